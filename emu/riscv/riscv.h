@@ -1,0 +1,34 @@
+/* RV64GC with Zba, Zbb, Zbs and Zicond, as the translator and the rest of the emulator see it. */
+#ifndef EMU_RISCV_RISCV_H
+#define EMU_RISCV_RISCV_H
+
+#include "ir/ir.h"
+
+/* Indexes into IrCpu.globals. x0's is always zero. */
+enum {
+    RV_X0 = 0,
+    RV_RA = 1,
+    RV_SP = 2,
+    RV_TP = 4,
+    RV_A0 = 10,
+    RV_A7 = 17,
+    RV_F0 = 32,
+    RV_FRM = 64,
+    RV_RESERVED_ADDRESS, /* of the last lr, or 0 for no reservation */
+    RV_RESERVED_VALUE,
+    RV_GLOBAL_COUNT,
+};
+
+extern const IrGuest riscv_guest;
+
+uint32_t riscv_fcsr(const IrCpu *cpu);
+void riscv_set_fcsr(IrCpu *cpu, uint32_t fcsr);
+
+/* IrGuest.disassemble. It links without the translator, for tbstats. */
+size_t riscv_disassemble(const uint8_t *bytes, size_t size, uint64_t pc, char *text, size_t room);
+
+/* Where the cycle, time and instret registers get their value, in nanoseconds. The default is the
+ * host's monotonic clock. */
+void riscv_set_clock(uint64_t (*now)(void));
+
+#endif

@@ -1,0 +1,12 @@
+/* What the integer ops compute, for the interpreter and for constant folding. */
+#ifndef IR_EVAL_H
+#define IR_EVAL_H
+
+#include "ir/ir.h"
+
+bool ir_cond_holds(IrCond cond, uint64_t a, uint64_t b);
+
+/* For the ops from `add` to `select`. The caller puts `imm` in place of an absent operand. */
+uint64_t ir_eval_int(const IrOp *op, uint64_t a, uint64_t b, uint64_t c);
+
+#endif

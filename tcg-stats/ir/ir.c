@@ -1,0 +1,41 @@
+#include "ir/ir.h"
+
+#include <assert.h>
+
+const IrOpInfo ir_op_info[IR_CODE_COUNT] = {
+#define X(name, text, types, result, operands, aux, flags) \
+    {text, operands, result, IR_T_##types, IR_AUX_##aux, flags},
+    IR_OPS(X)
+#undef X
+};
+
+void ir_reset(IrFunc *func, const IrGuest *guest)
+{
+    func->guest = guest;
+    func->block_count = 0;
+    func->op_count = 0;
+    ir_emit(func, (IrOp){.code = IR_NOP});
+}
+
+void ir_begin_block(IrFunc *func, uint64_t pc)
+{
+    assert(func->block_count < IR_MAX_BLOCKS && func->op_count + IR_MAX_BLOCK_OPS <= IR_MAX_OPS);
+    func->blocks[func->block_count++] = (IrBlock){.pc = pc, .first = (IrRef)func->op_count};
+}
+
+void ir_end_block(IrFunc *func, IrOp op, uint64_t taken, uint64_t next)
+{
+    IrBlock *block = &func->blocks[func->block_count - 1];
+    block->end = ir_emit(func, op) + 1;
+    block->taken = (IrEdge){taken, IR_OUTSIDE};
+    block->next = (IrEdge){next, IR_OUTSIDE};
+    assert(block->end - block->first <= IR_MAX_BLOCK_OPS);
+}
+
+unsigned ir_count_ops(const IrFunc *func, const IrBlock *block)
+{
+    unsigned count = 0;
+    for (IrRef ref = block->first; ref < block->end; ref++)
+        count += func->ops[ref].code > IR_INSN;
+    return count;
+}

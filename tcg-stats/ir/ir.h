@@ -1,0 +1,195 @@
+/* The intermediate representation. An IrFunc is a graph of blocks, one for each guest block, over
+ * one array of ops. An op's index names its value, which is used only later in the same block;
+ * state passes between blocks in *globals*, the guest's registers.
+ *
+ * An IrFunc has a fixed size and owns no other memory, so one is reused for every translation. */
+#ifndef IR_IR_H
+#define IR_IR_H
+
+#include "ir/ops.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    IR_MAX_GLOBALS = 128,
+    IR_MAX_BLOCKS = 128,
+    IR_MAX_OPS = 16384,
+    IR_MAX_INSNS = 64,    /* guest instructions in a block */
+    IR_MAX_INSN_OPS = 24, /* ops that a front end may emit for one guest instruction */
+    IR_MAX_BLOCK_OPS = IR_MAX_INSNS * IR_MAX_INSN_OPS + 1,
+    IR_MAX_BLOCK_BYTES = 256,
+};
+
+typedef enum { IR_VOID, IR_I32, IR_I64, IR_F32, IR_F64 } IrType;
+typedef enum { IR_CLASS_INT, IR_CLASS_FLOAT, IR_CLASS_COUNT } IrClass;
+
+/* clang-format off */
+#define X(name, ...) IR_##name,
+typedef enum { IR_OPS(X) IR_CODE_COUNT } IrCode;
+typedef enum { IR_CONDS(X) IR_COND_COUNT } IrCond;
+typedef enum { IR_ACCESSES(X) IR_ACCESS_COUNT } IrAccess;
+#undef X
+#define X(name, text) IR_ATOMIC_##name,
+typedef enum { IR_ATOMICS(X) IR_ATOMIC_COUNT } IrAtomic;
+#undef X
+#define X(name, text) IR_ROUND_##name,
+typedef enum { IR_ROUNDS(X) IR_ROUND_COUNT } IrRound;
+#undef X
+#define X(name, text) IR_CAUSE_##name,
+typedef enum { IR_CAUSES(X) IR_CAUSE_COUNT } IrCause;
+#undef X
+/* clang-format on */
+
+typedef enum { IR_NEGATE_ADDEND = 1, IR_NEGATE_PRODUCT = 2 } IrFusedSigns;
+
+typedef enum {
+    IR_INEXACT = 1,
+    IR_UNDERFLOW = 2,
+    IR_OVERFLOW = 4,
+    IR_DIVIDE_BY_ZERO = 8,
+    IR_INVALID = 16,
+} IrFloatFlags;
+
+#define IR_BOX UINT64_C(0xffffffff00000000)
+#define IR_NAN_F32 (IR_BOX | 0x7fc00000)
+#define IR_NAN_F64 UINT64_C(0x7ff8000000000000)
+
+/* An op's index. Op 0 is a nop in no block, so 0 means absent. */
+typedef uint16_t IrRef;
+
+typedef struct {
+    uint8_t code; /* IrCode */
+    uint8_t type; /* IrType */
+    uint8_t aux;
+    IrRef arg[3];
+    int64_t imm;
+} IrOp;
+
+typedef struct {
+    const char *name;
+    const char *operands;
+    char result;
+    uint8_t types;
+    uint8_t aux; /* IrAux */
+    uint8_t flags;
+} IrOpInfo;
+
+extern const IrOpInfo ir_op_info[IR_CODE_COUNT];
+
+enum { IR_OUTSIDE = -1 };
+
+typedef struct {
+    uint64_t pc;
+    int block; /* the block of this IrFunc that it leads to, or IR_OUTSIDE */
+} IrEdge;
+
+typedef struct {
+    uint64_t pc;
+    IrRef first, end; /* its ops: an `insn` first, and one IR_ENDS op, at end - 1 */
+    IrEdge taken, next;
+} IrBlock;
+
+typedef struct IrGuest IrGuest;
+
+/* Entered at block 0. */
+typedef struct {
+    const IrGuest *guest;
+    unsigned block_count, op_count;
+    IrBlock blocks[IR_MAX_BLOCKS];
+    IrOp ops[IR_MAX_OPS];
+} IrFunc;
+
+/* One guest thread's processor. */
+typedef struct {
+    uint64_t globals[IR_MAX_GLOBALS];
+    uint64_t pc;
+    uint8_t float_flags; /* IrFloatFlags */
+    uint8_t float_round; /* IrRound, one of the first four */
+} IrCpu;
+
+/* Guest code for a front end to translate. */
+typedef struct {
+    uint64_t pc;
+    uint32_t mode;
+    const uint8_t *bytes;
+    size_t size;        /* what can be fetched; the block ends before an instruction that cannot */
+    unsigned max_insns; /* 1 to IR_MAX_INSNS */
+} IrSource;
+
+typedef struct {
+    const char *name;
+    IrClass class;
+} IrGlobal;
+
+/* A C function for the `helper` op. It sees no guest state and does no floating point. */
+typedef struct {
+    const char *name;
+    uint64_t (*call)(uint64_t);
+} IrHelper;
+
+/* All that the translator knows of a guest processor. */
+struct IrGuest {
+    const char *name;
+    const IrGlobal *globals;
+    unsigned global_count;
+    const IrHelper *helpers;
+    unsigned helper_count;
+    const uint8_t *favourites; /* the globals that most deserve a host register, best first */
+    unsigned favourite_count;
+    unsigned insn_align; /* a power of two, at least 2 */
+
+    /* The state that translation depends on. It changes only at `exit`, at `leaveif` and outside
+     * generated code. */
+    uint32_t (*mode)(const IrCpu *cpu);
+    /* Appends one block to `func` and returns its length in bytes. Returns 0, appending nothing,
+     * if the first instruction cannot be fetched. The same source gives the same block. */
+    size_t (*translate)(IrFunc *func, const IrSource *source);
+    /* Writes one instruction as "mnemonic operands" and returns its length, or 0 if it is cut. */
+    size_t (*disassemble)(const uint8_t *bytes, size_t size, uint64_t pc, char *text, size_t room);
+};
+
+/* Building. ir_begin_block needs room for IR_MAX_BLOCK_OPS more ops. */
+void ir_reset(IrFunc *func, const IrGuest *guest);
+void ir_begin_block(IrFunc *func, uint64_t pc);
+
+static inline IrRef ir_emit(IrFunc *func, IrOp op)
+{
+    func->ops[func->op_count] = op;
+    return (IrRef)func->op_count++;
+}
+
+/* Closes the block with an IR_ENDS op. Both edges start as IR_OUTSIDE; an unused one has pc 0. */
+void ir_end_block(IrFunc *func, IrOp op, uint64_t taken, uint64_t next);
+
+/* The block's ops, less nops and instruction marks. */
+unsigned ir_count_ops(const IrFunc *func, const IrBlock *block);
+
+static inline const IrOp *ir_last_op(const IrFunc *func, const IrBlock *block)
+{
+    return &func->ops[block->end - 1];
+}
+
+static inline IrClass ir_type_class(IrType type)
+{
+    return type >= IR_F32 ? IR_CLASS_FLOAT : IR_CLASS_INT;
+}
+
+static inline IrClass ir_result_class(const IrOp *op)
+{
+    char result = ir_op_info[op->code].result;
+    return result == 'v' ? ir_type_class(op->type) : result == 'f' ? IR_CLASS_FLOAT : IR_CLASS_INT;
+}
+
+static inline unsigned ir_access_bytes(IrAccess access)
+{
+    return 1U << (access & 3);
+}
+
+static inline bool ir_access_signed(IrAccess access)
+{
+    return access >= IR_S8;
+}
+
+#endif

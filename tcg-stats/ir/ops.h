@@ -1,0 +1,197 @@
+/* The op table: every IR op, its operands and its effects. The enum, printer, parser, verifier and
+ * packed form all derive from it.
+ *
+ * Every value is 64 bits, of the integer class (i32, i64) or the float class (f32, f64).
+ *  - An i32 op reads the low halves of its operands and zero-extends its result.
+ *  - An f32 value is *boxed*: its upper half is all ones. f32 ops need boxed operands (`unbox`
+ *    makes one from any float value; `store.f32` and `bits` take any) and give boxed results.
+ *  - Float ops follow IEEE 754 with tininess detected after rounding. They accrue IrFloatFlags,
+ *    and a NaN result is always the positive quiet NaN with no payload.
+ *
+ * The operand string has one letter for each of arg[0], arg[1], arg[2]:
+ *     i  an integer value       f  a float value       v  a value of the op's own class
+ *     k  as v, or absent (0), in which case the operand is `imm`
+ *     a  an integer value or absent; the address is this plus `imm`, modulo 2^64
+ * The result is i, f, v as above, or - for none. */
+#ifndef IR_OPS_H
+#define IR_OPS_H
+
+/* What an op's `aux` field holds. */
+typedef enum {
+    IR_AUX_NONE,
+    IR_AUX_NUMBER,
+    IR_AUX_GLOBAL, /* an index into IrGuest.globals */
+    IR_AUX_HELPER, /* an index into IrGuest.helpers */
+    IR_AUX_COND,   /* IrCond */
+    IR_AUX_ACCESS, /* IrAccess */
+    IR_AUX_ATOMIC, /* IrAtomic */
+    IR_AUX_ROUND,  /* IrRound */
+    IR_AUX_CAUSE,  /* IrCause */
+} IrAux;
+
+enum {
+    IR_IMM = 1 << 0,      /* `imm` is always an operand */
+    IR_COMMUTES = 1 << 1, /* arg[0] and arg[1] may be swapped */
+    IR_EFFECT = 1 << 2,   /* stays even when its result is unused */
+    IR_STOPS = 1 << 3,    /* can leave the block here, so every global must be up to date */
+    IR_ENDS = 1 << 4,     /* is a block's last op */
+    IR_FAULTS = IR_EFFECT | IR_STOPS,
+    IR_EXITS = IR_EFFECT | IR_STOPS | IR_ENDS,
+};
+
+/* The types that an op may have, as masks of 1 << IrType. */
+enum {
+    IR_T_NONE = 1 << 0,
+    IR_T_LONG = 1 << 2,
+    IR_T_INT = 1 << 1 | IR_T_LONG,
+    IR_T_SINGLE = 1 << 3,
+    IR_T_DOUBLE = 1 << 4,
+    IR_T_FLOAT = IR_T_SINGLE | IR_T_DOUBLE,
+    IR_T_WHOLE = IR_T_LONG | IR_T_DOUBLE,
+    IR_T_DATA = IR_T_LONG | IR_T_FLOAT,
+};
+
+/* clang-format off */
+#define IR_OPS(X)                                                                                  \
+    /* name        text         types   result operands aux   flags */                             \
+    /* Neither counts as an op. `insn` starts the guest instruction of aux bytes at imm. */        \
+    X(NOP,         "nop",       NONE,   '-', "",    NONE,   0)                                     \
+    X(INSN,        "insn",      NONE,   '-', "",    NUMBER, IR_IMM | IR_EFFECT)                    \
+                                                                                                   \
+    X(CONST,       "const",     LONG,   'i', "",    NONE,   IR_IMM)                                \
+    X(COPY,        "copy",      WHOLE,  'v', "v",   NONE,   0)                                     \
+    X(GET,         "get",       WHOLE,  'v', "",    GLOBAL, 0)                                     \
+    X(SET,         "set",       WHOLE,  '-', "v",   GLOBAL, IR_EFFECT)                             \
+                                                                                                   \
+    X(ADD,         "add",       INT,    'i', "ik",  NONE,   IR_COMMUTES)                           \
+    X(SUB,         "sub",       INT,    'i', "ik",  NONE,   0)                                     \
+    X(AND,         "and",       INT,    'i', "ik",  NONE,   IR_COMMUTES)                           \
+    X(OR,          "or",        INT,    'i', "ik",  NONE,   IR_COMMUTES)                           \
+    X(XOR,         "xor",       INT,    'i', "ik",  NONE,   IR_COMMUTES)                           \
+    X(NEG,         "neg",       INT,    'i', "i",   NONE,   0)                                     \
+    /* (arg[0] << aux) + arg[1], for aux from 1 to 3. */                                           \
+    X(ADD_SCALED,  "addscaled", LONG,   'i', "ii",  NUMBER, 0)                                     \
+    /* Counts are taken modulo the type's width. */                                                \
+    X(SHL,         "shl",       INT,    'i', "ik",  NONE,   0)                                     \
+    X(SHR,         "shr",       INT,    'i', "ik",  NONE,   0)                                     \
+    X(SAR,         "sar",       INT,    'i', "ik",  NONE,   0)                                     \
+    X(ROL,         "rol",       INT,    'i', "ik",  NONE,   0)                                     \
+    X(ROR,         "ror",       INT,    'i', "ik",  NONE,   0)                                     \
+    X(MUL,         "mul",       INT,    'i', "ik",  NONE,   IR_COMMUTES)                           \
+    X(MULH,        "mulh",      LONG,   'i', "ii",  NONE,   IR_COMMUTES)                           \
+    X(MULHU,       "mulhu",     LONG,   'i', "ii",  NONE,   IR_COMMUTES)                           \
+    /* Never trap: x / 0 is all ones, x % 0 is x, and the one overflow wraps. */                   \
+    X(DIV,         "div",       INT,    'i', "ii",  NONE,   0)                                     \
+    X(DIVU,        "divu",      INT,    'i', "ii",  NONE,   0)                                     \
+    X(REM,         "rem",       INT,    'i', "ii",  NONE,   0)                                     \
+    X(REMU,        "remu",      INT,    'i', "ii",  NONE,   0)                                     \
+    /* Extend the low aux bits: 8, 16 or 32. */                                                    \
+    X(SEXT,        "sext",      LONG,   'i', "i",   NUMBER, 0)                                     \
+    X(ZEXT,        "zext",      LONG,   'i', "i",   NUMBER, 0)                                     \
+    /* clz and ctz of zero give the type's width. */                                               \
+    X(CLZ,         "clz",       INT,    'i', "i",   NONE,   0)                                     \
+    X(CTZ,         "ctz",       INT,    'i', "i",   NONE,   0)                                     \
+    X(POPCOUNT,    "popcount",  INT,    'i', "i",   NONE,   0)                                     \
+    X(BSWAP,       "bswap",     LONG,   'i', "i",   NONE,   0)                                     \
+    /* cmp gives 0 or 1; pick gives arg[0] if the condition holds, else arg[1]; select gives       \
+     * arg[1] if arg[0] is not zero, else arg[2]. */                                               \
+    X(CMP,         "cmp",       LONG,   'i', "ik",  COND,   0)                                     \
+    X(PICK,        "pick",      LONG,   'i', "ii",  COND,   0)                                     \
+    X(SELECT,      "select",    LONG,   'i', "iii", NONE,   0)                                     \
+                                                                                                   \
+    /* Any alignment. An f32 access is IR_U32 and an f64 access IR_U64. */                         \
+    X(LOAD,        "load",      DATA,   'v', "a",   ACCESS, IR_IMM | IR_FAULTS)                    \
+    X(STORE,       "store",     DATA,   '-', "av",  ACCESS, IR_IMM | IR_FAULTS)                    \
+    /* Sequentially consistent, on an aligned address. atomic gives the old contents. cas stores   \
+     * arg[2] if memory holds arg[1] and gives 1, else 0; address 0 gives 0 with no access. */     \
+    X(ATOMIC,      "atomic",    INT,    'i', "ii",  ATOMIC, IR_FAULTS)                             \
+    X(CAS,         "cas",       INT,    'i', "iii", NONE,   IR_FAULTS)                             \
+    /* Orders earlier stores before later loads. Every other pair of accesses is always ordered. */\
+    X(FENCE,       "fence",     NONE,   '-', "",    NONE,   IR_EFFECT)                             \
+                                                                                                   \
+    /* Raw moves between the classes: all 64 bits, but float.f32 boxes the low half. */            \
+    X(BITS,        "bits",      LONG,   'i', "f",   NONE,   0)                                     \
+    X(FLOAT,       "float",     FLOAT,  'f', "i",   NONE,   0)                                     \
+    /* The operand if it is boxed, else the f32 NaN. */                                            \
+    X(UNBOX,       "unbox",     SINGLE, 'f', "f",   NONE,   0)                                     \
+    /* Sign-bit operations: no flags, and a NaN keeps its payload. fsign and fxorsign give arg[0]  \
+     * with arg[1]'s sign, and with the exclusive or of both signs. */                             \
+    X(FNEG,        "fneg",      FLOAT,  'f', "f",   NONE,   0)                                     \
+    X(FABS,        "fabs",      FLOAT,  'f', "f",   NONE,   0)                                     \
+    X(FSIGN,       "fsign",     FLOAT,  'f', "ff",  NONE,   0)                                     \
+    X(FXORSIGN,    "fxorsign",  FLOAT,  'f', "ff",  NONE,   0)                                     \
+    /* From fadd to ffromint, ops are those of ir/softfloat.h. */                                  \
+    X(FADD,        "fadd",      FLOAT,  'f', "ff",  ROUND,  IR_EFFECT | IR_COMMUTES)               \
+    X(FSUB,        "fsub",      FLOAT,  'f', "ff",  ROUND,  IR_EFFECT)                             \
+    X(FMUL,        "fmul",      FLOAT,  'f', "ff",  ROUND,  IR_EFFECT | IR_COMMUTES)               \
+    X(FDIV,        "fdiv",      FLOAT,  'f', "ff",  ROUND,  IR_EFFECT)                             \
+    X(FSQRT,       "fsqrt",     FLOAT,  'f', "f",   ROUND,  IR_EFFECT)                             \
+    /* Fused arg[0] * arg[1] + arg[2]; imm holds IrFusedSigns. Infinity times zero is invalid      \
+     * even when the addend is a quiet NaN. */                                                     \
+    X(FMA,         "fma",       FLOAT,  'f', "fff", ROUND,  IR_EFFECT | IR_IMM)                    \
+    /* IEEE minimumNumber and maximumNumber, with -0 below +0. */                                  \
+    X(FMIN,        "fmin",      FLOAT,  'f', "ff",  NONE,   IR_EFFECT)                             \
+    X(FMAX,        "fmax",      FLOAT,  'f', "ff",  NONE,   IR_EFFECT)                             \
+    /* feq is quiet; flt and fle are invalid on any NaN. */                                        \
+    X(FEQ,         "feq",       FLOAT,  'i', "ff",  NONE,   IR_EFFECT)                             \
+    X(FLT,         "flt",       FLOAT,  'i', "ff",  NONE,   IR_EFFECT)                             \
+    X(FLE,         "fle",       FLOAT,  'i', "ff",  NONE,   IR_EFFECT)                             \
+    /* To the op's type from the other float type. */                                              \
+    X(FCONVERT,    "fconvert",  FLOAT,  'f', "f",   ROUND,  IR_EFFECT)                             \
+    /* The type is the float's, and imm the integer's IrAccess: S32, U32, S64 or U64. ftoint       \
+     * saturates, takes NaN for the largest integer, and sign-extends either 32-bit result. */     \
+    X(FTOINT,      "ftoint",    FLOAT,  'i', "f",   ROUND,  IR_EFFECT | IR_IMM)                    \
+    X(FFROMINT,    "ffromint",  FLOAT,  'f', "i",   ROUND,  IR_EFFECT | IR_IMM)                    \
+    /* IrCpu.float_flags from the low five bits, and IrCpu.float_round from the low two. */        \
+    X(GET_FLAGS,   "getflags",  LONG,   'i', "",    NONE,   0)                                     \
+    X(SET_FLAGS,   "setflags",  LONG,   '-', "i",   NONE,   IR_EFFECT)                             \
+    X(SET_ROUND,   "setround",  LONG,   '-', "i",   NONE,   IR_EFFECT)                             \
+                                                                                                   \
+    X(HELPER,      "helper",    LONG,   'i', "i",   HELPER, IR_EFFECT)                             \
+    /* If arg[0] is not zero: trapif stops before this instruction retires, reporting arg[1];      \
+     * leaveif, the last op of its instruction, goes on at the next with the mode read anew. */    \
+    X(TRAP_IF,     "trapif",    LONG,   '-', "ii",  CAUSE,  IR_FAULTS)                             \
+    X(LEAVE_IF,    "leaveif",   LONG,   '-', "i",   NONE,   IR_FAULTS)                             \
+                                                                                                   \
+    /* The block's `taken` and `next` edges hold the addresses. `next` alone: */                   \
+    X(NEXT,        "next",      NONE,   '-', "",    NONE,   IR_EXITS)                              \
+    /* The instruction retires, and the embedder acts on the cause before `next`. */               \
+    X(EXIT,        "exit",      NONE,   '-', "",    CAUSE,  IR_EXITS)                              \
+    /* `taken` alone, and both: a call's `next` is where it should return. */                      \
+    X(JUMP,        "jump",      NONE,   '-', "",    NONE,   IR_EXITS)                              \
+    X(BRANCH,      "branch",    LONG,   '-', "ik",  COND,   IR_EXITS)                              \
+    X(CALL,        "call",      NONE,   '-', "",    NONE,   IR_EXITS)                              \
+    /* To arg[0], rounded down to IrGuest.insn_align. callto has a `next`. That a transfer is a    \
+     * call or a return is only a prediction. */                                                   \
+    X(JUMP_TO,     "jumpto",    LONG,   '-', "i",   NONE,   IR_EXITS)                              \
+    X(CALL_TO,     "callto",    LONG,   '-', "i",   NONE,   IR_EXITS)                              \
+    X(RETURN,      "return",    LONG,   '-', "i",   NONE,   IR_EXITS)                              \
+    /* Stops before this instruction retires. */                                                   \
+    X(TRAP,        "trap",      NONE,   '-', "",    CAUSE,  IR_EXITS)
+
+/* Each condition is its neighbour's opposite: cond ^ 1. */
+#define IR_CONDS(X)                                                                                \
+    X(EQ, "eq") X(NE, "ne") X(LT, "lt") X(GE, "ge") X(GT, "gt") X(LE, "le")                        \
+    X(LTU, "ltu") X(GEU, "geu") X(GTU, "gtu") X(LEU, "leu")
+
+/* The low two bits are log2 of the size in bytes; the next says signed. */
+#define IR_ACCESSES(X)                                                                             \
+    X(U8, "u8") X(U16, "u16") X(U32, "u32") X(U64, "u64")                                          \
+    X(S8, "s8") X(S16, "s16") X(S32, "s32") X(S64, "s64")
+
+#define IR_ATOMICS(X)                                                                              \
+    X(SWAP, "swap") X(ADD, "add") X(AND, "and") X(OR, "or") X(XOR, "xor")                          \
+    X(MIN, "min") X(MAX, "max") X(MINU, "minu") X(MAXU, "maxu")
+
+/* AWAY is to nearest with ties away from zero. CURRENT is IrCpu.float_round, which is one of the
+ * first four; it is the fast one, and right for a conversion that is always exact. */
+#define IR_ROUNDS(X)                                                                               \
+    X(NEAREST, "nearest") X(ZERO, "zero") X(DOWN, "down") X(UP, "up") X(AWAY, "away")              \
+    X(CURRENT, "current")
+
+#define IR_CAUSES(X)                                                                               \
+    X(SYSCALL, "syscall") X(CODE_CHANGED, "codechanged")                                           \
+    X(ILLEGAL, "illegal") X(BREAKPOINT, "breakpoint") X(MISALIGNED, "misaligned")
+/* clang-format on */
+
+#endif

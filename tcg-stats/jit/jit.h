@@ -1,0 +1,111 @@
+/* The JIT as an operating-system layer sees it. A Jit is one address space's code cache, shared by
+ * its threads; a JitThread is one guest thread's processor. Guest addresses are host addresses.
+ * Code below 2 GiB translates to shorter host code. */
+#ifndef JIT_JIT_H
+#define JIT_JIT_H
+
+#include "ir/ir.h"
+#include "jit/options.h"
+#include "record/record.h"
+
+#include <signal.h>
+
+typedef struct Jit Jit;
+typedef struct JitThread JitThread;
+
+typedef struct {
+    RecOrigin origin;
+    bool can_change; /* its bytes can change with no change of mapping: writable or shared */
+} JitCodeInfo;
+
+/* All are called with the JIT's lock held: they must not call the JIT, nor wait for a lock whose
+ * holder may. Only `fetch` is needed. */
+typedef struct {
+    /* Copies up to `room` bytes of executable memory at `pc`, without faulting, and returns how
+     * many. Fills *info if that is not 0. */
+    size_t (*fetch)(uint64_t pc, uint8_t *bytes, size_t room, JitCodeInfo *info);
+    /* Whether the block gets a marker. */
+    bool (*traced)(uint64_t pc);
+    /* A region is ready and has not yet run. */
+    void (*translated)(const RecRegion *region);
+    /* The dispatcher is about to enter host code; with `nochain` it does so for every block. */
+    void (*entering)(const IrCpu *cpu, uint32_t mode, const void *host_code);
+} JitHooks;
+
+typedef struct {
+    const IrGuest *guest;
+    JitOptions options;
+    JitHooks hooks;
+    Recorder *recorder; /* or NULL */
+    bool one_insn;      /* one guest instruction in each block */
+    bool nochain;       /* return to the dispatcher after each block */
+} JitConfig;
+
+/* Fails on a processor below x86-64-v2, or with no memory. */
+Jit *jit_new(const JitConfig *config, GError **error);
+void jit_free(Jit *jit);
+
+/* Called on the thread that will run it. Its IrCpu starts as zeros. `vfork_parent` is as for
+ * rec_thread_new. Returns NULL if there is no memory. */
+JitThread *jit_thread_new(Jit *jit, JitThread *vfork_parent);
+void jit_thread_free(JitThread *thread);
+
+/* True and changeable whenever the thread is outside jit_run. */
+IrCpu *jit_cpu(JitThread *thread);
+/* NULL without a recorder. */
+RecThread *jit_rec_thread(JitThread *thread);
+
+typedef enum {
+    JIT_EXIT_CAUSE, /* IR_CAUSE_SYSCALL, with pc after the instruction; or a trap, with pc at it.
+                       IR_CAUSE_CODE_CHANGED never comes out */
+    JIT_EXIT_FAULT, /* the access at pc raised `signal` on the host, at `address` */
+    JIT_EXIT_FETCH, /* the instruction at pc cannot be fetched at `address` */
+    JIT_EXIT_INTERRUPT, /* jit_interrupt; pc is at a block's entry */
+} JitExitKind;
+
+typedef struct {
+    JitExitKind kind;
+    IrCause cause;
+    int signal, code; /* si_signo and si_code */
+    uint64_t address; /* also what a `trapif` reports */
+} JitExit;
+
+/* Runs guest code from cpu->pc. The thread needs an alternate signal stack, and SIGSEGV, SIGBUS and
+ * SIGILL unblocked, with an SA_ONSTACK handler that calls jit_handle_fault. Every other handler
+ * must be SA_ONSTACK too. It leaves the thread in REC_PHASE_DISPATCH. */
+JitExit jit_run(JitThread *thread);
+
+/* Makes the current or next jit_run return JIT_EXIT_INTERRUPT soon; other exits can come first.
+ * Safe in a signal handler and from any thread. */
+void jit_interrupt(JitThread *thread);
+
+/* For a SIGSEGV, SIGBUS or SIGILL that the kernel raised on this thread (si_code > 0), with the
+ * sampling signal blocked. True if generated code caused it; the handler must then just return. */
+bool jit_handle_fault(JitThread *thread, const siginfo_t *info, void *context);
+
+/* For the handler of the thread's sampling timer. */
+void jit_sample(JitThread *thread, void *context);
+
+/* Changes to guest code. Call them outside jit_run, after the change, holding no lock that the
+ * hooks take. On return no thread runs the old code. */
+
+/* [start, end) was unmapped or replaced. */
+void jit_discard(Jit *jit, uint64_t start, uint64_t end);
+/* Its protection or its contents may have changed. Each translation is checked through `fetch` when
+ * next reached, and kept if its bytes are the same. */
+void jit_recheck(Jit *jit, uint64_t start, uint64_t end);
+/* An instruction-cache flush: checks all code that can_change. */
+void jit_sync_code(Jit *jit);
+
+/* Brings every other thread out of generated code, with its counts exact, and keeps it out until
+ * jit_thaw: for exit_group, exec and fatal signals. Not for a vfork child, whose parent's threads
+ * live on. */
+void jit_freeze(Jit *jit);
+void jit_thaw(Jit *jit);
+
+/* Around the host's fork; they make the matching rec_fork calls. The child has only `thread`. */
+void jit_fork_prepare(JitThread *thread);
+void jit_fork_parent(JitThread *thread);
+void jit_fork_child(JitThread *thread);
+
+#endif
