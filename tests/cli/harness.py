@@ -1,0 +1,164 @@
+"""What the command-line tests share: building guests, and running tbemu, tbstats and QEMU.
+
+    class Hello(harness.TestCase):
+        def test_counts(self):
+            program = harness.guest("hello.c")
+            self.assertEqual(self.tbemu("-d", "tb-stats", program).stdout, "hello\\n")
+            self.assertEqual(self.sql("SELECT state FROM runs"), [("complete",)])
+
+Each test has a folder of its own, self.dir, in which its commands run.
+"""
+
+import contextlib
+import hashlib
+import json
+import os
+import resource
+import shlex
+import shutil
+import signal
+import sqlite3
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+from typing import Any, Mapping, Optional, Union
+
+Arg = Union[str, int, Path]
+Result = subprocess.CompletedProcess[Any]
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("TCG_STATS_BUILD", ROOT / "build")).resolve()
+GUESTS = ROOT / "tests" / "guest"
+SHARED = ROOT.parent / "shared"  # other people's test data; may be absent
+TBEMU = BUILD / "tbemu"
+TBSTATS = BUILD / "tbstats"
+QEMU = "qemu-riscv64"
+CROSS = "riscv64-linux-gnu-"
+SYSROOT = Path("/usr/riscv64-linux-gnu")  # the cross compiler's: -L for dynamic guests
+STORE = "tb-stats.db"
+TIMEOUT = 60
+
+resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
+
+
+def run(*command: Arg, status: Optional[int] = 0, input: Union[str, bytes, None] = None,
+        env: Optional[Mapping[str, str]] = None, cwd: Optional[Path] = None, text: bool = True,
+        timeout: float = TIMEOUT) -> Result:
+    """Runs a command and captures its output; `env` adds to the environment.
+
+    Fails unless it exits with `status` (-N for signal N, None for any). When the time is up, its
+    whole process group is killed.
+    """
+    argv = [str(word) for word in command]
+    with subprocess.Popen(argv, stdin=subprocess.DEVNULL if input is None else subprocess.PIPE,
+                          stdout=subprocess.PIPE, stderr=subprocess.PIPE, cwd=cwd,
+                          env={**os.environ, **(env or {})}, start_new_session=True,
+                          errors="replace" if text else None) as process:
+        try:
+            stdout, stderr = process.communicate(input, timeout)
+        except BaseException:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            raise
+    if status is not None and process.returncode != status:
+        raise AssertionError(f"{shlex.join(argv)}\nexited with {process.returncode}, not {status}\n"
+                             f"stdout: {stdout[-2000:]}\nstderr: {stderr[-2000:]}")
+    return subprocess.CompletedProcess(argv, process.returncode, stdout, stderr)
+
+
+def guest_flags(source: Path) -> list[str]:
+    """The flags that a first line of "// flags: ..." gives, else those of a static program."""
+    first = source.read_text().partition("\n")[0]
+    if first.startswith("// flags:"):
+        return shlex.split(first.removeprefix("// flags:"))
+    return ["-static", "-nostdlib"] if source.suffix in (".S", ".s") else ["-O2", "-g", "-static"]
+
+
+def guest(source: Union[str, Path], *flags: Arg) -> Path:
+    """Compiles a .c, .cc or .S file, named from tests/guest/, and returns the program.
+
+    `flags` replace those of guest_flags(). The program has the name of its source, less the
+    suffix. It is kept under build/ until the source or a header beside it changes: do not alter it.
+    """
+    source = GUESTS / source
+    words = [str(flag) for flag in flags] or guest_flags(source)
+    digest = hashlib.sha256(repr((source, words)).encode())
+    for path in [source, *sorted({*source.parent.glob("*.h"), *GUESTS.glob("*.h")})]:
+        digest.update(path.read_bytes())
+    program = BUILD / "tests" / "guest" / digest.hexdigest()[:16] / source.stem
+    if not program.exists():
+        program.parent.mkdir(parents=True, exist_ok=True)
+        partial = program.with_name(f"{program.name}.{os.getpid()}")
+        compile_guest(source, partial, *words)
+        partial.replace(program)
+    return program
+
+
+def compile_guest(source: Path, program: Path, *flags: Arg) -> Path:
+    """Compiles `source` to `program`, every time, and returns `program`."""
+    compiler = "g++" if source.suffix in (".cc", ".cpp") else "gcc"
+    run(CROSS + compiler, f"-I{GUESTS}", source, "-o", program, *flags)
+    return program
+
+
+def symbols(program: Path) -> dict[str, int]:
+    """The address of each symbol that `program` defines, according to binutils."""
+    rows = map(str.split, run(CROSS + "nm", "--defined-only", program).stdout.splitlines())
+    return {name: int(address, 16) for address, _, name in rows}
+
+
+def require(tool: str) -> None:
+    """Skips the test unless `tool` is installed."""
+    if not shutil.which(tool):
+        raise unittest.SkipTest(f"{tool} is not installed")
+
+
+def shared(name: str) -> Path:
+    """A file under ../shared. Skips the test when it is absent."""
+    if not (SHARED / name).exists():
+        raise unittest.SkipTest(f"../shared/{name} is absent")
+    return SHARED / name
+
+
+def sql(store: Path, query: str, *parameters: Any) -> list[Any]:
+    """The rows of a query, as tuples, read by plain SQLite."""
+    with contextlib.closing(sqlite3.connect(f"{store.resolve().as_uri()}?mode=ro", uri=True)) as db:
+        return db.execute(query, parameters).fetchall()
+
+
+class TestCase(unittest.TestCase):
+    """A test with a scratch folder. Keyword options are those of run()."""
+
+    maxDiff = 4000
+
+    def setUp(self) -> None:
+        scratch = tempfile.TemporaryDirectory(prefix="tcg-stats-")
+        self.addCleanup(scratch.cleanup)
+        self.dir = Path(scratch.name)
+        self.store = self.dir / STORE
+
+    def command(self, *command: Arg, **options: Any) -> Result:
+        return run(*command, **{"cwd": self.dir, **options})
+
+    def tbemu(self, *args: Arg, **options: Any) -> Result:
+        return self.command(TBEMU, *args, **options)
+
+    def tbstats(self, *args: Arg, **options: Any) -> Result:
+        return self.command(TBSTATS, *args, **options)
+
+    def qemu(self, *args: Arg, **options: Any) -> Result:
+        return self.command(QEMU, *args, **options)
+
+    def tbstats_json(self, *args: Arg) -> Any:
+        return json.loads(self.tbstats(*args, "--format", "json").stdout)
+
+    def sql(self, query: str, *parameters: Any) -> list[Any]:
+        """The rows of a query on this test's default store."""
+        return sql(self.store, query, *parameters)
+
+    def build(self, name: str, text: str, *flags: Arg) -> Path:
+        """Compiles `text`, as the source file `name`, in this test's folder."""
+        source = self.dir / name
+        source.write_text(text)
+        return compile_guest(source, source.with_suffix(""), *(flags or guest_flags(source)))
