@@ -78,3 +78,77 @@ clean:
 
 distclean: clean
 	rm -f config.mk
+
+# Testing: TESTS='NAME[:PATTERN]...' runs some of the suites, as tests/run explains.
+
+.PHONY: check check-programs demo bench
+export TCG_STATS_BUILD = $(CURDIR)/build
+export PYTHONDONTWRITEBYTECODE = 1
+
+chosen = $(or $(foreach test,$(TESTS),$(subst *,%,$(firstword $(subst :, ,$(test))))),%)
+CHOSEN_UNIT := $(filter $(chosen:%=build/tests/unit/%_test),$(UNIT_TESTS))
+CHOSEN_CLI := $(filter $(chosen:%=tests/cli/test_%.py),$(call find,tests/cli,%.py))
+
+check: $(CHOSEN_UNIT) $(if $(CHOSEN_CLI),$(PROGRAMS))
+	@$(PYTHON) $(srcdir)/tests/run $(if $(V),--verbose) $(TESTS:%='%')
+
+check-programs: $(PROGRAMS)
+	@$(srcdir)/tests/programs/run $(ARGS)
+
+# Linting: FILES='FILE-OR-FOLDER...' checks only those. A stamp records each file that passed.
+
+.PHONY: lint lint-files format
+LINT_FOLDERS = .ci tcg-stats emu tools tests
+choose = $(if $(FILES),$(filter $(FILES) $(addsuffix /%,$(FILES:/=)),$1),$1)
+stamps = $(patsubst %,build/lint/%.ok,$(call choose,$1))
+scripts = $(shell cd $(srcdir) && grep -rslE '^#!.*\b($1)$$' configure $(LINT_FOLDERS) --exclude='*.*')
+STAMP = @mkdir -p $(@D) && touch $@
+
+HEADERS := $(call find,$(LINT_FOLDERS),%.h)
+GUEST_SOURCES := $(filter-out $(HOST_SOURCES),$(call find,tests,%.c %.cc %.cpp))
+SHELL_SCRIPTS := $(call find,$(LINT_FOLDERS),%.sh) $(call scripts,sh|bash)
+PYTHON_SCRIPTS := $(call find,$(LINT_FOLDERS),%.py) $(call scripts,python3)
+ALL_C = $(HEADERS) $(HOST_SOURCES) $(GUEST_SOURCES)
+
+GUEST_TARGET = riscv64-linux-gnu
+GUEST_LANGUAGE = -I$(srcdir)/tests/guest -O2
+CHECK_FORMAT = clang-format --dry-run --Werror $<
+# $(call check_c,COMPILER,FLAGS,TIDY-FLAGS). clang-tidy counts what it hid in system headers aloud.
+define check_c
+	$(call say,LINT,$*) mkdir -p $(@D) && $(CHECK_FORMAT)
+	@$1 $2 $(WARNINGS) -Werror -MMD -MP -MT $@ -MF $(@:.ok=.d) -S -o /dev/null $<
+	@clang-tidy --quiet $< -- $2 $3 -fno-caret-diagnostics
+	$(STAMP)
+endef
+
+lint:
+	@$(MAKE) --no-print-directory --keep-going --output-sync \
+		$(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) lint-files
+
+lint-files: $(call stamps,$(ALL_C) $(SHELL_SCRIPTS) $(PYTHON_SCRIPTS))
+	@$(if $^,echo 'lint: $(words $^) files are clean',echo 'lint: no file in FILES' >&2; exit 1)
+
+$(call stamps,$(HEADERS)): build/lint/%.ok: $(srcdir)/% $(srcdir)/.clang-format
+	$(call say,LINT,$*) $(CHECK_FORMAT)
+	$(STAMP)
+
+C_RULES = $(srcdir)/.clang-format $(srcdir)/.clang-tidy
+$(call stamps,$(HOST_SOURCES)): build/lint/%.ok: $(srcdir)/% $(C_RULES) config.mk
+	$(call check_c,$(CC),$(LANGUAGE) -O2)
+
+$(call stamps,$(GUEST_SOURCES)): build/lint/%.ok: $(srcdir)/% $(C_RULES) $(srcdir)/tests/guest/.clang-tidy
+	$(call check_c,$(GUEST_TARGET)-gcc,$(GUEST_LANGUAGE),--target=$(GUEST_TARGET))
+
+$(call stamps,$(SHELL_SCRIPTS)): build/lint/%.ok: $(srcdir)/%
+	$(call say,LINT,$*) shellcheck $<
+	$(STAMP)
+
+$(call stamps,$(PYTHON_SCRIPTS)): build/lint/%.ok: $(srcdir)/% $(srcdir)/setup.cfg
+	$(call say,LINT,$*) flake8 --config $(srcdir)/setup.cfg $<
+	@mypy --config-file $(srcdir)/setup.cfg --cache-dir build/lint/mypy $<
+	$(STAMP)
+
+-include $(patsubst %,build/lint/%.d,$(HOST_SOURCES) $(GUEST_SOURCES))
+
+format:
+	clang-format -i $(addprefix $(srcdir)/,$(call choose,$(ALL_C)))

@@ -139,7 +139,8 @@ class TestCase(unittest.TestCase):
         self.store = self.dir / STORE
 
     def command(self, *command: Arg, **options: Any) -> Result:
-        return run(*command, **{"cwd": self.dir, **options})
+        options.setdefault("cwd", self.dir)
+        return run(*command, **options)
 
     def tbemu(self, *args: Arg, **options: Any) -> Result:
         return self.command(TBEMU, *args, **options)
