@@ -68,6 +68,10 @@ typedef enum { REC_END_EXIT, REC_END_SIGNAL, REC_END_EXEC, REC_END_NONE } RecEnd
  * takes this back, after an exec that failed. */
 void rec_end(RecThread *thread, RecEnd how, int code);
 
+/* For an exec of another guest: a descriptor that survives it and keeps the run alive meanwhile, or
+ * -1. The caller closes it after the new image's rec_open, or if the exec fails. */
+int rec_hold(Recorder *recorder);
+
 /* After rec_end: gives up the lock that shows this process to be alive, so that it can save the
  * run itself. Nothing is recorded afterwards. */
 void rec_release(Recorder *recorder);

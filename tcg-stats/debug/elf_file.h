@@ -1,0 +1,37 @@
+/* An ELF file open for reading through libelf, and the way to its separate debug file. What these
+ * functions return points into the ElfFile, unless they say that the caller frees it. */
+#ifndef DEBUG_ELF_FILE_H
+#define DEBUG_ELF_FILE_H
+
+#include "base/error.h"
+
+#include <gelf.h>
+
+typedef struct {
+    Elf *elf;
+    char *path;
+    int own_fd; /* closed with it, or -1 */
+} ElfFile;
+
+ElfFile *elf_file_open(const char *path, GError **error);
+/* `fd` stays the caller's, and must outlive the result. */
+ElfFile *elf_file_borrow(int fd, const char *path, GError **error);
+void elf_file_free(ElfFile *file);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfFile, elf_file_free)
+
+typedef struct {
+    GElf_Shdr header;
+    Elf_Data *data; /* NULL if the section has no contents in this file */
+} ElfSection;
+
+bool elf_file_section(const ElfFile *file, const char *name, ElfSection *section);
+bool elf_file_section_at(const ElfFile *file, size_t index, ElfSection *section);
+
+/* The build id in hex, else "sha1:" and a hash of the contents. The caller frees it. */
+char *elf_file_identity(const ElfFile *file);
+
+/* The debug file that matches by build id or .gnu_debuglink, or NULL. It is sought beside the file
+ * and in /usr/lib/debug, under `sysroot` first if that is not NULL. */
+ElfFile *elf_file_open_debug(const ElfFile *file, const char *sysroot);
+
+#endif
