@@ -1,0 +1,115 @@
+#include "ir/eval.h"
+
+#include <stdlib.h>
+
+bool ir_cond_holds(IrCond cond, uint64_t a, uint64_t b)
+{
+    bool opposite = cond & 1;
+    switch (cond & ~1U) {
+    case IR_EQ:
+        return (a == b) != opposite;
+    case IR_LT:
+        return ((int64_t)a < (int64_t)b) != opposite;
+    case IR_GT:
+        return ((int64_t)a > (int64_t)b) != opposite;
+    case IR_LTU:
+        return (a < b) != opposite;
+    case IR_GTU:
+        return (a > b) != opposite;
+    default:
+        abort();
+    }
+}
+
+static uint64_t low_bits(uint64_t value, unsigned width)
+{
+    return value & UINT64_MAX >> (64 - width);
+}
+
+static int64_t as_signed(uint64_t value, unsigned width)
+{
+    return (int64_t)(value << (64 - width)) >> (64 - width);
+}
+
+static uint64_t rotate_left(uint64_t value, uint64_t count, unsigned width)
+{
+    return value << (count & (width - 1)) | value >> (-count & (width - 1));
+}
+
+static uint64_t signed_quotient(int64_t a, int64_t b)
+{
+    if (b == 0)
+        return UINT64_MAX;
+    return b == -1 ? -(uint64_t)a : (uint64_t)(a / b);
+}
+
+/* The operands are zero-extended from `width` bits, and the result's upper bits may be anything. */
+static uint64_t compute(const IrOp *op, uint64_t a, uint64_t b, uint64_t c, unsigned width)
+{
+    switch (op->code) {
+    case IR_ADD:
+        return a + b;
+    case IR_SUB:
+        return a - b;
+    case IR_AND:
+        return a & b;
+    case IR_OR:
+        return a | b;
+    case IR_XOR:
+        return a ^ b;
+    case IR_NEG:
+        return -a;
+    case IR_ADD_SCALED:
+        return (a << op->aux) + b;
+    case IR_SHL:
+        return a << (b & (width - 1));
+    case IR_SHR:
+        return a >> (b & (width - 1));
+    case IR_SAR:
+        return as_signed(a, width) >> (b & (width - 1));
+    case IR_ROL:
+        return rotate_left(a, b, width);
+    case IR_ROR:
+        return rotate_left(a, -b, width);
+    case IR_MUL:
+        return a * b;
+    case IR_MULH:
+        return (uint64_t)((__int128)(int64_t)a * (int64_t)b >> 64);
+    case IR_MULHU:
+        return (uint64_t)((unsigned __int128)a * b >> 64);
+    case IR_DIV:
+        return signed_quotient(as_signed(a, width), as_signed(b, width));
+    case IR_DIVU:
+        return b ? a / b : UINT64_MAX;
+    case IR_REM:
+        return a - b * signed_quotient(as_signed(a, width), as_signed(b, width));
+    case IR_REMU:
+        return b ? a % b : a;
+    case IR_SEXT:
+        return as_signed(a, op->aux);
+    case IR_ZEXT:
+        return low_bits(a, op->aux);
+    case IR_CLZ:
+        return a ? __builtin_clzll(a) - (64 - width) : width;
+    case IR_CTZ:
+        return a ? (unsigned)__builtin_ctzll(a) : width;
+    case IR_POPCOUNT:
+        return __builtin_popcountll(a);
+    case IR_BSWAP:
+        return __builtin_bswap64(a);
+    case IR_CMP:
+        return ir_cond_holds(op->aux, a, b);
+    case IR_PICK:
+        return ir_cond_holds(op->aux, a, b) ? a : b;
+    case IR_SELECT:
+        return a ? b : c;
+    default:
+        abort();
+    }
+}
+
+uint64_t ir_eval_int(const IrOp *op, uint64_t a, uint64_t b, uint64_t c)
+{
+    unsigned width = op->type == IR_I32 ? 32 : 64;
+    return low_bits(compute(op, low_bits(a, width), low_bits(b, width), c, width), width);
+}

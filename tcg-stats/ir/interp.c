@@ -1,0 +1,197 @@
+#include "ir/interp.h"
+
+#include "ir/eval.h"
+#include "ir/softfloat.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void *host(uint64_t address)
+{
+    return (void *)(uintptr_t)address;
+}
+
+static uint64_t box_for(const IrOp *op, uint64_t bits)
+{
+    return op->type == IR_F32 ? bits | IR_BOX : bits;
+}
+
+static uint64_t load(uint64_t address, IrAccess access)
+{
+    uint64_t value = 0;
+    memcpy(&value, host(address), ir_access_bytes(access));
+    unsigned unused = 64 - 8 * ir_access_bytes(access);
+    return ir_access_signed(access) ? (uint64_t)((int64_t)(value << unused) >> unused) : value;
+}
+
+static bool compare_and_swap(IrType type, uint64_t address, uint64_t old, uint64_t fresh)
+{
+    if (type == IR_I32)
+        return __sync_bool_compare_and_swap((uint32_t *)host(address), old, fresh);
+    return __sync_bool_compare_and_swap((uint64_t *)host(address), old, fresh);
+}
+
+static uint64_t update_atomically(const IrOp *op, uint64_t address, uint64_t operand)
+{
+    static const IrOp updates[IR_ATOMIC_COUNT] = {
+        [IR_ATOMIC_ADD] = {IR_ADD, IR_I64},
+        [IR_ATOMIC_AND] = {IR_AND, IR_I64},
+        [IR_ATOMIC_OR] = {IR_OR, IR_I64},
+        [IR_ATOMIC_XOR] = {IR_XOR, IR_I64},
+        [IR_ATOMIC_MIN] = {IR_PICK, IR_I64, IR_LT},
+        [IR_ATOMIC_MAX] = {IR_PICK, IR_I64, IR_GT},
+        [IR_ATOMIC_MINU] = {IR_PICK, IR_I64, IR_LTU},
+        [IR_ATOMIC_MAXU] = {IR_PICK, IR_I64, IR_GTU},
+    };
+    /* Sign extension keeps both the signed and the unsigned order of 32-bit values. */
+    bool narrow = op->type == IR_I32;
+    if (narrow)
+        operand = (int32_t)operand;
+    for (;;) {
+        uint64_t old = load(address, narrow ? IR_S32 : IR_U64);
+        uint64_t fresh =
+            op->aux == IR_ATOMIC_SWAP ? operand : ir_eval_int(&updates[op->aux], old, operand, 0);
+        if (compare_and_swap(op->type, address, old, fresh))
+            return narrow ? (uint32_t)old : old;
+    }
+}
+
+static uint64_t compute_float(const IrOp *op, const uint64_t args[3], IrCpu *cpu)
+{
+    unsigned flags = cpu->float_flags;
+    uint64_t result = ir_eval_float(op, args, cpu->float_round, &flags);
+    cpu->float_flags = (uint8_t)flags;
+    return result;
+}
+
+/* For the ops that cannot leave the block. */
+static uint64_t execute(const IrGuest *guest, const IrOp *op, const uint64_t args[3], IrCpu *cpu)
+{
+    uint64_t a = args[0];
+    uint64_t b = args[1];
+    uint64_t sign = UINT64_C(1) << (op->type == IR_F32 ? 31 : 63);
+    switch (op->code) {
+    case IR_NOP:
+        return 0;
+    case IR_CONST:
+        return op->imm;
+    case IR_COPY:
+    case IR_BITS:
+        return a;
+    case IR_GET:
+        return cpu->globals[op->aux];
+    case IR_SET:
+        return cpu->globals[op->aux] = a;
+    case IR_ADD ... IR_SELECT:
+        return ir_eval_int(op, a, b, args[2]);
+    case IR_LOAD:
+        return box_for(op, load(a + op->imm, op->aux));
+    case IR_STORE:
+        memcpy(host(a + op->imm), &b, ir_access_bytes(op->aux));
+        return 0;
+    case IR_ATOMIC:
+        return update_atomically(op, a, b);
+    case IR_CAS:
+        return a && compare_and_swap(op->type, a, b, args[2]);
+    case IR_FENCE:
+        __sync_synchronize();
+        return 0;
+    case IR_FLOAT:
+        return box_for(op, a);
+    case IR_UNBOX:
+        return a >= IR_BOX ? a : IR_NAN_F32;
+    case IR_FNEG:
+        return a ^ sign;
+    case IR_FABS:
+        return a & ~sign;
+    case IR_FSIGN:
+        return (a & ~sign) | (b & sign);
+    case IR_FXORSIGN:
+        return a ^ (b & sign);
+    case IR_FADD ... IR_FFROMINT:
+        return compute_float(op, args, cpu);
+    case IR_GET_FLAGS:
+        return cpu->float_flags;
+    case IR_SET_FLAGS:
+        return cpu->float_flags = a & 31;
+    case IR_SET_ROUND:
+        return cpu->float_round = a & 3;
+    case IR_HELPER:
+        return guest->helpers[op->aux].call(a);
+    default:
+        abort();
+    }
+}
+
+/* For an op that leaves its block. `insn` is the mark of its instruction. */
+static IrEdge destination(const IrFunc *func, const IrBlock *block, const IrOp *insn,
+                          const IrOp *op, const uint64_t args[3])
+{
+    switch (op->code) {
+    case IR_TRAP:
+    case IR_TRAP_IF:
+        return (IrEdge){insn->imm, IR_OUTSIDE};
+    case IR_LEAVE_IF:
+        return (IrEdge){(uint64_t)insn->imm + insn->aux, IR_OUTSIDE};
+    case IR_EXIT:
+        return (IrEdge){block->next.pc, IR_OUTSIDE};
+    case IR_NEXT:
+        return block->next;
+    case IR_JUMP:
+    case IR_CALL:
+        return block->taken;
+    case IR_BRANCH:
+        return ir_cond_holds(op->aux, args[0], args[1]) ? block->taken : block->next;
+    default:
+        return (IrEdge){args[0] & -(uint64_t)func->guest->insn_align, IR_OUTSIDE};
+    }
+}
+
+static void note_leaving(IrOutcome *outcome, const IrOp *op, uint64_t address)
+{
+    outcome->by = op->code;
+    if (ir_op_info[op->code].aux == IR_AUX_CAUSE)
+        outcome->cause = op->aux;
+    if (op->code == IR_TRAP_IF)
+        outcome->address = address;
+    outcome->retired -= op->code == IR_TRAP || op->code == IR_TRAP_IF;
+}
+
+static IrEdge run_block(const IrFunc *func, const IrBlock *block, IrCpu *cpu, IrOutcome *outcome)
+{
+    uint64_t values[IR_MAX_BLOCK_OPS];
+    const IrOp *insn = &func->ops[block->first];
+    for (IrRef ref = block->first;; ref++) {
+        const IrOp *op = &func->ops[ref];
+        const IrOpInfo *info = &ir_op_info[op->code];
+        uint64_t args[3] = {0};
+        for (unsigned i = 0; info->operands[i]; i++) {
+            if (op->arg[i])
+                args[i] = values[op->arg[i] - block->first];
+            else if (info->operands[i] == 'k')
+                args[i] = op->imm;
+        }
+
+        bool may_leave = op->code == IR_TRAP_IF || op->code == IR_LEAVE_IF;
+        if (info->flags & IR_ENDS || (may_leave && args[0])) {
+            note_leaving(outcome, op, args[1]);
+            return destination(func, block, insn, op, args);
+        }
+        if (op->code == IR_INSN) {
+            insn = op;
+            outcome->retired++;
+        } else if (!may_leave) {
+            values[ref - block->first] = execute(func->guest, op, args, cpu);
+        }
+    }
+}
+
+IrOutcome ir_interpret(const IrFunc *func, IrCpu *cpu)
+{
+    IrOutcome outcome = {0};
+    IrEdge edge = {.block = 0};
+    while (edge.block != IR_OUTSIDE)
+        edge = run_block(func, &func->blocks[edge.block], cpu, &outcome);
+    cpu->pc = edge.pc;
+    return outcome;
+}

@@ -1,0 +1,331 @@
+/* A packed op is:
+ *
+ *     form      one byte: the index of its code and type among the dialect's `op` lines
+ *     aux       one byte, if the op has one
+ *     operands  a varint each: how many values back it was made, or 0 if it is absent
+ *     imm       a signed varint, if the op has one or an operand is absent
+ *     edges     a signed varint for each that the op uses: its distance from the block's address
+ *
+ * A mark has no imm, since instructions follow one another. Varints are LEB128, and signed ones
+ * have the sign in the lowest bit. A dialect is a heading and then lines of two sorts:
+ *
+ *     words KIND NAME...
+ *     op NAME TYPE RESULT OPERANDS AUX-KIND IMM-KIND EDGES
+ *
+ * A field may be empty. KIND is "number", or that of an earlier `words` line. */
+#include "ir/pack.h"
+
+#include "ir/syntax.h"
+
+#include <string.h>
+
+#define DIALECT_HEADING "tcg-stats ir 1"
+#define TYPES_BELOW(types, type) __builtin_popcount(IR_T_##types &((1 << (type)) - 1))
+
+enum {
+#define X(name, text, types, ...) \
+    FORM_##name, LAST_FORM_##name = FORM_##name + TYPES_BELOW(types, IR_F64 + 1) - 1,
+    IR_OPS(X)
+#undef X
+        FORM_COUNT,
+    MAX_FORMS = UINT8_MAX + 1,
+};
+
+G_STATIC_ASSERT(FORM_COUNT <= MAX_FORMS);
+
+/* Writing */
+
+typedef struct {
+    uint8_t form[IR_F64 + 1]; /* by type */
+    uint8_t operand_count;
+    bool has_result, has_aux, has_imm;
+} Layout;
+
+static const Layout layouts[IR_CODE_COUNT] = {
+#define FORM(name, types, type) FORM_##name + TYPES_BELOW(types, type)
+#define X(name, text, types, result, operands, aux, flags)               \
+    {{FORM_##name, FORM(name, types, IR_I32), FORM(name, types, IR_I64), \
+      FORM(name, types, IR_F32), FORM(name, types, IR_F64)},             \
+     sizeof(operands) - 1,                                               \
+     (result) != '-',                                                    \
+     IR_AUX_##aux != IR_AUX_NONE,                                        \
+     ((flags)&IR_IMM) != 0 && IR_##name != IR_INSN},
+    IR_OPS(X)
+#undef X
+#undef FORM
+};
+
+static uint8_t *put_varint(uint8_t *out, uint64_t value)
+{
+    for (; G_UNLIKELY(value >= 0x80); value >>= 7)
+        *out++ = (uint8_t)(value | 0x80);
+    *out = (uint8_t)value;
+    return out + 1;
+}
+
+static uint8_t *put_signed(uint8_t *out, uint64_t value)
+{
+    return put_varint(out, value << 1 ^ -(value >> 63));
+}
+
+size_t ir_pack(const IrFunc *func, const IrBlock *block, uint8_t *out)
+{
+    uint16_t numbers[IR_MAX_BLOCK_OPS];
+    unsigned values = 0;
+    uint8_t *at = out;
+    for (unsigned first = block->first, end = block->end, ref = first; ref < end; ref++) {
+        const IrOp *op = &func->ops[ref];
+        if (op->code == IR_NOP)
+            continue;
+        const Layout *layout = &layouts[op->code];
+        numbers[ref - first] = (uint16_t)values;
+        at[0] = layout->form[op->type];
+        at[1] = op->aux;
+        at += 1 + layout->has_aux;
+        bool has_imm = layout->has_imm;
+        for (unsigned i = 0; i < layout->operand_count; i++) {
+            unsigned arg = op->arg[i];
+            has_imm |= !arg;
+            at = put_varint(at, values - numbers[(arg ? arg : ref) - first]);
+        }
+        if (has_imm)
+            at = put_signed(at, op->imm);
+        values += layout->has_result;
+    }
+
+    unsigned edges = ir_op_edges(ir_last_op(func, block)->code);
+    if (edges & IR_HAS_TAKEN)
+        at = put_signed(at, block->taken.pc - block->pc);
+    if (edges & IR_HAS_NEXT)
+        at = put_signed(at, block->next.pc - block->pc);
+    return at - out;
+}
+
+/* Dialects */
+
+static const char *const kind_names[] = {
+    [IR_AUX_NONE] = "",         [IR_AUX_NUMBER] = "number", [IR_AUX_GLOBAL] = "global",
+    [IR_AUX_HELPER] = "helper", [IR_AUX_COND] = "cond",     [IR_AUX_ACCESS] = "access",
+    [IR_AUX_ATOMIC] = "atomic", [IR_AUX_ROUND] = "round",   [IR_AUX_CAUSE] = "cause",
+};
+
+static void append_op_line(GString *text, IrCode code, IrType type)
+{
+    const IrOpInfo *info = &ir_op_info[code];
+    IrForm form = ir_form(code, type);
+    g_string_append_printf(text, "op %s %s %c %s %s %s %u\n", form.name, form.type, info->result,
+                           form.operands, kind_names[info->aux], kind_names[ir_imm_kind(code)],
+                           form.edges);
+}
+
+char *ir_dialect_text(const IrGuest *guest)
+{
+    GString *text = g_string_new(DIALECT_HEADING "\n");
+    for (IrAux kind = IR_AUX_GLOBAL; kind < G_N_ELEMENTS(kind_names); kind++) {
+        g_string_append_printf(text, "words %s", kind_names[kind]);
+        for (unsigned i = 0; ir_word(guest, kind, i); i++)
+            g_string_append_printf(text, " %s", ir_word(guest, kind, i));
+        g_string_append_c(text, '\n');
+    }
+    for (IrCode code = 0; code < IR_CODE_COUNT; code++)
+        for (IrType type = IR_VOID; type <= IR_F64; type++)
+            if (ir_op_info[code].types & 1U << type)
+                append_op_line(text, code, type);
+    return g_string_free(text, false);
+}
+
+typedef struct {
+    IrForm form;
+    char **aux_words, **imm_words; /* NULL for a plain number */
+    bool is_mark, calls_helper;
+} DialectOp;
+
+struct IrDialect {
+    GPtrArray *lines;  /* each split into fields; all other strings point into these */
+    GHashTable *kinds; /* from a kind's name to its words */
+    unsigned op_count;
+    DialectOp ops[MAX_FORMS];
+};
+
+static bool add_op(IrDialect *dialect, char **fields)
+{
+    enum { NAME = 1, TYPE, RESULT, OPERANDS, AUX, IMM, EDGES, FIELD_COUNT };
+    guint64 edges;
+    if (dialect->op_count == MAX_FORMS || g_strv_length(fields) != FIELD_COUNT ||
+        strlen(fields[OPERANDS]) > G_N_ELEMENTS((IrStatement){0}.arg) ||
+        !g_ascii_string_to_unsigned(fields[EDGES], 10, 0, IR_HAS_TAKEN | IR_HAS_NEXT, &edges, NULL))
+        return false;
+    dialect->ops[dialect->op_count++] = (DialectOp){
+        .form = {.name = fields[NAME],
+                 .type = fields[TYPE],
+                 .operands = fields[OPERANDS],
+                 .has_result = *fields[RESULT] != '-',
+                 .has_aux = *fields[AUX] != '\0',
+                 .has_imm = *fields[IMM] != '\0',
+                 .edges = (unsigned)edges},
+        .aux_words = g_hash_table_lookup(dialect->kinds, fields[AUX]),
+        .imm_words = g_hash_table_lookup(dialect->kinds, fields[IMM]),
+        .is_mark = g_str_equal(fields[NAME], ir_op_info[IR_INSN].name),
+        .calls_helper = g_str_equal(fields[AUX], kind_names[IR_AUX_HELPER]),
+    };
+    return true;
+}
+
+static bool add_line(IrDialect *dialect, const char *line)
+{
+    char **fields = g_strsplit(line, " ", 0);
+    g_ptr_array_add(dialect->lines, fields);
+    if (!fields[0])
+        return true;
+    if (g_str_equal(fields[0], "words") && fields[1])
+        return g_hash_table_insert(dialect->kinds, fields[1], fields + 2);
+    return g_str_equal(fields[0], "op") && add_op(dialect, fields);
+}
+
+static bool add_lines(IrDialect *dialect, const char *text, GError **error)
+{
+    g_auto(GStrv) lines = g_strsplit(text, "\n", 0);
+    if (g_strcmp0(lines[0], DIALECT_HEADING) != 0)
+        return fail(error, "the IR dialect does not start with \"" DIALECT_HEADING "\"");
+    for (unsigned i = 1; lines[i]; i++)
+        if (!add_line(dialect, lines[i]))
+            return fail(error, "line %u of the IR dialect is damaged", i + 1);
+    return true;
+}
+
+IrDialect *ir_dialect_new(const char *text, GError **error)
+{
+    g_autoptr(IrDialect) dialect = g_new0(IrDialect, 1);
+    dialect->lines = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+    dialect->kinds = g_hash_table_new(g_str_hash, g_str_equal);
+    return add_lines(dialect, text, error) ? g_steal_pointer(&dialect) : NULL;
+}
+
+void ir_dialect_free(IrDialect *dialect)
+{
+    if (!dialect)
+        return;
+    g_hash_table_unref(dialect->kinds);
+    g_ptr_array_unref(dialect->lines);
+    g_free(dialect);
+}
+
+/* Listing */
+
+typedef struct {
+    const uint8_t *bytes;
+    size_t size, at;
+    bool damaged;
+    uint64_t block_pc, next_pc;
+    unsigned marks;
+    int values;
+} Reader;
+
+static uint8_t take_byte(Reader *reader)
+{
+    if (reader->at < reader->size)
+        return reader->bytes[reader->at++];
+    reader->damaged = true;
+    return 0;
+}
+
+static uint64_t take_varint(Reader *reader)
+{
+    uint64_t value = 0;
+    for (unsigned shift = 0; shift < 64; shift += 7) {
+        uint8_t byte = take_byte(reader);
+        value |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return value;
+    }
+    reader->damaged = true;
+    return 0;
+}
+
+static uint64_t take_signed(Reader *reader)
+{
+    uint64_t value = take_varint(reader);
+    return value >> 1 ^ -(value & 1);
+}
+
+static int take_operand(Reader *reader, char letter)
+{
+    uint64_t distance = take_varint(reader);
+    if (distance && distance <= (uint64_t)reader->values)
+        return reader->values - (int)distance;
+    reader->damaged |= distance || (letter != 'a' && letter != 'k');
+    return IR_ABSENT;
+}
+
+static IrEdge take_edge(Reader *reader, bool present)
+{
+    return (IrEdge){present ? reader->block_pc + take_signed(reader) : 0, IR_OUTSIDE};
+}
+
+static IrField name_field(Reader *reader, char **words, uint64_t number)
+{
+    bool named = words && number < g_strv_length(words);
+    reader->damaged |= words && !named;
+    return (IrField){(int64_t)number, named ? words[number] : NULL};
+}
+
+static IrStatement take_statement(Reader *reader, const DialectOp *op)
+{
+    const IrForm *form = &op->form;
+    IrStatement statement = {.form = form, .result = reader->values};
+    if (form->has_aux)
+        statement.aux = name_field(reader, op->aux_words, take_byte(reader));
+    bool has_imm = form->has_imm;
+    for (unsigned i = 0; form->operands[i]; i++) {
+        statement.arg[i] = take_operand(reader, form->operands[i]);
+        has_imm |= statement.arg[i] == IR_ABSENT;
+    }
+    if (op->is_mark) {
+        statement.imm.number = (int64_t)reader->next_pc;
+        reader->next_pc += statement.aux.number;
+        reader->marks++;
+    } else if (has_imm) {
+        statement.imm = name_field(reader, op->imm_words, take_signed(reader));
+    }
+    statement.taken = take_edge(reader, form->edges & IR_HAS_TAKEN);
+    statement.next = take_edge(reader, form->edges & IR_HAS_NEXT);
+    reader->values += form->has_result;
+    return statement;
+}
+
+static bool take_line(Reader *reader, const IrDialect *dialect, IrLine *line, GError **error)
+{
+    size_t start = reader->at;
+    unsigned index = take_byte(reader);
+    if (index >= dialect->op_count)
+        return fail(error, "packed IR has an unknown op at byte %zu", start);
+    const DialectOp *op = &dialect->ops[index];
+    IrStatement statement = take_statement(reader, op);
+    if (reader->damaged || reader->marks == 0)
+        return fail(error, "packed IR has a damaged `%s` at byte %zu", op->form.name, start);
+
+    *line = (IrLine){
+        .is_mark = op->is_mark,
+        .insn = reader->marks - 1,
+        .name = op->form.name,
+        .helper = op->calls_helper ? statement.aux.word : NULL,
+    };
+    g_autoptr(GString) text = g_string_sized_new(sizeof line->text);
+    ir_append_statement(text, &statement);
+    g_strlcpy(line->text, text->str, sizeof line->text);
+    return true;
+}
+
+GArray *ir_list(const IrDialect *dialect, const uint8_t *packed, size_t size, uint64_t pc,
+                GError **error)
+{
+    g_autoptr(GArray) lines = g_array_new(false, false, sizeof(IrLine));
+    Reader reader = {.bytes = packed, .size = size, .block_pc = pc, .next_pc = pc};
+    while (reader.at < size) {
+        IrLine line;
+        if (!take_line(&reader, dialect, &line, error))
+            return NULL;
+        g_array_append_val(lines, line);
+    }
+    return g_steal_pointer(&lines);
+}

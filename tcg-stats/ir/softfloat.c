@@ -1,0 +1,355 @@
+/* Each op unpacks its operands, computes a result that is exact or has a sticky lowest bit, and
+ * rounds it once. */
+#include "ir/softfloat.h"
+
+#include <stdlib.h>
+
+typedef unsigned __int128 Wide;
+
+/* Where aligned significands have their leading bit: a sum still fits, and the 106 bits of a
+ * product leave room below for the sticky bit. */
+enum { LEADING_BIT = 125 };
+
+typedef struct {
+    int fraction_bits;
+    int min_exponent; /* of a normal number */
+    uint64_t sign, infinity, box;
+} Format;
+
+static const Format binary32 = {23, -126, UINT64_C(1) << 31, UINT64_C(0xff) << 23, IR_BOX};
+static const Format binary64 = {52, -1022, UINT64_C(1) << 63, UINT64_C(0x7ff) << 52, 0};
+
+typedef enum { ZERO, FINITE, INFINITE, QUIET_NAN, SIGNALLING_NAN } Kind;
+
+/* A FINITE number is significand * 2^exponent, and not zero. */
+typedef struct {
+    Wide significand;
+    int exponent;
+    Kind kind;
+    bool negative;
+} Number;
+
+typedef struct {
+    const Format *format;
+    IrRound round;
+    unsigned flags;
+} Context;
+
+static int bit_length(Wide value)
+{
+    uint64_t high = (uint64_t)(value >> 64);
+    return high ? 128 - __builtin_clzll(high) : 64 - __builtin_clzll((uint64_t)value);
+}
+
+static bool is_nan(Number x)
+{
+    return x.kind >= QUIET_NAN;
+}
+
+static uint64_t quiet_bit(const Format *format)
+{
+    return UINT64_C(1) << (format->fraction_bits - 1);
+}
+
+static uint64_t magnitude_bits(const Format *format, uint64_t bits)
+{
+    return bits & (format->sign - 1);
+}
+
+static Number unpack(const Format *format, uint64_t bits)
+{
+    uint64_t magnitude = magnitude_bits(format, bits);
+    Number x = {.kind = FINITE, .negative = bits & format->sign};
+    if (magnitude > format->infinity) {
+        x.kind = bits & quiet_bit(format) ? QUIET_NAN : SIGNALLING_NAN;
+    } else if (magnitude == format->infinity) {
+        x.kind = INFINITE;
+    } else if (magnitude == 0) {
+        x.kind = ZERO;
+    } else {
+        uint64_t field = magnitude >> format->fraction_bits;
+        uint64_t steps = field ? field - 1 : 0; /* taking these away leaves the hidden bit */
+        x.significand = magnitude - (steps << format->fraction_bits);
+        x.exponent = format->min_exponent + (int)steps - format->fraction_bits;
+    }
+    return x;
+}
+
+static Number invalid(Context *context)
+{
+    context->flags |= IR_INVALID;
+    return (Number){.kind = QUIET_NAN};
+}
+
+/* Whether either is a NaN. A signalling one is invalid. */
+static bool either_nan(Context *context, Number a, Number b)
+{
+    if (a.kind == SIGNALLING_NAN || b.kind == SIGNALLING_NAN)
+        context->flags |= IR_INVALID;
+    return is_nan(a) || is_nan(b);
+}
+
+static Wide shift_right_sticky(Wide value, int count)
+{
+    if (count >= 128)
+        return value != 0;
+    return value >> count | (value >> count << count != value);
+}
+
+/* The magnitude of x in whole multiples of 2^unit, which must fit in 126 bits. */
+static Wide round_to_unit(IrRound round, Number x, int unit, bool *inexact)
+{
+    int excess = unit - 2 - x.exponent;
+    Wide quarters =
+        excess > 0 ? shift_right_sticky(x.significand, excess) : x.significand << -excess;
+    *inexact = quarters & 3;
+    switch (round) {
+    case IR_ROUND_NEAREST:
+        return (quarters + 1 + (quarters >> 2 & 1)) >> 2;
+    case IR_ROUND_AWAY:
+        return (quarters + 2) >> 2;
+    default:
+        return (quarters + (round == (x.negative ? IR_ROUND_DOWN : IR_ROUND_UP) ? 3 : 0)) >> 2;
+    }
+}
+
+/* Whether x stays below the least normal number when it is rounded to the full precision. */
+static bool is_tiny(const Context *context, Number x, int leading)
+{
+    const Format *format = context->format;
+    bool inexact;
+    Wide rounded = round_to_unit(context->round, x, leading - format->fraction_bits, &inexact);
+    return leading + (int)(rounded >> (format->fraction_bits + 1)) < format->min_exponent;
+}
+
+static uint64_t round_magnitude(Context *context, Number x)
+{
+    const Format *format = context->format;
+    int leading = x.exponent + bit_length(x.significand) - 1;
+    int exponent = leading > format->min_exponent ? leading : format->min_exponent;
+    bool inexact;
+    Wide rounded = round_to_unit(context->round, x, exponent - format->fraction_bits, &inexact);
+    /* The hidden bit, and any carry out of it, add themselves to the exponent field. */
+    Wide bits = ((Wide)(exponent - format->min_exponent) << format->fraction_bits) + rounded;
+
+    if (bits >= format->infinity) {
+        context->flags |= IR_OVERFLOW | IR_INEXACT;
+        bool inward = context->round == IR_ROUND_ZERO ||
+                      context->round == (x.negative ? IR_ROUND_UP : IR_ROUND_DOWN);
+        return format->infinity - inward;
+    }
+    if (inexact)
+        context->flags |= IR_INEXACT | (is_tiny(context, x, leading) ? IR_UNDERFLOW : 0);
+    return (uint64_t)bits;
+}
+
+static uint64_t pack(Context *context, Number x)
+{
+    const Format *format = context->format;
+    if (either_nan(context, x, x))
+        return format->box | format->infinity | quiet_bit(format);
+    uint64_t bits = format->box | (x.negative ? format->sign : 0);
+    if (x.kind == FINITE)
+        return bits | round_magnitude(context, x);
+    return x.kind == INFINITE ? bits | format->infinity : bits;
+}
+
+static Number align(Number x)
+{
+    int count = LEADING_BIT + 1 - bit_length(x.significand);
+    x.significand <<= count;
+    x.exponent -= count;
+    return x;
+}
+
+static Number negate_if(Number x, bool condition)
+{
+    x.negative ^= condition;
+    return x;
+}
+
+static Number cancelled(const Context *context)
+{
+    return (Number){.kind = ZERO, .negative = context->round == IR_ROUND_DOWN};
+}
+
+static Number add_aligned(const Context *context, Number a, Number b)
+{
+    bool a_larger =
+        a.exponent != b.exponent ? a.exponent > b.exponent : a.significand > b.significand;
+    Number sum = a_larger ? a : b;
+    Number smaller = a_larger ? b : a;
+    Wide part = shift_right_sticky(smaller.significand, sum.exponent - smaller.exponent);
+    sum.significand += a.negative == b.negative ? part : -part;
+    return sum.significand ? sum : cancelled(context);
+}
+
+static Number add(Context *context, Number a, Number b)
+{
+    if (either_nan(context, a, b))
+        return (Number){.kind = QUIET_NAN};
+    if (a.kind != b.kind)
+        return a.kind > b.kind ? a : b;
+    if (a.kind == FINITE)
+        return add_aligned(context, align(a), align(b));
+    if (a.negative == b.negative)
+        return a;
+    return a.kind == ZERO ? cancelled(context) : invalid(context);
+}
+
+static Number multiply(Context *context, Number a, Number b)
+{
+    if (either_nan(context, a, b))
+        return (Number){.kind = QUIET_NAN};
+    bool zero = a.kind == ZERO || b.kind == ZERO;
+    bool infinite = a.kind == INFINITE || b.kind == INFINITE;
+    if (zero && infinite)
+        return invalid(context);
+    Kind kind = zero ? ZERO : infinite ? INFINITE : FINITE;
+    return (Number){a.significand * b.significand, a.exponent + b.exponent, kind,
+                    a.negative != b.negative};
+}
+
+static Number divide(Context *context, Number a, Number b)
+{
+    if (either_nan(context, a, b))
+        return (Number){.kind = QUIET_NAN};
+    bool negative = a.negative != b.negative;
+    if (a.kind == FINITE && b.kind == FINITE) {
+        a = align(a);
+        Wide quotient = a.significand / b.significand;
+        quotient |= quotient * b.significand != a.significand;
+        return (Number){quotient, a.exponent - b.exponent, FINITE, negative};
+    }
+    if (a.kind == b.kind)
+        return invalid(context);
+    if (a.kind == FINITE && b.kind == ZERO)
+        context->flags |= IR_DIVIDE_BY_ZERO;
+    return (Number){.kind = a.kind > b.kind ? INFINITE : ZERO, .negative = negative};
+}
+
+static Number square_root(Context *context, Number x)
+{
+    if (is_nan(x) || x.kind == ZERO)
+        return x;
+    if (x.negative)
+        return invalid(context);
+    if (x.kind == INFINITE)
+        return x;
+
+    x = align(x);
+    int odd = x.exponent & 1;
+    Wide square = x.significand << odd;
+    uint64_t root = 0;
+    for (uint64_t bit = UINT64_C(1) << 63; bit; bit >>= 1)
+        if ((Wide)(root | bit) * (root | bit) <= square)
+            root |= bit;
+    return (Number){root | ((Wide)root * root != square), (x.exponent - odd) / 2, FINITE, false};
+}
+
+static Number from_integer(uint64_t value, IrAccess access)
+{
+    if (ir_access_bytes(access) == 4)
+        value = ir_access_signed(access) ? (uint64_t)(int32_t)value : (uint32_t)value;
+    bool negative = ir_access_signed(access) && (int64_t)value < 0;
+    return (Number){negative ? -value : value, 0, value ? FINITE : ZERO, negative};
+}
+
+static uint64_t to_integer(Context *context, Number x, IrAccess access)
+{
+    unsigned width = 8 * ir_access_bytes(access);
+    bool is_signed = ir_access_signed(access);
+    bool negative = x.negative && !is_nan(x);
+    uint64_t largest = UINT64_MAX >> (64 - width + is_signed);
+    uint64_t limit = !negative ? largest : is_signed ? largest + 1 : 0;
+
+    bool inexact = false;
+    Wide magnitude = x.kind == ZERO ? 0 : ~(Wide)0;
+    if (x.kind == FINITE && x.exponent < 64)
+        magnitude = round_to_unit(context->round, x, 0, &inexact);
+    if (magnitude > limit) {
+        context->flags |= IR_INVALID;
+        magnitude = limit;
+    } else if (inexact) {
+        context->flags |= IR_INEXACT;
+    }
+    uint64_t value = negative ? -(uint64_t)magnitude : (uint64_t)magnitude;
+    return width == 32 ? (uint64_t)(int32_t)value : value;
+}
+
+/* An integer that sorts as the number does, with -0 just below +0. */
+static int64_t rank(const Format *format, uint64_t bits)
+{
+    int64_t magnitude = (int64_t)magnitude_bits(format, bits);
+    return bits & format->sign ? ~magnitude : magnitude;
+}
+
+static uint64_t extreme(Context *context, IrCode code, const uint64_t args[3], Number a, Number b)
+{
+    const Format *format = context->format;
+    if (either_nan(context, a, b))
+        return pack(context, is_nan(a) ? b : a);
+    bool less = rank(format, args[0]) < rank(format, args[1]);
+    return pack(context, less == (code == IR_FMIN) ? a : b);
+}
+
+static bool compare(Context *context, IrCode code, const uint64_t args[3], Number a, Number b)
+{
+    if (either_nan(context, a, b)) {
+        context->flags |= code == IR_FEQ ? 0 : IR_INVALID;
+        return false;
+    }
+    int64_t left = rank(context->format, args[0]);
+    int64_t right = rank(context->format, args[1]);
+    if (left == right || (a.kind == ZERO && b.kind == ZERO))
+        return code != IR_FLT;
+    return code != IR_FEQ && left < right;
+}
+
+static uint64_t compute(Context *context, const IrOp *op, const uint64_t args[3])
+{
+    Number a = unpack(context->format, args[0]);
+    Number b = unpack(context->format, args[1]);
+    switch (op->code) {
+    case IR_FADD:
+    case IR_FSUB:
+        return pack(context, add(context, a, negate_if(b, op->code == IR_FSUB)));
+    case IR_FMUL:
+        return pack(context, multiply(context, a, b));
+    case IR_FDIV:
+        return pack(context, divide(context, a, b));
+    case IR_FSQRT:
+        return pack(context, square_root(context, a));
+    case IR_FMA: {
+        Number product = negate_if(multiply(context, a, b), op->imm & IR_NEGATE_PRODUCT);
+        Number addend = negate_if(unpack(context->format, args[2]), op->imm & IR_NEGATE_ADDEND);
+        return pack(context, add(context, product, addend));
+    }
+    case IR_FMIN:
+    case IR_FMAX:
+        return extreme(context, op->code, args, a, b);
+    case IR_FEQ:
+    case IR_FLT:
+    case IR_FLE:
+        return compare(context, op->code, args, a, b);
+    case IR_FCONVERT:
+        return pack(context, unpack(op->type == IR_F32 ? &binary64 : &binary32, args[0]));
+    case IR_FTOINT:
+        return to_integer(context, a, (IrAccess)op->imm);
+    case IR_FFROMINT:
+        return pack(context, from_integer(args[0], (IrAccess)op->imm));
+    default:
+        abort();
+    }
+}
+
+uint64_t ir_eval_float(const IrOp *op, const uint64_t args[3], IrRound current, unsigned *flags)
+{
+    Context context = {
+        .format = op->type == IR_F32 ? &binary32 : &binary64,
+        .round = op->aux == IR_ROUND_CURRENT ? current : op->aux,
+    };
+    uint64_t result = compute(&context, op, args);
+    *flags |= context.flags;
+    return result;
+}

@@ -1,0 +1,172 @@
+/* Each check returns what is wrong, or NULL. */
+#include "ir/verify.h"
+
+#include "ir/syntax.h"
+
+#include <inttypes.h>
+
+/* The state of a walk through one block. */
+typedef struct {
+    const IrFunc *func;
+    const IrBlock *block;
+    uint64_t next_pc;
+    unsigned insns;
+    bool has_set, has_leave_if; /* so far in this instruction */
+} Walk;
+
+static const char *check_operand(const Walk *walk, IrRef ref, char letter, IrRef arg)
+{
+    if (!letter)
+        return arg ? "it has too many operands" : NULL;
+    if (!arg)
+        return letter == 'k' || letter == 'a' ? NULL : "an operand is missing";
+    if (arg < walk->block->first || arg >= ref)
+        return "an operand is not made earlier in the block";
+
+    const IrOp *source = &walk->func->ops[arg];
+    if (ir_op_info[source->code].result == '-')
+        return "an operand has no value";
+    IrClass wanted = letter == 'f' ? IR_CLASS_FLOAT : IR_CLASS_INT;
+    if (letter == 'v' || letter == 'k')
+        wanted = ir_type_class(walk->func->ops[ref].type);
+    return ir_result_class(source) == wanted ? NULL : "an operand has the wrong class";
+}
+
+static const char *check_operands(const Walk *walk, IrRef ref)
+{
+    const IrOp *op = &walk->func->ops[ref];
+    const char *letters = ir_op_info[op->code].operands;
+    const char *problem = NULL;
+    for (unsigned i = 0; i < G_N_ELEMENTS(op->arg) && !problem; i++) {
+        problem = check_operand(walk, ref, *letters, op->arg[i]);
+        letters += *letters != '\0';
+    }
+    return problem;
+}
+
+static const char *check_fields(const IrGuest *guest, const IrOp *op)
+{
+    IrAux kind = ir_op_info[op->code].aux;
+    if (kind > IR_AUX_NUMBER && !ir_word(guest, kind, op->aux))
+        return "its aux is out of range";
+    switch (op->code) {
+    case IR_GET:
+    case IR_SET:
+        return guest->globals[op->aux].class == ir_type_class(op->type)
+                   ? NULL
+                   : "the global has the wrong class";
+    case IR_ADD_SCALED:
+        return op->aux >= 1 && op->aux <= 3 ? NULL : "the scale is not 1, 2 or 3";
+    case IR_SEXT:
+    case IR_ZEXT:
+        return op->aux == 8 || op->aux == 16 || op->aux == 32 ? NULL
+                                                              : "the width is not 8, 16 or 32";
+    case IR_LOAD:
+    case IR_STORE:
+        return op->type == IR_I64 || op->aux == (op->type == IR_F32 ? IR_U32 : IR_U64)
+                   ? NULL
+                   : "the access does not suit the type";
+    case IR_FMA:
+        return op->imm & ~(IR_NEGATE_ADDEND | IR_NEGATE_PRODUCT) ? "the signs are unknown" : NULL;
+    case IR_FTOINT:
+    case IR_FFROMINT:
+        return (uint64_t)op->imm < IR_ACCESS_COUNT && ir_access_bytes((IrAccess)op->imm) >= 4
+                   ? NULL
+                   : "the integer is not of 32 or 64 bits";
+    default:
+        return NULL;
+    }
+}
+
+static const char *check_mark(Walk *walk, const IrOp *op)
+{
+    if ((uint64_t)op->imm != walk->next_pc)
+        return "its address does not follow on";
+    if (op->aux == 0)
+        return "the instruction has no bytes";
+    walk->next_pc += op->aux;
+    walk->has_set = walk->has_leave_if = false;
+    if (++walk->insns > IR_MAX_INSNS || walk->next_pc - walk->block->pc > IR_MAX_BLOCK_BYTES)
+        return "the block is too long";
+    return NULL;
+}
+
+static const char *check_place(Walk *walk, const IrOp *op, bool is_last)
+{
+    unsigned flags = ir_op_info[op->code].flags;
+    if (is_last != ((flags & IR_ENDS) != 0))
+        return is_last ? "it cannot end a block" : "it must end the block";
+    if (op->code == IR_INSN)
+        return check_mark(walk, op);
+    if (walk->insns == 0)
+        return "the block does not start with a mark";
+    if (op->code == IR_NOP || is_last)
+        return NULL;
+    if (walk->has_leave_if)
+        return "it follows the instruction's leaveif";
+    if (walk->has_set && flags & IR_STOPS && op->code != IR_LEAVE_IF)
+        return "it can stop after the instruction has set a global";
+    walk->has_set |= op->code == IR_SET;
+    walk->has_leave_if = op->code == IR_LEAVE_IF;
+    return NULL;
+}
+
+static const char *check_op(Walk *walk, IrRef ref)
+{
+    const IrOp *op = &walk->func->ops[ref];
+    if (op->code >= IR_CODE_COUNT)
+        return "its code is unknown";
+    const char *problem = check_place(walk, op, ref + 1 == walk->block->end);
+    if (problem || op->code == IR_NOP)
+        return problem;
+    if (op->type > IR_F64 || !(ir_op_info[op->code].types & 1U << op->type))
+        return "it cannot have that type";
+    problem = check_operands(walk, ref);
+    return problem ? problem : check_fields(walk->func->guest, op);
+}
+
+static const char *check_edge(const IrFunc *func, IrEdge edge, bool used)
+{
+    if (!used)
+        return edge.block == IR_OUTSIDE ? NULL : "an unused edge leads to a block";
+    if (edge.block == IR_OUTSIDE)
+        return NULL;
+    if ((unsigned)edge.block >= func->block_count)
+        return "an edge leads to no block";
+    return func->blocks[edge.block].pc == edge.pc ? NULL
+                                                  : "an edge and its block differ in address";
+}
+
+static bool verify_block(const IrFunc *func, unsigned index, GError **error)
+{
+    const IrBlock *block = &func->blocks[index];
+    if (block->first == 0 || block->end <= block->first || block->end > func->op_count ||
+        block->end - block->first > IR_MAX_BLOCK_OPS)
+        return fail(error, "b%u: its range of ops is wrong", index);
+
+    Walk walk = {.func = func, .block = block, .next_pc = block->pc};
+    for (IrRef ref = block->first; ref < block->end; ref++) {
+        const char *problem = check_op(&walk, ref);
+        unsigned code = func->ops[ref].code;
+        if (problem)
+            return fail(error, "b%u at 0x%" PRIx64 ", op %u (%s): %s", index, block->pc, ref,
+                        code < IR_CODE_COUNT ? ir_op_info[code].name : "?", problem);
+    }
+
+    unsigned edges = ir_op_edges(ir_last_op(func, block)->code);
+    const char *problem = check_edge(func, block->taken, edges & IR_HAS_TAKEN);
+    if (!problem)
+        problem = check_edge(func, block->next, edges & IR_HAS_NEXT);
+    return !problem || fail(error, "b%u at 0x%" PRIx64 ": %s", index, block->pc, problem);
+}
+
+bool ir_verify(const IrFunc *func, GError **error)
+{
+    if (func->block_count == 0 || func->block_count > IR_MAX_BLOCKS || func->op_count > IR_MAX_OPS)
+        return fail(error, "the IR cannot have %u blocks and %u ops", func->block_count,
+                    func->op_count);
+    for (unsigned i = 0; i < func->block_count; i++)
+        if (!verify_block(func, i, error))
+            return false;
+    return true;
+}
