@@ -1,0 +1,244 @@
+/* The tables' text becomes masks when the program starts. Rows are chained by major opcode and
+ * funct3, so that decoding tries only a few. */
+#include "emu/riscv/decode.h"
+
+#include <assert.h>
+#include <glib.h>
+#include <string.h>
+
+/* clang-format off */
+#define I(name) {#name, IR_CLASS_INT},
+#define F(name) {#name, IR_CLASS_FLOAT},
+const IrGlobal rv_globals[RV_GLOBAL_COUNT] = {
+    I(zero) I(ra)  I(sp)   I(gp)   I(tp)  I(t0)  I(t1)   I(t2)
+    I(s0)   I(s1)  I(a0)   I(a1)   I(a2)  I(a3)  I(a4)   I(a5)
+    I(a6)   I(a7)  I(s2)   I(s3)   I(s4)  I(s5)  I(s6)   I(s7)
+    I(s8)   I(s9)  I(s10)  I(s11)  I(t3)  I(t4)  I(t5)   I(t6)
+    F(ft0)  F(ft1) F(ft2)  F(ft3)  F(ft4) F(ft5) F(ft6)  F(ft7)
+    F(fs0)  F(fs1) F(fa0)  F(fa1)  F(fa2) F(fa3) F(fa4)  F(fa5)
+    F(fa6)  F(fa7) F(fs2)  F(fs3)  F(fs4) F(fs5) F(fs6)  F(fs7)
+    F(fs8)  F(fs9) F(fs10) F(fs11) F(ft8) F(ft9) F(ft10) F(ft11)
+    I(frm)  I(lr_address) I(lr_value)
+};
+#undef I
+#undef F
+/* clang-format on */
+
+static const struct {
+    const char *mnemonic, *encoding, *operands;
+} full_rows[RV_OPCODE_COUNT] = {{"illegal", "", ""},
+#define X(name, mnemonic, encoding, operands, ...) {mnemonic, encoding, operands},
+                                RV_INSNS(X)
+#undef X
+};
+
+typedef enum { X0, RA, SP, HIGH, LOW, HIGH3, LOW3 } RegisterSource;
+
+/* Row 0 stands for no match, as RV_ILLEGAL does among the full rows. */
+static const struct {
+    const char *encoding, *imm;
+    uint8_t opcode, rd, rs1, rs2;
+} short_rows[] = {{"", "", RV_ILLEGAL, X0, X0, X0},
+#define X(encoding, name, rd, rs1, rs2, imm) {encoding, imm, RV_##name, rd, rs1, rs2},
+                  RV_COMPRESSED(X)
+#undef X
+};
+
+enum { SHORT_ROW_COUNT = G_N_ELEMENTS(short_rows), SHORT_IMM_BITS = 11, GROUP_BITS = 4 };
+enum { GROUP_COUNT = 3, GROUP_VALUES = 1 << GROUP_BITS };
+
+G_STATIC_ASSERT(RV_OPCODE_COUNT <= UINT8_MAX);
+
+typedef struct {
+    uint32_t mask, match;
+    uint8_t next[8]; /* by funct3: the next row to try, or 0 */
+} Pattern;
+
+static struct {
+    uint8_t first[32][8]; /* by major opcode and funct3 */
+    Pattern patterns[RV_OPCODE_COUNT];
+    uint8_t traits[RV_OPCODE_COUNT];
+    char imm_letters[RV_OPCODE_COUNT];
+} full;
+
+static struct {
+    uint8_t first[4][8]; /* by quadrant and funct3 */
+    Pattern patterns[SHORT_ROW_COUNT];
+    int32_t imm_parts[SHORT_ROW_COUNT][GROUP_COUNT][GROUP_VALUES]; /* for bits 5:2, 9:6 and 12:10 */
+} compressed;
+
+const char *rv_mnemonic(RvOpcode opcode)
+{
+    return full_rows[opcode].mnemonic;
+}
+
+const char *rv_operands(RvOpcode opcode)
+{
+    return full_rows[opcode].operands;
+}
+
+static Pattern parse_encoding(const char *text)
+{
+    Pattern pattern = {0};
+    for (; *text; text++) {
+        if (*text == ' ')
+            continue;
+        pattern.mask = pattern.mask << 1 | (*text != '.');
+        pattern.match = pattern.match << 1 | (*text == '1');
+    }
+    return pattern;
+}
+
+/* Puts the row at the head of the chain of each funct3 that it allows. */
+static void chain(uint8_t first[8], Pattern *pattern, unsigned row, unsigned funct3_shift)
+{
+    for (unsigned funct3 = 0; funct3 < 8; funct3++) {
+        if ((funct3 & pattern->mask >> funct3_shift) == (pattern->match >> funct3_shift & 7)) {
+            pattern->next[funct3] = first[funct3];
+            first[funct3] = (uint8_t)row;
+        }
+    }
+}
+
+static void add_full_row(unsigned row)
+{
+    Pattern *pattern = &full.patterns[row];
+    *pattern = parse_encoding(full_rows[row].encoding);
+    assert((pattern->mask & 0x7f) == 0x7f);
+    chain(full.first[pattern->match >> 2 & 31], pattern, row, 12);
+
+    const char *operands = full_rows[row].operands;
+    full.imm_letters[row] = operands[strcspn(operands, "iouhbjc")];
+    full.traits[row] = (strpbrk(operands, "iouhz") ? RV_HAS_IMM : 0) |
+                       (strpbrk(operands, "bj") ? RV_HAS_TARGET : 0) |
+                       (strpbrk(operands, "me") ? RV_HAS_ROUNDING : 0) |
+                       (strchr(operands, 'e') ? RV_IS_EXACT : 0);
+}
+
+static void add_short_row(unsigned row)
+{
+    Pattern *pattern = &compressed.patterns[row];
+    *pattern = parse_encoding(short_rows[row].encoding);
+    chain(compressed.first[pattern->match & 3], pattern, row, 13);
+
+    const char *layout = short_rows[row].imm;
+    for (unsigned bit = 0; *layout && bit < SHORT_IMM_BITS; bit++) {
+        char digit = layout[SHORT_IMM_BITS - bit];
+        if (digit == '.')
+            continue;
+        int32_t weight = 1 << (digit <= '9' ? digit - '0' : digit - 'a' + 10);
+        if (bit == SHORT_IMM_BITS - 1 && *layout == '-')
+            weight = -weight;
+        for (unsigned value = 0; value < GROUP_VALUES; value++)
+            if (value >> bit % GROUP_BITS & 1)
+                compressed.imm_parts[row][bit / GROUP_BITS][value] += weight;
+    }
+}
+
+__attribute__((constructor)) static void build_tables(void)
+{
+    for (unsigned row = RV_OPCODE_COUNT - 1; row > 0; row--)
+        add_full_row(row);
+    for (unsigned row = SHORT_ROW_COUNT - 1; row > 0; row--)
+        add_short_row(row);
+}
+
+/* Row 0's empty pattern matches everything, and so ends each chain. */
+static unsigned find_row(const Pattern *patterns, const uint8_t first[8], unsigned funct3,
+                         uint32_t bits)
+{
+    unsigned row = first[funct3];
+    while ((bits & patterns[row].mask) != patterns[row].match)
+        row = patterns[row].next[funct3];
+    return row;
+}
+
+static uint32_t field(uint32_t bits, unsigned high, unsigned low)
+{
+    return bits >> low & ((2U << (high - low)) - 1);
+}
+
+static uint32_t full_imm(uint32_t bits, char letter)
+{
+    uint32_t sign = -(bits >> 31);
+    switch (letter) {
+    case 'i':
+        return sign << 12 | field(bits, 31, 20);
+    case 'o':
+        return sign << 12 | field(bits, 31, 25) << 5 | field(bits, 11, 7);
+    case 'u':
+        return field(bits, 31, 12) << 12;
+    case 'h':
+        return field(bits, 25, 20);
+    case 'c':
+        return field(bits, 31, 20);
+    case 'b':
+        return sign << 12 | field(bits, 7, 7) << 11 | field(bits, 30, 25) << 5 |
+               field(bits, 11, 8) << 1;
+    case 'j':
+        return sign << 20 | field(bits, 19, 12) << 12 | field(bits, 20, 20) << 11 |
+               field(bits, 30, 21) << 1;
+    default:
+        return 0;
+    }
+}
+
+static void decode_full(uint32_t bits, RvInsn *insn)
+{
+    unsigned funct3 = field(bits, 14, 12);
+    unsigned row = find_row(full.patterns, full.first[field(bits, 6, 2)], funct3, bits);
+    if (full.traits[row] & RV_HAS_ROUNDING && funct3 > IR_ROUND_AWAY && funct3 != RV_ROUND_DYNAMIC)
+        row = RV_ILLEGAL;
+    *insn = (RvInsn){
+        .bits = bits,
+        .imm = (int32_t)full_imm(bits, full.imm_letters[row]),
+        .opcode = row,
+        .length = 4,
+        .traits = full.traits[row],
+        .rd = field(bits, 11, 7),
+        .rs1 = field(bits, 19, 15),
+        .rs2 = field(bits, 24, 20),
+        .rs3 = field(bits, 31, 27),
+        .rounding = funct3,
+    };
+}
+
+static void decode_compressed(uint32_t bits, RvInsn *insn)
+{
+    unsigned row = find_row(compressed.patterns, compressed.first[bits & 3], bits >> 13, bits);
+    const uint8_t registers[] = {
+        [X0] = RV_X0,
+        [RA] = RV_RA,
+        [SP] = RV_SP,
+        [HIGH] = field(bits, 11, 7),
+        [LOW] = field(bits, 6, 2),
+        [HIGH3] = 8 + field(bits, 9, 7),
+        [LOW3] = 8 + field(bits, 4, 2),
+    };
+    int32_t(*parts)[GROUP_VALUES] = compressed.imm_parts[row];
+    *insn = (RvInsn){
+        .bits = bits,
+        .imm = parts[0][field(bits, 5, 2)] + parts[1][field(bits, 9, 6)] +
+               parts[2][field(bits, 12, 10)],
+        .opcode = short_rows[row].opcode,
+        .length = 2,
+        .traits = full.traits[short_rows[row].opcode],
+        .rd = registers[short_rows[row].rd],
+        .rs1 = registers[short_rows[row].rs1],
+        .rs2 = registers[short_rows[row].rs2],
+    };
+}
+
+bool rv_decode(const uint8_t *bytes, size_t size, RvInsn *insn)
+{
+    if (size < 2)
+        return false;
+    uint32_t bits = bytes[0] | bytes[1] << 8;
+    if ((bits & 3) != 3)
+        decode_compressed(bits, insn);
+    else if (size >= 4)
+        decode_full(bits | bytes[2] << 16 | (uint32_t)bytes[3] << 24, insn);
+    else
+        return false;
+    return true;
+}

@@ -1,0 +1,74 @@
+/* From bytes to an instruction's fields. It links without the translator, and owns no memory. */
+#ifndef EMU_RISCV_DECODE_H
+#define EMU_RISCV_DECODE_H
+
+#include "emu/riscv/insns.h"
+#include "emu/riscv/riscv.h"
+
+typedef enum {
+    RV_ILLEGAL,
+#define X(name, ...) RV_##name,
+    RV_INSNS(X)
+#undef X
+        RV_OPCODE_COUNT
+} RvOpcode;
+
+enum { RV_ROUND_DYNAMIC = 7 }; /* the rounding modes 0 to 4 are IrRound's */
+
+enum {
+    RV_CSR_FFLAGS = 1,
+    RV_CSR_FRM,
+    RV_CSR_FCSR,
+    RV_CSR_CYCLE = 0xc00,
+    RV_CSR_TIME,
+    RV_CSR_INSTRET,
+};
+
+/* What the operands of an opcode include. */
+enum {
+    RV_HAS_IMM = 1 << 0, /* i, o, u, h or z */
+    RV_HAS_TARGET = 1 << 1,
+    RV_HAS_ROUNDING = 1 << 2,
+    RV_IS_EXACT = 1 << 3,
+};
+
+/* A compressed instruction has the opcode and fields of the one that it stands for. */
+typedef struct {
+    uint32_t bits;
+    int32_t imm; /* the immediate, the target's distance or the CSR; else 0 */
+    uint8_t opcode, length, traits;
+    uint8_t rd, rs1, rs2, rs3; /* from 0 to 31 in either file */
+    uint8_t rounding;
+} RvInsn;
+
+/* False if the instruction is longer than `size`. Reserved encodings are RV_ILLEGAL. */
+bool rv_decode(const uint8_t *bytes, size_t size, RvInsn *insn);
+
+const char *rv_mnemonic(RvOpcode opcode);
+const char *rv_operands(RvOpcode opcode);
+
+/* The globals, under their ABI names. */
+extern const IrGlobal rv_globals[RV_GLOBAL_COUNT];
+
+/* An atomic instruction's aq and rl bits. */
+enum { RV_RELEASE = 1, RV_ACQUIRE = 2 };
+
+static inline unsigned rv_ordering(const RvInsn *insn)
+{
+    return insn->bits >> 25 & 3;
+}
+
+/* A fence's two sets. */
+enum { RV_WRITES = 1, RV_READS = 2, RV_OUTPUT = 4, RV_INPUT = 8 };
+
+static inline unsigned rv_fence_before(const RvInsn *insn)
+{
+    return insn->bits >> 24 & 15;
+}
+
+static inline unsigned rv_fence_after(const RvInsn *insn)
+{
+    return insn->bits >> 20 & 15;
+}
+
+#endif

@@ -1,0 +1,118 @@
+/* The processor's description, its helpers and its state outside generated code. */
+#include "emu/riscv/decode.h"
+#include "emu/riscv/translate.h"
+
+#include <glib.h>
+#include <time.h>
+
+/* The bits of fclass's result. Each positive class mirrors its negative one. */
+enum { MINUS_INFINITY, MINUS_NORMAL, MINUS_SUBNORMAL, MINUS_ZERO };
+enum { PLUS_INFINITY = 7, SIGNALLING_NAN, QUIET_NAN };
+
+/* `bits` has the number's sign in its top bit. */
+static uint64_t classify(uint64_t bits, unsigned exponent_bits)
+{
+    uint64_t exponent = bits << 1 >> (64 - exponent_bits);
+    uint64_t fraction = bits << (1 + exponent_bits);
+    unsigned kind = exponent ? MINUS_NORMAL : fraction ? MINUS_SUBNORMAL : MINUS_ZERO;
+    if (exponent == (1U << exponent_bits) - 1) {
+        if (fraction)
+            return 1U << (fraction >> 63 ? QUIET_NAN : SIGNALLING_NAN);
+        kind = MINUS_INFINITY;
+    }
+    return 1U << (bits >> 63 ? kind : PLUS_INFINITY - kind);
+}
+
+static uint64_t classify_single(uint64_t bits)
+{
+    return classify(bits << 32, 8);
+}
+
+static uint64_t classify_double(uint64_t bits)
+{
+    return classify(bits, 11);
+}
+
+static uint64_t or_combine_bytes(uint64_t value)
+{
+    const uint64_t low_bits = UINT64_C(0x7f7f7f7f7f7f7f7f);
+    uint64_t nonzero = (((value & low_bits) + low_bits) | value) & ~low_bits;
+    return (nonzero >> 7) * 0xff;
+}
+
+static uint64_t monotonic_clock(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+static uint64_t (*guest_clock)(void) = monotonic_clock;
+
+void riscv_set_clock(uint64_t (*now)(void))
+{
+    guest_clock = now;
+}
+
+static uint64_t read_clock(G_GNUC_UNUSED uint64_t unused)
+{
+    return guest_clock();
+}
+
+uint32_t riscv_fcsr(const IrCpu *cpu)
+{
+    return (uint32_t)cpu->globals[RV_FRM] << RV_FRM_SHIFT | cpu->float_flags;
+}
+
+void riscv_set_fcsr(IrCpu *cpu, uint32_t fcsr)
+{
+    cpu->globals[RV_FRM] = fcsr >> RV_FRM_SHIFT & RV_FRM_MASK;
+    cpu->float_round = cpu->globals[RV_FRM] & 3;
+    cpu->float_flags = fcsr & ((1U << RV_FRM_SHIFT) - 1);
+}
+
+static uint32_t mode_of(const IrCpu *cpu)
+{
+    uint64_t frm = cpu->globals[RV_FRM];
+    if (frm < IR_ROUND_AWAY)
+        return RV_MODE_USUAL;
+    return frm == IR_ROUND_AWAY ? RV_MODE_TIES_AWAY : RV_MODE_BAD_ROUNDING;
+}
+
+static const IrHelper helpers[RV_HELPER_COUNT] = {
+    [RV_CLASSIFY_S] = {"fclass.s", classify_single},
+    [RV_CLASSIFY_D] = {"fclass.d", classify_double},
+    [RV_ORC_BYTES] = {"orc.b", or_combine_bytes},
+    [RV_CLOCK] = {"clock", read_clock},
+};
+
+/* clang-format off */
+#define F(number) (RV_F0 + (number))
+static const uint8_t favourites[] = {
+    /* a5 a4  a0  sp a3  s0 a2  a1  s1 s2  a6  s3  ra s4  a7  s5 */
+    15, 14, 10, 2, 13, 8, 12, 11, 9, 18, 16, 19, 1, 20, 17, 21,
+    /* t1 s6  s7  s8  t3  s9  s10 s11 t4  t5  t6  t0 t2 tp gp */
+    6, 22, 23, 24, 28, 25, 26, 27, 29, 30, 31, 5, 7, 4, 3,
+    /* fa5 fa4    fa3    fa0    fa2    fa1    ft0   ft1   fs0   ft2   fs1   ft3 */
+    F(15), F(14), F(13), F(10), F(12), F(11), F(0), F(1), F(8), F(2), F(9), F(3),
+    /* fs2 ft4   ft5   fs3    ft6   ft7   fa6    fa7    fs4    ft8 */
+    F(18), F(4), F(5), F(19), F(6), F(7), F(16), F(17), F(20), F(28),
+    /* fs5 ft9    ft10   ft11   fs6    fs7    fs8    fs9    fs10   fs11 */
+    F(21), F(29), F(30), F(31), F(22), F(23), F(24), F(25), F(26), F(27),
+};
+#undef F
+/* clang-format on */
+
+const IrGuest riscv_guest = {
+    .name = "riscv64",
+    .globals = rv_globals,
+    .global_count = RV_GLOBAL_COUNT,
+    .helpers = helpers,
+    .helper_count = RV_HELPER_COUNT,
+    .favourites = favourites,
+    .favourite_count = G_N_ELEMENTS(favourites),
+    .insn_align = 2,
+    .mode = mode_of,
+    .translate = rv_translate,
+    .disassemble = riscv_disassemble,
+};

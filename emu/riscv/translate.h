@@ -1,0 +1,19 @@
+/* The front end, and what it shares with the rest of riscv_guest. */
+#ifndef EMU_RISCV_TRANSLATE_H
+#define EMU_RISCV_TRANSLATE_H
+
+#include "emu/riscv/riscv.h"
+
+/* IrSource.mode: what frm means for an instruction with dynamic rounding. */
+typedef enum { RV_MODE_USUAL, RV_MODE_TIES_AWAY, RV_MODE_BAD_ROUNDING } RvMode;
+
+/* Indexes into IrGuest.helpers. */
+enum { RV_CLASSIFY_S, RV_CLASSIFY_D, RV_ORC_BYTES, RV_CLOCK, RV_HELPER_COUNT };
+
+/* fcsr holds the flags, and frm above them. */
+enum { RV_FRM_SHIFT = 5, RV_FRM_MASK = 7 };
+
+/* IrGuest.translate. */
+size_t rv_translate(IrFunc *func, const IrSource *source);
+
+#endif
