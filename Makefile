@@ -12,6 +12,7 @@ MAKEFLAGS += --no-builtin-rules
 
 bindir = $(prefix)/bin
 PYTHON = python3
+GUEST_TARGET = riscv64-linux-gnu
 
 # $(call find,FOLDERS,PATTERN): the matching files below FOLDERS, relative to the source tree.
 walk = $(foreach entry,$(wildcard $(1:=/*)),$(filter $2,$(entry)) $(call walk,$(entry),$2))
@@ -95,22 +96,36 @@ check: $(CHOSEN_UNIT) $(if $(CHOSEN_CLI),$(PROGRAMS))
 check-programs: $(PROGRAMS)
 	@$(srcdir)/tests/programs/run $(ARGS)
 
+bench: $(PROGRAMS)
+	@$(PYTHON) $(srcdir)/tests/bench/bench $(ARGS)
+
+# The demo prints each command as a user would type it.
+
+build/demo: $(srcdir)/examples/demo.c
+	$(call say,CC,examples/demo.c) mkdir -p $(@D) && $(GUEST_TARGET)-gcc -O2 -g -static -o $@ $<
+
+show = @printf '\n$$ %s\n' '$1' && $1
+demo: $(PROGRAMS) build/demo
+	@rm -rf build/demo.db*
+	$(call show,build/tbemu -d tb-stats -pt auto -sample 4000 -o build/demo.db build/demo)
+	$(call show,build/tbstats top -i build/demo.db -n 8)
+	$(call show,build/tbstats pt report -i build/demo.db -n 8)
+
 # Linting: FILES='FILE-OR-FOLDER...' checks only those. A stamp records each file that passed.
 
 .PHONY: lint lint-files format
-LINT_FOLDERS = .ci tcg-stats emu tools tests
+LINT_FOLDERS = .ci tcg-stats emu tools tests examples
 choose = $(if $(FILES),$(filter $(FILES) $(addsuffix /%,$(FILES:/=)),$1),$1)
 stamps = $(patsubst %,build/lint/%.ok,$(call choose,$1))
 scripts = $(shell cd $(srcdir) && grep -rslE '^#!.*\b($1)$$' configure $(LINT_FOLDERS) --exclude='*.*')
 STAMP = @mkdir -p $(@D) && touch $@
 
 HEADERS := $(call find,$(LINT_FOLDERS),%.h)
-GUEST_SOURCES := $(filter-out $(HOST_SOURCES),$(call find,tests,%.c %.cc %.cpp))
+GUEST_SOURCES := $(filter-out $(HOST_SOURCES),$(call find,tests examples,%.c %.cc %.cpp))
 SHELL_SCRIPTS := $(call find,$(LINT_FOLDERS),%.sh) $(call scripts,sh|bash)
 PYTHON_SCRIPTS := $(call find,$(LINT_FOLDERS),%.py) $(call scripts,python3)
 ALL_C = $(HEADERS) $(HOST_SOURCES) $(GUEST_SOURCES)
 
-GUEST_TARGET = riscv64-linux-gnu
 GUEST_LANGUAGE = -I$(srcdir)/tests/guest -O2
 CHECK_FORMAT = clang-format --dry-run --Werror $<
 # $(call check_c,COMPILER,FLAGS,TIDY-FLAGS). clang-tidy counts what it hid in system headers aloud.

@@ -1,0 +1,54 @@
+"""Runs a command once and measures it, and names the commands that the tables compare."""
+
+import hashlib
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Mapping, Optional
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("TCG_STATS_BUILD", ROOT / "build")).resolve()
+
+QEMU = ["qemu-riscv64"]
+PLAIN = [str(BUILD / "tbemu")]
+STATS = [*PLAIN, "-d", "tb-stats", "-o", "{store}"]
+RING = [*STATS, "-pt", "soft,ring=16M"]
+TRACE = [*STATS, "-pt", "soft"]
+
+
+@dataclass
+class Measurement:
+    cpu: float  # user and system seconds, children included
+    wall: float
+    digest: str  # of standard output
+
+
+def measure(argv: list[str], env: Optional[Mapping[str, str]] = None) -> Measurement:
+    """{store} in an argument stands for a fresh path. A failure ends the benchmark."""
+    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as errors:
+        argv = [word.replace("{store}", f"{scratch}/store.db") for word in argv]
+        start = time.perf_counter()
+        child = subprocess.Popen(argv, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                                 stderr=errors)
+        assert child.stdout
+        output = child.stdout.read()
+        _, status, usage = os.wait4(child.pid, 0)
+        wall = time.perf_counter() - start
+        child.returncode = os.waitstatus_to_exitcode(status)
+        if child.returncode:
+            errors.seek(0)
+            sys.exit(f"{errors.read()[-400:].decode(errors='replace')}\n"
+                     f"failed with status {child.returncode}: {shlex.join(argv)}")
+    return Measurement(usage.ru_utime + usage.ru_stime, wall, hashlib.sha256(output).hexdigest())
+
+
+def peak_megabytes(argv: list[str], env: Optional[Mapping[str, str]] = None) -> float:
+    """Through GNU time: a child of ours would start with this interpreter's own peak."""
+    with tempfile.NamedTemporaryFile("r") as report:
+        measure(["time", "-f", "%M", "-o", report.name, *argv], env)
+        return int(report.read()) / 1024
