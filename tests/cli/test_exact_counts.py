@@ -1,0 +1,67 @@
+"""Statistics are exact: QEMU's count at every instruction, and the same figures on every run."""
+
+import differential
+import harness
+import sequences
+
+PROGRAMS = sorted((harness.GUESTS / "freestanding").glob("*.c"))
+BUILDS = [["-O0"], ["-O2"], ["-Os", "-msave-restore", differential.WITH_BITMANIP]]
+
+STATISTICS = [
+    """SELECT b.module, b.addr, t.region, t.executions, t.ops, t.ops_opt, t.host_bytes,
+              t.host_insns, t.cold_bytes, t.spills, t.syncs, t.fills, t.helper_calls
+       FROM translations t JOIN blocks b USING (run, block) ORDER BY t.translation""",
+    """SELECT module, addr, guest_insns, guest_bytes, executions, retired, translations,
+              invalidations, spanning, ops, ops_opt, host_bytes, host_insns, cold_bytes, spills,
+              syncs, fills, helper_calls
+       FROM blocks ORDER BY module, addr, guest_bytes""",
+]
+
+
+def freestanding(source, flags):
+    return harness.guest(source, *flags, *differential.FREESTANDING, "-lgcc")
+
+
+class ExactCounts(harness.TestCase):
+    def profile(self, *args):
+        self.store.unlink(missing_ok=True)
+        return self.tbemu("-d", "tb-stats", *args, text=False).stdout
+
+    def test_every_instruction_has_qemus_count(self):
+        for source, flags in [(source, flags) for source in PROGRAMS for flags in BUILDS]:
+            program = freestanding(source, flags)
+            output = self.qemu(program, text=False).stdout
+            want = differential.qemu_counts(program, self.dir / "log")
+            self.assertGreater(want.total(), 10000)
+            for options in [[], ["-jit", "hot=0"], ["-jit", "hot=10,cache=16K"], ["-singlestep"]]:
+                with self.subTest(source=source.name, flags=flags, options=options):
+                    self.assertEqual(self.profile(*options, program), output)
+                    got = differential.stored_counts(self.store)
+                    self.assertIsNone(differential.count_difference(got, want))
+                    self.assertEqual(self.sql("SELECT retired FROM runs"), [(want.total(),)])
+
+    def statistics(self, *args):
+        self.profile(*args)
+        return [self.sql(query) for query in STATISTICS]
+
+    def assert_repeatable(self, *args):
+        first = self.statistics(*args)
+        self.assertTrue(all(first))
+        for options in [[], ["-pt", "soft"], ["-pt", "soft,ring=1M"]]:
+            with self.subTest(args=args, options=options):
+                for got, want in zip(self.statistics(*options, *args), first):
+                    self.assertEqual([(a, b) for a, b in zip(got, want) if a != b][:3], [])
+                    self.assertEqual(len(got), len(want))
+
+    def test_statistics_repeat_with_and_without_markers(self):
+        for source in PROGRAMS:
+            self.assert_repeatable(freestanding(source, ["-O2"]))
+
+    def test_statistics_repeat_in_a_dynamic_program(self):
+        program = harness.guest("cases/fp_rounding.c", "-O2")
+        self.assert_repeatable("-L", harness.SYSROOT, program)
+
+    def test_statistics_repeat_while_the_cache_flushes(self):
+        batch = differential.Batch(self.dir, sequences.mixtures(1, 60, []), 1)
+        self.assert_repeatable("-jit", "hot=3,regs=5,cache=16K", batch.program)
+        self.assertGreater(self.sql("SELECT sum(invalidations) FROM blocks")[0][0], 0)
