@@ -53,6 +53,8 @@ typedef enum { REC_PHASES(X) REC_PHASE_COUNT } RecPhase;
 /* Joins the recording in the folder `path` (absolute; see store/run.h) as a new process, running
  * `program`. `parent` is the process that this one replaces by exec, or 0 for a run's first. */
 Recorder *rec_open(const char *path, uint32_t parent, const char *program, GError **error);
+/* For a process that goes on without it, once its threads are freed. One that ends need not. */
+void rec_close(Recorder *recorder);
 const RecConfig *rec_config(const Recorder *recorder);
 
 /* The id of the ELF file open at `fd`, whose host path is `path`. Asking again is cheap. */
