@@ -27,8 +27,8 @@ void ir_end_block(IrFunc *func, IrOp op, uint64_t taken, uint64_t next)
 {
     IrBlock *block = &func->blocks[func->block_count - 1];
     block->end = ir_emit(func, op) + 1;
-    block->taken = (IrEdge){taken, IR_OUTSIDE};
-    block->next = (IrEdge){next, IR_OUTSIDE};
+    block->taken = (IrEdge){.pc = taken, .block = IR_OUTSIDE};
+    block->next = (IrEdge){.pc = next, .block = IR_OUTSIDE};
     assert(block->end - block->first <= IR_MAX_BLOCK_OPS);
 }
 
@@ -38,4 +38,13 @@ unsigned ir_count_ops(const IrFunc *func, const IrBlock *block)
     for (IrRef ref = block->first; ref < block->end; ref++)
         count += func->ops[ref].code > IR_INSN;
     return count;
+}
+
+IrCond ir_swap_cond(IrCond cond)
+{
+    static const uint8_t swapped[IR_COND_COUNT] = {
+        [IR_EQ] = IR_EQ, [IR_NE] = IR_NE,   [IR_LT] = IR_GT,   [IR_GT] = IR_LT,   [IR_GE] = IR_LE,
+        [IR_LE] = IR_GE, [IR_LTU] = IR_GTU, [IR_GTU] = IR_LTU, [IR_GEU] = IR_LEU, [IR_LEU] = IR_GEU,
+    };
+    return swapped[cond];
 }

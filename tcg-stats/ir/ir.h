@@ -82,13 +82,15 @@ enum { IR_OUTSIDE = -1 };
 
 typedef struct {
     uint64_t pc;
-    int block; /* the block of this IrFunc that it leads to, or IR_OUTSIDE */
+    int block;    /* the block of this IrFunc that it leads to, or IR_OUTSIDE */
+    float weight; /* how often it is expected to be followed, for each entry to the IrFunc */
 } IrEdge;
 
 typedef struct {
     uint64_t pc;
     IrRef first, end; /* its ops: an `insn` first, and one IR_ENDS op, at end - 1 */
     IrEdge taken, next;
+    float weight;
 } IrBlock;
 
 typedef struct IrGuest IrGuest;
@@ -100,6 +102,21 @@ typedef struct {
     IrBlock blocks[IR_MAX_BLOCKS];
     IrOp ops[IR_MAX_OPS];
 } IrFunc;
+
+/* Sets of globals and of blocks, one bit for each. */
+typedef unsigned __int128 IrSet;
+
+static inline IrSet ir_bit(unsigned index)
+{
+    return (IrSet)1 << index;
+}
+
+/* The lowest member of a set that is not empty. */
+static inline unsigned ir_first_bit(IrSet set)
+{
+    return (uint64_t)set ? (unsigned)__builtin_ctzll((uint64_t)set)
+                         : 64 + (unsigned)__builtin_ctzll((uint64_t)(set >> 64));
+}
 
 /* One guest thread's processor. */
 typedef struct {
@@ -169,6 +186,19 @@ unsigned ir_count_ops(const IrFunc *func, const IrBlock *block);
 static inline const IrOp *ir_last_op(const IrFunc *func, const IrBlock *block)
 {
     return &func->ops[block->end - 1];
+}
+
+static inline bool ir_is_call(const IrOp *op)
+{
+    return op->code == IR_CALL || op->code == IR_CALL_TO;
+}
+
+/* The condition that holds of (b, a) when `cond` holds of (a, b). */
+IrCond ir_swap_cond(IrCond cond);
+
+static inline bool fits_int32(int64_t value)
+{
+    return value == (int32_t)value;
 }
 
 static inline IrClass ir_type_class(IrType type)

@@ -1,0 +1,19 @@
+/* The optimiser. It rewrites ops in place and turns the ones that it removes into nops. Blocks,
+ * edges and instruction marks stay as they are, and at every op that can stop, each global holds
+ * what the guest would see. An Opt is scratch memory, reused from one IrFunc to the next. */
+#ifndef OPT_OPT_H
+#define OPT_OPT_H
+
+#include "ir/ir.h"
+
+typedef struct {
+    bool copy, fold, bits, combine, dead;
+} OptPasses;
+
+typedef struct Opt Opt;
+
+Opt *opt_new(OptPasses passes);
+void opt_free(Opt *opt);
+void opt_run(Opt *opt, IrFunc *func);
+
+#endif

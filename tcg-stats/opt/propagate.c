@@ -1,0 +1,110 @@
+/* One forward walk that replaces each read of a global by the value that it holds, looks through
+ * copies, and hands each op to the folding and known-bits rules. */
+#include "opt/passes.h"
+
+/* The globals during the walk of one block. */
+typedef struct {
+    GlobalBits *bits;
+    IrRef value[IR_MAX_GLOBALS];
+} Globals;
+
+static void walk_get(Opt *opt, Globals *globals, IrRef ref)
+{
+    IrOp *op = &opt->func->ops[ref];
+    unsigned global = op->aux;
+    bool known = globals->bits->known & ir_bit(global);
+    opt->bits[ref] = known ? globals->bits->of[global] : BITS_UNKNOWN;
+    if (opt->passes.copy && globals->value[global])
+        become_copy(op, globals->value[global]);
+    else
+        globals->value[global] = ref;
+}
+
+static void walk_set(Opt *opt, Globals *globals, IrOp *op)
+{
+    if (opt->passes.copy && globals->value[op->aux] == op->arg[0]) {
+        become_nop(op);
+        return;
+    }
+    globals->value[op->aux] = op->arg[0];
+    globals->bits->of[op->aux] = opt->bits[op->arg[0]];
+    globals->bits->known |= ir_bit(op->aux);
+}
+
+static void walk_op(Opt *opt, IrRef ref)
+{
+    IrOp *op = &opt->func->ops[ref];
+    if (opt->passes.fold)
+        opt_fold(opt, op);
+    if (opt->passes.bits)
+        opt_use_bits(opt, op);
+    if (op->code == IR_CONST)
+        opt->bits[ref] = bits_of_constant((uint64_t)op->imm);
+    else if (op->code == IR_COPY)
+        opt->bits[ref] = opt->bits[op->arg[0]];
+    else
+        opt->bits[ref] = opt->passes.bits ? opt_result_bits(opt, op) : BITS_UNKNOWN;
+}
+
+static void walk_block(Opt *opt, const IrBlock *block, GlobalBits *bits)
+{
+    IrOp *ops = opt->func->ops;
+    Globals globals = {.bits = bits};
+    for (IrRef ref = block->first; ref < block->end; ref++) {
+        IrOp *op = &ops[ref];
+        if (op->code <= IR_INSN)
+            continue;
+        for (int i = 0; i < 3 && opt->passes.copy; i++)
+            if (ops[op->arg[i]].code == IR_COPY)
+                op->arg[i] = ops[op->arg[i]].arg[0];
+        if (op->code == IR_GET)
+            walk_get(opt, &globals, ref);
+        else if (op->code == IR_SET)
+            walk_set(opt, &globals, op);
+        else
+            walk_op(opt, ref);
+    }
+}
+
+/* The blocks that can be reached with nothing known: from outside, or from a later block. */
+static IrSet open_blocks(const IrFunc *func)
+{
+    IrSet open = ir_bit(0);
+    for (int i = 0; i < (int)func->block_count; i++) {
+        const IrBlock *block = &func->blocks[i];
+        int taken = block->taken.block, next = block->next.block;
+        if (taken != IR_OUTSIDE && taken <= i)
+            open |= ir_bit((unsigned)taken);
+        if (next != IR_OUTSIDE && (next <= i || ir_is_call(ir_last_op(func, block))))
+            open |= ir_bit((unsigned)next);
+    }
+    return open;
+}
+
+/* Passes what is known at the end of a block along one of its edges. */
+static void flow(Opt *opt, const GlobalBits *from, int to, IrSet open, IrSet *reached)
+{
+    if (to == IR_OUTSIDE || open & ir_bit((unsigned)to))
+        return;
+    GlobalBits *into = &opt->at_entry[to];
+    bool first = !(*reached & ir_bit((unsigned)to));
+    *reached |= ir_bit((unsigned)to);
+    into->known = first ? from->known : into->known & from->known;
+    for (unsigned g = 0; g < opt->func->guest->global_count; g++)
+        if (into->known & ir_bit(g))
+            into->of[g] = first ? from->of[g] : bits_meet(into->of[g], from->of[g]);
+}
+
+void opt_propagate(Opt *opt)
+{
+    IrSet open = open_blocks(opt->func), reached = 0;
+    for (unsigned i = 0; i < opt->func->block_count; i++) {
+        const IrBlock *block = &opt->func->blocks[i];
+        GlobalBits *bits = &opt->at_entry[i];
+        if (!(reached & ir_bit(i)))
+            bits->known = 0;
+        walk_block(opt, block, bits);
+        flow(opt, bits, block->taken.block, open, &reached);
+        flow(opt, bits, block->next.block, open, &reached);
+    }
+}

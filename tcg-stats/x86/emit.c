@@ -1,0 +1,112 @@
+/* Sets the back end up, and drives the lowering of a region. */
+#include "x86/backend.h"
+
+#include <assert.h>
+
+static void choose_registers(X86 *x86)
+{
+    /* rcx and rdx come first: shifts, division and indirect jumps need them. */
+    static const int8_t integer[] = {RCX, RDX, RBX, RSI, RDI, R8, R9, R10, R11, R12, R13, R14};
+    memcpy(x86->classes[IR_CLASS_INT].regs, integer, sizeof integer);
+    x86->classes[IR_CLASS_INT].count = MIN(sizeof integer, x86->options.regs);
+    x86->classes[IR_CLASS_INT].temps = 2;
+    for (int i = 0; i < 15; i++)
+        x86->classes[IR_CLASS_FLOAT].regs[i] = (int8_t)(XMM0 + 1 + i);
+    x86->classes[IR_CLASS_FLOAT].count = MIN(15, x86->options.regs);
+    x86->classes[IR_CLASS_FLOAT].temps = 3;
+}
+
+static void pin_favourites(X86 *x86)
+{
+    const IrGuest *guest = x86->guest;
+    unsigned pinned[IR_CLASS_COUNT] = {0};
+    memset(&x86->pinned, NO_GLOBAL, sizeof x86->pinned);
+    for (unsigned i = 0; i < guest->favourite_count && x86->options.pin; i++) {
+        IrClass class = guest->globals[guest->favourites[i]].class;
+        unsigned next = x86->classes[class].temps + pinned[class]++;
+        if (next < x86->classes[class].count)
+            x86->pinned.global[x86->classes[class].regs[next]] = guest->favourites[i];
+    }
+}
+
+X86 *x86_new(const IrGuest *guest, X86Options options, uint8_t *stubs, GError **error)
+{
+    if (!__builtin_cpu_supports("sse4.2") || !__builtin_cpu_supports("popcnt")) {
+        (void)fail(error, "this processor lacks SSE4.2 or POPCNT; x86-64-v2 is the least that works");
+        return NULL;
+    }
+    X86 *x86 = g_new0(X86, 1);
+    x86->guest = guest;
+    x86->options = options;
+    /* Every processor with BMI2 also has LZCNT. */
+    x86->options.v3 &= __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+                       __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
+    choose_registers(x86);
+    pin_favourites(x86);
+    x86_emit_stubs(x86, stubs);
+    return x86;
+}
+
+void x86_free(X86 *x86)
+{
+    g_free(x86);
+}
+
+static void emit_ops(X86 *x86, unsigned index)
+{
+    const IrBlock *block = &x86->func->blocks[index];
+    unsigned packed = 0;
+    int insn = 0;
+    alloc_begin_block(x86, block, &x86->plan->blocks[index].map);
+    for (IrRef ref = block->first; ref < block->end; ref++) {
+        x86->ref = ref;
+        x86->op = &x86->func->ops[ref];
+        if (x86->op->code == IR_NOP)
+            continue;
+        ledger_span(x86, REC_ROLE_OP, packed++);
+        if (x86->op->code == IR_INSN) {
+            ledger_insn(x86, insn++);
+        } else if (ref == block->end - 1) {
+            emit_block_exit(x86, index);
+        } else {
+            bool lowered = alloc_move_op(x86) || lower_memory(x86) || lower_int(x86) || lower_float(x86);
+            g_assert(lowered);
+            alloc_end_op(x86);
+        }
+    }
+}
+
+X86Code x86_emit(X86 *x86, const IrFunc *func, const X86Plan *plan, uint8_t *const start[2],
+                 RecTranslation *translations)
+{
+    const Ledger *ledger = &x86->ledger;
+    X86Code code = {.links = x86->links, .maps = ledger->maps};
+    x86->func = func;
+    x86->plan = plan;
+    x86->fixup_count = x86->link_count = 0;
+    for (int half = 0; half < 2; half++)
+        x86->halves[half] = (Asm){.at = start[half], .v3 = x86->options.v3};
+    x86->as = &x86->halves[X86_HOT];
+    ledger_begin_region(x86);
+
+    for (unsigned i = 0; i < func->block_count; i++) {
+        ledger_begin_block(x86, i, &translations[i]);
+        if (i == 0)
+            emit_region_entry(x86, &code);
+        emit_block_entry(x86, i);
+        emit_ops(x86, i);
+        ledger_end_block(x86);
+    }
+    for (unsigned i = 0; i < x86->fixup_count; i++)
+        asm_patch(x86->fixups[i].displacement, x86->labels[x86->fixups[i].block]);
+
+    for (int half = 0; half < 2; half++) {
+        code.end[half] = x86->halves[half].at;
+        assert(code.end[half] - start[half] < X86_MAX_REGION_BYTES);
+        code.sites[half] = ledger->sites[half];
+        code.site_count[half] = ledger->site_count[half];
+    }
+    code.link_count = x86->link_count;
+    code.map_count = ledger->map_count;
+    return code;
+}

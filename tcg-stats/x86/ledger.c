@@ -1,0 +1,137 @@
+/* Accounts for every byte as it is emitted: which op and guest instruction it belongs to, and where
+ * the globals are wherever it can stop. */
+#include "x86/backend.h"
+
+#include <assert.h>
+
+static void close_span(X86 *x86, int half)
+{
+    Ledger *ledger = &x86->ledger;
+    const Asm *as = &x86->halves[half];
+    unsigned bytes = (unsigned)(as->at - ledger->accounted[half].at);
+    if (!bytes)
+        return;
+    unsigned insns = as->insns - ledger->accounted[half].insns;
+    ledger->accounted[half] = *as;
+    assert(ledger->span_count < MAX_SPANS);
+    ledger->spans[ledger->span_count++] =
+        (RecSpan){ledger->op, (uint16_t)bytes, (uint16_t)insns, ledger->role, half == X86_COLD};
+    if (rec_role_is_probe(ledger->role)) {
+        metrics(x86)->probe_bytes += bytes;
+        return;
+    }
+    metrics(x86)->host_bytes += bytes;
+    metrics(x86)->host_insns += insns;
+    metrics(x86)->cold_bytes += half == X86_COLD ? bytes : 0;
+}
+
+void ledger_span(X86 *x86, RecRole role, unsigned op)
+{
+    close_span(x86, X86_HOT);
+    close_span(x86, X86_COLD);
+    x86->ledger.role = role;
+    x86->ledger.op = (uint16_t)op;
+}
+
+RecRole ledger_role(X86 *x86, RecRole role)
+{
+    RecRole before = x86->ledger.role;
+    ledger_span(x86, role, x86->ledger.op);
+    return before;
+}
+
+void ledger_begin_region(X86 *x86)
+{
+    Ledger *ledger = &x86->ledger;
+    for (int half = 0; half < 2; half++) {
+        ledger->start[half] = x86->halves[half].at;
+        ledger->accounted[half] = x86->halves[half];
+        ledger->site_count[half] = 0;
+    }
+    ledger->span_count = ledger->map_count = 0;
+    ledger->site = (X86Site){0};
+}
+
+void ledger_begin_block(X86 *x86, unsigned block, RecTranslation *translation)
+{
+    Ledger *ledger = &x86->ledger;
+    ledger->translation = translation;
+    ledger->role = REC_ROLE_ENTRY;
+    ledger->op = 0;
+    ledger->site.block = (uint8_t)block;
+    translation->hot.data = x86->halves[X86_HOT].at;
+    translation->cold.data = x86->halves[X86_COLD].at;
+    translation->spans = &ledger->spans[ledger->span_count];
+}
+
+void ledger_end_block(X86 *x86)
+{
+    Ledger *ledger = &x86->ledger;
+    RecTranslation *translation = ledger->translation;
+    ledger_role(x86, REC_ROLE_ENTRY);
+    translation->hot.size = (uint32_t)(x86->halves[X86_HOT].at - translation->hot.data);
+    translation->cold.size = (uint32_t)(x86->halves[X86_COLD].at - translation->cold.data);
+    translation->span_count = (uint32_t)(&ledger->spans[ledger->span_count] - translation->spans);
+}
+
+/* Makes ledger->site the site of what is emitted next in the current half. */
+static void put_site(X86 *x86)
+{
+    Ledger *ledger = &x86->ledger;
+    int half = (int)(x86->as - x86->halves);
+    unsigned *count = &ledger->site_count[half];
+    X86Site site = ledger->site;
+    site.offset = (uint32_t)(x86->as->at - ledger->start[half]);
+    if (*count) {
+        const X86Site *last = &ledger->sites[half][*count - 1];
+        if (last->block == site.block && last->insn == site.insn && last->map == site.map)
+            return;
+        *count -= last->offset == site.offset;
+    }
+    assert(*count < MAX_SITES);
+    ledger->sites[half][(*count)++] = site;
+}
+
+void ledger_insn(X86 *x86, int insn)
+{
+    x86->ledger.site.insn = (int8_t)insn;
+    put_site(x86);
+}
+
+void ledger_can_stop(X86 *x86, const RegMap *map)
+{
+    Ledger *ledger = &x86->ledger;
+    if (same_map(map, &x86->pinned)) {
+        ledger->site.map = 0;
+    } else {
+        if (!ledger->map_count || !same_map(map, &ledger->maps[ledger->map_count - 1]))
+            ledger->maps[ledger->map_count++] = *map;
+        ledger->site.map = (uint16_t)ledger->map_count;
+    }
+    put_site(x86);
+}
+
+void begin_cold(X86 *x86)
+{
+    assert(x86->as == &x86->halves[X86_HOT]);
+    x86->as = &x86->halves[X86_COLD];
+    put_site(x86);
+}
+
+void begin_cold_from(X86 *x86, uint8_t *displacement)
+{
+    begin_cold(x86);
+    asm_patch(displacement, x86->as->at);
+}
+
+void begin_cold_if(X86 *x86, Cc cc)
+{
+    begin_cold_from(x86, asm_jump_if(x86->as, cc, NULL));
+}
+
+void end_cold(X86 *x86, bool resume)
+{
+    if (resume)
+        asm_jump(x86->as, x86->halves[X86_HOT].at);
+    x86->as = &x86->halves[X86_HOT];
+}

@@ -1,0 +1,146 @@
+/* The C side of running generated code: the frame, MXCSR, slow ops and signal contexts. */
+#include "ir/softfloat.h"
+#include "x86/backend.h"
+
+#include <ucontext.h>
+#include <xmmintrin.h>
+
+enum { MXCSR_FLAGS = 63, MXCSR_DEFAULT = _MM_MASK_MASK };
+
+void x86_init_frame(const X86 *x86, X86Frame *frame)
+{
+    static const struct {
+        uint8_t host, ir;
+    } flags[] = {
+        {_MM_EXCEPT_INVALID, IR_INVALID},   {_MM_EXCEPT_DIV_ZERO, IR_DIVIDE_BY_ZERO},
+        {_MM_EXCEPT_OVERFLOW, IR_OVERFLOW}, {_MM_EXCEPT_UNDERFLOW, IR_UNDERFLOW},
+        {_MM_EXCEPT_INEXACT, IR_INEXACT},
+    };
+    for (unsigned host = 0; host <= MXCSR_FLAGS; host++) {
+        for (unsigned i = 0; i < G_N_ELEMENTS(flags); i++)
+            frame->flags_to_ir[host] |= host & flags[i].host ? flags[i].ir : 0;
+        if (!(host & _MM_EXCEPT_DENORM))
+            frame->flags_to_host[frame->flags_to_ir[host]] = (uint8_t)host;
+    }
+    frame->controls[IR_ROUND_NEAREST] = MXCSR_DEFAULT | _MM_ROUND_NEAREST;
+    frame->controls[IR_ROUND_ZERO] = MXCSR_DEFAULT | _MM_ROUND_TOWARD_ZERO;
+    frame->controls[IR_ROUND_DOWN] = MXCSR_DEFAULT | _MM_ROUND_DOWN;
+    frame->controls[IR_ROUND_UP] = MXCSR_DEFAULT | _MM_ROUND_UP;
+    frame->guest = x86->guest;
+
+    /* The stack's one lasting entry catches a return that no call made. */
+    frame->return_base = (const uint8_t **)((uint8_t *)frame + X86_COUNTERS_OFFSET) - 1;
+    *frame->return_base = x86->stubs.wrong_return;
+    x86_drop_returns(frame);
+}
+
+void x86_drop_returns(X86Frame *frame)
+{
+    frame->return_top = frame->return_base;
+}
+
+const uint8_t *x86_no_entry(const X86 *x86)
+{
+    return x86->stubs.miss;
+}
+
+static IrRound current_round(const X86Frame *frame)
+{
+    IrRound round = IR_ROUND_NEAREST;
+    while (frame->controls[round] != frame->control)
+        round++;
+    return round;
+}
+
+X86Left x86_run(const X86 *x86, X86Frame *frame, const uint8_t *entry)
+{
+    frame->control = frame->controls[frame->cpu.float_round & 3];
+    frame->mxcsr = frame->control | frame->flags_to_host[frame->cpu.float_flags & 31];
+    X86Left why = x86->stubs.enter(frame, entry);
+    /* C code needs the default rounding; it cannot see the flags. */
+    if (frame->control != MXCSR_DEFAULT)
+        _mm_setcsr(MXCSR_DEFAULT);
+    frame->cpu.float_flags = frame->flags_to_ir[frame->mxcsr & MXCSR_FLAGS];
+    frame->cpu.float_round = current_round(frame);
+    return why;
+}
+
+uint64_t x86_run_slow_op(X86Frame *frame)
+{
+    IrOp op = {.code = frame->slow_op.code,
+               .type = frame->slow_op.type,
+               .aux = frame->slow_op.aux,
+               .imm = frame->slow_op.imm};
+    if (op.code == IR_HELPER)
+        return frame->guest->helpers[op.aux].call(frame->slow_args[0]);
+    unsigned flags = 0;
+    uint64_t result = ir_eval_float(&op, frame->slow_args, current_round(frame), &flags);
+    if (flags)
+        _mm_setcsr(_mm_getcsr() | frame->flags_to_host[flags]);
+    return result;
+}
+
+void x86_recover(const X86 *x86, X86Frame *frame, const RegMap *map)
+{
+    if (!map)
+        map = &x86->pinned;
+    for (Reg reg = 0; reg < REG_COUNT; reg++)
+        if (map->global[reg] != NO_GLOBAL)
+            frame->cpu.globals[map->global[reg]] = frame->regs[reg];
+}
+
+static greg_t *registers(void *context)
+{
+    return ((ucontext_t *)context)->uc_mcontext.gregs;
+}
+
+const uint8_t *x86_context_pc(const void *context)
+{
+    return (const uint8_t *)((const ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
+}
+
+bool x86_stub_has_cursor(const X86 *x86, const uint8_t *pc)
+{
+    return pc >= x86->stubs.cursor_loaded;
+}
+
+uint8_t *x86_context_cursor(void *context)
+{
+    return (uint8_t *)registers(context)[REG_R15];
+}
+
+void x86_context_set_cursor(void *context, const uint8_t *cursor)
+{
+    registers(context)[REG_R15] = (greg_t)cursor;
+}
+
+void x86_context_stop(const X86 *x86, X86Frame *frame, void *context)
+{
+    static const uint8_t numbers[16] = {
+        REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
+        REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15,
+    };
+    for (int i = 0; i < 16; i++) {
+        frame->regs[i] = (uint64_t)registers(context)[numbers[i]];
+        memcpy(&frame->regs[XMM0 + i], &((ucontext_t *)context)->uc_mcontext.fpregs->_xmm[i],
+               sizeof(uint64_t));
+    }
+    frame->cause = X86_CAUSE_SIGNAL;
+    frame->stopped_at = x86_context_pc(context);
+    registers(context)[REG_RIP] = (greg_t)x86->stubs.stopped;
+}
+
+void x86_context_drop_returns(const X86Frame *frame, void *context)
+{
+    registers(context)[REG_RSP] = (greg_t)frame->return_base;
+}
+
+bool x86_context_ptwrite(void *context, uint32_t *payload)
+{
+    static const uint8_t ptwrite_eax[] = {0xf3, 0x0f, 0xae, 0xe0};
+    if (memcmp(x86_context_pc(context), ptwrite_eax, sizeof ptwrite_eax) != 0)
+        return false;
+    *payload = (uint32_t)registers(context)[REG_RAX];
+    registers(context)[REG_RIP] += sizeof ptwrite_eax;
+    return true;
+}

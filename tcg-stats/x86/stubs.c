@@ -1,0 +1,159 @@
+/* The code that all regions share: into generated code, out of it, and from it into C. */
+#include "x86/backend.h"
+
+#include <assert.h>
+
+static const Reg callee_saved[] = {RBX, RBP, R12, R13, R14, R15};
+
+static const X86Constants constants = {
+    .box = {IR_BOX},
+    .nan = {{IR_NAN_F32}, {IR_NAN_F64}},
+    .sign = {{UINT64_C(1) << 31}, {UINT64_C(1) << 63}},
+    .not_sign = {{~(UINT64_C(1) << 31)}, {~(UINT64_C(1) << 63)}},
+};
+
+static Operand saved(Reg reg)
+{
+    return in_frame((ptrdiff_t)(offsetof(X86Frame, regs) + reg * sizeof(uint64_t)));
+}
+
+/* Between frame.regs and every register that the allocator uses. */
+static void move_all(const X86 *x86, Asm *as, bool save)
+{
+    for (IrClass class = 0; class < IR_CLASS_COUNT; class ++)
+        for (unsigned i = 0; i < x86->classes[class].count; i++) {
+            Reg reg = x86->classes[class].regs[i];
+            if (save)
+                asm_store(as, saved(reg), in_reg(reg));
+            else
+                asm_move(as, reg, saved(reg));
+        }
+}
+
+static void move_pinned(const X86 *x86, Asm *as, bool save)
+{
+    for (Reg reg = 0; reg < REG_COUNT; reg++) {
+        unsigned global = x86->pinned.global[reg];
+        if (global != NO_GLOBAL && save)
+            asm_store(as, home_of(global), in_reg(reg));
+        else if (global != NO_GLOBAL)
+            asm_move(as, reg, home_of(global));
+    }
+}
+
+/* Returns eax from x86_run; the cursor is already stored. */
+static void emit_return(Asm *as)
+{
+    asm_op(as, OP_STATE, STATE_STMXCSR, FRAME(mxcsr));
+    asm_store(as, FRAME(return_top), in_reg(RSP));
+    asm_move(as, RSP, FRAME(host_stack));
+    asm_plain(as, OP_POP_REG, RCX);
+    for (int i = G_N_ELEMENTS(callee_saved); i--;)
+        asm_plain(as, OP_POP_REG, callee_saved[i]);
+    asm_plain(as, OP_RET, RAX);
+}
+
+static void emit_enter(X86 *x86, Asm *as)
+{
+    memcpy(&x86->stubs.enter, &as->at, sizeof as->at);
+    for (unsigned i = 0; i < G_N_ELEMENTS(callee_saved); i++)
+        asm_plain(as, OP_PUSH_REG, callee_saved[i]);
+    asm_plain(as, OP_PUSH_REG, RCX); /* aligns the stack for calls into C */
+    asm_op(as, OP_LEA | WIDE, RBP, at_base(RDI, X86_BIAS));
+    asm_store(as, FRAME(host_stack), in_reg(RSP));
+    asm_move(as, RSP, FRAME(return_top));
+    asm_op(as, OP_STATE, STATE_LDMXCSR, FRAME(mxcsr));
+    asm_move(as, RAX, in_reg(RSI));
+    move_pinned(x86, as, false);
+    asm_move(as, X86_CURSOR, FRAME(cursor));
+    x86->stubs.cursor_loaded = as->at;
+    asm_op(as, OP_GROUP5, GROUP5_JMP, in_reg(RAX));
+}
+
+static void emit_leave(Asm *as, X86Left why, const uint8_t *to_return)
+{
+    asm_store(as, FRAME(cursor), in_reg(X86_CURSOR));
+    asm_move(as, RAX, immediate(why));
+    asm_jump(as, to_return);
+}
+
+/* Called, with a C function of the frame in rax. Returns its result in rax. */
+static void emit_call_c(const X86 *x86, Asm *as)
+{
+    move_all(x86, as, true);
+    asm_store(as, FRAME(cursor), in_reg(X86_CURSOR));
+    asm_move(as, RCX, at_base(RSP, 0));
+    asm_store(as, FRAME(caller), in_reg(RCX));
+    asm_store(as, FRAME(return_top), in_reg(RSP));
+    asm_move(as, RSP, FRAME(host_stack));
+    asm_op(as, OP_LEA | WIDE, RDI, in_frame(0));
+    asm_op(as, OP_GROUP5, GROUP5_CALL, in_reg(RAX));
+    asm_move(as, RSP, FRAME(return_top));
+    asm_store(as, FRAME(caller), immediate(0));
+    move_all(x86, as, false);
+    asm_plain(as, OP_RET, RAX);
+}
+
+static void emit_miss(X86 *x86, Asm *as, const uint8_t *call_c, const uint8_t *to_return)
+{
+    x86->stubs.miss = as->at;
+    asm_alu(as, ALU_AND, WIDE, in_reg(RAX), immediate(-(int64_t)x86->guest->insn_align));
+    asm_store(as, FRAME(value), in_reg(RAX));
+    asm_move(as, RAX, FRAME(find));
+    asm_call(as, call_c);
+    asm_move(as, RCX, in_reg(RAX));
+    asm_move(as, RAX, FRAME(value));
+    asm_op(as, OP_TEST | WIDE, RCX, in_reg(RCX));
+    uint8_t *not_found = asm_skip_if(as, CC_E);
+    asm_op(as, OP_GROUP5, GROUP5_JMP, in_reg(RCX));
+    asm_land(as, not_found);
+    move_pinned(x86, as, true);
+    emit_leave(as, X86_LEFT_MISS, to_return);
+}
+
+void x86_emit_lookup(const X86 *x86, Asm *as, bool call)
+{
+    if (!x86->options.lookup) {
+        (call ? asm_call : asm_jump)(as, x86->stubs.miss);
+        return;
+    }
+    asm_op(as, OP_LOAD, RCX, in_reg(RAX));
+    asm_alu(as, ALU_AND, 0, in_reg(RCX), immediate((int64_t)(X86_JUMP_SLOTS - 1) << 1));
+    asm_op(as, OP_GROUP5, call ? GROUP5_CALL : GROUP5_JMP, FRAME_INDEXED(jumps, RCX, 2));
+}
+
+void x86_emit_stubs(X86 *x86, uint8_t *at)
+{
+    X86Stubs *stubs = &x86->stubs;
+    stubs->constants = memcpy(at, &constants, sizeof constants);
+    Asm *as = &(Asm){.at = at + sizeof constants, .v3 = x86->options.v3};
+
+    const uint8_t *to_return = as->at;
+    emit_return(as);
+    emit_enter(x86, as);
+
+    stubs->link = as->at;
+    asm_store(as, FRAME(value), in_reg(RAX));
+    move_pinned(x86, as, true);
+    emit_leave(as, X86_LEFT_LINK, to_return);
+
+    stubs->stop = as->at;
+    asm_store(as, FRAME(value), in_reg(RAX));
+    move_all(x86, as, true);
+    asm_plain(as, OP_POP_REG, RAX);
+    asm_op(as, OP_GROUP5 | WIDE, GROUP5_DEC, in_reg(RAX)); /* into the call */
+    asm_store(as, FRAME(stopped_at), in_reg(RAX));
+    stubs->stopped = as->at;
+    emit_leave(as, X86_LEFT_STOP, to_return);
+
+    stubs->slow_op = as->at;
+    asm_move(as, RAX, immediate((intptr_t)x86_run_slow_op));
+    const uint8_t *call_c = as->at;
+    emit_call_c(x86, as);
+    emit_miss(x86, as, call_c, to_return);
+
+    stubs->wrong_return = as->at;
+    asm_move(as, RSP, FRAME(return_base));
+    x86_emit_lookup(x86, as, false);
+    assert(as->at + sizeof(uint64_t) <= at + X86_STUB_BYTES);
+}
