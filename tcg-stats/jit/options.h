@@ -24,7 +24,7 @@
     X(regions, SWITCH, 1,         0,        1,        "compile hot blocks again, together")        \
     X(hot,     NUMBER, 200,       0,        1 << 30,  "executions that make a block hot")          \
     X(regs,    NUMBER, 16,        3,        16,       "most host registers to use, of each class") \
-    X(cache,   SIZE,   256 << 20, 16 << 10, 512 << 20, "bytes of host code to keep")               \
+    X(cache,   SIZE,   128 << 20, 16 << 10, 192 << 20, "bytes of host code to keep")               \
     X(verify,  SWITCH, 0,         0,        1,        "check the IR before and after optimising")
 /* clang-format on */
 

@@ -129,7 +129,8 @@ static bool is_only_copy(X86 *x86, Reg reg)
 
 static Operand slot_of(const Value *value)
 {
-    return in_frame((ptrdiff_t)offsetof(X86Frame, spills) + value->slot * (ptrdiff_t)sizeof(uint64_t));
+    return in_frame((ptrdiff_t)offsetof(X86Frame, spills) +
+                    value->slot * (ptrdiff_t)sizeof(uint64_t));
 }
 
 static void spill_to_slot(X86 *x86, IrRef ref, Reg from)
@@ -322,7 +323,8 @@ Operand use_rm(X86 *x86, int index)
 
 Operand use_reg_or_imm(X86 *x86, int index)
 {
-    return is_constant(x86, operand_ref(x86, index)) ? use_any(x86, index) : in_reg(use_reg(x86, index));
+    return is_constant(x86, operand_ref(x86, index)) ? use_any(x86, index)
+                                                     : in_reg(use_reg(x86, index));
 }
 
 Reg use_reg_or_rax(X86 *x86, int index)

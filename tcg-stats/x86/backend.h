@@ -186,7 +186,6 @@ void emit_block_exit(X86 *x86, unsigned index);
 void emit_stop(X86 *x86, unsigned cause);
 
 /* probes.c. Probes stand where the flags and rax are dead, and touch no other register but r15. */
-void probe_counter(X86 *x86, uint32_t counter);
-void probe_marker(X86 *x86, uint32_t id);
+void emit_probes(X86 *x86, X86Probes probes);
 
 #endif

@@ -32,7 +32,8 @@ static void pin_favourites(X86 *x86)
 X86 *x86_new(const IrGuest *guest, X86Options options, uint8_t *stubs, GError **error)
 {
     if (!__builtin_cpu_supports("sse4.2") || !__builtin_cpu_supports("popcnt")) {
-        (void)fail(error, "this processor lacks SSE4.2 or POPCNT; x86-64-v2 is the least that works");
+        (void)fail(error,
+                   "this processor lacks SSE4.2 or POPCNT; x86-64-v2 is the least that works");
         return NULL;
     }
     X86 *x86 = g_new0(X86, 1);
@@ -69,7 +70,8 @@ static void emit_ops(X86 *x86, unsigned index)
         } else if (ref == block->end - 1) {
             emit_block_exit(x86, index);
         } else {
-            bool lowered = alloc_move_op(x86) || lower_memory(x86) || lower_int(x86) || lower_float(x86);
+            bool lowered =
+                alloc_move_op(x86) || lower_memory(x86) || lower_int(x86) || lower_float(x86);
             g_assert(lowered);
             alloc_end_op(x86);
         }

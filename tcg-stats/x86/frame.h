@@ -32,6 +32,7 @@ typedef struct X86Frame X86Frame;
 struct X86Frame {
     IrCpu cpu;
     const IrGuest *guest;
+    void *owner;
     /* Returns the checked entry for the indirect jump to `value`, or NULL to come back. It runs
      * with the guest's MXCSR, so it does no floating point. */
     const uint8_t *(*find)(X86Frame *frame);
@@ -56,7 +57,7 @@ struct X86Frame {
     uint8_t flags_to_ir[64], flags_to_host[32];
 
     uint64_t spills[IR_MAX_BLOCK_OPS];
-    const uint8_t *jumps[X86_JUMP_SLOTS]; /* checked entries, by x86_jump_slot */
+    const uint8_t *_Atomic jumps[X86_JUMP_SLOTS]; /* checked entries, by x86_jump_slot */
 };
 
 enum {

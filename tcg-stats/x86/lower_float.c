@@ -170,7 +170,8 @@ static uint8_t *jump_unless_below(X86 *x86, Reg source, unsigned bits, bool is_s
 
 static void lower_to_int(X86 *x86)
 {
-    static const uint8_t host_rounds[] = {[IR_ROUND_NEAREST] = 0, [IR_ROUND_DOWN] = 1, [IR_ROUND_UP] = 2};
+    static const uint8_t host_rounds[] = {
+        [IR_ROUND_NEAREST] = 0, [IR_ROUND_DOWN] = 1, [IR_ROUND_UP] = 2};
     IrAccess to = (IrAccess)x86->op->imm;
     IrRound round = x86->op->aux;
     bool is_signed = ir_access_signed(to), narrow = ir_access_bytes(to) == 4;

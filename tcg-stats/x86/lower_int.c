@@ -33,7 +33,8 @@ static void lower_alu(X86 *x86, Alu alu)
     Reg result = define(x86);
     if (alu == ALU_ADD && a.kind == OPERAND_REG && b.kind != OPERAND_MEM && !is_reg(a, result) &&
         !is_reg(b, result)) {
-        Operand sum = b.kind == OPERAND_IMM ? at_base(a.reg, b.value) : at_index(a.reg, b.reg, 0, 0);
+        Operand sum =
+            b.kind == OPERAND_IMM ? at_base(a.reg, b.value) : at_index(a.reg, b.reg, 0, 0);
         asm_op(x86->as, OP_LEA | width, result, sum);
         return;
     }
@@ -63,7 +64,8 @@ static void lower_shift(X86 *x86, Shift shift, Opcode bmi)
         Operand a = use_any(x86, 0);
         Reg result = define(x86);
         if (shift == SHIFT_SHL && count <= 3 && a.kind == OPERAND_REG && a.reg != result) {
-            Operand scaled = count == 1 ? at_index(a.reg, a.reg, 0, 0) : at_index(NO_REG, a.reg, count, 0);
+            Operand scaled =
+                count == 1 ? at_index(a.reg, a.reg, 0, 0) : at_index(NO_REG, a.reg, count, 0);
             asm_op(x86->as, OP_LEA | width, result, scaled);
             return;
         }

@@ -54,8 +54,10 @@ static void combine(Asm *as, const IrOp *op, Reg work, Reg operand)
 {
     static const uint8_t alus[IR_ATOMIC_COUNT] = {
         [IR_ATOMIC_AND] = ALU_AND, [IR_ATOMIC_OR] = ALU_OR, [IR_ATOMIC_XOR] = ALU_XOR};
-    static const uint8_t keeps_old[IR_ATOMIC_COUNT] = {
-        [IR_ATOMIC_MIN] = CC_G, [IR_ATOMIC_MAX] = CC_L, [IR_ATOMIC_MINU] = CC_A, [IR_ATOMIC_MAXU] = CC_B};
+    static const uint8_t keeps_old[IR_ATOMIC_COUNT] = {[IR_ATOMIC_MIN] = CC_G,
+                                                       [IR_ATOMIC_MAX] = CC_L,
+                                                       [IR_ATOMIC_MINU] = CC_A,
+                                                       [IR_ATOMIC_MAXU] = CC_B};
     bool chooses = op->aux >= IR_ATOMIC_MIN;
     asm_move(as, work, in_reg(operand));
     asm_alu(as, chooses ? ALU_CMP : alus[op->aux], width_of(op), in_reg(work), in_reg(RAX));

@@ -136,7 +136,8 @@ static void map_loops(const X86 *x86, const IrFunc *func, X86Plan *plan)
 
 /* The edge to the next block goes straight. Failing that, the likelier edge takes the conditional
  * jump, so that it needs only one, unless it has registers to move. */
-static X86Place choose_aside(const X86 *x86, const IrFunc *func, const X86Plan *plan, unsigned index)
+static X86Place choose_aside(const X86 *x86, const IrFunc *func, const X86Plan *plan,
+                             unsigned index)
 {
     const IrBlock *block = &func->blocks[index];
     if (block->next.block == (int)index + 1)
@@ -152,9 +153,9 @@ static X86Place choose_aside(const X86 *x86, const IrFunc *func, const X86Plan *
 void x86_plan(const X86 *x86, const IrFunc *func, X86Plan *plan)
 {
     for (unsigned i = 0; i < func->block_count; i++)
-        plan->blocks[i] = (X86BlockPlan){
-            .map = x86->pinned, .counters = {REC_NO_COUNTER, REC_NO_COUNTER, REC_NO_COUNTER}};
-    plan->entry_counter = REC_NO_COUNTER;
+        plan->blocks[i] = (X86BlockPlan){.map = x86->pinned,
+                                         .probes = {X86_NO_PROBES, X86_NO_PROBES, X86_NO_PROBES}};
+    plan->entry = X86_NO_PROBES;
     if (successors(&func->blocks[0])) {
         place_polls(func, plan);
         map_loops(x86, func, plan);

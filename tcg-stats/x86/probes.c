@@ -4,20 +4,16 @@
 
 enum { PTW_HEADER = 0x1202, PTW_BYTES = 6 };
 
-void probe_counter(X86 *x86, uint32_t counter)
+static void emit_counter(X86 *x86, uint32_t counter)
 {
-    if (counter == REC_NO_COUNTER)
-        return;
     RecRole role = ledger_role(x86, REC_ROLE_COUNTER);
     asm_op(x86->as, OP_GROUP5 | WIDE, GROUP5_INC,
            in_frame(X86_COUNTERS_OFFSET + (ptrdiff_t)(counter * sizeof(uint64_t))));
     ledger_role(x86, role);
 }
 
-void probe_marker(X86 *x86, uint32_t id)
+static void emit_marker(X86 *x86, uint32_t id)
 {
-    if (!id)
-        return;
     RecRole role = ledger_role(x86, REC_ROLE_MARKER);
     if (x86->options.markers == REC_MARKERS_PTWRITE) {
         asm_move(x86->as, RAX, immediate(id));
@@ -32,4 +28,12 @@ void probe_marker(X86 *x86, uint32_t id)
         asm_alu(x86->as, ALU_ADD, WIDE, in_reg(X86_CURSOR), immediate(PTW_BYTES));
     }
     ledger_role(x86, role);
+}
+
+void emit_probes(X86 *x86, X86Probes probes)
+{
+    if (probes.marker)
+        emit_marker(x86, probes.marker);
+    if (probes.counter != REC_NO_COUNTER)
+        emit_counter(x86, probes.counter);
 }

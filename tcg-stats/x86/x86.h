@@ -33,7 +33,7 @@ void x86_free(X86 *x86);
 
 /* --- Compiling --- */
 
-/* The places in a block where a counter can stand. */
+/* The places in a block where probes can stand. */
 typedef enum {
     X86_AT_BODY,
     X86_AT_TAKEN, /* also an indirect jump, call or return */
@@ -47,11 +47,17 @@ static inline const IrEdge *x86_edge_at(const IrBlock *block, X86Place place)
 }
 
 typedef struct {
+    uint32_t counter; /* or REC_NO_COUNTER */
+    uint32_t marker;  /* or 0 */
+} X86Probes;
+
+#define X86_NO_PROBES ((X86Probes){.counter = REC_NO_COUNTER})
+
+typedef struct {
     RegMap map; /* at its start and its end */
     bool polls;
     X86Place aside; /* of a branch: the edge that the conditional jump takes */
-    uint32_t counters[X86_PLACE_COUNT];
-    uint32_t marker; /* or 0 */
+    X86Probes probes[X86_PLACE_COUNT];
 } X86BlockPlan;
 
 /* A first translation counts for itself, the same in every mode. */
@@ -62,13 +68,13 @@ typedef struct {
 
 typedef struct {
     X86BlockPlan blocks[IR_MAX_BLOCKS];
-    uint32_t entry_counter;
+    X86Probes entry;
     X86Heat *heat;       /* or NULL; within 2 GiB of the code */
     bool indirect_entry; /* indirect jumps are expected, so their check is in line */
     uint32_t first_link;
 } X86Plan;
 
-/* Fills in a plan with no probes; the caller may then set the counters and the markers, and must
+/* Fills in a plan with no probes; the caller may then set them, and must
  * set the fields from `heat` on. */
 void x86_plan(const X86 *x86, const IrFunc *func, X86Plan *plan);
 

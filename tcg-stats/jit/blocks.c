@@ -1,0 +1,229 @@
+/* The table of guest blocks, and what happens to their translations when guest code changes. */
+#include "jit/internal.h"
+
+#include <string.h>
+
+enum { PAGE_BITS = 12 };
+
+static Block *_Atomic *bucket_of(const Cache *cache, uint64_t pc)
+{
+    return &cache->buckets[(pc >> 4) % BUCKET_COUNT];
+}
+
+static void *page_key(uint64_t address)
+{
+    return GSIZE_TO_POINTER(address >> PAGE_BITS);
+}
+
+Block *block_find(const Cache *cache, uint64_t pc, uint32_t mode)
+{
+    Block *block = *bucket_of(cache, pc);
+    while (block && (block->pc != pc || block->mode != mode))
+        block = block->in_bucket;
+    return block;
+}
+
+static size_t translate(Jit *jit, uint64_t pc, uint32_t mode, const uint8_t *bytes, size_t size)
+{
+    IrSource source = {pc, mode, bytes, size, jit->config.one_insn ? 1 : IR_MAX_INSNS};
+    return jit->config.guest->translate(&jit->work.func, &source);
+}
+
+void block_translate(Jit *jit, const Block *block)
+{
+    size_t size = translate(jit, block->pc, block->mode, block->bytes, block->size);
+    g_assert(size == block->size);
+}
+
+Block *block_fetch(Jit *jit, uint64_t pc, uint32_t mode, uint64_t *missing)
+{
+    Cache *cache = &jit->cache;
+    IrFunc *func = &jit->work.func;
+    uint8_t bytes[IR_MAX_BLOCK_BYTES], sizes[IR_MAX_INSNS];
+    JitCodeInfo info = {0};
+    size_t fetched = jit->config.hooks.fetch(pc, bytes, sizeof bytes, &info);
+    ir_reset(func, jit->config.guest);
+    size_t size = translate(jit, pc, mode, bytes, fetched);
+    if (!size) {
+        *missing = pc + fetched;
+        return NULL;
+    }
+    const IrBlock *ir = &func->blocks[0];
+    unsigned count = 0;
+    for (IrRef ref = ir->first; ref < ir->end; ref++)
+        if (func->ops[ref].code == IR_INSN)
+            sizes[count++] = func->ops[ref].aux;
+
+    Block *block = cache_alloc(cache, sizeof(Block) + size + count);
+    *block = (Block){
+        .pc = pc,
+        .taken = ir->taken.pc,
+        .next = ir->next.pc,
+        .origin = info.origin,
+        .in_bucket = *bucket_of(cache, pc),
+        .in_page = g_hash_table_lookup(cache->pages, page_key(pc)),
+        .mode = mode,
+        .size = (uint16_t)size,
+        .insn_count = (uint8_t)count,
+        .last_op = ir_last_op(func, ir)->code,
+        .can_change = info.can_change,
+    };
+    memcpy(mempcpy(block->bytes, bytes, size), sizes, count);
+    g_hash_table_insert(cache->pages, page_key(pc), block);
+    cache->changeable += block->can_change;
+    atomic_store_explicit(bucket_of(cache, pc), block, memory_order_release);
+    return block;
+}
+
+/* --- Taking code out of use --- */
+
+static void put_to_sleep(Jit *jit, Region *region)
+{
+    if (region->state != REGION_LIVE)
+        return;
+    stop_threads(jit);
+    region->state = REGION_DORMANT;
+    links_redirect(jit, region, NULL);
+    for (unsigned i = 0; i < jit->threads->len; i++)
+        x86_drop_returns(thread_at(jit, i)->frame);
+}
+
+static void note_death(Jit *jit, Region *region)
+{
+    if (region->state != REGION_DEAD && jit->config.recorder)
+        rec_invalidate(jit->config.recorder, region->first_id);
+    region->state = REGION_DEAD;
+}
+
+static void suspend(Jit *jit, Block *block)
+{
+    block->suspect = true;
+    for (const Member *member = block->members; member; member = member->next)
+        put_to_sleep(jit, member->region);
+}
+
+static void discard(Jit *jit, Block *block)
+{
+    Cache *cache = &jit->cache;
+    stop_threads(jit);
+    suspend(jit, block);
+    for (const Member *member = block->members; member; member = member->next)
+        note_death(jit, member->region);
+    cache->changeable -= block->can_change;
+
+    Block *_Atomic *in_bucket = bucket_of(cache, block->pc);
+    while (*in_bucket != block)
+        in_bucket = &(*in_bucket)->in_bucket;
+    *in_bucket = block->in_bucket;
+
+    Block *first = g_hash_table_lookup(cache->pages, page_key(block->pc)), **in_page = &first;
+    while (*in_page != block)
+        in_page = &(*in_page)->in_page;
+    *in_page = block->in_page;
+    if (first)
+        g_hash_table_insert(cache->pages, page_key(block->pc), first);
+    else
+        g_hash_table_remove(cache->pages, page_key(block->pc));
+}
+
+static bool is_unchanged(Jit *jit, Block *block)
+{
+    uint8_t bytes[IR_MAX_BLOCK_BYTES];
+    JitCodeInfo info;
+    if (jit->config.hooks.fetch(block->pc, bytes, block->size, &info) != block->size)
+        return false;
+    jit->cache.changeable += info.can_change - block->can_change;
+    block->can_change = info.can_change;
+    return info.origin.module == block->origin.module &&
+           info.origin.address == block->origin.address &&
+           !memcmp(bytes, block->bytes, block->size);
+}
+
+bool block_confirm(Jit *jit, Block *block)
+{
+    if (block->suspect && !is_unchanged(jit, block)) {
+        discard(jit, block);
+        return false;
+    }
+    block->suspect = false;
+    return true;
+}
+
+void region_wake(Jit *jit, Region *region)
+{
+    for (unsigned i = 0; i < region->block_count && region->state == REGION_DORMANT; i++)
+        block_confirm(jit, region->members[i].block);
+    if (region->state == REGION_DORMANT)
+        region->state = REGION_LIVE;
+}
+
+typedef void BlockVisitor(Jit *jit, Block *block);
+
+static void visit_page(Jit *jit, Block *block, uint64_t start, uint64_t end, BlockVisitor *visit)
+{
+    for (; block; block = block->in_page)
+        if (block->pc < end && block->pc + block->size > start)
+            visit(jit, block);
+}
+
+/* The visitor may discard the block that it is given. */
+static void visit_range(Jit *jit, uint64_t start, uint64_t end, BlockVisitor *visit)
+{
+    GHashTable *pages = jit->cache.pages;
+    if ((end - start) >> PAGE_BITS > g_hash_table_size(pages)) {
+        g_autoptr(GList) firsts = g_hash_table_get_values(pages);
+        for (GList *first = firsts; first; first = first->next)
+            visit_page(jit, first->data, start, end, visit);
+        return;
+    }
+    uint64_t first_page = (start - MIN(start, IR_MAX_BLOCK_BYTES)) >> PAGE_BITS;
+    for (uint64_t page = first_page << PAGE_BITS; page < end; page += 1 << PAGE_BITS)
+        visit_page(jit, g_hash_table_lookup(pages, page_key(page)), start, end, visit);
+}
+
+void jit_discard(Jit *jit, uint64_t start, uint64_t end)
+{
+    jit_lock(jit);
+    visit_range(jit, start, end, discard);
+    jit_unlock(jit);
+}
+
+void jit_recheck(Jit *jit, uint64_t start, uint64_t end)
+{
+    jit_lock(jit);
+    visit_range(jit, start, end, suspend);
+    jit_unlock(jit);
+}
+
+static void discard_if_changed(Jit *jit, Block *block)
+{
+    if (block->can_change && !block->suspect && !is_unchanged(jit, block))
+        discard(jit, block);
+}
+
+void jit_sync_code(Jit *jit)
+{
+    jit_lock(jit);
+    if (jit->cache.changeable)
+        visit_range(jit, 0, UINT64_MAX, discard_if_changed);
+    jit_unlock(jit);
+}
+
+static void empty_bucket(Jit *jit, Block *block)
+{
+    *bucket_of(&jit->cache, block->pc) = NULL;
+}
+
+void flush_cache(Jit *jit)
+{
+    const Area *all = &jit->cache.areas[AREA_COLD];
+    stop_threads(jit);
+    for (unsigned i = 0; i < all->count; i++)
+        note_death(jit, all->regions[i]);
+    if (jit->config.recorder)
+        rec_flush(jit->config.recorder);
+    for (unsigned i = 0; i < jit->threads->len; i++)
+        forget_code(thread_at(jit, i));
+    visit_range(jit, 0, UINT64_MAX, empty_bucket);
+    cache_clear(&jit->cache);
+}

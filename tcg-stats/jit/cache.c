@@ -1,0 +1,172 @@
+/* The code cache's memory: one reservation for code and the tables that must not move, and chunks
+ * for the rest. Everything is allocated in order and freed at once. */
+#include "jit/internal.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum {
+    HUGE_PAGE = 2 << 20,
+    CHUNK_BYTES = 256 << 10,
+    REGION_ALIGN = 16,
+    /* Capacity is counted in host_bytes. These bound what that can stand for. */
+    MOST_BYTES_WITH_PROBES = 3,
+    LEAST_REGION_BYTES = 16,
+    LEAST_LINK_BYTES = 15,
+};
+
+static size_t round_up(size_t size, size_t unit)
+{
+    return (size + unit - 1) / unit * unit;
+}
+
+static void *carve(uint8_t **free, size_t size)
+{
+    void *part = *free;
+    *free += round_up(size, X86_PAGE);
+    return part;
+}
+
+bool cache_init(Cache *cache, size_t capacity, GError **error)
+{
+    /* The last region may pass the capacity. */
+    size_t most = capacity + 2 * (size_t)X86_MAX_REGION_BYTES;
+    size_t regions = most / LEAST_REGION_BYTES, links = most / LEAST_LINK_BYTES;
+    cache->area_size = round_up(most * MOST_BYTES_WITH_PROBES, HUGE_PAGE);
+    size_t code_size = 2 * (size_t)HUGE_PAGE + AREA_COUNT * cache->area_size;
+    cache->mapping_size = code_size + regions * (sizeof(X86Heat) + AREA_COUNT * sizeof(void *)) +
+                          links * sizeof(Link) + BUCKET_COUNT * sizeof(void *) + HUGE_PAGE;
+    cache->mapping = mmap(NULL, cache->mapping_size, PROT_READ | PROT_WRITE,
+                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (cache->mapping == MAP_FAILED)
+        return fail(error,
+                    "cannot reserve %zu MiB for the code cache: %s; try a smaller -jit cache=",
+                    cache->mapping_size >> 20, g_strerror(errno));
+    if (mprotect(cache->mapping, code_size, PROT_READ | PROT_WRITE | PROT_EXEC)) {
+        (void)fail(error, "cannot make the code cache executable: %s", g_strerror(errno));
+        munmap(cache->mapping, cache->mapping_size);
+        return false;
+    }
+
+    uint8_t *free = (uint8_t *)round_up((uintptr_t)cache->mapping + X86_STUB_BYTES, HUGE_PAGE);
+    for (Area *area = cache->areas; area < cache->areas + AREA_COUNT; area++)
+        area->base = area->free = carve(&free, cache->area_size);
+    free = cache->mapping + code_size;
+    cache->heats = carve(&free, regions * sizeof(X86Heat));
+    for (Area *area = cache->areas; area < cache->areas + AREA_COUNT; area++)
+        area->regions = carve(&free, regions * sizeof(void *));
+    cache->links = carve(&free, links * sizeof(Link));
+    cache->buckets = carve(&free, BUCKET_COUNT * sizeof(void *));
+    cache->pages = g_hash_table_new(NULL, NULL);
+    cache->chunks = g_ptr_array_new_with_free_func(g_free);
+    return true;
+}
+
+void cache_destroy(Cache *cache)
+{
+    g_hash_table_unref(cache->pages);
+    g_ptr_array_unref(cache->chunks);
+    munmap(cache->mapping, cache->mapping_size);
+}
+
+void cache_clear(Cache *cache)
+{
+    for (Area *area = cache->areas; area < cache->areas + AREA_COUNT; area++) {
+        area->free = area->base;
+        area->count = 0;
+    }
+    cache->used = cache->heat_count = cache->link_count = 0;
+    cache->changeable = 0;
+    cache->flushes++;
+    g_hash_table_remove_all(cache->pages);
+    g_ptr_array_set_size(cache->chunks, 0);
+    cache->chunk_left = 0;
+}
+
+void *cache_alloc(Cache *cache, size_t size)
+{
+    size = round_up(size, sizeof(void *));
+    if (size > cache->chunk_left) {
+        cache->chunk_left = MAX(size, CHUNK_BYTES);
+        cache->chunk_free = g_malloc(cache->chunk_left);
+        g_ptr_array_add(cache->chunks, cache->chunk_free);
+    }
+    cache->chunk_left -= size;
+    cache->chunk_free += size;
+    return cache->chunk_free - size;
+}
+
+static const void *keep(Cache *cache, const void *data, size_t size)
+{
+    return size ? memcpy(cache_alloc(cache, size), data, size) : NULL;
+}
+
+static AreaKind area_for(int half, bool promoted)
+{
+    return half == X86_COLD ? AREA_COLD : promoted ? AREA_PROMOTED : AREA_FIRST;
+}
+
+void cache_next_code(const Cache *cache, bool promoted, uint8_t *start[2])
+{
+    for (int half = 0; half < 2; half++)
+        start[half] = cache->areas[area_for(half, promoted)].free;
+}
+
+Region *cache_add_region(Cache *cache, const X86Code *code, bool promoted, Block *const *blocks,
+                         unsigned count)
+{
+    Region *region = cache_alloc(cache, sizeof(Region) + count * sizeof(Member));
+    *region = (Region){
+        .entry = code->entry,
+        .polled = code->polled,
+        .checked = code->checked,
+        .maps = keep(cache, code->maps, code->map_count * sizeof(RegMap)),
+        .block_count = (uint8_t)count,
+        .promoted = promoted,
+    };
+    for (unsigned i = 0; i < count; i++) {
+        region->members[i] = (Member){blocks[i], region, blocks[i]->members};
+        blocks[i]->members = &region->members[i];
+    }
+    for (int half = 0; half < 2; half++) {
+        Area *area = &cache->areas[area_for(half, promoted)];
+        region->start[half] = area->free;
+        region->site_count[half] = (uint16_t)code->site_count[half];
+        region->sites[half] =
+            keep(cache, code->sites[half], code->site_count[half] * sizeof(X86Site));
+        area->free = code->end[half];
+        if (area == &cache->areas[AREA_PROMOTED])
+            area->free = (uint8_t *)round_up((uintptr_t)area->free, REGION_ALIGN);
+        g_assert(area->free + X86_MAX_REGION_BYTES <= area->base + cache->area_size);
+        area->regions[area->count] = region;
+        atomic_store_explicit(&area->count, area->count + 1, memory_order_release);
+    }
+    return region;
+}
+
+bool cache_has(const Cache *cache, const uint8_t *host_pc)
+{
+    return host_pc >= cache->mapping && host_pc < cache->areas[AREA_COLD].base + cache->area_size;
+}
+
+const X86Site *cache_find_site(const Cache *cache, const uint8_t *host_pc, const Region **region)
+{
+    if (!cache_has(cache, host_pc) || host_pc < cache->areas[0].base)
+        return NULL;
+    size_t kind = (size_t)(host_pc - cache->areas[0].base) / cache->area_size;
+    const Area *area = &cache->areas[kind];
+    int half = kind == AREA_COLD ? X86_COLD : X86_HOT;
+
+    /* The last region, and then its last site, that starts at or before the address. */
+    unsigned low = 0;
+    for (unsigned high = area->count; high - low > 1;) {
+        unsigned middle = (low + high) / 2;
+        *(area->regions[middle]->start[half] <= host_pc ? &low : &high) = middle;
+    }
+    *region = area->regions[low];
+    const X86Site *site = (*region)->sites[half], *end = site + (*region)->site_count[half];
+    while (site + 1 < end && (*region)->start[half] + site[1].offset <= host_pc)
+        site++;
+    return site;
+}

@@ -1,0 +1,119 @@
+/* The pipeline, from a front end's IR to a region that can be entered. */
+#include "ir/pack.h"
+#include "ir/verify.h"
+#include "jit/internal.h"
+
+static void verify(const Jit *jit, const char *when)
+{
+    GError *error = NULL;
+    if (jit->config.options.verify && !ir_verify(&jit->work.func, &error))
+        g_error("bad IR %s optimising the region at %#" G_GINT64_MODIFIER "x: %s", when,
+                jit->work.func.blocks[0].pc, error->message);
+}
+
+static RecBytes pack(Jit *jit, const IrBlock *block)
+{
+    Work *work = &jit->work;
+    if (!jit->recording.jit && !jit->config.hooks.translated)
+        return (RecBytes){0};
+    RecBytes packed = {work->packed_free, (uint32_t)ir_pack(&work->func, block, work->packed_free)};
+    work->packed_free += packed.size;
+    return packed;
+}
+
+static void describe_source(Jit *jit)
+{
+    Work *work = &jit->work;
+    work->packed_free = work->packed;
+    for (unsigned i = 0; i < work->func.block_count; i++) {
+        const Block *block = work->blocks[i];
+        work->translations[i] = (RecTranslation){
+            .pc = block->pc,
+            .origin = block->origin,
+            .guest = {block->bytes, block->size},
+            .insn_sizes = {insn_sizes(block), block->insn_count},
+            .spanning = block->pc / X86_PAGE != (block->pc + block->size - 1) / X86_PAGE,
+            .counter = REC_NO_COUNTER,
+            .metrics.ops = ir_count_ops(&work->func, &work->func.blocks[i]),
+            .ir = pack(jit, &work->func.blocks[i]),
+        };
+    }
+}
+
+static void optimise(Jit *jit)
+{
+    Work *work = &jit->work;
+    verify(jit, "before");
+    if (jit->config.options.opt)
+        opt_run(jit->opt, &work->func);
+    verify(jit, "after");
+    for (unsigned i = 0; i < work->func.block_count; i++) {
+        work->translations[i].metrics.ops_opt = ir_count_ops(&work->func, &work->func.blocks[i]);
+        work->translations[i].ir_opt = pack(jit, &work->func.blocks[i]);
+    }
+}
+
+static void plan(Jit *jit, bool promoted)
+{
+    Cache *cache = &jit->cache;
+    X86Plan *plan = &jit->work.plan;
+    Block *head = jit->work.blocks[0];
+    x86_plan(jit->x86, &jit->work.func, plan);
+    plan->indirect_entry = head->indirect;
+    plan->first_link = cache->link_count;
+    plan->heat = NULL;
+    if (!promoted && jit->config.options.regions) {
+        plan->heat = head->heat = &cache->heats[cache->heat_count++];
+        *plan->heat = (X86Heat){.left = (int32_t)jit->config.options.hot};
+    }
+}
+
+static Region *emit(Jit *jit, const RecRegion *report)
+{
+    Work *work = &jit->work;
+    uint8_t *start[2];
+    cache_next_code(&jit->cache, report->promoted, start);
+    X86Code code = x86_emit(jit->x86, &work->func, &work->plan, start, work->translations);
+    for (unsigned i = 0; i < report->translation_count; i++)
+        jit->cache.used += work->translations[i].metrics.host_bytes;
+    Region *region = cache_add_region(&jit->cache, &code, report->promoted, work->blocks,
+                                      report->translation_count);
+    region->first_id = report->first_id;
+    links_adopt(jit, region, &code);
+    return region;
+}
+
+static void publish(Jit *jit, Region *region)
+{
+    Block *head = region->members[0].block;
+    Region *before = head->region;
+    head->region = region;
+    if (is_live(before))
+        links_redirect(jit, before, region);
+}
+
+Region *compile_region(JitThread *thread, bool promoted)
+{
+    Jit *jit = thread->jit;
+    unsigned count = jit->work.func.block_count;
+    RecRegion report = {
+        .first_id = thread->rec ? rec_new_ids(jit->config.recorder, count) : jit->last_id + 1,
+        .promoted = promoted,
+        .translations = jit->work.translations,
+        .translation_count = count,
+        .edges = jit->work.edges,
+    };
+    jit->last_id += count;
+
+    describe_source(jit);
+    optimise(jit);
+    plan(jit, promoted);
+    plan_probes(jit, &report);
+    Region *region = emit(jit, &report);
+    if (thread->rec)
+        rec_region(thread->rec, &report);
+    if (jit->config.hooks.translated)
+        jit->config.hooks.translated(&report);
+    publish(jit, region);
+    return region;
+}

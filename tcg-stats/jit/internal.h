@@ -1,0 +1,204 @@
+/* What the JIT's files share. Blocks, regions and links live in the cache's memory until the next
+ * flush, so a pointer to one is good while the lock is held or the thread is `in_code`. */
+#ifndef JIT_INTERNAL_H
+#define JIT_INTERNAL_H
+
+#include "jit/jit.h"
+#include "opt/opt.h"
+#include "x86/x86.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+typedef struct Block Block;
+typedef struct Region Region;
+typedef struct Link Link;
+typedef struct Member Member;
+
+/* A guest block, as it was when it was fetched. */
+struct Block {
+    uint64_t pc, taken, next;
+    RecOrigin origin;
+    Block *_Atomic in_bucket;
+    Block *in_page;
+    Region *_Atomic region; /* where to enter it, or NULL */
+    Member *members;        /* every region that it is in */
+    X86Heat *heat;          /* of its latest first translation, or NULL */
+    uint32_t mode;
+    uint16_t size;
+    uint8_t insn_count;
+    uint8_t last_op; /* IrCode */
+    bool can_change;
+    bool suspect;         /* its bytes must be compared before it runs again */
+    atomic_bool indirect; /* an indirect jump has led to it */
+    uint8_t bytes[];      /* and after them, each instruction's size */
+};
+
+static inline const uint8_t *insn_sizes(const Block *block)
+{
+    return block->bytes + block->size;
+}
+
+struct Member {
+    Block *block;
+    Region *region;
+    Member *next; /* of the same block */
+};
+
+typedef enum {
+    REGION_LIVE,
+    REGION_DORMANT, /* nothing leads to it, until its blocks have been compared */
+    REGION_DEAD,
+} RegionState;
+
+struct Region {
+    const uint8_t *entry, *polled, *checked;
+    const uint8_t *start[2]; /* by X86_HOT and X86_COLD */
+    const X86Site *sites[2];
+    const RegMap *maps;
+    Link *incoming;
+    uint32_t first_id;
+    uint16_t site_count[2];
+    uint8_t block_count;
+    _Atomic uint8_t state; /* RegionState */
+    bool promoted;
+    Member members[];
+};
+
+struct Link {
+    X86Link x86;
+    Link *next;    /* of those patched to the same region */
+    bool forwards; /* to a higher address than its own region's entry */
+    bool patched;
+};
+
+/* Promoted regions lie together, away from first translations and from all cold code. */
+typedef enum { AREA_FIRST, AREA_PROMOTED, AREA_COLD, AREA_COUNT } AreaKind;
+
+typedef struct {
+    uint8_t *base, *free;
+    Region **regions; /* in order of address */
+    atomic_uint count;
+} Area;
+
+enum { BUCKET_COUNT = 1 << 18 };
+
+typedef struct {
+    uint8_t *mapping;
+    size_t mapping_size, area_size;
+    Area areas[AREA_COUNT];
+    size_t used; /* host_bytes since the last flush; probes and padding take no capacity */
+    unsigned flushes;
+    X86Heat *heats;
+    Link *links;
+    unsigned heat_count, link_count;
+    int changeable; /* blocks that can_change */
+    Block *_Atomic *buckets;
+    GHashTable *pages; /* page number -> the Blocks that start in it */
+    GPtrArray *chunks; /* for cache_alloc */
+    uint8_t *chunk_free;
+    size_t chunk_left;
+} Cache;
+
+enum { MAX_EDGES = 2 * IR_MAX_BLOCKS + 1 };
+
+/* Scratch memory for one compilation. */
+typedef struct {
+    IrFunc func;
+    Block *blocks[IR_MAX_BLOCKS];
+    X86Plan plan;
+    RecTranslation translations[IR_MAX_BLOCKS];
+    RecEdge edges[MAX_EDGES];
+    uint8_t *packed_free;
+    uint8_t packed[2 * (24 * IR_MAX_OPS + 32 * IR_MAX_BLOCKS)];
+} Work;
+
+struct Jit {
+    JitConfig config;
+    RecConfig recording; /* all zeros without a recorder */
+    Opt *opt;
+    X86 *x86;
+    pthread_mutex_t lock;
+    GPtrArray *threads;
+    bool stopped;     /* no other thread is in generated code, for as long as the lock is held */
+    uint32_t last_id; /* numbers translations when there is no recorder */
+    Cache cache;
+    Work work;
+};
+
+struct JitThread {
+    Jit *jit;
+    X86Frame *frame;
+    RecThread *rec;
+    uint32_t mode; /* that its jump table and return stack are for */
+    atomic_bool in_code, interrupted;
+    bool polled;   /* it stopped at a poll */
+    JitExit fault; /* otherwise, what stopped it */
+};
+
+/* cache.c: memory. */
+bool cache_init(Cache *cache, size_t capacity, GError **error);
+void cache_destroy(Cache *cache);
+void cache_clear(Cache *cache);
+void *cache_alloc(Cache *cache, size_t size);
+/* Where the next region's hot and cold code goes. */
+void cache_next_code(const Cache *cache, bool promoted, uint8_t *start[2]);
+/* Makes a Region of what was just emitted there. */
+Region *cache_add_region(Cache *cache, const X86Code *code, bool promoted, Block *const *blocks,
+                         unsigned count);
+bool cache_has(const Cache *cache, const uint8_t *host_pc);
+/* The site of host code, or NULL in the stubs. Safe in a signal handler. */
+const X86Site *cache_find_site(const Cache *cache, const uint8_t *host_pc, const Region **region);
+
+/* blocks.c: the table of blocks, and changes to their code. */
+Block *block_find(const Cache *cache, uint64_t pc, uint32_t mode); /* needs no lock */
+/* Translates a new block into work.func, which it resets. If it cannot be fetched, returns NULL and
+ * gives the first address that is missing. */
+Block *block_fetch(Jit *jit, uint64_t pc, uint32_t mode, uint64_t *missing);
+/* Appends the block to work.func. */
+void block_translate(Jit *jit, const Block *block);
+/* Compares a suspect block with memory. If it has changed, it is gone and this is false. */
+bool block_confirm(Jit *jit, Block *block);
+/* Makes a dormant region live again, if it survives the comparison of its blocks. */
+void region_wake(Jit *jit, Region *region);
+void flush_cache(Jit *jit);
+
+/* links.c */
+void link_patch(Jit *jit, Link *link, Region *target);
+/* Takes over a new region's links, and patches those whose targets exist. */
+void links_adopt(Jit *jit, const Region *region, const X86Code *code);
+/* Points all that leads to `from` at `to`; with no `to`, back at the dispatcher. */
+void links_redirect(Jit *jit, Region *from, Region *to);
+
+/* form.c: chooses a hot block's region, and builds work.func and work.blocks. */
+void form_region(Jit *jit, Block *head);
+
+/* probes.c: adds counters and markers to work.plan, and the edges to `region`. */
+void plan_probes(Jit *jit, RecRegion *region);
+
+/* compile.c: the pipeline, from work.func and work.blocks to the head's new region. */
+Region *compile_region(JitThread *thread, bool promoted);
+
+/* threads.c */
+void jit_lock(Jit *jit);
+void jit_unlock(Jit *jit);
+/* With the lock held: brings every thread out of generated code. They stay out until unlock. */
+void stop_threads(Jit *jit);
+/* Empties the jump table and the return stack of a thread that is not in generated code. */
+void forget_code(JitThread *thread);
+void rearm_poll(JitThread *thread);
+
+/* run.c */
+const uint8_t *find_indirect(X86Frame *frame);
+
+static inline JitThread *thread_at(const Jit *jit, unsigned index)
+{
+    return jit->threads->pdata[index];
+}
+
+static inline bool is_live(const Region *region)
+{
+    return region && region->state == REGION_LIVE;
+}
+
+#endif

@@ -1,0 +1,63 @@
+/* Chaining: patches the jumps between regions, and remembers them so that they can be undone. */
+#include "jit/internal.h"
+
+/* Another processor fetches a changed displacement whole only from within one aligned quadword. */
+static void repoint(Jit *jit, const Link *link, const uint8_t *target, bool reachable)
+{
+    if (reachable && (uintptr_t)link->x86.displacement % 8 > 4)
+        stop_threads(jit);
+    asm_patch(link->x86.displacement, target);
+}
+
+/* A chain of jumps to ever higher addresses must end, so those may skip the target's poll. */
+static void attach(Jit *jit, Link *link, Region *target, bool reachable)
+{
+    repoint(jit, link, link->forwards ? target->polled : target->entry, reachable);
+    link->patched = true;
+    link->next = target->incoming;
+    target->incoming = link;
+}
+
+static bool may_patch(const Jit *jit, const Link *link)
+{
+    return jit->config.options.chain && link->x86.kind == X86_LINK_JUMP && !link->patched;
+}
+
+void link_patch(Jit *jit, Link *link, Region *target)
+{
+    if (may_patch(jit, link))
+        attach(jit, link, target, true);
+}
+
+void links_adopt(Jit *jit, const Region *region, const X86Code *code)
+{
+    Cache *cache = &jit->cache;
+    const Block *head = region->members[0].block;
+    for (unsigned i = 0; i < code->link_count; i++) {
+        Link *link = &cache->links[cache->link_count++];
+        *link = (Link){.x86 = code->links[i], .forwards = code->links[i].pc > head->pc};
+        const Block *target =
+            may_patch(jit, link) ? block_find(cache, link->x86.pc, head->mode) : NULL;
+        if (target && is_live(target->region))
+            attach(jit, link, target->region, false);
+    }
+}
+
+void links_redirect(Jit *jit, Region *from, Region *to)
+{
+    while (from->incoming) {
+        Link *link = from->incoming;
+        from->incoming = link->next;
+        link->patched = false;
+        if (to)
+            attach(jit, link, to, true);
+        else
+            repoint(jit, link, link->x86.stub, true);
+    }
+    unsigned slot = x86_jump_slot(from->members[0].block->pc);
+    for (unsigned i = 0; i < jit->threads->len; i++) {
+        const uint8_t *old = from->checked;
+        atomic_compare_exchange_strong(&thread_at(jit, i)->frame->jumps[slot], &old,
+                                       to ? to->checked : x86_no_entry(jit->x86));
+    }
+}

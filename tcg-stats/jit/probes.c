@@ -1,0 +1,141 @@
+/* Decides where a region's probes go.
+ *
+ * Counts flow through a graph with two vertices for each block, its start and its end, and one for
+ * all that is outside. What flows into a vertex flows out, so the arcs of a spanning tree need no
+ * counter; the tree takes the arcs where a counter would cost most. */
+#include "jit/internal.h"
+#include "pt/marker.h"
+
+enum { OUTSIDE_VERTEX = 0, MAX_VERTICES = 1 + 2 * IR_MAX_BLOCKS };
+
+/* A counter on a conditional jump also costs a detour through cold code. */
+static const float DETOUR_COST = 4;
+
+typedef struct {
+    unsigned from, to;
+    float cost;
+    X86Probes *probes;
+    uint32_t *recorded;
+} Arc;
+
+typedef struct {
+    Work *work;
+    unsigned arc_count, edge_count;
+    Arc arcs[MAX_EDGES + IR_MAX_BLOCKS]; /* dearest first */
+} Graph;
+
+static unsigned start_of(int block)
+{
+    return block == IR_OUTSIDE ? OUTSIDE_VERTEX : 1 + 2 * (unsigned)block;
+}
+
+static unsigned end_of(int block)
+{
+    return block == IR_OUTSIDE ? OUTSIDE_VERTEX : 2 + 2 * (unsigned)block;
+}
+
+static void add_arc(Graph *graph, Arc arc)
+{
+    unsigned i = graph->arc_count++;
+    for (; i && graph->arcs[i - 1].cost < arc.cost; i--)
+        graph->arcs[i] = graph->arcs[i - 1];
+    graph->arcs[i] = arc;
+}
+
+static void add_edge(Graph *graph, int from, RecEdgeKind kind, IrEdge edge, X86Probes *probes)
+{
+    RecEdge *record = &graph->work->edges[graph->edge_count++];
+    *record = (RecEdge){(int16_t)from, (int16_t)edge.block, kind, REC_NO_COUNTER, edge.pc};
+    add_arc(graph,
+            (Arc){end_of(from), start_of(edge.block), edge.weight, probes, &record->counter});
+}
+
+static void add_block(Graph *graph, int index)
+{
+    static const uint8_t taken_kinds[IR_CODE_COUNT] = {
+        [IR_JUMP] = REC_EDGE_JUMP,
+        [IR_BRANCH] = REC_EDGE_BRANCH,
+        [IR_CALL] = REC_EDGE_CALL,
+        [IR_JUMP_TO] = REC_EDGE_INDIRECT_JUMP,
+        [IR_CALL_TO] = REC_EDGE_INDIRECT_CALL,
+        [IR_RETURN] = REC_EDGE_RETURN,
+    };
+    Work *work = graph->work;
+    const IrBlock *block = &work->func.blocks[index];
+    const IrOp *last = ir_last_op(&work->func, block);
+    X86BlockPlan *plan = &work->plan.blocks[index];
+    IrEdge taken = block->taken, next = block->next;
+    if (last->code == IR_BRANCH) {
+        IrEdge *aside = plan->aside == X86_AT_TAKEN ? &taken : &next;
+        aside->weight *= DETOUR_COST;
+    } else {
+        taken.weight = next.weight = block->weight;
+    }
+    if (taken_kinds[last->code])
+        add_edge(graph, index, taken_kinds[last->code], taken, &plan->probes[X86_AT_TAKEN]);
+    if (last->code == IR_BRANCH || last->code == IR_NEXT || last->code == IR_EXIT)
+        add_edge(graph, index, REC_EDGE_FALLTHROUGH, next, &plan->probes[X86_AT_NEXT]);
+    else if (next.block != IR_OUTSIDE)
+        add_edge(graph, IR_OUTSIDE, REC_EDGE_ENTRY, next, &plan->probes[X86_AT_NEXT]);
+    add_arc(graph, (Arc){start_of(index), end_of(index), block->weight, &plan->probes[X86_AT_BODY],
+                         &work->translations[index].counter});
+}
+
+static unsigned root_of(uint16_t *parents, unsigned vertex)
+{
+    while (parents[vertex] != vertex)
+        vertex = parents[vertex] = parents[parents[vertex]];
+    return vertex;
+}
+
+static unsigned place_counters(Jit *jit)
+{
+    Work *work = &jit->work;
+    Graph graph;
+    graph.work = work;
+    graph.arc_count = graph.edge_count = 0;
+    add_edge(&graph, IR_OUTSIDE, REC_EDGE_ENTRY, (IrEdge){work->func.blocks[0].pc, 0, 1},
+             &work->plan.entry);
+    for (unsigned i = 0; i < work->func.block_count; i++)
+        add_block(&graph, (int)i);
+
+    uint16_t parents[MAX_VERTICES];
+    unsigned vertices = 1 + 2 * work->func.block_count;
+    for (unsigned i = 0; i < vertices; i++)
+        parents[i] = (uint16_t)i;
+    /* The graph is connected, so the tree has one arc fewer than it has vertices. */
+    uint32_t counter = rec_new_counters(jit->config.recorder, graph.arc_count - (vertices - 1));
+    for (const Arc *arc = graph.arcs; arc < graph.arcs + graph.arc_count; arc++) {
+        unsigned from = root_of(parents, arc->from), to = root_of(parents, arc->to);
+        if (from == to)
+            *arc->recorded = arc->probes->counter = counter++;
+        parents[from] = (uint16_t)to;
+    }
+    return graph.edge_count;
+}
+
+/* When only some code is traced, each way out of it is marked too, so that the time spent outside
+ * is not charged to the last block. */
+static void place_markers(Jit *jit, uint32_t first_id)
+{
+    bool (*traced)(uint64_t) = jit->recording.pt.only[0] ? jit->config.hooks.traced : NULL;
+    for (unsigned i = 0; i < jit->work.func.block_count; i++) {
+        const IrBlock *block = &jit->work.func.blocks[i];
+        X86Probes *probes = jit->work.plan.blocks[i].probes;
+        if (traced && !traced(block->pc))
+            continue;
+        probes[X86_AT_BODY].marker = first_id + i;
+        if (traced && !(block->taken.pc && traced(block->taken.pc)))
+            probes[X86_AT_TAKEN].marker = MARKER_OUTSIDE;
+        if (traced && block->next.pc && !traced(block->next.pc))
+            probes[X86_AT_NEXT].marker = MARKER_OUTSIDE;
+    }
+}
+
+void plan_probes(Jit *jit, RecRegion *region)
+{
+    if (jit->recording.exec)
+        region->edge_count = place_counters(jit);
+    if (jit->config.recorder && rec_markers(jit->config.recorder) != REC_MARKERS_NONE)
+        place_markers(jit, region->first_id);
+}

@@ -1,0 +1,187 @@
+/* The dispatcher: finds or makes the code for the guest's pc, runs it, and works out where the
+ * guest is when it comes back. */
+#include "jit/internal.h"
+
+/* What the dispatcher knows of how it reached cpu->pc. */
+typedef struct {
+    Link *link; /* or NULL; good only while the cache has had `flushes` flushes */
+    unsigned flushes;
+    bool indirect;
+} Arrival;
+
+static void set_phase(JitThread *thread, RecPhase phase)
+{
+    if (thread->rec)
+        rec_phase(thread->rec, phase);
+}
+
+static void note_indirect(JitThread *thread, Block *block, const Region *region)
+{
+    if (!block->indirect)
+        block->indirect = true;
+    atomic_store_explicit(&thread->frame->jumps[x86_jump_slot(block->pc)], region->checked,
+                          memory_order_relaxed);
+}
+
+const uint8_t *find_indirect(X86Frame *frame)
+{
+    JitThread *thread = frame->owner;
+    Block *block = block_find(&thread->jit->cache, frame->value, thread->mode);
+    const Region *region = block ? block->region : NULL;
+    if (!is_live(region) || thread->jit->config.nochain)
+        return NULL;
+    note_indirect(thread, block, region);
+    return region->checked;
+}
+
+static bool is_hot(const Block *block)
+{
+    return !block->region->promoted && block->heat && block->heat->left < 0;
+}
+
+static Region *translate(JitThread *thread, Block *block, bool indirect, uint64_t *missing)
+{
+    Jit *jit = thread->jit;
+    if (jit->cache.used >= jit->config.options.cache) {
+        flush_cache(jit);
+        block = NULL;
+    }
+    if (block && is_live(block->region)) {
+        form_region(jit, block);
+        return compile_region(thread, true);
+    }
+    if (block) {
+        ir_reset(&jit->work.func, jit->config.guest);
+        block_translate(jit, block);
+    } else {
+        block = block_fetch(jit, thread->frame->cpu.pc, thread->mode, missing);
+        if (!block)
+            return NULL;
+    }
+    if (indirect)
+        block->indirect = true;
+    jit->work.blocks[0] = block;
+    return compile_region(thread, false);
+}
+
+/* With the lock held. Returns NULL if the code cannot be fetched. */
+static Region *find_region(JitThread *thread, Arrival arrival, uint64_t *missing)
+{
+    Jit *jit = thread->jit;
+    Block *block = block_find(&jit->cache, thread->frame->cpu.pc, thread->mode);
+    if (block && !block_confirm(jit, block))
+        block = NULL;
+    if (block && block->region)
+        region_wake(jit, block->region);
+    Region *region = block ? block->region : NULL;
+    if (!is_live(region) || is_hot(block)) {
+        set_phase(thread, REC_PHASE_TRANSLATE);
+        region = translate(thread, block, arrival.indirect, missing);
+    }
+    if (region && arrival.link && arrival.flushes == jit->cache.flushes)
+        link_patch(jit, arrival.link, region);
+    if (region && arrival.indirect)
+        note_indirect(thread, region->members[0].block, region);
+    return region;
+}
+
+/* Returns the code to run, with the thread `in_code`, or NULL and the reason. */
+static const uint8_t *enter(JitThread *thread, Arrival arrival, JitExit *exit)
+{
+    Jit *jit = thread->jit;
+    const IrCpu *cpu = &thread->frame->cpu;
+    if (atomic_load(&thread->interrupted) && atomic_exchange(&thread->interrupted, false)) {
+        *exit = (JitExit){.kind = JIT_EXIT_INTERRUPT};
+        return NULL;
+    }
+    jit_lock(jit);
+    uint32_t mode = jit->config.guest->mode(cpu);
+    if (mode != thread->mode) {
+        thread->mode = mode;
+        forget_code(thread);
+    }
+    *exit = (JitExit){.kind = JIT_EXIT_FETCH};
+    const Region *region = find_region(thread, arrival, &exit->address);
+    if (region && jit->config.hooks.entering)
+        jit->config.hooks.entering(cpu, mode, region->entry);
+    const uint8_t *entry = region ? region->entry : NULL;
+    thread->in_code = region != NULL;
+    jit_unlock(jit);
+    /* An interrupt that came before `in_code` was set has not tripped the poll. */
+    if (thread->interrupted)
+        jit_interrupt(thread);
+    return entry;
+}
+
+/* Brings the processor to the site where generated code stopped. True if jit_run must return. */
+static bool unwind(JitThread *thread, JitExit *exit)
+{
+    X86Frame *frame = thread->frame;
+    const Region *region;
+    const X86Site *site = cache_find_site(&thread->jit->cache, frame->stopped_at, &region);
+    x86_recover(thread->jit->x86, frame, site->map ? &region->maps[site->map - 1] : NULL);
+
+    const Block *block = region->members[site->block].block;
+    int retired = site->insn + (frame->cause == X86_CAUSE_LEAVE);
+    frame->cpu.pc = block->pc;
+    for (int i = 0; i < retired; i++)
+        frame->cpu.pc += insn_sizes(block)[i];
+    if (thread->rec && retired != X86_BEFORE_REGION)
+        rec_stop(thread->rec, region->first_id + site->block, retired);
+
+    if (frame->cause == X86_CAUSE_LEAVE)
+        return false;
+    if (frame->cause != X86_CAUSE_SIGNAL) {
+        uint64_t address = frame->cause == IR_CAUSE_MISALIGNED ? frame->value : frame->cpu.pc;
+        *exit = (JitExit){.kind = JIT_EXIT_CAUSE, .cause = frame->cause, .address = address};
+        return true;
+    }
+    if (thread->polled)
+        rearm_poll(thread);
+    *exit = thread->fault;
+    return !thread->polled;
+}
+
+/* While the thread is still `in_code`. True if jit_run must return. */
+static bool come_back(JitThread *thread, X86Left why, Arrival *arrival, JitExit *exit)
+{
+    X86Frame *frame = thread->frame;
+    Cache *cache = &thread->jit->cache;
+    *arrival = (Arrival){.flushes = cache->flushes, .indirect = why == X86_LEFT_MISS};
+    if (why == X86_LEFT_STOP)
+        return unwind(thread, exit);
+    if (why == X86_LEFT_MISS) {
+        frame->cpu.pc = frame->value;
+        return false;
+    }
+    Link *link = &cache->links[frame->value];
+    frame->cpu.pc = link->x86.pc;
+    if (link->x86.kind != X86_LINK_EXIT) {
+        arrival->link = link;
+        return false;
+    }
+    *exit = (JitExit){.kind = JIT_EXIT_CAUSE, .cause = link->x86.cause};
+    return true;
+}
+
+JitExit jit_run(JitThread *thread)
+{
+    Arrival arrival = {0};
+    JitExit exit;
+    for (;;) {
+        const uint8_t *entry = enter(thread, arrival, &exit);
+        if (!entry) {
+            set_phase(thread, REC_PHASE_DISPATCH);
+            return exit;
+        }
+        set_phase(thread, REC_PHASE_CODE);
+        X86Left why = x86_run(thread->jit->x86, thread->frame, entry);
+        set_phase(thread, REC_PHASE_DISPATCH);
+        bool done = come_back(thread, why, &arrival, &exit);
+        atomic_store_explicit(&thread->in_code, false, memory_order_release);
+        if (done && exit.kind == JIT_EXIT_CAUSE && exit.cause == IR_CAUSE_CODE_CHANGED)
+            jit_sync_code(thread->jit);
+        else if (done)
+            return exit;
+    }
+}

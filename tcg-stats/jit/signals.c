@@ -1,0 +1,67 @@
+/* What the JIT does in signal handlers: faults in generated code, and time samples. */
+#include "jit/internal.h"
+
+static bool in_page(const void *address, const X86Frame *frame, ptrdiff_t offset)
+{
+    return (uintptr_t)address - (uintptr_t)((const uint8_t *)frame + offset) < X86_PAGE;
+}
+
+/* A marker that met the end of its buffer, or a `ptwrite` that the processor lacks. */
+static bool finish_marker(JitThread *thread, const siginfo_t *info, void *context)
+{
+    uint32_t payload;
+    thread->frame->cursor = x86_context_cursor(context);
+    if (info->si_signo == SIGILL && x86_context_ptwrite(context, &payload))
+        rec_trace_ptwrite(thread->rec, payload, sizeof payload);
+    else if (info->si_signo == SIGILL || !rec_trace_fault(thread->rec, info->si_addr))
+        return false;
+    x86_context_set_cursor(context, thread->frame->cursor);
+    return true;
+}
+
+bool jit_handle_fault(JitThread *thread, const siginfo_t *info, void *context)
+{
+    const Cache *cache = &thread->jit->cache;
+    const uint8_t *pc = x86_context_pc(context);
+    if (!cache_has(cache, pc))
+        return false;
+    if (in_page(info->si_addr, thread->frame, X86_GUARD_OFFSET)) {
+        x86_context_drop_returns(thread->frame, context);
+        return true;
+    }
+    if (pc < cache->areas[0].base)
+        return false;
+    if (thread->rec && finish_marker(thread, info, context))
+        return true;
+    if (info->si_signo == SIGILL)
+        return false;
+    thread->polled = in_page(info->si_addr, thread->frame, -X86_PAGE);
+    thread->fault = (JitExit){.kind = JIT_EXIT_FAULT,
+                              .signal = info->si_signo,
+                              .code = info->si_code,
+                              .address = (uintptr_t)info->si_addr};
+    x86_context_stop(thread->jit->x86, thread->frame, context);
+    return true;
+}
+
+void jit_sample(JitThread *thread, void *context)
+{
+    if (!thread->rec)
+        return;
+    const Jit *jit = thread->jit;
+    const uint8_t *pc = x86_context_pc(context), *cursor = thread->frame->cursor;
+    if (!cache_has(&jit->cache, pc) || pc < jit->cache.areas[0].base) {
+        if (cache_has(&jit->cache, pc) && x86_stub_has_cursor(jit->x86, pc))
+            cursor = x86_context_cursor(context);
+        pc = thread->frame->caller ? thread->frame->caller - 1 : NULL;
+    } else {
+        cursor = x86_context_cursor(context);
+    }
+    const Region *region;
+    const X86Site *site = cache_find_site(&jit->cache, pc, &region);
+    if (site)
+        rec_sample(thread->rec, region->first_id + site->block, (unsigned)MAX(site->insn, 0),
+                   cursor);
+    else
+        rec_sample(thread->rec, 0, 0, cursor);
+}

@@ -1,0 +1,209 @@
+/* A Jit's life and its threads', and the one way to bring a thread to a safe point: protect its
+ * poll page, which every loop reads. */
+#include "jit/internal.h"
+
+#include <sched.h>
+#include <sys/mman.h>
+
+static size_t mapping_size(const Jit *jit)
+{
+    size_t counters = jit->config.recorder ? REC_MAX_COUNTERS * sizeof(uint64_t) : 0;
+    return X86_PAGE + X86_COUNTERS_OFFSET + counters;
+}
+
+static uint8_t *poll_page(const JitThread *thread)
+{
+    return (uint8_t *)thread->frame - X86_PAGE;
+}
+
+Jit *jit_new(const JitConfig *config, GError **error)
+{
+    Jit *jit = g_new0(Jit, 1);
+    JitOptions *options = &jit->config.options;
+    jit->config = *config;
+    if (config->nochain)
+        options->chain = options->returns = options->lookup = options->regions = false;
+    if (config->recorder)
+        jit->recording = *rec_config(config->recorder);
+    if (!cache_init(&jit->cache, options->cache, error)) {
+        g_free(jit);
+        return NULL;
+    }
+    pthread_mutex_init(&jit->lock, NULL);
+    jit->threads = g_ptr_array_new();
+    jit->opt = opt_new(
+        (OptPasses){options->copy, options->fold, options->bits, options->combine, options->dead});
+    X86Options x86 = {
+        .pin = options->pin,
+        .returns = options->returns,
+        .lookup = options->lookup,
+        .hardfp = options->hardfp,
+        .v3 = options->v3,
+        .regs = options->regs,
+        .markers = config->recorder ? rec_markers(config->recorder) : REC_MARKERS_NONE,
+    };
+    jit->x86 = x86_new(config->guest, x86, jit->cache.mapping, error);
+    if (!jit->x86)
+        g_clear_pointer(&jit, jit_free);
+    return jit;
+}
+
+void jit_free(Jit *jit)
+{
+    g_assert(!jit->threads->len);
+    g_ptr_array_unref(jit->threads);
+    x86_free(jit->x86);
+    opt_free(jit->opt);
+    cache_destroy(&jit->cache);
+    pthread_mutex_destroy(&jit->lock);
+    g_free(jit);
+}
+
+void forget_code(JitThread *thread)
+{
+    const uint8_t *none = x86_no_entry(thread->jit->x86);
+    for (unsigned slot = 0; slot < X86_JUMP_SLOTS; slot++)
+        atomic_store_explicit(&thread->frame->jumps[slot], none, memory_order_relaxed);
+    x86_drop_returns(thread->frame);
+}
+
+JitThread *jit_thread_new(Jit *jit, JitThread *vfork_parent)
+{
+    uint8_t *mapping = mmap(NULL, mapping_size(jit), PROT_NONE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (mapping == MAP_FAILED)
+        return NULL;
+    uint8_t *frame = mapping + X86_PAGE;
+    if (mprotect(mapping, X86_PAGE, PROT_READ) ||
+        mprotect(frame, X86_GUARD_OFFSET, PROT_READ | PROT_WRITE) ||
+        mprotect(frame + X86_GUARD_OFFSET + X86_PAGE, X86_RETURN_STACK_BYTES,
+                 PROT_READ | PROT_WRITE)) {
+        munmap(mapping, mapping_size(jit));
+        return NULL;
+    }
+    JitThread *thread = g_new0(JitThread, 1);
+    thread->jit = jit;
+    thread->frame = (X86Frame *)frame;
+    thread->frame->owner = thread;
+    thread->frame->find = find_indirect;
+    x86_init_frame(jit->x86, thread->frame);
+    forget_code(thread);
+
+    jit_lock(jit);
+    if (jit->config.recorder) {
+        RecThreadMemory memory = {(uint64_t *)(frame + X86_COUNTERS_OFFSET),
+                                  &thread->frame->cursor};
+        thread->rec =
+            rec_thread_new(jit->config.recorder, memory, vfork_parent ? vfork_parent->rec : NULL);
+    }
+    g_ptr_array_add(jit->threads, thread);
+    jit_unlock(jit);
+    return thread;
+}
+
+static void release(JitThread *thread)
+{
+    munmap(poll_page(thread), mapping_size(thread->jit));
+    g_free(thread);
+}
+
+void jit_thread_free(JitThread *thread)
+{
+    Jit *jit = thread->jit;
+    thread->in_code = false; /* a vfork child can be killed anywhere */
+    jit_lock(jit);
+    g_ptr_array_remove_fast(jit->threads, thread);
+    if (thread->rec)
+        rec_thread_free(thread->rec);
+    jit_unlock(jit);
+    release(thread);
+}
+
+IrCpu *jit_cpu(JitThread *thread)
+{
+    return &thread->frame->cpu;
+}
+
+RecThread *jit_rec_thread(JitThread *thread)
+{
+    return thread->rec;
+}
+
+void jit_lock(Jit *jit)
+{
+    pthread_mutex_lock(&jit->lock);
+}
+
+void jit_unlock(Jit *jit)
+{
+    jit->stopped = false;
+    pthread_mutex_unlock(&jit->lock);
+}
+
+/* A thread that leaves by another way first meets the poll later, and that is harmless. */
+static void trip_poll(const JitThread *thread)
+{
+    if (thread->in_code)
+        mprotect(poll_page(thread), X86_PAGE, PROT_NONE);
+}
+
+void rearm_poll(JitThread *thread)
+{
+    mprotect(poll_page(thread), X86_PAGE, PROT_READ);
+}
+
+void jit_interrupt(JitThread *thread)
+{
+    thread->interrupted = true;
+    trip_poll(thread);
+}
+
+void stop_threads(Jit *jit)
+{
+    if (jit->stopped)
+        return;
+    for (unsigned i = 0; i < jit->threads->len; i++)
+        trip_poll(thread_at(jit, i));
+    for (unsigned i = 0; i < jit->threads->len; i++)
+        while (thread_at(jit, i)->in_code)
+            sched_yield();
+    jit->stopped = true;
+}
+
+void jit_freeze(Jit *jit)
+{
+    jit_lock(jit);
+    stop_threads(jit);
+}
+
+void jit_thaw(Jit *jit)
+{
+    jit_unlock(jit);
+}
+
+void jit_fork_prepare(JitThread *thread)
+{
+    jit_lock(thread->jit);
+    if (thread->rec)
+        rec_fork_prepare(thread->rec);
+}
+
+void jit_fork_parent(JitThread *thread)
+{
+    if (thread->rec)
+        rec_fork_parent(thread->rec);
+    jit_unlock(thread->jit);
+}
+
+void jit_fork_child(JitThread *thread)
+{
+    Jit *jit = thread->jit;
+    if (thread->rec)
+        rec_fork_child(thread->rec);
+    for (unsigned i = 0; i < jit->threads->len; i++)
+        if (thread_at(jit, i) != thread)
+            release(thread_at(jit, i));
+    g_ptr_array_set_size(jit->threads, 0);
+    g_ptr_array_add(jit->threads, thread);
+    jit_unlock(jit);
+}
