@@ -28,6 +28,7 @@ typedef struct {
     uint64_t ring;  /* keep only each thread's last so many bytes; 0 keeps all */
     uint64_t max;   /* stop tracing after so many bytes */
     char only[256]; /* a glob of function names, or empty */
+    bool cycles;    /* hardware: time every marker, with CYC packets */
 } RecPtConfig;
 
 /* Plain data, the same in every process of a run. */

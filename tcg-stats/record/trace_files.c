@@ -1,0 +1,186 @@
+#include "record/trace_files.h"
+
+#include "pt/marker.h"
+#include "record/trace_segment.h"
+
+#define ZSTD_STATIC_LINKING_ONLY
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/uio.h>
+#include <time.h>
+#include <unistd.h>
+#include <zstd.h>
+
+enum { LEVEL = 1, RECORD_ROOM = sizeof(TraceRecord) + ZSTD_COMPRESSBOUND(TRACE_CHUNK_ROOM) };
+
+void *trace_reserve(void *at, size_t size, int protection)
+{
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (at ? MAP_FIXED : 0);
+    void *memory = mmap(at, size, protection, flags, -1, 0);
+    if (memory == MAP_FAILED)
+        g_error("no address space for a trace buffer");
+    return memory;
+}
+
+/* Opens a file that is to grow to `size`. Past its limit the guest would get a SIGXFSZ. */
+static int open_to_grow(const char *path, uint64_t size)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur) {
+        errno = EFBIG;
+        return -1;
+    }
+    return open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+}
+
+static void close_keeping_errno(int fd)
+{
+    int cause = errno;
+    close(fd);
+    errno = cause;
+}
+
+/* The blocks are allocated first, so that a full disk cannot raise SIGBUS later. */
+static bool map_file(const char *path, off_t offset, off_t size, void *at)
+{
+    int fd = open_to_grow(path, offset + size);
+    if (fd < 0)
+        return false;
+    while ((errno = posix_fallocate(fd, offset, size)) == EINTR)
+        continue;
+    bool mapped = !errno && mmap(at, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd,
+                                 offset) != MAP_FAILED;
+    close_keeping_errno(fd);
+    return mapped;
+}
+
+/* The run's first thread does this, while it is the only one. */
+static void start_run(TraceRun *run, const RecPtConfig *config)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    run->epoch = now.tv_sec * UINT64_C(1000000000) + now.tv_nsec - 1;
+    run->source = config->source;
+    run->ring = config->ring;
+    run->nonce = g_random_int_range(1, (int32_t)marker_number(UINT32_MAX));
+}
+
+void trace_files_open(TraceFiles *files, const char *folder, const RecPtConfig *config,
+                      uint32_t process)
+{
+    *files = (TraceFiles){.config = *config};
+    files->run = trace_reserve(NULL, TRACE_PAGE, PROT_READ | PROT_WRITE);
+    files->head = trace_reserve(NULL, TRACE_PAGE, PROT_READ | PROT_WRITE);
+    files->work_size = RECORD_ROOM + ZSTD_estimateCCtxSize(LEVEL) + TRACE_PAGE;
+    files->work = trace_reserve(NULL, files->work_size, PROT_READ | PROT_WRITE);
+
+    g_autofree char *run_path = g_strdup_printf(TRACE_RUN_FILE, folder);
+    bool made = map_file(run_path, 0, TRACE_PAGE, files->run);
+    if (!files->run->nonce)
+        start_run(files->run, config);
+    unsigned number = __atomic_add_fetch(&files->run->threads, 1, __ATOMIC_RELAXED);
+    files->buffer_path = g_strdup_printf(TRACE_BUFFER_FILE, folder, number);
+    files->log_path = g_strdup_printf(TRACE_LOG_FILE, folder, number);
+    if (!made || !map_file(files->buffer_path, 0, TRACE_PAGE, files->head))
+        trace_files_stop(files, PT_GAP_UNWRITTEN, strerrordesc_np(errno));
+    files->head->context = (PtContext){
+        .pid = getpid(),
+        .tid = gettid(),
+        .cpu = PT_UNKNOWN,
+        .process = process,
+        .nonce = files->run->nonce,
+        .source = config->source,
+    };
+}
+
+void trace_files_close(TraceFiles *files)
+{
+    munmap(files->run, TRACE_PAGE);
+    munmap(files->head, TRACE_PAGE);
+    munmap(files->work, files->work_size);
+    g_free(files->buffer_path);
+    g_free(files->log_path);
+}
+
+bool trace_files_map_segment(const TraceFiles *files, unsigned index, TraceSegment *at)
+{
+    const off_t size = sizeof *at;
+    return map_file(files->buffer_path, TRACE_PAGE + index * size, size, at);
+}
+
+void trace_files_drop_segments(const TraceFiles *files)
+{
+    if (truncate(files->buffer_path, TRACE_PAGE) < 0)
+        return; /* they go with the recording */
+}
+
+static bool write_at(const char *path, const uint8_t *bytes, size_t size, uint64_t offset)
+{
+    int fd = open_to_grow(path, offset + size);
+    if (fd < 0)
+        return false;
+    while (size) {
+        ssize_t written = pwrite(fd, bytes, size, (off_t)offset);
+        if (written < 0 && errno == EINTR)
+            continue;
+        if (written <= 0)
+            break;
+        bytes += written;
+        offset += written;
+        size -= written;
+    }
+    close_keeping_errno(fd);
+    return !size;
+}
+
+bool trace_files_append(TraceFiles *files, TraceRecord record, const void *bytes)
+{
+    if (!files->zstd) {
+        size_t offset = (RECORD_ROOM + TRACE_PAGE - 1) & -TRACE_PAGE;
+        files->zstd = ZSTD_initStaticCCtx(files->work + offset, files->work_size - offset);
+    }
+    size_t stored = ZSTD_compressCCtx(files->zstd, files->work + sizeof record,
+                                      RECORD_ROOM - sizeof record, bytes, record.size, LEVEL);
+    g_assert(!ZSTD_isError(stored));
+    record.stored = stored;
+    memcpy(files->work, &record, sizeof record);
+    if (!write_at(files->log_path, files->work, sizeof record + stored, files->log_size)) {
+        trace_files_stop(files, PT_GAP_UNWRITTEN, strerrordesc_np(errno));
+        return false;
+    }
+    files->log_size += sizeof record + stored;
+    return true;
+}
+
+void trace_files_rewind(TraceFiles *files, uint64_t log_size)
+{
+    if (truncate(files->log_path, (off_t)log_size) == 0)
+        files->log_size = log_size;
+}
+
+uint64_t trace_files_charge(const TraceFiles *files, uint64_t size)
+{
+    uint64_t used = __atomic_fetch_add(&files->run->used, size, __ATOMIC_RELAXED);
+    uint64_t max = files->config.max ? files->config.max : UINT64_MAX;
+    uint64_t room = max - MIN(used, max);
+    if (size > room)
+        trace_files_stop(files, PT_GAP_MAX, "it has reached max= (raise that, or use ring=)");
+    return MIN(size, room);
+}
+
+void trace_files_stop(const TraceFiles *files, PtGap reason, const char *cause)
+{
+    if (!files->head->stopped)
+        files->head->stopped = reason;
+    if (__atomic_fetch_or(&files->run->warned, 1U << reason, __ATOMIC_RELAXED) >> reason & 1)
+        return;
+    const char *parts[] = {program_invocation_short_name,
+                           ": warning: the trace stops here: ", cause, "\n"};
+    struct iovec line[G_N_ELEMENTS(parts)];
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        line[i] = (struct iovec){(void *)parts[i], strlen(parts[i])};
+    while (writev(STDERR_FILENO, line, G_N_ELEMENTS(line)) < 0 && errno == EINTR)
+        continue;
+}
