@@ -99,7 +99,7 @@ static unsigned place_counters(Jit *jit)
     for (unsigned i = 0; i < work->func.block_count; i++)
         add_block(&graph, (int)i);
 
-    uint16_t parents[MAX_VERTICES];
+    uint16_t parents[MAX_VERTICES] = {0};
     unsigned vertices = 1 + 2 * work->func.block_count;
     for (unsigned i = 0; i < vertices; i++)
         parents[i] = (uint16_t)i;

@@ -61,7 +61,7 @@ static void survey(X86 *x86, const IrBlock *block)
 static void bind(Allocator *alloc, Reg reg, unsigned global)
 {
     alloc->now.global[reg] = (uint8_t)global;
-    alloc->reg_of[global] = (int8_t)reg;
+    alloc->reg_of[global] = reg;
     alloc->bound |= ir_bit(global);
 }
 
@@ -97,7 +97,7 @@ static void hold(X86 *x86, Reg reg, IrRef ref)
     x86->alloc.holds[reg] = ref;
     x86->alloc.used_at[reg] = x86->ref;
     if (value_of(x86, ref)->reg == NO_REG)
-        value_of(x86, ref)->reg = (int8_t)reg;
+        value_of(x86, ref)->reg = reg;
 }
 
 static bool is_wanted(X86 *x86, IrRef ref)
@@ -168,7 +168,7 @@ static void evict(X86 *x86, Reg reg)
         spill_to_slot(x86, ref, reg);
     Value *value = value_of(x86, ref);
     if (value->reg == reg)
-        value->reg = (int8_t)(value->uses ? twin_of(x86, reg) : NO_REG);
+        value->reg = value->uses ? twin_of(x86, reg) : NO_REG;
     alloc->holds[reg] = 0;
 }
 

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 /* clang-format off */
-typedef enum {
+typedef enum __attribute__((packed)) {
     NO_REG = -1,
     RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15,
     XMM0, XMM15 = XMM0 + 15,
@@ -73,20 +73,20 @@ typedef enum { OPERAND_REG, OPERAND_MEM, OPERAND_NEAR, OPERAND_IMM } OperandKind
 
 typedef struct {
     uint8_t kind; /* OperandKind */
-    int8_t reg;   /* the register, or a memory operand's base or NO_REG */
-    int8_t index;
+    Reg reg;      /* the register, or a memory operand's base or NO_REG */
+    Reg index;
     uint8_t scale; /* log2 */
     int64_t value; /* the displacement, the address or the immediate */
 } Operand;
 
 static inline Operand in_reg(Reg reg)
 {
-    return (Operand){.kind = OPERAND_REG, .reg = (int8_t)reg};
+    return (Operand){.kind = OPERAND_REG, .reg = reg};
 }
 
 static inline Operand at_index(Reg base, Reg index, unsigned scale, int64_t offset)
 {
-    return (Operand){OPERAND_MEM, (int8_t)base, (int8_t)index, (uint8_t)scale, offset};
+    return (Operand){OPERAND_MEM, base, index, (uint8_t)scale, offset};
 }
 
 static inline Operand at_base(Reg base, int64_t offset)

@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     IrRef same;    /* the value that this is another name for; itself if none */
     uint16_t uses; /* still to come */
-    int8_t reg;
+    Reg reg;
     uint8_t home; /* a global whose home holds it, or NO_GLOBAL */
     int16_t slot; /* its spill slot, or -1 */
     uint8_t hint; /* the global that it will become, or NO_GLOBAL */
@@ -43,7 +43,7 @@ typedef struct {
     unsigned used_at[REG_COUNT];
     uint32_t locked; /* the current op's operands */
     IrSet bound;     /* the globals in `now` */
-    int8_t reg_of[IR_MAX_GLOBALS], goal_of[IR_MAX_GLOBALS];
+    Reg reg_of[IR_MAX_GLOBALS], goal_of[IR_MAX_GLOBALS];
     IrRef in_home[IR_MAX_GLOBALS];
     int16_t slots;
     Value values[IR_MAX_OPS];
@@ -77,7 +77,7 @@ struct X86 {
     RegMap pinned;
     /* What the allocator may use. The first `temps` are in no map. */
     struct {
-        int8_t regs[16];
+        Reg regs[16];
         unsigned count, temps;
     } classes[IR_CLASS_COUNT];
 

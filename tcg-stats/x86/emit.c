@@ -6,12 +6,12 @@
 static void choose_registers(X86 *x86)
 {
     /* rcx and rdx come first: shifts, division and indirect jumps need them. */
-    static const int8_t integer[] = {RCX, RDX, RBX, RSI, RDI, R8, R9, R10, R11, R12, R13, R14};
+    static const Reg integer[] = {RCX, RDX, RBX, RSI, RDI, R8, R9, R10, R11, R12, R13, R14};
     memcpy(x86->classes[IR_CLASS_INT].regs, integer, sizeof integer);
     x86->classes[IR_CLASS_INT].count = MIN(sizeof integer, x86->options.regs);
     x86->classes[IR_CLASS_INT].temps = 2;
     for (int i = 0; i < 15; i++)
-        x86->classes[IR_CLASS_FLOAT].regs[i] = (int8_t)(XMM0 + 1 + i);
+        x86->classes[IR_CLASS_FLOAT].regs[i] = XMM0 + 1 + i;
     x86->classes[IR_CLASS_FLOAT].count = MIN(15, x86->options.regs);
     x86->classes[IR_CLASS_FLOAT].temps = 3;
 }
