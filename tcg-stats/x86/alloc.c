@@ -83,7 +83,7 @@ void alloc_begin_block(X86 *x86, const IrBlock *block, const RegMap *map)
     memset(alloc->holds, 0, sizeof alloc->holds);
     memset(alloc->in_home, 0, sizeof alloc->in_home);
     memset(alloc->reg_of, NO_REG, sizeof alloc->reg_of);
-    for (Reg reg = 0; reg < REG_COUNT; reg++)
+    FOR_EACH_REG (reg)
         if (map->global[reg] != NO_GLOBAL)
             bind(alloc, reg, map->global[reg]);
     memcpy(alloc->goal_of, alloc->reg_of, sizeof alloc->goal_of);
@@ -108,7 +108,7 @@ static bool is_wanted(X86 *x86, IrRef ref)
 /* A register other than `reg` that holds the same value. */
 static Reg twin_of(const X86 *x86, Reg reg)
 {
-    for (Reg other = 0; other < REG_COUNT; other++)
+    FOR_EACH_REG (other)
         if (other != reg && x86->alloc.holds[other] == x86->alloc.holds[reg])
             return other;
     return NO_REG;

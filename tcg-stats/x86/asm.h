@@ -14,6 +14,8 @@ typedef enum __attribute__((packed)) {
     REG_COUNT,
 } Reg;
 
+#define FOR_EACH_REG(reg) for (Reg reg = 0; (reg) < (Reg)REG_COUNT; (reg)++)
+
 /* Each is its neighbour's opposite: cc ^ 1. */
 typedef enum {
     CC_O, CC_NO, CC_B, CC_AE, CC_E, CC_NE, CC_BE, CC_A,

@@ -38,16 +38,16 @@ void emit_remap(X86 *x86, const RegMap *from, const RegMap *to)
     if (same_map(from, to))
         return;
     RegMap now = *from;
-    for (Reg reg = 0; reg < REG_COUNT; reg++)
+    FOR_EACH_REG (reg)
         if (now.global[reg] != NO_GLOBAL && find(to, now.global[reg]) == NO_REG) {
             asm_store(x86->as, home_of(now.global[reg]), in_reg(reg));
             metrics(x86)->syncs++;
             now.global[reg] = NO_GLOBAL;
         }
-    for (Reg reg = 0; reg < REG_COUNT; reg++)
+    FOR_EACH_REG (reg)
         while (now.global[reg] != NO_GLOBAL && now.global[reg] != to->global[reg])
             settle(x86->as, &now, to, reg);
-    for (Reg reg = 0; reg < REG_COUNT; reg++)
+    FOR_EACH_REG (reg)
         if (now.global[reg] != to->global[reg]) {
             asm_move(x86->as, reg, home_of(to->global[reg]));
             metrics(x86)->fills++;

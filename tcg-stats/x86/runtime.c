@@ -84,7 +84,7 @@ void x86_recover(const X86 *x86, X86Frame *frame, const RegMap *map)
 {
     if (!map)
         map = &x86->pinned;
-    for (Reg reg = 0; reg < REG_COUNT; reg++)
+    FOR_EACH_REG (reg)
         if (map->global[reg] != NO_GLOBAL)
             frame->cpu.globals[map->global[reg]] = frame->regs[reg];
 }

@@ -32,7 +32,7 @@ static void move_all(const X86 *x86, Asm *as, bool save)
 
 static void move_pinned(const X86 *x86, Asm *as, bool save)
 {
-    for (Reg reg = 0; reg < REG_COUNT; reg++) {
+    FOR_EACH_REG (reg) {
         unsigned global = x86->pinned.global[reg];
         if (global != NO_GLOBAL && save)
             asm_store(as, home_of(global), in_reg(reg));
