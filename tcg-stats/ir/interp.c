@@ -130,11 +130,11 @@ static IrEdge destination(const IrFunc *func, const IrBlock *block, const IrOp *
     switch (op->code) {
     case IR_TRAP:
     case IR_TRAP_IF:
-        return (IrEdge){insn->imm, IR_OUTSIDE};
+        return (IrEdge){.pc = insn->imm, .block = IR_OUTSIDE};
     case IR_LEAVE_IF:
-        return (IrEdge){(uint64_t)insn->imm + insn->aux, IR_OUTSIDE};
+        return (IrEdge){.pc = (uint64_t)insn->imm + insn->aux, .block = IR_OUTSIDE};
     case IR_EXIT:
-        return (IrEdge){block->next.pc, IR_OUTSIDE};
+        return (IrEdge){.pc = block->next.pc, .block = IR_OUTSIDE};
     case IR_NEXT:
         return block->next;
     case IR_JUMP:
@@ -143,7 +143,7 @@ static IrEdge destination(const IrFunc *func, const IrBlock *block, const IrOp *
     case IR_BRANCH:
         return ir_cond_holds(op->aux, args[0], args[1]) ? block->taken : block->next;
     default:
-        return (IrEdge){args[0] & -(uint64_t)func->guest->insn_align, IR_OUTSIDE};
+        return (IrEdge){.pc = args[0] & -(uint64_t)func->guest->insn_align, .block = IR_OUTSIDE};
     }
 }
 
@@ -179,6 +179,7 @@ static IrEdge run_block(const IrFunc *func, const IrBlock *block, IrCpu *cpu, Ir
         }
         if (op->code == IR_INSN) {
             insn = op;
+            cpu->pc = op->imm;
             outcome->retired++;
         } else if (!may_leave) {
             values[ref - block->first] = execute(func->guest, op, args, cpu);

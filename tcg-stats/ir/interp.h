@@ -1,5 +1,6 @@
 /* The reference interpreter: what IR means, for tests to compare generated code against. Guest
- * memory is host memory, so a bad address faults in the caller's process. */
+ * memory is host memory, so a bad address faults in the caller's process, with *cpu at the
+ * instruction that made the access. */
 #ifndef IR_INTERP_H
 #define IR_INTERP_H
 

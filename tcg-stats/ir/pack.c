@@ -12,7 +12,8 @@
  *     words KIND NAME...
  *     op NAME TYPE RESULT OPERANDS AUX-KIND IMM-KIND EDGES
  *
- * A field may be empty. KIND is "number", or that of an earlier `words` line. */
+ * A field may be empty. KIND is "number", or that of an earlier `words` line. RESULT is as in the
+ * op table, but "!" for an op that ends its block. */
 #include "ir/pack.h"
 
 #include "ir/syntax.h"
@@ -113,7 +114,8 @@ static void append_op_line(GString *text, IrCode code, IrType type)
 {
     const IrOpInfo *info = &ir_op_info[code];
     IrForm form = ir_form(code, type);
-    g_string_append_printf(text, "op %s %s %c %s %s %s %u\n", form.name, form.type, info->result,
+    char result = info->flags & IR_ENDS ? '!' : info->result;
+    g_string_append_printf(text, "op %s %s %c %s %s %s %u\n", form.name, form.type, result,
                            form.operands, kind_names[info->aux], kind_names[ir_imm_kind(code)],
                            form.edges);
 }
@@ -137,7 +139,7 @@ char *ir_dialect_text(const IrGuest *guest)
 typedef struct {
     IrForm form;
     char **aux_words, **imm_words; /* NULL for a plain number */
-    bool is_mark, calls_helper;
+    bool is_mark, is_last, calls_helper;
 } DialectOp;
 
 struct IrDialect {
@@ -159,13 +161,14 @@ static bool add_op(IrDialect *dialect, char **fields)
         .form = {.name = fields[NAME],
                  .type = fields[TYPE],
                  .operands = fields[OPERANDS],
-                 .has_result = *fields[RESULT] != '-',
+                 .has_result = g_ascii_isalpha(*fields[RESULT]),
                  .has_aux = *fields[AUX] != '\0',
                  .has_imm = *fields[IMM] != '\0',
                  .edges = (unsigned)edges},
         .aux_words = g_hash_table_lookup(dialect->kinds, fields[AUX]),
         .imm_words = g_hash_table_lookup(dialect->kinds, fields[IMM]),
         .is_mark = g_str_equal(fields[NAME], ir_op_info[IR_INSN].name),
+        .is_last = *fields[RESULT] == '!',
         .calls_helper = g_str_equal(fields[AUX], kind_names[IR_AUX_HELPER]),
     };
     return true;
@@ -215,7 +218,7 @@ void ir_dialect_free(IrDialect *dialect)
 typedef struct {
     const uint8_t *bytes;
     size_t size, at;
-    bool damaged;
+    bool damaged, ended;
     uint64_t block_pc, next_pc;
     unsigned marks;
     int values;
@@ -259,7 +262,8 @@ static int take_operand(Reader *reader, char letter)
 
 static IrEdge take_edge(Reader *reader, bool present)
 {
-    return (IrEdge){present ? reader->block_pc + take_signed(reader) : 0, IR_OUTSIDE};
+    return (IrEdge){.pc = present ? reader->block_pc + take_signed(reader) : 0,
+                    .block = IR_OUTSIDE};
 }
 
 static IrField name_field(Reader *reader, char **words, uint64_t number)
@@ -290,18 +294,21 @@ static IrStatement take_statement(Reader *reader, const DialectOp *op)
     statement.taken = take_edge(reader, form->edges & IR_HAS_TAKEN);
     statement.next = take_edge(reader, form->edges & IR_HAS_NEXT);
     reader->values += form->has_result;
+    reader->ended = op->is_last;
     return statement;
 }
 
 static bool take_line(Reader *reader, const IrDialect *dialect, IrLine *line, GError **error)
 {
     size_t start = reader->at;
+    if (start == reader->size)
+        return fail(error, "packed IR is cut short at byte %zu", start);
     unsigned index = take_byte(reader);
     if (index >= dialect->op_count)
         return fail(error, "packed IR has an unknown op at byte %zu", start);
     const DialectOp *op = &dialect->ops[index];
     IrStatement statement = take_statement(reader, op);
-    if (reader->damaged || reader->marks == 0)
+    if (reader->damaged || reader->marks == 0 || (reader->ended && reader->at < reader->size))
         return fail(error, "packed IR has a damaged `%s` at byte %zu", op->form.name, start);
 
     *line = (IrLine){
@@ -321,7 +328,7 @@ GArray *ir_list(const IrDialect *dialect, const uint8_t *packed, size_t size, ui
 {
     g_autoptr(GArray) lines = g_array_new(false, false, sizeof(IrLine));
     Reader reader = {.bytes = packed, .size = size, .block_pc = pc, .next_pc = pc};
-    while (reader.at < size) {
+    while (!reader.ended) {
         IrLine line;
         if (!take_line(&reader, dialect, &line, error))
             return NULL;

@@ -165,7 +165,7 @@ static bool take_form(Parser *parser, IrOp *op, IrForm *form)
         for (op->type = IR_VOID; op->type <= IR_F64; op->type++) {
             *form = ir_form(op->code, op->type);
             g_autofree char *name = g_strjoin(*form->type ? "." : "", form->name, form->type, NULL);
-            if (accept(parser, name))
+            if (ir_op_info[op->code].types & 1U << op->type && accept(parser, name))
                 return true;
         }
     }
