@@ -1,0 +1,88 @@
+#include "tests/unit/toy_guest.h"
+
+IrFunc toy_program;
+
+/* clang-format off */
+#define R(number) {"r" #number, IR_CLASS_INT},
+#define F(number) {"f" #number, IR_CLASS_FLOAT},
+#define TWENTY(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) \
+    X(10) X(11) X(12) X(13) X(14) X(15) X(16) X(17) X(18) X(19)
+static const IrGlobal globals[TOY_GLOBAL_COUNT] = {
+    TWENTY(R) R(20) R(21) R(22) R(23) TWENTY(F)
+    {"fuel", IR_CLASS_INT}, {"link", IR_CLASS_INT}, {"mem", IR_CLASS_INT},
+};
+
+#define BOTH(number) TOY_R0 + (number), TOY_F0 + (number),
+static const uint8_t favourites[] = {TOY_MEM, TWENTY(BOTH) TOY_FUEL};
+/* clang-format on */
+
+/* Overwrites the registers that any C function may, so that a value left in one is noticed. */
+static uint64_t mix(uint64_t value)
+{
+    __asm__ volatile(".irp r, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11\n"
+                     "mov $-1, %%\\r\n"
+                     ".endr\n"
+                     ".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15\n"
+                     "pcmpeqd %%xmm\\n, %%xmm\\n\n"
+                     ".endr"
+                     :
+                     :
+                     : "rax", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11");
+    return 3 * value + 1;
+}
+
+static const IrHelper helpers[] = {{"mix", mix}};
+
+static const IrBlock *block_at(uint64_t pc)
+{
+    for (unsigned i = 0; i < toy_program.block_count; i++)
+        if (toy_program.blocks[i].pc == pc)
+            return &toy_program.blocks[i];
+    return NULL;
+}
+
+size_t toy_block_size(uint64_t pc)
+{
+    const IrBlock *block = block_at(pc);
+    size_t size = 0;
+    for (IrRef ref = block ? block->first : 0; block && ref < block->end; ref++)
+        size += toy_program.ops[ref].code == IR_INSN ? toy_program.ops[ref].aux : 0;
+    return size;
+}
+
+static size_t translate(IrFunc *func, const IrSource *source)
+{
+    const IrBlock *block = block_at(source->pc);
+    if (!block)
+        return 0;
+    ir_begin_block(func, block->pc);
+    int shift = (int)func->op_count - block->first;
+    for (IrRef ref = block->first; ref < block->end; ref++) {
+        IrOp op = toy_program.ops[ref];
+        for (unsigned i = 0; i < G_N_ELEMENTS(op.arg); i++)
+            op.arg[i] += op.arg[i] ? shift : 0;
+        if (ref + 1 < block->end)
+            ir_emit(func, op);
+        else
+            ir_end_block(func, op, block->taken.pc, block->next.pc);
+    }
+    return toy_block_size(source->pc);
+}
+
+static uint32_t mode(G_GNUC_UNUSED const IrCpu *cpu)
+{
+    return 0;
+}
+
+const IrGuest toy_guest = {
+    .name = "toy",
+    .globals = globals,
+    .global_count = TOY_GLOBAL_COUNT,
+    .helpers = helpers,
+    .helper_count = G_N_ELEMENTS(helpers),
+    .favourites = favourites,
+    .favourite_count = G_N_ELEMENTS(favourites),
+    .insn_align = 2,
+    .mode = mode,
+    .translate = translate,
+};

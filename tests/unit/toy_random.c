@@ -1,0 +1,329 @@
+/* Random programs for the toy guest. Ops are drawn from the op table, so a new one is tested too.
+ */
+#include "ir/syntax.h"
+#include "tests/unit/edge_values.h"
+#include "tests/unit/toy_guest.h"
+
+enum { MAX_BLOCKS = 8, MAX_INSNS = 48, INSN_BYTES = 4, MAX_FUEL = 40 };
+
+typedef struct {
+    IrRef refs[IR_MAX_BLOCK_OPS];
+    unsigned count;
+} Pool;
+
+typedef struct {
+    GRand *rand;
+    uint64_t pcs[MAX_BLOCKS + 1]; /* the last is outside the program */
+    unsigned block_count, block;
+    unsigned registers; /* how many of each class the program uses */
+    unsigned reach;     /* how far back in a pool an operand may be */
+    bool uses_floats, may_stop;
+    Pool pools[IR_CLASS_COUNT]; /* the block's values */
+} Maker;
+
+static unsigned below(Maker *maker, unsigned count)
+{
+    return random_below(maker->rand, count);
+}
+
+static IrRef emit(IrCode code, unsigned aux, IrRef a, IrRef b, int64_t imm)
+{
+    return ir_emit(&toy_program, (IrOp){code, IR_I64, aux, {a, b}, imm});
+}
+
+static IrRef constant(uint64_t value)
+{
+    return emit(IR_CONST, 0, 0, 0, (int64_t)value);
+}
+
+static IrRef get(unsigned global)
+{
+    return emit(IR_GET, global, 0, 0, 0);
+}
+
+static IrRef choose(IrRef condition, IrRef if_set, uint64_t otherwise)
+{
+    IrRef if_zero = constant(otherwise);
+    return ir_emit(&toy_program, (IrOp){IR_SELECT, IR_I64, 0, {condition, if_set, if_zero}, 0});
+}
+
+static IrOp access_register(Maker *maker, IrCode code, IrClass kind, IrRef value)
+{
+    unsigned global = (kind == IR_CLASS_INT ? TOY_R0 : TOY_F0) + below(maker, maker->registers);
+    return (IrOp){code, kind == IR_CLASS_INT ? IR_I64 : IR_F64, global, {value}, 0};
+}
+
+static IrRef keep(Maker *maker, IrRef ref)
+{
+    Pool *pool = &maker->pools[ir_result_class(&toy_program.ops[ref])];
+    return pool->refs[pool->count++] = ref;
+}
+
+static IrRef any_value(Maker *maker, IrClass kind)
+{
+    const Pool *pool = &maker->pools[kind];
+    unsigned choice = below(maker, 8);
+    if (choice < 4 && pool->count)
+        return pool->refs[pool->count - 1 - below(maker, MIN(pool->count, maker->reach))];
+    if (choice < 7)
+        return keep(maker, ir_emit(&toy_program, access_register(maker, IR_GET, kind, 0)));
+    if (kind == IR_CLASS_INT)
+        return constant(edge_integer(maker->rand));
+    IrRef bits = constant(edge_float(maker->rand, IR_F32 + below(maker, 2)));
+    return ir_emit(&toy_program, (IrOp){IR_FLOAT, IR_F64, 0, {bits}, 0});
+}
+
+static IrRef float_operand(Maker *maker, const IrOp *op)
+{
+    IrRef value = any_value(maker, IR_CLASS_FLOAT);
+    bool needs_box = op->code != IR_UNBOX && (op->type == IR_F32) != (op->code == IR_FCONVERT);
+    if (!needs_box || toy_program.ops[value].type == IR_F32)
+        return value;
+    return ir_emit(&toy_program, (IrOp){IR_UNBOX, IR_F32, 0, {value}, 0});
+}
+
+static IrRef operand(Maker *maker, IrOp *op, char letter)
+{
+    if (letter == 'f')
+        return float_operand(maker, op);
+    if (letter == 'k' && below(maker, 2)) {
+        op->imm = (int64_t)edge_integer(maker->rand);
+        return 0;
+    }
+    return any_value(maker, letter == 'v' ? ir_type_class(op->type) : IR_CLASS_INT);
+}
+
+/* Not zero when the fuel is at one low level, in the programs that may stop. */
+static IrRef stop_condition(Maker *maker)
+{
+    unsigned level = maker->may_stop ? below(maker, MAX_FUEL / 4) : MAX_FUEL + 1;
+    return emit(IR_CMP, IR_EQ, get(TOY_FUEL), 0, level);
+}
+
+/* A multiple of 8 well inside the first quarter of memory, or now and then one that faults. */
+static IrRef pointer(Maker *maker)
+{
+    IrRef address = emit(IR_ADD, 0, get(TOY_MEM), 0, 256);
+    if (below(maker, 2)) {
+        IrRef index = emit(IR_AND, 0, any_value(maker, IR_CLASS_INT), 0, 0x18);
+        unsigned scale = below(maker, 4);
+        address = emit(scale ? IR_ADD_SCALED : IR_ADD, scale, index, address, 0);
+    }
+    if (below(maker, 8))
+        return address;
+    IrRef goes_on = emit(IR_XOR, 0, stop_condition(maker), 0, 1);
+    return choose(goes_on, address, TOY_MEMORY + TOY_MEMORY_SIZE + 256);
+}
+
+static void choose_address(Maker *maker, IrOp *op)
+{
+    bool absolute = below(maker, 8) == 0;
+    op->arg[0] = absolute ? 0 : pointer(maker);
+    op->imm = (absolute ? TOY_MEMORY + 256 : 0) + g_rand_int_range(maker->rand, -140, 140);
+    if (op->type != IR_I64)
+        op->aux = op->type == IR_F32 ? IR_U32 : IR_U64;
+}
+
+static void choose_cas_operands(Maker *maker, IrOp *op)
+{
+    op->arg[0] = pointer(maker);
+    op->arg[1] =
+        below(maker, 2) ? emit(IR_LOAD, IR_U64, op->arg[0], 0, 0) : any_value(maker, IR_CLASS_INT);
+    if (below(maker, 2))
+        op->arg[0] = choose(any_value(maker, IR_CLASS_INT), op->arg[0], 0);
+}
+
+/* Fills in whatever the op table does not describe. */
+static void choose_particulars(Maker *maker, IrOp *op)
+{
+    static const IrAccess integers[] = {IR_S32, IR_U32, IR_S64, IR_U64};
+    switch (op->code) {
+    case IR_CONST:
+        op->imm = (int64_t)edge_integer(maker->rand);
+        break;
+    case IR_ADD_SCALED:
+        op->aux = 1 + below(maker, 3);
+        break;
+    case IR_SEXT:
+    case IR_ZEXT:
+        op->aux = below(maker, 2) ? 32 : 8 << below(maker, 2);
+        break;
+    case IR_LOAD:
+    case IR_STORE:
+        choose_address(maker, op);
+        break;
+    case IR_ATOMIC:
+        op->arg[0] = pointer(maker);
+        break;
+    case IR_CAS:
+        choose_cas_operands(maker, op);
+        break;
+    case IR_FMA:
+        op->imm = below(maker, 4);
+        break;
+    case IR_FTOINT:
+    case IR_FFROMINT:
+        op->imm = integers[below(maker, 4)];
+        break;
+    case IR_TRAP_IF:
+        op->aux = IR_CAUSE_MISALIGNED;
+        /* fall through */
+    case IR_LEAVE_IF:
+        op->arg[0] = stop_condition(maker);
+        break;
+    default:
+        break;
+    }
+}
+
+static IrOp any_op(Maker *maker, IrCode code)
+{
+    const IrOpInfo *info = &ir_op_info[code];
+    IrOp op = {.code = code};
+    do
+        op.type = below(maker, IR_F64 + 1);
+    while (!(info->types & 1U << op.type));
+
+    unsigned words = 0;
+    while (ir_word(&toy_guest, info->aux, words))
+        words++;
+    op.aux = words ? below(maker, words) : 0;
+    if (info->aux == IR_AUX_ROUND && below(maker, 2))
+        op.aux = IR_ROUND_CURRENT;
+
+    choose_particulars(maker, &op);
+    for (unsigned i = 0; info->operands[i]; i++)
+        if (!op.arg[i] && info->operands[i] != 'a')
+            op.arg[i] = operand(maker, &op, info->operands[i]);
+    return op;
+}
+
+static IrCode any_code(Maker *maker)
+{
+    /* The optimiser has most to say about these. */
+    static const IrCode common[] = {IR_ADD, IR_AND,  IR_SHL,  IR_SHR,  IR_SAR,
+                                    IR_CMP, IR_SEXT, IR_ZEXT, IR_LOAD, IR_STORE};
+    if (below(maker, 4) == 0)
+        return common[below(maker, G_N_ELEMENTS(common))];
+    for (;;) {
+        IrCode code = below(maker, IR_CODE_COUNT);
+        const IrOpInfo *info = &ir_op_info[code];
+        if (code > IR_INSN && info->aux != IR_AUX_GLOBAL && !(info->flags & IR_ENDS) &&
+            (maker->uses_floats || code < IR_BITS || code > IR_SET_ROUND))
+            return code;
+    }
+}
+
+static void make_insn(Maker *maker)
+{
+    IrRef ref = ir_emit(&toy_program, any_op(maker, any_code(maker)));
+    const IrOp *op = &toy_program.ops[ref];
+    if (ir_op_info[op->code].result == '-')
+        return;
+    keep(maker, ref);
+    if (below(maker, 4))
+        ir_emit(&toy_program, access_register(maker, IR_SET, ir_result_class(op), ref));
+}
+
+static IrRef burn_fuel(void)
+{
+    IrRef fuel = emit(IR_SUB, 0, get(TOY_FUEL), 0, 1);
+    emit(IR_SET, TOY_FUEL, fuel, 0, 0);
+    return fuel;
+}
+
+static uint64_t later_pc(Maker *maker)
+{
+    unsigned block = maker->block + 1 + below(maker, 3);
+    return maker->pcs[MIN(block, maker->block_count - 1)];
+}
+
+static uint64_t earlier_pc(Maker *maker)
+{
+    return maker->pcs[below(maker, maker->block + 1)];
+}
+
+static IrRef indirect_target(Maker *maker, IrCode code)
+{
+    IrRef has_fuel = emit(IR_CMP, IR_GT, burn_fuel(), 0, 0);
+    IrRef target =
+        code == IR_RETURN ? get(TOY_LINK) : constant(maker->pcs[below(maker, maker->block_count)]);
+    return choose(has_fuel, target, later_pc(maker) + below(maker, 2));
+}
+
+static void end_block(Maker *maker)
+{
+    static const IrCode ends[] = {IR_NEXT,    IR_EXIT,    IR_JUMP,   IR_CALL,   IR_CALL,
+                                  IR_JUMP_TO, IR_CALL_TO, IR_RETURN, IR_RETURN, IR_BRANCH,
+                                  IR_BRANCH,  IR_BRANCH,  IR_BRANCH, IR_BRANCH};
+    uint64_t next = maker->pcs[maker->block + 1];
+    if (maker->block + 1 == maker->block_count || below(maker, 8) == 0) {
+        IrOp loop = {IR_BRANCH, IR_I64, IR_GT, {burn_fuel()}, 0};
+        ir_end_block(&toy_program, loop, earlier_pc(maker), next);
+        return;
+    }
+    IrOp op = any_op(maker, ends[below(maker, G_N_ELEMENTS(ends))]);
+    if (op.code == IR_EXIT)
+        op.aux = below(maker, 2) ? IR_CAUSE_SYSCALL : IR_CAUSE_CODE_CHANGED;
+    if (op.code >= IR_JUMP_TO)
+        op.arg[0] = indirect_target(maker, op.code);
+    if (op.code == IR_CALL || op.code == IR_CALL_TO)
+        emit(IR_SET, TOY_LINK, constant(next), 0, 0);
+    unsigned edges = ir_op_edges(op.code);
+    ir_end_block(&toy_program, op, edges & IR_HAS_TAKEN ? later_pc(maker) : 0,
+                 edges & IR_HAS_NEXT ? next : 0);
+}
+
+static void make_block(Maker *maker)
+{
+    ir_begin_block(&toy_program, maker->pcs[maker->block]);
+    maker->pools[IR_CLASS_INT].count = maker->pools[IR_CLASS_FLOAT].count = 0;
+    uint64_t end = maker->pcs[maker->block + 1];
+    for (uint64_t pc = maker->pcs[maker->block]; pc < end; pc += INSN_BYTES) {
+        ir_emit(&toy_program, (IrOp){IR_INSN, IR_VOID, INSN_BYTES, {0}, (int64_t)pc});
+        if (pc + INSN_BYTES < end)
+            make_insn(maker);
+    }
+    end_block(maker);
+}
+
+static void link_edge(const Maker *maker, IrEdge *edge)
+{
+    for (unsigned i = 0; i < maker->block_count; i++)
+        if (maker->pcs[i] == edge->pc)
+            edge->block = (int)i;
+}
+
+static void choose_start(Maker *maker, IrCpu *cpu)
+{
+    *cpu = (IrCpu){.pc = maker->pcs[0], .float_round = below(maker, IR_ROUND_AWAY)};
+    for (unsigned i = 0; i < TOY_FUEL; i++)
+        cpu->globals[i] = i < TOY_F0 ? edge_integer(maker->rand)
+                                     : edge_float(maker->rand, IR_F32 + below(maker, 2));
+    cpu->globals[TOY_FUEL] = 1 + below(maker, below(maker, 2) ? MAX_FUEL : 3);
+    cpu->globals[TOY_LINK] = cpu->pc;
+    cpu->globals[TOY_MEM] = TOY_MEMORY;
+}
+
+void toy_randomise(GRand *rand, IrCpu *start)
+{
+    static const uint64_t origins[] = {0x10000, 0x10fe0, 0x7fffffc0, 0x3f00000000};
+    Maker maker = {.rand = rand};
+    maker.block_count = 1 + below(&maker, MAX_BLOCKS);
+    maker.registers = 2 + below(&maker, TOY_FUEL - TOY_F0 - 1);
+    maker.reach = 1U << below(&maker, 7);
+    maker.uses_floats = below(&maker, 3);
+    maker.may_stop = below(&maker, 2);
+    maker.pcs[0] = origins[below(&maker, G_N_ELEMENTS(origins))];
+    unsigned most_insns = MAX_INSNS >> below(&maker, 4);
+    for (unsigned i = 0; i < maker.block_count; i++)
+        maker.pcs[i + 1] = maker.pcs[i] + INSN_BYTES * (1 + below(&maker, most_insns));
+
+    ir_reset(&toy_program, &toy_guest);
+    for (maker.block = 0; maker.block < maker.block_count; maker.block++) {
+        make_block(&maker);
+        link_edge(&maker, &toy_program.blocks[maker.block].taken);
+        link_edge(&maker, &toy_program.blocks[maker.block].next);
+    }
+    choose_start(&maker, start);
+}
