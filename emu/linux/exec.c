@@ -1,0 +1,283 @@
+/* execve of guest programs, scripts and host programs. Whatever can fail is tried before the
+ * process is stopped, so that the guest gets the error. */
+#include "emu/linux/access.h"
+#include "emu/linux/handoff.h"
+#include "emu/linux/loader.h"
+#include "emu/linux/path.h"
+#include "emu/linux/syscall.h"
+#include "emu/log.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Linux's limits. */
+enum { MAX_SCRIPTS = 5, SCRIPT_LINE = 256, MAX_STRING = 128 << 10, MAX_STRINGS = 6 << 20 };
+
+typedef struct {
+    char **argv, **environment; /* their strings are the guest's, where they lie */
+    char **host_environment;    /* room for ours and one more */
+    char name[PATH_MAX + 32];   /* for AT_EXECFN */
+    int folder, flags;          /* with `path`, the file that is to run */
+    Path path;
+    int fd; /* open on it, or -1 if it is the host's and cannot be read */
+    unsigned script_count;
+    struct {
+        char line[SCRIPT_LINE + 1];
+        char host_path[PATH_MAX + 32];
+        char **word; /* the one of argv that names it */
+    } scripts[MAX_SCRIPTS];
+} Exec;
+
+/* --- Arguments --- */
+
+static int64_t string_size(uint64_t address)
+{
+    char chunk[1024];
+    for (int64_t size = 0; size < MAX_STRING; size += sizeof chunk) {
+        int64_t length = copy_string_in(chunk, address + size, sizeof chunk);
+        if (length != -ENAMETOOLONG)
+            return length < 0 ? length : size + length + 1;
+    }
+    return -E2BIG;
+}
+
+/* Checks an array of strings, takes its size from *room, and returns its length or -errno. */
+static int64_t count_strings(uint64_t array, int64_t *room)
+{
+    for (int64_t count = 0; array; count++) {
+        uint64_t string = 0;
+        if (!copy_in(&string, array + count * sizeof string, sizeof string))
+            return -EFAULT;
+        if (!string)
+            return count;
+        int64_t size = string_size(string);
+        if (size < 0)
+            return size;
+        if ((*room -= size + (int64_t)sizeof string) < 0)
+            return -E2BIG;
+    }
+    return 0;
+}
+
+static int64_t read_arguments(Thread *thread, Exec *exec, uint64_t argv, uint64_t environment)
+{
+    rlim_t stack = thread->process->limits.of[RLIMIT_STACK].rlim_cur;
+    int64_t room = (int64_t)CLAMP(stack / 4, MAX_STRING, MAX_STRINGS);
+    int64_t argc = count_strings(argv, &room);
+    int64_t envc = argc < 0 ? argc : count_strings(environment, &room);
+    if (envc < 0)
+        return envc;
+    /* Each script puts two more words in front, and an empty argv gets one. */
+    char **words =
+        g_new0(char *, 2 * MAX_SCRIPTS + (argc + 2) + (envc + 1) + (g_strv_length(environ) + 2));
+    thread->exec_memory = words;
+    exec->argv = words + 2 * MAX_SCRIPTS;
+    exec->environment = exec->argv + argc + 2;
+    exec->host_environment = exec->environment + envc + 1;
+    exec->argv[0] = "";
+    bool copied = copy_in(exec->argv, argv, argc * sizeof(char *)) &&
+                  copy_in(exec->environment, environment, envc * sizeof(char *));
+    return copied ? 0 : -EFAULT;
+}
+
+/* --- Finding what to run --- */
+
+/* A name for the file that needs no folder descriptor. */
+static void name_file(const Exec *exec, const char *path, char *name, size_t room)
+{
+    if (exec->folder == AT_FDCWD || path[0] == '/')
+        g_strlcpy(name, path, room);
+    else
+        g_snprintf(name, room, "/dev/fd/%d%s%s", exec->folder, *path ? "/" : "", path);
+}
+
+static int64_t open_file(Exec *exec)
+{
+    struct stat status;
+    char name[sizeof exec->name];
+    if (fstatat(exec->folder, exec->path.host, &status, exec->flags) != 0)
+        return -errno;
+    if (!S_ISREG(status.st_mode))
+        return S_ISLNK(status.st_mode) ? -ELOOP : -EACCES;
+    name_file(exec, exec->path.host, name, sizeof name);
+    if (faccessat(AT_FDCWD, name, X_OK, AT_EACCESS) != 0)
+        return -errno;
+    exec->fd = open(name, O_RDONLY | O_CLOEXEC);
+    return exec->fd < 0 && errno != EACCES ? -errno : 0;
+}
+
+static void close_file(Exec *exec)
+{
+    if (exec->fd >= 0)
+        close(exec->fd);
+    exec->fd = -1;
+}
+
+/* If the file starts with "#!", turns to its interpreter and returns 1. */
+static int64_t follow_script(Exec *exec)
+{
+    char line[SCRIPT_LINE + 1] = "";
+    if (exec->fd < 0 || pread(exec->fd, line, SCRIPT_LINE, 0) < 2 || !g_str_has_prefix(line, "#!"))
+        return 0;
+    if (exec->script_count == MAX_SCRIPTS)
+        return -ELOOP;
+    typeof(exec->scripts[0]) *script = &exec->scripts[exec->script_count++];
+    line[strcspn(line, "\n")] = '\0';
+    for (size_t end = strlen(line); strchr(" \t", line[end - 1]); end--)
+        line[end - 1] = '\0';
+    g_strlcpy(script->line, line + 2 + strspn(line + 2, " \t"), sizeof script->line);
+    char *interpreter = script->line, *option = interpreter + strcspn(interpreter, " \t");
+    if (!*interpreter)
+        return -ENOEXEC;
+    script->word = exec->argv;
+    if (exec->script_count == 1)
+        *script->word = exec->name;
+    name_file(exec, exec->path.host, script->host_path, sizeof script->host_path);
+    if (*option) {
+        *option++ = '\0';
+        *--exec->argv = option + strspn(option, " \t");
+    }
+    *--exec->argv = interpreter;
+    exec->folder = AT_FDCWD;
+    exec->flags = 0;
+    path_look_up(&exec->path, AT_FDCWD, interpreter, true);
+    return 1;
+}
+
+static int64_t find_program(Exec *exec)
+{
+    for (;;) {
+        int64_t result = open_file(exec);
+        if (result == 0)
+            result = follow_script(exec);
+        if (result != 1)
+            return result;
+        close_file(exec);
+    }
+}
+
+static bool is_host_program(int fd)
+{
+    Elf64_Ehdr header;
+    return fd < 0 || (pread(fd, &header, sizeof header, 0) == sizeof header &&
+                      memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
+                      (header.e_machine == EM_X86_64 || header.e_machine == EM_386));
+}
+
+/* --- Running it --- */
+
+/* The guest's LD_* variables are about the guest's libraries. A host program gets only those that
+ * tbemu's own loader had. */
+static void drop_loader_variables(char **environment)
+{
+    char **kept = environment;
+    for (char **variable = environment; *variable; variable++)
+        if (!g_str_has_prefix(*variable, "LD_") ||
+            g_strv_contains((const char *const *)environ, *variable))
+            *kept++ = *variable;
+    *kept = NULL;
+}
+
+static int64_t run_host_program(Thread *thread, Exec *exec)
+{
+    for (unsigned i = 0; i < exec->script_count; i++)
+        *exec->scripts[i].word = exec->scripts[i].host_path;
+    drop_loader_variables(exec->environment);
+    process_save(thread);
+    limits_impose(&thread->process->limits);
+    host_set_mask(SIG_SETMASK, thread->signals.mask);
+    int64_t result =
+        blocking_call(thread, SYS_execveat, exec->folder, (uintptr_t)exec->path.host,
+                      (uintptr_t)exec->argv, (uintptr_t)exec->environment, exec->flags);
+    signals_block();
+    return result;
+}
+
+static int64_t run_emulator(Exec *exec, const Handoff *handoff)
+{
+    int fd = handoff_write(handoff, exec->environment);
+    if (fd < 0)
+        return fd;
+    char variable[sizeof HANDOFF_VARIABLE + 16];
+    snprintf(variable, sizeof variable, HANDOFF_VARIABLE "=%d", fd);
+    exec->host_environment[0] = variable;
+    memcpy(exec->host_environment + 1, environ, g_strv_length(environ) * sizeof(char *));
+    execve("/proc/thread-self/exe", exec->argv, exec->host_environment);
+    if (errno == ENOENT)
+        execve(settings.emulator, exec->argv, exec->host_environment);
+    int64_t result = -errno;
+    close(fd);
+    return result;
+}
+
+static int64_t run_guest_program(Thread *thread, Exec *exec)
+{
+    const Process *process = thread->process;
+    Handoff handoff = {
+        .program_fd = exec->fd,
+        .log_fd = log_descriptor(),
+        .hold_fd = thread->rec ? rec_hold(emu.recorder) : -1,
+        .parent = thread->rec ? rec_process(thread->rec) : 0,
+        .is_first = process->is_first,
+        .has_perf_files = !process->borrows_memory,
+        .signal_mask = thread->signals.mask,
+        .limits = process->limits,
+        .repeatable = repeatable_save(),
+    };
+    g_strlcpy(handoff.name, exec->name, sizeof handoff.name);
+    fcntl(handoff.program_fd, F_SETFD, 0);
+    fcntl(handoff.log_fd, F_SETFD, 0);
+    int64_t result = run_emulator(exec, &handoff);
+    fcntl(handoff.log_fd, F_SETFD, FD_CLOEXEC);
+    if (handoff.hold_fd >= 0)
+        close(handoff.hold_fd);
+    return result;
+}
+
+static int64_t run(Thread *thread, Exec *exec)
+{
+    bool for_host = is_host_program(exec->fd);
+    if (!for_host) {
+        Program program;
+        int result = program_open(&program, exec->fd, NULL);
+        if (result < 0)
+            return result;
+        program_close(&program);
+    }
+    if (!signals_quiesce(thread))
+        return HOST_RESTART;
+    process_stop(thread, REC_END_EXEC, 0);
+    signals_hand_over(thread, true);
+    int64_t result = for_host ? run_host_program(thread, exec) : run_guest_program(thread, exec);
+    signals_hand_over(thread, false);
+    process_resume(thread);
+    return result;
+}
+
+int64_t sys_execveat(Thread *thread, const uint64_t *args)
+{
+    Exec exec = {.folder = (int)args[0], .flags = (int)args[4], .fd = -1};
+    if (exec.flags & ~(AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW))
+        return -EINVAL;
+    limits_lift();
+    int64_t result =
+        path_read(&exec.path, exec.folder, args[1], !(exec.flags & AT_SYMLINK_NOFOLLOW));
+    if (result == 0) {
+        name_file(&exec, exec.path.guest, exec.name, sizeof exec.name);
+        result = read_arguments(thread, &exec, args[2], args[3]);
+    }
+    if (result == 0)
+        result = find_program(&exec);
+    if (result == 0)
+        result = run(thread, &exec);
+    close_file(&exec);
+    g_clear_pointer(&thread->exec_memory, g_free);
+    limits_restore(&thread->process->limits);
+    return result;
+}
+
+int64_t sys_execve(Thread *thread, const uint64_t *args)
+{
+    return sys_execveat(thread, (uint64_t[]){(uint64_t)AT_FDCWD, args[0], args[1], args[2], 0});
+}

@@ -1,0 +1,85 @@
+#include "emu/linux/process.h"
+
+#include "emu/code_log.h"
+#include "emu/linux/host.h"
+#include "emu/log.h"
+#include "store/run.h"
+
+#include <sys/prctl.h>
+#include <unistd.h>
+
+Emulator emu;
+
+void process_stop(Thread *thread, RecEnd how, int code)
+{
+    Process *process = thread->process;
+    signals_block();
+    pthread_mutex_lock(&process->ending);
+    sampler_stop(thread);
+    if (!thread->rec)
+        return;
+    if (!process->borrows_memory)
+        jit_freeze(emu.jit);
+    rec_end(thread->rec, how, code);
+}
+
+void process_resume(Thread *thread)
+{
+    if (thread->rec) {
+        rec_end(thread->rec, REC_END_NONE, 0);
+        if (!thread->process->borrows_memory)
+            jit_thaw(emu.jit);
+    }
+    sampler_start(thread);
+    pthread_mutex_unlock(&thread->process->ending);
+    signals_unblock(thread);
+}
+
+void process_save(Thread *thread)
+{
+    /* A vfork child's parent is alive, and has the same recorder. */
+    if (!emu.recorder || thread->process->borrows_memory)
+        return;
+    limits_lift();
+    rec_release(emu.recorder);
+    g_autofree char *report = NULL;
+    g_autoptr(GError) error = NULL;
+    if (!store_run_end(settings.recording, settings.hottest, &report, &error))
+        log_error("%s", error->message);
+    else if (report && log_descriptor() != LOG_NO_DESCRIPTOR)
+        log_printf("%s\n", g_strchomp(report));
+}
+
+void process_exit(Thread *thread, int status)
+{
+    process_stop(thread, REC_END_EXIT, status & 0xff);
+    process_save(thread);
+    _exit(status);
+}
+
+/* A signal that programs use to end each other is no news, unless it cuts a profile short. */
+static bool is_worth_telling(const Thread *thread, int signal)
+{
+    return signals_dump_core(signal) ||
+           (emu.recorder && thread->process->is_first && signal != SIGPIPE);
+}
+
+void process_die(Thread *thread, const siginfo_t *info)
+{
+    int signal = info->si_signo;
+    process_stop(thread, REC_END_SIGNAL, signal);
+    if (is_worth_telling(thread, signal)) {
+        g_autofree char *what = signals_describe(info);
+        g_autofree char *where = code_log_describe(thread->cpu->pc);
+        log_error("%s: killed by %s at %s", basename(emu.program), what, where);
+    }
+    process_save(thread);
+    /* A core file would be the emulator's, and no use to the guest's debugger. */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    if (!thread->process->borrows_memory)
+        prctl(PR_SET_DUMPABLE, 0);
+    host_set_action(signal, (uintptr_t)SIG_DFL, 0);
+    host_call(SYS_tgkill, getpid(), gettid(), signal);
+    host_set_mask(SIG_UNBLOCK, signal_bit(signal));
+    _exit(128 + signal); /* the first process of a pid namespace cannot signal itself */
+}

@@ -1,0 +1,121 @@
+#include "emu/linux/sampler.h"
+
+#include "emu/linux/host.h"
+#include "emu/linux/process.h"
+
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#define SECOND INT64_C(1000000000)
+
+static unsigned rate;
+static int64_t period_ns;
+static bool on_wall_time;
+static bool interrupts_calls;
+
+/* Since Linux 5.10 a CPU-time timer's signal is raised only on the way out of the kernel. */
+static bool cpu_timers_wait_for_user_mode(void)
+{
+    struct utsname host;
+    return uname(&host) == 0 && strverscmp(host.release, "5.10") >= 0;
+}
+
+void sampler_init(unsigned samples_a_second)
+{
+    rate = samples_a_second;
+    if (!rate)
+        return;
+    period_ns = SECOND / rate;
+    on_wall_time = rate > SAMPLER_CPU_CLOCK_RATE;
+    interrupts_calls = on_wall_time || !cpu_timers_wait_for_user_mode();
+}
+
+unsigned sampler_rate(void)
+{
+    return rate;
+}
+
+static int64_t cpu_time_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return now.tv_sec * SECOND + now.tv_nsec;
+}
+
+/* The first tick comes anywhere in the first period. Otherwise processes shorter than a period
+ * would never be sampled, however many of them there were. */
+static int64_t first_delay_ns(void)
+{
+    const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
+    return 1 + (int64_t)((((uint64_t)gettid() * golden_ratio) >> 32) % (uint64_t)period_ns);
+}
+
+void sampler_start(Thread *thread)
+{
+    Sampler *sampler = &thread->sampler;
+    if (!rate)
+        return;
+    struct sigevent event = {
+        .sigev_notify = SIGEV_THREAD_ID,
+        .sigev_signo = SAMPLER_SIGNAL,
+        .sigev_value.sival_ptr = sampler,
+        ._sigev_un._tid = gettid(),
+    };
+    struct itimerspec times = {{period_ns / SECOND, period_ns % SECOND}, {0, 0}};
+    times.it_value.tv_nsec = MIN(first_delay_ns(), SECOND - 1);
+    sampler->sampled_ns = cpu_time_ns();
+    sampler->running =
+        host_call(SYS_timer_create, on_wall_time ? CLOCK_MONOTONIC : CLOCK_THREAD_CPUTIME_ID,
+                  (uintptr_t)&event, (uintptr_t)&sampler->timer) == 0;
+    if (sampler->running)
+        host_call(SYS_timer_settime, sampler->timer, 0, (uintptr_t)&times);
+}
+
+void sampler_stop(Thread *thread)
+{
+    if (thread->sampler.running)
+        host_call(SYS_timer_delete, thread->sampler.timer);
+    thread->sampler.running = false;
+}
+
+void sampler_hold(void)
+{
+    if (interrupts_calls)
+        host_set_mask(SIG_BLOCK, signal_bit(SAMPLER_SIGNAL));
+}
+
+void sampler_release(Thread *thread)
+{
+    if (!interrupts_calls)
+        return;
+    thread->sampler.deferred = true;
+    host_set_mask(SIG_UNBLOCK, signal_bit(SAMPLER_SIGNAL));
+    thread->sampler.deferred = false;
+}
+
+bool sampler_owns(const Thread *thread, const siginfo_t *info)
+{
+    return info->si_signo == SAMPLER_SIGNAL && info->si_code == SI_TIMER &&
+           info->si_value.sival_ptr == &thread->sampler;
+}
+
+/* How many samples a tick stands for. One of wall time that was held back may have fallen while the
+ * thread slept, so it stands for the CPU time that the others have not accounted for. */
+static int64_t samples_due(const Sampler *sampler, const siginfo_t *info)
+{
+    if (!on_wall_time)
+        return 1 + (int64_t)info->si_overrun;
+    return sampler->deferred ? (cpu_time_ns() - sampler->sampled_ns) / period_ns : 1;
+}
+
+bool sampler_tick(Thread *thread, const siginfo_t *info, void *context)
+{
+    Sampler *sampler = &thread->sampler;
+    if (!sampler_owns(thread, info))
+        return false;
+    for (int64_t due = sampler->running ? samples_due(sampler, info) : 0; due > 0; due--) {
+        sampler->sampled_ns += period_ns;
+        jit_sample(thread->jit, context);
+    }
+    return true;
+}

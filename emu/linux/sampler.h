@@ -1,0 +1,41 @@
+/* Time samples: a timer for each thread, which the guest cannot notice. */
+#ifndef EMU_LINUX_SAMPLER_H
+#define EMU_LINUX_SAMPLER_H
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct Thread Thread;
+
+enum {
+    /* Linux never raises it. A guest can still use it: our ticks are told apart by their value. */
+    SAMPLER_SIGNAL = SIGSTKFLT,
+    /* The kernel looks at CPU-time timers only at its own tick. Higher rates use wall time. */
+    SAMPLER_CPU_CLOCK_RATE = 250,
+};
+
+typedef struct {
+    bool running;
+    int timer;
+    volatile bool deferred; /* a tick now was held back during a system call */
+    int64_t sampled_ns;     /* the thread's CPU time that samples have accounted for */
+} Sampler;
+
+/* Before any thread starts. 0 is for no samples. */
+void sampler_init(unsigned rate);
+unsigned sampler_rate(void);
+
+/* On the thread itself. A fork child has no timer, and starts its own. */
+void sampler_start(Thread *thread);
+void sampler_stop(Thread *thread);
+
+/* Around a system call, which a tick must not cut short. */
+void sampler_hold(void);
+void sampler_release(Thread *thread);
+
+bool sampler_owns(const Thread *thread, const siginfo_t *info);
+/* For the signal handler; false if the signal is not a tick. */
+bool sampler_tick(Thread *thread, const siginfo_t *info, void *context);
+
+#endif

@@ -1,0 +1,363 @@
+/* Delivering signals to the guest, and the system calls about them. */
+#include "emu/linux/access.h"
+#include "emu/linux/strace.h"
+#include "emu/linux/syscall.h"
+#include "emu/log.h"
+
+#define STACK_AUTODISARM INT_MIN
+enum { SMALLEST_STACK = 2048 };
+
+bool signals_dump_core(int signal)
+{
+    return signal_bit(signal) &
+           (signal_bit(SIGQUIT) | signal_bit(SIGILL) | signal_bit(SIGTRAP) | signal_bit(SIGABRT) |
+            signal_bit(SIGBUS) | signal_bit(SIGFPE) | signal_bit(SIGSEGV) | signal_bit(SIGXCPU) |
+            signal_bit(SIGXFSZ) | signal_bit(SIGSYS));
+}
+
+static bool stops_process(int signal)
+{
+    return signal == SIGSTOP || signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
+}
+
+bool signals_are_fatal(int signal)
+{
+    return !stops_process(signal) && signal != SIGCHLD && signal != SIGCONT && signal != SIGURG &&
+           signal != SIGWINCH;
+}
+
+char *signals_describe(const siginfo_t *info)
+{
+    static const struct {
+        int signal, code;
+        const char *text;
+    } faults[] = {
+        {SIGSEGV, SEGV_MAPERR, "nothing is mapped at"},
+        {SIGSEGV, SEGV_ACCERR, "no permission for"},
+        {SIGBUS, BUS_ADRERR, "the mapped file ends before"},
+        {SIGBUS, BUS_ADRALN, "misaligned access to"},
+    };
+    int signal = info->si_signo;
+    const char *name = sigabbrev_np(signal);
+    if (!name)
+        return g_strdup_printf("signal %d", signal);
+    for (size_t i = 0; i < G_N_ELEMENTS(faults); i++)
+        if (faults[i].signal == signal && faults[i].code == info->si_code)
+            return g_strdup_printf("SIG%s (%s 0x%lx)", name, faults[i].text,
+                                   (uintptr_t)info->si_addr);
+    const char *text = sigdescr_np(signal);
+    return g_strdup_printf("SIG%s (%c%s)", name,
+                           g_ascii_islower(text[1]) ? g_ascii_tolower(text[0]) : text[0], text + 1);
+}
+
+/* --- The alternate stack --- */
+
+static uint64_t stack_pointer(const Thread *thread)
+{
+    return thread->cpu->globals[emu.guest->stack_pointer];
+}
+
+static bool is_on_alternate_stack(const Thread *thread, uint64_t address)
+{
+    const stack_t *stack = &thread->signals.stack;
+    return !(stack->ss_flags & STACK_AUTODISARM) &&
+           address - (uintptr_t)stack->ss_sp - 1 < stack->ss_size;
+}
+
+static stack_t describe_stack(const Thread *thread)
+{
+    stack_t stack = thread->signals.stack;
+    if (!stack.ss_size)
+        stack.ss_flags |= SS_DISABLE;
+    else if (is_on_alternate_stack(thread, stack_pointer(thread)))
+        stack.ss_flags |= SS_ONSTACK;
+    return stack;
+}
+
+static int64_t set_stack(Thread *thread, stack_t stack)
+{
+    int mode = stack.ss_flags & ~STACK_AUTODISARM;
+    if (is_on_alternate_stack(thread, stack_pointer(thread)))
+        return -EPERM;
+    if (mode != 0 && mode != SS_ONSTACK && mode != SS_DISABLE)
+        return -EINVAL;
+    if (mode == SS_DISABLE)
+        stack = (stack_t){0};
+    else if (stack.ss_size < SMALLEST_STACK)
+        return -ENOMEM;
+    stack.ss_flags &= STACK_AUTODISARM;
+    thread->signals.stack = stack;
+    return 0;
+}
+
+int64_t sys_sigaltstack(Thread *thread, const uint64_t *args)
+{
+    stack_t old = describe_stack(thread), stack;
+    if (args[0] && !copy_in(&stack, args[0], sizeof stack))
+        return -EFAULT;
+    int64_t result = args[0] ? set_stack(thread, stack) : 0;
+    return args[1] ? copy_result(result, args[1], &old, sizeof old) : result;
+}
+
+/* --- Delivery --- */
+
+typedef struct {
+    _Alignas(16) uint8_t bytes[GUEST_MAX_SIGNAL_FRAME];
+} FrameBuffer;
+
+/* `saved_mask` is the one to which the handler returns. */
+static bool enter_handler(Thread *thread, const siginfo_t *info, const SignalAction *action,
+                          uint64_t saved_mask)
+{
+    ThreadSignals *signals = &thread->signals;
+    size_t size = emu.guest->signal_frame_size;
+    uint64_t top = stack_pointer(thread);
+    if (is_on_alternate_stack(thread, top)) {
+        if (!is_on_alternate_stack(thread, top - size))
+            return false;
+    } else if (action->flags & SA_ONSTACK && signals->stack.ss_size) {
+        top = (uintptr_t)signals->stack.ss_sp + signals->stack.ss_size;
+    }
+    SignalCall call = {(top - size) & ~UINT64_C(15), action->handler, emu.sigreturn};
+    SignalContext context = {*info, saved_mask, describe_stack(thread)};
+    IrCpu cpu = *thread->cpu;
+    FrameBuffer frame;
+    memset(&frame, 0, size);
+    emu.guest->enter_handler(&frame, &cpu, &context, call);
+    if (!copy_out(call.frame, &frame, size))
+        return false;
+    *thread->cpu = cpu;
+    if (signals->stack.ss_flags & STACK_AUTODISARM)
+        signals->stack = (stack_t){0};
+    return true;
+}
+
+static SignalAction use_action(Process *process, int signal)
+{
+    pthread_mutex_lock(&process->lock);
+    SignalAction action = process->actions[signal];
+    if (action.flags & SA_RESETHAND && action.handler > (uintptr_t)SIG_IGN) {
+        process->actions[signal].handler = (uintptr_t)SIG_DFL;
+        signals_install(process, signal);
+    }
+    pthread_mutex_unlock(&process->lock);
+    return action;
+}
+
+static uint64_t current_mask(const ThreadSignals *signals)
+{
+    return signals->was_waiting ? signals->wait_mask : signals->mask;
+}
+
+static const siginfo_t bad_frame = {.si_signo = SIGSEGV, .si_code = SI_KERNEL};
+
+/* Returns false if the handler's frame cannot be written. */
+static bool try_delivery(Thread *thread, const siginfo_t *info, bool forced)
+{
+    ThreadSignals *signals = &thread->signals;
+    int signal = info->si_signo;
+    SignalAction action = use_action(thread->process, signal);
+    bool handled = action.handler > (uintptr_t)SIG_IGN;
+    if (log_enabled(LOG_STRACE))
+        strace_signal(info);
+    if (forced && (!handled || current_mask(signals) & signal_bit(signal)))
+        process_die(thread, info);
+    if (action.handler == (uintptr_t)SIG_DFL && signals_are_fatal(signal))
+        process_die(thread, info);
+    if (action.handler == (uintptr_t)SIG_DFL && stops_process(signal))
+        raise(signal); /* its handler was removed after the signal was taken */
+    if (!handled)
+        return true;
+    if (!enter_handler(thread, info, &action, signals->mask))
+        return false;
+    uint64_t blocked = action.mask | (action.flags & SA_NODEFER ? 0 : signal_bit(signal));
+    signals->mask = (current_mask(signals) | blocked) & ~SIGNALS_UNSTOPPABLE;
+    signals->was_waiting = false;
+    return true;
+}
+
+static void deliver(Thread *thread, const siginfo_t *info, bool forced)
+{
+    if (try_delivery(thread, info, forced))
+        return;
+    if (info->si_signo == SIGSEGV)
+        process_die(thread, info);
+    if (!try_delivery(thread, &bad_frame, true))
+        process_die(thread, &bad_frame);
+}
+
+bool signals_take(Thread *thread, uint64_t set, siginfo_t *info)
+{
+    ThreadSignals *signals = &thread->signals;
+    int signal = ffsll((long long)(signals->pending & set));
+    if (signal) {
+        *info = signals->info[signal];
+        signals->pending &= ~signal_bit(signal);
+    }
+    return signal != 0;
+}
+
+void signals_deliver(Thread *thread)
+{
+    ThreadSignals *signals = &thread->signals;
+    siginfo_t info;
+    signals_block();
+    signals->attention = false;
+    while (signals_take(thread, ~current_mask(signals), &info))
+        deliver(thread, &info, false);
+    signals->was_waiting = false;
+    signals_unblock(thread);
+}
+
+void signals_force(Thread *thread, const siginfo_t *info)
+{
+    signals_block();
+    deliver(thread, info, true);
+    signals_unblock(thread);
+}
+
+/* --- System calls --- */
+
+/* The change is atomic with the check for a signal that came under the old mask. */
+static int64_t set_mask(Thread *thread, uint64_t mask)
+{
+    ThreadSignals *signals = &thread->signals;
+    uint64_t host_mask = signals_host_mask(thread, mask);
+    int64_t result = blocking_call(thread, SYS_rt_sigprocmask, SIG_SETMASK, (uintptr_t)&host_mask,
+                                   0, sizeof mask);
+    if (result == 0) {
+        signals->mask = mask & ~SIGNALS_UNSTOPPABLE;
+        if (signals->pending & ~mask)
+            signals->attention = true;
+    }
+    return result;
+}
+
+int64_t sys_rt_sigreturn(Thread *thread, const uint64_t *args G_GNUC_UNUSED)
+{
+    FrameBuffer frame;
+    SignalContext context;
+    IrCpu cpu = *thread->cpu;
+    if (!copy_in(&frame, stack_pointer(thread), emu.guest->signal_frame_size)) {
+        signals_force(thread, &bad_frame);
+        return SYSCALL_NO_RESULT;
+    }
+    emu.guest->leave_handler(&frame, &cpu, &context);
+    if (set_mask(thread, context.mask) == HOST_RESTART)
+        return HOST_RESTART;
+    *thread->cpu = cpu;
+    set_stack(thread, context.stack);
+    return SYSCALL_NO_RESULT;
+}
+
+int64_t sys_rt_sigprocmask(Thread *thread, const uint64_t *args)
+{
+    uint64_t old = thread->signals.mask, set = 0;
+    int how = (int)args[0];
+    int64_t result = 0;
+    if (args[3] != sizeof set)
+        return -EINVAL;
+    if (args[1]) {
+        if (!copy_in(&set, args[1], sizeof set))
+            return -EFAULT;
+        if (how != SIG_BLOCK && how != SIG_UNBLOCK && how != SIG_SETMASK)
+            return -EINVAL;
+        result = set_mask(thread, how == SIG_BLOCK     ? old | set
+                                  : how == SIG_UNBLOCK ? old & ~set
+                                                       : set);
+    }
+    return args[2] ? copy_result(result, args[2], &old, sizeof old) : result;
+}
+
+int64_t sys_rt_sigaction(Thread *thread, const uint64_t *args)
+{
+    const uint64_t known_flags = SA_NOCLDSTOP | SA_NOCLDWAIT | SA_SIGINFO | SA_ONSTACK |
+                                 SA_RESTART | SA_NODEFER | SA_RESETHAND;
+    Process *process = thread->process;
+    int signal = (int)args[0];
+    SignalAction action;
+    if (args[3] != sizeof action.mask || signal < 1 || signal > SIGNAL_COUNT ||
+        (args[1] && signal_bit(signal) & SIGNALS_UNSTOPPABLE))
+        return -EINVAL;
+    if (args[1] && !copy_in(&action, args[1], sizeof action))
+        return -EFAULT;
+    pthread_mutex_lock(&process->lock);
+    SignalAction old = process->actions[signal];
+    if (args[1]) {
+        action.flags &= known_flags;
+        action.mask &= ~SIGNALS_UNSTOPPABLE;
+        process->actions[signal] = action;
+        signals_install(process, signal);
+        if (action.handler == (uintptr_t)SIG_IGN)
+            thread->signals.pending &= ~signal_bit(signal);
+    }
+    pthread_mutex_unlock(&process->lock);
+    return args[2] ? copy_result(0, args[2], &old, sizeof old) : 0;
+}
+
+int64_t sys_rt_sigpending(Thread *thread, const uint64_t *args)
+{
+    uint64_t set = 0;
+    int64_t result = host_call(SYS_rt_sigpending, (uintptr_t)&set, args[1]);
+    set = (set | thread->signals.pending) & thread->signals.mask;
+    return copy_result(result, args[0], &set, args[1]);
+}
+
+int64_t signals_wait(Thread *thread, long number, const uint64_t *args, uint64_t mask,
+                     uint64_t mask_size, uint64_t *host_mask)
+{
+    ThreadSignals *signals = &thread->signals;
+    uint64_t set = signals->mask;
+    if (mask && mask_size != sizeof set)
+        return -EINVAL;
+    if (mask && !copy_in(&set, mask, sizeof set))
+        return -EFAULT;
+    *host_mask = signals_host_mask(thread, set) | (sampler_rate() ? signal_bit(SAMPLER_SIGNAL) : 0);
+    bool already = !signals->attention && signals->pending & ~set;
+    int64_t result = already ? -EINTR : host_call_unless(&signals->attention, number, args);
+    if (result == -EINTR && mask) {
+        signals->wait_mask = set & ~SIGNALS_UNSTOPPABLE;
+        signals->was_waiting = signals->attention = true;
+    }
+    return result;
+}
+
+int64_t sys_rt_sigsuspend(Thread *thread, const uint64_t *args)
+{
+    uint64_t mask = 0;
+    if (!args[0])
+        return -EFAULT;
+    return signals_wait(thread, SYS_rt_sigsuspend, (uint64_t[6]){(uintptr_t)&mask, sizeof mask},
+                        args[0], args[1], &mask);
+}
+
+int64_t sys_rt_sigtimedwait(Thread *thread, const uint64_t *args)
+{
+    uint64_t set = 0;
+    siginfo_t info;
+    if (args[3] != sizeof set)
+        return -EINVAL;
+    if (!copy_in(&set, args[0], sizeof set))
+        return -EFAULT;
+    int64_t result = 0;
+    if (signals_take(thread, set, &info)) {
+        result = info.si_signo;
+        thread->signals.attention = true; /* to unblock it on the host */
+    } else {
+        result = blocking_call(thread, SYS_rt_sigtimedwait, args[0], (uintptr_t)&info, args[2],
+                               sizeof set);
+        if (result > 0 && sampler_owns(thread, &info))
+            return HOST_RESTART;
+    }
+    return args[1] ? copy_result(result, args[1], &info, sizeof info) : result;
+}
+
+bool signals_are_due(const Thread *thread)
+{
+    uint64_t due = thread->signals.pending & ~current_mask(&thread->signals);
+    for (int signal = 1; signal <= SIGNAL_COUNT; signal++)
+        if (due & signal_bit(signal) &&
+            thread->process->actions[signal].handler != (uintptr_t)SIG_IGN)
+            return true;
+    return false;
+}

@@ -1,0 +1,85 @@
+/* The guest's signals. The host's kernel does most of the work: its mask for a thread is the
+ * guest's, and it queues what is blocked. The host's handler only takes a signal, blocks the rest
+ * and stops the thread, which builds the guest's frame once it is outside generated code.
+ *
+ * The exceptions are the *reserved* signals, those of faults and of time samples. The host never
+ * blocks or ignores them, so one that is sent to the guest waits in ThreadSignals instead. */
+#ifndef EMU_LINUX_SIGNALS_H
+#define EMU_LINUX_SIGNALS_H
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct Thread Thread;
+typedef struct Process Process;
+
+enum { SIGNAL_COUNT = 64 };
+
+/* The guest kernel's struct sigaction. */
+typedef struct {
+    uint64_t handler, flags, mask;
+} SignalAction;
+
+typedef struct {
+    atomic_int attention;     /* signals_deliver must run before any more guest code */
+    _Atomic uint64_t pending; /* taken from the host, and not yet delivered */
+    siginfo_t info[SIGNAL_COUNT + 1];
+    uint64_t mask;
+    bool was_waiting; /* a call with a mask of its own, `wait_mask`, was interrupted */
+    uint64_t wait_mask;
+    stack_t stack; /* the alternate one; its size is 0 if there is none */
+} ThreadSignals;
+
+static inline uint64_t signal_bit(int signal)
+{
+    return UINT64_C(1) << (signal - 1);
+}
+
+#define SIGNALS_UNSTOPPABLE (signal_bit(SIGKILL) | signal_bit(SIGSTOP))
+
+/* --- On the host's side (host_signals.c) --- */
+
+/* Installs the host's handlers. What is ignored now stays so for the guest. */
+void signals_init(Process *process);
+/* Makes the host follow the guest's action for the signal. */
+void signals_install(const Process *process, int signal);
+/* After pthread_create, which takes a signal for libc the first time. */
+void signals_reclaim_from_libc(Process *process);
+void signals_clear_handlers(Process *process);
+/* For exec: lets the host ignore the reserved signals that the guest does, or with false takes them
+ * back. */
+void signals_hand_over(const Thread *thread, bool to_guest);
+
+/* The host's mask for a thread whose guest has this one. */
+uint64_t signals_host_mask(const Thread *thread, uint64_t mask);
+/* Blocks all but faults. */
+void signals_block(void);
+/* Returns to the guest's mask. */
+void signals_unblock(Thread *thread);
+/* signals_block, unless a signal must be delivered first. */
+bool signals_quiesce(Thread *thread);
+
+/* --- On the guest's side (signals.c) --- */
+
+bool signals_dump_core(int signal);
+/* Whether the default action ends the process. */
+bool signals_are_fatal(int signal);
+/* Such as "SIGSEGV (no mapping at 0x8)". The caller frees it. */
+char *signals_describe(const siginfo_t *info);
+
+/* Moves the lowest pending signal of `set` to *info; false if there is none. */
+bool signals_take(Thread *thread, uint64_t set, siginfo_t *info);
+/* Whether signals_deliver would do anything that the guest can see. */
+bool signals_are_due(const Thread *thread);
+void signals_deliver(Thread *thread);
+/* Delivers a fault, which is fatal if it is blocked or ignored. */
+void signals_force(Thread *thread, const siginfo_t *info);
+
+/* Makes a host call that waits with the guest mask at `mask`, or with none if that is 0. The host's
+ * mask is written to *host_mask, to which the caller has pointed `args`. */
+int64_t signals_wait(Thread *thread, long number, const uint64_t *args, uint64_t mask,
+                     uint64_t mask_size, uint64_t *host_mask);
+
+#endif

@@ -1,0 +1,134 @@
+#include "emu/log.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Far from the numbers that programs use, but not so high as to enlarge the kernel's table. */
+enum { HIGHEST_DESCRIPTOR = 1023 };
+
+static int process_fd = LOG_NO_DESCRIPTOR;
+static __thread int *vfork_fd;
+
+static int *current_slot(void)
+{
+    return vfork_fd ? vfork_fd : &process_fd;
+}
+
+int log_descriptor(void)
+{
+    return *current_slot();
+}
+
+static int copy_high(int fd)
+{
+    for (int number = HIGHEST_DESCRIPTOR; number > STDERR_FILENO; number--) {
+        int copy = fcntl(fd, F_DUPFD_CLOEXEC, number);
+        if (copy >= 0 || errno == EBADF)
+            return copy;
+    }
+    return LOG_NO_DESCRIPTOR;
+}
+
+static void move_from(int fd)
+{
+    *current_slot() = copy_high(fd);
+    close(fd);
+}
+
+bool log_open(const char *path, GError **error)
+{
+    if (!path) {
+        process_fd = copy_high(STDERR_FILENO);
+        return true;
+    }
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return fail(error, "%s: cannot write the log: %s", path, g_strerror(errno));
+    settings.log_file = true;
+    move_from(fd);
+    return true;
+}
+
+void log_adopt(int fd)
+{
+    process_fd = fd;
+    fcntl(fd, F_SETFD, FD_CLOEXEC);
+}
+
+void log_step_aside(void)
+{
+    move_from(log_descriptor());
+}
+
+void log_new_process(int *slot)
+{
+    if (slot) {
+        *slot = log_descriptor();
+        vfork_fd = slot;
+    }
+    if (!settings.log_items && !settings.log_file && log_descriptor() != LOG_NO_DESCRIPTOR) {
+        close(log_descriptor());
+        *current_slot() = LOG_NO_DESCRIPTOR;
+    }
+}
+
+void log_after_vfork(void)
+{
+    vfork_fd = NULL;
+}
+
+static void write_all(int fd, const char *text, size_t size)
+{
+    while (size) {
+        ssize_t written = write(fd, text, size);
+        if (written < 0 && errno == EINTR)
+            continue;
+        if (written <= 0)
+            return;
+        text += written;
+        size -= (size_t)written;
+    }
+}
+
+static void write_entry(const char *text, size_t size)
+{
+    write_all(log_descriptor() == LOG_NO_DESCRIPTOR ? STDERR_FILENO : log_descriptor(), text, size);
+}
+
+void log_printf(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *text = g_strdup_vprintf(format, args);
+    va_end(args);
+    write_entry(text, strlen(text));
+}
+
+void log_error(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *message = g_strdup_vprintf(format, args);
+    va_end(args);
+    g_autofree char *line = g_strconcat("tbemu: ", message, "\n", NULL);
+    write_entry(line, strlen(line));
+    if (settings.log_file && log_descriptor() != LOG_NO_DESCRIPTOR)
+        write_all(STDERR_FILENO, line, strlen(line));
+}
+
+FILE *log_begin(LogEntry *entry)
+{
+    entry->out = open_memstream(&entry->text, &entry->size);
+    if (!entry->out)
+        g_error("out of memory");
+    return entry->out;
+}
+
+void log_end(LogEntry *entry)
+{
+    fclose(entry->out);
+    write_entry(entry->text, entry->size);
+    free(entry->text);
+}

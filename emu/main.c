@@ -1,0 +1,245 @@
+/* tbemu starts a guest process: a run's first, from the command line, or one that a guest exec'd.
+ */
+#include "emu/code_log.h"
+#include "emu/linux/handoff.h"
+#include "emu/linux/host.h"
+#include "emu/linux/loader.h"
+#include "emu/linux/module.h"
+#include "emu/linux/path.h"
+#include "emu/linux/space.h"
+#include "emu/log.h"
+#include "emu/options.h"
+#include "emu/perf.h"
+#include "ir/pack.h"
+#include "store/run.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <sys/auxv.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* QEMU's status for an ELF file that cannot be loaded. Its other failures give EXIT_FAILURE. */
+enum { EXIT_CANNOT_LOAD = 255 };
+
+typedef struct {
+    Handoff handoff;
+    ProgramStart start;
+    Program program;
+    int failure_status;
+} Startup;
+
+static Process process = {
+    .lock = PTHREAD_MUTEX_INITIALIZER,
+    .ending = PTHREAD_MUTEX_INITIALIZER,
+    .thread_count = 1,
+};
+static Thread first_thread = {.process = &process};
+
+/* --- The JIT's hooks --- */
+
+static bool is_traced(uint64_t pc)
+{
+    CodePlace place;
+    module_locate(pc, &place);
+    return fnmatch(rec_config(emu.recorder)->pt.only, place.function, 0) == 0;
+}
+
+static void on_translated(const RecRegion *region)
+{
+    code_log_region(region);
+    perf_region(region);
+}
+
+static bool start_jit(GError **error)
+{
+    bool wants_regions = code_log_wants_regions() || settings.perfmap || settings.jitdump;
+    JitConfig config = {
+        .guest = emu.guest->ir,
+        .options = settings.jit,
+        .hooks.fetch = space_fetch,
+        .hooks.traced = emu.recorder && *rec_config(emu.recorder)->pt.only ? is_traced : NULL,
+        .hooks.translated = wants_regions ? on_translated : NULL,
+        .hooks.entering = code_log_wants_entries() ? code_log_entry : NULL,
+        .recorder = emu.recorder,
+        .one_insn = settings.one_insn,
+        .nochain = log_enabled(LOG_NOCHAIN),
+    };
+    emu.jit = jit_new(&config, error);
+    return emu.jit &&
+           (thread_attach(&first_thread, NULL) || fail(error, "out of memory for a thread"));
+}
+
+/* --- The program --- */
+
+static bool open_program(Startup *startup, GError **error)
+{
+    int fd = startup->handoff.program_fd;
+    if (program_open(&startup->program, fd, error) < 0) {
+        if (elf_read(fd, &startup->program.main) != ELF_NOT_ELF)
+            startup->failure_status = EXIT_CANNOT_LOAD;
+        g_prefix_error(error, "%s: ", startup->start.name);
+        return false;
+    }
+    if (!path_of_descriptor(fd, emu.program) && !realpath(startup->start.name, emu.program))
+        g_strlcpy(emu.program, startup->start.name, sizeof emu.program);
+    emu.guest = startup->program.main.guest;
+    if (!*settings.cpu)
+        g_strlcpy(settings.cpu, emu.guest->default_cpu, sizeof settings.cpu);
+    return emu.guest->parse_cpu(settings.cpu, &emu.cpu_features, error);
+}
+
+static bool load_program(Startup *startup, GError **error)
+{
+    if (!program_load(&startup->program, &startup->start, &first_thread, error)) {
+        startup->failure_status = EXIT_CANNOT_LOAD;
+        g_prefix_error(error, "%s: ", startup->start.name);
+        return false;
+    }
+    program_close(&startup->program);
+    close(startup->handoff.program_fd);
+    prctl(PR_SET_NAME, basename(startup->start.name));
+    return true;
+}
+
+/* --- A run's first process --- */
+
+static bool open_named_file(const char *name, int *fd, GError **error)
+{
+    struct stat status;
+    *fd = (int)getauxval(AT_EXECFD); /* from binfmt_misc's O flag */
+    if (!*fd)
+        *fd = open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (*fd < 0 || fstat(*fd, &status) != 0)
+        return fail(error, "%s: %s", name, g_strerror(errno));
+    return S_ISREG(status.st_mode) ||
+           fail(error, "%s: %s", name,
+                S_ISDIR(status.st_mode) ? g_strerror(EISDIR) : "not a regular file");
+}
+
+static void use_default_sysroot(int fd)
+{
+    ElfFile elf;
+    if (elf_read(fd, &elf) == ELF_GOOD && !realpath(elf.guest->default_sysroot, settings.sysroot))
+        settings.sysroot[0] = '\0';
+}
+
+static bool begin_run(const Launch *launch, GError **error)
+{
+    g_autofree char *command = options_quote(launch->argv, g_strv_length(launch->argv));
+    g_autofree char *dialect = ir_dialect_text(emu.guest->ir);
+    StoreRunInfo info = {
+        .label = launch->label,
+        .command = command,
+        .arch = emu.guest->ir->name,
+        .cpu = settings.cpu,
+        .options = launch->as_given,
+        .sysroot = *settings.sysroot ? settings.sysroot : NULL,
+        .dialect = dialect,
+        .config = launch->record,
+    };
+    g_autofree char *recording = store_run_begin(launch->store, &info, error);
+    if (!recording)
+        return false;
+    g_strlcpy(settings.recording, recording, sizeof settings.recording);
+    if (launch->pt_note)
+        log_printf("tbemu: %s\n", launch->pt_note);
+    return true;
+}
+
+static bool start_first(Startup *startup, char **argv, GError **error)
+{
+    static Launch launch;
+    Handoff *handoff = &startup->handoff;
+    if (!options_parse(argv, &launch, error))
+        return false;
+    if (launch.nothing_to_run)
+        exit(fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
+    *handoff = (Handoff){.hold_fd = -1, .is_first = true, .repeatable.random = launch.seed};
+    handoff->signal_mask = host_set_mask(SIG_BLOCK, 0);
+    limits_read(&handoff->limits);
+    limits_lift();
+    startup->start = (ProgramStart){launch.program, launch.argv, launch.environment};
+    if (!open_named_file(launch.program, &handoff->program_fd, error))
+        return false;
+    g_strlcpy(settings.emulator, argv[0], sizeof settings.emulator);
+    if (!launch.has_sysroot)
+        use_default_sysroot(handoff->program_fd);
+    if (settings.jitdump && !getcwd(settings.folder, sizeof settings.folder))
+        return fail(error, "-jitdump: cannot name the current folder: %s", g_strerror(errno));
+    bool needs_log = launch.log_path || settings.log_items || launch.statistics;
+    if (!open_program(startup, error) || (needs_log && !log_open(launch.log_path, error)) ||
+        !perf_start(false, error) || (launch.statistics && !begin_run(&launch, error)))
+        return false;
+    if (launch.argv0)
+        launch.argv[0] = (char *)launch.argv0;
+    return true;
+}
+
+/* --- Every process --- */
+
+static bool start_after_exec(Startup *startup, char **argv, GError **error)
+{
+    startup->start = (ProgramStart){.name = startup->handoff.name, .argv = argv};
+    if (!handoff_read(&startup->handoff, &startup->start.environment, error))
+        return false;
+    log_adopt(startup->handoff.log_fd);
+    perf_restart(startup->handoff.has_perf_files);
+    return open_program(startup, error);
+}
+
+/* Only a run's first process is stopped by a recording that cannot be opened: in any other, the
+ * guest has begun, and its result must not change. */
+static bool join_recording(const Handoff *handoff, GError **error)
+{
+    if (*settings.recording)
+        emu.recorder = rec_open(settings.recording, handoff->parent, emu.program, error);
+    if (handoff->hold_fd >= 0)
+        close(handoff->hold_fd);
+    if (*error && handoff->parent) {
+        log_error("%s; %s is not recorded", (*error)->message, emu.program);
+        settings.recording[0] = '\0';
+        g_clear_error(error);
+    }
+    sampler_init(emu.recorder ? rec_config(emu.recorder)->sample_hz : 0);
+    return !*error;
+}
+
+static bool start(Startup *startup, char **argv, GError **error)
+{
+    const Handoff *handoff = &startup->handoff;
+    if (!space_init(error) ||
+        !(handoff_is_waiting() ? start_after_exec : start_first)(startup, argv, error))
+        return false;
+    signals_block();
+    if (!join_recording(handoff, error) || !start_jit(error))
+        return false;
+    process.is_first = handoff->is_first;
+    process.limits = handoff->limits;
+    first_thread.signals.mask = handoff->signal_mask;
+    signals_init(&process);
+    repeatable_load(handoff->repeatable);
+    if (settings.repeatable)
+        emu.guest->set_clock(repeatable_now);
+    if (!load_program(startup, error))
+        return false;
+    limits_restore(&process.limits);
+    return true;
+}
+
+int main(int argc G_GNUC_UNUSED, char **argv)
+{
+    static Startup startup = {.failure_status = EXIT_FAILURE};
+    GError *error = NULL;
+    if (!start(&startup, argv, &error)) {
+        log_error("%s", error->message);
+        if (thread_self)
+            process_exit(thread_self, startup.failure_status);
+        _exit(startup.failure_status);
+    }
+    thread_run(&first_thread);
+    /* The other threads go on, and the last of them ends the process. */
+    thread_release(&first_thread);
+    host_call(SYS_exit, 0);
+}
