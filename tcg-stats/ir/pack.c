@@ -43,7 +43,7 @@ typedef struct {
 } Layout;
 
 static const Layout layouts[IR_CODE_COUNT] = {
-#define FORM(name, types, type) FORM_##name + TYPES_BELOW(types, type)
+#define FORM(name, types, type) (FORM_##name + TYPES_BELOW(types, type))
 #define X(name, text, types, result, operands, aux, flags)               \
     {{FORM_##name, FORM(name, types, IR_I32), FORM(name, types, IR_I64), \
       FORM(name, types, IR_F32), FORM(name, types, IR_F64)},             \

@@ -69,7 +69,7 @@ static void test_round_trip(void)
         g_autofree char *text = ir_print(&toy_program);
         parse(text);
         g_assert_cmpuint(func.op_count, ==, toy_program.op_count);
-        for (IrRef ref = 1; ref < func.op_count; ref++) {
+        for (unsigned ref = 1; ref < func.op_count; ref++) {
             assert_same_op(&func.ops[ref], &toy_program.ops[ref]);
             seen[func.ops[ref].code] |= 1U << func.ops[ref].type;
         }

@@ -138,7 +138,7 @@ static char *differences(const IrCpu *start, End *wanted)
 
 static bool is_used(IrRef ref)
 {
-    for (IrRef user = ref + 1; user < toy_program.op_count; user++) {
+    for (unsigned user = ref + 1; user < toy_program.op_count; user++) {
         const IrOp *op = &toy_program.ops[user];
         if (op->arg[0] == ref || op->arg[1] == ref || op->arg[2] == ref)
             return true;

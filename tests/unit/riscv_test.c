@@ -37,7 +37,7 @@ static void check_instructions(const IrSource *source, size_t length)
     size_t marked = 0;
     unsigned insns = 0;
     unsigned ops = 0;
-    for (IrRef ref = 1; ref < func.op_count; ref++) {
+    for (unsigned ref = 1; ref < func.op_count; ref++) {
         const IrOp *op = &func.ops[ref];
         g_assert_false(op->code == IR_SET && op->aux == RV_X0);
         ops = op->code == IR_INSN ? 1 : ops + 1;
@@ -112,7 +112,7 @@ static void test_fences(void)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         translate((IrSource){PC, RV_MODE_USUAL, (const uint8_t *)cases[i], 4, 1});
         unsigned fences = 0;
-        for (IrRef ref = 1; ref < func.op_count; ref++)
+        for (unsigned ref = 1; ref < func.op_count; ref++)
             fences += func.ops[ref].code == IR_FENCE;
         g_assert_cmpuint(fences, ==, cases[i][1]);
     }
