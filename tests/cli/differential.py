@@ -60,10 +60,9 @@ class Batch:
         text = sequences.assembly(members, seed)
         (folder / "sequences.s").write_text(text)
         self.program = self.link("program")
-        # QEMU 7.2 lacks Zicond, and runs other instructions in its place: counts cannot agree.
-        self.countable = "czero" not in text
-        reference = self.program if self.countable else self.link("ref", "-Wa,-defsym,REFERENCE=1")
-        self.output = harness.run(harness.QEMU, reference, text=False).stdout
+        self.reference = self.link("reference", "-Wa,-defsym,REFERENCE=1")
+        self.output = harness.run(harness.QEMU, self.reference, text=False).stdout
+        self.countable = "czero" not in text  # the reference has branches in its place
 
     def link(self, name: str, *flags: str) -> Path:
         driver = harness.guest("sequence_driver.c", "-c", "-O2", *FREESTANDING)
@@ -85,7 +84,7 @@ class Batch:
     @functools.cached_property
     def counts(self) -> Counts:
         """An instruction that faults has started, but has not retired."""
-        return qemu_counts(self.program, self.folder / "log",
+        return qemu_counts(self.reference, self.folder / "log",
                            "-dfilter", f"{self.code.start:#x}+{len(self.code):#x}") - self.faults
 
     def state_difference(self, output: bytes) -> tuple[Sequence, str]:

@@ -37,8 +37,24 @@ leave_\b:
     tail back_to_driver
 .endm
 
-# The two Zicond instructions. With REFERENCE they are spelt out as the manual defines them, for an
-# emulator that lacks them; both forms have one size, so that all addresses agree.
+# With REFERENCE, what QEMU 7.2 cannot do is spelt out as the manual defines it. Both forms of an
+# instruction have one size, so that all addresses agree.
+
+# QEMU's ctzw counts on into the upper half when the lower half is zero.
+.macro ctzw rd, value
+    .option push
+    .option norvc
+    .ifdef REFERENCE
+        sext.w \rd, \value
+        .insn i 0x1b, 1, \rd, \rd, 0x601
+    .else
+        .insn i 0x1b, 1, \rd, \value, 0x601
+        nop
+    .endif
+    .option pop
+.endm
+
+# QEMU lacks Zicond.
 .macro czero funct3, zero_when, rd, value, condition
     .option push
     .option norvc
