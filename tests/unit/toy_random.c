@@ -117,9 +117,24 @@ static IrRef pointer(Maker *maker)
 
 static void choose_address(Maker *maker, IrOp *op)
 {
-    bool absolute = below(maker, 8) == 0;
-    op->arg[0] = absolute ? 0 : pointer(maker);
-    op->imm = (absolute ? TOY_MEMORY + 256 : 0) + g_rand_int_range(maker->rand, -140, 140);
+    uint64_t offset = g_rand_int_range(maker->rand, -140, 140);
+    uint64_t shift = edge_integer(maker->rand);
+    switch (below(maker, 12)) {
+    case 0:
+        offset += TOY_MEMORY + 256;
+        break;
+    case 1:
+        op->arg[0] = constant(TOY_MEMORY + 256 - shift);
+        offset += shift;
+        break;
+    case 2:
+        op->arg[0] = emit(IR_ADD, 0, pointer(maker), 0, (int64_t)-shift);
+        offset += shift;
+        break;
+    default:
+        op->arg[0] = pointer(maker);
+    }
+    op->imm = (int64_t)offset;
     if (op->type != IR_I64)
         op->aux = op->type == IR_F32 ? IR_U32 : IR_U64;
 }
@@ -200,11 +215,6 @@ static IrOp any_op(Maker *maker, IrCode code)
 
 static IrCode any_code(Maker *maker)
 {
-    /* The optimiser has most to say about these. */
-    static const IrCode common[] = {IR_ADD, IR_AND,  IR_SHL,  IR_SHR,  IR_SAR,
-                                    IR_CMP, IR_SEXT, IR_ZEXT, IR_LOAD, IR_STORE};
-    if (below(maker, 4) == 0)
-        return common[below(maker, G_N_ELEMENTS(common))];
     for (;;) {
         IrCode code = below(maker, IR_CODE_COUNT);
         const IrOpInfo *info = &ir_op_info[code];
@@ -214,9 +224,56 @@ static IrCode any_code(Maker *maker)
     }
 }
 
+/* One step of the arithmetic that the optimiser has rules for. */
+static IrRef common_step(Maker *maker, IrRef value)
+{
+    static const IrCode codes[] = {IR_SHL, IR_SHL, IR_SHR, IR_SAR, IR_ADD,  IR_ADD,
+                                   IR_SUB, IR_AND, IR_OR,  IR_MUL, IR_SEXT, IR_ZEXT};
+    static const int64_t imms[] = {0, 1, 2, 3, 30, 31, 32, 32, 33, 48, 56, 63, 0xff, -1, INT32_MAX};
+    IrOp op = {codes[below(maker, G_N_ELEMENTS(codes))], IR_I64, 0, {value}, 0};
+    if (op.code == IR_SEXT || op.code == IR_ZEXT) {
+        choose_particulars(maker, &op);
+        return ir_emit(&toy_program, op);
+    }
+    op.type = below(maker, 8) ? IR_I64 : IR_I32;
+    if (below(maker, op.code == IR_ADD ? 2 : 6))
+        op.imm = imms[below(maker, G_N_ELEMENTS(imms))];
+    else
+        op.arg[1] = any_value(maker, IR_CLASS_INT);
+    return ir_emit(&toy_program, op);
+}
+
+/* A chain in which each value has one use. */
+static IrRef common_chain(Maker *maker)
+{
+    IrRef value = below(maker, 4) ? any_value(maker, IR_CLASS_INT)
+                                  : ir_emit(&toy_program, any_op(maker, IR_LOAD));
+    bool is_integer = ir_result_class(&toy_program.ops[value]) == IR_CLASS_INT;
+    for (unsigned steps = is_integer ? 1 + below(maker, 4) : 0; steps; steps--)
+        value = common_step(maker, value);
+    return value;
+}
+
+static void exchange_registers(Maker *maker)
+{
+    IrClass kind = below(maker, IR_CLASS_COUNT);
+    IrOp first = access_register(maker, IR_GET, kind, 0);
+    IrOp second = access_register(maker, IR_GET, kind, 0);
+    IrRef a = ir_emit(&toy_program, first);
+    IrRef b = ir_emit(&toy_program, second);
+    ir_emit(&toy_program, (IrOp){IR_SET, first.type, first.aux, {b}, 0});
+    ir_emit(&toy_program, (IrOp){IR_SET, second.type, second.aux, {a}, 0});
+}
+
 static void make_insn(Maker *maker)
 {
-    IrRef ref = ir_emit(&toy_program, any_op(maker, any_code(maker)));
+    unsigned choice = below(maker, 24);
+    if (choice == 0) {
+        exchange_registers(maker);
+        return;
+    }
+    IrRef ref =
+        choice < 10 ? common_chain(maker) : ir_emit(&toy_program, any_op(maker, any_code(maker)));
     const IrOp *op = &toy_program.ops[ref];
     if (ir_op_info[op->code].result == '-')
         return;
