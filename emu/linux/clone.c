@@ -139,6 +139,7 @@ static int64_t clone_process(const CloneRequest *request)
         return pid;
     }
     jit_fork_child(thread->jit);
+    space_after_fork();
     thread->rec = jit_rec_thread(thread->jit);
     thread->signals.pending = 0;
     start_process(thread->process, NULL);

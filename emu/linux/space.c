@@ -18,6 +18,12 @@
 
 enum { PROT_ALL = PROT_READ | PROT_WRITE | PROT_EXEC, PROT_ATOMICS = 8 };
 
+/* Code that has been unmapped, and that the JIT has yet to discard. */
+typedef struct Stale {
+    uint64_t start, end;
+    struct Stale *next;
+} Stale;
+
 static struct {
     pthread_mutex_t lock;
     Mappings table;
@@ -26,7 +32,8 @@ static struct {
     uint64_t stack_start;
     int stack_prot;
     uint64_t heap_start, heap_end;
-    uint64_t stale_start, stale_end; /* code that the lock's holder has unmapped */
+    Stale stale;       /* of the lock's holder */
+    Stale *discarding; /* of the threads that are waiting for the JIT */
 } space = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 void space_lock(void)
@@ -37,6 +44,12 @@ void space_lock(void)
 void space_unlock(void)
 {
     pthread_mutex_unlock(&space.lock);
+}
+
+void space_after_fork(void)
+{
+    for (; space.discarding; space.discarding = space.discarding->next)
+        jit_discard(emu.jit, space.discarding->start, space.discarding->end);
 }
 
 /* Sv39's user range, or what a sanitizer's shadow memory leaves of it. */
@@ -70,12 +83,16 @@ bool space_holds(uint64_t start, uint64_t size)
 
 /* --- Changes, with the lock held --- */
 
+/* An address can be given out again before the JIT has heard that its old code is gone. The thread
+ * that gets it then discards that code too, before it can run anything there. */
 static void note_stale(bool had_code, uint64_t start, uint64_t end)
 {
+    for (const Stale *other = space.discarding; other; other = other->next)
+        had_code |= other->start < end && start < other->end;
     if (!had_code)
         return;
-    space.stale_start = space.stale_end ? MIN(space.stale_start, start) : start;
-    space.stale_end = MAX(space.stale_end, end);
+    space.stale.start = space.stale.end ? MIN(space.stale.start, start) : start;
+    space.stale.end = MAX(space.stale.end, end);
 }
 
 static void put(Mapping mapping)
@@ -102,22 +119,26 @@ static void log_layout(void)
     log_end(&entry);
 }
 
-/* Another thread can map and run new code at a freed address before the JIT hears of the old, so
- * freed code stays stale, and is discarded again, until one discard of it has finished. */
+static void discard_stale(void)
+{
+    Stale mine = {space.stale.start, space.stale.end, space.discarding}, **link = &space.discarding;
+    space.stale.end = 0;
+    space.discarding = &mine;
+    space_unlock();
+    jit_discard(emu.jit, mine.start, mine.end);
+    space_lock();
+    while (*link != &mine)
+        link = &(*link)->next;
+    *link = mine.next;
+}
+
+/* Gives up the lock, and returns `result`. */
 static int64_t finish_change(int64_t result)
 {
-    uint64_t start = space.stale_start, end = space.stale_end;
-    static unsigned discarding;
     if (log_enabled(LOG_PAGE) && !host_failed(result))
         log_layout();
-    if (end) {
-        discarding++;
-        space_unlock();
-        jit_discard(emu.jit, start, end);
-        space_lock();
-        if (--discarding == 0)
-            space.stale_end = 0;
-    }
+    if (space.stale.end)
+        discard_stale();
     space_unlock();
     return result;
 }

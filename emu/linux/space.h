@@ -59,5 +59,7 @@ size_t space_fetch(uint64_t pc, uint8_t *bytes, size_t room, JitCodeInfo *info);
 /* Around fork, inside the JIT's lock. */
 void space_lock(void);
 void space_unlock(void);
+/* In the child: finishes what its parent's other threads were doing. */
+void space_after_fork(void);
 
 #endif
