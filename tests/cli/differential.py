@@ -6,6 +6,7 @@ import re
 import shlex
 import struct
 from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
 from subprocess import TimeoutExpired
 from typing import Optional
@@ -19,7 +20,7 @@ WITH_BITMANIP = "-march=rv64gc_zba_zbb_zbs"
 
 # The words of sequence_driver.c's State.
 FIELDS = [*(f"{8 * i}(base)" for i in range(-32, 32)), "fault pc", *(f"x{i}" for i in range(1, 32)),
-          *(f"f{i}" for i in range(32)), "fcsr", "fault address", "sequence", "round"]
+          *(f"f{i}" for i in range(32)), "fcsr", "fault address", "signal", "sequence", "round"]
 STATE = struct.Struct(f"<{len(FIELDS)}Q")
 Counts = dict[int, int]
 
@@ -42,7 +43,7 @@ def stored_counts(store: Path) -> Counts:
 
 def count_difference(got: Counts, want: Counts) -> Optional[str]:
     wrong = sorted(a for a in got.keys() | want.keys() if got.get(a, 0) != want.get(a, 0))
-    return "\n".join(f"count at {a:#x} is {got.get(a, 0)}, under QEMU {want.get(a, 0)}"
+    return "\n".join(f"count at {a:#x} is {got.get(a, 0)}, not {want.get(a, 0)}"
                      for a in wrong[:8]) or None
 
 
@@ -51,23 +52,32 @@ def states(output: bytes) -> list[dict[str, int]]:
     return [dict(zip(FIELDS, words)) for words in STATE.iter_unpack(whole)]
 
 
+@dataclass
+class Setting:
+    """What a program needs besides its sequences."""
+    seed: int
+    address: int = 0x10000
+    tick: int = 0  # microseconds between timer signals, which only tbemu's run gets
+
+
 class Batch:
     """Sequences built into one program in `folder`, with what QEMU makes of them."""
 
-    def __init__(self, folder: Path, members: list[Sequence], seed: int) -> None:
-        self.folder, self.members, self.seed = folder, members, seed
+    def __init__(self, folder: Path, members: list[Sequence], setting: Setting) -> None:
+        self.folder, self.members, self.setting = folder, members, setting
         folder.mkdir(parents=True, exist_ok=True)
-        text = sequences.assembly(members, seed)
+        text = sequences.assembly(members, setting.seed)
         (folder / "sequences.s").write_text(text)
-        self.program = self.link("program")
-        self.reference = self.link("reference", "-Wa,-defsym,REFERENCE=1")
+        self.program = self.link("program", f"-Wa,-defsym,TICK={setting.tick}")
+        self.reference = self.link("reference", "-Wa,-defsym,TICK=0,-defsym,REFERENCE=1")
         self.output = harness.run(harness.QEMU, self.reference, text=False).stdout
         self.countable = "czero" not in text  # the reference has branches in its place
 
     def link(self, name: str, *flags: str) -> Path:
-        driver = harness.guest("sequence_driver.c", "-c", "-O2", *FREESTANDING)
+        driver = harness.guest("sequence_driver.c", "-c", "-O2", "-mcmodel=medany", *FREESTANDING)
+        layout = f"-Wl,--no-relax,-Ttext-segment={self.setting.address:#x}"
         return harness.compile_guest(self.folder / "sequences.s", self.folder / name, driver,
-                                     WITH_BITMANIP, "-Wl,--no-relax", *FREESTANDING, *flags)
+                                     WITH_BITMANIP, layout, *FREESTANDING, *flags)
 
     @functools.cached_property
     def symbols(self) -> dict[str, int]:
@@ -84,8 +94,17 @@ class Batch:
     @functools.cached_property
     def counts(self) -> Counts:
         """An instruction that faults has started, but has not retired."""
+        if self.setting.tick:  # too long for QEMU's log: take the plainest run with no signals
+            store = self.folder / "undisturbed.db"
+            store.unlink(missing_ok=True)
+            harness.run(harness.TBEMU, "-d", "tb-stats", "-o", store, "-jit", "regions=off",
+                        self.reference, text=False)
+            return self.own_counts(store)
         return qemu_counts(self.reference, self.folder / "log",
                            "-dfilter", f"{self.code.start:#x}+{len(self.code):#x}") - self.faults
+
+    def own_counts(self, store: Path) -> Counts:
+        return {at: count for at, count in stored_counts(store).items() if at in self.code}
 
     def state_difference(self, output: bytes) -> tuple[Sequence, str]:
         got, want = states(output), states(self.output)
@@ -104,7 +123,7 @@ class Batch:
         store.unlink(missing_ok=True)
         try:
             result = harness.run(harness.TBEMU, *options, self.program, cwd=self.folder,
-                                 status=None, text=False, timeout=2 + len(self.members) / 10)
+                                 status=None, text=False, timeout=5 + len(self.members) / 2)
         except TimeoutExpired as late:
             return self.state_difference(late.output or b"")[0], "did not end"
         if result.stdout != self.output or result.returncode != 0:
@@ -113,7 +132,7 @@ class Batch:
             return sequence, f"{how}\nstatus {result.returncode}\n{errors}"
         if "tb-stats" not in options or not self.countable:
             return None
-        got = {a: count for a, count in stored_counts(store).items() if a in self.code}
+        got = self.own_counts(store)
         if got == self.counts:
             return None
         first = min(address for address, _ in got.items() ^ self.counts.items())
@@ -121,13 +140,14 @@ class Batch:
         return owner, f"{count_difference(got, self.counts)}"
 
 
-def shrink(sequence: Sequence, seed: int, options: list[str], folder: Path) -> Optional[Batch]:
+def shrink(sequence: Sequence, setting: Setting, options: list[str],
+           folder: Path) -> Optional[Batch]:
     """The sequence alone, less every item that the difference does not need; None if it needs the
     other sequences."""
     sequence = copy.deepcopy(sequence)
 
     def differs() -> bool:
-        return Batch(folder, [sequence], seed).difference(options) is not None
+        return Batch(folder, [sequence], setting).difference(options) is not None
 
     if not differs():
         return None
@@ -136,17 +156,17 @@ def shrink(sequence: Sequence, seed: int, options: list[str], folder: Path) -> O
             item = body.pop(index)
             if not differs():
                 body.insert(index, item)
-    return Batch(folder, [sequence], seed)
+    return Batch(folder, [sequence], setting)
 
 
 def explain(batch: Batch, options: list[str], sequence: Sequence, how: str) -> str:
     """Describes a difference, and leaves the smallest program that shows it under build/."""
     folder = harness.BUILD / "tests" / "failures" / sequence.name
-    small = shrink(sequence, batch.seed, options, folder)
+    small = shrink(sequence, batch.setting, options, folder)
     if small:
         sequence, how = small.difference(options) or (sequence, how)
-    kept = small or Batch(folder, batch.members, batch.seed)
+    kept = small or Batch(folder, batch.members, batch.setting)
     listing = "".join(f"    {line}\n" for line in sequence.listing())
-    return (f"seed {batch.seed}, sequence {sequence.name}, base x{sequence.base}"
+    return (f"seed {batch.setting.seed}, sequence {sequence.name}, base x{sequence.base}"
             f"{'' if small else ', only among the other sequences'}:\n{listing}{how}\n"
             f"to repeat: {shlex.join([str(harness.TBEMU), *options, str(kept.program)])}")

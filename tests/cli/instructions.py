@@ -152,7 +152,7 @@ MEMORY = accesses([
     ("andi {t}, {s}, 24; add {t}, {t}, {B}; ", "{o}({t})"),
     ("andi {t}, {s}, 3; slli {t}, {t}, 3; add {t}, {B}, {t}; ", "{o}({t})"),
     ("andi {t}, {s}, 7; sh2add {t}, {t}, {B}; ", "{o}({t})"),
-    ("lui {t}, %hi(arena + BASE + {o}); ", "%lo(arena + BASE + {o})({t})"),
+    ("9: auipc {t}, %pcrel_hi(arena + BASE + {o}); ", "%pcrel_lo(9b)({t})"),
     ("lla {t}, arena + BASE; ", "{o}({t})"),
 ]) + [
     *each("lb lbu lh lhu lw lwu", "* {t}, {o}({B}); sext.w {v}, {t}; zext.w {d}, {t}"),
@@ -176,6 +176,15 @@ FAULTING = accesses([
     ("lui {p}, 1; add {p}, {p}, {B}; ", "{n} % 4 * 8({p})"),
     ("", "{n} * 8(zero)"),
 ]) + [SOMETIMES_BAD + amo for amo in AMOS]
+
+TRAPPING = [
+    "unimp", ".word 0xffffffff", "ebreak", "csrr {d}, mscratch",
+    *[f"andi {{t}}, {{s}}, 6; add {{t}}, {{t}}, {{B}}; {amo}" for amo in AMOS[::3]],  # misaligned
+    # frm is sometimes reserved, which matters only to an instruction that takes its mode from it.
+    *[f"fsrm {{v}}, {{s}}; {insn}, {{m}}; fsrm {{v}}"
+      for insn in ["fadd.d {D}, {F}, {F}", "fmadd.s {D}, {F}, {F}, {F}", "fcvt.w.d {t}, {F}",
+                   "fcvt.s.l {D}, {s}", "fsqrt.s {D}, {F}"]],
+]
 
 
 def edge_integer(rng: random.Random) -> int:

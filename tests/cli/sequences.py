@@ -194,12 +194,22 @@ class Generator:
     def slot(self) -> str:
         return f"SLOTS + {8 * self.depth}(x{self.base})"
 
+    def repeat(self, times: int, top: str, inside: Item) -> Item:
+        """A loop that counts in memory; `inside` holds the label `top`."""
+        slot = self.slot()
+        return [*self.expand(f"li {{t}}, {times}; sd {{t}}, {slot}"), *inside,
+                *self.expand(f"ld {{t}}, {slot}; addi {{t}}, {{t}}, -1; sd {{t}}, {slot}; "
+                             f"bnez {{t}}, {top}")]
+
     def loop_in_memory(self) -> Item:
         top, end, inside = self.loop_inside()
-        slot = self.slot()
-        return [*self.expand(f"li {{t}}, {self.rng.randint(1, 5)}; sd {{t}}, {slot}"), *inside,
-                *self.expand(f"ld {{t}}, {slot}; addi {{t}}, {{t}}, -1; sd {{t}}, {slot}; "
-                             f"bnez {{t}}, {top}"), f"{end}:"]
+        return [*self.repeat(self.rng.randint(1, 5), top, inside), f"{end}:"]
+
+    def long_loop(self, body: Body, times: int) -> Item:
+        """Adds up some registers each time round, so that a passing error leaves a mark."""
+        top = self.label()
+        add = "ld {t}, 248({B}); rori {t}, {t}, 1; add {t}, {t}, {s}; sd {t}, 248({B})"
+        return self.repeat(times, top, [f"{top}:", body, [self.expand(add) for _ in range(3)]])
 
     def transfer(self, link: str, target: str, through: str) -> Item:
         """A jump that sets `link` and may use the register `through`, which can be the same."""
@@ -282,7 +292,7 @@ def singles(seed: int) -> list[Sequence]:
     return [single(f"s{seed}_{i}", *use) for i, use in enumerate(uses)]
 
 
-def mixture(name: str, always: list[str]) -> Sequence:
+def mixture(name: str, always: list[str], times: int) -> Sequence:
     """A few families of instructions, or a few of their members, under random control flow."""
     generator = Generator(name)
     rng = generator.rng
@@ -296,23 +306,26 @@ def mixture(name: str, always: list[str]) -> Sequence:
         body = [generator.instruction() for _ in range(rng.choice([5, 20, 80]))]
     else:
         body = generator.body(20)
+    if times > 1:
+        return generator.finish([generator.long_loop(body, times)], rounds=2)
     return generator.finish(body, rounds=8)
 
 
-def mixtures(seed: int, count: int, always: list[str]) -> list[Sequence]:
-    return [mixture(f"m{seed}_{i}", always) for i in range(count)]
+def mixtures(seed: int, count: int, always: list[str], times: int = 1) -> list[Sequence]:
+    """Each includes the templates `always`, and runs `times` times in each round."""
+    return [mixture(f"m{seed}_{i}", always, times) for i in range(count)]
 
 
 def pools(seed: int) -> Iterator[str]:
     rng = random.Random(seed)
     for f in ["x", *FORMATS]:
         values = [edge_integer(rng) if f == "x" else edge_float(rng, f) for _ in range(POOL_WORDS)]
-        yield f"pool_{f}: .dword {', '.join(map(hex, values))}"
+        yield f".globl pool_{f}; pool_{f}: .dword {', '.join(map(hex, values))}"
 
 
 def assembly(sequences: list[Sequence], seed: int) -> str:
     """A source file with the sequences, their table, and the values that their states draw on."""
-    text = ['.include "sequence_frame.inc"', ".globl sequences, pool_x"]
+    text = ['.include "sequence_frame.inc"', ".globl sequences, sequences_start, sequences_end"]
     text += [f"doors {base}" for base in sorted({sequence.base for sequence in sequences})]
     text.append("sequences_start:")
     for s in sequences:

@@ -62,6 +62,6 @@ class ExactCounts(harness.TestCase):
         self.assert_repeatable("-L", harness.SYSROOT, program)
 
     def test_statistics_repeat_while_the_cache_flushes(self):
-        batch = differential.Batch(self.dir, sequences.mixtures(1, 60, []), 1)
+        batch = differential.Batch(self.dir, sequences.mixtures(1, 60, []), differential.Setting(1))
         self.assert_repeatable("-jit", "hot=3,regs=5,cache=16K", batch.program)
         self.assertGreater(self.sql("SELECT sum(invalidations) FROM blocks")[0][0], 0)

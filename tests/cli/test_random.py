@@ -36,9 +36,9 @@ def combinations(seed, count):
 
 
 class Random(harness.TestCase):
-    def agree(self, members, seed, runs):
+    def agree(self, members, seed, runs, **setting):
         """Stops at the first difference: one fault would show under most of the runs."""
-        batch = differential.Batch(self.dir, members, seed)
+        batch = differential.Batch(self.dir, members, differential.Setting(seed, **setting))
         for options in runs:
             difference = batch.difference(options)
             if difference:
@@ -77,3 +77,23 @@ class Random(harness.TestCase):
                                [[], plain("hot=0"), *map(counted, settings),
                                 ["-pt", "soft", *counted("hot=2")]])
             self.assertGreater(len(batch.faults), 100)
+
+    def test_traps_are_precise(self):
+        for seed in SEEDS:
+            settings = ["hot=0", "hot=3", "hot=0,regs=3", "hardfp=off"]
+            batch = self.agree(sequences.mixtures(seed, 50, instructions.TRAPPING), seed,
+                               [[], *map(counted, settings)])
+            self.assertGreater(len(batch.faults), 50)
+
+    def test_high_addresses(self):
+        """Code that straddles 2 GiB or 4 GiB, where host code needs wider constants."""
+        for seed in SEEDS:
+            for address in [2**31 - 0x4000, 2**32 - 0x4000]:
+                self.agree(sequences.mixtures(seed, 50, instructions.FAULTING), seed,
+                           [[], *map(counted, ["hot=0", "hot=3,regs=3"])], address=address)
+
+    def test_timer_signals_change_nothing(self):
+        for seed in SEEDS:
+            settings = ["hot=200", "hot=0", "hot=0,regs=3", "hot=20,cache=16K"]
+            self.agree(sequences.mixtures(seed, 30, [], times=3000), seed,
+                       [[], *map(counted, settings), ["-pt", "soft", *counted("hot=2")]], tick=100)

@@ -5,9 +5,9 @@
     .equ X, 256
     .equ F, 512
     .equ FCSR, 768
-    .equ SELF, 800
-    .equ ENTRY, 808
-    .equ SLOTS, 816     # one for each level of nesting
+    .equ SELF, 808
+    .equ ENTRY, 816
+    .equ SLOTS, 824     # one for each level of nesting
     .equ STACK, 1024    # return addresses of a recursion
 
 # Loads or stores all 32 registers of a kind, but for number `skip`.
@@ -77,6 +77,12 @@ leave_\b:
 .macro czero.nez operands:vararg
     czero 7, bnez, \operands
 .endm
+
+    .section .rodata
+    .balign 8
+    .globl tick_microseconds
+tick_microseconds:
+    .dword TICK
 
     .bss
     .balign 8
