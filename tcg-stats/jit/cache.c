@@ -8,7 +8,6 @@
 
 enum {
     HUGE_PAGE = 2 << 20,
-    CHUNK_BYTES = 256 << 10,
     REGION_ALIGN = 16,
     /* Capacity is counted in host_bytes. These bound what that can stand for. */
     MOST_BYTES_WITH_PROBES = 3,
@@ -26,6 +25,14 @@ static void *carve(uint8_t **free, size_t size)
     void *part = *free;
     *free += round_up(size, X86_PAGE);
     return part;
+}
+
+/* Huge pages save page faults and TLB misses, but a small program should not pay to clear them. */
+static void grow_hugely(void *start, size_t size, size_t after)
+{
+    uint8_t *from = (uint8_t *)round_up((uintptr_t)start + after, HUGE_PAGE);
+    if (from < (uint8_t *)start + size)
+        madvise(from, (size_t)((uint8_t *)start + size - from), MADV_HUGEPAGE);
 }
 
 bool cache_init(Cache *cache, size_t capacity, GError **error)
@@ -50,16 +57,20 @@ bool cache_init(Cache *cache, size_t capacity, GError **error)
     }
 
     uint8_t *free = (uint8_t *)round_up((uintptr_t)cache->mapping + X86_STUB_BYTES, HUGE_PAGE);
-    for (Area *area = cache->areas; area < cache->areas + AREA_COUNT; area++)
+    for (AreaKind kind = 0; kind < AREA_COUNT; kind++) {
+        Area *area = &cache->areas[kind];
         area->base = area->free = carve(&free, cache->area_size);
+        grow_hugely(area->base, cache->area_size, kind == AREA_PROMOTED ? 0 : HUGE_PAGE);
+    }
     free = cache->mapping + code_size;
     cache->heats = carve(&free, regions * sizeof(X86Heat));
     for (Area *area = cache->areas; area < cache->areas + AREA_COUNT; area++)
         area->regions = carve(&free, regions * sizeof(void *));
     cache->links = carve(&free, links * sizeof(Link));
+    grow_hugely(cache->links, links * sizeof(Link), HUGE_PAGE);
     cache->buckets = carve(&free, BUCKET_COUNT * sizeof(void *));
     cache->pages = g_hash_table_new(NULL, NULL);
-    cache->chunks = g_ptr_array_new_with_free_func(g_free);
+    cache->chunks = g_ptr_array_new_with_free_func(g_aligned_free);
     return true;
 }
 
@@ -88,8 +99,10 @@ void *cache_alloc(Cache *cache, size_t size)
 {
     size = round_up(size, sizeof(void *));
     if (size > cache->chunk_left) {
-        cache->chunk_left = MAX(size, CHUNK_BYTES);
-        cache->chunk_free = g_malloc(cache->chunk_left);
+        cache->chunk_left = HUGE_PAGE;
+        cache->chunk_free = g_aligned_alloc(1, HUGE_PAGE, HUGE_PAGE);
+        if (cache->chunks->len)
+            madvise(cache->chunk_free, HUGE_PAGE, MADV_HUGEPAGE);
         g_ptr_array_add(cache->chunks, cache->chunk_free);
     }
     cache->chunk_left -= size;

@@ -13,7 +13,7 @@ static void choose_registers(X86 *x86)
     for (int i = 0; i < 15; i++)
         x86->classes[IR_CLASS_FLOAT].regs[i] = XMM0 + 1 + i;
     x86->classes[IR_CLASS_FLOAT].count = MIN(15, x86->options.regs);
-    x86->classes[IR_CLASS_FLOAT].temps = 3;
+    x86->classes[IR_CLASS_FLOAT].temps = 5;
 }
 
 static void pin_favourites(X86 *x86)

@@ -248,8 +248,13 @@ static void lower_sign(X86 *x86)
 static void lower_raw_move(X86 *x86)
 {
     const IrOp *op = x86->op;
-    Operand box = at_near(x86->stubs.constants->box), from = use_rm(x86, 0);
+    Operand box = at_near(x86->stubs.constants->box), from = use_any(x86, 0);
     Reg result = define(x86);
+    if (from.kind == OPERAND_IMM) {
+        asm_move(x86->as, RAX, immediate(from.value | (op->type == IR_F32 ? (int64_t)IR_BOX : 0)));
+        asm_move(x86->as, result, in_reg(RAX));
+        return;
+    }
     asm_move(x86->as, result, from);
     if (op->code == IR_FLOAT && op->type == IR_F32) {
         asm_sse3(x86->as, OP_ORPS, result, result, box);
