@@ -111,6 +111,7 @@ const IrGuest riscv_guest = {
     .helper_count = RV_HELPER_COUNT,
     .favourites = favourites,
     .favourite_count = G_N_ELEMENTS(favourites),
+    .stack_pointer = RV_SP,
     .insn_align = 2,
     .mode = mode_of,
     .translate = rv_translate,

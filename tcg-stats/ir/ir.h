@@ -155,7 +155,8 @@ struct IrGuest {
     unsigned helper_count;
     const uint8_t *favourites; /* the globals that most deserve a host register, best first */
     unsigned favourite_count;
-    unsigned insn_align; /* a power of two, at least 2 */
+    unsigned stack_pointer; /* a global */
+    unsigned insn_align;    /* a power of two, at least 2 */
 
     /* The state that translation depends on. It changes only at `exit`, at `leaveif` and outside
      * generated code. */

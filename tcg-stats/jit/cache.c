@@ -95,6 +95,15 @@ void cache_clear(Cache *cache)
     cache->chunk_left = 0;
 }
 
+/* Only probes far denser than usual can fill an area before the capacity is used. */
+bool cache_is_full(const Cache *cache, size_t capacity)
+{
+    for (const Area *area = cache->areas; area < cache->areas + AREA_COUNT; area++)
+        if (area->free + X86_MAX_REGION_BYTES > area->base + cache->area_size)
+            return true;
+    return cache->used >= capacity;
+}
+
 void *cache_alloc(Cache *cache, size_t size)
 {
     size = round_up(size, sizeof(void *));
@@ -151,7 +160,6 @@ Region *cache_add_region(Cache *cache, const X86Code *code, bool promoted, Block
         area->free = code->end[half];
         if (area == &cache->areas[AREA_PROMOTED])
             area->free = (uint8_t *)round_up((uintptr_t)area->free, REGION_ALIGN);
-        g_assert(area->free + X86_MAX_REGION_BYTES <= area->base + cache->area_size);
         area->regions[area->count] = region;
         atomic_store_explicit(&area->count, area->count + 1, memory_order_release);
     }

@@ -140,6 +140,7 @@ struct JitThread {
 bool cache_init(Cache *cache, size_t capacity, GError **error);
 void cache_destroy(Cache *cache);
 void cache_clear(Cache *cache);
+bool cache_is_full(const Cache *cache, size_t capacity);
 void *cache_alloc(Cache *cache, size_t size);
 /* Where the next region's hot and cold code goes. */
 void cache_next_code(const Cache *cache, bool promoted, uint8_t *start[2]);
@@ -190,6 +191,7 @@ void rearm_poll(JitThread *thread);
 
 /* run.c */
 const uint8_t *find_indirect(X86Frame *frame);
+void drain_transfers(X86Frame *frame);
 
 static inline JitThread *thread_at(const Jit *jit, unsigned index)
 {

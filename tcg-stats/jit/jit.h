@@ -7,6 +7,7 @@
 #include "ir/ir.h"
 #include "jit/options.h"
 #include "record/record.h"
+#include "record/transfer.h"
 
 #include <signal.h>
 
@@ -18,14 +19,20 @@ typedef struct {
     bool can_change; /* its bytes can change with no change of mapping: writable or shared */
 } JitCodeInfo;
 
-/* All are called with the JIT's lock held: they must not call the JIT, nor wait for a lock whose
- * holder may. Only `fetch` is needed. */
+/* All but `transfers` are called with the JIT's lock held. They must not call the JIT, nor wait for
+ * a lock whose holder may. Only `fetch` is needed. */
 typedef struct {
     /* Copies up to `room` bytes of executable memory at `pc`, without faulting, and returns how
      * many. Fills *info if that is not 0. */
     size_t (*fetch)(uint64_t pc, uint8_t *bytes, size_t room, JitCodeInfo *info);
     /* Whether the block gets a marker. */
     bool (*traced)(uint64_t pc);
+    /* Whether two addresses are in one function; needed with JitConfig.calls. */
+    bool (*same_function)(uint64_t a, uint64_t b);
+    /* What the thread has done since the last call, and how many instructions it has now retired.
+     * Needed with JitConfig.calls or .entries; always called before jit_run returns. */
+    void (*transfers)(JitThread *thread, const RecTransfer *transfers, size_t count,
+                      uint64_t retired);
     /* A region is ready and has not yet run. */
     void (*translated)(const RecRegion *region);
     /* The dispatcher is about to enter host code; with `nochain` it does so for every block. */
@@ -39,6 +46,8 @@ typedef struct {
     Recorder *recorder; /* or NULL */
     bool one_insn;      /* one guest instruction in each block */
     bool nochain;       /* return to the dispatcher after each block */
+    bool calls;   /* report calls, returns, indirect jumps, and other edges between two functions */
+    bool entries; /* report every entry to a block */
 } JitConfig;
 
 /* Fails on a processor below x86-64-v2, or with no memory. */

@@ -11,6 +11,16 @@ enum { OUTSIDE_VERTEX = 0, MAX_VERTICES = 1 + 2 * IR_MAX_BLOCKS };
 /* A counter on a conditional jump also costs a detour through cold code. */
 static const float DETOUR_COST = 4;
 
+/* The kind of a block's taken edge, by its last op; 0 if it has none. */
+static const uint8_t taken_kinds[IR_CODE_COUNT] = {
+    [IR_JUMP] = REC_EDGE_JUMP,
+    [IR_BRANCH] = REC_EDGE_BRANCH,
+    [IR_CALL] = REC_EDGE_CALL,
+    [IR_JUMP_TO] = REC_EDGE_INDIRECT_JUMP,
+    [IR_CALL_TO] = REC_EDGE_INDIRECT_CALL,
+    [IR_RETURN] = REC_EDGE_RETURN,
+};
+
 typedef struct {
     unsigned from, to;
     float cost;
@@ -23,6 +33,11 @@ typedef struct {
     unsigned arc_count, edge_count;
     Arc arcs[MAX_EDGES + IR_MAX_BLOCKS]; /* dearest first */
 } Graph;
+
+static bool falls_through(const IrOp *last)
+{
+    return last->code == IR_BRANCH || last->code == IR_NEXT || last->code == IR_EXIT;
+}
 
 static unsigned start_of(int block)
 {
@@ -52,14 +67,6 @@ static void add_edge(Graph *graph, int from, RecEdgeKind kind, IrEdge edge, X86P
 
 static void add_block(Graph *graph, int index)
 {
-    static const uint8_t taken_kinds[IR_CODE_COUNT] = {
-        [IR_JUMP] = REC_EDGE_JUMP,
-        [IR_BRANCH] = REC_EDGE_BRANCH,
-        [IR_CALL] = REC_EDGE_CALL,
-        [IR_JUMP_TO] = REC_EDGE_INDIRECT_JUMP,
-        [IR_CALL_TO] = REC_EDGE_INDIRECT_CALL,
-        [IR_RETURN] = REC_EDGE_RETURN,
-    };
     Work *work = graph->work;
     const IrBlock *block = &work->func.blocks[index];
     const IrOp *last = ir_last_op(&work->func, block);
@@ -73,7 +80,7 @@ static void add_block(Graph *graph, int index)
     }
     if (taken_kinds[last->code])
         add_edge(graph, index, taken_kinds[last->code], taken, &plan->probes[X86_AT_TAKEN]);
-    if (last->code == IR_BRANCH || last->code == IR_NEXT || last->code == IR_EXIT)
+    if (falls_through(last))
         add_edge(graph, index, REC_EDGE_FALLTHROUGH, next, &plan->probes[X86_AT_NEXT]);
     else if (next.block != IR_OUTSIDE)
         add_edge(graph, IR_OUTSIDE, REC_EDGE_ENTRY, next, &plan->probes[X86_AT_NEXT]);
@@ -132,10 +139,37 @@ static void place_markers(Jit *jit, uint32_t first_id)
     }
 }
 
+static void report(X86Probes *probes, uint32_t id, RecEdgeKind kind)
+{
+    probes->reports = id;
+    probes->kind = kind;
+}
+
+static void place_reports(Jit *jit, unsigned index, uint32_t id)
+{
+    const JitConfig *config = &jit->config;
+    const IrBlock *block = &jit->work.func.blocks[index];
+    const IrOp *last = ir_last_op(&jit->work.func, block);
+    X86Probes *probes = jit->work.plan.blocks[index].probes;
+    probes[X86_AT_BODY].retires = jit->work.blocks[index]->insn_count;
+    if (config->entries)
+        report(&probes[X86_AT_BODY], id, REC_EDGE_ENTRY);
+    if (!config->calls)
+        return;
+    RecEdgeKind kind = taken_kinds[last->code];
+    if (kind >= REC_EDGE_CALL || (kind && !config->hooks.same_function(block->pc, block->taken.pc)))
+        report(&probes[X86_AT_TAKEN], id, kind);
+    if (falls_through(last) && !config->hooks.same_function(block->pc, block->next.pc))
+        report(&probes[X86_AT_NEXT], id, REC_EDGE_FALLTHROUGH);
+}
+
 void plan_probes(Jit *jit, RecRegion *region)
 {
     if (jit->recording.exec)
         region->edge_count = place_counters(jit);
     if (jit->config.recorder && rec_markers(jit->config.recorder) != REC_MARKERS_NONE)
         place_markers(jit, region->first_id);
+    if (jit->config.calls || jit->config.entries)
+        for (unsigned i = 0; i < region->translation_count; i++)
+            place_reports(jit, i, region->first_id + i);
 }

@@ -34,6 +34,14 @@ const uint8_t *find_indirect(X86Frame *frame)
     return region->checked;
 }
 
+void drain_transfers(X86Frame *frame)
+{
+    JitThread *thread = frame->owner;
+    size_t count = (size_t)(frame->next_transfer - frame->transfers);
+    thread->jit->config.hooks.transfers(thread, frame->transfers, count, frame->retired);
+    frame->next_transfer = frame->transfers;
+}
+
 static bool is_hot(const Block *block)
 {
     return !block->region->promoted && block->heat && block->heat->left < 0;
@@ -42,7 +50,7 @@ static bool is_hot(const Block *block)
 static Region *translate(JitThread *thread, Block *block, bool indirect, uint64_t *missing)
 {
     Jit *jit = thread->jit;
-    if (jit->cache.used >= jit->config.options.cache) {
+    if (cache_is_full(&jit->cache, jit->config.options.cache)) {
         flush_cache(jit);
         block = NULL;
     }
@@ -126,6 +134,8 @@ static bool unwind(JitThread *thread, JitExit *exit)
     frame->cpu.pc = block->pc;
     for (int i = 0; i < retired; i++)
         frame->cpu.pc += insn_sizes(block)[i];
+    if (retired >= 0)
+        frame->retired -= block->insn_count - (unsigned)retired;
     if (thread->rec && retired != X86_BEFORE_REGION)
         rec_stop(thread->rec, region->first_id + site->block, retired);
 
@@ -178,6 +188,8 @@ JitExit jit_run(JitThread *thread)
         X86Left why = x86_run(thread->jit->x86, thread->frame, entry);
         set_phase(thread, REC_PHASE_DISPATCH);
         bool done = come_back(thread, why, &arrival, &exit);
+        if (thread->jit->config.calls || thread->jit->config.entries)
+            drain_transfers(thread->frame);
         atomic_store_explicit(&thread->in_code, false, memory_order_release);
         if (done && exit.kind == JIT_EXIT_CAUSE && exit.cause == IR_CAUSE_CODE_CHANGED)
             jit_sync_code(thread->jit);

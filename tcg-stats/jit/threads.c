@@ -86,6 +86,7 @@ JitThread *jit_thread_new(Jit *jit, JitThread *vfork_parent)
     thread->frame = (X86Frame *)frame;
     thread->frame->owner = thread;
     thread->frame->find = find_indirect;
+    thread->frame->drain = drain_transfers;
     x86_init_frame(jit->x86, thread->frame);
     forget_code(thread);
 

@@ -21,6 +21,8 @@ typedef struct {
     const uint8_t *stop;          /* called; rax is the value to report */
     const uint8_t *stopped;       /* the registers are already in the frame */
     const uint8_t *slow_op;       /* called; the result is in rax, and all else is kept */
+    const uint8_t *transfer; /* called, with the target in rax, which is kept, the guest's stack
+ pointer in rdx, and the translation and kind in rcx */
 } X86Stubs;
 
 /* Where one IR value is. */
@@ -105,6 +107,12 @@ static inline bool same_map(const RegMap *a, const RegMap *b)
     return !memcmp(a, b, sizeof *a);
 }
 
+static inline Reg reg_in_map(const RegMap *map, unsigned global)
+{
+    const uint8_t *found = memchr(map->global, (int)global, REG_COUNT);
+    return found ? (Reg)(found - map->global) : NO_REG;
+}
+
 static inline Opcode width_of(const IrOp *op)
 {
     return op->type == IR_I32 ? 0 : WIDE;
@@ -125,8 +133,9 @@ void x86_emit_stubs(X86 *x86, uint8_t *at);
 /* Jumps to or calls the checked entry for rax. Clobbers rcx. */
 void x86_emit_lookup(const X86 *x86, Asm *as, bool call);
 
-/* runtime.c: what the slow_op stub calls. */
+/* runtime.c: what the slow_op and transfer stubs call. */
 uint64_t x86_run_slow_op(X86Frame *frame);
+uint64_t x86_run_drain(X86Frame *frame);
 
 /* ledger.c */
 void ledger_begin_region(X86 *x86);
@@ -185,7 +194,10 @@ void emit_block_exit(X86 *x86, unsigned index);
 /* Comes back to the dispatcher from the middle of a block. */
 void emit_stop(X86 *x86, unsigned cause);
 
-/* probes.c. Probes stand where the flags and rax are dead, and touch no other register but r15. */
-void emit_probes(X86 *x86, X86Probes probes);
+/* probes.c. Probes stand between blocks, where the globals are as in `map` and the flags, rax, rcx
+ * and rdx are dead. `target` is where control is going: an immediate, or rax, which is then kept.
+ */
+void emit_probes(X86 *x86, const X86Probes *probes, const RegMap *map, Operand target);
+bool has_probes(const X86Probes *probes);
 
 #endif

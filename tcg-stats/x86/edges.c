@@ -3,10 +3,15 @@
 
 #include <assert.h>
 
+static Operand address(uint64_t pc)
+{
+    return immediate((int64_t)pc);
+}
+
 /* Goes to `otherwise` unless rax is `pc`. */
 static void check_target(X86 *x86, uint64_t pc, const uint8_t *otherwise)
 {
-    Operand expected = immediate((int64_t)pc);
+    Operand expected = address(pc);
     if (!fits_int32(expected.value)) {
         asm_move(x86->as, RCX, expected);
         expected = in_reg(RCX);
@@ -56,7 +61,7 @@ void emit_region_entry(X86 *x86, X86Code *code)
         asm_op(x86->as, OP_GROUP5, GROUP5_DEC, at_near(&plan->heat->left));
         add_link(x86, asm_jump_if(x86->as, CC_S, NULL), pc, X86_LINK_HOT);
     }
-    emit_probes(x86, plan->entry);
+    emit_probes(x86, &plan->entry, &x86->pinned, address(pc));
     emit_remap(x86, &x86->pinned, &plan->blocks[0].map);
 }
 
@@ -67,7 +72,7 @@ void emit_block_entry(X86 *x86, unsigned index)
     ledger_insn(x86, X86_BEFORE_ENTRY);
     if (plan->polls)
         emit_poll(x86, &plan->map);
-    emit_probes(x86, plan->probes[X86_AT_BODY]);
+    emit_probes(x86, &plan->probes[X86_AT_BODY], &plan->map, address(x86->func->blocks[index].pc));
 }
 
 void emit_stop(X86 *x86, unsigned cause)
@@ -81,14 +86,14 @@ void emit_stop(X86 *x86, unsigned cause)
 typedef struct {
     const IrEdge *edge;
     const RegMap *to;
-    X86Probes probes;
+    const X86Probes *probes;
     bool falls; /* its target is the next block in the code */
 } Way;
 
 static Way way_of(const X86 *x86, unsigned index, X86Place place)
 {
     const IrEdge *edge = x86_edge_at(&x86->func->blocks[index], place);
-    return (Way){edge, map_after(x86, x86->plan, edge), x86->plan->blocks[index].probes[place],
+    return (Way){edge, map_after(x86, x86->plan, edge), &x86->plan->blocks[index].probes[place],
                  edge->block == (int)index + 1};
 }
 
@@ -100,11 +105,17 @@ static void aim(X86 *x86, uint8_t *displacement, const IrEdge *edge)
         x86->fixups[x86->fixup_count++] = (Fixup){displacement, edge->block};
 }
 
+/* All that an edge does before its jump. */
+static void set_out(X86 *x86, Way way, const RegMap *from)
+{
+    emit_remap(x86, from, way.to);
+    emit_probes(x86, way.probes, way.to, address(way.edge->pc));
+}
+
 /* An edge that goes on from the end of the hot code. */
 static void go_straight(X86 *x86, Way way, const RegMap *from)
 {
-    emit_remap(x86, from, way.to);
-    emit_probes(x86, way.probes);
+    set_out(x86, way, from);
     if (!way.falls)
         aim(x86, asm_jump(x86->as, NULL), way.edge);
 }
@@ -113,13 +124,12 @@ static void go_straight(X86 *x86, Way way, const RegMap *from)
 static void go_aside(X86 *x86, Way way, const RegMap *from, Cc cc)
 {
     bool remaps = !same_map(from, way.to);
-    if (!remaps && way.probes.counter == REC_NO_COUNTER && !way.probes.marker) {
+    if (!remaps && !has_probes(way.probes)) {
         aim(x86, asm_jump_if(x86->as, cc, NULL), way.edge);
         return;
     }
     begin_cold_if(x86, cc);
-    emit_remap(x86, from, way.to);
-    emit_probes(x86, way.probes);
+    set_out(x86, way, from);
     ledger_role(x86, remaps ? REC_ROLE_EXIT : REC_ROLE_COUNTER);
     uint8_t *displacement = asm_jump(x86->as, NULL);
     ledger_role(x86, REC_ROLE_EXIT);
@@ -148,11 +158,12 @@ static void emit_transfer(X86 *x86, unsigned index)
     const IrOp *op = x86->op;
     const IrBlock *block = &x86->func->blocks[index];
     bool calls = ir_is_call(op) && x86->options.returns;
-    emit_probes(x86, x86->plan->blocks[index].probes[X86_AT_TAKEN]);
     if (op->arg[0])
         asm_move(x86->as, RAX, use_any(x86, 0));
     ledger_role(x86, REC_ROLE_EXIT);
     emit_remap(x86, &x86->alloc.now, &x86->pinned);
+    emit_probes(x86, &x86->plan->blocks[index].probes[X86_AT_TAKEN], &x86->pinned,
+                op->arg[0] ? in_reg(RAX) : address(block->taken.pc));
     if (op->code == IR_CALL)
         add_link(x86, (calls ? asm_call : asm_jump)(x86->as, NULL), block->taken.pc, X86_LINK_JUMP);
     else if (op->code == IR_RETURN && x86->options.returns)
@@ -177,8 +188,7 @@ void emit_block_exit(X86 *x86, unsigned index)
     } else if (code == IR_EXIT) {
         Way way = way_of(x86, index, X86_AT_NEXT);
         ledger_role(x86, REC_ROLE_EXIT);
-        emit_remap(x86, &x86->alloc.now, &x86->pinned);
-        emit_probes(x86, way.probes);
+        set_out(x86, way, &x86->alloc.now);
         add_link(x86, asm_jump(x86->as, NULL), way.edge->pc, X86_LINK_EXIT);
     } else if (code == IR_TRAP) {
         emit_stop(x86, x86->op->aux);

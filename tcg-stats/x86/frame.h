@@ -9,11 +9,13 @@
 #define X86_FRAME_H
 
 #include "ir/ir.h"
+#include "record/transfer.h"
 #include "x86/asm.h"
 
 enum {
     X86_PAGE = 4096,
     X86_JUMP_SLOTS = 1 << 15,
+    X86_TRANSFERS = 512,
     X86_RETURN_STACK_BYTES = 512 << 10,
 };
 
@@ -37,7 +39,12 @@ struct X86Frame {
      * with the guest's MXCSR, so it does no floating point. */
     const uint8_t *(*find)(X86Frame *frame);
 
+    /* Called when `transfers` is full, to empty it. */
+    void (*drain)(X86Frame *frame);
+
     uint8_t *cursor;
+    uint64_t retired; /* with a block's instructions added as it is entered */
+    RecTransfer *next_transfer, *transfers_end;
     const uint8_t **return_top, **return_base;
     void *host_stack;
     uint64_t value;
@@ -56,6 +63,7 @@ struct X86Frame {
     uint32_t controls[4]; /* by IrRound */
     uint8_t flags_to_ir[64], flags_to_host[32];
 
+    RecTransfer transfers[X86_TRANSFERS];
     uint64_t spills[IR_MAX_BLOCK_OPS];
     const uint8_t *_Atomic jumps[X86_JUMP_SLOTS]; /* checked entries, by x86_jump_slot */
 };

@@ -1,39 +1,63 @@
-/* Counters and markers. They are added to code whose registers and layout are already decided, and
- * are accounted apart from it. */
+/* Counters, markers and reports of transfers. They are added to code whose registers and layout are
+ * already decided, and are accounted apart from it. */
 #include "x86/backend.h"
 
 enum { PTW_HEADER = 0x1202, PTW_BYTES = 6 };
 
-static void emit_counter(X86 *x86, uint32_t counter)
+static void emit_count(X86 *x86, uint32_t counter)
 {
-    RecRole role = ledger_role(x86, REC_ROLE_COUNTER);
     asm_op(x86->as, OP_GROUP5 | WIDE, GROUP5_INC,
            in_frame(X86_COUNTERS_OFFSET + (ptrdiff_t)(counter * sizeof(uint64_t))));
-    ledger_role(x86, role);
 }
 
-static void emit_marker(X86 *x86, uint32_t id)
+static void emit_marker(X86 *x86, uint32_t id, bool keep_rax)
 {
-    RecRole role = ledger_role(x86, REC_ROLE_MARKER);
+    Asm *as = x86->as;
     if (x86->options.markers == REC_MARKERS_PTWRITE) {
-        asm_move(x86->as, RAX, immediate(id));
-        asm_op(x86->as, OP_PTWRITE, STATE_PTWRITE, in_reg(RAX));
-    } else {
-        Operand packet = immediate(PTW_HEADER | (int64_t)id << 16);
-        if (!fits_int32(packet.value)) {
-            asm_move(x86->as, RAX, packet);
-            packet = in_reg(RAX);
-        }
-        asm_store(x86->as, at_base(X86_CURSOR, 0), packet);
-        asm_alu(x86->as, ALU_ADD, WIDE, in_reg(X86_CURSOR), immediate(PTW_BYTES));
+        asm_move(as, keep_rax ? RCX : RAX, in_reg(RAX));
+        asm_move(as, RAX, immediate(id));
+        asm_op(as, OP_PTWRITE, STATE_PTWRITE, in_reg(RAX));
+        asm_move(as, RAX, in_reg(keep_rax ? RCX : RAX));
+        return;
     }
-    ledger_role(x86, role);
+    Operand packet = immediate(PTW_HEADER | (int64_t)id << 16);
+    if (!fits_int32(packet.value)) {
+        asm_move(as, RCX, packet);
+        packet = in_reg(RCX);
+    }
+    asm_store(as, at_base(X86_CURSOR, 0), packet);
+    asm_alu(as, ALU_ADD, WIDE, in_reg(X86_CURSOR), immediate(PTW_BYTES));
 }
 
-void emit_probes(X86 *x86, X86Probes probes)
+static void emit_report(X86 *x86, const X86Probes *probes, const RegMap *map, Operand target)
 {
-    if (probes.marker)
-        emit_marker(x86, probes.marker);
-    if (probes.counter != REC_NO_COUNTER)
-        emit_counter(x86, probes.counter);
+    unsigned stack_pointer = x86->guest->stack_pointer;
+    Reg reg = reg_in_map(map, stack_pointer);
+    asm_move(x86->as, RAX, target);
+    asm_move(x86->as, RDX, reg == NO_REG ? home_of(stack_pointer) : in_reg(reg));
+    asm_move(x86->as, RCX, immediate(probes->reports | (int64_t)probes->kind << 32));
+    asm_call(x86->as, x86->stubs.transfer);
+}
+
+bool has_probes(const X86Probes *probes)
+{
+    return probes->counter != REC_NO_COUNTER || probes->marker || probes->reports ||
+           probes->retires;
+}
+
+void emit_probes(X86 *x86, const X86Probes *probes, const RegMap *map, Operand target)
+{
+    if (!has_probes(probes))
+        return;
+    RecRole role = ledger_role(x86, REC_ROLE_MARKER);
+    if (probes->marker)
+        emit_marker(x86, probes->marker, is_reg(target, RAX));
+    ledger_role(x86, REC_ROLE_COUNTER);
+    if (probes->counter != REC_NO_COUNTER)
+        emit_count(x86, probes->counter);
+    if (probes->reports)
+        emit_report(x86, probes, map, target);
+    if (probes->retires)
+        asm_alu(x86->as, ALU_ADD, WIDE, FRAME(retired), immediate(probes->retires));
+    ledger_role(x86, role);
 }

@@ -1,14 +1,6 @@
 /* Moves the globals from one RegMap to another: at the end of a block, and along edges. */
 #include "x86/backend.h"
 
-#include <string.h>
-
-static Reg find(const RegMap *map, unsigned global)
-{
-    const uint8_t *found = memchr(map->global, (int)global, REG_COUNT);
-    return found ? (Reg)(found - map->global) : NO_REG;
-}
-
 static void swap(Asm *as, Reg a, Reg b)
 {
     if (reg_class(a) == IR_CLASS_INT) {
@@ -23,7 +15,7 @@ static void swap(Asm *as, Reg a, Reg b)
 /* Puts the global in `reg` where `to` wants it. Whatever was there takes its place. */
 static void settle(Asm *as, RegMap *now, const RegMap *to, Reg reg)
 {
-    Reg target = find(to, now->global[reg]);
+    Reg target = reg_in_map(to, now->global[reg]);
     uint8_t displaced = now->global[target];
     if (displaced == NO_GLOBAL)
         asm_move(as, target, in_reg(reg));
@@ -39,7 +31,7 @@ void emit_remap(X86 *x86, const RegMap *from, const RegMap *to)
         return;
     RegMap now = *from;
     FOR_EACH_REG (reg)
-        if (now.global[reg] != NO_GLOBAL && find(to, now.global[reg]) == NO_REG) {
+        if (now.global[reg] != NO_GLOBAL && reg_in_map(to, now.global[reg]) == NO_REG) {
             asm_store(x86->as, home_of(now.global[reg]), in_reg(reg));
             metrics(x86)->syncs++;
             now.global[reg] = NO_GLOBAL;

@@ -27,6 +27,8 @@ void x86_init_frame(const X86 *x86, X86Frame *frame)
     frame->controls[IR_ROUND_DOWN] = MXCSR_DEFAULT | _MM_ROUND_DOWN;
     frame->controls[IR_ROUND_UP] = MXCSR_DEFAULT | _MM_ROUND_UP;
     frame->guest = x86->guest;
+    frame->next_transfer = frame->transfers;
+    frame->transfers_end = frame->transfers + X86_TRANSFERS;
 
     /* The stack's one lasting entry catches a return that no call made. */
     frame->return_base = (const uint8_t **)((uint8_t *)frame + X86_COUNTERS_OFFSET) - 1;
@@ -78,6 +80,16 @@ uint64_t x86_run_slow_op(X86Frame *frame)
     if (flags)
         _mm_setcsr(_mm_getcsr() | frame->flags_to_host[flags]);
     return result;
+}
+
+uint64_t x86_run_drain(X86Frame *frame)
+{
+    uint64_t target = frame->next_transfer[-1].target;
+    unsigned mxcsr = _mm_getcsr();
+    _mm_setcsr(MXCSR_DEFAULT);
+    frame->drain(frame);
+    _mm_setcsr(mxcsr);
+    return target;
 }
 
 void x86_recover(const X86 *x86, X86Frame *frame, const RegMap *map)

@@ -111,6 +111,27 @@ static void emit_miss(X86 *x86, Asm *as, const uint8_t *call_c, const uint8_t *t
     emit_leave(as, X86_LEFT_MISS, to_return);
 }
 
+static void emit_transfer(X86 *x86, Asm *as, const uint8_t *call_c)
+{
+    x86->stubs.transfer = as->at;
+    asm_store(as, saved(RBX), in_reg(RBX));
+    asm_move(as, RBX, FRAME(next_transfer));
+    asm_store(as, at_base(RBX, offsetof(RecTransfer, target)), in_reg(RAX));
+    asm_store(as, at_base(RBX, offsetof(RecTransfer, stack_pointer)), in_reg(RDX));
+    asm_store(as, at_base(RBX, offsetof(RecTransfer, translation)), in_reg(RCX));
+    asm_move(as, RCX, FRAME(retired));
+    asm_store(as, at_base(RBX, offsetof(RecTransfer, retired)), in_reg(RCX));
+    asm_op(as, OP_LEA | WIDE, RCX, at_base(RBX, sizeof(RecTransfer)));
+    asm_move(as, RBX, saved(RBX));
+    asm_store(as, FRAME(next_transfer), in_reg(RCX));
+    asm_alu(as, ALU_CMP, WIDE, in_reg(RCX), FRAME(transfers_end));
+    uint8_t *full = asm_skip_if(as, CC_E);
+    asm_plain(as, OP_RET, RAX);
+    asm_land(as, full);
+    asm_move(as, RAX, immediate((intptr_t)x86_run_drain));
+    asm_jump(as, call_c);
+}
+
 void x86_emit_lookup(const X86 *x86, Asm *as, bool call)
 {
     if (!x86->options.lookup) {
@@ -151,6 +172,7 @@ void x86_emit_stubs(X86 *x86, uint8_t *at)
     const uint8_t *call_c = as->at;
     emit_call_c(x86, as);
     emit_miss(x86, as, call_c, to_return);
+    emit_transfer(x86, as, call_c);
 
     stubs->wrong_return = as->at;
     asm_move(as, RSP, FRAME(return_base));

@@ -49,6 +49,9 @@ static inline const IrEdge *x86_edge_at(const IrBlock *block, X86Place place)
 typedef struct {
     uint32_t counter; /* or REC_NO_COUNTER */
     uint32_t marker;  /* or 0 */
+    uint32_t reports; /* the translation's id if this is reported as a RecTransfer, or 0 */
+    uint8_t kind;     /* of that transfer */
+    uint8_t retires;  /* instructions to add to X86Frame.retired */
 } X86Probes;
 
 #define X86_NO_PROBES ((X86Probes){.counter = REC_NO_COUNTER})
