@@ -36,3 +36,11 @@ void sort_keys(SortKey *keys, size_t count)
     if (from != keys)
         memcpy(keys, from, count * sizeof *keys);
 }
+
+size_t sort_count_below(const SortKey *keys, size_t count, uint64_t key)
+{
+    size_t below = 0;
+    for (; count > 1; count -= count / 2)
+        below += keys[below + count / 2 - 1].key < key ? count / 2 : 0;
+    return below + (count && keys[below].key < key);
+}

@@ -13,4 +13,7 @@ typedef struct {
 /* Ascending and stable, so sorting by a minor key and then by a major one orders by both. */
 void sort_keys(SortKey *keys, size_t count);
 
+/* How many of the sorted keys are less than `key`: the place of the first that is not. */
+size_t sort_count_below(const SortKey *keys, size_t count, uint64_t key);
+
 #endif

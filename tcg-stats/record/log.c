@@ -35,6 +35,12 @@ int rec_log_open(const char *folder, int flags)
     return open(path, flags | O_CLOEXEC, 0666);
 }
 
+bool rec_log_is_gone(const char *folder)
+{
+    g_autofree char *path = g_build_filename(folder, LOG_NAME, NULL);
+    return access(path, F_OK) != 0 && errno == ENOENT;
+}
+
 int rec_log_hold(const char *folder)
 {
     int fd = rec_log_open(folder, O_RDONLY);
@@ -128,12 +134,9 @@ bool rec_log_create(const char *folder, const RecConfig *config,
 {
     g_autoptr(GString) header = header_text(config, facts);
     drop_hold(&creator_hold);
-    if (mkdir(folder, 0777) == 0 && write_header(folder, header) &&
-        (creator_hold = map_hold(folder)))
+    if (write_header(folder, header) && (creator_hold = map_hold(folder)))
         return true;
-    const char *cause = g_strerror(errno);
-    rec_log_remove(folder);
-    return fail(error, "%s: cannot make the recording: %s", folder, cause);
+    return fail(error, "%s: cannot make the recording: %s", folder, g_strerror(errno));
 }
 
 void rec_log_remove(const char *folder)

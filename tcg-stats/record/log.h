@@ -7,13 +7,14 @@
 
 #include "record/format.h"
 
-/* Makes the recording `folder`, whose parent must exist. The run counts as alive from now until
+/* Makes the log in the empty `folder`. The run counts as alive from now until
  * this process has joined it and left it, or has ended. A fact may be NULL. */
 bool rec_log_create(const char *folder, const RecConfig *config,
                     const char *const facts[REC_FACT_COUNT], GError **error);
 
 /* Removes the folder and the files in it. */
 void rec_log_remove(const char *folder);
+bool rec_log_is_gone(const char *folder);
 
 /* A close-on-exec descriptor for the log, or -1 and errno. */
 int rec_log_open(const char *folder, int flags);

@@ -23,6 +23,6 @@ char *store_run_begin(const char *path, const StoreRunInfo *info, GError **error
  * the recording, and the last removes it; for the others this is cheap. *report is then NULL, or
  * text for the log that the caller frees: one line on what was saved and where, after a table of
  * the `hottest` blocks if that is not 0. */
-bool store_run_end(const char *recording, unsigned hottest, char **report, GError **error);
+bool store_run_end(const char *folder, unsigned hottest, char **report, GError **error);
 
 #endif

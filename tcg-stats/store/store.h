@@ -72,13 +72,17 @@ typedef struct {
     RecConfig config;                            /* what was recorded */
 } StoreRun;
 
+/* Whether the text would be taken for a run's number, and so cannot be a label. */
+bool store_names_run_number(const char *text);
+
 /* `which` is a run's number, a label, meaning its latest run, or NULL for the store's latest. */
 StoreRun *store_find_run(Store *store, const char *which, GError **error);
 void store_run_free(StoreRun *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StoreRun, store_run_free)
 
-/* The names of the tables that hold runs. Each has a column `run`, and no other column refers to a
- * run, so deleting or copying a run needs to know nothing else. The caller frees the vector. */
+/* The tables that hold runs: ours are named *_rows or pt_*. Each has a column `run`, and no other
+ * column refers to a run, so deleting or copying a run needs to know nothing else. The caller frees
+ * the vector. */
 GStrv store_run_tables(Store *store);
 
 #endif

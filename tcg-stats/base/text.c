@@ -1,0 +1,43 @@
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <stdbool.h>
+
+/* Format characters include those that reverse the direction of what follows. */
+static bool is_plain(gunichar character)
+{
+    if (!g_unichar_validate(character))
+        return false;
+    GUnicodeType type = g_unichar_type(character);
+    return type != G_UNICODE_CONTROL && type != G_UNICODE_FORMAT &&
+           type != G_UNICODE_LINE_SEPARATOR && type != G_UNICODE_PARAGRAPH_SEPARATOR;
+}
+
+char *text_plain(const char *text)
+{
+    GString *plain = g_string_new(NULL);
+    while (*text) {
+        if (g_ascii_isprint(*text) || is_plain(g_utf8_get_char_validated(text, -1))) {
+            const char *next = g_utf8_next_char(text);
+            g_string_append_len(plain, text, next - text);
+            text = next;
+        } else {
+            g_string_append_printf(plain, "\\x%02x", (guchar)*text++);
+        }
+    }
+    return g_string_free(plain, false);
+}
+
+CountText text_count(uint64_t count)
+{
+    CountText grouped = {""};
+    char digits[sizeof grouped.text];
+    int length = g_snprintf(digits, sizeof digits, "%" PRIu64, count);
+    char *out = grouped.text;
+    for (int i = 0; i < length; i++) {
+        if (i && (length - i) % 3 == 0)
+            *out++ = ',';
+        *out++ = digits[i];
+    }
+    return grouped;
+}

@@ -1,0 +1,19 @@
+/* Showing text that came from a file or a guest, and counts, to a person. */
+#ifndef BASE_TEXT_H
+#define BASE_TEXT_H
+
+#include <glib.h>
+#include <stdint.h>
+
+/* Valid UTF-8 on one line that cannot steer a terminal: each byte of a control character or of
+ * invalid UTF-8 becomes \xNN. The caller frees it. */
+char *text_plain(const char *text);
+
+typedef struct {
+    char text[sizeof "18,446,744,073,709,551,615"];
+} CountText;
+
+/* With thousands separators. Use it within one expression, as text_count(n).text. */
+CountText text_count(uint64_t count);
+
+#endif

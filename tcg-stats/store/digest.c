@@ -1,0 +1,39 @@
+#include "store/digest.h"
+
+static void free_string(void *string)
+{
+    g_string_free(string, true);
+}
+
+Digest *digest_new(const Recording *recording, GError **error)
+{
+    g_autoptr(Digest) digest = g_new0(Digest, 1);
+    digest->profile = profile_new(&recording->config);
+    digest->edges = g_array_set_size(g_array_new(false, true, sizeof(DigestEdge)), 1);
+    digest->thread_counts = g_ptr_array_new_with_free_func(free_string);
+
+    DigestWork work = {.recording = recording, .digest = digest, .profile = digest->profile};
+    work.symbols = g_array_new(false, false, sizeof(Symbols));
+    bool made = digest_blocks(&work, error);
+    if (made) {
+        digest_counts(&work);
+        digest_functions(&work);
+        profile_total(digest->profile);
+    }
+    g_array_unref(work.symbols);
+    g_free(work.first_translation);
+    g_free(work.by_place);
+    g_free(work.places);
+    g_free(work.invalidated_at);
+    g_free(work.called);
+    return made ? g_steal_pointer(&digest) : NULL;
+}
+
+void digest_free(Digest *digest)
+{
+    profile_free(digest->profile);
+    g_array_unref(digest->edges);
+    g_ptr_array_unref(digest->thread_counts);
+    g_free(digest->first_edge);
+    g_free(digest);
+}

@@ -1,0 +1,263 @@
+#include "store/save.h"
+
+#include "store/rows.h"
+#include "store/schema.h"
+
+#include <string.h>
+
+/* --- Processes and threads --- */
+
+static void save_processes(Store *store, int run, const Profile *profile)
+{
+    g_auto(Rows) rows = rows_new(store, "process_rows", run, 8, profile->process_count);
+    for (size_t i = 0; i < profile->process_count; i++) {
+        const ProfileProcess *process = &profile->processes[i];
+        rows_number(&rows, process->id);
+        rows_number(&rows, process->pid);
+        rows_number_if(&rows, process->parent, process->parent);
+        rows_text(&rows, process->program);
+        rows_number(&rows, process->end);
+        rows_number(&rows, process->code);
+        rows_number(&rows, process->flushes);
+        rows_number_if(&rows, profile->config.exec, process->retired);
+    }
+}
+
+static void save_threads(Store *store, int run, const Digest *digest)
+{
+    const Profile *profile = digest->profile;
+    g_auto(Rows) threads = rows_new(store, "thread_rows", run, 6, 0);
+    g_auto(Rows) phases = rows_new(store, "phase_rows", run, 4, 0);
+    for (size_t i = 0; i < profile->thread_count; i++) {
+        const ProfileThread *thread = &profile->threads[i];
+        const GString *counts = digest->thread_counts->len ? digest->thread_counts->pdata[i] : NULL;
+        uint64_t samples = 0;
+        for (RecPhase phase = 0; profile->config.sample_hz && phase < REC_PHASE_COUNT; phase++) {
+            samples += thread->samples[phase];
+            rows_number(&phases, thread->id);
+            rows_number(&phases, phase);
+            rows_text(&phases, profile_phase_name(phase));
+            rows_number(&phases, thread->samples[phase]);
+        }
+        rows_number(&threads, thread->id);
+        rows_number(&threads, thread->process);
+        rows_number(&threads, thread->tid);
+        rows_number_if(&threads, profile->config.exec, thread->retired);
+        rows_number_if(&threads, profile->config.sample_hz, samples);
+        rows_blob(&threads, counts ? counts->str : NULL, counts ? counts->len : 0);
+    }
+}
+
+static void save_events(Store *store, int run, const Profile *profile)
+{
+    g_auto(Rows) rows = rows_new(store, "event_rows", run, 5, profile->event_count);
+    for (size_t i = 0; i < profile->event_count; i++) {
+        const ProfileEvent *event = &profile->events[i];
+        rows_number(&rows, event->block + 1);
+        rows_number(&rows, event->insn);
+        rows_number(&rows, event->thread);
+        rows_number(&rows, event->stops);
+        rows_number(&rows, event->samples);
+    }
+}
+
+/* --- Code --- */
+
+static void save_modules(Store *store, int run, const Profile *profile)
+{
+    g_auto(Rows) rows = rows_new(store, "module_rows", run, 4, profile->module_count);
+    for (size_t i = 0; i < profile->module_count; i++) {
+        rows_number(&rows, i + 1);
+        rows_text(&rows, profile->modules[i].name);
+        rows_text(&rows, profile->modules[i].path);
+        rows_text(&rows, profile->modules[i].build_id);
+    }
+}
+
+static void save_functions(Store *store, int run, const Profile *profile)
+{
+    g_auto(Rows) rows = rows_new(store, "function_rows", run, 9, profile->function_count);
+    for (size_t i = 0; i < profile->function_count; i++) {
+        const ProfileFunction *function = &profile->functions[i];
+        rows_number(&rows, i + 1);
+        rows_number(&rows, function->module + 1);
+        rows_text(&rows, function->name);
+        rows_number(&rows, function->address);
+        rows_number(&rows, function->size);
+        rows_number_if(&rows, profile->config.exec, function->retired);
+        rows_number_if(&rows, profile->config.exec, function->calls);
+        rows_number_if(&rows, profile->config.sample_hz, function->samples);
+        rows_number_if(&rows, function->first_call, function->first_call);
+    }
+}
+
+/* The block's id, and then TRANSLATION_COLUMNS. */
+static void add_translation(Rows *rows, const RecConfig *config, const ProfileTranslation *each)
+{
+    rows_number(rows, each->block + 1);
+    rows_number(rows, each->id);
+    rows_number(rows, (uint64_t)each->process << ORIGIN_PROCESS_SHIFT |
+                          (each->id - each->region) << ORIGIN_MEMBER_SHIFT |
+                          each->spanning * ORIGIN_SPANNING |
+                          each->invalidated * ORIGIN_INVALIDATED |
+                          each->promoted * ORIGIN_PROMOTED);
+    rows_number_if(rows, config->exec, each->executions);
+    rows_number(rows, each->detail);
+    int64_t sizes[SIZES_COLUMNS] = {0};
+    memcpy(sizes, &each->metrics, sizeof each->metrics);
+    for (int i = 0; i < SIZES_COLUMNS; i++)
+        rows_number_if(rows, config->jit, sizes[i]);
+}
+
+static void save_blocks(Store *store, int run, const Profile *profile)
+{
+    const RecConfig *config = &profile->config;
+    g_auto(Rows) rows =
+        rows_new(store, "block_rows", run, 11 + TRANSLATION_COLUMN_COUNT, profile->block_count);
+    for (size_t i = 0; i < profile->block_count; i++) {
+        const ProfileBlock *block = &profile->blocks[i];
+        add_translation(&rows, config, &profile->translations[block->best]);
+        rows_number(&rows, block->function + 1);
+        rows_number(&rows, block->address);
+        rows_number(&rows, block->guest_insns | block->guest_bytes << SHAPE_BYTES_SHIFT |
+                               block->indirect << SHAPE_INDIRECT_SHIFT);
+        rows_blob(&rows, block->code, block->guest_bytes + block->guest_insns);
+        rows_number_if(&rows, config->exec, block->executions);
+        rows_number_if(&rows, config->exec, block->retired);
+        rows_number_if(&rows, config->sample_hz, block->samples);
+        rows_number(&rows, block->translations);
+        rows_number(&rows, block->invalidations);
+        rows_number(&rows, block->spanning);
+    }
+}
+
+static void save_other_translations(Store *store, int run, const Profile *profile)
+{
+    g_auto(Rows) rows = rows_new(store, "translation_rows", run, 1 + TRANSLATION_COLUMN_COUNT,
+                                 profile->translation_count - profile->block_count);
+    for (size_t i = 0; i < profile->translation_count; i++)
+        if (profile->blocks[profile->translations[i].block].best != i)
+            add_translation(&rows, &profile->config, &profile->translations[i]);
+}
+
+/* --- Instructions and edges, as JSON objects from a number to a count --- */
+
+/* Filled to a size at which SQLite still keeps a row within its page. */
+enum { OBJECT_FULL = 3000, LONGEST_MEMBER = 2 * sizeof "18446744073709551615" + sizeof ",\"\":" };
+
+typedef struct {
+    size_t length; /* 0 if it has no member */
+    char text[OBJECT_FULL + LONGEST_MEMBER];
+} Object;
+
+static char *put_decimal(char *out, uint64_t number)
+{
+    char *end = out + 1;
+    for (uint64_t rest = number; rest >= 10; rest /= 10)
+        end++;
+    for (char *digit = end; digit > out; number /= 10)
+        *--digit = (char)('0' + number % 10);
+    return end;
+}
+
+static void add_member(Object *object, uint64_t key, bool recorded, uint64_t count)
+{
+    char *out = object->text + object->length;
+    *out++ = object->length ? ',' : '{';
+    *out++ = '"';
+    out = stpcpy(put_decimal(out, key), "\":");
+    out = recorded ? put_decimal(out, count) : stpcpy(out, "null");
+    object->length = out - object->text;
+}
+
+/* Its text, which lasts until the next member is added; that starts a new object. */
+static const char *close_object(Object *object)
+{
+    stpcpy(object->text + object->length, object->length ? "}" : "{}");
+    object->length = 0;
+    return object->text;
+}
+
+typedef struct {
+    Rows rows;
+    const RecConfig *config;
+    uint32_t function;
+    uint64_t address;
+    Object executions, samples;
+} InsnRow;
+
+static void end_insn_row(InsnRow *row)
+{
+    if (!row->executions.length)
+        return;
+    const char *samples = close_object(&row->samples);
+    rows_number(&row->rows, row->function + 1);
+    rows_number(&row->rows, row->address);
+    rows_text(&row->rows, close_object(&row->executions));
+    rows_text(&row->rows, row->config->sample_hz ? samples : NULL);
+}
+
+static void add_insn(const ProfileInsn *insn, void *context)
+{
+    InsnRow *row = context;
+    if (insn->function != row->function ||
+        row->executions.length + row->samples.length >= OBJECT_FULL)
+        end_insn_row(row);
+    if (!row->executions.length) {
+        row->function = insn->function;
+        row->address = insn->address;
+    }
+    add_member(&row->executions, insn->address - row->address, row->config->exec, insn->executions);
+    if (insn->samples)
+        add_member(&row->samples, insn->address - row->address, true, insn->samples);
+}
+
+static void save_insns(Store *store, int run, const Profile *profile)
+{
+    InsnRow row = {.rows = rows_new(store, "insn_rows", run, 4, 0), .config = &profile->config};
+    profile_visit_insns(profile, NULL, add_insn, &row);
+    end_insn_row(&row);
+    rows_clear(&row.rows);
+}
+
+static void end_edge_row(Rows *rows, size_t first_source, Object *object)
+{
+    if (!object->length)
+        return;
+    rows_number(rows, first_source + 1);
+    rows_text(rows, close_object(object));
+}
+
+static void save_edges(Store *store, int run, const Digest *digest)
+{
+    g_auto(Rows) rows = rows_new(store, "edge_rows", run, 2, 0);
+    const DigestEdge *edges = (const DigestEdge *)digest->edges->data;
+    Object object = {0};
+    size_t first = 0;
+    for (size_t source = 0; source < digest->profile->block_count; source++) {
+        for (uint32_t at = digest->first_edge[source]; at; at = edges[at].next) {
+            if (source - first >= EDGE_ROW_SOURCES || object.length >= OBJECT_FULL) {
+                end_edge_row(&rows, first, &object);
+                first = source;
+            }
+            uint64_t key = (uint64_t)edges[at].target << EDGE_TARGET_SHIFT |
+                           (source - first) << EDGE_SOURCE_SHIFT | edges[at].kind;
+            add_member(&object, key, true, edges[at].count);
+        }
+    }
+    end_edge_row(&rows, first, &object);
+}
+
+void save_digest(Store *store, int run, const Digest *digest)
+{
+    const Profile *profile = digest->profile;
+    save_processes(store, run, profile);
+    save_threads(store, run, digest);
+    save_events(store, run, profile);
+    save_modules(store, run, profile);
+    save_functions(store, run, profile);
+    save_blocks(store, run, profile);
+    save_other_translations(store, run, profile);
+    save_insns(store, run, profile);
+    save_edges(store, run, digest);
+}

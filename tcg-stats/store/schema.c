@@ -1,0 +1,141 @@
+#include "store/schema.h"
+
+#include "store/pt.h"
+
+/* clang-format off */
+#define TRANSLATION_DEFINITIONS                                                                    \
+    "translation INTEGER, origin INTEGER, entries INTEGER, detail INTEGER,"                        \
+    " sizes0 INTEGER, sizes1 INTEGER, sizes2 INTEGER"
+
+static const char tables[] =
+    "CREATE TABLE run_rows (run INTEGER PRIMARY KEY, uuid TEXT NOT NULL UNIQUE, label TEXT,\n"
+    "  command TEXT, arch TEXT, cpu TEXT, options TEXT, sysroot TEXT, version TEXT,\n"
+    "  started_us INTEGER, ended_us INTEGER, jit INTEGER, exec INTEGER, sample_hz INTEGER,\n"
+    "  pt_source TEXT, pt_ring INTEGER, pt_max INTEGER, pt_only TEXT,\n"
+    "  state TEXT NOT NULL, exit_status INTEGER, signal INTEGER, retired INTEGER, dialect TEXT);\n"
+
+    "CREATE TABLE process_rows (run INTEGER, process INTEGER, pid INTEGER, parent INTEGER,\n"
+    "  program TEXT, ending INTEGER, code INTEGER, flushes INTEGER, retired INTEGER,\n"
+    "  PRIMARY KEY (run, process)) WITHOUT ROWID;\n"
+
+    /* `counts` is Digest.thread_counts, or NULL for a run's only thread. */
+    "CREATE TABLE thread_rows (run INTEGER, thread INTEGER, process INTEGER, tid INTEGER,\n"
+    "  retired INTEGER, samples INTEGER, counts BLOB, PRIMARY KEY (run, thread));\n"
+
+    "CREATE TABLE phase_rows (run INTEGER, thread INTEGER, phase INTEGER, name TEXT,\n"
+    "  samples INTEGER, PRIMARY KEY (run, thread, phase)) WITHOUT ROWID;\n"
+
+    "CREATE TABLE module_rows (run INTEGER, module INTEGER, name TEXT, path TEXT, build_id TEXT,\n"
+    "  PRIMARY KEY (run, module)) WITHOUT ROWID;\n"
+
+    "CREATE TABLE function_rows (run INTEGER, function INTEGER, module INTEGER, name TEXT,\n"
+    "  addr INTEGER, size INTEGER, retired INTEGER, calls INTEGER, samples INTEGER,\n"
+    "  first_call INTEGER, PRIMARY KEY (run, function)) WITHOUT ROWID;\n"
+
+    /* A block's row also holds its most-executed translation; translation_rows has the others. */
+    "CREATE TABLE block_rows (run INTEGER, block INTEGER, " TRANSLATION_DEFINITIONS ",\n"
+    "  function INTEGER, addr INTEGER, shape INTEGER, code BLOB, executions INTEGER,\n"
+    "  retired INTEGER, samples INTEGER, translations INTEGER, invalidations INTEGER,\n"
+    "  spanning INTEGER, PRIMARY KEY (run, block)) WITHOUT ROWID;\n"
+
+    "CREATE TABLE translation_rows (run INTEGER, block INTEGER, " TRANSLATION_DEFINITIONS ",\n"
+    "  PRIMARY KEY (run, translation)) WITHOUT ROWID;\n"
+
+    "CREATE TABLE event_rows (run INTEGER, block INTEGER, insn INTEGER, thread INTEGER,\n"
+    "  stops INTEGER, samples INTEGER, PRIMARY KEY (run, block, insn, thread)) WITHOUT ROWID;\n"
+
+    /* The next two hold many rows of their views in each of their own, as JSON objects from an
+     * instruction's offset, or from an edge's key, to a count. */
+    "CREATE TABLE insn_rows (run INTEGER, function INTEGER, addr INTEGER, executions TEXT,\n"
+    "  samples TEXT, PRIMARY KEY (run, function, addr)) WITHOUT ROWID;\n"
+
+    "CREATE TABLE edge_rows (run INTEGER, first_source INTEGER, edges TEXT);\n"
+    "CREATE INDEX edge_rows_by_source ON edge_rows (run, first_source);\n"
+
+    /* A zstd frame of details. A translation's `detail`, less `start`, is its place in the frame. */
+    "CREATE TABLE detail_rows (run INTEGER, start INTEGER, frame BLOB, PRIMARY KEY (run, start));\n";
+
+#define SIZES_BEFORE_PROBES                                                                        \
+    "  sizes0 & 65535 AS ops, sizes0 >> 16 & 65535 AS ops_opt,\n"                                  \
+    "  sizes0 >> 32 & 65535 AS host_bytes, sizes0 >> 48 & 65535 AS host_insns,\n"                  \
+    "  sizes1 & 65535 AS cold_bytes,\n"
+#define SIZES_AFTER_PROBES                                                                         \
+    "  sizes1 >> 32 & 65535 AS spills, sizes1 >> 48 & 65535 AS syncs,\n"                           \
+    "  sizes2 & 65535 AS fills, sizes2 >> 16 & 65535 AS helper_calls"
+#define TRANSLATION_SELECT                                                                         \
+    "SELECT run, origin >> 20 AS process, translation, block,\n"                                   \
+    "  translation - (origin >> 4 & 65535) AS region, entries AS executions,\n"                    \
+    SIZES_BEFORE_PROBES "  sizes1 >> 16 & 65535 AS probe_bytes,\n" SIZES_AFTER_PROBES ",\n"        \
+    "  origin & 1 AS promoted, origin >> 1 & 1 AS invalidated\n"
+#define INDIRECT_KINDS "WHEN 5 THEN 'indirect-jump' WHEN 6 THEN 'indirect-call' WHEN 7 THEN 'return'"
+#define JOIN_MODULE "LEFT JOIN module_rows m ON m.run = f.run AND m.module = f.module"
+
+static const char views[] =
+    "CREATE VIEW runs AS SELECT run, uuid, label, command, arch, cpu, version, options,\n"
+    "  pt_source, state, exit_status, signal, retired,\n"
+    "  datetime(started_us / 1000000, 'unixepoch') AS started,\n"
+    "  (ended_us - started_us) / 1e6 AS seconds, nullif(sample_hz, 0) AS sample_hz\n"
+    "FROM run_rows;\n"
+
+    "CREATE VIEW modules AS SELECT run, name AS module, path, build_id FROM module_rows;\n"
+
+    "CREATE VIEW processes AS SELECT run, process, pid, parent, program, retired,\n"
+    "  CASE ending WHEN 0 THEN 'exit' WHEN 1 THEN 'signal' WHEN 2 THEN 'exec' END AS ended_by,\n"
+    "  CASE ending WHEN 0 THEN code END AS exit_status,\n"
+    "  CASE ending WHEN 1 THEN code END AS signal, flushes\n"
+    "FROM process_rows;\n"
+
+    "CREATE VIEW threads AS SELECT run, process, thread, tid, retired, samples FROM thread_rows;\n"
+
+    "CREATE VIEW phases AS SELECT run, thread, name AS phase, samples FROM phase_rows;\n"
+
+    "CREATE VIEW functions AS SELECT f.run, m.name AS module, f.name AS function, addr, retired,\n"
+    "  calls, samples, first_call\n"
+    "FROM function_rows f " JOIN_MODULE ";\n"
+
+    "CREATE VIEW blocks AS SELECT b.run, block, m.name AS module, b.addr, f.name AS function,\n"
+    "  shape & 255 AS guest_insns, shape >> 8 & 65535 AS guest_bytes, executions, b.retired,\n"
+    "  b.samples, translations, invalidations, spanning,\n"
+    SIZES_BEFORE_PROBES SIZES_AFTER_PROBES ",\n"
+    "  CASE shape >> 24 " INDIRECT_KINDS " END AS indirect\n"
+    "FROM block_rows b LEFT JOIN function_rows f ON f.run = b.run AND f.function = b.function\n"
+    "  " JOIN_MODULE ";\n"
+
+    "CREATE VIEW translations AS " TRANSLATION_SELECT "FROM block_rows\n"
+    "UNION ALL " TRANSLATION_SELECT "FROM translation_rows;\n"
+
+    "CREATE VIEW insns AS SELECT f.run, m.name AS module, i.addr + j.key AS addr,\n"
+    "  f.name AS function, j.value AS executions,\n"
+    "  CASE WHEN i.samples = '{}' THEN 0 WHEN i.samples IS NOT NULL\n"
+    "    THEN coalesce(json_extract(i.samples, '$.' || j.key), 0) END AS samples\n"
+    "FROM function_rows f " JOIN_MODULE "\n"
+    "  JOIN insn_rows i ON i.run = f.run AND i.function = f.function, json_each(i.executions) j;\n"
+
+    "CREATE VIEW edges AS SELECT run, first_source + (j.key >> 4 & 63) AS source,\n"
+    "  nullif(j.key >> 10, 0) AS target,\n"
+    "  CASE j.key & 15 WHEN 1 THEN 'fallthrough' WHEN 2 THEN 'branch' WHEN 3 THEN 'jump'\n"
+    "    WHEN 4 THEN 'call' " INDIRECT_KINDS " END AS kind,\n"
+    "  j.value AS count\n"
+    "FROM edge_rows, json_each(edges) j;\n";
+/* clang-format on */
+
+static void create(Store *store)
+{
+    store_exec(store, "%s%s%s", tables, views, store_pt_schema);
+}
+
+/* Step N brings a store from version N to N + 1. A released step never changes: add another. */
+static void (*const steps[])(Store *store) = {create};
+
+int schema_version(void)
+{
+    return G_N_ELEMENTS(steps);
+}
+
+void schema_upgrade(Store *store, int version)
+{
+    for (; version < schema_version(); version++)
+        steps[version](store);
+    store_exec(store, "PRAGMA application_id = %d; PRAGMA user_version = %d", STORE_APPLICATION_ID,
+               version);
+}
