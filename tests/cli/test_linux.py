@@ -1,0 +1,129 @@
+"""Linux's behaviour: portable guests must print what they print on the host's own kernel."""
+
+import functools
+import os
+import re
+import shutil
+
+import harness
+
+MODES = {
+    "plain": [],
+    "sampled": ["-d", "tb-stats", "-sample", "10000"],
+    "tiny_cache": ["-d", "tb-stats", "-jit", "cache=64K,hot=2"],
+}
+PORTABLE = ["signals.c", "threads.c", "control_flow.cc", "changing_code.c", "system_calls.c",
+            "exec.c", "undisturbed.c"]
+
+
+def actor():
+    return harness.guest("linux/actor.c")
+
+
+class LikeTheHost(harness.TestCase):
+    def check(self, name):
+        source = harness.GUESTS / "linux" / name
+        native = self.dir / source.stem
+        self.command("g++" if source.suffix == ".cc" else "gcc", f"-I{harness.GUESTS}", source,
+                     "-o", native, *harness.guest_flags(source))
+        expected = self.command(native).stdout
+        self.assertTrue(expected.endswith("PASS\n"), expected)
+        for mode, options in MODES.items():
+            with self.subTest(mode):
+                result = self.tbemu(*options, harness.guest(source), status=None)
+                self.assertEqual((result.stdout, result.returncode), (expected, 0), result.stderr)
+        self.assertEqual(self.sql("SELECT DISTINCT state FROM runs"), [("complete",)])
+
+
+for name in PORTABLE:
+    setattr(LikeTheHost, f"test_{name.split('.')[0]}",
+            functools.partialmethod(LikeTheHost.check, name))
+
+
+class AddressSpace(harness.TestCase):
+    def test_is_laid_out_the_same_each_time(self):
+        program = harness.guest("linux/actor.c", "-O2")
+        first, second = (self.tbemu("-L", harness.SYSROOT, program, "cat", "/proc/self/maps").stdout
+                         for _ in range(2))
+        self.assertEqual(first, second)
+        code = re.findall(r"^\w+-(\w+) r-xp .* (/.*)", first, re.M)
+        self.assertEqual(len(code), 3, first)
+        self.assertLessEqual(max(int(end, 16) for end, _ in code), 1 << 31)
+        self.assertNotIn("tbemu", first)
+
+    def test_has_room_for_large_reservations(self):
+        if b"__asan_init" in harness.TBEMU.read_bytes():
+            self.skipTest("the address sanitizer leaves only 2 GiB")
+        address = int(self.tbemu(actor(), "reserve", 200 << 30).stdout, 16)
+        self.assertTrue(1 << 31 < address < 56 << 30, hex(address))
+
+    def test_a_library_at_a_reused_address_is_new_code(self):
+        one, two = (self.build(f"lib{n}.c", f"int value(void) {{ return {n}; }}", "-O2", "-shared")
+                    for n in (1, 2))
+        lines = self.tbemu("-L", harness.SYSROOT, "-d", "tb-stats",
+                           harness.guest("linux/plugins.c"), one, two, one).stdout.splitlines()
+        addresses, sums = zip(*map(str.split, lines))
+        self.assertEqual((len(set(addresses)), sums), (1, ("1000", "2000", "1000")))
+        entry = harness.symbols(one)["value"]
+        self.assertEqual(self.sql("SELECT module, addr, calls FROM functions"
+                                  " WHERE function = 'value' ORDER BY 1"),
+                         [("lib1", entry, 2000), ("lib2", entry, 1000)])
+
+
+class Sysroot(harness.TestCase):
+    def setUp(self):
+        super().setUp()
+        self.root = self.dir / "root"
+        (self.root / "proc").mkdir(parents=True)
+        (self.root / "only-here").write_text("inside\n")
+
+    def cat(self, path):
+        return self.tbemu("-L", "root", actor(), "cat", path).stdout
+
+    def test_comes_first_and_the_host_second(self):
+        (self.dir / "outside").write_text("outside\n")
+        self.assertEqual(self.cat("/only-here"), "inside\n")
+        self.assertEqual(self.cat(self.dir / "outside"), "outside\n")
+
+    def test_absolute_links_stay_inside(self):
+        (self.root / "link").symlink_to("/only-here")
+        self.assertEqual(self.cat("/link"), "inside\n")
+
+    def test_exec_looks_there_from_any_folder(self):
+        shutil.copy(actor(), self.root / "actor-here")
+        output = self.tbemu("-L", "root", actor(), "starve", "exec", "/actor-here", "args")
+        self.assertEqual(output.stdout, "/actor-here\n")
+
+
+class Exec(harness.TestCase):
+    def test_loader_variables_reach_guests_only(self):
+        preload = ["-E", "LD_PRELOAD=/absent.so,KEPT=1"]
+        guest = self.tbemu(*preload, actor(), "exec", actor(), "getenv", "LD_PRELOAD",
+                           "getenv", "TBEMU_HANDOFF")
+        self.assertEqual((guest.stdout, guest.stderr), ("/absent.so\nunset\n", ""))
+        host = self.tbemu(*preload, actor(), "exec", "/bin/sh", "-c", "echo $KEPT $LD_PRELOAD")
+        self.assertEqual((host.stdout, host.stderr), ("1\n", ""))
+
+    def test_options_hold_in_the_new_image(self):
+        output = self.tbemu("-r", "9.9", actor(), "fork", "exec", actor(), "uname").stdout
+        self.assertEqual(output.split()[:2], ["riscv64", "9.9"])
+
+    def test_a_missing_loader_is_an_error_for_the_caller(self):
+        program = harness.guest("linux/actor.c", "-O2", "-Wl,--dynamic-linker=/absent/ld.so")
+        result = self.tbemu(actor(), "exec", program, status=127)
+        self.assertEqual(result.stderr, "execv: No such file or directory\n")
+
+    def test_started_by_binfmt_misc(self):
+        """In a new user namespace, binfmt_misc has registrations of its own."""
+        harness.require("unshare")
+        (self.dir / "mount").mkdir()
+        private = ["unshare", "--user", "--map-root-user", "--mount", "sh", "-ec"]
+        mount = "mount -t binfmt_misc none mount"
+        if self.command(*private, mount, status=None).returncode:
+            self.skipTest("this kernel has no binfmt_misc for a user namespace")
+        os.symlink(actor(), self.dir / "actor")
+        for flags, argv0 in [("", "./actor"), ("P", "zero"), ("POF", "zero")]:
+            entry = rf":riscv:M:18:\xf3\x00::{harness.TBEMU}:{flags}"
+            script = (f"{mount}; printf %s '{entry}' >mount/register; "
+                      "bash -c 'exec -a zero ./actor args -h'")
+            self.assertEqual(self.command(*private, script).stdout, f"{argv0}\n-h\n", flags)

@@ -1,0 +1,64 @@
+// Code is rewritten, protected and unmapped while other threads run.
+#include "cases/code.h"
+
+enum { THREADS = 3, ROUNDS = 60 };
+static char *shared_code;
+static volatile int published, stop;
+
+// The value only grows, and none older than the last flush may be seen.
+static void *watch(UNUSED void *argument)
+{
+    while (!stop) {
+        int least = published;
+        __sync_synchronize();
+        if (((long (*)(void))shared_code)() < least)
+            return "stale";
+    }
+    return NULL;
+}
+
+// These threads get each other's addresses as soon as they are unmapped.
+static void *churn(void *number)
+{
+    for (int i = 0; i < ROUNDS; i++) {
+        int value = (int)(long)number * ROUNDS + i;
+        char *code = pages(1, RWX), text[32];
+        emit(code, value);
+        mprotect(code, PAGE, PROT_READ | PROT_EXEC);
+        snprintf(text, sizeof text, "%g", value * 0.5); // enough code to fill a tiny cache
+        if (call(code) != value || strtod(text, NULL) != value * 0.5)
+            return "wrong";
+        munmap(code, PAGE);
+    }
+    return NULL;
+}
+
+int main(void)
+{
+    pthread_t threads[THREADS];
+    shared_code = pages(1, RWX);
+    emit(shared_code, 0);
+    sync_code(shared_code, 8);
+    for (long i = 0; i < THREADS; i++)
+        pthread_create(&threads[i], NULL, i ? churn : watch, (void *)i);
+    for (int value = 1; value <= ROUNDS; value++) {
+#ifdef __x86_64__
+        shared_code[1] = (char)value;
+#else
+        *(volatile uint32_t *)shared_code = LI_A0(value);
+#endif
+        sync_code(shared_code, 8);
+        __sync_synchronize();
+        published = value;
+        usleep(200);
+    }
+    stop = 1;
+    for (int i = 0; i < THREADS; i++) {
+        void *problem = NULL;
+        pthread_join(threads[i], &problem);
+        check("thread", (u64)problem, 0);
+    }
+    char *moved = mremap(shared_code, PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, pages(1, RW));
+    check("moved code", call(moved), ROUNDS);
+    return done();
+}

@@ -1,0 +1,12 @@
+#!/bin/dash
+# runs: dash yes head wc expr
+set -eu
+[ "$(yes | head -n 100000 | wc -c)" = 200000 ]
+i=0
+while [ $i -lt 20 ]; do
+    i=$(/usr/bin/expr $i + 1)
+done
+printf '#!/bin/dash -e\necho "$%s"\n' 1 >script
+chmod +x script
+[ "$(./script word)" = word ]
+[ "$( (ulimit -n 16 && uname -m) )" = riscv64 ]
