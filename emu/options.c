@@ -24,10 +24,10 @@ static bool copy_setting(char *setting, size_t room, const char *value, GError *
 static bool set_sysroot(Launch *launch, const char *value, GError **error)
 {
     /* A folder that does not exist holds nothing, which is no error to QEMU either. */
-    g_autofree char *real = realpath(value, NULL);
+    g_autofree char *real = realpath(value, NULL) ?: g_canonicalize_filename(value, NULL);
     launch->has_sysroot = true;
     return copy_setting(settings.sysroot, sizeof settings.sysroot,
-                        real && strcmp(real, "/") != 0 ? real : "", error);
+                        *value && strcmp(real, "/") != 0 ? real : "", error);
 }
 
 static bool set_variables(Launch *launch, const char *value, GError **error)

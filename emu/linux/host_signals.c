@@ -83,7 +83,7 @@ void signals_install(const Process *process, int signal)
 
 void signals_init(Process *process)
 {
-    reserved = FAULTS | (sampler_rate() ? signal_bit(SAMPLER_SIGNAL) : 0);
+    reserved = FAULTS | sampler_signals();
     for (int signal = 1; signal <= SIGNAL_COUNT; signal++) {
         if (install(signal, &process->actions[signal]) == (uintptr_t)SIG_IGN) {
             process->actions[signal].handler = (uintptr_t)SIG_IGN;

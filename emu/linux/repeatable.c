@@ -28,7 +28,8 @@ void repeatable_seed(uint64_t seed)
 /* SplitMix64. */
 uint64_t repeatable_next_seed(void)
 {
-    uint64_t value = random_state += UINT64_C(0x9e3779b97f4a7c15);
+    const uint64_t step = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t value = atomic_fetch_add(&random_state, step) + step;
     value = (value ^ value >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
     value = (value ^ value >> 27) * UINT64_C(0x94d049bb133111eb);
     return value ^ value >> 31;
@@ -43,7 +44,7 @@ void repeatable_overwrite(uint64_t address, uint64_t size)
 
 uint64_t repeatable_now(void)
 {
-    return (uint64_t)(elapsed_ns += STEP_NS);
+    return (uint64_t)(atomic_fetch_add(&elapsed_ns, STEP_NS) + STEP_NS);
 }
 
 static struct timespec from_ns(int64_t nanoseconds)

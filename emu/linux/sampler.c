@@ -30,9 +30,9 @@ void sampler_init(unsigned samples_a_second)
     interrupts_calls = on_wall_time || !cpu_timers_wait_for_user_mode();
 }
 
-unsigned sampler_rate(void)
+uint64_t sampler_signals(void)
 {
-    return rate;
+    return rate ? signal_bit(SAMPLER_SIGNAL) : 0;
 }
 
 static int64_t cpu_time_ns(void)
@@ -93,7 +93,7 @@ void sampler_release(Thread *thread)
     thread->sampler.deferred = false;
 }
 
-bool sampler_owns(const Thread *thread, const siginfo_t *info)
+static bool is_tick(const Thread *thread, const siginfo_t *info)
 {
     return info->si_signo == SAMPLER_SIGNAL && info->si_code == SI_TIMER &&
            info->si_value.sival_ptr == &thread->sampler;
@@ -111,7 +111,7 @@ static int64_t samples_due(const Sampler *sampler, const siginfo_t *info)
 bool sampler_tick(Thread *thread, const siginfo_t *info, void *context)
 {
     Sampler *sampler = &thread->sampler;
-    if (!sampler_owns(thread, info))
+    if (!is_tick(thread, info))
         return false;
     for (int64_t due = sampler->running ? samples_due(sampler, info) : 0; due > 0; due--) {
         sampler->sampled_ns += period_ns;

@@ -23,8 +23,9 @@ typedef struct {
 } Sampler;
 
 /* Before any thread starts. 0 is for no samples. */
-void sampler_init(unsigned rate);
-unsigned sampler_rate(void);
+void sampler_init(unsigned samples_a_second);
+/* A signal set with SAMPLER_SIGNAL, or an empty one if there are no samples. */
+uint64_t sampler_signals(void);
 
 /* On the thread itself. A fork child has no timer, and starts its own. */
 void sampler_start(Thread *thread);
@@ -34,7 +35,6 @@ void sampler_stop(Thread *thread);
 void sampler_hold(void);
 void sampler_release(Thread *thread);
 
-bool sampler_owns(const Thread *thread, const siginfo_t *info);
 /* For the signal handler; false if the signal is not a tick. */
 bool sampler_tick(Thread *thread, const siginfo_t *info, void *context);
 

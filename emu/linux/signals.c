@@ -299,7 +299,7 @@ int64_t sys_rt_sigpending(Thread *thread, const uint64_t *args)
 {
     uint64_t set = 0;
     int64_t result = host_call(SYS_rt_sigpending, (uintptr_t)&set, args[1]);
-    set = (set | thread->signals.pending) & thread->signals.mask;
+    set = ((set & ~sampler_signals()) | thread->signals.pending) & thread->signals.mask;
     return copy_result(result, args[0], &set, args[1]);
 }
 
@@ -312,12 +312,13 @@ int64_t signals_wait(Thread *thread, long number, const uint64_t *args, uint64_t
         return -EINVAL;
     if (mask && !copy_in(&set, mask, sizeof set))
         return -EFAULT;
-    *host_mask = signals_host_mask(thread, set) | (sampler_rate() ? signal_bit(SAMPLER_SIGNAL) : 0);
+    *host_mask = signals_host_mask(thread, set) | sampler_signals();
     bool already = !signals->attention && signals->pending & ~set;
     int64_t result = already ? -EINTR : host_call_unless(&signals->attention, number, args);
     if (result == -EINTR && mask) {
         signals->wait_mask = set & ~SIGNALS_UNSTOPPABLE;
-        signals->was_waiting = signals->attention = true;
+        signals->was_waiting = true;
+        signals->attention = true;
     }
     return result;
 }
@@ -344,12 +345,20 @@ int64_t sys_rt_sigtimedwait(Thread *thread, const uint64_t *args)
         result = info.si_signo;
         thread->signals.attention = true; /* to unblock it on the host */
     } else {
-        result = blocking_call(thread, SYS_rt_sigtimedwait, args[0], (uintptr_t)&info, args[2],
-                               sizeof set);
-        if (result > 0 && sampler_owns(thread, &info))
-            return HOST_RESTART;
+        set &= ~sampler_signals();
+        result = blocking_call(thread, SYS_rt_sigtimedwait, (uintptr_t)&set, (uintptr_t)&info,
+                               args[2], sizeof set);
     }
     return args[1] ? copy_result(result, args[1], &info, sizeof info) : result;
+}
+
+int64_t sys_signalfd4(Thread *thread, const uint64_t *args)
+{
+    uint64_t set = 0;
+    if (!copy_in(&set, args[1], sizeof set))
+        return -EFAULT;
+    set &= ~sampler_signals();
+    return blocking_call(thread, SYS_signalfd4, args[0], (uintptr_t)&set, args[2], args[3]);
 }
 
 bool signals_are_due(const Thread *thread)

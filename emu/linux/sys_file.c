@@ -55,6 +55,17 @@ int64_t sys_readlinkat(Thread *thread, const uint64_t *args)
     return copy_result((int64_t)size, args[2], emu.program, size);
 }
 
+/* The host's folder comes first, so that what a guest then writes in /var/tmp or in its home does
+ * not land in the sysroot's empty one. */
+int64_t sys_chdir(Thread *thread, const uint64_t *args)
+{
+    Path path;
+    int64_t result = syscall_forward(thread, SYS_chdir, args);
+    if (result == -ENOENT && path_read(&path, AT_FDCWD, args[0], true) == 0)
+        return blocking_call(thread, SYS_chdir, (uintptr_t)path.host);
+    return result;
+}
+
 static int64_t give_stat(int64_t result, const struct stat *host, uint64_t address)
 {
     struct {

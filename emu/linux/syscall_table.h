@@ -24,7 +24,7 @@
     HOST(45, truncate, "Pl")                    HOST(88, utimensat, "dPxa")                        \
     HOST(53, fchmodat, "dPo")                   HOST(452, fchmodat2, "dPoa")                       \
     HOST(54, fchownat, "dPiia")                 HOST(166, umask, "o")                              \
-    HOST(17, getcwd, "xu")                      HOST(49, chdir, "P")                               \
+    HOST(17, getcwd, "xu")                      OWN(49, chdir, "s")                                \
     HOST(50, fchdir, "f")                       HOST(51, chroot, "P")                              \
     HOST(5, setxattr, "Psxux")                  HOST(6, lsetxattr, "Lsxux")                        \
     HOST(7, fsetxattr, "fsxux")                 HOST(8, getxattr, "Psxu")                          \
@@ -60,7 +60,7 @@
     OWN(72, pselect6, "ixxxxx")                 OWN(73, ppoll, "xuxxu")                            \
     HOST(20, epoll_create1, "x")                OWN(21, epoll_ctl, "fifx")                         \
     OWN(22, epoll_pwait, "fxiixu")              OWN(441, epoll_pwait2, "fxixxu")                   \
-    HOST(19, eventfd2, "ix")                    HOST(74, signalfd4, "ixux")                        \
+    HOST(19, eventfd2, "ix")                    OWN(74, signalfd4, "ixux")                         \
     HOST(26, inotify_init1, "x")                HOST(27, inotify_add_watch, "fLx")                 \
     HOST(28, inotify_rm_watch, "fi")            HOST(262, fanotify_init, "xx")                     \
     HOST(263, fanotify_mark, "fxxdL")                                                              \

@@ -90,7 +90,8 @@ class ProcessTree(harness.TestCase):
         for rate in ([], ["-sample", 5000]):
             self.tbemu("-d", "tb-stats", *rate, actor(), "sleep", "sleep", "fork", "exec", actor(),
                        "spin", 500_000_000)
-            [(address, samples)] = self.sql("SELECT addr, samples FROM blocks ORDER BY 2 DESC LIMIT 1")
+            [(address, samples)] = self.sql("SELECT addr, samples FROM blocks"
+                                            " ORDER BY 2 DESC LIMIT 1")
             self.assertEqual(address, harness.symbols(actor())["counted_loop"])
             self.assertGreater(samples, 100 if rate else 5)
             self.store.unlink()

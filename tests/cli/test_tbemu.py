@@ -16,12 +16,13 @@ class Options(harness.TestCase):
                      "QEMU_UNAME": "5.99", "C": "set"}
         for options, env in [
             ([], {}),
-            (["-E", "A=1,B=2", "-E", "A=", "-U", "B,C", "-0", "zero", "--r", "6.1", "--"], {"C": ""}),
+            (["-E", "A=1,B=2", "-E", "A=", "-U", "B,C", "-0", "zero", "--r", "6.1", "--"],
+             {"C": ""}),
             ([], variables),
             (["-r", "6.2", "-E", "A=2"], variables),
         ]:
-            ours, theirs = (run(*options, *words, env=env).stdout for run in (self.tbemu, self.qemu))
-            self.assertEqual(ours, theirs)
+            self.assertEqual(self.tbemu(*options, *words, env=env).stdout,
+                             self.qemu(*options, *words, env=env).stdout)
 
     def test_exit_status_is_the_guests(self):
         self.tbemu(actor(), "exit", 256 + 42, status=42)
@@ -83,8 +84,8 @@ class Refusals(harness.TestCase):
             ("-d tb-stats:bogus", "level 'bogus'"), ("-d tb-stats:all:x", "'x'"),
             ("-E A", "'A' is not VAR=VALUE"), ("-s big", "-s: .*big"), ("-seed x", "-seed: "),
             ("-cpu bogus", "processor 'bogus'"), ("-cpu rv64,v=true", "'v=true'"),
-            ("-dfilter 5", "'5' is not"), ("-dfilter 9..1", "ends before"), ("-jit bogus=1", "bogus"),
-            ("-pt bogus", "bogus"), ("-o store", "-o needs -d tb-stats"),
+            ("-dfilter 5", "'5' is not"), ("-dfilter 9..1", "ends before"),
+            ("-jit bogus=1", "bogus"), ("-pt bogus", "bogus"), ("-o store", "-o needs -d tb-stats"),
             ("-d tb-stats -label 12", "12"), ("-D absent/log", "absent/log: .*No such file"),
             ("-d tb-stats -o absent/store", "absent/store"),
         ]:
@@ -193,7 +194,8 @@ class Logs(harness.TestCase):
 
     def test_unimp_guest_errors_and_page(self):
         self.assertEqual(self.log("-d", "unimp", actor(), "unknown"), "Unsupported syscall: 9999\n")
-        self.assertRegex(self.log("-d", "guest_errors", actor(), "null"), r"\ASIGSEGV .*store_to_null")
+        self.assertRegex(self.log("-d", "guest_errors", actor(), "null"),
+                         r"\ASIGSEGV .*store_to_null")
         self.assertRegex(self.log("-d", "page", actor()), r"(?m)^0+10000-\w+ \w+ r-x$")
 
     def test_the_log_outlives_every_descriptor(self):

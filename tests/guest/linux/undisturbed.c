@@ -3,6 +3,7 @@
 
 #include <poll.h>
 #include <sys/epoll.h>
+#include <sys/signalfd.h>
 
 enum { LARGE = 16 << 20 };
 
@@ -25,7 +26,7 @@ int main(void)
     sigset_t all, pending;
     sigfillset(&all);
     int poller = epoll_create1(0), zero = open("/dev/zero", O_RDONLY), ends[2];
-    int disturbed = pipe(ends);
+    int disturbed = pipe(ends), signals = signalfd(-1, &all, 0);
     char *buffer = pages(LARGE / PAGE, RW);
     pthread_t reader;
     pthread_create(&reader, NULL, drain, ends);
@@ -35,7 +36,7 @@ int main(void)
         work();
         sigprocmask(i % 2 ? SIG_BLOCK : SIG_UNBLOCK, &all, NULL);
         disturbed += nanosleep(&moment, NULL) != 0;
-        disturbed += poll(NULL, 0, 1) != 0;
+        disturbed += poll(&(struct pollfd){signals, POLLIN, 0}, 1, 1) != 0;
         disturbed += epoll_wait(poller, &event, 1, 1) != 0;
         disturbed += ERR(sigtimedwait(&all, NULL, &moment)) != EAGAIN;
         disturbed += read(zero, buffer, LARGE) != LARGE;
