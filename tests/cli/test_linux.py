@@ -122,8 +122,8 @@ class Exec(harness.TestCase):
         if self.command(*private, mount, status=None).returncode:
             self.skipTest("this kernel has no binfmt_misc for a user namespace")
         os.symlink(actor(), self.dir / "actor")
-        for flags, argv0 in [("", "./actor"), ("P", "zero"), ("POF", "zero")]:
+        for flags, argv0 in [("", self.dir / "actor"), ("P", "zero"), ("POF", "zero")]:
             entry = rf":riscv:M:18:\xf3\x00::{harness.TBEMU}:{flags}"
             script = (f"{mount}; printf %s '{entry}' >mount/register; "
-                      "bash -c 'exec -a zero ./actor args -h'")
+                      f"bash -c 'exec -a zero {self.dir}/actor args -h'")
             self.assertEqual(self.command(*private, script).stdout, f"{argv0}\n-h\n", flags)
