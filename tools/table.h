@@ -29,8 +29,14 @@ void table_column(Table *table, const char *name);
  * table_count(table_field(record, "blocks"), count). */
 Table *table_field(Table *table, const char *name);
 
+/* For a TABLE_RECORD in text: a heading before the next field. */
+void table_section(Table *table, const char *title);
+
+/* Leaves these columns out of text. */
+void table_hide(Table *table, const char *columns);
+
 /* Says that text may leave these columns out, the first named first, to fit a terminal. If that is
- * not enough, the longest text is cut. */
+ * not enough, the longest text is cut. One that holds only nulls is always left out. */
 void table_optional(Table *table, const char *columns);
 
 /* Each fills the next cell, row by row. */
@@ -42,6 +48,8 @@ void table_count(Table *table, uint64_t count);              /* with thousands s
 void table_address(Table *table, uint64_t address);          /* 0x1f; a string in JSON */
 void table_real(Table *table, double number, int decimals);  /* NaN gives a null */
 void table_percent(Table *table, double part, double whole); /* null if `whole` is 0 */
+
+enum { TABLE_ALL_DECIMALS = -1 };
 
 /* A count if it was `recorded`, else a null. */
 void table_count_if(Table *table, bool recorded, uint64_t count);
@@ -63,8 +71,15 @@ TableStyle table_stdout_style(Format format);
 
 void table_render(const Table *table, TableStyle style, GString *out);
 
+/* The columns that the table needs as text, with nothing left out or cut. */
+unsigned table_text_width(const Table *table);
+
 /* To standard output. */
 void table_print(const Table *table, Format format);
+
+/* For more rows than memory holds: between rows, prints those so far and forgets them. table_print
+ * prints the rest. In text no column is left out or cut, and columns only grow. */
+void table_flush(Table *table, Format format);
 
 /* A report of several tables, of which any may be NULL. Text shows each, JSON is an object that
  * holds each under its name, and CSV is `csv` alone. */

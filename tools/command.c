@@ -1,0 +1,88 @@
+/* What commands share. The list of them, and their command lines, are in commands.c. */
+#include "tools/command.h"
+
+#include "base/text.h"
+#include "store/settle.h"
+#include "tools/suggest.h"
+
+#include <stdio.h>
+
+void command_warn(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *message = g_strdup_vprintf(format, args);
+    va_end(args);
+    g_autofree char *plain = text_plain(message);
+    fprintf(stderr, "tbstats: %s\n", plain);
+}
+
+Store *command_open(const char *path, GError **error)
+{
+    Store *store = store_open(path, STORE_EXISTING, error);
+    if (!store && g_str_equal(path, STORE_DEFAULT_PATH) && !g_file_test(path, G_FILE_TEST_EXISTS)) {
+        g_clear_error(error);
+        (void)fail(error,
+                   "%s: no such store here; make one with `tbemu -d tb-stats PROGRAM`, or "
+                   "name another with -i",
+                   path);
+    }
+    g_autoptr(GError) trouble = NULL;
+    if (store && !settle_all(store, SETTLE_LIVE_TOO, &trouble))
+        command_warn("a recording could not be saved: %s", trouble->message);
+    return store;
+}
+
+bool command_open_store(Invocation *call, GError **error)
+{
+    if (!call->store)
+        call->store = command_open(call->store_path, error);
+    return call->store != NULL;
+}
+
+static void warn_of_state(const Invocation *call)
+{
+    const StoreRun *run = call->run;
+    if (g_str_equal(run->state, "running") && store_read_only(call->store))
+        command_warn("run %d is unfinished, and the store is read-only: these are its counts when "
+                     "it was last saved",
+                     run->run);
+    else if (g_str_equal(run->state, "running"))
+        command_warn("run %d is still running: these are its counts so far", run->run);
+    else if (g_str_equal(run->state, "killed"))
+        command_warn("run %d was killed: its counts can be off by one for each thread", run->run);
+    else if (g_str_equal(run->state, "truncated"))
+        command_warn("run %d is truncated: part of it was not recorded", run->run);
+}
+
+bool command_open_run(Invocation *call, GError **error)
+{
+    if (call->run)
+        return true;
+    if (!command_open_store(call, error))
+        return false;
+    call->run = store_find_run(call->store, call->which_run, error);
+    if (call->run)
+        warn_of_state(call);
+    return call->run != NULL;
+}
+
+bool command_lacks(const Invocation *call, const char *what, const char *flag, GError **error)
+{
+    return fail(error, "run %d has no %s: record it with tbemu %s", call->run->run, what, flag);
+}
+
+int command_choose(const char *what, const char *word, const char *const *choices, GError **error)
+{
+    Suggestion suggestion = {.word = word};
+    for (int i = 0; choices[i]; i++) {
+        if (g_str_equal(word, choices[i]))
+            return i;
+        suggest_offer(&suggestion, choices[i]);
+    }
+    g_autofree char *list = g_strjoinv(", ", (char **)choices);
+    g_autofree char *all = g_strconcat("; choose from ", list, NULL);
+    g_autofree char *hint = suggest_text(&suggestion, all);
+    (void)fail_usage(error, "unknown %s '%s'%s", what, word, hint);
+    return -1;
+}

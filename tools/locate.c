@@ -1,0 +1,159 @@
+#include "tools/locate.h"
+
+#include "base/parse.h"
+#include "base/text.h"
+#include "tools/scope.h"
+
+#include <inttypes.h>
+
+enum { ANY_MODULE = -1, CANDIDATES_LISTED = 20 };
+
+typedef struct {
+    const Profile *profile;
+    int module;
+    GPtrArray *starting,
+        *holding; /* blocks that start at an address sought, and others that hold one */
+} Search;
+
+char *locate_describe(const ProfileFunction *function, uint64_t address)
+{
+    if (address == function->address)
+        return g_strdup(function->name);
+    return g_strdup_printf("%s+0x%" PRIx64, function->name, address - function->address);
+}
+
+static bool in_module(const Search *search, uint32_t module)
+{
+    return search->module == ANY_MODULE || (uint32_t)search->module == module;
+}
+
+static void seek_address(Search *search, uint32_t module, uint64_t address)
+{
+    const Profile *profile = search->profile;
+    size_t first = profile_first_block(profile, module, address - MIN(address, IR_MAX_BLOCK_BYTES));
+    size_t end = profile_first_block(profile, module, address + 1);
+    for (size_t i = first; i < end; i++) {
+        ProfileBlock *block = &profile->blocks[i];
+        if (address - block->address < block->guest_bytes)
+            g_ptr_array_add(block->address == address ? search->starting : search->holding, block);
+    }
+}
+
+/* Returns whether any function has the name. */
+static bool seek_function(Search *search, const char *name, uint64_t offset)
+{
+    bool named = false;
+    for (size_t i = 0; i < search->profile->function_count; i++) {
+        const ProfileFunction *function = &search->profile->functions[i];
+        if (in_module(search, function->module) && g_str_equal(function->name, name)) {
+            seek_address(search, function->module, function->address + offset);
+            named = true;
+        }
+    }
+    return named;
+}
+
+static bool parse_address(const char *text, uint64_t *address)
+{
+    text += g_ascii_strncasecmp(text, "0x", 2) == 0 ? 2 : 0;
+    guint64 number = 0;
+    bool parsed = g_ascii_string_to_unsigned(text, 16, 0, UINT64_MAX - 1, &number, NULL);
+    *address = number;
+    return parsed;
+}
+
+/* A name comes first, since `add` and `face` are also numbers in hex. */
+static bool seek_place(Search *search, const char *text, GError **error)
+{
+    const Profile *profile = search->profile;
+    uint64_t number = 0;
+    if (seek_function(search, text, 0))
+        return true;
+    if (parse_address(text, &number)) {
+        for (uint32_t module = 0; module < profile->module_count; module++)
+            if (in_module(search, module))
+                seek_address(search, module, number);
+        return true;
+    }
+    const char *plus = strrchr(text, '+');
+    bool offset = plus && parse_number(plus + 1, 0, UINT32_MAX, &number, NULL);
+    g_autofree char *name = offset ? g_strndup(text, plus - text) : g_strdup(text);
+    if (offset && seek_function(search, name, number))
+        return true;
+    if (search->module != ANY_MODULE)
+        return fail(error, "no function '%s' ran in %s", name,
+                    profile->modules[search->module].name);
+    return scope_no_function(profile, name, error);
+}
+
+/* Returns what follows "MODULE:", or all the text. */
+static const char *take_module(Search *search, const char *text, GError **error)
+{
+    const Profile *profile = search->profile;
+    for (size_t i = 0; i < profile->module_count; i++) {
+        size_t length = strlen(profile->modules[i].name);
+        if (strncmp(text, profile->modules[i].name, length) == 0 && text[length] == ':') {
+            search->module = (int)i;
+            return text + length + 1;
+        }
+    }
+    const char *colon = strchr(text, ':');
+    if (!colon || colon[1] == ':')
+        return text;
+    for (size_t i = 0; i < profile->function_count; i++)
+        if (g_str_has_prefix(text, profile->functions[i].name) &&
+            strchr(profile->functions[i].name, ':'))
+            return text;
+    g_autofree char *name = g_strndup(text, colon - text);
+    scope_no_module(profile, name, error);
+    return NULL;
+}
+
+static void fail_ambiguous(const Profile *profile, const char *text, const GPtrArray *blocks,
+                           GError **error)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (unsigned i = 0; i < MIN(blocks->len, CANDIDATES_LISTED); i++) {
+        const ProfileBlock *block = blocks->pdata[i];
+        g_autofree char *place =
+            locate_describe(profile_function_of(profile, block), block->address);
+        g_string_append_printf(list, "\n  tb:%td  %s:0x%" PRIx64 "  %s",
+                               block - profile->blocks + 1, profile_module_of(profile, block)->name,
+                               block->address, place);
+        if (profile->config.exec)
+            g_string_append_printf(list, "  executions: %s", text_count(block->executions).text);
+    }
+    if (blocks->len > CANDIDATES_LISTED)
+        g_string_append_printf(list, "\n  and %u more", blocks->len - CANDIDATES_LISTED);
+    (void)fail(error, "'%s' could be any of %u blocks:%s", text, blocks->len, list->str);
+}
+
+static const ProfileBlock *block_with_id(const Profile *profile, const char *id, GError **error)
+{
+    uint64_t number = 0;
+    if (profile->block_count && parse_number(id, 1, profile->block_count, &number, NULL))
+        return &profile->blocks[number - 1];
+    (void)fail(error, "run %d has no block tb:%s; it has %zu blocks", profile->run, id,
+               profile->block_count);
+    return NULL;
+}
+
+const ProfileBlock *locate_block(const Profile *profile, const char *text, GError **error)
+{
+    if (g_str_has_prefix(text, "tb:"))
+        return block_with_id(profile, text + strlen("tb:"), error);
+    g_autoptr(GPtrArray) starting = g_ptr_array_new();
+    g_autoptr(GPtrArray) holding = g_ptr_array_new();
+    Search search = {profile, ANY_MODULE, starting, holding};
+    const char *place = take_module(&search, text, error);
+    if (!place || !seek_place(&search, place, error))
+        return NULL;
+    const GPtrArray *found = starting->len ? starting : holding;
+    if (found->len == 1)
+        return found->pdata[0];
+    if (found->len)
+        fail_ambiguous(profile, text, found, error);
+    else
+        (void)fail(error, "no code at '%s' ran in run %d", text, profile->run);
+    return NULL;
+}
