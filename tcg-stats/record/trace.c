@@ -39,6 +39,7 @@ void trace_close(TraceWriter *writer)
 
 void trace_abandon(TraceWriter *writer)
 {
+    trace_files_after_fork();
     release(writer, true);
 }
 

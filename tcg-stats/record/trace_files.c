@@ -6,6 +6,8 @@
 #define ZSTD_STATIC_LINKING_ONLY
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/uio.h>
@@ -24,37 +26,93 @@ void *trace_reserve(void *at, size_t size, int protection)
     return memory;
 }
 
-/* Opens a file that is to grow to `size`. Past its limit the guest would get a SIGXFSZ. */
-static int open_to_grow(const char *path, uint64_t size)
+/* --- Access. The guest's soft limits are the process's, so they are lifted for a moment. --- */
+
+static const int resources[] = {RLIMIT_NOFILE, RLIMIT_FSIZE};
+static atomic_flag lifting;
+
+typedef struct {
+    int fd;
+    struct rlimit limits[G_N_ELEMENTS(resources)];
+    bool lifted;
+} Access;
+
+static void lift_limits(Access *access)
 {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur) {
-        errno = EFBIG;
-        return -1;
+    for (size_t i = 0; i < G_N_ELEMENTS(resources); i++) {
+        struct rlimit *limit = &access->limits[i];
+        getrlimit(resources[i], limit);
+        setrlimit(resources[i], &(struct rlimit){limit->rlim_max, limit->rlim_max});
     }
-    return open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    access->lifted = true;
 }
 
-static void close_keeping_errno(int fd)
+static bool may_grow_to(uint64_t size)
+{
+    struct rlimit limit;
+    errno = EFBIG;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && size <= limit.rlim_cur;
+}
+
+/* Opens a file that is to grow to `size`, which must not raise SIGXFSZ. */
+static Access begin_access(const char *path, uint64_t size)
+{
+    while (atomic_flag_test_and_set(&lifting))
+        sched_yield();
+    Access access = {.fd = -1};
+    for (;;) {
+        if (may_grow_to(size))
+            access.fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+        if (access.fd >= 0 || access.lifted)
+            return access;
+        lift_limits(&access);
+    }
+}
+
+static void end_access(const Access *access)
 {
     int cause = errno;
-    close(fd);
+    if (access->fd >= 0)
+        close(access->fd);
+    for (size_t i = 0; access->lifted && i < G_N_ELEMENTS(resources); i++)
+        setrlimit(resources[i], &access->limits[i]);
+    atomic_flag_clear(&lifting);
     errno = cause;
+}
+
+void trace_files_after_fork(void)
+{
+    atomic_flag_clear(&lifting);
 }
 
 /* The blocks are allocated first, so that a full disk cannot raise SIGBUS later. */
 static bool map_file(const char *path, off_t offset, off_t size, void *at)
 {
-    int fd = open_to_grow(path, offset + size);
-    if (fd < 0)
-        return false;
-    while ((errno = posix_fallocate(fd, offset, size)) == EINTR)
+    Access access = begin_access(path, offset + size);
+    while (access.fd >= 0 && (errno = posix_fallocate(access.fd, offset, size)) == EINTR)
         continue;
-    bool mapped = !errno && mmap(at, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd,
-                                 offset) != MAP_FAILED;
-    close_keeping_errno(fd);
+    bool mapped = !errno && mmap(at, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+                                 access.fd, offset) != MAP_FAILED;
+    end_access(&access);
     return mapped;
 }
+
+static bool write_at(const char *path, const uint8_t *bytes, size_t size, uint64_t offset)
+{
+    Access access = begin_access(path, offset + size);
+    while (access.fd >= 0 && size) {
+        ssize_t written = TEMP_FAILURE_RETRY(pwrite(access.fd, bytes, size, (off_t)offset));
+        if (written <= 0)
+            break;
+        bytes += written;
+        offset += written;
+        size -= written;
+    }
+    end_access(&access);
+    return !size;
+}
+
+/* --- The files --- */
 
 /* The run's first thread does this, while it is the only one. */
 static void start_run(TraceRun *run, const RecPtConfig *config)
@@ -112,27 +170,7 @@ bool trace_files_map_segment(const TraceFiles *files, unsigned index, TraceSegme
 
 void trace_files_drop_segments(const TraceFiles *files)
 {
-    if (truncate(files->buffer_path, TRACE_PAGE) < 0)
-        return; /* they go with the recording */
-}
-
-static bool write_at(const char *path, const uint8_t *bytes, size_t size, uint64_t offset)
-{
-    int fd = open_to_grow(path, offset + size);
-    if (fd < 0)
-        return false;
-    while (size) {
-        ssize_t written = pwrite(fd, bytes, size, (off_t)offset);
-        if (written < 0 && errno == EINTR)
-            continue;
-        if (written <= 0)
-            break;
-        bytes += written;
-        offset += written;
-        size -= written;
-    }
-    close_keeping_errno(fd);
-    return !size;
+    (void)!truncate(files->buffer_path, TRACE_PAGE); /* or else they go with the recording */
 }
 
 bool trace_files_append(TraceFiles *files, TraceRecord record, const void *bytes)
@@ -181,6 +219,5 @@ void trace_files_stop(const TraceFiles *files, PtGap reason, const char *cause)
     struct iovec line[G_N_ELEMENTS(parts)];
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         line[i] = (struct iovec){(void *)parts[i], strlen(parts[i])};
-    while (writev(STDERR_FILENO, line, G_N_ELEMENTS(line)) < 0 && errno == EINTR)
-        continue;
+    (void)!writev(STDERR_FILENO, line, G_N_ELEMENTS(line));
 }

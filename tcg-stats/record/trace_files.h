@@ -20,6 +20,9 @@ void trace_files_open(TraceFiles *files, const char *folder, const RecPtConfig *
                       uint32_t process);
 void trace_files_close(TraceFiles *files);
 
+/* In a fork child, whose other threads are gone. */
+void trace_files_after_fork(void);
+
 /* Memory that costs nothing until it is touched, and that a signal handler can use. */
 void *trace_reserve(void *at, size_t size, int protection);
 
