@@ -20,6 +20,7 @@ enum {
 };
 
 #define PERF_MAGIC "PERFILE2"
+#define PERF_PT_EVENT "intel_pt/ptw=1,fup_on_ptw=1,branch=0/u"
 
 typedef struct {
     uint64_t offset, size;
@@ -64,5 +65,13 @@ typedef struct {
     int32_t tid, cpu;
     uint32_t unused;
 } PerfAuxtrace;
+
+/* A PERF_RECORD_SWITCH_CPU_WIDE, as LLDB asks for them. */
+typedef struct {
+    struct perf_event_header header;
+    int32_t other_pid, other_tid;
+    int32_t pid, tid;
+    uint64_t time;
+} PerfSwitch;
 
 #endif

@@ -207,11 +207,16 @@ void pt_reader_set_window(PtReader *reader, uint64_t from, uint64_t to)
     reader->to = to;
 }
 
-bool pt_reader_next(PtReader *reader, PtEvent *event)
+bool pt_reader_at_end(PtReader *reader)
 {
     while (reader->count && !reader->heap[0]->decoder)
         advance_earliest(reader);
-    if (!reader->count)
+    return !reader->count;
+}
+
+bool pt_reader_next(PtReader *reader, PtEvent *event)
+{
+    if (pt_reader_at_end(reader))
         return false;
     *event = reader->heap[0]->head;
     advance_earliest(reader);

@@ -17,6 +17,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PtReader, pt_reader_free)
  * it has any inside. */
 void pt_reader_set_window(PtReader *reader, uint64_t from, uint64_t to);
 
+bool pt_reader_at_end(PtReader *reader);
+
 /* Gives a write, a tick or a gap, or returns false at the end. */
 bool pt_reader_next(PtReader *reader, PtEvent *event);
 

@@ -35,6 +35,11 @@ PtStream *pt_stream_of_bytes(const uint8_t *data, size_t size)
     return pt_stream_of_pieces(g_array_append_val(pieces, piece));
 }
 
+void pt_stream_rewind_pieces(PtStream *stream)
+{
+    ((PieceStream *)stream)->next = 0;
+}
+
 void pt_stream_add_switch(PtStream *stream, PtSwitch change)
 {
     if (!stream->switches)

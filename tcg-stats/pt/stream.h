@@ -36,6 +36,8 @@ struct PtStream {
 /* A stream over `pieces`, an array of PtPiece that it takes. Their bytes stay the caller's. */
 PtStream *pt_stream_of_pieces(GArray *pieces);
 PtStream *pt_stream_of_bytes(const uint8_t *data, size_t size);
+/* Starts a stream from one of those two again. */
+void pt_stream_rewind_pieces(PtStream *stream);
 
 /* They may come in any order, if pt_stream_sort_switches follows. */
 void pt_stream_add_switch(PtStream *stream, PtSwitch change);
