@@ -5,6 +5,7 @@ import functools
 import re
 import shlex
 import struct
+import time
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,7 @@ from sequences import Sequence
 
 FREESTANDING = ["-static", "-nostdlib", "-ffreestanding", "-mno-relax"]
 WITH_BITMANIP = "-march=rv64gc_zba_zbb_zbs"
+SHRINK_SECONDS = 40
 
 # The words of sequence_driver.c's State.
 FIELDS = [*(f"{8 * i}(base)" for i in range(-32, 32)), "fault pc", *(f"x{i}" for i in range(1, 32)),
@@ -145,6 +147,7 @@ def shrink(sequence: Sequence, setting: Setting, options: list[str],
     """The sequence alone, less every item that the difference does not need; None if it needs the
     other sequences."""
     sequence = copy.deepcopy(sequence)
+    deadline = time.monotonic() + SHRINK_SECONDS
 
     def differs() -> bool:
         return Batch(folder, [sequence], setting).difference(options) is not None
@@ -153,6 +156,8 @@ def shrink(sequence: Sequence, setting: Setting, options: list[str],
         return None
     for body in sequences.bodies(sequence.body):
         for index in reversed(range(len(body))):
+            if time.monotonic() > deadline:
+                break
             item = body.pop(index)
             if not differs():
                 body.insert(index, item)
