@@ -15,7 +15,11 @@
     X(summary)      \
     X(top)          \
     X(show)         \
-    X(sql)
+    X(sql)          \
+    X(pt_report)    \
+    X(pt_dump)      \
+    X(pt_import)    \
+    X(pt_export)
 
 #define X(name) extern const Command name##_command;
 COMMANDS(X)
