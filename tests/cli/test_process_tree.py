@@ -86,6 +86,38 @@ class ProcessTree(harness.TestCase):
         self.assertEqual((self.sql("SELECT state FROM runs"), self.spins()),
                          ([("complete",)] * 4, 1111))
 
+    def test_a_full_disk_changes_no_result(self):
+        """The disk is a small tmpfs in a private namespace, filled during the run."""
+        harness.require("unshare")
+        (self.dir / "disk").mkdir()
+        private = ["unshare", "--user", "--map-root-user", "--mount", "sh", "-c"]
+        mount = "mount -t tmpfs -o size=16m none disk && cd disk"
+        if self.command(*private, mount, status=None).returncode:
+            self.skipTest("no tmpfs can be mounted in a user namespace here")
+        tbemu = f"{harness.TBEMU} -d tb-stats {actor()}"
+        result = self.command(*private, f"""{mount} || exit
+            {tbemu} spin 9 2>/dev/null
+            {tbemu} touch ../begun await ../full fork exec {actor()} chance exit 3 >/dev/null &
+            until [ -e ../begun ] || ! kill -0 $!; do sleep 0.01; done
+            cat /dev/zero >filler 2>/dev/null
+            touch ../full
+            wait $!; echo $?
+            rm filler
+            cp tb-stats.db* .. 2>/dev/null; true""")
+        self.assertEqual(result.stdout, "3\n")
+        self.assertRegex(result.stderr, "(?i)no space|full")
+        self.assertEqual(self.sql("PRAGMA integrity_check"), [("ok",)])
+        self.assertEqual((self.sql("SELECT state FROM runs WHERE run = 1"), self.spins()),
+                         ([("complete",)], 9))
+
+    def test_only_chooses_the_traced_functions_in_every_process(self):
+        self.tbemu("-pt", "soft,only=count*", actor(), "spin", 5, "fork", "exec", actor(),
+                   "spin", 70)
+        self.tbstats("pt", "report")
+        self.assertEqual(self.sql("SELECT function, sum(markers) FROM pt_blocks JOIN blocks"
+                                  " USING (run, block) WHERE markers > 0 GROUP BY 1"),
+                         [("counted", 77)])
+
     def test_samples_fall_where_the_time_goes(self):
         for rate in ([], ["-sample", 5000]):
             self.tbemu("-d", "tb-stats", *rate, actor(), "sleep", "sleep", "fork", "exec", actor(),

@@ -207,19 +207,40 @@ class Logs(harness.TestCase):
 
 
 class Perf(harness.TestCase):
+    # It executes itself once, with an argument, and then spins. perf inject writes a file for each
+    # translation, so it has few.
+    SPIN = """.globl _start
+        .type _start, @function
+        _start: ld a0, 8(sp)
+                ld t0, 16(sp)
+                bnez t0, spin
+                sd a0, 0(sp)
+                mv a1, sp
+                li a2, 0
+                li a7, 221
+                ecall
+        spin:   li a0, 300000000
+        again:  addi a0, a0, -1
+                bnez a0, again
+                li a7, 93
+                ecall
+        .size _start, . - _start
+    """
+
     def record(self, *options):
         harness.require("perf")
         record = ["perf", "record", "-q", "-N", "-k", "1", "-e", "cpu-clock:u", "-o", "perf.data"]
         if self.command(*record, "true", status=None).returncode:
             self.skipTest("perf record is not permitted here")
+        self.program = self.build("spin.S", self.SPIN)
         self.command(*record, "sh", "-c", 'echo $$ >pid; exec "$@"', "-", harness.TBEMU, *options,
-                     actor(), "exec", actor(), "spin", 200_000_000)
+                     self.program)
         return int((self.dir / "pid").read_text())
 
     def check_report(self, data):
         report = self.command("perf", "report", "-i", data, "--stdio", "-q", "--sort", "symbol")
-        loop = harness.symbols(actor())["counted_loop"]
-        self.assertRegex(report.stdout.splitlines()[0], rf"\] \w+@{loop:#x}\b")
+        loop = harness.symbols(self.program)["again"]
+        self.assertRegex(report.stdout.splitlines()[0], rf"\] _start@{loop:#x}\b")
 
     def test_perfmap(self):
         self.addCleanup(Path(f"/tmp/perf-{self.record('-perfmap')}.map").unlink)

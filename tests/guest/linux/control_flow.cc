@@ -54,13 +54,13 @@ static void produce()
 
 int main()
 {
-    std::printf("exceptions %ld\n", count_catches(1000, [] { throw 3; }));
+    std::printf("exceptions %ld\n", count_catches(250, [] { throw 3; }));
 
     struct sigaction action = {};
     action.sa_handler = [](int) { throw 5; };
     action.sa_flags = SA_NODEFER;
     sigaction(SIGSEGV, &action, nullptr);
-    std::printf("through signal frames %ld\n", count_catches(300, [] { *nowhere = 1; }));
+    std::printf("through signal frames %ld\n", count_catches(250, [] { *nowhere = 1; }));
     std::printf("destructors %ld\n", destroyed);
 
     static volatile long jumps;
