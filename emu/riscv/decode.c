@@ -6,43 +6,31 @@
 #include <glib.h>
 #include <string.h>
 
-/* clang-format off */
-#define I(name) {#name, IR_CLASS_INT},
-#define F(name) {#name, IR_CLASS_FLOAT},
-const IrGlobal rv_globals[RV_GLOBAL_COUNT] = {
-    I(zero) I(ra)  I(sp)   I(gp)   I(tp)  I(t0)  I(t1)   I(t2)
-    I(s0)   I(s1)  I(a0)   I(a1)   I(a2)  I(a3)  I(a4)   I(a5)
-    I(a6)   I(a7)  I(s2)   I(s3)   I(s4)  I(s5)  I(s6)   I(s7)
-    I(s8)   I(s9)  I(s10)  I(s11)  I(t3)  I(t4)  I(t5)   I(t6)
-    F(ft0)  F(ft1) F(ft2)  F(ft3)  F(ft4) F(ft5) F(ft6)  F(ft7)
-    F(fs0)  F(fs1) F(fa0)  F(fa1)  F(fa2) F(fa3) F(fa4)  F(fa5)
-    F(fa6)  F(fa7) F(fs2)  F(fs3)  F(fs4) F(fs5) F(fs6)  F(fs7)
-    F(fs8)  F(fs9) F(fs10) F(fs11) F(ft8) F(ft9) F(ft10) F(ft11)
-    I(frm)  I(lr_address) I(lr_value)
-};
-#undef I
-#undef F
-/* clang-format on */
-
-static const struct {
-    const char *mnemonic, *encoding, *operands;
-} full_rows[RV_OPCODE_COUNT] = {{"illegal", "", ""},
-#define X(name, mnemonic, encoding, operands, ...) {mnemonic, encoding, operands},
-                                RV_INSNS(X)
-#undef X
-};
-
 typedef enum { X0, RA, SP, HIGH, LOW, HIGH3, LOW3 } RegisterSource;
 
-/* Row 0 stands for no match, as RV_ILLEGAL does among the full rows. */
+/* clang-format off */
+#define INT(name) {#name, IR_CLASS_INT},
+#define FLOAT(name) {#name, IR_CLASS_FLOAT},
+const IrGlobal rv_globals[RV_GLOBAL_COUNT] = {
+    RV_INT_REGISTERS(INT) RV_FLOAT_REGISTERS(FLOAT) INT(frm) INT(lr_address) INT(lr_value)
+};
+#undef INT
+#undef FLOAT
+
+/* In both tables, row 0 stands for no match. */
+#define X(name, mnemonic, encoding, operands, ...) {mnemonic, encoding, operands},
+static const struct {
+    const char *mnemonic, *encoding, *operands;
+} full_rows[RV_OPCODE_COUNT] = {{"illegal", "", ""}, RV_INSNS(X)};
+#undef X
+
+#define X(encoding, name, rd, rs1, rs2, imm) {encoding, imm, RV_##name, rd, rs1, rs2},
 static const struct {
     const char *encoding, *imm;
     uint8_t opcode, rd, rs1, rs2;
-} short_rows[] = {{"", "", RV_ILLEGAL, X0, X0, X0},
-#define X(encoding, name, rd, rs1, rs2, imm) {encoding, imm, RV_##name, rd, rs1, rs2},
-                  RV_COMPRESSED(X)
+} short_rows[] = {{"", "", RV_ILLEGAL, X0, X0, X0}, RV_COMPRESSED(X)};
 #undef X
-};
+/* clang-format on */
 
 enum { SHORT_ROW_COUNT = G_N_ELEMENTS(short_rows), SHORT_IMM_BITS = 11, GROUP_BITS = 4 };
 enum { GROUP_COUNT = 3, GROUP_VALUES = 1 << GROUP_BITS };

@@ -5,13 +5,9 @@
 #include "emu/riscv/insns.h"
 #include "emu/riscv/riscv.h"
 
-typedef enum {
-    RV_ILLEGAL,
 #define X(name, ...) RV_##name,
-    RV_INSNS(X)
+typedef enum { RV_ILLEGAL, RV_INSNS(X) RV_OPCODE_COUNT } RvOpcode;
 #undef X
-        RV_OPCODE_COUNT
-} RvOpcode;
 
 enum { RV_ROUND_DYNAMIC = 7 }; /* the rounding modes 0 to 4 are IrRound's */
 

@@ -86,22 +86,17 @@ static const IrHelper helpers[RV_HELPER_COUNT] = {
     [RV_CLOCK] = {"clock", read_clock},
 };
 
-/* clang-format off */
-#define F(number) (RV_F0 + (number))
+#define X(name) name,
+enum { RV_INT_REGISTERS(X) RV_FLOAT_REGISTERS(X) };
+#undef X
+
+/* Roughly the order in which GCC gives them out. */
 static const uint8_t favourites[] = {
-    /* a5 a4  a0  sp a3  s0 a2  a1  s1 s2  a6  s3  ra s4  a7  s5 */
-    15, 14, 10, 2, 13, 8, 12, 11, 9, 18, 16, 19, 1, 20, 17, 21,
-    /* t1 s6  s7  s8  t3  s9  s10 s11 t4  t5  t6  t0 t2 tp gp */
-    6, 22, 23, 24, 28, 25, 26, 27, 29, 30, 31, 5, 7, 4, 3,
-    /* fa5 fa4    fa3    fa0    fa2    fa1    ft0   ft1   fs0   ft2   fs1   ft3 */
-    F(15), F(14), F(13), F(10), F(12), F(11), F(0), F(1), F(8), F(2), F(9), F(3),
-    /* fs2 ft4   ft5   fs3    ft6   ft7   fa6    fa7    fs4    ft8 */
-    F(18), F(4), F(5), F(19), F(6), F(7), F(16), F(17), F(20), F(28),
-    /* fs5 ft9    ft10   ft11   fs6    fs7    fs8    fs9    fs10   fs11 */
-    F(21), F(29), F(30), F(31), F(22), F(23), F(24), F(25), F(26), F(27),
+    a5,  a4,  a0,  sp,  a3,  s0,  a2,  a1,   s1,   s2,  a6,  s3,  ra,  s4,   a7,   s5,
+    t1,  s6,  s7,  s8,  t3,  s9,  s10, s11,  t4,   t5,  t6,  t0,  t2,  tp,   gp,   fa5,
+    fa4, fa3, fa0, fa2, fa1, ft0, ft1, fs0,  ft2,  fs1, ft3, fs2, ft4, ft5,  fs3,  ft6,
+    ft7, fa6, fa7, fs4, ft8, fs5, ft9, ft10, ft11, fs6, fs7, fs8, fs9, fs10, fs11,
 };
-#undef F
-/* clang-format on */
 
 const IrGuest riscv_guest = {
     .name = "riscv64",

@@ -14,6 +14,18 @@
 #define EMU_RISCV_INSNS_H
 
 /* clang-format off */
+/* The registers in order, under their ABI names. */
+#define RV_INT_REGISTERS(X)                                       \
+    X(zero) X(ra)  X(sp)   X(gp)   X(tp)  X(t0)  X(t1)   X(t2)    \
+    X(s0)   X(s1)  X(a0)   X(a1)   X(a2)  X(a3)  X(a4)   X(a5)    \
+    X(a6)   X(a7)  X(s2)   X(s3)   X(s4)  X(s5)  X(s6)   X(s7)    \
+    X(s8)   X(s9)  X(s10)  X(s11)  X(t3)  X(t4)  X(t5)   X(t6)
+#define RV_FLOAT_REGISTERS(X)                                     \
+    X(ft0)  X(ft1) X(ft2)  X(ft3)  X(ft4) X(ft5) X(ft6)  X(ft7)   \
+    X(fs0)  X(fs1) X(fa0)  X(fa1)  X(fa2) X(fa3) X(fa4)  X(fa5)   \
+    X(fa6)  X(fa7) X(fs2)  X(fs3)  X(fs4) X(fs5) X(fs6)  X(fs7)   \
+    X(fs8)  X(fs9) X(fs10) X(fs11) X(ft8) X(ft9) X(ft10) X(ft11)
+
 #define RV_INSNS(X) \
     /* RV64I and Zifencei */ \
     X(LUI,       "lui",       "....... ..... ..... ... ..... 0110111", "d,u",      upper,     NOP,        VOID, 0) \

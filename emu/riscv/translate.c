@@ -447,15 +447,13 @@ static void csr(Translator *t)
 
 /* Blocks */
 
+#define X(name, mnemonic, encoding, operands, handler, code, type, aux) \
+    {handler, IR_##code, IR_##type, aux},
 static const struct {
     void (*handler)(Translator *t);
     uint8_t code, type, aux;
-} rows[RV_OPCODE_COUNT] = {{illegal, IR_NOP, IR_VOID, 0},
-#define X(name, mnemonic, encoding, operands, handler, code, type, aux) \
-    {handler, IR_##code, IR_##type, aux},
-                           RV_INSNS(X)
+} rows[RV_OPCODE_COUNT] = {{illegal, IR_NOP, IR_VOID, 0}, RV_INSNS(X)};
 #undef X
-};
 
 static void translate_insn(Translator *t)
 {

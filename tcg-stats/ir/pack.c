@@ -21,16 +21,15 @@
 #include <string.h>
 
 #define DIALECT_HEADING "tcg-stats ir 1"
-#define TYPES_BELOW(types, type) __builtin_popcount(IR_T_##types &((1 << (type)) - 1))
 
-enum {
+/* Each op has one form for each of its types. */
+/* clang-format off */
+#define TYPES_BELOW(types, type) __builtin_popcount(IR_T_##types & ((1 << (type)) - 1))
 #define X(name, text, types, ...) \
     FORM_##name, LAST_FORM_##name = FORM_##name + TYPES_BELOW(types, IR_F64 + 1) - 1,
-    IR_OPS(X)
+enum { IR_OPS(X) FORM_COUNT, MAX_FORMS = UINT8_MAX + 1 };
 #undef X
-        FORM_COUNT,
-    MAX_FORMS = UINT8_MAX + 1,
-};
+/* clang-format on */
 
 G_STATIC_ASSERT(FORM_COUNT <= MAX_FORMS);
 
