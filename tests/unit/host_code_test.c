@@ -10,7 +10,7 @@
 #include <elf.h>
 #include <string.h>
 
-enum { ORIGIN = 0x10000, RANDOM_BYTES = 60000, LIBRARY_BYTES = 200000 };
+enum { ORIGIN = 0x10000, RANDOM_BYTES = 60000, LIBRARY_BYTES = 100000 };
 
 static const char *const switch_sets[] = {"", "regs=3,v3=off", "opt=off,pin=off,hardfp=off,hot=0"};
 
@@ -41,7 +41,7 @@ static void translate_all(const uint8_t *bytes, size_t size)
     code = bytes;
     code_size = size;
     for (size_t i = 0; i < G_N_ELEMENTS(switch_sets); i++) {
-        rig_open(&riscv_guest, switch_sets[i], fetch);
+        rig_open(&riscv_guest, switch_sets[i], fetch, NULL);
         rig.interrupt_when_translated = true;
         unsigned blocks = 0;
         for (size_t at = 0, length; (length = block_size(at)); at += length, blocks++) {

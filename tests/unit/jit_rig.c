@@ -68,21 +68,26 @@ static void check_translation(const RecTranslation *translation)
 
     RecBytes hot = translation->hot;
     RecBytes cold = translation->cold;
-    unsigned insns = 0;
+    RecMetrics found = {0};
     for (unsigned i = 0; i < translation->span_count; i++) {
         const RecSpan *span = &translation->spans[i];
-        g_assert_false(rec_role_is_probe(span->role));
         g_assert_cmpuint(span->op, <, lines);
         unsigned counted = take_insns(span->cold ? &cold : &hot, span->bytes);
         g_assert_cmpuint(span->insns, ==, counted);
-        insns += counted;
+        if (rec_role_is_probe(span->role)) {
+            found.probe_bytes += span->bytes;
+        } else {
+            found.host_insns += counted;
+            found.host_bytes += span->bytes;
+            found.cold_bytes += span->cold ? span->bytes : 0;
+        }
     }
     g_assert_cmpuint(hot.size, ==, 0);
     g_assert_cmpuint(cold.size, ==, 0);
-    g_assert_cmpuint(claimed->host_insns, ==, insns);
-    g_assert_cmpuint(claimed->host_bytes, ==, translation->hot.size + translation->cold.size);
-    g_assert_cmpuint(claimed->cold_bytes, ==, translation->cold.size);
-    g_assert_cmpuint(claimed->probe_bytes, ==, 0);
+    g_assert_cmpuint(claimed->host_insns, ==, found.host_insns);
+    g_assert_cmpuint(claimed->host_bytes, ==, found.host_bytes);
+    g_assert_cmpuint(claimed->cold_bytes, ==, found.cold_bytes);
+    g_assert_cmpuint(claimed->probe_bytes, ==, found.probe_bytes);
 }
 
 static void translated(const RecRegion *region)
@@ -99,13 +104,13 @@ static void translated(const RecRegion *region)
         jit_interrupt(rig.thread);
 }
 
-void rig_open(const IrGuest *guest, const char *switches,
-              size_t (*fetch)(uint64_t pc, uint8_t *bytes, size_t room, JitCodeInfo *info))
+void rig_open(const IrGuest *guest, const char *switches, RigFetch *fetch, Recorder *recorder)
 {
     JitConfig config = {
         .guest = guest,
         .options = jit_default_options(),
         .hooks = {.fetch = fetch, .translated = translated},
+        .recorder = recorder,
         .nochain = g_str_equal(switches, "nochain"),
     };
     config.options.verify = true;

@@ -25,9 +25,10 @@ extern JitRig rig;
 /* Installs the signal handlers and their stack. */
 void rig_init(void);
 
-/* `switches` is as for -jit, and may also be "nochain". */
-void rig_open(const IrGuest *guest, const char *switches,
-              size_t (*fetch)(uint64_t pc, uint8_t *bytes, size_t room, JitCodeInfo *info));
+typedef size_t RigFetch(uint64_t pc, uint8_t *bytes, size_t room, JitCodeInfo *info);
+
+/* `switches` is as for -jit, and may also be "nochain". `recorder` may be NULL. */
+void rig_open(const IrGuest *guest, const char *switches, RigFetch *fetch, Recorder *recorder);
 void rig_close(void);
 
 #endif

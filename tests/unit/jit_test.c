@@ -7,14 +7,12 @@
  * gives a start and what must be so at the end. Other globals start as 0, but `mem` points to a
  * page whose bytes count up from 0. With "-m slow" there are many more random programs, and with
  * "--verbose" each is printed first. */
-#include "ir/interp.h"
 #include "ir/text.h"
 #include "tests/unit/jit_rig.h"
-#include "tests/unit/toy_guest.h"
+#include "tests/unit/toy_run.h"
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/mman.h>
 
 enum { QUICK_PROGRAMS = 150, SLOW_PROGRAMS = 5000 };
 
@@ -28,73 +26,6 @@ static const char *const stresses[] = {
     "regs=3,v3=off,opt=off,hot=3",
     "cache=16K,hot=3",
 };
-
-static uint8_t *const memory = (uint8_t *)TOY_MEMORY;
-
-typedef struct {
-    IrCpu cpu;
-    JitExit exit;
-    unsigned syscalls;
-    uint8_t memory[TOY_MEMORY_SIZE];
-} End;
-
-static size_t fetch(uint64_t pc, uint8_t *bytes, size_t room, JitCodeInfo *info)
-{
-    if (!toy_block_size(pc))
-        return 0;
-    if (info)
-        *info = (JitCodeInfo){.origin = {REC_ANONYMOUS, pc}};
-    memset(bytes, 0, room);
-    return room;
-}
-
-static JitExit interpret_blocks(IrCpu *cpu)
-{
-    static IrFunc func;
-    for (;;) {
-        ir_reset(&func, &toy_guest);
-        if (!toy_guest.translate(&func, &(IrSource){.pc = cpu->pc}))
-            return (JitExit){.kind = JIT_EXIT_FETCH, .address = cpu->pc};
-        IrOutcome outcome = ir_interpret(&func, cpu);
-        if (ir_op_info[outcome.by].aux == IR_AUX_CAUSE && outcome.cause != IR_CAUSE_CODE_CHANGED)
-            return (JitExit){JIT_EXIT_CAUSE, outcome.cause, .address = outcome.address};
-    }
-}
-
-static JitExit interpret(IrCpu *cpu)
-{
-    if (sigsetjmp(rig.caught, true)) {
-        rig.catching = false;
-        return (JitExit){JIT_EXIT_FAULT, .signal = rig.fault.si_signo, .code = rig.fault.si_code,
-                         .address = (uintptr_t)rig.fault.si_addr};
-    }
-    rig.catching = true;
-    JitExit exit = interpret_blocks(cpu);
-    rig.catching = false;
-    return exit;
-}
-
-static JitExit compile_and_run(IrCpu *cpu)
-{
-    *jit_cpu(rig.thread) = *cpu;
-    JitExit exit = jit_run(rig.thread);
-    *cpu = *jit_cpu(rig.thread);
-    return exit;
-}
-
-/* The toy's one system call adds 1 to r0. */
-static void run(JitExit (*engine)(IrCpu *), const IrCpu *start, End *end)
-{
-    for (unsigned i = 0; i < TOY_MEMORY_SIZE; i++)
-        memory[i] = (uint8_t)i;
-    *end = (End){.cpu = *start};
-    for (;; end->syscalls++, end->cpu.globals[TOY_R0]++) {
-        end->exit = engine(&end->cpu);
-        if (end->exit.kind != JIT_EXIT_CAUSE || end->exit.cause != IR_CAUSE_SYSCALL)
-            break;
-    }
-    memcpy(end->memory, memory, TOY_MEMORY_SIZE);
-}
 
 static void note(GString *text, const char *name, uint64_t got, uint64_t wanted)
 {
@@ -116,12 +47,11 @@ static void note_exit(GString *text, const JitExit *got, const JitExit *wanted)
 }
 
 /* Runs toy_program both ways, and returns how the JIT's end differs, or NULL. */
-static char *differences(const IrCpu *start, End *wanted)
+static char *differences(const IrCpu *start, ToyEnd *wanted)
 {
-    End got;
-    run(interpret, start, wanted);
-    jit_discard(rig.jit, 0, UINT64_MAX);
-    run(compile_and_run, start, &got);
+    ToyEnd got;
+    toy_interpret(start, wanted);
+    toy_compile_and_run(start, &got);
 
     GString *text = g_string_new(NULL);
     note_exit(text, &got.exit, &wanted->exit);
@@ -155,7 +85,7 @@ static void shrink(const IrCpu *start)
             (op.code == IR_SET && op.aux == TOY_FUEL))
             continue;
         toy_program.ops[ref] = (IrOp){.code = IR_NOP};
-        g_autofree char *text = differences(start, &(End){0});
+        g_autofree char *text = differences(start, &(ToyEnd){0});
         if (!text)
             toy_program.ops[ref] = op;
     }
@@ -170,7 +100,7 @@ static void print_program(const IrCpu *start)
     g_printerr(" ->\n");
 }
 
-static void assert_same_end(const char *name, const IrCpu *start, End *end)
+static void assert_same_end(const char *name, const IrCpu *start, ToyEnd *end)
 {
     if (g_test_verbose())
         print_program(start);
@@ -186,13 +116,13 @@ static void assert_same_end(const char *name, const IrCpu *start, End *end)
 static void test_random(const void *data)
 {
     const char *switches = data;
-    rig_open(&toy_guest, switches, fetch);
+    rig_open(&toy_guest, switches, toy_fetch, NULL);
     unsigned exits[JIT_EXIT_INTERRUPT + 1] = {0};
     for (unsigned i = 0; i < (g_test_slow() ? SLOW_PROGRAMS : QUICK_PROGRAMS); i++) {
         g_autoptr(GRand) rand = g_rand_new_with_seed(g_str_hash(switches) + i);
         g_autofree char *name = g_strdup_printf("program %u", i);
         IrCpu start;
-        End end;
+        ToyEnd end;
         toy_randomise(rand, &start);
         assert_same_end(name, &start, &end);
         exits[end.exit.kind]++;
@@ -233,7 +163,7 @@ static void run_case(const char *path, const char *line)
         assign(&start, *word);
     g_assert_nonnull(*word);
 
-    End end;
+    ToyEnd end;
     assert_same_end(path, &start, &end);
     while (*++word) {
         IrCpu wanted = end.cpu;
@@ -259,7 +189,7 @@ static void run_file(const char *path)
 
 static void test_files(const void *switches)
 {
-    rig_open(&toy_guest, switches, fetch);
+    rig_open(&toy_guest, switches, toy_fetch, NULL);
     g_autoptr(GDir) folder = g_dir_open("tests/ir", 0, NULL);
     g_assert_nonnull(folder);
     for (const char *name; (name = g_dir_read_name(folder));) {
@@ -279,18 +209,10 @@ static void add_tests(const char *switches)
     g_test_add_data_func(random, switches, test_random);
 }
 
-static void map_memory(void)
-{
-    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE;
-    g_assert_true(mmap(memory, 2 * TOY_MEMORY_SIZE, PROT_NONE, flags, -1, 0) == memory);
-    g_assert_no_errno(mprotect(memory, TOY_MEMORY_SIZE, PROT_READ | PROT_WRITE));
-}
-
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    map_memory();
-    rig_init();
+    toy_init();
     for (size_t i = 0; i < G_N_ELEMENTS(stresses); i++)
         add_tests(stresses[i]);
 #define X(name, kind, ...)            \
