@@ -106,7 +106,11 @@ class Batch:
                            "-dfilter", f"{self.code.start:#x}+{len(self.code):#x}") - self.faults
 
     def own_counts(self, store: Path) -> Counts:
-        return {at: count for at, count in stored_counts(store).items() if at in self.code}
+        """Those of the sequences. A signal can restart a system call, which then counts again."""
+        unsure = {at for name, at in self.symbols.items()
+                  if self.setting.tick and name.startswith("ecall_")}
+        return {at: count for at, count in stored_counts(store).items()
+                if at in self.code and at not in unsure}
 
     def state_difference(self, output: bytes) -> tuple[Sequence, str]:
         got, want = states(output), states(self.output)
