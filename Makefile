@@ -108,8 +108,8 @@ show = @printf '\n$$ %s\n' '$1' && $1
 demo: $(PROGRAMS) build/demo
 	@rm -rf build/demo.db*
 	$(call show,build/tbemu -d tb-stats -pt auto -sample 4000 -o build/demo.db build/demo)
-	$(call show,build/tbstats top -i build/demo.db -n 8)
-	$(call show,build/tbstats pt report -i build/demo.db -n 8)
+	$(call show,build/tbstats top -i build/demo.db -n 5)
+	$(call show,build/tbstats pt report -i build/demo.db -n 5)
 
 # Linting: FILES='FILE-OR-FOLDER...' checks only those. A stamp records each file that passed.
 

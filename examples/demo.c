@@ -4,9 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define JOB static __attribute__((noinline))
+/* Keeps each job a function of its own in the reports. */
+#define JOB __attribute__((noinline))
 
-enum { NUMBERS = 200000, LINKS = 1 << 22, STEPS = 3000000, SIDE = 700, DEPTH = 250 };
+enum { NUMBERS = 200000, LINKS = 1 << 22, STEPS = 3000000, SIDE = 400, DEPTH = 250 };
 
 static uint32_t numbers[NUMBERS], links[LINKS];
 
@@ -80,7 +81,7 @@ int main(void)
     printf("median of %d numbers: %u\n", NUMBERS, find_median());
     link_pointers();
     printf("after %d links: at %u\n", STEPS, chase_pointers());
-    printf("primes below a million: %d\n", count_primes(1000000));
+    printf("primes below %d: %d\n", NUMBERS, count_primes(NUMBERS));
     printf("area of the Mandelbrot set: %.2f\n", mandelbrot_area());
     return 0;
 }

@@ -1,4 +1,4 @@
-"""configure, make install, and the test runner's own verdicts."""
+"""configure, make install, make demo, and the test runner's own verdicts."""
 
 import os
 import shutil
@@ -51,15 +51,29 @@ class Configure(harness.TestCase):
                                   ("--prefix", "needs a folder")]:
             self.assertIn(message, self.command(CONFIGURE, argument, status=1).stderr)
 
-    def test_out_of_tree_build_and_install(self):
-        self.command(CONFIGURE, "--prefix=/opt/tb", "CFLAGS=-O1 -DCHOSEN")
+    def test_out_of_tree_build_uses_the_given_flags(self):
+        self.command(CONFIGURE, "CFLAGS=-O1 -DCHOSEN")
         self.assertIn("-O1 -DCHOSEN", self.make("V=1", "build/obj/tcg-stats/base/parse.o").stdout)
+        self.assertTrue((self.dir / "build/obj/tcg-stats/base/parse.o").exists())
 
-        # Takes the programs that are already built for its own.
+    def make_with_programs(self, *args):
+        """Borrows the programs under test, which saves building them again."""
+        self.command(CONFIGURE, "--prefix=/opt/tb")
+        (self.dir / "build").mkdir()
         for program in [harness.TBEMU, harness.TBSTATS]:
             shutil.copy(program, self.dir / "build")
+        return self.make("-o", "build/tbemu", "-o", "build/tbstats", *args)
+
+    def test_demo(self):
+        output = self.make_with_programs("demo").stdout
+        guest, top, report = output.split("$ build/tbstats")
+        self.assertIn("primes below 200000: 17984", guest)
+        self.assertIn("mandelbrot_area", top)
+        self.assertIn("chase_pointers", report)
+
+    def test_install_and_uninstall(self):
         staging = self.dir / "staging area"
-        self.make("-o", "build/tbemu", "-o", "build/tbstats", "install", f"DESTDIR={staging}")
+        self.make_with_programs("install", f"DESTDIR={staging}")
         self.assertEqual(sorted(os.listdir(staging / "opt/tb/bin")), ["tbemu", "tbstats"])
         self.command(staging / "opt/tb/bin/tbemu", "-version")
         self.make("uninstall", f"DESTDIR={staging}")
