@@ -13,4 +13,5 @@ assert(require("jit.util").traceinfo(100))
 local ffi = require("ffi")
 ffi.cdef "int abs(int);"
 assert(ffi.C.abs(-3) == 3 and not pcall(error))
+os.exit(0) -- without unmapping the traces, which would count as throwing them away
 LUA
