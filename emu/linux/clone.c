@@ -10,6 +10,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
+
 enum { HOST_STACK = 1 << 20 };
 
 #define CLEAR_HANDLERS (UINT64_C(1) << 32)
@@ -194,6 +198,9 @@ static int64_t clone_vfork(const CloneRequest *request)
     thread_self = parent;
     log_after_vfork();
     thread_release(&child.thread);
+#ifdef __SANITIZE_ADDRESS__
+    ASAN_UNPOISON_MEMORY_REGION(stack, HOST_STACK); /* the child's frames never returned */
+#endif
     munmap(stack, HOST_STACK);
     return pid;
 }
