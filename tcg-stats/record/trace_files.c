@@ -1,9 +1,10 @@
+#define ZSTD_STATIC_LINKING_ONLY
 #include "record/trace_files.h"
 
+#include "pt/chunk.h"
 #include "pt/marker.h"
 #include "record/trace_segment.h"
 
-#define ZSTD_STATIC_LINKING_ONLY
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
@@ -13,9 +14,11 @@
 #include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
-#include <zstd.h>
 
-enum { LEVEL = 1, RECORD_ROOM = sizeof(TraceRecord) + ZSTD_COMPRESSBOUND(TRACE_CHUNK_ROOM) };
+enum {
+    RECORD_ROOM = sizeof(TraceRecord) + ZSTD_COMPRESSBOUND(TRACE_CHUNK_ROOM),
+    WORK_SIZE = PT_CHUNK_CONTEXT_SIZE + RECORD_ROOM,
+};
 
 void *trace_reserve(void *at, size_t size, int protection)
 {
@@ -131,8 +134,7 @@ void trace_files_open(TraceFiles *files, const char *folder, const RecPtConfig *
     *files = (TraceFiles){.config = *config};
     files->run = trace_reserve(NULL, TRACE_PAGE, PROT_READ | PROT_WRITE);
     files->head = trace_reserve(NULL, TRACE_PAGE, PROT_READ | PROT_WRITE);
-    files->work_size = RECORD_ROOM + ZSTD_estimateCCtxSize(LEVEL) + TRACE_PAGE;
-    files->work = trace_reserve(NULL, files->work_size, PROT_READ | PROT_WRITE);
+    files->work = trace_reserve(NULL, WORK_SIZE, PROT_READ | PROT_WRITE);
 
     g_autofree char *run_path = g_strdup_printf(TRACE_RUN_FILE, folder);
     bool made = map_file(run_path, 0, TRACE_PAGE, files->run);
@@ -157,7 +159,7 @@ void trace_files_close(TraceFiles *files)
 {
     munmap(files->run, TRACE_PAGE);
     munmap(files->head, TRACE_PAGE);
-    munmap(files->work, files->work_size);
+    munmap(files->work, WORK_SIZE);
     g_free(files->buffer_path);
     g_free(files->log_path);
 }
@@ -175,20 +177,17 @@ void trace_files_drop_segments(const TraceFiles *files)
 
 bool trace_files_append(TraceFiles *files, TraceRecord record, const void *bytes)
 {
-    if (!files->zstd) {
-        size_t offset = (RECORD_ROOM + TRACE_PAGE - 1) & -TRACE_PAGE;
-        files->zstd = ZSTD_initStaticCCtx(files->work + offset, files->work_size - offset);
-    }
-    size_t stored = ZSTD_compressCCtx(files->zstd, files->work + sizeof record,
-                                      RECORD_ROOM - sizeof record, bytes, record.size, LEVEL);
-    g_assert(!ZSTD_isError(stored));
-    record.stored = stored;
-    memcpy(files->work, &record, sizeof record);
-    if (!write_at(files->log_path, files->work, sizeof record + stored, files->log_size)) {
+    if (!files->zstd)
+        files->zstd = ZSTD_initStaticCCtx(files->work, PT_CHUNK_CONTEXT_SIZE);
+    uint8_t *out = files->work + PT_CHUNK_CONTEXT_SIZE;
+    record.stored = pt_chunk_compress(files->zstd, out + sizeof record, RECORD_ROOM - sizeof record,
+                                      bytes, record.size);
+    memcpy(out, &record, sizeof record);
+    if (!write_at(files->log_path, out, sizeof record + record.stored, files->log_size)) {
         trace_files_stop(files, PT_GAP_UNWRITTEN, strerrordesc_np(errno));
         return false;
     }
-    files->log_size += sizeof record + stored;
+    files->log_size += sizeof record + record.stored;
     return true;
 }
 

@@ -12,7 +12,7 @@ typedef struct {
     char *buffer_path, *log_path;
     uint64_t log_size;
     uint8_t *work; /* for compression */
-    size_t work_size;
+
     struct ZSTD_CCtx_s *zstd;
 } TraceFiles;
 

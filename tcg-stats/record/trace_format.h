@@ -8,7 +8,7 @@
 #define RECORD_TRACE_FORMAT_H
 
 #include "pt/clock.h"
-#include "pt/event.h"
+#include "pt/packet.h"
 #include "record/record.h"
 
 #define TRACE_RUN_FILE "%s/trace"
@@ -18,7 +18,7 @@
 enum {
     TRACE_PAGE = 4096,
     TRACE_PACKET_ROOM = 1 << 20,
-    TRACE_TICK_ROOM = 8190,
+    TRACE_TICK_ROOM = 8180,
 };
 
 typedef struct {
@@ -56,6 +56,7 @@ typedef struct {
     uint32_t limit; /* packets from here on are past max= */
     uint32_t tick_count;
     TraceTick ticks[TRACE_TICK_ROOM];
+    uint8_t spare[PT_HEADER_ROOM]; /* so that a header can be put just before the packets */
     /* PTW, TSC and MNT packets, up to a zero byte: the cursor is lost if the process is killed. */
     _Alignas(TRACE_PAGE) uint8_t packets[TRACE_PACKET_ROOM];
 } TraceSegment;

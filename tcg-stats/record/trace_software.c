@@ -30,7 +30,8 @@ typedef struct {
     uint64_t sequence;
     uint32_t charged; /* of this segment's bytes */
     int32_t cpu;
-    uint64_t cpu_time; /* at the last tick */
+    uint64_t cpu_time;             /* at the last tick */
+    const uint8_t *after_draining; /* the cursor, or NULL */
     uint8_t *chunk;
     /* A tick that comes while this file is writing waits until that is done. */
     volatile sig_atomic_t busy, tick_waits;
@@ -108,7 +109,7 @@ static void charge(Software *self)
         self->segment->limit = self->charged;
 }
 
-static void save_segment(Software *self, uint64_t time)
+static void save_copy(Software *self, uint64_t time)
 {
     const TraceSegment *segment = self->segment;
     TraceCut end = {.offset = used(self), .time = time, .tick_count = segment->tick_count};
@@ -116,6 +117,25 @@ static void save_segment(Software *self, uint64_t time)
     record.size = trace_segment_render(segment, self->writer.files.head->context,
                                        trace_segment_start(segment), end, self->chunk);
     trace_files_append(&self->writer.files, record, self->chunk);
+}
+
+/* Most segments have no ticks to splice in, and the next one's header can give their end time. */
+static void save_full_segment(Software *self, uint64_t time)
+{
+    TraceSegment *segment = self->segment;
+    if (segment->tick_count) {
+        save_copy(self, time);
+        return;
+    }
+    PtContext context = self->writer.files.head->context;
+    context.cpu = segment->cpu;
+    uint8_t header[PT_HEADER_ROOM];
+    size_t size = pt_put_header(header, &context, segment->start) - header;
+    uint8_t *start = (uint8_t *)segment + offsetof(TraceSegment, packets) - size;
+    memcpy(start, header, size);
+    TraceRecord record = {TRACE_RECORD_CHUNK, .size = size + used(self),
+                          .sequence = segment->sequence, .end_time = time};
+    trace_files_append(&self->writer.files, record, start);
 }
 
 /* The ring's file grows as it is needed. If it cannot, the ring is that much shorter. */
@@ -131,6 +151,19 @@ static void turn_ring(Software *self)
                  trace_segment_ticks(self->segment, 0, UINT32_MAX));
 }
 
+/* Ticks cannot interrupt draining, and one that waited for it would bring with it the time of the
+ * code before. So draining is timed by itself, and that code's time goes with the next tick. */
+static void mark_draining(Software *self, uint64_t spent)
+{
+    uint8_t packets[PT_MARKER_SIZE + PT_TSC_SIZE + PT_TICKS_ROOM];
+    uint8_t *end = pt_put_ptw(packets, MARKER_PHASE | REC_PHASE_DRAIN, 4, false);
+    if (spent)
+        end = pt_put_ticks(pt_put_tsc(end, now(self)), (PtTicks){0, spent});
+    put(self, packets, end - packets);
+    self->cpu_time += spent;
+    self->after_draining = spent ? *self->cursor : NULL;
+}
+
 static void next_segment(Software *self)
 {
     const TraceFiles *files = &self->writer.files;
@@ -138,27 +171,27 @@ static void next_segment(Software *self)
         mprotect(self->segment->packets, TRACE_PACKET_ROOM, PROT_READ | PROT_WRITE);
     self->crowded = false;
     uint64_t time = now(self);
+    uint64_t spent = 0;
     charge(self);
-    if (!files->head->stopped) {
-        if (files->config.ring)
-            turn_ring(self);
-        else
-            save_segment(self, time);
+    if (!files->head->stopped && files->config.ring) {
+        turn_ring(self);
+    } else if (!files->head->stopped) {
+        uint64_t before = read_clock(CLOCK_THREAD_CPUTIME_ID);
+        save_full_segment(self, time);
+        spent = read_clock(CLOCK_THREAD_CPUTIME_ID) - before;
     }
     if (files->head->stopped)
         detach(self);
     begin_segment(self, time);
-
-    uint8_t marker[PT_MARKER_SIZE];
-    pt_put_ptw(marker, MARKER_PHASE | REC_PHASE_DRAIN, 4, false);
-    put(self, marker, sizeof marker);
+    mark_draining(self, spent);
 }
 
 /* --- Ticks --- */
 
 static void note_tick(Software *self, const uint8_t *cursor)
 {
-    uint64_t cpu_time = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    uint64_t cpu_time =
+        cursor == self->after_draining ? self->cpu_time : read_clock(CLOCK_THREAD_CPUTIME_ID);
     self->cpu = sched_getcpu();
     TraceSegment *segment = self->segment;
     TraceTick tick = {
@@ -269,7 +302,7 @@ static void software_finish(TraceWriter *writer)
     software_flush(writer);
     if (writer->files.head->stopped || writer->files.config.ring)
         return;
-    save_segment(self, writer->files.head->last);
+    save_copy(self, writer->files.head->last);
     if (!writer->files.head->stopped)
         trace_files_drop_segments(&writer->files);
 }

@@ -188,7 +188,7 @@ PtProfile *pt_profile_new(const Profile *profile, StoreTrace *trace)
     add_translations(timed, tally);
     for (GTreeNode *node = g_tree_node_first(tally->places); node; node = g_tree_node_next(node)) {
         const PtPlace *place = g_tree_node_key(node);
-        if (place->markers || place->ticks.count)
+        if (place->markers || place->ticks.ns)
             g_array_append_vals(timed->places, place, 1);
         pt_ticks_add(&timed->total, place->ticks);
     }

@@ -89,7 +89,7 @@ static void test_ticks_follow_their_marker(const void *period)
     g_assert_cmpuint(count_ids(events, last), ==, last);
     uint64_t ticks = 0;
     for (unsigned i = 1; i < events->len; i++)
-        if (EVENT(events, i)->kind == PT_EVENT_TICK)
+        if (EVENT(events, i)->kind == PT_EVENT_TICK && EVENT(events, i)->ticks.count)
             g_assert_cmpuint(EVENT(events, i - 1)->write.payload, ==, ++ticks * every);
     g_assert_cmpuint(ticks, ==, last / every);
 }
@@ -147,7 +147,7 @@ static void test_max_keeps_the_start(void)
     assert_gaps(events, "max");
     g_autoptr(GArray) ids = events_ids(events);
     g_assert_cmpuint(count_ids(events, ids->len), <=, 250000);
-    g_assert_cmpuint(ids->len, >, 250000 - 10);
+    g_assert_cmpuint(ids->len, >, 250000 - 20);
     g_assert_cmpuint(events_ticks(events).count, ==, ticks_given);
 }
 
