@@ -8,7 +8,11 @@ include config.mk
 
 MAKEFLAGS += --no-builtin-rules
 .DELETE_ON_ERROR:
-.SECONDARY:
+
+# One goal is built on every core unless -j says otherwise; "make clean all" stays in order.
+ifeq ($(MAKELEVEL)$(word 2,$(MAKECMDGOALS)),0)
+MAKEFLAGS += -j$(shell nproc)
+endif
 
 bindir = $(prefix)/bin
 PYTHON = python3
@@ -61,8 +65,8 @@ build/tbemu: build/obj/emu/main.o build/libemu.a build/libtcg-stats.a
 build/tbstats: build/obj/tools/main.o build/libtools.a build/libemu.a build/libtcg-stats.a
 	$(LINK)
 
-build/tests/unit/%_test: build/obj/tests/unit/%_test.o build/libunit.a build/libtools.a \
-		build/libemu.a build/libtcg-stats.a
+$(UNIT_TESTS): build/%: build/obj/%.o build/libunit.a build/libtools.a build/libemu.a \
+		build/libtcg-stats.a
 	$(LINK)
 
 -include $(patsubst %.o,%.d,$(call objects,$(HOST_SOURCES)))
@@ -137,8 +141,7 @@ define check_c
 endef
 
 lint:
-	@$(MAKE) --no-print-directory --keep-going --output-sync \
-		$(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) lint-files
+	@$(MAKE) --no-print-directory --keep-going --output-sync lint-files
 
 lint-files: $(call stamps,$(ALL_C) $(SHELL_SCRIPTS) $(PYTHON_SCRIPTS))
 	@$(if $^,echo 'lint: $(words $^) files are clean',echo 'lint: no file in FILES' >&2; exit 1)
