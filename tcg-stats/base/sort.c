@@ -1,5 +1,7 @@
 #include "base/sort.h"
 
+#include "base/large.h"
+
 #include <glib.h>
 #include <string.h>
 
@@ -24,7 +26,7 @@ void sort_keys(SortKey *keys, size_t count)
     if (!varying)
         return;
 
-    g_autofree SortKey *spare = g_new0(SortKey, count);
+    g_autofree SortKey *spare = large_new0(SortKey, count);
     SortKey *from = keys;
     while (varying) {
         unsigned shift = __builtin_ctzll(varying);

@@ -35,7 +35,7 @@ typedef struct {
     GArray *symbols;           /* of Symbols, by module */
     size_t *first_translation; /* by region */
     SortKey *by_place;         /* translations, by digest_place */
-    uint64_t *places;          /* by translation */
+    uint64_t *places;          /* by block */
     uint32_t *invalidated_at;  /* by translation: the newest id at the time, if it was */
     bool *called;              /* by block: it is the target of a direct call */
 } DigestWork;

@@ -1,6 +1,8 @@
 /* The part of a digest that says what the code is: modules, translations, blocks and functions. */
 #include "store/digest.h"
 
+#include "base/large.h"
+
 #include <string.h>
 
 enum { MAX_MODULES = (1 << (64 - REC_ADDRESS_BITS)) - 2 };
@@ -83,8 +85,8 @@ static void count_translations(DigestWork *work)
         count += region->translation_count;
     }
     work->profile->translation_count = count;
-    work->profile->translations = g_new(ProfileTranslation, count);
-    work->by_place = g_new(SortKey, count);
+    work->profile->translations = large_new0(ProfileTranslation, count);
+    work->by_place = large_new0(SortKey, count);
     work->places = g_new(uint64_t, count);
     work->invalidated_at = g_new0(uint32_t, count);
 }
@@ -113,8 +115,7 @@ static void list_region(DigestWork *work, size_t place, GHashTable *module_numbe
         size_t number =
             GPOINTER_TO_SIZE(g_hash_table_lookup(module_numbers, GUINT_TO_POINTER(part->module)));
         size_t module = (number ? number : work->profile->module_count) - 1;
-        work->places[index] = digest_place(module, part->address);
-        work->by_place[index] = (SortKey){work->places[index], index};
+        work->by_place[index] = (SortKey){digest_place(module, part->address), index};
         sources[index] = (Source){code, part->guest_bytes, part->guest_insns};
         code += part->guest_bytes + part->guest_insns;
     }
@@ -137,8 +138,10 @@ static gboolean same_source(const void *one, const void *other)
            memcmp(a->code, b->code, a->guest_bytes) == 0;
 }
 
-static uint32_t add_block(Profile *profile, uint64_t place, const Source *source)
+static uint32_t add_block(DigestWork *work, uint64_t place, const Source *source)
 {
+    Profile *profile = work->profile;
+    work->places[profile->block_count] = place;
     profile->blocks[profile->block_count] = (ProfileBlock){
         .address = place % digest_place(1, 0),
         .function = place >> REC_ADDRESS_BITS,
@@ -156,7 +159,7 @@ static size_t group_place(DigestWork *work, const Source *sources, size_t start)
     Profile *profile = work->profile;
     const SortKey *keys = work->by_place;
     const Source *first = &sources[keys[start].index];
-    uint32_t first_block = add_block(profile, keys[start].key, first);
+    uint32_t first_block = add_block(work, keys[start].key, first);
     g_autoptr(GHashTable) others = NULL;
     size_t at = start;
     for (; at < profile->translation_count && keys[at].key == keys[start].key; at++) {
@@ -165,7 +168,7 @@ static size_t group_place(DigestWork *work, const Source *sources, size_t start)
         if (source != first && !same_source(source, first)) {
             others = others ? others : g_hash_table_new(hash_source, same_source);
             if (!g_hash_table_lookup_extended(others, source, NULL, &block)) {
-                block = GUINT_TO_POINTER(add_block(profile, keys[at].key, source));
+                block = GUINT_TO_POINTER(add_block(work, keys[at].key, source));
                 g_hash_table_insert(others, (void *)source, block);
             }
         }
@@ -181,12 +184,12 @@ bool digest_blocks(DigestWork *work, GError **error)
     if (profile->module_count > MAX_MODULES)
         return fail(error, "the run has more than %d modules", MAX_MODULES);
     count_translations(work);
-    g_autofree Source *sources = g_new(Source, profile->translation_count);
+    g_autofree Source *sources = large_new0(Source, profile->translation_count);
     for (size_t i = 0; i < recording_count(work->recording, REC_ENTRY_REGION); i++)
         list_region(work, i, module_numbers, sources);
     sort_keys(work->by_place, profile->translation_count);
 
-    profile->blocks = g_new(ProfileBlock, profile->translation_count);
+    profile->blocks = large_new0(ProfileBlock, profile->translation_count);
     for (size_t start = 0; start < profile->translation_count;)
         start = group_place(work, sources, start);
     if (!profile->block_count ||

@@ -1,5 +1,6 @@
 /* The part of a digest that says what ran: processes, threads, executions, events and edges. */
 #include "base/bytes.h"
+#include "base/large.h"
 #include "record/flow.h"
 #include "store/digest.h"
 
@@ -148,8 +149,6 @@ static uint32_t block_at(const DigestWork *work, const SortKey *keys, uint64_t k
     size_t low = sort_count_below(keys, count, key);
     if (low == count || keys[low].key != key)
         return 0;
-    if (low + 1 == count || keys[low + 1].key != key)
-        return translations[keys[low].index].block + 1;
 
     for (size_t high = sort_count_below(keys, count, key + 1); high - low > 1;) {
         size_t middle = low + (high - low) / 2;
@@ -178,6 +177,26 @@ static const SortKey *by_pc(Counting *counting)
     return counting->by_pc;
 }
 
+/* The id of the only block at `place`, or 0. It is sought outwards from the block `near`. */
+static uint32_t only_block_at(const DigestWork *work, uint64_t place, size_t near)
+{
+    const uint64_t *places = work->places;
+    size_t count = work->profile->block_count;
+    size_t low = near;
+    size_t high = near + 1;
+    for (size_t step = 2; low && places[low] > place; step *= 4) {
+        high = low;
+        low -= MIN(step, low);
+    }
+    for (size_t step = 2; high < count && places[high] <= place; step *= 4) {
+        low = high;
+        high = MIN(high + step, count);
+    }
+    for (size_t length = high - low; length > 1; length -= length / 2)
+        low += places[low + length / 2] <= place ? length / 2 : 0;
+    return places[low] == place && (!low || places[low - 1] != place) ? low + 1 : 0;
+}
+
 /* A direct edge nearly always stays in its module, whose addresses hold in every process. */
 static uint32_t edge_target(Counting *counting, size_t place, const RecEdgePart *edge)
 {
@@ -187,7 +206,10 @@ static uint32_t edge_target(Counting *counting, size_t place, const RecEdgePart 
         return work->profile->translations[first + edge->to].block + 1;
     size_t source = first + edge->from;
     uint64_t distance = edge->target - region_at(counting, place)->translations[edge->from].pc;
-    uint32_t block = block_at(work, work->by_place, work->places[source] + distance, source);
+    uint32_t from = work->profile->translations[source].block;
+    uint32_t block = only_block_at(work, work->places[from] + distance, from);
+    if (!block)
+        block = block_at(work, work->by_place, work->places[from] + distance, source);
     return block ? block : block_at(work, by_pc(counting), edge->target, source);
 }
 
@@ -240,7 +262,7 @@ void digest_counts(DigestWork *work)
         counting.first_edge[place] = edges;
         edges += region_at(&counting, place)->edge_count;
     }
-    counting.edge_counts = g_new0(uint64_t, edges);
+    counting.edge_counts = large_new0(uint64_t, edges);
 
     list_processes(work->recording, work->profile);
     count_threads(&counting);

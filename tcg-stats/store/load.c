@@ -1,6 +1,7 @@
 /* From a run's rows back to a Profile. The store may have been damaged or edited, so every index is
  * checked before it is kept. */
 #include "base/bytes.h"
+#include "base/large.h"
 #include "base/sort.h"
 #include "record/reader.h"
 #include "store/schema.h"
@@ -150,8 +151,8 @@ static void next_block(Loader *loader, ProfileBlock *block)
     block->address = next_number(loader);
     uint64_t shape = next_number(loader);
     block->guest_insns = shape;
-    block->guest_bytes = shape >> SHAPE_BYTES_SHIFT;
-    block->indirect = shape >> SHAPE_INDIRECT_SHIFT;
+    block->guest_bytes = shape % (1 << SHAPE_INDIRECT_SHIFT) >> SHAPE_BYTES_SHIFT;
+    block->indirect = shape % (1 << SHAPE_TRANSLATIONS_SHIFT) >> SHAPE_INDIRECT_SHIFT;
     const uint8_t *code = sqlite3_column_blob(loader->row, loader->column);
     int size = sqlite3_column_bytes(loader->row, loader->column);
     check(loader, code && size == block->guest_bytes + block->guest_insns &&
@@ -170,7 +171,7 @@ static void order_translations(Profile *profile, const ProfileTranslation *unord
     for (size_t i = 0; i < count; i++)
         order[i] = (SortKey){unordered[i].id, i};
     sort_keys(order, count);
-    profile->translations = g_new(ProfileTranslation, count);
+    profile->translations = large_new0(ProfileTranslation, count);
     for (size_t i = 0; i < count; i++)
         profile->translations[i] = unordered[order[i].index];
 }
@@ -180,8 +181,8 @@ static void load_code(Loader *loader)
     Profile *profile = loader->profile;
     size_t blocks = count_rows(loader, "block_rows");
     g_autofree ProfileTranslation *translations =
-        g_new(ProfileTranslation, blocks + count_rows(loader, "translation_rows"));
-    profile->blocks = g_new0(ProfileBlock, blocks);
+        large_new0(ProfileTranslation, blocks + count_rows(loader, "translation_rows"));
+    profile->blocks = large_new0(ProfileBlock, blocks);
     select_rows(loader, TRANSLATION_COLUMNS ", function, addr, shape, code", "block_rows", "block");
     while (next_row(loader)) {
         translations[profile->translation_count++] = next_translation(loader, profile->block_count);

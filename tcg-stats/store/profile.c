@@ -91,16 +91,16 @@ void profile_block_insns(const Profile *profile, const ProfileBlock *block,
 {
     const uint8_t *sizes = block->code + block->guest_bytes;
     const ProfileFunction *functions = profile->functions;
-    ProfileInsn insn = {block->address,  block->code,       0, block->function,
-                        block->first_id, block->executions, 0};
+    uint32_t function = block->function;
+    uint32_t offset = 0;
     for (unsigned i = 0; i < block->guest_insns; i++) {
-        while (insn.address - functions[insn.function].address >= functions[insn.function].size &&
-               insn.function + 1 < profile->function_count)
-            insn.function++;
-        insn.size = sizes[i];
-        insns[i] = insn;
-        insn.address += insn.size;
-        insn.bytes += insn.size;
+        uint64_t address = block->address + offset;
+        while (address - functions[function].address >= functions[function].size &&
+               function + 1 < profile->function_count)
+            function++;
+        insns[i] = (ProfileInsn){address,         block->code + offset, sizes[i], function,
+                                 block->first_id, block->executions,    0};
+        offset += sizes[i];
     }
     for (uint32_t i = 0; i < block->event_count; i++) {
         const ProfileEvent *event = &profile->events[block->first_event + i];
@@ -152,10 +152,13 @@ static void add_block(Window *window, const Profile *profile, const ProfileBlock
 static void visit_blocks(Window *window, const Profile *profile, uint32_t module, uint64_t from,
                          uint64_t to)
 {
+    enum { LOOK_AHEAD = 8 };
     size_t end = profile_first_block(profile, module, to);
     window->start = window->end = 0;
-    for (size_t i = profile_first_block(profile, module, from); i < end; i++)
+    for (size_t i = profile_first_block(profile, module, from); i < end; i++) {
+        __builtin_prefetch(profile->blocks[MIN(i + LOOK_AHEAD, end - 1)].code);
         add_block(window, profile, &profile->blocks[i]);
+    }
     pass_on_before(window, UINT64_MAX);
 }
 
@@ -201,7 +204,16 @@ static void total_translations(Profile *profile)
 }
 
 /* Until the ranking, first_call holds the id of the translation that first ran the function. */
-static void total_block(Profile *profile, ProfileBlock *block)
+static void count_call(const Profile *profile, ProfileFunction *function, uint64_t executions,
+                       uint32_t first_id)
+{
+    function->calls += executions;
+    if ((executions || !profile->config.exec) &&
+        (!function->first_call || first_id < function->first_call))
+        function->first_call = first_id;
+}
+
+static void total_each_insn(Profile *profile, ProfileBlock *block)
 {
     ProfileInsn insns[IR_MAX_INSNS];
     profile_block_insns(profile, block, insns);
@@ -212,11 +224,22 @@ static void total_block(Profile *profile, ProfileBlock *block)
         block->samples += insn->samples;
         function->retired += insn->executions;
         function->samples += insn->samples;
-        if (insn->address != function->address || (profile->config.exec && !insn->executions))
-            continue;
-        function->calls += insn->executions;
-        if (!function->first_call || insn->first_id < function->first_call)
-            function->first_call = insn->first_id;
+        if (insn->address == function->address)
+            count_call(profile, function, insn->executions, insn->first_id);
+    }
+}
+
+static void total_block(Profile *profile, ProfileBlock *block)
+{
+    ProfileFunction *function = &profile->functions[block->function];
+    if (block->event_count ||
+        block->address + block->guest_bytes > function->address + function->size) {
+        total_each_insn(profile, block);
+    } else {
+        block->retired = block->executions * block->guest_insns;
+        function->retired += block->retired;
+        if (block->address == function->address)
+            count_call(profile, function, block->executions, block->first_id);
     }
     profile->retired += block->retired;
     profile->samples += block->samples;

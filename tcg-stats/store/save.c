@@ -111,23 +111,33 @@ static void add_translation(Rows *rows, const RecConfig *config, const ProfileTr
 
 static void save_blocks(Store *store, int run, const Profile *profile)
 {
+    enum { LOOK_AHEAD = 4 }; /* what a block points to lies in order of time, not of address */
     const RecConfig *config = &profile->config;
     g_auto(Rows) rows =
-        rows_new(store, "block_rows", run, 11 + TRANSLATION_COLUMN_COUNT, profile->block_count);
+        rows_new(store, "block_rows", run, 6 + TRANSLATION_COLUMN_COUNT, profile->block_count);
+    g_auto(Rows) extras = rows_new(store, "block_extra_rows", run, 5, 0);
     for (size_t i = 0; i < profile->block_count; i++) {
         const ProfileBlock *block = &profile->blocks[i];
+        if (i + LOOK_AHEAD < profile->block_count) {
+            __builtin_prefetch(&profile->translations[block[LOOK_AHEAD].best]);
+            __builtin_prefetch(block[LOOK_AHEAD].code);
+        }
         add_translation(&rows, config, &profile->translations[block->best]);
         rows_number(&rows, block->function + 1);
         rows_number(&rows, block->address);
         rows_number(&rows, block->guest_insns | block->guest_bytes << SHAPE_BYTES_SHIFT |
-                               block->indirect << SHAPE_INDIRECT_SHIFT);
+                               block->indirect << SHAPE_INDIRECT_SHIFT |
+                               (uint64_t)block->translations << SHAPE_TRANSLATIONS_SHIFT);
         rows_blob(&rows, block->code, block->guest_bytes + block->guest_insns);
         rows_number_if(&rows, config->exec, block->executions);
-        rows_number_if(&rows, config->exec, block->retired);
-        rows_number_if(&rows, config->sample_hz, block->samples);
-        rows_number(&rows, block->translations);
-        rows_number(&rows, block->invalidations);
-        rows_number(&rows, block->spanning);
+        uint64_t unretired = block->executions * block->guest_insns - block->retired;
+        if (unretired || block->samples || block->invalidations || block->spanning) {
+            rows_number(&extras, i + 1);
+            rows_number(&extras, unretired);
+            rows_number(&extras, block->samples);
+            rows_number(&extras, block->invalidations);
+            rows_number(&extras, block->spanning);
+        }
     }
 }
 

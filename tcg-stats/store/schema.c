@@ -35,8 +35,13 @@ static const char tables[] =
     /* A block's row also holds its most-executed translation; translation_rows has the others. */
     "CREATE TABLE block_rows (run INTEGER, block INTEGER, " TRANSLATION_DEFINITIONS ",\n"
     "  function INTEGER, addr INTEGER, shape INTEGER, code BLOB, executions INTEGER,\n"
-    "  retired INTEGER, samples INTEGER, translations INTEGER, invalidations INTEGER,\n"
-    "  spanning INTEGER, PRIMARY KEY (run, block)) WITHOUT ROWID;\n"
+    "  PRIMARY KEY (run, block)) WITHOUT ROWID;\n"
+
+    /* Only for the few blocks in which one of these is not 0. `unretired` is executions times
+     * guest_insns, less retired. */
+    "CREATE TABLE block_extra_rows (run INTEGER, block INTEGER, unretired INTEGER,\n"
+    "  samples INTEGER, invalidations INTEGER, spanning INTEGER,\n"
+    "  PRIMARY KEY (run, block)) WITHOUT ROWID;\n"
 
     "CREATE TABLE translation_rows (run INTEGER, block INTEGER, " TRANSLATION_DEFINITIONS ",\n"
     "  PRIMARY KEY (run, translation)) WITHOUT ROWID;\n"
@@ -63,8 +68,8 @@ static const char tables[] =
     "  sizes1 >> 32 & 65535 AS spills, sizes1 >> 48 & 65535 AS syncs,\n"                           \
     "  sizes2 & 65535 AS fills, sizes2 >> 16 & 65535 AS helper_calls"
 #define TRANSLATION_SELECT                                                                         \
-    "SELECT run, origin >> 20 AS process, translation, block,\n"                                   \
-    "  translation - (origin >> 4 & 65535) AS region, entries AS executions,\n"                    \
+    "SELECT run, CAST(origin >> 20 AS INT) AS process, translation, block,\n"                      \
+    "  CAST(translation - (origin >> 4 & 65535) AS INT) AS region, entries AS executions,\n"      \
     SIZES_BEFORE_PROBES "  sizes1 >> 16 & 65535 AS probe_bytes,\n" SIZES_AFTER_PROBES ",\n"        \
     "  origin & 1 AS promoted, origin >> 1 & 1 AS invalidated\n"
 #define INDIRECT_KINDS "WHEN 5 THEN 'indirect-jump' WHEN 6 THEN 'indirect-call' WHEN 7 THEN 'return'"
@@ -93,35 +98,54 @@ static const char views[] =
     "  calls, samples, first_call\n"
     "FROM function_rows f " JOIN_MODULE ";\n"
 
-    "CREATE VIEW blocks AS SELECT b.run, block, m.name AS module, b.addr, f.name AS function,\n"
-    "  shape & 255 AS guest_insns, shape >> 8 & 65535 AS guest_bytes, executions, b.retired,\n"
-    "  b.samples, translations, invalidations, spanning,\n"
+    "CREATE VIEW blocks AS SELECT b.run, b.block, m.name AS module, b.addr, f.name AS function,\n"
+    "  shape & 255 AS guest_insns, shape >> 8 & 4095 AS guest_bytes, executions,\n"
+    "  executions * (shape & 255) - ifnull(x.unretired, 0) AS retired,\n"
+    "  CASE WHEN r.sample_hz THEN ifnull(x.samples, 0) END AS samples,\n"
+    "  shape >> 24 AS translations, ifnull(x.invalidations, 0) AS invalidations,\n"
+    "  ifnull(x.spanning, 0) AS spanning,\n"
     SIZES_BEFORE_PROBES SIZES_AFTER_PROBES ",\n"
-    "  CASE shape >> 24 " INDIRECT_KINDS " END AS indirect\n"
+    "  CASE shape >> 20 & 15 " INDIRECT_KINDS " END AS indirect\n"
     "FROM block_rows b LEFT JOIN function_rows f ON f.run = b.run AND f.function = b.function\n"
-    "  " JOIN_MODULE ";\n"
+    "  " JOIN_MODULE "\n"
+    "  LEFT JOIN block_extra_rows x ON x.run = b.run AND x.block = b.block\n"
+    "  LEFT JOIN run_rows r ON r.run = b.run;\n"
 
     "CREATE VIEW translations AS " TRANSLATION_SELECT "FROM block_rows\n"
     "UNION ALL " TRANSLATION_SELECT "FROM translation_rows;\n"
 
-    "CREATE VIEW insns AS SELECT f.run, m.name AS module, i.addr + j.key AS addr,\n"
+    /* The last SELECT gives no row. It makes a join expand the view once and index it, where SQLite
+     * would otherwise expand it for each row of the other table. The casts let that index serve. */
+    "CREATE VIEW insns AS SELECT f.run, m.name AS module, CAST(i.addr + j.key AS INT) AS addr,\n"
     "  f.name AS function, j.value AS executions,\n"
     "  CASE WHEN i.samples = '{}' THEN 0 WHEN i.samples IS NOT NULL\n"
     "    THEN coalesce(json_extract(i.samples, '$.' || j.key), 0) END AS samples\n"
     "FROM function_rows f " JOIN_MODULE "\n"
-    "  JOIN insn_rows i ON i.run = f.run AND i.function = f.function, json_each(i.executions) j;\n"
+    "  JOIN insn_rows i ON i.run = f.run AND i.function = f.function, json_each(i.executions) j\n"
+    "UNION ALL SELECT CAST(0 AS INT), CAST('' AS TEXT), CAST(0 AS INT), CAST('' AS TEXT), 0, 0\n"
+    "  WHERE 0;\n"
 
-    "CREATE VIEW edges AS SELECT run, first_source + (j.key >> 4 & 63) AS source,\n"
-    "  nullif(j.key >> 10, 0) AS target,\n"
+    "CREATE VIEW edges AS SELECT run, CAST(first_source + (j.key >> 4 & 63) AS INT) AS source,\n"
+    "  CAST(nullif(j.key >> 10, 0) AS INT) AS target,\n"
     "  CASE j.key & 15 WHEN 1 THEN 'fallthrough' WHEN 2 THEN 'branch' WHEN 3 THEN 'jump'\n"
     "    WHEN 4 THEN 'call' " INDIRECT_KINDS " END AS kind,\n"
     "  j.value AS count\n"
     "FROM edge_rows, json_each(edges) j;\n";
+/* Left to guess, SQLite takes `run = N` to choose ten rows, and plans joins that take quadratic
+ * time. These are a large run's proportions: all rows, then rows for each prefix of the key. */
+static const char proportions[] =
+    "ANALYZE run_rows; INSERT INTO sqlite_stat1 VALUES\n"
+    "  ('block_rows', 'block_rows', '200000 100000 1'),\n"
+    "  ('translation_rows', 'translation_rows', '100000 50000 1'),\n"
+    "  ('function_rows', 'function_rows', '10000 5000 1'),\n"
+    "  ('insn_rows', 'insn_rows', '10000 5000 2 1'),\n"
+    "  ('edge_rows', 'edge_rows_by_source', '4000 2000 1'),\n"
+    "  ('pt_block', 'pt_block', '200000 100000 1');\n";
 /* clang-format on */
 
 static void create(Store *store)
 {
-    store_exec(store, "%s%s%s", tables, views, store_pt_schema);
+    store_exec(store, "%s%s%s%s", tables, views, store_pt_schema, proportions);
 }
 
 /* Step N brings a store from version N to N + 1. A released step never changes: add another. */

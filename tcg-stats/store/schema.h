@@ -17,7 +17,8 @@ void schema_upgrade(Store *store, int version);
  * them apart with the same numbers. */
 enum {
     SHAPE_BYTES_SHIFT = 8, /* block_rows.shape, above guest_insns */
-    SHAPE_INDIRECT_SHIFT = 24,
+    SHAPE_INDIRECT_SHIFT = 20,
+    SHAPE_TRANSLATIONS_SHIFT = 24,
 
     ORIGIN_PROMOTED = 1, /* the `origin` of a translation */
     ORIGIN_INVALIDATED = 2,
