@@ -1,0 +1,23 @@
+/* Arrays that can run to many megabytes and are used once. Page faults and TLB misses would be much
+ * of their cost, so the kernel is asked for huge pages. */
+#ifndef BASE_LARGE_H
+#define BASE_LARGE_H
+
+#include <glib.h>
+#include <stdint.h>
+#include <sys/mman.h>
+
+static inline void *large_alloc(size_t count, size_t size)
+{
+    enum { HUGE_PAGE = 2 << 20 };
+    char *array = g_malloc0_n(count, size);
+    size_t lead = -(uintptr_t)array % HUGE_PAGE;
+    if (count * size >= lead + HUGE_PAGE)
+        madvise(array + lead, (count * size - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    return array;
+}
+
+/* As g_new0. */
+#define large_new0(type, count) ((type *)large_alloc(count, sizeof(type)))
+
+#endif

@@ -1,0 +1,257 @@
+"""The store and its recordings: views, process trees, kills, sharing, full disks, foreign files."""
+
+import contextlib
+import os
+import shlex
+import signal
+import sqlite3
+import subprocess
+import time
+
+import harness
+
+VIEWS = {
+    "runs": "run uuid label command arch cpu version options pt_source state exit_status signal "
+            "retired",
+    "modules": "run module path build_id",
+    "processes": "run process pid parent program retired",
+    "blocks": "run block module addr function guest_insns guest_bytes executions retired samples "
+              "translations invalidations spanning ops ops_opt host_bytes host_insns cold_bytes "
+              "spills syncs fills helper_calls",
+    "translations": "run process translation block region executions ops ops_opt host_bytes "
+                    "host_insns cold_bytes probe_bytes spills syncs fills helper_calls",
+    "insns": "run module addr function executions samples",
+    "functions": "run module function addr retired calls samples first_call",
+    "edges": "run source target kind count",
+    "pt_blocks": "run block markers ticks time_ns",
+    "pt_gaps": "run process tid reason start_ns end_ns",
+}
+CALLS = "SELECT state, calls FROM runs JOIN functions USING (run) WHERE function = 'work'"
+
+
+class StoreCase(harness.TestCase):
+    def setUp(self):
+        super().setUp()
+        self.program = harness.guest("recorded.c")
+
+    def record(self, *words, **options):
+        return self.tbemu("-d", "tb-stats", self.program, *words, **options)
+
+    def start(self, *words):
+        process = subprocess.Popen(
+            [harness.TBEMU, "-d", "tb-stats", self.program, *map(str, words)], cwd=self.dir,
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+        self.enterContext(process)
+        self.addCleanup(process.kill)
+        return process
+
+    def assert_only_the_store_is_left(self):
+        self.assertEqual(os.listdir(self.dir), [harness.STORE])
+        self.assertEqual(self.sql("PRAGMA integrity_check"), [("ok",)])
+
+
+class Views(StoreCase):
+    def test_columns(self):
+        self.record()
+        for view, columns in VIEWS.items():
+            found = [name for name, in self.sql("SELECT name FROM pragma_table_info(?)", view)]
+            self.assertEqual(found[:len(columns.split())], columns.split())
+
+    def test_totals_agree(self):
+        self.record(3000, "thread", 500, "fork", 70, "crash")
+        (retired,), = self.sql("SELECT retired FROM runs")
+        for view in ("processes", "threads", "functions", "blocks"):
+            self.assertEqual(self.sql(f"SELECT sum(retired) FROM {view}"), [(retired,)], view)
+        self.assertEqual(self.sql("SELECT sum(executions) FROM insns"), [(retired,)])
+        self.assertEqual(
+            self.sql("SELECT block, sum(executions), count(*) FROM translations GROUP BY 1"),
+            self.sql("SELECT block, executions, translations FROM blocks ORDER BY 1"))
+        self.assertEqual(
+            self.sql("SELECT kind, sum(count) FROM edges JOIN blocks ON block = target "
+                     "WHERE function = 'work' GROUP BY 1"), [("call", 3570)])
+        self.assertEqual(self.sql("SELECT function FROM functions WHERE first_call = 1"),
+                         [("_start",)])
+
+    def test_what_was_not_recorded_is_null(self):
+        for level in ("jit", "exec"):
+            self.tbemu("-d", f"tb-stats:{level}", self.program, 1)
+        self.assertEqual(
+            self.sql("SELECT executions, retired, samples, ops > 0 FROM blocks "
+                     "WHERE function = 'work' ORDER BY run"),
+            [(None, None, None, 1), (1, 2, None, None)])
+        self.assertEqual(self.sql("SELECT DISTINCT executions, samples FROM insns WHERE run = 1"),
+                         [(None, None)])
+
+    def test_samples_agree(self):
+        self.record(30_000_000)
+        (samples,), = self.sql("SELECT samples FROM phases WHERE phase = 'generated code'")
+        self.assertGreater(samples, 0)
+        for view in ("functions", "blocks", "insns"):
+            self.assertEqual(self.sql(f"SELECT sum(samples) FROM {view}"), [(samples,)], view)
+
+    def test_the_sqlite3_shell_reads_them(self):
+        harness.require("sqlite3")
+        self.record(5)
+        query = "SELECT DISTINCT executions FROM insns WHERE function = 'work'"
+        self.assertEqual(self.command("sqlite3", self.store, query).stdout, "5\n")
+
+
+class Processes(StoreCase):
+    def test_one_run_holds_the_tree(self):
+        self.record(1, "fork", 20, "spawn", 300, "exec", 4000)
+        self.assertEqual(self.sql(CALLS), [("complete", 4321)])
+        self.assertEqual(self.sql("SELECT process, parent, ended_by FROM processes"),
+                         [(1, None, "exit"), (2, 1, "exit"), (3, 2, "exec"), (4, 3, "exec"),
+                          (5, 4, "exit")])
+        self.assertEqual(self.sql("SELECT count(*) FROM modules WHERE path NOT NULL"), [(1,)])
+        self.assert_only_the_store_is_left()
+
+    def test_a_signal_leaves_a_complete_run(self):
+        self.record(9, "exec", "crash", status=-signal.SIGSEGV)
+        self.assertEqual(self.sql(CALLS), [("complete", 9)])
+        self.assertEqual(self.sql("SELECT exit_status, signal FROM runs"), [(None, signal.SIGSEGV)])
+
+    def test_a_guest_that_shuts_everything(self):
+        self.record(1, "shut", "sprawl", "fork", "thread", 20)
+        self.assertEqual(self.sql(CALLS), [("complete", 21)])
+        self.assert_only_the_store_is_left()
+
+    def test_live_view(self):
+        guest = self.start(1000, "say", "wait", 234)
+        guest.stdout.readline()
+        self.assertIn("still running", self.tbstats("top").stderr)
+        self.assertEqual(self.sql(CALLS), [("running", 1000)])
+        guest.communicate(timeout=harness.TIMEOUT)
+        self.assertEqual(self.sql(CALLS), [("complete", 1234)])
+        self.assert_only_the_store_is_left()
+
+    def kill_a_run(self):
+        guest = self.start(1000, "say", "wait")
+        guest.stdout.readline()
+        guest.kill()
+        guest.wait()
+
+    def test_tbstats_saves_a_killed_run(self):
+        self.kill_a_run()
+        self.assertIn("was killed", self.tbstats("top").stderr)
+        self.assertEqual(self.sql(CALLS), [("killed", 1000)])
+        self.assert_only_the_store_is_left()
+
+    def test_the_next_run_saves_a_killed_run(self):
+        self.kill_a_run()
+        self.record(2)
+        self.assertEqual(self.sql(CALLS), [("killed", 1000), ("complete", 2)])
+
+    def test_a_daemon_finishes_the_run(self):
+        guest = self.start(1, "daemon", "exec", "wait", 50)
+        guest.wait(harness.TIMEOUT)
+        self.assertEqual(self.sql(CALLS), [("running", 1)])
+        guest.stdin.close()
+        deadline = time.monotonic() + harness.TIMEOUT
+        while len(os.listdir(self.dir)) > 1 and time.monotonic() < deadline:
+            time.sleep(0.01)
+        self.assertEqual(self.sql(CALLS), [("complete", 51)])
+
+    def test_runs_share_a_store(self):
+        counts = range(1, 9)
+        for guest in [self.start(count, "fork") for count in counts]:
+            self.assertEqual(guest.wait(harness.TIMEOUT), 0)
+        self.assertCountEqual(self.sql(CALLS), [("complete", count) for count in counts])
+        self.assert_only_the_store_is_left()
+
+    def test_a_store_removed_under_a_run_is_made_again(self):
+        guest = self.start(7, "say", "wait")
+        guest.stdout.readline()
+        self.store.unlink()
+        guest.communicate(timeout=harness.TIMEOUT)
+        self.assertEqual(self.sql(CALLS), [("complete", 7)])
+
+    def test_kills_while_saving_lose_nothing(self):
+        for delay in range(8):
+            guest = self.start(5, "sprawl", "say")
+            guest.stdout.readline()
+            time.sleep(delay * 0.004)
+            guest.kill()
+            guest.wait()
+        self.tbstats("runs")
+        self.assertEqual([calls for _, calls in self.sql(CALLS)], [5] * 8)
+        self.assert_only_the_store_is_left()
+
+
+class Files(StoreCase):
+    def test_other_files_are_left_alone(self):
+        (self.dir / "notes").write_text("precious\n")
+        with contextlib.closing(sqlite3.connect(self.dir / "other.db")) as db:
+            db.execute("CREATE TABLE t (x)")
+        for name in ("notes", "other.db"):
+            before = (self.dir / name).read_bytes()
+            refused = self.tbemu("-d", "tb-stats", "-o", name, self.program, "say", status=1)
+            self.assertEqual(refused.stdout, "")
+            self.assertIn(f"{name}: not a tcg-stats store", refused.stderr)
+            self.assertIn("not a tcg-stats store", self.tbstats("top", "-i", name, status=1).stderr)
+            self.assertEqual((self.dir / name).read_bytes(), before)
+        self.assertCountEqual(os.listdir(self.dir), ["notes", "other.db"])
+
+    def test_places_that_cannot_hold_a_store(self):
+        for path, cause in (("no/such.db", "No such file"), (".", "not a regular file")):
+            refused = self.tbemu("-d", "tb-stats", "-o", path, self.program, "say", status=1)
+            self.assertEqual((refused.stdout, refused.stderr.count("\n")), ("", 1))
+            self.assertIn(cause, refused.stderr)
+
+    def test_odd_names(self):
+        for name in (":memory:", "file:a?mode=ro", "caf\u00e9 'x'.db"):
+            self.tbemu("-d", "tb-stats", "-o", name, self.program, 3)
+            self.assertEqual(harness.sql(self.dir / name, CALLS), [("complete", 3)])
+
+    def test_a_later_format_is_refused(self):
+        self.record()
+        with contextlib.closing(sqlite3.connect(self.store)) as db:
+            db.execute("PRAGMA user_version = 99")
+        for refused in (self.tbstats("runs", status=1), self.record(status=1)):
+            self.assertRegex(refused.stderr, "tb-stats.db: made by a later tcg-stats.* 99")
+
+    def test_a_damaged_run_is_refused(self):
+        self.record()
+        with contextlib.closing(sqlite3.connect(self.store)) as db, db:
+            db.execute("UPDATE block_rows SET function = 1 << 20 WHERE block = 5")
+        self.assertIn("run 1 is damaged", self.tbstats("top", status=1).stderr)
+
+    def test_a_read_only_store(self):
+        self.record(4)
+        self.store.chmod(0o444)
+        obedient = []
+        if os.geteuid() == 0:  # root writes to anything while it has this capability
+            harness.require("setpriv")
+            obedient = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"]
+            if self.command(*obedient, "true", status=None).returncode:
+                self.skipTest("cannot drop a capability")
+        self.assertIn("work", self.command(*obedient, harness.TBSTATS, "show", "work").stdout)
+        refused = self.command(*obedient, harness.TBEMU, "-d", "tb-stats", self.program, status=1)
+        self.assertIn("read-only", refused.stderr)
+
+
+class FullDisk(StoreCase):
+    def check(self, script, *wrapper):
+        """`script` makes one run with room, and one that runs out; the store ends up here."""
+        run = f"{shlex.quote(str(harness.TBEMU))} -d tb-stats {shlex.quote(str(self.program))}"
+        result = self.command(*wrapper, "sh", "-ec", script.format(
+            first=f"{run} 1 2>/dev/null", second=f"{run} 20 sprawl fork thread say"))
+        self.assertEqual(result.stdout, "ready\n")
+        complaints = [line for line in result.stderr.splitlines() if "saved run" not in line]
+        self.assertEqual(len(complaints), 1, result.stderr)
+        self.assertIn("no space left", complaints[0])
+        self.assertIn("truncated", self.tbstats("top").stderr)
+        self.assertEqual(self.sql(CALLS), [("complete", 1), ("truncated", 20)])
+        self.assertEqual(self.sql("PRAGMA integrity_check"), [("ok",)])
+
+    def test_file_size_limit(self):
+        self.check("{first}; ulimit -f 2400; {second}")
+
+    def test_small_file_system(self):
+        harness.require("unshare")
+        (self.dir / "disk").mkdir()
+        private = ["unshare", "--mount", *(["--map-root-user"] if os.geteuid() else [])]
+        mount = "mount -t tmpfs -o size=2m none disk"
+        if self.command(*private, "sh", "-c", mount, status=None).returncode:
+            self.skipTest("cannot mount a private tmpfs")
+        self.check(mount + "; cd disk; {first}; {second}; cp -a . ..", *private)
