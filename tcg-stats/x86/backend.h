@@ -97,6 +97,8 @@ struct X86 {
     Allocator alloc;
 };
 
+#define FOR_EACH_CLASS(name) for (IrClass name = 0; (name) < IR_CLASS_COUNT; (name)++)
+
 static inline IrClass reg_class(Reg reg)
 {
     return reg >= XMM0 ? IR_CLASS_FLOAT : IR_CLASS_INT;

@@ -111,7 +111,7 @@ static void map_loop(const X86 *x86, const IrFunc *func, IrSet loop, X86Plan *pl
     /* Each crossing costs a store and a load, weighed as in weigh_globals. */
     float price = MAX(3 * crossings(func, loop), 0.0F);
     RegMap map = x86->pinned;
-    for (IrClass class = 0; class < IR_CLASS_COUNT; class ++)
+    FOR_EACH_CLASS (class)
         while (swap_one(x86, class, worth, price, &map))
             continue;
     for (; loop; loop &= loop - 1)

@@ -20,7 +20,7 @@ static Operand saved(Reg reg)
 /* Between frame.regs and every register that the allocator uses. */
 static void move_all(const X86 *x86, Asm *as, bool save)
 {
-    for (IrClass class = 0; class < IR_CLASS_COUNT; class ++)
+    FOR_EACH_CLASS (class)
         for (unsigned i = 0; i < x86->classes[class].count; i++) {
             Reg reg = x86->classes[class].regs[i];
             if (save)
