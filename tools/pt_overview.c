@@ -76,11 +76,12 @@ Table *pt_trace_table(const PtReport *report)
     table_count(table_field(table, "markers"), timed->code.markers);
     table_count(table_field(table, "gaps"), timed->gaps->len);
     table_count(table_field(table, "unknown_ids"), timed->others[PT_OTHER_UNKNOWN].markers);
-    table_count(table_field(table, "executions"), executions);
+    table_count_if(table_field(table, "executions"), profile->config.exec, executions);
     table_count(table_field(table, "ticks"), timed->total.count);
     table_count(table_field(table, "time_ns"), timed->total.ns);
     table_note(table, "%s", describe_source(timed->source));
-    compare_with_counters(table, timed, differing);
+    if (profile->config.exec)
+        compare_with_counters(table, timed, differing);
     if (timed->total.count < TICKS_FOR_SHARES && timed->source <= REC_PT_TRAP)
         table_note(table,
                    "Times are rough with so few ticks: run longer, or use tbemu -sample 10000.");

@@ -79,7 +79,7 @@ static bool run_report(Invocation *call, GError **error)
     if (!store_ok(call->store, error))
         return false;
     g_autoptr(GError) unsaved = NULL;
-    if (!pt_profile_save(timed, call->store, &unsaved))
+    if (!g_str_equal(call->run->state, "running") && !pt_profile_save(timed, call->store, &unsaved))
         command_warn("pt_blocks and pt_gaps stay empty: %s", unsaved->message);
     PtReport report = {timed, rows ? rows : SIZE_MAX, call->format};
     if (section == SECTION_COUNT) {

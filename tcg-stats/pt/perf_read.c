@@ -171,6 +171,7 @@ static void read_auxtrace(Perf *perf, ByteReader body, ByteReader *records)
     if (piece.size < record.size)
         perf->ending = PT_GAP_CUT;
     Buffer *buffer = find_buffer(perf, ring_key(perf, record.cpu, record.tid));
+    buffer->stream->context.tid = record.tid; /* until a context switch says otherwise */
     if (perf->info.snapshot)
         add_snapshot(buffer, piece);
     else

@@ -191,12 +191,6 @@ bool trace_files_append(TraceFiles *files, TraceRecord record, const void *bytes
     return true;
 }
 
-void trace_files_rewind(TraceFiles *files, uint64_t log_size)
-{
-    if (truncate(files->log_path, (off_t)log_size) == 0)
-        files->log_size = log_size;
-}
-
 uint64_t trace_files_charge(const TraceFiles *files, uint64_t size)
 {
     uint64_t used = __atomic_fetch_add(&files->run->used, size, __ATOMIC_RELAXED);

@@ -36,9 +36,6 @@ void trace_files_drop_segments(const TraceFiles *files);
  * the trace and returns false if that fails. */
 bool trace_files_append(TraceFiles *files, TraceRecord record, const void *bytes);
 
-/* Takes back what was appended since the log had this size. */
-void trace_files_rewind(TraceFiles *files, uint64_t log_size);
-
 /* Counts bytes against the run's max=, and returns how many of them fit. */
 uint64_t trace_files_charge(const TraceFiles *files, uint64_t size);
 

@@ -71,7 +71,8 @@ typedef struct {
     TraceRecordKind kind;
     PtGap lost;
     uint32_t size, stored; /* before and after compression */
-    uint64_t sequence, end_time;
+    uint64_t sequence;     /* of the segment, or of the hardware's snapshot */
+    uint64_t end_time;
 } TraceRecord;
 
 #endif

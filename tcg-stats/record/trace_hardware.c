@@ -15,7 +15,7 @@ typedef struct {
     PtCapture capture;
     PtCaptureSink sink;
     atomic_flag draining;
-    uint64_t before_snapshot; /* the log's size */
+    uint64_t snapshots;
     RecPhase phase;
     PtSwitch switches[SWITCH_BATCH];
     unsigned switch_count;
@@ -38,8 +38,9 @@ static void mark_phase(const Hardware *self, RecPhase phase)
 
 static void save_packets(void *data, const PtPiece *piece)
 {
-    TraceFiles *files = &((Hardware *)data)->writer.files;
-    TraceRecord record = {TRACE_RECORD_HARDWARE, .lost = piece->lost};
+    Hardware *self = data;
+    TraceFiles *files = &self->writer.files;
+    TraceRecord record = {TRACE_RECORD_HARDWARE, .lost = piece->lost, .sequence = self->snapshots};
     size_t at = 0;
     do {
         if (files->head->stopped)
@@ -73,13 +74,7 @@ static bool drain_if_due(Hardware *self)
     TraceFiles *files = &self->writer.files;
     if (!self->capturing || files->head->stopped || atomic_flag_test_and_set(&self->draining))
         return false;
-    if (files->head->drained) { /* and yet it runs: an exec has failed */
-        if (files->config.ring)
-            trace_files_rewind(files, self->before_snapshot);
-        files->head->drained = false;
-        pt_capture_resume(&self->capture);
-    }
-    bool due = pt_capture_due(&self->capture);
+    bool due = !files->head->drained && pt_capture_due(&self->capture);
     if (due) {
         mark_phase(self, REC_PHASE_DRAIN);
         pt_capture_drain(&self->capture, &self->sink);
@@ -92,6 +87,10 @@ static bool drain_if_due(Hardware *self)
 static void hardware_phase(TraceWriter *writer, RecPhase phase)
 {
     Hardware *self = (Hardware *)writer;
+    if (phase == REC_PHASE_CODE && writer->files.head->drained) { /* an exec has failed */
+        pt_capture_resume(&self->capture);
+        writer->files.head->drained = false;
+    }
     drain_if_due(self);
     self->phase = phase;
     mark_phase(self, phase);
@@ -113,9 +112,7 @@ static void hardware_flush(TraceWriter *writer)
     while (atomic_flag_test_and_set(&self->draining))
         sched_yield();
     if (!writer->files.head->drained) {
-        pt_capture_drain(&self->capture, &self->sink);
-        save_switches(self);
-        self->before_snapshot = writer->files.log_size;
+        self->snapshots += writer->files.config.ring != 0;
         pt_capture_stop(&self->capture, &self->sink);
         save_switches(self);
         writer->files.head->drained = true;

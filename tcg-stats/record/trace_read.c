@@ -125,6 +125,7 @@ static uint64_t put_segments(Thread *thread, GArray *slots, uint64_t time)
         TraceCut to = trace_segment_cut(segment, segment->limit);
         TraceCut from = first && skip ? trace_segment_cut(segment, MIN(skip, to.offset))
                                       : trace_segment_start(segment);
+        head->context.cpu = from.cpu;
         if (first && thread->run->ring && (skip || slot->sequence > 1)) {
             pt_ticks_add(&head->overwritten, trace_segment_ticks(segment, 0, from.tick_count));
             put_gap(thread, PT_GAP_RING, head->start, from.time, head->overwritten);
@@ -136,6 +137,7 @@ static uint64_t put_segments(Thread *thread, GArray *slots, uint64_t time)
         size_t size = trace_segment_render(segment, head->context, from, to, chunk);
         pt_chunk_put(thread->sink, &head->context, chunk, size, to.time);
         pt_ticks_add(&head->late, trace_segment_ticks(segment, to.tick_count, UINT32_MAX));
+        head->context.cpu = to.cpu;
         time = to.time;
         first = false;
     }
@@ -165,6 +167,7 @@ typedef struct {
     Thread *thread;
     GByteArray *packets;
     PtGap ending;
+    uint64_t snapshot; /* the last: one before it was taken for an exec that failed */
 } LogStream;
 
 static bool read_log_piece(PtStream *stream, PtPiece *piece)
@@ -172,7 +175,7 @@ static bool read_log_piece(PtStream *stream, PtPiece *piece)
     LogStream *self = (LogStream *)stream;
     const GByteArray *frame = self->thread->frame;
     for (TraceRecord record; next_record(self->thread, &record);) {
-        if (record.kind != TRACE_RECORD_HARDWARE)
+        if (record.kind != TRACE_RECORD_HARDWARE || record.sequence != self->snapshot)
             continue;
         if (pt_chunk_expand(frame->data, frame->len, self->packets))
             *piece = (PtPiece){self->packets->data, self->packets->len, record.lost, 0};
@@ -199,8 +202,10 @@ static PtStream *log_stream_new(Thread *thread)
         thread,
         g_byte_array_new(),
         head->stopped || head->drained ? head->stopped : PT_GAP_CUT,
+        0,
     };
     for (TraceRecord record; next_record(thread, &record);) {
+        self->snapshot = MAX(self->snapshot, record.sequence);
         if (record.kind != TRACE_RECORD_SWITCHES ||
             !pt_chunk_expand(thread->frame->data, thread->frame->len, self->packets))
             continue;

@@ -103,7 +103,7 @@ static void charge(Software *self)
 {
     if (self->writer.files.head->stopped)
         return;
-    uint32_t size = used(self);
+    uint32_t size = MIN(used(self), TRACE_PACKET_ROOM); /* it may be another thread's */
     self->charged += trace_files_charge(&self->writer.files, size - MIN(self->charged, size));
     if (self->charged < size)
         self->segment->limit = self->charged;
