@@ -1,0 +1,64 @@
+/* A module's DWARF, from the module itself or from its separate debug file, with the memory and the
+ * allowance of work that its readers share. */
+#ifndef DEBUG_DWARF_FILE_H
+#define DEBUG_DWARF_FILE_H
+
+#include "debug/elf_file.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+
+typedef struct {
+    ElfFile *module;
+    ElfFile *separate; /* the debug file, or NULL */
+    Dwarf *dwarf;      /* or NULL */
+    char *warning;     /* the first, or NULL */
+    int64_t allowance;
+    GPtrArray *blocks;
+    GStringChunk *strings;
+} DwarfFile;
+
+/* Fails if the file at `path` is not the one with `build_id`, as elf_file_identity gives it. A file
+ * with no DWARF opens. `sysroot` may be NULL. */
+DwarfFile *dwarf_file_open(const char *path, const char *build_id, const char *sysroot,
+                           GError **error);
+void dwarf_file_free(DwarfFile *file);
+
+/* Notes that the debug information is damaged, and yields false. */
+bool dwarf_file_damaged(DwarfFile *file, const char *cause);
+
+/* Takes one step of work from an allowance in proportion to the size of the DWARF, which only
+ * damage exhausts. Loops over what entries can share, such as location lists, stop when it fails.
+ */
+bool dwarf_file_spend(DwarfFile *file);
+
+/* Each result lasts as long as the file. Equal strings are one pointer. */
+void *dwarf_file_copy(DwarfFile *file, const void *bytes, size_t size);
+const char *dwarf_file_printf(DwarfFile *file, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Frees the array and keeps its elements. */
+void *dwarf_file_keep(DwarfFile *file, GArray *array);
+
+/* Step to an entry's first child, and to its next sibling. */
+bool die_first(DwarfFile *file, Dwarf_Die *parent, Dwarf_Die *child);
+bool die_next(DwarfFile *file, Dwarf_Die *die);
+
+/* Attributes, sought also in an entry's abstract origin and its declaration. */
+bool die_flag(Dwarf_Die *die, unsigned name);
+uint64_t die_number(Dwarf_Die *die, unsigned name, uint64_t otherwise);
+const char *die_string(Dwarf_Die *die, unsigned name);
+bool die_follow(DwarfFile *file, Dwarf_Die *die, unsigned name, Dwarf_Die *target);
+
+/* Addresses from `start` up to `end`. */
+typedef struct {
+    uint64_t start, end;
+} Extent;
+
+/* Appends the code that an entry covers to an array of Extent. */
+void die_extents(DwarfFile *file, Dwarf_Die *die, GArray *extents);
+
+/* For arrays whose elements each begin with an Extent. extents_find needs them sorted, and gives
+ * the last to start at or before `address` if it holds it, else NULL. */
+void extents_sort(GArray *array);
+void *extents_find(GArray *array, uint64_t address);
+
+#endif
