@@ -21,6 +21,7 @@ __asm__(".pushsection .text\n"
         "    mov 32(%rdx), %r8\n"
         "    mov 40(%rdx), %r9\n"
         "    mov 16(%rdx), %rdx\n"
+        "    xor %ecx, %ecx\n"
         "host_call_begun:\n"
         "    cmpl $0, (%r11)\n"
         "    jne host_call_cancelled\n"
@@ -73,11 +74,14 @@ static void resume_at(void *context, const char *label)
     ((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP] = (greg_t)label;
 }
 
-void host_cancel_call(void *context)
+bool host_cancel_call(void *context)
 {
     greg_t pc = context_pc(context);
-    if (pc >= (greg_t)host_call_begun && pc < (greg_t)host_call_ended)
-        resume_at(context, host_call_cancelled);
+    if (pc < (greg_t)host_call_begun || pc >= (greg_t)host_call_ended)
+        return false;
+    resume_at(context, host_call_cancelled);
+    /* The syscall instruction leaves its return address in rcx. */
+    return ((ucontext_t *)context)->uc_mcontext.gregs[REG_RCX] != 0;
 }
 
 bool host_call_just_ended(const void *context)

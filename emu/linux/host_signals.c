@@ -42,7 +42,8 @@ static void take_for_guest(Thread *thread, const siginfo_t *info, void *context)
     signals->pending |= signal_bit(info->si_signo);
     signals->attention = true;
     block_on_return(context, ~reserved);
-    host_cancel_call(context);
+    if (host_cancel_call(context))
+        signals->broke_wait = true;
     jit_interrupt(thread->jit);
 }
 

@@ -37,6 +37,13 @@ struct Process {
     bool is_first;       /* it has the pid of the tbemu that the user started */
 };
 
+enum { THREAD_MAX_POSTPONED = 8 };
+
+/* A system call that has retired, and that a signal got ahead of. */
+typedef struct {
+    uint64_t pc, stack_pointer;
+} PostponedCall;
+
 struct Thread {
     Process *process;
     unsigned index; /* from 0, in the order that threads start */
@@ -45,6 +52,8 @@ struct Thread {
     RecThread *rec; /* or NULL */
     ThreadSignals signals;
     Sampler sampler;
+    PostponedCall postponed[THREAD_MAX_POSTPONED]; /* the innermost handler's last */
+    unsigned postponed_count;
     void *host_signal_stack;
     uint64_t clear_tid;   /* set_tid_address */
     uint64_t robust_list; /* set_robust_list */

@@ -26,6 +26,7 @@ typedef struct {
     atomic_int attention;     /* signals_deliver must run before any more guest code */
     _Atomic uint64_t pending; /* taken from the host, and not yet delivered */
     siginfo_t info[SIGNAL_COUNT + 1];
+    volatile bool broke_wait; /* one of them interrupted a call that is to be restarted */
     uint64_t mask;
     bool was_waiting; /* a call with a mask of its own, `wait_mask`, was interrupted */
     uint64_t wait_mask;

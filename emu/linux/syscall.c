@@ -86,6 +86,39 @@ static void set_phase(const Thread *thread, RecPhase phase)
         rec_phase(thread->rec, phase);
 }
 
+static PostponedCall position(const Thread *thread)
+{
+    return (PostponedCall){thread->cpu->pc, thread->cpu->globals[emu.guest->stack_pointer]};
+}
+
+/* Linux runs the instruction again only for a call that was waiting. When the signal merely came
+ * first, its handler also returns to the instruction, which must not retire a second time. */
+static void restart(Thread *thread)
+{
+    bool runs_again = thread->signals.broke_wait && signals_are_due(thread);
+    thread->signals.broke_wait = false;
+    thread->cpu->pc -= emu.guest->syscall_size;
+    if (runs_again)
+        return;
+    if (thread->postponed_count == THREAD_MAX_POSTPONED) /* the oldest's handler never returned */
+        memmove(thread->postponed, thread->postponed + 1,
+                --thread->postponed_count * sizeof(PostponedCall));
+    thread->postponed[thread->postponed_count++] = position(thread);
+}
+
+bool syscall_resume(Thread *thread)
+{
+    PostponedCall here = position(thread);
+    for (unsigned i = thread->postponed_count; i-- > 0;) {
+        if (memcmp(&thread->postponed[i], &here, sizeof here) == 0) {
+            thread->postponed_count = i;
+            thread->cpu->pc += emu.guest->syscall_size;
+            return true;
+        }
+    }
+    return false;
+}
+
 bool syscall_run(Thread *thread)
 {
     const Guest *guest = emu.guest;
@@ -108,7 +141,7 @@ bool syscall_run(Thread *thread)
     if (log_enabled(LOG_STRACE))
         strace_end(&line, call, result);
     if (result == HOST_RESTART)
-        thread->cpu->pc -= guest->syscall_size;
+        restart(thread);
     else
         registers[guest->syscall_result] = (uint64_t)result;
     return true;

@@ -39,6 +39,10 @@ SYSCALLS(SKIP, DECLARE, DECLARE)
 /* Makes the call that the thread's registers ask for. False if the thread has ended. */
 bool syscall_run(Thread *thread);
 
+/* If the thread is back at a call that was postponed, steps over its instruction and returns true:
+ * syscall_run is then due. */
+bool syscall_resume(Thread *thread);
+
 /* A host call that a signal for the guest interrupts, or turns into HOST_RESTART. */
 static inline int64_t syscall_forward(Thread *thread, long number, const uint64_t *args)
 {

@@ -92,6 +92,17 @@ static void raise_fault(Thread *thread, const JitExit *exit)
     signals_force(thread, &info);
 }
 
+/* Returns true at a system call, and false when there may be a signal to deliver. */
+static bool run_guest_code(Thread *thread)
+{
+    JitExit exit = jit_run(thread->jit);
+    if (exit.kind == JIT_EXIT_CAUSE && exit.cause == IR_CAUSE_SYSCALL)
+        return true;
+    if (exit.kind != JIT_EXIT_INTERRUPT)
+        raise_fault(thread, &exit);
+    return false;
+}
+
 void thread_run(Thread *thread)
 {
     sampler_start(thread);
@@ -99,13 +110,8 @@ void thread_run(Thread *thread)
     for (;;) {
         while (atomic_load_explicit(&thread->signals.attention, memory_order_relaxed))
             signals_deliver(thread);
-        JitExit exit = jit_run(thread->jit);
-        if (exit.kind == JIT_EXIT_CAUSE && exit.cause == IR_CAUSE_SYSCALL) {
-            if (!syscall_run(thread))
-                return;
-        } else if (exit.kind != JIT_EXIT_INTERRUPT) {
-            raise_fault(thread, &exit);
-        }
+        if ((syscall_resume(thread) || run_guest_code(thread)) && !syscall_run(thread))
+            return;
     }
 }
 
