@@ -95,6 +95,13 @@ void cache_clear(Cache *cache)
     cache->chunk_left = 0;
 }
 
+void cache_release(Cache *cache)
+{
+    for (unsigned i = 0; i < cache->chunks->len; i++)
+        madvise(cache->chunks->pdata[i], HUGE_PAGE, MADV_DONTNEED);
+    madvise(cache->mapping, cache->mapping_size, MADV_DONTNEED);
+}
+
 /* Only probes far denser than usual can fill an area before the capacity is used. */
 bool cache_is_full(const Cache *cache, size_t capacity)
 {

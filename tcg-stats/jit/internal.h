@@ -56,7 +56,7 @@ struct Region {
     const uint8_t *start[2]; /* by X86_HOT and X86_COLD */
     const X86Site *sites[2];
     const RegMap *maps;
-    Link *incoming;
+    uint32_t incoming; /* the links patched to it, as in Link.next */
     uint32_t first_id;
     uint16_t site_count[2];
     uint8_t block_count;
@@ -65,9 +65,12 @@ struct Region {
     Member members[];
 };
 
+/* An X86Link, kept small: a large program has half a million. */
 struct Link {
-    X86Link x86;
-    Link *next;    /* of those patched to the same region */
+    uint64_t pc;
+    uint32_t displacement, stub; /* from the start of the cache's mapping */
+    uint32_t next;               /* 1 + the index of the next one patched to the same region */
+    uint8_t kind, cause;
     bool forwards; /* to a higher address than its own region's entry */
     bool patched;
 };
@@ -140,6 +143,8 @@ struct JitThread {
 bool cache_init(Cache *cache, size_t capacity, GError **error);
 void cache_destroy(Cache *cache);
 void cache_clear(Cache *cache);
+/* Gives the memory back to the system. Only cache_destroy may follow. */
+void cache_release(Cache *cache);
 bool cache_is_full(const Cache *cache, size_t capacity);
 void *cache_alloc(Cache *cache, size_t size);
 /* Where the next region's hot and cold code goes. */

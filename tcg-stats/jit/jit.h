@@ -111,6 +111,9 @@ void jit_sync_code(Jit *jit);
  * live on. */
 void jit_freeze(Jit *jit);
 void jit_thaw(Jit *jit);
+/* In place of jit_thaw, when the process is ending: frees the code cache, so that saving the run
+ * adds less to the peak memory. */
+void jit_release_memory(Jit *jit);
 
 /* Around the host's fork; they make the matching rec_fork calls. The child has only `thread`. */
 void jit_fork_prepare(JitThread *thread);

@@ -4,9 +4,9 @@
 /* Another processor fetches a changed displacement whole only from within one aligned quadword. */
 static void repoint(Jit *jit, const Link *link, const uint8_t *target, bool reachable)
 {
-    if (reachable && (uintptr_t)link->x86.displacement % 8 > 4)
+    if (reachable && link->displacement % 8 > 4)
         stop_threads(jit);
-    asm_patch(link->x86.displacement, target);
+    asm_patch(jit->cache.mapping + link->displacement, target);
 }
 
 /* A chain of jumps to ever higher addresses must end, so those may skip the target's poll. */
@@ -15,12 +15,12 @@ static void attach(Jit *jit, Link *link, Region *target, bool reachable)
     repoint(jit, link, link->forwards ? target->polled : target->entry, reachable);
     link->patched = true;
     link->next = target->incoming;
-    target->incoming = link;
+    target->incoming = 1 + (uint32_t)(link - jit->cache.links);
 }
 
 static bool may_patch(const Jit *jit, const Link *link)
 {
-    return jit->config.options.chain && link->x86.kind == X86_LINK_JUMP && !link->patched;
+    return jit->config.options.chain && link->kind == X86_LINK_JUMP && !link->patched;
 }
 
 void link_patch(Jit *jit, Link *link, Region *target)
@@ -35,9 +35,16 @@ void links_adopt(Jit *jit, const Region *region, const X86Code *code)
     const Block *head = region->members[0].block;
     for (unsigned i = 0; i < code->link_count; i++) {
         Link *link = &cache->links[cache->link_count++];
-        *link = (Link){.x86 = code->links[i], .forwards = code->links[i].pc > head->pc};
-        const Block *target =
-            may_patch(jit, link) ? block_find(cache, link->x86.pc, head->mode) : NULL;
+        const X86Link *made = &code->links[i];
+        *link = (Link){
+            .pc = made->pc,
+            .displacement = (uint32_t)(made->displacement - cache->mapping),
+            .stub = (uint32_t)(made->stub - cache->mapping),
+            .kind = made->kind,
+            .cause = made->cause,
+            .forwards = made->pc > head->pc,
+        };
+        const Block *target = may_patch(jit, link) ? block_find(cache, link->pc, head->mode) : NULL;
         if (target && is_live(target->region))
             attach(jit, link, target->region, false);
     }
@@ -46,13 +53,13 @@ void links_adopt(Jit *jit, const Region *region, const X86Code *code)
 void links_redirect(Jit *jit, Region *from, Region *to)
 {
     while (from->incoming) {
-        Link *link = from->incoming;
+        Link *link = &jit->cache.links[from->incoming - 1];
         from->incoming = link->next;
         link->patched = false;
         if (to)
             attach(jit, link, to, true);
         else
-            repoint(jit, link, link->x86.stub, true);
+            repoint(jit, link, jit->cache.mapping + link->stub, true);
     }
     unsigned slot = x86_jump_slot(from->members[0].block->pc);
     for (unsigned i = 0; i < jit->threads->len; i++) {

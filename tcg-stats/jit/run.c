@@ -165,12 +165,12 @@ static bool come_back(JitThread *thread, X86Left why, Arrival *arrival, JitExit 
         return false;
     }
     Link *link = &cache->links[frame->value];
-    frame->cpu.pc = link->x86.pc;
-    if (link->x86.kind != X86_LINK_EXIT) {
+    frame->cpu.pc = link->pc;
+    if (link->kind != X86_LINK_EXIT) {
         arrival->link = link;
         return false;
     }
-    *exit = (JitExit){.kind = JIT_EXIT_CAUSE, .cause = link->x86.cause};
+    *exit = (JitExit){.kind = JIT_EXIT_CAUSE, .cause = link->cause};
     return true;
 }
 

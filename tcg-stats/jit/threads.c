@@ -182,6 +182,11 @@ void jit_thaw(Jit *jit)
     jit_unlock(jit);
 }
 
+void jit_release_memory(Jit *jit)
+{
+    cache_release(&jit->cache);
+}
+
 void jit_fork_prepare(JitThread *thread)
 {
     jit_lock(thread->jit);
