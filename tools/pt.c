@@ -28,6 +28,18 @@ bool traced_run_open(TracedRun *run, Invocation *call, GError **error)
     return run->profile;
 }
 
+static void show_progress(void *progress, uint64_t fetched)
+{
+    progress_update(progress, fetched);
+}
+
+void traced_run_watch(TracedRun *run, const char *what)
+{
+    run->progress = progress_start(what, run->trace->size);
+    run->trace->watch = show_progress;
+    run->trace->watcher = &run->progress;
+}
+
 void traced_run_clear(TracedRun *run)
 {
     g_clear_pointer(&run->profile, profile_free);

@@ -5,16 +5,20 @@
 #include "pt/reader.h"
 #include "store/pt_profile.h"
 #include "tools/command.h"
+#include "tools/progress.h"
 
 typedef struct {
     Profile *profile;
     StoreTrace *trace;
+    Progress progress;
 } TracedRun;
 
 /* Opens the invocation's run, and fails with the remedy if it was not traced. */
 bool pt_open_run(Invocation *call, GError **error);
 /* The same, and it must have a trace. */
 bool traced_run_open(TracedRun *run, Invocation *call, GError **error);
+/* Shows a progress bar as the trace is read, until progress_end. */
+void traced_run_watch(TracedRun *run, const char *what);
 void traced_run_clear(TracedRun *run);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TracedRun, traced_run_clear)
 

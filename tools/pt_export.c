@@ -56,7 +56,10 @@ static bool run_export(Invocation *call, GError **error)
         .source = trace_source_name(call->run->config.pt.source),
         .per_cpu = per_cpu,
     };
-    if (!exporters[kind](&export, error) || !store_ok(call->store, error))
+    traced_run_watch(&run, "exporting");
+    bool written = exporters[kind](&export, error);
+    progress_end(&run.progress);
+    if (!written || !store_ok(call->store, error))
         return false;
     command_warn("wrote %s events of a %s trace to %s%s", text_count(export.writes).text,
                  export.source, output,

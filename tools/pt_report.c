@@ -75,7 +75,9 @@ static bool run_report(Invocation *call, GError **error)
         !traced_run_open(&run, call, error))
         return false;
 
+    traced_run_watch(&run, "decoding the trace");
     g_autoptr(PtProfile) timed = pt_profile_new(run.profile, run.trace);
+    progress_end(&run.progress);
     if (!store_ok(call->store, error))
         return false;
     g_autoptr(GError) unsaved = NULL;

@@ -11,28 +11,24 @@ enum {
 
 struct PtDecoder {
     PtStream *stream;
-    bool fast_lane;
-
     PtPiece piece; /* what is not yet in the window */
-    bool ended;
     uint8_t window[WINDOW_SIZE];
     size_t at, size;
     struct pt_packet_decoder *packets; /* over the window; NULL while that is empty */
-    bool synced;
 
     PtContext context;
     PtClock clock;
-    unsigned next_switch;
     uint64_t last_ip;
+    uint64_t tick_count;
+    unsigned next_switch;
+    bool fast_lane, synced, ended;
     bool ours;   /* it has notes, so it holds only packets that we write */
     bool padded; /* the last packet was a PAD */
-    uint64_t tick_count;
 
     bool write_waits; /* for its FUP */
-    PtEvent write;
-    PtTicks held;   /* what came between the two */
-    bool gap_waits; /* for the time of its end */
-    PtEvent gap;
+    bool gap_waits;   /* for the time of its end */
+    PtEvent write, gap;
+    PtTicks held; /* that came while a write waited */
     PtEvent queue[QUEUE_SIZE];
     unsigned queued, taken;
 };

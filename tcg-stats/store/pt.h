@@ -34,7 +34,11 @@ typedef struct {
 typedef struct {
     Store *store;
     GArray *threads; /* of StoreThread */
-    uint64_t size, stored;
+    uint64_t size;   /* of all its packets */
+    /* If set, told the bytes of packets fetched so far, by one thread at a time. */
+    void (*watch)(void *watcher, uint64_t fetched);
+    void *watcher;
+    uint64_t fetched;
     sqlite3_stmt *fetch;
     GMutex lock;
 } StoreTrace;

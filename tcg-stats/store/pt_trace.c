@@ -15,7 +15,6 @@ static void load_chunks(StoreTrace *trace, sqlite3_stmt *rows, StoreThread *thre
         g_array_append_val(thread->chunks, chunk);
         thread->end = chunk.end;
         trace->size += chunk.size;
-        trace->stored += sqlite3_column_int64(rows, 3);
     }
 }
 
@@ -32,11 +31,10 @@ StoreTrace *store_trace_open(Store *store, int run)
         store,
         "SELECT thread, process, pid, tid, start_ns FROM pt_thread WHERE run = %d ORDER BY thread",
         run);
-    g_autoptr(sqlite3_stmt) chunks =
-        store_query(store,
-                    "SELECT rowid, size, end_ns, length(frame) FROM pt_chunk"
-                    " WHERE run = %d AND thread = ? ORDER BY seq",
-                    run);
+    g_autoptr(sqlite3_stmt) chunks = store_query(store,
+                                                 "SELECT rowid, size, end_ns FROM pt_chunk"
+                                                 " WHERE run = %d AND thread = ? ORDER BY seq",
+                                                 run);
     while (store_step(store, threads)) {
         StoreThread thread = {PT_NO_CONTEXT, sqlite3_column_int64(threads, 4),
                               .chunks = g_array_new(false, false, sizeof(StoreChunk))};
@@ -67,14 +65,17 @@ typedef struct {
 } ChunkStream;
 
 /* Empty if it cannot be read. */
-static GBytes *fetch_frame(StoreTrace *trace, int64_t row)
+static GBytes *fetch_frame(StoreTrace *trace, const StoreChunk *chunk)
 {
     g_mutex_lock(&trace->lock);
-    sqlite3_bind_int64(trace->fetch, 1, row);
+    sqlite3_bind_int64(trace->fetch, 1, chunk->row);
     bool found = store_step(trace->store, trace->fetch);
     const void *blob = found ? sqlite3_column_blob(trace->fetch, 0) : NULL;
     GBytes *frame = g_bytes_new(blob, blob ? sqlite3_column_bytes(trace->fetch, 0) : 0);
     sqlite3_reset(trace->fetch);
+    trace->fetched += chunk->size;
+    if (trace->watch)
+        trace->watch(trace->watcher, MIN(trace->fetched, trace->size));
     g_mutex_unlock(&trace->lock);
     return frame;
 }
@@ -94,7 +95,7 @@ static bool read_chunk(PtStream *stream, PtPiece *piece)
     if (!self->packets)
         self->packets = g_byte_array_new();
     const StoreChunk *chunk = &g_array_index(self->thread->chunks, StoreChunk, self->next++);
-    g_autoptr(GBytes) frame = fetch_frame(self->trace, chunk->row);
+    g_autoptr(GBytes) frame = fetch_frame(self->trace, chunk);
     if (pt_chunk_expand(g_bytes_get_data(frame, NULL), g_bytes_get_size(frame), self->packets))
         *piece = (PtPiece){.data = self->packets->data, .size = self->packets->len};
     else

@@ -1,4 +1,4 @@
-"""The table of decoding: how fast `tbstats pt report` reads a whole trace, and in how much memory."""
+"""The table of decoding: how fast `tbstats pt report` reads a trace, and in how much memory."""
 
 import sqlite3
 import tempfile
@@ -28,4 +28,5 @@ def show_decoding(suite: Suite, workloads: list[str], runs: int) -> None:
     for name in workloads:
         show_trace(name, TRACE + suite.emulated(name), suite, runs)
     name = workloads[-1]
-    show_trace(f"{name}, max=400M", [*TRACE[:-1], "soft,max=400M", *suite.emulated(name)], suite, runs)
+    capped = [*TRACE[:-1], "soft,max=400M"]
+    show_trace(f"{name}, max=400M", capped + suite.emulated(name), suite, runs)

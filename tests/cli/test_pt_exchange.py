@@ -78,7 +78,8 @@ class Exchange(Exported):
             with self.subTest(name):
                 events = self.dump(self.export(name))
                 exact = name != "cpus"  # there, each context switch takes a few ns
-                self.assert_same_threads(events, self.events, lambda e: (e.payload, exact and e.time))
+                self.assert_same_threads(events, self.events,
+                                         lambda e: (e.payload, exact and e.time))
 
     def test_export_then_import_gives_the_same_report(self):
         self.trace("soft,ring=32K", "family", 2000, "-sample", 10000)
@@ -123,7 +124,8 @@ class Exchange(Exported):
         before = self.report()
         self.assertIn("another run: run 1", self.tbstats("pt", "import", path, status=1).stderr)
         (self.dir / "alien").write_bytes(header(1) + ptw(1))
-        self.assertIn("not a trace of run 2", self.tbstats("pt", "import", "alien", status=1).stderr)
+        self.assertIn("not a trace of run 2",
+                      self.tbstats("pt", "import", "alien", status=1).stderr)
         self.assertEqual(self.report(), before)
 
     def test_a_hardware_trace_is_tied_by_its_markers(self):
@@ -154,7 +156,8 @@ class Lldb(Exported):
         moved = self.export(name).rename(self.dir / "moved here")
         expected = by_thread(self.events, lambda event: event.name)
         commands = [f"trace load '{moved}/trace.json'",
-                    *(f"thread trace dump instructions {i + 1} -f -a" for i in range(len(expected))),
+                    *(f"thread trace dump instructions {i + 1} -f -a"
+                      for i in range(len(expected))),
                     "trace save saved"]
         text = self.command(LLDB, "-x", "-b", *(w for c in commands for w in ("-o", c))).stdout
         listed = {}
@@ -195,7 +198,8 @@ class Damage(Exported):
         payloads, warnings = self.dump_bytes(data[3:])
         self.assertIn("1 gap (start", warnings)
         self.assert_same(payloads[-len(rest):], rest)
-        payloads, warnings = self.dump_bytes(data[:second - 900] + b"\xff" * 40 + data[second - 860:])
+        overwritten = data[:second - 900] + b"\xff" * 40 + data[second - 860:]
+        payloads, warnings = self.dump_bytes(overwritten)
         self.assertIn("1 gap (damaged", warnings)
         self.assert_same(payloads[-len(rest):], rest)
         self.assertTrue(len(whole) - 100 < len(payloads) < len(whole))
@@ -247,7 +251,7 @@ class OtherPeoplesFiles(traces.TestCase):
         for path, value, message in [
                 (["type"], "arm", 'type must be "intel-pt"'),
                 (["cpuInfo", "model"], None, "cpuInfo.model is missing"),
-                (["processes", 0, "threads", 1, "tid"], "eight", "processes[0].threads[1].tid must"),
+                (["processes", 0, "threads", 1, "tid"], "x", "processes[0].threads[1].tid must"),
                 (["processes", 0, "threads"], {}, "processes[0].threads must be an array"),
                 (["processes", 0, "pid"], -1, "processes[0].pid must"),
                 (["cpus", 1], 4, "cpus[1] must be an object"),
@@ -277,7 +281,8 @@ class OtherPeoplesFiles(traces.TestCase):
             return struct.pack("<IIQII", 7, tid, time, 3, 0)
 
         def auxtrace(offset, packets):
-            return record(71, struct.pack("<QQQIiiI", len(packets), offset, 1, 0, -1, 3, 0)) + packets
+            body = struct.pack("<QQQIiiI", len(packets), offset, 1, 0, -1, 3, 0)
+            return record(71, body) + packets
 
         first, second = header(100) + ptw(1), header(200) + ptw(2)
         attr = struct.pack("<IIQQQQQ", 8, 128, 0x1401, 1, 0x86, 0, 1 << 18).ljust(128, b"\0")

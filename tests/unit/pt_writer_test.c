@@ -97,7 +97,7 @@ static void test_ticks_follow_their_marker(const void *period)
 static void test_a_timer_interrupts_anything(void)
 {
     const char *folder = begin((RecPtConfig){0});
-    signal(SIGALRM, on_tick);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_tick, .sa_flags = SA_RESTART}, NULL);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 50}, {0, 50}}, NULL);
     for (uint32_t id = 10; id <= MANY; id += 10) {
         enter_until(id, 0);
