@@ -1,0 +1,56 @@
+/* What naming needs to know of a guest processor beyond its IR, and how its functions are called.
+ * Registers are indexes into IrCpu.globals. Every Abi is static. */
+#ifndef NAMING_ABI_H
+#define NAMING_ABI_H
+
+#include "debug/type.h"
+#include "ir/ir.h"
+
+/* Some bytes of an argument or a result. */
+typedef struct {
+    bool on_stack;
+    uint8_t global;       /* unless on the stack: the register whose low bytes they are */
+    int64_t stack_offset; /* else their place, from the stack pointer at entry */
+    uint8_t offset, size; /* in the value; `size` is 1 to 8 */
+} Piece;
+
+enum { MAX_PIECES = 2 };
+
+typedef struct {
+    const char *name; /* NULL for a result or an unnamed parameter */
+    const Type *type;
+    bool by_reference;    /* the one piece is the value's address */
+    unsigned piece_count; /* 0 if it is void, empty, optimised out, or returned in memory */
+    Piece pieces[MAX_PIECES];
+} Parameter;
+
+typedef struct {
+    const char *name;
+    Parameter *parameters; /* at the first instruction; the named ones, if it is variadic */
+    unsigned count;
+    bool has_result;
+    Parameter result; /* at a return instruction */
+} Signature;
+
+typedef struct {
+    const IrGuest *ir;
+    uint16_t machine; /* e_machine */
+
+    /* The register with that DWARF number, or -1. */
+    int (*dwarf_register)(unsigned number);
+    /* Fills in the pieces from the types. */
+    void (*place)(Signature *signature);
+
+    unsigned stack_pointer; /* which at entry is the canonical frame address */
+    unsigned return_address, thread_pointer, first_argument, result;
+    IrSet preserved; /* by a call */
+    unsigned global_pointer;
+    const char *global_pointer_symbol; /* its value; NULL if there is no such register */
+
+    /* Dynamic relocations: an address in the module, a symbol's address, and a thread-local
+     * variable's module and offset from the thread pointer. */
+    uint32_t relocate_relative, relocate_symbol, relocate_tls_module, relocate_tls_offset;
+    int64_t tls_bias; /* what __tls_get_addr adds to the offset that it is given */
+} Abi;
+
+#endif

@@ -1,0 +1,147 @@
+/* What the files of the naming analysis share. A function's instructions are read as IR (body.c).
+ * Values flow through them until nothing changes (flow.c, step.c), starting from the registers that
+ * DWARF describes. Each access's address is then looked up (lookup.c) and described (describe.c).
+ *
+ * An Analysis lasts while one function is analysed. Sites and Origins last as long as the Namer. */
+#ifndef NAMING_ANALYSIS_H
+#define NAMING_ANALYSIS_H
+
+#include "debug/symbols.h"
+#include "naming/image.h"
+#include "naming/naming.h"
+#include "naming/value.h"
+
+struct Namer {
+    const Abi *abi;
+    DwarfFile *file;
+    Variables *variables;
+    Symbols *symbols;
+    Image *image;
+    IrFunc *ir;             /* scratch */
+    GHashTable *sites;      /* by address */
+    GHashTable *analysed;   /* the entries of functions */
+    GHashTable *signatures; /* by entry */
+};
+
+/* A memory access, with what namer_explain needs. */
+typedef struct {
+    Access access;
+    const char *function;
+    Value target;
+} Site;
+
+enum { MAX_SLOTS = 96, MAX_POINTERS = 128, ALLOWANCE = 20000000 };
+
+/* Code is translated as if it were this much higher, so that addresses made from the program
+ * counter can be told from other constants. */
+#define CODE_BIAS (INT64_C(1) << 46)
+
+typedef struct {
+    Value slots[MAX_SLOTS]; /* see Analysis.slots */
+    Value registers[];
+} State;
+
+typedef struct {
+    Extent extent;
+    unsigned first_op, op_count; /* in Analysis.ops; an op's arguments count from the first, as 1 */
+    uint64_t taken;              /* where it jumps or calls to, or 0 */
+    bool continues;              /* to the next instruction, perhaps after a call */
+    bool is_target, is_reached;
+    bool is_stale;       /* `state` has changed since it was last followed */
+    State *state;        /* of a target that has been reached */
+    GPtrArray *pointers; /* the Locations of pointers that are in registers here, or NULL */
+} Insn;
+
+/* Eight bytes of the frame that hold no variable for good, and whose contents are followed. */
+typedef struct {
+    int64_t offset;
+    int saves; /* the caller's register that is saved in it, or -1 */
+} Slot;
+
+typedef struct {
+    Namer *namer;
+    const char *name;
+    Function *function; /* NULL without DWARF */
+    uint64_t entry;
+    GArray *insns, *ops;
+    GPtrArray *in_memory; /* Locations */
+    Slot slots[MAX_SLOTS];
+    unsigned slot_count;
+    GHashTable *origins;
+    GPtrArray *walked;  /* the Types whose pointers the function moves as through an array */
+    GHashTable *tables; /* the addresses of its jump tables */
+    bool has_learnt;    /* a type or a target, without which the flow so far may be wrong */
+    int64_t allowance;  /* of work */
+
+    /* The instruction being followed. */
+    Insn *insn;
+    State *state;
+    bool is_final; /* the states are settled, and sites are being described */
+} Analysis;
+
+/* --- body.c --- */
+
+/* Appends the instructions of some code. False if the function is then too large. */
+bool body_read(Analysis *analysis, Extent code);
+/* Marks the targets of jumps, and attaches the function's locations. */
+void body_link(Analysis *analysis);
+/* The instruction that starts at `address`, or NULL. */
+Insn *body_find(const Analysis *analysis, uint64_t address);
+/* The instruction that entry `index` of a jump table leads to, or NULL. */
+Insn *body_case(const Analysis *analysis, uint64_t table, unsigned entry_size, unsigned index);
+/* The op by which an instruction accesses memory, or NULL. */
+const IrOp *body_access(const Analysis *analysis, const Insn *insn);
+/* Fills in `size`, `reads` and `writes`. */
+void access_from_op(const IrOp *op, Access *access);
+
+/* --- flow.c --- */
+
+/* Describes every site. False, with none described, if that is too much work. */
+bool flow_run(Analysis *analysis);
+
+/* --- step.c --- */
+
+/* Applies the current instruction to the current state. Returns where an indirect jump goes. */
+Value step(Analysis *analysis);
+
+/* --- pointer.c --- */
+
+const Origin *origin_of(Analysis *analysis, Origin origin);
+/* The pointer that a Location in Insn.pointers says its register holds. */
+Value pointer_from_location(Analysis *analysis, const Location *location);
+/* Gives the registers what DWARF says of them at the current instruction. */
+void pointer_bind(Analysis *analysis);
+/* Notes it if a pointer has moved by whole elements, given that it points to a `type`. */
+void pointer_note_walk(Analysis *analysis, const Value *pointer, const Type *type);
+bool pointer_is_walked(const Analysis *analysis, const Type *type);
+
+/* --- lookup.c --- */
+
+/* What is at an address. */
+typedef struct {
+    AccessClass class;
+    Loss loss;          /* if it is unknown */
+    const char *detail; /* for a class with no name */
+    Value target;
+    const Variable *variable; /* unless it is reached through a pointer */
+    const Location *location; /* of a local one */
+    bool from_symbol;
+    char element[24]; /* "[2]" or "[]", after a pointer to the first of several */
+    Part part;
+} Found;
+
+/* In a module with a fixed address, a number that lies within it is taken for an address. */
+Value lookup_as_address(const Analysis *analysis, Value value);
+/* Of `probe`, only the size and kind are given. */
+void lookup(Analysis *analysis, Value target, Probe probe, Found *found);
+/* Whether two addresses with the same base lie in one array. */
+bool lookup_same_array(Analysis *analysis, Value old, Value new);
+
+/* --- describe.c --- */
+
+/* The text belongs to the Namer. */
+const char *describe_expression(const Analysis *analysis, const Found *found);
+/* Makes the Site of the current instruction. */
+void describe_site(Analysis *analysis, const IrOp *op, const Found *found);
+
+#endif

@@ -1,0 +1,92 @@
+/* Typed pointers, and how DWARF's word on a register is weighed against the flow's. */
+#include "naming/analysis.h"
+
+const Origin *origin_of(Analysis *analysis, Origin origin)
+{
+    /* Origins with the same text are few, and are kept in a list. */
+    GSList *known = g_hash_table_lookup(analysis->origins, origin.text);
+    for (GSList *each = known; each; each = each->next) {
+        const Origin *other = each->data;
+        if (other->kind == origin.kind && other->type == origin.type &&
+            other->variable == origin.variable && other->names_object == origin.names_object)
+            return other;
+    }
+    Origin *kept = dwarf_file_copy(analysis->namer->file, &origin, sizeof origin);
+    g_hash_table_steal(analysis->origins, origin.text);
+    g_hash_table_insert(analysis->origins, (void *)origin.text, g_slist_prepend(known, kept));
+    return kept;
+}
+
+Value pointer_from_location(Analysis *analysis, const Location *location)
+{
+    const Variable *variable = location->variable;
+    Origin origin = {ORIGIN_REGISTER, variable->type, variable->name, true, variable, NULL};
+    if (location->kind == LOCATION_REGISTER) {
+        const Type *pointer = variable->type;
+        Part part;
+        if (pointer->kind != TYPE_POINTER) {
+            type_find_part(pointer, (Probe){.offset = location->piece_offset, .size = 8}, &part);
+            pointer = part.type;
+            origin.text =
+                dwarf_file_printf(analysis->namer->file, "%s%s", variable->name, part.path);
+        }
+        origin.type = type_pointee(pointer);
+        origin.names_object = pointer->is_reference;
+    }
+    return value_pointer(origin_of(analysis, origin), -location->offset,
+                         analysis->insn->extent.start);
+}
+
+bool pointer_is_walked(const Analysis *analysis, const Type *type)
+{
+    for (unsigned i = 0; i < analysis->walked->len; i++)
+        if (type_same(analysis->walked->pdata[i], type))
+            return true;
+    return false;
+}
+
+void pointer_note_walk(Analysis *analysis, const Value *pointer, const Type *type)
+{
+    if (pointer->kind != VALUE_POINTER || (!pointer->offset && !pointer->stride) ||
+        !pointer->origin->type || !type->size || type->is_open ||
+        !type_same(pointer->origin->type, type) || magnitude(pointer->offset) % type->size ||
+        magnitude(pointer->stride) % type->size || pointer_is_walked(analysis, type))
+        return;
+    g_ptr_array_add(analysis->walked, (void *)type);
+    analysis->has_learnt = true;
+}
+
+/* Whether what the flow knows of a register says more than that it holds `described`. */
+static bool says_more(const Value *known, const Value *described)
+{
+    const Type *type = described->origin->type;
+    if (!value_is_address(known))
+        return false;
+    if (known->kind != VALUE_POINTER || !type->size)
+        return true;
+    const Type *outer = known->origin->type;
+    if (!outer || !outer->size)
+        return false;
+    if (type->kind == TYPE_CHAR && outer->kind != TYPE_CHAR)
+        return true;
+    return type_embeds(outer, known->offset, type) || (!known->offset && outer->size > type->size);
+}
+
+void pointer_bind(Analysis *analysis)
+{
+    GPtrArray *pointers = analysis->insn->pointers;
+    for (unsigned i = 0; pointers && i < pointers->len; i++) {
+        const Location *location = pointers->pdata[i];
+        Value *known =
+            &analysis->state->registers[analysis->namer->abi->dwarf_register(location->reg)];
+        Value described = pointer_from_location(analysis, location);
+        Value as_address = lookup_as_address(analysis, *known);
+        if (!described.offset)
+            pointer_note_walk(analysis, known, described.origin->type);
+        /* A variable that is merely near a register's value says little of what else is near. */
+        if (!value_equal(known, &described) && !described.offset &&
+            !says_more(as_address.stride == 1 ? known : &as_address, &described))
+            *known = described;
+    }
+    analysis->allowance -= pointers ? pointers->len : 0;
+}
