@@ -90,11 +90,15 @@ static void lower_fused(X86 *x86)
     Reg args[3] = {0};
     use_regs(x86, args);
     Opcode opcode = (OP_FMADD231 + 2 * (Opcode)x86->op->imm) | (is_double(x86) ? WIDE : 0);
-    asm_move(x86->as, XMM0, in_reg(args[2]));
-    asm_vex(x86->as, opcode, XMM0, args[0], in_reg(args[1]));
-    compare_quietly(x86, XMM0, XMM0);
-    else_slowly(x86, asm_jump_if(x86->as, CC_P, NULL), args, 3, XMM0);
-    asm_move(x86->as, define(x86), in_reg(XMM0));
+    Reg result = define(x86);
+    Reg work = result == args[0] || result == args[1] ? XMM0 : result;
+    asm_move(x86->as, work, in_reg(args[2]));
+    asm_vex(x86->as, opcode, work, args[0], in_reg(args[1]));
+    compare_quietly(x86, work, work);
+    /* The host has missed only infinity times zero, which shows with any quiet NaN as addend. */
+    args[2] = work;
+    else_slowly(x86, asm_jump_if(x86->as, CC_P, NULL), args, 3, work);
+    asm_move(x86->as, result, in_reg(work));
 }
 
 static void lower_extreme(X86 *x86, bool least)
