@@ -3,7 +3,13 @@
  * is the order of the code. */
 #include "jit/internal.h"
 
-enum { MAX_BLOCKS = 64, WEIGHING_ROUNDS = 32 };
+enum {
+    MAX_BLOCKS = 64,
+    /* The head of a region no larger than this is copied, not jumped to. Most are shared tails: an
+     * epilogue, or an interpreter's dispatch. */
+    MAX_COPIED = 4,
+    WEIGHING_ROUNDS = 32,
+};
 
 /* A block joins if it runs at least this often for each execution of the head. */
 static const float LEAST_WEIGHT = 0.03F;
@@ -63,9 +69,9 @@ static Block *eligible(Jit *jit, uint64_t pc, uint32_t mode)
     uint64_t missing;
     if (!block && !jit->config.options.hot)
         block = block_fetch(jit, pc, mode, &missing);
-    if (!block || block->suspect || (is_live(block->region) && block->region->promoted))
+    if (!block || block->suspect)
         return NULL;
-    return block;
+    return is_live(block->region) && block->region->block_count > MAX_COPIED ? NULL : block;
 }
 
 static Candidate *propose(Forming *forming, const Block *from, X86Place place, float weight)
