@@ -22,8 +22,8 @@ static uint64_t hash_file(int fd)
     return hash;
 }
 
-/* The run's slot for the file, claimed if it had none; NULL if the table is full. */
-static RecModuleSlot *find_slot(RecHeader *header, uint64_t file)
+/* The run's slot for the file, claimed if it had none; `spare` if the table is full. */
+static RecModuleSlot *find_slot(RecHeader *header, uint64_t file, RecModuleSlot *spare)
 {
     for (unsigned probe = 0; file && probe < REC_MODULE_SLOTS; probe++) {
         RecModuleSlot *slot = &header->module_slots[(file + probe) % REC_MODULE_SLOTS];
@@ -31,7 +31,7 @@ static RecModuleSlot *find_slot(RecHeader *header, uint64_t file)
         if (atomic_compare_exchange_strong(&slot->file, &holder, file) || holder == file)
             return slot;
     }
-    return NULL;
+    return spare;
 }
 
 static void write_module(Recorder *recorder, uint32_t id, const char *path, const Symbols *symbols)
@@ -60,15 +60,14 @@ static void write_module(Recorder *recorder, uint32_t id, const char *path, cons
 uint32_t rec_module(Recorder *recorder, int fd, const char *path)
 {
     static const Symbols none = {.build_id = "", .names = "", .names_size = 1};
-    RecHeader *header = recorder->log.header;
-    RecModuleSlot *slot = find_slot(header, hash_file(fd));
-    if (slot && slot->id)
+    RecModuleSlot own = {0};
+    RecModuleSlot *slot = find_slot(recorder->log.header, hash_file(fd), &own);
+    if (slot->id)
         return slot->id;
-    uint32_t id = ++header->modules;
+    uint32_t id = ++recorder->log.header->modules;
     g_autoptr(Symbols) symbols = symbols_read(fd, path, recorder->sysroot, NULL);
     write_module(recorder, id, path, symbols ? symbols : &none);
-    if (slot)
-        slot->id = id;
+    slot->id = id;
     return id;
 }
 

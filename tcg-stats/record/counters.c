@@ -16,7 +16,7 @@ static uint32_t segment_start(uint32_t segment)
 
 static uint32_t segment_length(uint32_t segment)
 {
-    return segment_start(segment + 1) - segment_start(segment);
+    return segment ? segment_start(segment) : REC_FIRST_SEGMENT;
 }
 
 static bool map_shared(RecThread *thread, uint32_t segment, void *place, size_t size)
