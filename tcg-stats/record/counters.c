@@ -23,7 +23,7 @@ static bool map_shared(RecThread *thread, uint32_t segment, void *place, size_t 
 {
     Recorder *recorder = thread->recorder;
     uint64_t *offset = &thread->segments[segment];
-    if (!*offset && !(*offset = rec_log_allocate(&recorder->log, size)))
+    if (!*offset && !(*offset = rec_log_allocate(&recorder->log, REC_AREA_FRONT, size)))
         return false;
     RecSegmentEntry *entry = rec_begin(recorder, REC_ENTRY_SEGMENT, sizeof *entry);
     if (!entry)

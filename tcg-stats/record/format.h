@@ -33,6 +33,10 @@ typedef enum {
     REC_FACT_COUNT,
 } RecFact;
 
+/* Details are given out from the file's end backwards. A reader then maps none of them with the
+ * entries, although the kernel maps many pages at each fault. */
+typedef enum { REC_AREA_FRONT, REC_AREA_BACK, REC_AREAS } RecArea;
+
 typedef struct {
     _Atomic uint64_t file; /* a hash of the file's identity, or 0 if the slot is free */
     _Atomic uint32_t id;   /* 0 until the module's entry is written */
@@ -44,8 +48,8 @@ typedef struct {
     uint64_t started_us; /* since 1970 */
     uint32_t first_pid;
     uint32_t facts_size;
-    _Atomic uint64_t allocated;   /* bytes of the file that are given out */
-    _Atomic uint64_t last_extent; /* the head of the list of extents, or 0 */
+    _Atomic uint64_t allocated[REC_AREAS]; /* bytes that are given out */
+    _Atomic uint64_t last_extent;          /* the head of the list of extents, or 0 */
     _Atomic uint32_t processes, threads, modules, translations; /* the last ids given out */
     _Atomic uint32_t truncated;                                 /* something was not recorded */
     RecModuleSlot module_slots[REC_MODULE_SLOTS];

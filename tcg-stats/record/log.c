@@ -112,7 +112,7 @@ static GString *header_text(const RecConfig *config, const char *const facts[REC
     header->started_us = g_get_real_time();
     header->first_pid = getpid();
     header->facts_size = text->len - sizeof *header;
-    header->allocated = rec_round_up(text->len, REC_PAGE);
+    header->allocated[REC_AREA_FRONT] = rec_round_up(text->len, REC_PAGE);
     return text;
 }
 
@@ -224,13 +224,16 @@ static bool claim_pages(uint8_t *start, uint64_t size)
     return true;
 }
 
-uint64_t rec_log_allocate(RecLog *log, uint64_t size)
+uint64_t rec_log_allocate(RecLog *log, RecArea area, uint64_t size)
 {
     if (log->given_up)
         return 0;
     int saved_errno = errno;
-    uint64_t offset = atomic_fetch_add(&log->header->allocated, size);
-    if (offset + size > log->capacity || !claim_pages(rec_log_at(log, offset), size)) {
+    _Atomic uint64_t *allocated = log->header->allocated;
+    uint64_t before = atomic_fetch_add(&allocated[area], size);
+    uint64_t offset = area == REC_AREA_FRONT ? before : log->capacity - before - size;
+    if (allocated[REC_AREA_FRONT] + allocated[REC_AREA_BACK] > log->capacity ||
+        !claim_pages(rec_log_at(log, offset), size)) {
         rec_log_give_up(log, log->full_notice);
         offset = 0;
     }
@@ -242,7 +245,8 @@ bool rec_stream_grow(RecLog *log, RecStream *stream, size_t needed)
 {
     uint64_t size = rec_round_up(sizeof(RecExtent) + needed, REC_PAGE);
     size = MAX(size, MIN(2 * (uint64_t)stream->size, LARGEST_EXTENT));
-    uint64_t offset = size <= LARGEST_ENTRY ? rec_log_allocate(log, size) : 0;
+    RecArea area = stream->kind == REC_EXTENT_DETAILS ? REC_AREA_BACK : REC_AREA_FRONT;
+    uint64_t offset = size <= LARGEST_ENTRY ? rec_log_allocate(log, area, size) : 0;
     if (!offset) {
         rec_log_give_up(log, log->full_notice);
         return false;

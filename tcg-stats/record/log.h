@@ -45,7 +45,7 @@ void rec_log_clear(RecLog *log);
 void rec_log_give_up(RecLog *log, const char *notice);
 
 /* The offset of `size` zero bytes, a multiple of REC_PAGE, that are safe to write; or 0. */
-uint64_t rec_log_allocate(RecLog *log, uint64_t size);
+uint64_t rec_log_allocate(RecLog *log, RecArea area, uint64_t size);
 
 static inline void *rec_log_at(const RecLog *log, uint64_t offset)
 {

@@ -160,7 +160,8 @@ static void list_extent(Recording *recording, RecExtentKind kind, size_t offset,
     }
 }
 
-/* The extents' offsets, in order. */
+/* The extents' offsets in order, each with its kind and above that the bytes used. They are read
+ * with pread, since touching the mapping would bring in the pages around each. */
 static GArray *find_extents(Recording *recording, uint64_t offset)
 {
     GArray *extents = g_array_new(false, false, sizeof(SortKey));
@@ -173,7 +174,8 @@ static GArray *find_extents(Recording *recording, uint64_t offset)
             recording->damaged = true;
             break;
         }
-        g_array_append_vals(extents, &(SortKey){.key = offset}, 1);
+        g_array_append_vals(extents, &(SortKey){offset, (size_t)extent.used << 32 | extent.kind},
+                            1);
         offset = extent.previous;
     }
     sort_keys((SortKey *)extents->data, extents->len);
@@ -185,12 +187,11 @@ static void list_extents(Recording *recording, uint64_t last)
     g_autoptr(GArray) extents = find_extents(recording, last);
     const SortKey *offsets = (const SortKey *)extents->data;
     for (unsigned i = 0; i < extents->len; i++) {
-        const RecExtent *extent = (const RecExtent *)(recording->bytes + offsets[i].key);
-        size_t start = offsets[i].key + sizeof *extent;
+        size_t start = offsets[i].key + sizeof(RecExtent);
         size_t limit = i + 1 < extents->len ? offsets[i + 1].key : recording->size;
-        size_t used = extent->used;
+        size_t used = offsets[i].index >> 32;
         recording->damaged |= used > limit - start;
-        list_extent(recording, extent->kind, start, MIN(used, limit - start));
+        list_extent(recording, (uint32_t)offsets[i].index, start, MIN(used, limit - start));
     }
 }
 
@@ -220,6 +221,11 @@ void recording_read(Recording *recording)
     for (unsigned list = 0; list < REC_LISTS; list++)
         sort_keys((SortKey *)recording->lists[list]->data, recording->lists[list]->len);
     drop_overlaps(recording);
+}
+
+void recording_shrink(const Recording *recording)
+{
+    madvise((void *)recording->bytes, recording->size, MADV_DONTNEED);
 }
 
 /* --- Opening --- */

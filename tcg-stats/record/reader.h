@@ -37,6 +37,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_free)
 /* Fills the lists with what has been written so far. Call it once. */
 void recording_read(Recording *recording);
 
+/* Gives back the memory that reading has taken so far. Pointers into the log stay good. */
+void recording_shrink(const Recording *recording);
+
 static inline size_t recording_count(const Recording *recording, unsigned list)
 {
     return recording->lists[list]->len;

@@ -5,6 +5,18 @@ static void free_string(void *string)
     g_string_free(string, true);
 }
 
+/* In the order in which it will be used, and so that the recording's pages need not stay. */
+static void copy_code(Profile *profile)
+{
+    enum { LOOK_AHEAD = 8 };
+    for (size_t i = 0; i < profile->block_count; i++) {
+        ProfileBlock *block = &profile->blocks[i];
+        __builtin_prefetch(profile->blocks[MIN(i + LOOK_AHEAD, profile->block_count - 1)].code);
+        block->code = (const uint8_t *)g_string_chunk_insert_len(
+            profile->strings, (const char *)block->code, block->guest_bytes + block->guest_insns);
+    }
+}
+
 Digest *digest_new(const Recording *recording, GError **error)
 {
     g_autoptr(Digest) digest = g_new0(Digest, 1);
@@ -18,6 +30,8 @@ Digest *digest_new(const Recording *recording, GError **error)
     if (made) {
         digest_counts(&work);
         digest_functions(&work);
+        copy_code(digest->profile);
+        recording_shrink(recording);
         profile_total(digest->profile);
     }
     g_array_unref(work.symbols);

@@ -152,13 +152,10 @@ static void add_block(Window *window, const Profile *profile, const ProfileBlock
 static void visit_blocks(Window *window, const Profile *profile, uint32_t module, uint64_t from,
                          uint64_t to)
 {
-    enum { LOOK_AHEAD = 8 };
     size_t end = profile_first_block(profile, module, to);
     window->start = window->end = 0;
-    for (size_t i = profile_first_block(profile, module, from); i < end; i++) {
-        __builtin_prefetch(profile->blocks[MIN(i + LOOK_AHEAD, end - 1)].code);
+    for (size_t i = profile_first_block(profile, module, from); i < end; i++)
         add_block(window, profile, &profile->blocks[i]);
-    }
     pass_on_before(window, UINT64_MAX);
 }
 

@@ -111,17 +111,15 @@ static void add_translation(Rows *rows, const RecConfig *config, const ProfileTr
 
 static void save_blocks(Store *store, int run, const Profile *profile)
 {
-    enum { LOOK_AHEAD = 4 }; /* what a block points to lies in order of time, not of address */
+    enum { LOOK_AHEAD = 4 }; /* translations lie in order of time, not of address */
     const RecConfig *config = &profile->config;
     g_auto(Rows) rows =
         rows_new(store, "block_rows", run, 6 + TRANSLATION_COLUMN_COUNT, profile->block_count);
     g_auto(Rows) extras = rows_new(store, "block_extra_rows", run, 5, 0);
     for (size_t i = 0; i < profile->block_count; i++) {
         const ProfileBlock *block = &profile->blocks[i];
-        if (i + LOOK_AHEAD < profile->block_count) {
+        if (i + LOOK_AHEAD < profile->block_count)
             __builtin_prefetch(&profile->translations[block[LOOK_AHEAD].best]);
-            __builtin_prefetch(block[LOOK_AHEAD].code);
-        }
         add_translation(&rows, config, &profile->translations[block->best]);
         rows_number(&rows, block->function + 1);
         rows_number(&rows, block->address);

@@ -308,9 +308,10 @@ static GBytes *damage(int fd, GRand *random)
 {
     RecHeader header;
     g_assert_cmpint(pread(fd, &header, sizeof header, 0), ==, sizeof header);
-    size_t words = header.allocated / sizeof(uint32_t);
-    uint32_t *contents = g_malloc(header.allocated);
-    g_assert_cmpint(pread(fd, contents, header.allocated, 0), ==, header.allocated);
+    size_t size = header.allocated[REC_AREA_FRONT];
+    size_t words = size / sizeof(uint32_t);
+    uint32_t *contents = g_malloc(size);
+    g_assert_cmpint(pread(fd, contents, size, 0), ==, size);
     for (int done = 0; done < 3;) {
         size_t at = g_rand_int_range(random, 0, (int)words);
         if (!contents[at] && !contents[MAX(at, 1) - 1])
@@ -320,7 +321,7 @@ static GBytes *damage(int fd, GRand *random)
         const uint32_t *value = &values[g_rand_int_range(random, 0, G_N_ELEMENTS(values))];
         done += pwrite(fd, value, sizeof *value, (off_t)(at * sizeof *value)) > 0;
     }
-    return g_bytes_new_take(contents, header.allocated);
+    return g_bytes_new_take(contents, size);
 }
 
 static void test_damage_is_survived(Run *run, const void *unused)
