@@ -5,6 +5,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#define HASH_FACTOR UINT64_C(0x9e3779b97f4a7c15)
+
 /* --- Modules --- */
 
 static uint64_t hash_file(int fd)
@@ -16,7 +18,7 @@ static uint64_t hash_file(int fd)
                                  file.st_mtim.tv_sec, file.st_mtim.tv_nsec, file.st_ctim.tv_nsec};
     uint64_t hash = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(identity); i++) {
-        hash = (hash ^ identity[i]) * UINT64_C(0x9e3779b97f4a7c15);
+        hash = (hash ^ identity[i]) * HASH_FACTOR;
         hash ^= hash >> 32;
     }
     return hash;
@@ -90,6 +92,39 @@ static uint64_t write_detail(Recorder *recorder, const RecTranslation *translati
     return out - (uint8_t *)recorder->log.header;
 }
 
+/* Where the run remembers a detail that may match this translation's, or NULL. */
+static _Atomic uint64_t *known_detail(RecLog *log, const RecTranslation *translation)
+{
+    enum { SLOT_BITS = 16 };
+    uint64_t table = log->header->known_details;
+    if (!table) {
+        table = rec_log_allocate(log, REC_AREA_BACK, sizeof(uint64_t) << SLOT_BITS);
+        if (!table)
+            return NULL;
+        log->header->known_details = table; /* of two that race, either will do */
+    }
+    uint64_t hash = (translation->pc ^ translation->origin.address << 32) * HASH_FACTOR;
+    return (_Atomic uint64_t *)rec_log_at(log, table) + (hash >> (64 - SLOT_BITS));
+}
+
+/* Short processes translate the same start-up code again and again, and its details would be most
+ * of what they cost. So they share those of lone blocks, whose host code differs only in addresses.
+ * A trace needs each translation's own. */
+static uint64_t share_detail(Recorder *recorder, const RecTranslation *translation, bool promoted)
+{
+    const RecConfig *config = &recorder->config;
+    bool shared =
+        config->jit && !promoted && recorder->process > 1 && config->pt.source == REC_PT_NONE;
+    _Atomic uint64_t *known = shared ? known_detail(&recorder->log, translation) : NULL;
+    uint64_t offset = known ? *known : 0;
+    if (offset && rec_detail_matches(translation, rec_log_at(&recorder->log, offset)))
+        return offset;
+    offset = write_detail(recorder, translation);
+    if (known)
+        *known = offset;
+    return offset;
+}
+
 static RecTranslationPart translation_part(const RecTranslation *translation, uint64_t detail)
 {
     RecTranslationPart part = {
@@ -133,7 +168,8 @@ static void fill_region(RecRegionEntry *entry, RecThread *thread, const RecRegio
     void *code = edges + region->edge_count;
     for (uint32_t i = 0; i < region->translation_count; i++) {
         const RecTranslation *each = &region->translations[i];
-        entry->translations[i] = translation_part(each, write_detail(thread->recorder, each));
+        entry->translations[i] =
+            translation_part(each, share_detail(thread->recorder, each, region->promoted));
         code = mempcpy(code, each->guest.data, each->guest.size);
         code = mempcpy(code, each->insn_sizes.data, each->insn_sizes.size);
     }

@@ -51,6 +51,19 @@ void rec_detail_write(const RecTranslation *translation, uint8_t *out)
     }
 }
 
+bool rec_detail_matches(const RecTranslation *translation, const uint8_t *detail)
+{
+    RecBytes parts[PARTS];
+    list_parts(translation, parts);
+    const Head *head = (const Head *)detail;
+    detail += sizeof *head;
+    for (int i = 0; i < HOT; detail += parts[i++].size)
+        if (head->sizes[i] != parts[i].size ||
+            (parts[i].size && memcmp(detail, parts[i].data, parts[i].size) != 0))
+            return false;
+    return head->pc == translation->pc;
+}
+
 size_t rec_detail_measure(const uint8_t *bytes, size_t size)
 {
     size_t total = sizeof(Head);

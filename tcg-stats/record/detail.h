@@ -9,6 +9,10 @@
 size_t rec_detail_size(const RecTranslation *translation);
 void rec_detail_write(const RecTranslation *translation, uint8_t *out);
 
+/* Whether a detail is of the same IR at the same address, lowered to host instructions of the same
+ * sizes. */
+bool rec_detail_matches(const RecTranslation *translation, const uint8_t *detail);
+
 /* The size of the detail that starts `bytes`, or 0 if it is cut. */
 size_t rec_detail_measure(const uint8_t *bytes, size_t size);
 

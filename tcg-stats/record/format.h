@@ -52,6 +52,7 @@ typedef struct {
     _Atomic uint64_t last_extent;          /* the head of the list of extents, or 0 */
     _Atomic uint32_t processes, threads, modules, translations; /* the last ids given out */
     _Atomic uint32_t truncated;                                 /* something was not recorded */
+    _Atomic uint64_t known_details; /* the offset of a hash table of details' offsets, or 0 */
     RecModuleSlot module_slots[REC_MODULE_SLOTS];
 } RecHeader;
 
