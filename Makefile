@@ -49,6 +49,11 @@ LINK = $(call say,LINK,$@) mkdir -p $(@D) && $(CC) $(ALL_LDFLAGS) -o $@ $^ $(DEP
 .PHONY: all clean distclean install uninstall
 all: $(PROGRAMS) build/libtools.a build/libemu.a build/libtcg-stats.a
 
+# A newer configure runs again with the same answers. It leaves config.mk alone if nothing changed.
+config.mk: build/configured ;
+build/configured: $(srcdir)/configure
+	$(call say,CONFIG,config.mk) $(srcdir)/configure $(RECONFIGURE) >/dev/null
+
 build/obj/%.o: $(srcdir)/%.c config.mk
 	$(call say,CC,$*.c) mkdir -p $(@D) && $(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 

@@ -56,10 +56,18 @@ class Configure(harness.TestCase):
         self.assertIn("-O1 -DCHOSEN", self.make("V=1", "build/obj/tcg-stats/base/parse.o").stdout)
         self.assertTrue((self.dir / "build/obj/tcg-stats/base/parse.o").exists())
 
+    def test_a_newer_configure_runs_again_with_the_same_answers(self):
+        self.command(CONFIGURE, "--sanitize=undefined", "CFLAGS=-O1 -DCHOSEN")
+        config = self.dir / "config.mk"
+        answers = config.read_text()
+        config.write_text(answers.replace("-lipt", ""))
+        os.utime(self.dir / "build/configured", (0, 0))
+        self.make("config.mk")
+        self.assertEqual(config.read_text(), answers)
+
     def make_with_programs(self, *args):
         """Borrows the programs under test, which saves building them again."""
         self.command(CONFIGURE, "--prefix=/opt/tb")
-        (self.dir / "build").mkdir()
         for program in [harness.TBEMU, harness.TBSTATS]:
             shutil.copy(program, self.dir / "build")
         return self.make("-o", "build/tbemu", "-o", "build/tbstats", *args)
