@@ -15,6 +15,7 @@
     X(summary)      \
     X(top)          \
     X(show)         \
+    X(data)         \
     X(sql)          \
     X(pt_report)    \
     X(pt_dump)      \
