@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-enum { MAX_SOURCE_BYTES = 256 << 20, WARNINGS_PRINTED = 5 };
+enum { MAX_SOURCE_BYTES = 256 << 20 };
 
 char *sources_folder_option;
 
@@ -25,6 +25,8 @@ struct Sources {
     GHashTable *paths; /* from a LineFrame's file to its path */
     GStringChunk *strings;
     GPtrArray *warnings;
+    const char *first_missing; /* source files that were not found share one warning */
+    unsigned missing, missing_warning;
 };
 
 Sources *sources_new(const Profile *profile, const char *sysroot)
@@ -51,10 +53,8 @@ void sources_free(Sources *sources)
         line_map_free(module->map);
         g_hash_table_unref(module->texts);
     }
-    for (unsigned i = 0; i < MIN(sources->warnings->len, WARNINGS_PRINTED); i++)
+    for (unsigned i = 0; i < sources->warnings->len; i++)
         command_warn("%s", (const char *)sources->warnings->pdata[i]);
-    if (sources->warnings->len > WARNINGS_PRINTED)
-        command_warn("and %u more such files", sources->warnings->len - WARNINGS_PRINTED);
     g_free(sources->modules);
     g_hash_table_unref(sources->paths);
     g_string_chunk_free(sources->strings);
@@ -111,6 +111,14 @@ static SourcePlace place_of(Sources *sources, const LineFrame *frame)
         g_hash_table_insert(sources->paths, (char *)frame->file, path);
     }
     return (SourcePlace){path, frame->line, frame->inlined};
+}
+
+int sources_compare(const SourcePlace *a, const SourcePlace *b)
+{
+    int order = g_strcmp0(a->inlined, b->inlined);
+    if (!order && a->path != b->path)
+        order = g_strcmp0(a->path, b->path);
+    return order ? order : a->line - b->line;
 }
 
 bool sources_find(Sources *sources, uint32_t module, uint64_t address, SourcePlace *place)
@@ -175,9 +183,22 @@ static char *find_in_folder(const char *folder, const char *path)
     return NULL;
 }
 
+static void warn_of_missing(Sources *sources, const char *path)
+{
+    if (!sources->missing++) {
+        sources->first_missing = path;
+        sources->missing_warning = sources->warnings->len;
+        g_ptr_array_add(sources->warnings, NULL);
+    }
+    char **warning = (char **)&sources->warnings->pdata[sources->missing_warning];
+    g_autofree char *more = g_strdup_printf(", nor %u more", sources->missing - 1);
+    g_free(*warning);
+    *warning = g_strdup_printf("%s: no such source file%s; --source DIR says where to look",
+                               sources->first_missing, sources->missing > 1 ? more : "");
+}
+
 /* The caller frees it. DWARF from GCC has no checksum of a source file, so its date must do. */
-static char *find_source(const Sources *sources, const Module *module, const char *path,
-                         GError **error)
+static char *find_source(Sources *sources, const Module *module, const char *path)
 {
     char *chosen = sources_folder_option ? find_in_folder(sources_folder_option, path) : NULL;
     if (chosen)
@@ -189,9 +210,12 @@ static char *find_source(const Sources *sources, const Module *module, const cha
         place = g_strdup(path);
     }
     if (!is_text_file(place, &status))
-        (void)fail(error, "%s: no such source file; name its folder with --source", path);
+        warn_of_missing(sources, path);
     else if (status.st_mtime > module->built)
-        (void)fail(error, "%s: it is newer than the program; --source DIR shows it anyway", place);
+        g_ptr_array_add(
+            sources->warnings,
+            g_strdup_printf("%s: it is newer than the program; --source DIR shows it anyway",
+                            place));
     else
         return g_steal_pointer(&place);
     return NULL;
@@ -201,11 +225,12 @@ static GPtrArray *read_text(Sources *sources, const Module *module, const char *
 {
     GPtrArray *lines = g_ptr_array_new();
     g_autoptr(GError) error = NULL;
-    g_autofree char *place = find_source(sources, module, path, &error);
+    g_autofree char *place = find_source(sources, module, path);
     g_autofree char *contents = NULL;
     size_t size = 0;
     if (!place || !g_file_get_contents(place, &contents, &size, &error)) {
-        g_ptr_array_add(sources->warnings, g_strdup(error->message));
+        if (error)
+            g_ptr_array_add(sources->warnings, g_strdup(error->message));
         return lines;
     }
     char *line = g_string_chunk_insert_len(sources->strings, contents, (gssize)size);

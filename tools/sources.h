@@ -33,6 +33,9 @@ typedef struct {
     const char *inlined; /* from sources_frames: the inlined function that the line is in */
 } SourcePlace;
 
+/* An order by inlined function, path and line. */
+int sources_compare(const SourcePlace *a, const SourcePlace *b);
+
 /* For inlined code, this is the innermost line. */
 bool sources_find(Sources *sources, uint32_t module, uint64_t address, SourcePlace *place);
 
