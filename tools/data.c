@@ -83,7 +83,7 @@ static void print_overview(const Invocation *call, const DataReport *report, uns
     g_autoptr(Table) fields = data_table(report, DATA_BY_FIELD, rows);
     g_autoptr(Table) variables = data_table(report, DATA_BY_VARIABLE, rows);
     g_autoptr(Table) layout = data_layout(report, NULL, call->format == FORMAT_TABLE);
-    if (!table_row_count(fields))
+    if (!table_row_count(fields) && call->format == FORMAT_TABLE)
         table_note(fields, "no access is known to be to a struct; is the program built with -g?");
     Table *const tables[] = {classes, fields, variables, layout};
     table_print_all(tables, G_N_ELEMENTS(tables), fields, call->format);
@@ -111,6 +111,7 @@ static bool run_data(Invocation *call, GError **error)
         return explain(call, scope->profile, names, error);
 
     g_autoptr(DataReport) report = data_report_new(names, scope->profile, scope->functions);
+    report->abbreviates = call->format == FORMAT_TABLE;
     if (call->arg_count)
         return print_layout(call, report, error);
     if (by_option) {

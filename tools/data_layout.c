@@ -103,7 +103,7 @@ static void count_site(GArray *lines, const DataSite *site, uint64_t offset)
     }
 }
 
-static void add_row(Table *table, const Line *line)
+static void add_row(const DataReport *report, Table *table, const Line *line)
 {
     const Field *field = &line->field;
     uint64_t first = field->offset / CACHE_LINE;
@@ -116,14 +116,16 @@ static void add_row(Table *table, const Line *line)
     if (line->name && field->bit_size)
         table_textf(table, "%s : %u", field->type->name, field->bit_size);
     else
-        table_text(table, line->name ? field->type->name : NULL);
+        data_add_name(report, table, line->name ? field->type->name : NULL);
     table_count_if(table, line->name, line->reads);
     table_count_if(table, line->name, line->writes);
 }
 
-static Table *draw(const Subject *subject, const char *module, const GArray *lines, bool with_bars)
+static Table *draw(const DataReport *report, const Subject *subject, const GArray *lines,
+                   bool with_bars)
 {
     const Type *type = subject->type;
+    const char *module = report->profile->modules[subject->module].name;
     uint64_t cache_lines = (type->size + CACHE_LINE - 1) / CACHE_LINE;
     g_autofree char *title =
         g_strdup_printf("Layout of %s in %s: %" PRIu64 " bytes, %" PRIu64 " cache line%s",
@@ -137,7 +139,7 @@ static Table *draw(const Subject *subject, const char *module, const GArray *lin
     for (const Line *line = (Line *)lines->data; line < (Line *)lines->data + lines->len; line++)
         most = line->name ? MAX(most, line->reads + line->writes) : most;
     for (const Line *line = (Line *)lines->data; line < (Line *)lines->data + lines->len; line++) {
-        add_row(table, line);
+        add_row(report, table, line);
         uint64_t accesses = line->name ? line->reads + line->writes : 0;
         int width = accesses ? 1 + (int)((double)accesses / (double)most * (BAR_WIDTH - 1)) : 0;
         if (with_bars)
@@ -168,7 +170,7 @@ Table *data_layout(const DataReport *report, const char *name, bool with_bars)
             if (is_subject(&subject, site, site->access->holders[h].type))
                 count_site(lines, site, site->access->holders[h].offset);
     }
-    Table *table = draw(&subject, report->profile->modules[subject.module].name, lines, with_bars);
+    Table *table = draw(report, &subject, lines, with_bars);
     if (steps > MAX_LINES)
         table_note(table, "only the first %d fields are shown", MAX_LINES);
     return table;

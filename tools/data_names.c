@@ -88,6 +88,22 @@ const Access *data_names_access(DataNames *names, const ProfileInsn *insn)
     return own(names, g_memdup2(&plain, sizeof plain));
 }
 
+char *data_abbreviate(const char *name)
+{
+    enum { LONGEST = 24 };
+    GString *text = g_string_new(NULL);
+    unsigned depth = 0;
+    size_t opened = 0;
+    for (const char *at = name; *at; at++) {
+        if (*at == '<' && depth++ == 0)
+            opened = text->len + 1;
+        if (*at == '>' && depth && --depth == 0 && text->len - opened > LONGEST)
+            g_string_append(g_string_truncate(text, opened), "...");
+        g_string_append_c(text, *at);
+    }
+    return g_string_free(text, false);
+}
+
 const char *data_names_label(DataNames *names, const ProfileInsn *insn)
 {
     const Access *access = data_names_access(names, insn);
@@ -98,5 +114,6 @@ const char *data_names_label(DataNames *names, const ProfileInsn *insn)
                                           access->detail));
     if (!access->type_name)
         return own(names, g_strdup_printf("{ %s }", access->expression ?: access->detail));
-    return own(names, g_strdup_printf("{ %s, %s }", access->expression, access->type_name));
+    g_autofree char *label = g_strdup_printf("{ %s, %s }", access->expression, access->type_name);
+    return own(names, data_abbreviate(label));
 }

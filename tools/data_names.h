@@ -24,4 +24,7 @@ const Access *data_names_access(DataNames *names, const ProfileInsn *insn);
 /* "{ xy->max_y, struct xyarray }", "{ save ra }" or "{ ? }", or NULL as above. */
 const char *data_names_label(DataNames *names, const ProfileInsn *insn);
 
+/* The name with "<...>" for each long list of template arguments. The caller frees it. */
+char *data_abbreviate(const char *name);
+
 #endif

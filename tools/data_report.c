@@ -29,7 +29,8 @@ static void collect(const ProfileInsn *insn, void *context)
 DataReport *data_report_new(DataNames *names, const Profile *profile, const bool *functions)
 {
     DataReport *report = g_new(DataReport, 1);
-    *report = (DataReport){profile, g_array_new(false, false, sizeof(DataSite)), 0};
+    *report =
+        (DataReport){.profile = profile, .sites = g_array_new(false, false, sizeof(DataSite))};
     g_auto(Progress) progress = progress_start("naming accesses", profile->function_count);
     profile_visit_insns(profile, NULL, collect, &(Collector){report, names, functions, &progress});
     return report;
@@ -168,6 +169,12 @@ static GPtrArray *total_rows(const DataReport *report, DataGrouping by)
     return rows;
 }
 
+void data_add_name(const DataReport *report, Table *table, const char *name)
+{
+    g_autofree char *shorter = name && report->abbreviates ? data_abbreviate(name) : NULL;
+    table_text(table, shorter ?: name);
+}
+
 Table *data_table(const DataReport *report, DataGrouping by, unsigned limit)
 {
     g_autoptr(GPtrArray) rows = total_rows(report, by);
@@ -184,7 +191,7 @@ Table *data_table(const DataReport *report, DataGrouping by, unsigned limit)
         if (by == DATA_BY_SITE)
             table_address(table, row->address);
         for (unsigned text = 0; text < groupings[by].text_count; text++)
-            table_text(table, row->texts[text]);
+            data_add_name(report, table, row->texts[text]);
         if (by != DATA_BY_CLASS)
             table_text(table, row->texts[MAX_TEXTS - 1]);
     }

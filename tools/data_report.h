@@ -16,6 +16,7 @@ typedef struct {
     const Profile *profile;
     GArray *sites; /* DataSite, for each that ran, by module and address */
     uint64_t accesses;
+    bool abbreviates; /* long C++ names in its tables; the caller may set this */
 } DataReport;
 
 /* `functions` says by index which to keep to, or is NULL. */
@@ -34,6 +35,9 @@ typedef enum {
 
 /* The words for them, and then NULL. */
 extern const char *const data_groupings[];
+
+/* Fills a cell with a name, or with a null. */
+void data_add_name(const DataReport *report, Table *table, const char *name);
 
 /* The `limit` busiest rows, or all if it is 0. */
 Table *data_table(const DataReport *report, DataGrouping by, unsigned limit);

@@ -1,7 +1,10 @@
 #include "debug/dwarf_file.h"
 
+#include <string.h>
+
 enum {
     MAX_INFLATED = 512 << 20, /* libdw inflates every compressed section when it opens a file */
+    MAX_TEXT = 4096,
     BASE_ALLOWANCE = 1 << 20,
     ALLOWANCE_PER_BYTE = 2,
 };
@@ -92,11 +95,12 @@ void *dwarf_file_copy(DwarfFile *file, const void *bytes, size_t size)
 
 const char *dwarf_file_printf(DwarfFile *file, const char *format, ...)
 {
-    char text[512];
+    char text[MAX_TEXT];
     va_list args;
     va_start(args, format);
     g_vsnprintf(text, sizeof text, format, args);
     va_end(args);
+    file->allowance -= (int64_t)strlen(text) / 256; /* so that long names cannot fill memory */
     return g_string_chunk_insert_const(file->strings, text);
 }
 

@@ -36,7 +36,7 @@ static Fit in_scalar(const Type *type, Probe probe, Part *part)
     if (probe.size != type->size)
         return type->kind == TYPE_POINTER ? FIT_POOR : FIT_LOOSE;
     part->type = type;
-    return FIT_EXACT;
+    return probe.is_pointer && type->kind != TYPE_POINTER ? FIT_LOOSE : FIT_EXACT;
 }
 
 static Fit in_array(const Type *type, Probe probe, Part *part, int *steps)

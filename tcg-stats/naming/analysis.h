@@ -109,11 +109,17 @@ Value step(Analysis *analysis);
 const Origin *origin_of(Analysis *analysis, Origin origin);
 /* The pointer that a Location in Insn.pointers says its register holds. */
 Value pointer_from_location(Analysis *analysis, const Location *location);
+/* Gives the registers at the entry what the calling convention says of them. */
+void pointer_bind_arguments(Analysis *analysis, Value *registers);
 /* Gives the registers what DWARF says of them at the current instruction. */
 void pointer_bind(Analysis *analysis);
 /* Notes it if a pointer has moved by whole elements, given that it points to a `type`. */
 void pointer_note_walk(Analysis *analysis, const Value *pointer, const Type *type);
 bool pointer_is_walked(const Analysis *analysis, const Type *type);
+
+/* --- signature.c --- */
+
+const Signature *signature_of(Namer *namer, Function *function);
 
 /* --- lookup.c --- */
 

@@ -48,7 +48,7 @@ static const char *describe_field(DwarfFile *file, const Part *part)
     for (const char *at = part->path + part->owner_at; *at; at++)
         if (!length || path[length - 1] != '[' || !g_ascii_isdigit(*at))
             path[length++] = *at;
-    return dwarf_file_printf(file, "%s%.*s", owner, (int)length, path);
+    return dwarf_file_printf(file, "%.2000s%.*s", owner, (int)length, path);
 }
 
 static void describe_name(const Analysis *analysis, const Found *found, Access *access)
@@ -65,7 +65,10 @@ static void describe_name(const Analysis *analysis, const Found *found, Access *
                        : origin->kind == ORIGIN_IMPORT ? origin->text
                                                        : NULL;
     access->scope = variable ? variable->scope : NULL;
-    access->located = variable && !found->from_symbol;
+    const Origin *first = origin;
+    while (first && first->parent)
+        first = first->parent;
+    access->located = variable && !found->from_symbol && !(first && first->kind == ORIGIN_ARGUMENT);
     access->field = part->owner ? describe_field(file, part) : NULL;
     access->type = part->type;
     const Type *shown = part->type ?: origin ? origin->type : variable->type;
@@ -109,6 +112,10 @@ static void explain_origin(GPtrArray *lines, const Origin *origin)
     switch (origin->kind) {
     case ORIGIN_REGISTER:
         add_line(lines, "DWARF puts %s in a register, which so points to %s", origin->text, type);
+        break;
+    case ORIGIN_ARGUMENT:
+        add_line(lines, "the calling convention puts %s in a register, which so points to %s",
+                 origin->text, type);
         break;
     case ORIGIN_LOAD:
         add_line(lines, "a load of %s gives a pointer to %s", origin->text, type);

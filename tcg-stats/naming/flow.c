@@ -194,8 +194,10 @@ static void start_at(Analysis *analysis, Insn *insn)
             registers[i] = (Value){.kind = VALUE_SAVED, .id = i};
         else
             registers[i] = value_unknown(LOST_UNDESCRIBED, 0);
-    if (is_entry)
+    if (is_entry) {
         registers[abi->stack_pointer] = value_at(VALUE_FRAME, 0);
+        pointer_bind_arguments(analysis, registers);
+    }
     registers[abi->thread_pointer] = value_at(VALUE_THREAD, 0);
     if (analysis->namer->image->global_pointer)
         registers[abi->global_pointer] =

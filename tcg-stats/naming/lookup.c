@@ -51,6 +51,10 @@ static bool in_variable(const Variable *variable, Probe probe, Found *found)
 {
     found->variable = variable;
     found->class = probe.stride ? ACCESS_INFERRED : ACCESS_NAMED;
+    /* A compiler that has aligned a variable may read bit fields with a load that passes its end.
+     */
+    if (type_is_record(variable->type) && !probe.open_ended && probe.offset < variable->type->size)
+        probe.size = MIN(probe.size, variable->type->size - probe.offset);
     /* Padding, or a cast, is still the variable. */
     return type_find_part(variable->type, probe, &found->part) ||
            (probe.stride ? lose(found, LOST_INDEX) : in_untyped(UINT64_MAX, probe, found));

@@ -37,6 +37,24 @@ Value pointer_from_location(Analysis *analysis, const Location *location)
                          analysis->insn->extent.start);
 }
 
+void pointer_bind_arguments(Analysis *analysis, Value *registers)
+{
+    const Signature *signature =
+        analysis->function ? signature_of(analysis->namer, analysis->function) : NULL;
+    for (unsigned i = 0; signature && i < signature->count; i++) {
+        const Parameter *parameter = &signature->parameters[i];
+        const Type *type = parameter->type;
+        if (!parameter->name || parameter->piece_count != 1 || parameter->pieces->on_stack ||
+            (type->kind != TYPE_POINTER && !parameter->by_reference))
+            continue;
+        Origin origin = {ORIGIN_ARGUMENT, parameter->by_reference ? type : type_pointee(type),
+                         parameter->name, parameter->by_reference || type->is_reference,
+                         .variable = analysis->function->parameters->pdata[i]};
+        registers[parameter->pieces->global] =
+            value_pointer(origin_of(analysis, origin), 0, analysis->entry);
+    }
+}
+
 bool pointer_is_walked(const Analysis *analysis, const Type *type)
 {
     for (unsigned i = 0; i < analysis->walked->len; i++)

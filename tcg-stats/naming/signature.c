@@ -44,13 +44,11 @@ static bool contradicts(const Parameter *located, const Parameter *placed)
     return false;
 }
 
-/* GCC names a changed copy f.isra.0, f.constprop.0 or f.part.0. */
-static bool is_clone(const Namer *namer, const Function *function)
+/* GCC names a changed copy f.isra.0, f.part.0 or f.constprop.0. */
+static bool is_copy(const Namer *namer, const Function *function, const char *kind)
 {
     const Symbol *symbol = symbols_find(namer->symbols, function->entry);
-    const char *suffix = symbol ? strchr(namer->symbols->names + symbol->name, '.') : NULL;
-    return suffix && (strstr(suffix, ".isra") || strstr(suffix, ".constprop") ||
-                      strstr(suffix, ".part") || strstr(suffix, ".specialized"));
+    return symbol && strstr(namer->symbols->names + symbol->name, kind);
 }
 
 static Signature read_signature(Namer *namer, const Function *function)
@@ -67,9 +65,11 @@ static Signature read_signature(Namer *namer, const Function *function)
     }
     namer->abi->place(&signature);
 
-    bool is_changed = function->is_nonstandard || is_clone(namer, function);
+    bool is_changed = function->is_nonstandard || is_copy(namer, function, ".isra") ||
+                      is_copy(namer, function, ".part");
     if (is_changed) /* it may have lost its result too */
         signature.result.piece_count = 0;
+    is_changed |= is_copy(namer, function, ".constprop");
     for (unsigned i = 0; i < count; i++) {
         is_changed |= !function->is_external && contradicts(&located[i], &placed[i]);
         /* Callers that know a parameter is unused pass nothing in it. */
@@ -81,11 +81,8 @@ static Signature read_signature(Namer *namer, const Function *function)
     return signature;
 }
 
-const Signature *namer_signature(Namer *namer, uint64_t address)
+const Signature *signature_of(Namer *namer, Function *function)
 {
-    Function *function = variables_function(namer->variables, address);
-    if (!function)
-        return NULL;
     Signature *known = g_hash_table_lookup(namer->signatures, function);
     if (!known) {
         variables_read_locals(namer->variables, function);
@@ -94,4 +91,10 @@ const Signature *namer_signature(Namer *namer, uint64_t address)
         g_hash_table_insert(namer->signatures, function, known);
     }
     return known;
+}
+
+const Signature *namer_signature(Namer *namer, uint64_t address)
+{
+    Function *function = variables_function(namer->variables, address);
+    return function ? signature_of(namer, function) : NULL;
 }

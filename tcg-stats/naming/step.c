@@ -159,6 +159,15 @@ static Value load(Analysis *analysis, const Value *target, Probe probe, Found *f
         return kept;
     lookup(analysis, *target, probe, found);
     Value typed = contents_of(analysis, found, probe.size);
+    if (typed.kind == VALUE_NUMBER && typed.loss == LOST_UNION && probe.size == WORD &&
+        !probe.is_float) {
+        /* If it is ever used as an address, it was a member that is a pointer. */
+        Found member;
+        probe.is_pointer = true;
+        lookup(analysis, *target, probe, &member);
+        if (member.part.type && member.part.type->kind == TYPE_POINTER)
+            typed = read_pointer(analysis, &member);
+    }
     bool prefers_kept = typed.kind == VALUE_NUMBER || value_is_address(&kept);
     return kept.kind != VALUE_UNSET && !is_home(found) && prefers_kept ? kept : typed;
 }
@@ -290,10 +299,22 @@ static Value compute(Analysis *analysis, const IrOp *op, const Value *values)
         !values[op->arg[2]].offset && value_is_address(&values[op->arg[1]]))
         return values[op->arg[1]]; /* or null */
     Value b = op->arg[1] ? values[op->arg[1]] : value_at(VALUE_NUMBER, op->imm);
-    Value result = value_compute(op, values[op->arg[0]], b, here(analysis));
+    Value a = values[op->arg[0]];
+    if (op->code == IR_ADD && a.kind == VALUE_NUMBER && b.kind == VALUE_NUMBER &&
+        !a.stride != !b.stride)
+        *(a.stride ? &b : &a) = lookup_as_address(analysis, a.stride ? b : a);
+    Value result = value_compute(op, a, b, here(analysis));
     if (result.kind == VALUE_POINTER && result.stride && result.origin->type)
         pointer_note_walk(analysis, &result, result.origin->type);
     return result;
+}
+
+/* A number that is checked against a bound is an index as it stands, whatever it was made from. */
+static void note_bound(Analysis *analysis, const IrOp *operand)
+{
+    Value *value = operand->code == IR_GET ? &analysis->state->registers[operand->aux] : NULL;
+    if (value && value->kind == VALUE_NUMBER && value->stride == 1 && value->offset)
+        *value = value_unknown(value->loss, value->since);
 }
 
 Value step(Analysis *analysis)
@@ -321,6 +342,9 @@ Value step(Analysis *analysis)
 
     const IrOp *last = &ops[insn->op_count - 1];
     Value jump = insn->taken ? value_at(VALUE_STATIC, (int64_t)insn->taken) : values[last->arg[0]];
+    for (unsigned i = 0; last->code == IR_BRANCH && last->aux >= IR_LTU && i < 2 && last->arg[i];
+         i++)
+        note_bound(analysis, &ops[last->arg[i] - 1]);
     if (last->code == IR_EXIT)
         analysis->state->registers[analysis->namer->abi->result] =
             value_unknown(LOST_CALL, here(analysis));

@@ -63,6 +63,11 @@ static Value add(Value a, Value b, uint64_t address)
         return add(b, a, address);
     if (b.kind == VALUE_NUMBER && a.kind == VALUE_DISTANCE)
         return a;
+    /* Nothing but the frame is reached downwards, so this is the program's own, as in a[c - 'a'].
+     */
+    if (value_is_address(&a) && a.kind != VALUE_FRAME && b.stride > 0 && b.offset < 0 &&
+        b.offset % b.stride == 0)
+        b.offset = 0;
     if (b.kind == VALUE_NUMBER && (a.kind == VALUE_NUMBER || value_is_address(&a)))
         return add_number(a, b);
     return unknown_multiple(1, address);

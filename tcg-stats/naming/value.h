@@ -34,6 +34,7 @@ typedef enum { LOSSES(X) } Loss;
 
 typedef enum {
     ORIGIN_REGISTER, /* DWARF puts the variable in the register */
+    ORIGIN_ARGUMENT, /* the calling convention does */
     ORIGIN_LOAD,
     ORIGIN_CALL,
     ORIGIN_IMPORT, /* the GOT holds another module's symbol */
