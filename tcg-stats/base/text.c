@@ -28,6 +28,36 @@ char *text_plain(const char *text)
     return g_string_free(plain, false);
 }
 
+static unsigned character_width(const char *at)
+{
+    gunichar character = g_utf8_get_char(at);
+    if (character < 0x80)
+        return 1;
+    return g_unichar_iszerowidth(character) ? 0 : 1 + g_unichar_iswide(character);
+}
+
+unsigned text_width(const char *text)
+{
+    unsigned width = 0;
+    for (; *text; text = g_utf8_next_char(text))
+        width += character_width(text);
+    return width;
+}
+
+const char *text_head_end(const char *text, unsigned width)
+{
+    for (; *text && character_width(text) <= width; text = g_utf8_next_char(text))
+        width -= character_width(text);
+    return text;
+}
+
+const char *text_tail(const char *text, unsigned width)
+{
+    for (unsigned left = text_width(text); left > width; text = g_utf8_next_char(text))
+        left -= character_width(text);
+    return text;
+}
+
 CountText text_count(uint64_t count)
 {
     CountText grouped = {""};

@@ -9,6 +9,12 @@
  * invalid UTF-8 becomes \xNN. The caller frees it. */
 char *text_plain(const char *text);
 
+/* These take plain text, and count in a terminal's columns. */
+unsigned text_width(const char *text);
+/* The end of the longest start, and the start of the longest end, that fits in `width`. */
+const char *text_head_end(const char *text, unsigned width);
+const char *text_tail(const char *text, unsigned width);
+
 typedef struct {
     char text[sizeof "18,446,744,073,709,551,615"];
 } CountText;

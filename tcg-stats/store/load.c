@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "base/large.h"
 #include "base/sort.h"
+#include "debug/demangle.h"
 #include "record/reader.h"
 #include "store/schema.h"
 
@@ -120,7 +121,9 @@ static void load_functions(Loader *loader)
     while (next_row(loader)) {
         ProfileFunction *function = &profile->functions[profile->function_count++];
         function->module = next_index(loader, profile->module_count);
-        function->name = next_text_or(loader, "");
+        function->symbol = next_text_or(loader, "");
+        g_autofree char *name = demangle(function->symbol);
+        function->name = name ? g_string_chunk_insert(profile->strings, name) : function->symbol;
         function->address = next_number(loader);
         function->size = next_number(loader);
     }

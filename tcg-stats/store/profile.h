@@ -20,7 +20,8 @@ typedef struct {
 
 /* Only functions in which some code was translated. They do not overlap. */
 typedef struct {
-    const char *name;
+    const char *name;   /* from profile_load, it is demangled */
+    const char *symbol; /* from profile_load: the linker's name */
     uint64_t address, size;
     uint32_t module;
     /* Totals: */
