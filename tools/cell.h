@@ -22,7 +22,16 @@ typedef struct {
         uint64_t number;
         double real;
     };
+    Look look;
+    bool blank;     /* in text */
+    bool with_sign; /* in text; a count is then an int64_t in every format */
 } Cell;
+
+typedef struct {
+    size_t row, column; /* it comes before the one, and starts under the other */
+    Look look;
+    const char *text;
+} Remark;
 
 typedef struct {
     const char *name;
@@ -35,7 +44,7 @@ typedef struct {
 struct Table {
     TableShape shape;
     const char *name, *title;
-    GArray *columns, *cells;
+    GArray *columns, *cells, *remarks;
     GPtrArray *notes;
     GStringChunk *strings, *cell_strings;
     bool streaming, started; /* table_flush has been called; it has printed rows */

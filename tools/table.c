@@ -1,6 +1,7 @@
 #include "tools/cell.h"
 
 #include "base/text.h"
+#include "tools/progress.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -26,6 +27,7 @@ Table *table_new(TableShape shape, const char *name, const char *title, const ch
     table->title = keep(table, title);
     table->columns = g_array_new(false, false, sizeof(Column));
     table->cells = g_array_new(false, false, sizeof(Cell));
+    table->remarks = g_array_new(false, false, sizeof(Remark));
     table->notes = g_ptr_array_new_with_free_func(g_free);
     g_auto(GStrv) names = g_strsplit(columns ? columns : "", " ", -1);
     for (char **each = names; *each; each++)
@@ -39,6 +41,7 @@ void table_free(Table *table)
         return;
     g_array_unref(table->columns);
     g_array_unref(table->cells);
+    g_array_unref(table->remarks);
     g_ptr_array_unref(table->notes);
     g_string_chunk_free(table->strings);
     g_string_chunk_free(table->cell_strings);
@@ -89,6 +92,29 @@ void table_optional(Table *table, const char *columns)
     mark_columns(table, columns, false);
 }
 
+/* The index of the first column of that name, or the count of columns. */
+static size_t find_column(const Table *table, const char *name)
+{
+    size_t i = 0;
+    while (i < table->columns->len && !g_str_equal(table_column_at(table, i)->name, name))
+        i++;
+    return i;
+}
+
+void table_keep(Table *table, const char *column)
+{
+    size_t i = find_column(table, column);
+    if (i < table->columns->len) {
+        table_column_at(table, i)->hidden = false;
+        table_column_at(table, i)->optional = 0;
+    }
+}
+
+static Cell *latest_cell(const Table *table)
+{
+    return &g_array_index(table->cells, Cell, table->cells->len - 1);
+}
+
 static void add(Table *table, Cell cell)
 {
     g_array_append_val(table->cells, cell);
@@ -133,7 +159,7 @@ void table_count_if(Table *table, bool recorded, uint64_t count)
 
 void table_address(Table *table, uint64_t address)
 {
-    add(table, (Cell){.kind = CELL_ADDRESS, .number = address});
+    add(table, (Cell){.kind = CELL_ADDRESS, .number = address, .look = LOOK_FAINT});
 }
 
 void table_real(Table *table, double number, int decimals)
@@ -145,6 +171,49 @@ void table_percent(Table *table, double part, double whole)
 {
     double percent = whole == 0 ? NAN : 100 * part / whole;
     add(table, (Cell){isfinite(percent) ? CELL_PERCENT : CELL_NULL, 2, .real = percent});
+}
+
+void table_delta(Table *table, int64_t difference)
+{
+    add(table, (Cell){.kind = CELL_COUNT, .number = difference, .with_sign = true});
+}
+
+void table_change(Table *table, double part, double whole)
+{
+    table_percent(table, part, whole);
+    latest_cell(table)->with_sign = true;
+}
+
+void table_share(Table *table, uint64_t part, uint64_t whole)
+{
+    enum { HOT_ONE_IN = 20, WARM_ONE_IN = 100 };
+    table_percent(table, (double)part, (double)whole);
+    latest_cell(table)->blank = part == 0;
+    if (part > whole / WARM_ONE_IN)
+        table_look(table, part > whole / HOT_ONE_IN ? LOOK_HOT : LOOK_WARM);
+}
+
+void table_blanks(Table *table, const char *columns)
+{
+    for (const char *at = columns; at; at = strchr(at + 1, ' '))
+        add(table, (Cell){.kind = CELL_NULL, .blank = true});
+}
+
+void table_look(Table *table, Look look)
+{
+    latest_cell(table)->look = look;
+}
+
+void table_remark(Table *table, const char *column, Look look, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *text = g_strdup_vprintf(format, args);
+    va_end(args);
+    g_autofree char *plain = text_plain(text);
+    Remark remark = {table_row_count(table), find_column(table, column), look,
+                     g_string_chunk_insert(table->cell_strings, plain)};
+    g_array_append_val(table->remarks, remark);
 }
 
 void table_note(Table *table, const char *format, ...)
@@ -167,7 +236,7 @@ void cell_append_number(const Cell *cell, GString *out)
 {
     if (cell->kind == CELL_ADDRESS)
         g_string_append_printf(out, "0x%" PRIx64, cell->number);
-    else if (cell->kind == CELL_ID)
+    else if (cell->kind == CELL_ID || (cell->kind == CELL_COUNT && cell->with_sign))
         g_string_append_printf(out, "%" PRId64, (int64_t)cell->number);
     else if (cell->kind == CELL_COUNT)
         g_string_append_printf(out, "%" PRIu64, cell->number);
@@ -308,11 +377,17 @@ static void print_notes_aside(const Table *table, Format format)
         fprintf(stderr, "tbstats: %s\n", (const char *)table->notes->pdata[i]);
 }
 
+static void print_out(const GString *out)
+{
+    progress_wipe();
+    fwrite(out->str, 1, out->len, stdout);
+}
+
 void table_print(const Table *table, Format format)
 {
     g_autoptr(GString) out = g_string_new(NULL);
     table_render(table, table_stdout_style(format), out);
-    fwrite(out->str, 1, out->len, stdout);
+    print_out(out);
     print_notes_aside(table, format);
 }
 
@@ -328,7 +403,8 @@ void table_flush(Table *table, Format format)
         render_csv(table, out);
     else
         append_json_rows(table, out);
-    fwrite(out->str, 1, out->len, stdout);
+    print_out(out);
+    g_array_set_size(table->remarks, 0);
     table->started = true;
     g_array_set_size(table->cells, 0);
     g_string_chunk_clear(table->cell_strings);
@@ -353,5 +429,5 @@ void table_print_all(Table *const *tables, size_t count, const Table *csv, Forma
         g_string_append(out, out->len ? "\n}\n" : "{}\n");
     else if (format == FORMAT_CSV)
         render_csv(csv, out);
-    fwrite(out->str, 1, out->len, stdout);
+    print_out(out);
 }

@@ -36,8 +36,13 @@ void table_section(Table *table, const char *title);
 void table_hide(Table *table, const char *columns);
 
 /* Says that text may leave these columns out, the first named first, to fit a terminal. If that is
- * not enough, the longest text is cut. One that holds only nulls is always left out. */
+ * not enough, the longest text is cut, and then the last columns go. One that holds only nulls is
+ * always left out. Cutting keeps the end of a column named function, caller, callee, file, path or
+ * program. */
 void table_optional(Table *table, const char *columns);
+
+/* Undoes both for one column, such as the sort key. */
+void table_keep(Table *table, const char *column);
 
 /* Each fills the next cell, row by row. */
 void table_null(Table *table);                   /* "-" in text, empty in CSV */
@@ -48,11 +53,26 @@ void table_count(Table *table, uint64_t count);              /* with thousands s
 void table_address(Table *table, uint64_t address);          /* 0x1f; a string in JSON */
 void table_real(Table *table, double number, int decimals);  /* NaN gives a null */
 void table_percent(Table *table, double part, double whole); /* null if `whole` is 0 */
+void table_delta(Table *table, int64_t difference);          /* +1,234 in text */
+void table_change(Table *table, double part, double whole);  /* +2.00% in text */
+/* A percentage for the margin of a listing: blank in text if it is 0, and coloured if large. */
+void table_share(Table *table, uint64_t part, uint64_t whole);
+/* For each of the names, a null that is blank in text. */
+void table_blanks(Table *table, const char *columns);
 
 enum { TABLE_ALL_DECIMALS = -1 };
 
 /* A count if it was `recorded`, else a null. */
 void table_count_if(Table *table, bool recorded, uint64_t count);
+
+typedef enum { LOOK_PLAIN, LOOK_FAINT, LOOK_BOLD, LOOK_SOURCE, LOOK_WARM, LOOK_HOT } Look;
+
+/* How the latest cell looks on a terminal. */
+void table_look(Table *table, Look look);
+
+/* In text alone, a line before the next row. It starts under `column`, and widens none. */
+void table_remark(Table *table, const char *column, Look look, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
 
 /* A remark under the table in text. Other formats send it to standard error. */
 void table_note(Table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);

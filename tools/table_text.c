@@ -2,43 +2,29 @@
 #include "tools/cell.h"
 
 #include "base/text.h"
-
-#define BOLD "\033[1m"
-#define FAINT "\033[2m"
-#define PLAIN "\033[m"
+#include "tools/names.h"
 
 enum {
     GAP = 2,
     NARROWEST_TEXT = 12,
-    COMFORTABLE_TEXT = 32, /* text is cut to this before any column is left out */
+    COMFORTABLE_TEXT = 28, /* text is cut to this before any column is left out */
+    WIDEST_NAME = 100,     /* even where there is no limit */
+    DOTS = sizeof ".." - 1,
 };
-
-static unsigned character_width(const char *at)
-{
-    gunichar character = g_utf8_get_char(at);
-    if (character < 0x80)
-        return 1;
-    return g_unichar_iszerowidth(character) ? 0 : 1 + g_unichar_iswide(character);
-}
-
-static unsigned width_of(const char *text)
-{
-    unsigned width = 0;
-    for (; *text; text = g_utf8_next_char(text))
-        width += character_width(text);
-    return width;
-}
 
 /* The caller frees it. */
 static char *cell_text(const Cell *cell)
 {
-    if (cell->kind == CELL_NULL)
-        return g_strdup("-");
+    if (cell->blank || cell->kind == CELL_NULL)
+        return g_strdup(cell->blank ? "" : "-");
     if (cell->kind == CELL_TEXT)
         return text_plain(cell->text);
-    if (cell->kind == CELL_COUNT)
-        return g_strdup(text_count(cell->number).text);
-    GString *text = g_string_new(NULL);
+    if (cell->kind == CELL_COUNT) {
+        bool negative = cell->with_sign && (int64_t)cell->number < 0;
+        const char *sign = negative ? "-" : cell->with_sign && cell->number ? "+" : "";
+        return g_strconcat(sign, text_count(negative ? -cell->number : cell->number).text, NULL);
+    }
+    GString *text = g_string_new(cell->with_sign && cell->real > 0 ? "+" : "");
     cell_append_number(cell, text);
     return g_string_free(g_string_append(text, cell->kind == CELL_PERCENT ? "%" : ""), false);
 }
@@ -56,30 +42,64 @@ static void end_line(GString *out)
     g_string_append_c(out, '\n');
 }
 
-static void append_styled(GString *out, const char *text, TableStyle style, const char *look)
+static void append_styled(GString *out, const char *text, TableStyle style, Look look)
 {
-    if (style.colour && look)
-        g_string_append_printf(out, "%s%s" PLAIN, look, text);
+    static const char *const codes[] = {[LOOK_FAINT] = "2",
+                                        [LOOK_BOLD] = "1",
+                                        [LOOK_SOURCE] = "36",
+                                        [LOOK_WARM] = "33",
+                                        [LOOK_HOT] = "31"};
+    if (style.colour && look != LOOK_PLAIN && text[0])
+        g_string_append_printf(out, "\033[%sm%s\033[m", codes[look], text);
     else
         g_string_append(out, text);
+}
+
+/* Plain text that starts `indent` columns in, over as many lines as it needs. */
+static void append_wrapped(GString *out, const char *text, unsigned indent, TableStyle style,
+                           Look look)
+{
+    unsigned room = style.width ? MAX(style.width, indent + NARROWEST_TEXT) - indent : G_MAXUINT;
+    do {
+        const char *end = text_head_end(text, room);
+        const char *space = *end ? memrchr(text, ' ', end + 1 - text) : NULL;
+        end = space && space > text ? space : end;
+        g_autofree char *line = g_strndup(text, end - text);
+        append_styled(out, line, style, look);
+        end_line(out);
+        text = end + strspn(end, " ");
+        pad(out, *text ? indent : 0);
+    } while (*text);
 }
 
 static void append_heading(GString *out, const char *heading, TableStyle style)
 {
     g_autofree char *plain = text_plain(heading);
-    append_styled(out, plain, style, BOLD);
-    end_line(out);
+    append_wrapped(out, plain, 0, style, LOOK_BOLD);
 }
 
-/* Shortens the text in place to `width`, ending it with two dots. */
-static void cut(char *text, unsigned width)
+/* What a cut text keeps. */
+typedef enum { KEEP_START, KEEP_END, KEEP_NAME } Keep;
+
+static Keep keep_of(const Column *column)
 {
-    if (width_of(text) <= width)
-        return;
-    for (unsigned used = 0; used + character_width(text) + 2 <= width;
-         text = g_utf8_next_char(text))
-        used += character_width(text);
-    g_strlcpy(text, "..", sizeof "..");
+    static const char *const names[] = {"function", "caller", "callee", NULL};
+    static const char *const paths[] = {"file", "path", "program", NULL};
+    return g_strv_contains(names, column->name)   ? KEEP_NAME
+           : g_strv_contains(paths, column->name) ? KEEP_END
+                                                  : KEEP_START;
+}
+
+/* The caller frees it. */
+static char *cut(const char *text, unsigned width, Keep keep)
+{
+    if (text_width(text) <= width)
+        return g_strdup(text);
+    if (keep == KEEP_NAME)
+        return name_fit(text, width);
+    if (keep == KEEP_END)
+        return g_strconcat("..", text_tail(text, width - DOTS), NULL);
+    return g_strdup_printf("%.*s..", (int)(text_head_end(text, width - DOTS) - text), text);
 }
 
 /* --- Rows --- */
@@ -87,6 +107,7 @@ static void cut(char *text, unsigned width)
 typedef struct {
     unsigned width;
     bool shown, numeric, filled;
+    Keep keep;
 } Layout;
 
 static Layout *measure(const Table *table)
@@ -96,16 +117,19 @@ static Layout *measure(const Table *table)
         const Column *column = table_column_at(table, i);
         Layout *layout = &layouts[i];
         g_autofree char *name = text_plain(column->name);
-        unsigned name_width = width_of(name);
+        unsigned name_width = text_width(name);
         layout->width = MAX(name_width, column->width);
         for (size_t row = 0; !column->hidden && row < table_row_count(table); row++) {
             const Cell *cell = table_cell_at(table, row, i);
             g_autofree char *text = cell_text(cell);
-            unsigned width = width_of(text);
+            unsigned width = text_width(text);
             layout->width = MAX(layout->width, width);
             layout->numeric |= cell->kind > CELL_TEXT;
-            layout->filled |= cell->kind != CELL_NULL;
+            layout->filled |= cell->kind != CELL_NULL && !cell->blank;
         }
+        layout->keep = keep_of(column);
+        if (layout->keep == KEEP_NAME && !table->streaming)
+            layout->width = MIN(layout->width, WIDEST_NAME);
         layout->shown =
             !column->hidden && (layout->filled || !column->optional || table->streaming);
     }
@@ -123,32 +147,54 @@ static unsigned row_width(const Table *table, const Layout *layouts, unsigned lo
     return width;
 }
 
-static void fit(const Table *table, Layout *layouts, unsigned width)
+/* From the last to go to the first, takes back each optional column that there is room for. */
+static void choose_optional(const Table *table, Layout *layouts, unsigned width)
 {
-    for (unsigned turn = 1;
-         turn <= table->optional_count && row_width(table, layouts, COMFORTABLE_TEXT) > width;
-         turn++)
-        for (size_t i = 0; i < table->columns->len; i++)
-            layouts[i].shown &= table_column_at(table, i)->optional != turn;
+    g_autofree Layout **by_turn = g_new0(Layout *, table->optional_count + 1);
+    for (size_t i = 0; i < table->columns->len; i++) {
+        unsigned turn = table_column_at(table, i)->optional;
+        if (turn && layouts[i].shown) {
+            by_turn[turn] = &layouts[i];
+            layouts[i].shown = false;
+        }
+    }
+    for (unsigned turn = table->optional_count; turn > 0; turn--) {
+        if (!by_turn[turn])
+            continue;
+        by_turn[turn]->shown = true;
+        by_turn[turn]->shown = row_width(table, layouts, COMFORTABLE_TEXT) <= width;
+    }
+}
 
+/* Returns how many columns had to go that were not optional. */
+static unsigned fit(const Table *table, Layout *layouts, unsigned width)
+{
+    choose_optional(table, layouts, width);
+    unsigned lost = 0;
+    for (size_t i = table->columns->len;
+         i-- > 1 && row_width(table, layouts, NARROWEST_TEXT) > width;) {
+        lost += layouts[i].shown;
+        layouts[i].shown = false;
+    }
     unsigned longest = MAX(width, NARROWEST_TEXT);
     while (longest > NARROWEST_TEXT && row_width(table, layouts, longest) > width)
         longest--;
     for (size_t i = 0; i < table->columns->len; i++)
         if (!layouts[i].numeric)
             layouts[i].width = MIN(layouts[i].width, longest);
+    return lost;
 }
 
-/* Takes `text`. */
-static void append_cell(GString *out, char *text, const Layout *layout, TableStyle style,
-                        const char *look)
+/* Takes `whole`. */
+static void append_cell(GString *out, char *whole, const Layout *layout, TableStyle style,
+                        Look look)
 {
-    cut(text, layout->width);
-    unsigned spare = layout->width - width_of(text);
+    g_autofree char *text = cut(whole, layout->width, layout->keep);
+    unsigned spare = layout->width - text_width(text);
     pad(out, layout->numeric ? spare : 0);
     append_styled(out, text, style, look);
     pad(out, (layout->numeric ? 0 : spare) + GAP);
-    g_free(text);
+    g_free(whole);
 }
 
 static void render_header(const Table *table, const Layout *layouts, TableStyle style, GString *out)
@@ -157,26 +203,54 @@ static void render_header(const Table *table, const Layout *layouts, TableStyle 
         append_heading(out, table->title, style);
     for (size_t i = 0; i < table->columns->len; i++)
         if (layouts[i].shown)
-            append_cell(out, text_plain(table_column_at(table, i)->name), &layouts[i], style, BOLD);
+            append_cell(out, text_plain(table_column_at(table, i)->name), &layouts[i], style,
+                        LOOK_BOLD);
+    end_line(out);
+}
+
+static void render_remark(const Remark *remark, const Layout *layouts, TableStyle style,
+                          GString *out)
+{
+    unsigned indent = 0;
+    for (size_t i = 0; i < remark->column; i++)
+        indent += layouts[i].shown ? layouts[i].width + GAP : 0;
+    unsigned width = style.width ? MAX(style.width, NARROWEST_TEXT) : G_MAXUINT;
+    indent = MIN(indent, width - NARROWEST_TEXT);
+    g_autofree char *text = cut(remark->text, width - indent, KEEP_START);
+    pad(out, indent);
+    append_styled(out, text, style, remark->look);
+    end_line(out);
+}
+
+static void render_row(const Table *table, size_t row, const Layout *layouts, TableStyle style,
+                       GString *out)
+{
+    for (size_t i = 0; i < table->columns->len; i++) {
+        const Cell *cell = table_cell_at(table, row, i);
+        if (layouts[i].shown)
+            append_cell(out, cell_text(cell), &layouts[i], style,
+                        cell->kind == CELL_NULL ? LOOK_FAINT : cell->look);
+    }
     end_line(out);
 }
 
 static void render_rows(const Table *table, TableStyle style, GString *out)
 {
     g_autofree Layout *layouts = measure(table);
-    if (style.width && !table->streaming)
-        fit(table, layouts, style.width);
+    unsigned lost = style.width && !table->streaming ? fit(table, layouts, style.width) : 0;
     if (!table->started)
         render_header(table, layouts, style, out);
-    for (size_t row = 0; row < table_row_count(table); row++) {
-        for (size_t i = 0; i < table->columns->len; i++) {
-            const Cell *cell = table_cell_at(table, row, i);
-            bool faint = cell->kind == CELL_NULL || cell->kind == CELL_ADDRESS;
-            if (layouts[i].shown)
-                append_cell(out, cell_text(cell), &layouts[i], style, faint ? FAINT : NULL);
-        }
-        end_line(out);
+    const Remark *remarks = (const Remark *)table->remarks->data;
+    for (size_t row = 0, next = 0; row <= table_row_count(table); row++) {
+        for (; next < table->remarks->len && remarks[next].row == row; next++)
+            render_remark(&remarks[next], layouts, style, out);
+        if (row < table_row_count(table))
+            render_row(table, row, layouts, style, out);
     }
+    g_autofree char *note =
+        g_strdup_printf("no room for %u more column%s; a pipe gets all", lost, lost > 1 ? "s" : "");
+    if (lost)
+        append_wrapped(out, note, 0, style, LOOK_FAINT);
 }
 
 void table_flush_text(Table *table, TableStyle style, GString *out)
@@ -218,8 +292,8 @@ static void render_record(const Table *table, TableStyle style, GString *out)
         if (heading)
             append_heading(g_string_append(out, i ? "\n" : ""), g_steal_pointer(&heading), style);
         g_autofree char *text = cell_text(table_cell_at(table, 0, i));
-        g_string_append_printf(out, "  %-*s  %s", (int)name_width, column->name, text);
-        end_line(out);
+        g_string_append_printf(out, "  %-*s  ", (int)name_width, column->name);
+        append_wrapped(out, text, name_width + 2 * GAP, style, table_cell_at(table, 0, i)->look);
     }
 }
 
@@ -229,8 +303,6 @@ void table_render_text(const Table *table, TableStyle style, GString *out)
         render_record(table, style, out);
     else
         render_rows(table, style, out);
-    for (unsigned i = 0; i < table->notes->len; i++) {
-        append_styled(out, table->notes->pdata[i], style, FAINT);
-        end_line(out);
-    }
+    for (unsigned i = 0; i < table->notes->len; i++)
+        append_wrapped(out, table->notes->pdata[i], 0, style, LOOK_FAINT);
 }
