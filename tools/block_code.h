@@ -23,7 +23,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CodeReader, code_reader_free)
 typedef struct {
     unsigned insn_count;
     ProfileInsn insns[IR_MAX_INSNS]; /* with the counts of all the block's translations */
-    char guest[IR_MAX_INSNS][80];
+    char guest[IR_MAX_INSNS][DECODER_TEXT];
     RecDetail *detail;   /* or NULL, and then the arrays are empty */
     GArray *ir, *ir_opt; /* of IrLine */
     GArray *host;        /* of HostLine */

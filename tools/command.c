@@ -1,19 +1,36 @@
 /* What commands share. The list of them, and their command lines, are in commands.c. */
 #include "tools/command.h"
 
+#include "base/parse.h"
 #include "base/text.h"
 #include "store/settle.h"
+#include "tools/progress.h"
 #include "tools/suggest.h"
 
 #include <stdio.h>
+
+static GPtrArray *warnings(void)
+{
+    static GPtrArray *all;
+    if (!all)
+        all = g_ptr_array_new();
+    return all;
+}
+
+const GPtrArray *command_warnings(void)
+{
+    return warnings();
+}
 
 void command_warn(const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    g_autofree char *message = g_strdup_vprintf(format, args);
+    char *message = g_strdup_vprintf(format, args);
     va_end(args);
+    g_ptr_array_add(warnings(), message);
     g_autofree char *plain = text_plain(message);
+    progress_wipe();
     fprintf(stderr, "tbstats: %s\n", plain);
 }
 
@@ -85,4 +102,29 @@ int command_choose(const char *what, const char *word, const char *const *choice
     g_autofree char *hint = suggest_text(&suggestion, all);
     (void)fail_usage(error, "unknown %s '%s'%s", what, word, hint);
     return -1;
+}
+
+int command_sort_key(const char *what, const char *word, const char *const *keys, size_t count,
+                     GError **error)
+{
+    g_autofree const char **choices = g_new0(const char *, count + 1);
+    word = g_str_equal(word, "h/g") ? "hg" : word;
+    for (size_t i = 0, offered = 0; i < count; i++) {
+        if (g_strcmp0(keys[i], word) == 0)
+            return (int)i;
+        if (keys[i])
+            choices[offered++] = keys[i];
+    }
+    g_autofree char *kind = g_strconcat(what, " sort key", NULL);
+    return command_choose(kind, word, choices, error);
+}
+
+bool command_row_limit(const char *text, uint64_t *limit, GError **error)
+{
+    enum { DEFAULT_ROWS = 20 };
+    *limit = DEFAULT_ROWS;
+    if (text && !parse_number(text, 0, UINT32_MAX, limit, NULL))
+        return fail_usage(error, "-n takes a number of rows, or 0 for all, not '%s'", text);
+    *limit = *limit ? *limit : UINT64_MAX;
+    return true;
 }

@@ -55,8 +55,23 @@ bool command_lacks(const Invocation *call, const char *what, const char *flag, G
  * `what`, as in "sort key", and suggests the nearest choice or lists them all. */
 int command_choose(const char *what, const char *word, const char *const *choices, GError **error);
 
+/* The same for --sort on rows of `what`, among `count` keys of which some may be NULL. */
+int command_sort_key(const char *what, const char *word, const char *const *keys, size_t count,
+                     GError **error);
+
+/* clang-format off */
+#define COMMAND_ROWS_OPTION(text) \
+    {"rows", 'n', 0, G_OPTION_ARG_FILENAME, &(text), "at most N (default 20; 0 for all)", "N"}
+/* clang-format on */
+
+/* The most rows that the option's text allows, which is NULL if it was not given. */
+bool command_row_limit(const char *text, uint64_t *limit, GError **error);
+
 /* One line on standard error, after the program's name. */
 void command_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Every warning so far, as strings. */
+const GPtrArray *command_warnings(void);
 
 /* The whole program, less `main`. */
 ExitStatus command_main(int argc, char **argv);

@@ -9,8 +9,16 @@ static const char *riscv_opcode(const ProfileInsn *insn)
                                                                              : "illegal";
 }
 
+static bool riscv_target(const ProfileInsn *insn, uint64_t *address)
+{
+    RiscvSummary summary = {0};
+    riscv_summarise(insn->bytes, insn->size, insn->address, &summary);
+    *address = summary.target;
+    return summary.has_target;
+}
+
 static const Decoder decoders[] = {
-    {"riscv64", riscv_disassemble, riscv_opcode},
+    {"riscv64", riscv_disassemble, riscv_opcode, riscv_target},
 };
 
 const Decoder *decoder_find(const StoreRun *run, GError **error)

@@ -2,6 +2,7 @@
 
 #include "base/parse.h"
 #include "base/text.h"
+#include "tools/names.h"
 #include "tools/scope.h"
 
 #include <inttypes.h>
@@ -11,8 +12,9 @@ enum { ANY_MODULE = -1, CANDIDATES_LISTED = 20 };
 typedef struct {
     const Profile *profile;
     int module;
-    GPtrArray *starting,
-        *holding; /* blocks that start at an address sought, and others that hold one */
+    GPtrArray *starting;  /* blocks that start at an address sought */
+    GPtrArray *holding;   /* others that hold one */
+    GPtrArray *functions; /* that hold one */
 } Search;
 
 char *locate_describe(const ProfileFunction *function, uint64_t address)
@@ -20,6 +22,32 @@ char *locate_describe(const ProfileFunction *function, uint64_t address)
     if (address == function->address)
         return g_strdup(function->name);
     return g_strdup_printf("%s+0x%" PRIx64, function->name, address - function->address);
+}
+
+void locate_block_cells(Table *table, const Profile *profile, uint32_t block, Format format)
+{
+    const ProfileBlock *found = &profile->blocks[block];
+    const ProfileFunction *function = profile_function_of(profile, found);
+    g_autofree char *described = locate_describe(function, found->address);
+    table_id(table, block + 1);
+    table_text(table, profile_module_of(profile, found)->name);
+    table_address(table, found->address);
+    table_text(table, format == FORMAT_TABLE ? described : function->name);
+}
+
+const ProfileFunction *locate_function_at(const Profile *profile, uint32_t module, uint64_t address)
+{
+    for (size_t low = 0, high = profile->function_count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        const ProfileFunction *function = &profile->functions[middle];
+        if (function->module == module && address - function->address < function->size)
+            return function;
+        if (function->module == module ? function->address < address : function->module < module)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
 }
 
 static bool in_module(const Search *search, uint32_t module)
@@ -30,6 +58,9 @@ static bool in_module(const Search *search, uint32_t module)
 static void seek_address(Search *search, uint32_t module, uint64_t address)
 {
     const Profile *profile = search->profile;
+    const ProfileFunction *function = locate_function_at(profile, module, address);
+    if (function)
+        g_ptr_array_add(search->functions, (void *)function);
     size_t first = profile_first_block(profile, module, address - MIN(address, IR_MAX_BLOCK_BYTES));
     size_t end = profile_first_block(profile, module, address + 1);
     for (size_t i = first; i < end; i++) {
@@ -39,15 +70,20 @@ static void seek_address(Search *search, uint32_t module, uint64_t address)
     }
 }
 
-/* Returns whether any function has the name. */
+/* Returns whether any function has the name or, failing that, a name that it is short for. */
 static bool seek_function(Search *search, const char *name, uint64_t offset)
 {
     bool named = false;
-    for (size_t i = 0; i < search->profile->function_count; i++) {
-        const ProfileFunction *function = &search->profile->functions[i];
-        if (in_module(search, function->module) && g_str_equal(function->name, name)) {
-            seek_address(search, function->module, function->address + offset);
-            named = true;
+    for (int loosely = 0; loosely <= 1 && !named; loosely++) {
+        for (size_t i = 0; i < search->profile->function_count; i++) {
+            const ProfileFunction *function = &search->profile->functions[i];
+            bool matches =
+                loosely ? name_abbreviates(name, function->name)
+                        : g_str_equal(function->name, name) || g_str_equal(function->symbol, name);
+            if (matches && in_module(search, function->module)) {
+                seek_address(search, function->module, function->address + offset);
+                named = true;
+            }
         }
     }
     return named;
@@ -80,9 +116,10 @@ static bool seek_place(Search *search, const char *text, GError **error)
     g_autofree char *name = offset ? g_strndup(text, plus - text) : g_strdup(text);
     if (offset && seek_function(search, name, number))
         return true;
-    if (search->module != ANY_MODULE)
-        return fail(error, "no function '%s' ran in %s", name,
-                    profile->modules[search->module].name);
+    int module = search->module;
+    search->module = ANY_MODULE;
+    if (module != ANY_MODULE && seek_function(search, name, 0))
+        return fail(error, "no function '%s' ran in %s", name, profile->modules[module].name);
     return scope_no_function(profile, name, error);
 }
 
@@ -109,23 +146,43 @@ static const char *take_module(Search *search, const char *text, GError **error)
     return NULL;
 }
 
-static void fail_ambiguous(const Profile *profile, const char *text, const GPtrArray *blocks,
-                           GError **error)
+typedef void Describer(const Profile *profile, const void *candidate, GString *out);
+
+static void describe_block(const Profile *profile, const void *candidate, GString *out)
 {
+    const ProfileBlock *block = candidate;
+    g_autofree char *place = locate_describe(profile_function_of(profile, block), block->address);
+    g_string_append_printf(out, "tb:%td  %s:0x%" PRIx64 "  %s", block - profile->blocks + 1,
+                           profile_module_of(profile, block)->name, block->address, place);
+    if (profile->config.exec)
+        g_string_append_printf(out, "  executions: %s", text_count(block->executions).text);
+}
+
+static void describe_function(const Profile *profile, const void *candidate, GString *out)
+{
+    const ProfileFunction *function = candidate;
+    g_string_append_printf(out, "%s:0x%" PRIx64 "  %s", profile->modules[function->module].name,
+                           function->address, function->name);
+    if (profile->config.exec)
+        g_string_append_printf(out, "  retired: %s", text_count(function->retired).text);
+}
+
+static const void *only_candidate(const Profile *profile, const char *text, const GPtrArray *found,
+                                  Describer *describe, GError **error)
+{
+    if (found->len == 1)
+        return found->pdata[0];
     g_autoptr(GString) list = g_string_new(NULL);
-    for (unsigned i = 0; i < MIN(blocks->len, CANDIDATES_LISTED); i++) {
-        const ProfileBlock *block = blocks->pdata[i];
-        g_autofree char *place =
-            locate_describe(profile_function_of(profile, block), block->address);
-        g_string_append_printf(list, "\n  tb:%td  %s:0x%" PRIx64 "  %s",
-                               block - profile->blocks + 1, profile_module_of(profile, block)->name,
-                               block->address, place);
-        if (profile->config.exec)
-            g_string_append_printf(list, "  executions: %s", text_count(block->executions).text);
-    }
-    if (blocks->len > CANDIDATES_LISTED)
-        g_string_append_printf(list, "\n  and %u more", blocks->len - CANDIDATES_LISTED);
-    (void)fail(error, "'%s' could be any of %u blocks:%s", text, blocks->len, list->str);
+    for (unsigned i = 0; i < MIN(found->len, CANDIDATES_LISTED); i++)
+        describe(profile, found->pdata[i], g_string_append(list, "\n  "));
+    if (found->len > CANDIDATES_LISTED)
+        g_string_append_printf(list, "\n  and %u more", found->len - CANDIDATES_LISTED);
+    if (found->len)
+        (void)fail(error, "'%s' could be any of %u %s:%s", text, found->len,
+                   describe == describe_block ? "blocks" : "functions", list->str);
+    else
+        (void)fail(error, "no code at '%s' ran in run %d", text, profile->run);
+    return NULL;
 }
 
 static const ProfileBlock *block_with_id(const Profile *profile, const char *id, GError **error)
@@ -138,22 +195,31 @@ static const ProfileBlock *block_with_id(const Profile *profile, const char *id,
     return NULL;
 }
 
-const ProfileBlock *locate_block(const Profile *profile, const char *text, GError **error)
+/* A ProfileFunction or a ProfileBlock. */
+static const void *locate(const Profile *profile, const char *text, bool function, GError **error)
 {
-    if (g_str_has_prefix(text, "tb:"))
-        return block_with_id(profile, text + strlen("tb:"), error);
+    if (g_str_has_prefix(text, "tb:")) {
+        const ProfileBlock *block = block_with_id(profile, text + strlen("tb:"), error);
+        return block && function ? (const void *)profile_function_of(profile, block) : block;
+    }
     g_autoptr(GPtrArray) starting = g_ptr_array_new();
     g_autoptr(GPtrArray) holding = g_ptr_array_new();
-    Search search = {profile, ANY_MODULE, starting, holding};
+    g_autoptr(GPtrArray) functions = g_ptr_array_new();
+    Search search = {profile, ANY_MODULE, starting, holding, functions};
     const char *place = take_module(&search, text, error);
     if (!place || !seek_place(&search, place, error))
         return NULL;
-    const GPtrArray *found = starting->len ? starting : holding;
-    if (found->len == 1)
-        return found->pdata[0];
-    if (found->len)
-        fail_ambiguous(profile, text, found, error);
-    else
-        (void)fail(error, "no code at '%s' ran in run %d", text, profile->run);
-    return NULL;
+    if (function)
+        return only_candidate(profile, text, functions, describe_function, error);
+    return only_candidate(profile, text, starting->len ? starting : holding, describe_block, error);
+}
+
+const ProfileBlock *locate_block(const Profile *profile, const char *text, GError **error)
+{
+    return locate(profile, text, false, error);
+}
+
+const ProfileFunction *locate_function(const Profile *profile, const char *text, GError **error)
+{
+    return locate(profile, text, true, error);
 }

@@ -20,6 +20,7 @@ GArray *rank_blocks(const Scope *scope)
             .block = block,
             .function = profile_function_of(profile, block),
             .module = profile_module_of(profile, block)->name,
+            .executions = block->executions,
             .retired = block->retired,
             .samples = block->samples,
             .translations = block->translations,
@@ -89,6 +90,61 @@ GArray *rank_modules(const Scope *scope)
         row->translations += function->translations;
         row->hot_bytes += function->hot_bytes;
         row->insns += function->insns;
+    }
+    return rows;
+}
+
+/* By module and line, and then the one that retired most first. */
+static int compare_lines(const void *left, const void *right, void *profile)
+{
+    const LineTotal *a = left;
+    const LineTotal *b = right;
+    const ProfileFunction *functions = ((const Profile *)profile)->functions;
+    int order = (int)functions[a->function].module - (int)functions[b->function].module;
+    order = order ? order
+                  : sources_compare(&(SourcePlace){.path = a->path, .line = a->line},
+                                    &(SourcePlace){.path = b->path, .line = b->line});
+    return order ? order : (a->retired < b->retired) - (a->retired > b->retired);
+}
+
+/* Chosen functions are read one by one, which leaves the other modules' files unopened. */
+static GArray *total_lines(const Scope *scope, Sources *sources)
+{
+    const Profile *profile = scope->profile;
+    if (!scope_options.module && !scope_options.function)
+        return sources_line_totals(sources, NULL);
+    GArray *totals = g_array_new(false, false, sizeof(LineTotal));
+    for (size_t i = 0; i < profile->function_count; i++) {
+        g_autoptr(GArray) more =
+            scope->functions[i] ? sources_line_totals(sources, &profile->functions[i]) : NULL;
+        if (more)
+            g_array_append_vals(totals, more->data, more->len);
+    }
+    return totals;
+}
+
+GArray *rank_lines(const Scope *scope, Sources *sources)
+{
+    const Profile *profile = scope->profile;
+    g_autoptr(GArray) totals = total_lines(scope, sources);
+    g_array_sort_with_data(totals, compare_lines, scope->profile);
+    GArray *rows = new_rows(0);
+    Ranked *row = NULL;
+    for (unsigned i = 0; i < totals->len; i++) {
+        const LineTotal *total = &g_array_index(totals, LineTotal, i);
+        const ProfileFunction *function = &profile->functions[total->function];
+        const char *module = profile->modules[function->module].name;
+        if (!total->retired && !total->samples)
+            continue;
+        if (!row || !total->path || row->path != total->path || row->line != total->line ||
+            row->module != module) {
+            row = add_row(rows);
+            *row = (Ranked){
+                .function = function, .module = module, .path = total->path, .line = total->line};
+        }
+        row->executions += total->executions;
+        row->retired += total->retired;
+        row->samples += total->samples;
     }
     return rows;
 }

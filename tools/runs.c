@@ -1,6 +1,6 @@
 /* tbstats runs: the runs in a store, and their processes. */
-#include "tools/command.h"
 #include "tools/query.h"
+#include "tools/tables.h"
 
 enum { EVERY_RUN = 0, NO_LIMIT = -1, PROCESSES_IN_TEXT = 20 };
 
@@ -35,6 +35,14 @@ static Table *list_processes(const Invocation *call, int run, const char *title,
     return table;
 }
 
+Table *runs_process_table(const Invocation *call, int run, int limit)
+{
+    g_autofree char *title = g_strdup_printf("Processes of run %d", run);
+    Table *table = list_processes(call, run, title, limit);
+    table_hide(table, "run");
+    return table;
+}
+
 /* Under the runs in text: the first processes of one run, if it has several. */
 static Table *glimpse_processes(const Invocation *call, int run)
 {
@@ -44,9 +52,7 @@ static Table *glimpse_processes(const Invocation *call, int run)
         (int)store_number(call->store, "SELECT count(*) FROM processes WHERE run = %d", run);
     if (count < 2)
         return NULL;
-    g_autofree char *title = g_strdup_printf("Processes of run %d", run);
-    Table *table = list_processes(call, run, title, PROCESSES_IN_TEXT);
-    table_hide(table, "run");
+    Table *table = runs_process_table(call, run, PROCESSES_IN_TEXT);
     if (count > PROCESSES_IN_TEXT)
         table_note(table, "%d more: tbstats runs --processes --run %d", count - PROCESSES_IN_TEXT,
                    run);

@@ -1,6 +1,7 @@
 #include "tools/scope.h"
 
 #include "base/parse.h"
+#include "tools/names.h"
 #include "tools/suggest.h"
 
 #include <fnmatch.h>
@@ -32,8 +33,15 @@ bool scope_no_module(const Profile *profile, const char *name, GError **error)
 bool scope_no_function(const Profile *profile, const char *name, GError **error)
 {
     Suggestion suggestion = {.word = name};
-    for (size_t i = 0; i < profile->function_count; i++)
-        suggest_offer(&suggestion, profile->functions[i].name);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < profile->function_count; i++) {
+        char *bare = name_bare(profile->functions[i].name);
+        const char *colon = strrchr(bare, ':');
+        g_ptr_array_add(names, bare);
+        suggest_offer(&suggestion, bare);
+        if (colon)
+            suggest_offer(&suggestion, colon + 1);
+    }
     return no_such(profile, "function", &suggestion, error);
 }
 
@@ -48,7 +56,9 @@ static bool choose_functions(Scope *scope, GError **error)
     scope->functions = g_new(bool, profile->function_count);
     for (size_t i = 0; i < profile->function_count; i++) {
         bool in_module = matches(module, profile->modules[profile->functions[i].module].name);
-        bool named = matches(function, profile->functions[i].name);
+        bool named = matches(function, profile->functions[i].name) ||
+                     matches(function, profile->functions[i].symbol) ||
+                     name_abbreviates(function, profile->functions[i].name);
         any_module |= in_module;
         any_name |= named;
         any |= scope->functions[i] = in_module && named;
@@ -144,4 +154,27 @@ void scope_add_time_error(const Scope *scope, Table *table, uint64_t samples)
     double count = (double)scope->run_samples + z * z;
     double share = ((double)samples + z * z / 2) / count;
     table_percent(table, z * sqrt(share * (1 - share) / count), scope->run_samples != 0);
+}
+
+void scope_add_totals(const Scope *scope, Table *record, uint64_t retired, uint64_t samples)
+{
+    const RecConfig *config = &scope->profile->config;
+    table_count_if(table_field(record, "retired"), config->exec, retired);
+    table_percent(table_field(record, "coverage"), (double)retired, (double)scope->run_retired);
+    table_count_if(table_field(record, "samples"), config->sample_hz, samples);
+    scope_add_time(scope, table_field(record, "time"), samples);
+    scope_add_time_error(scope, table_field(record, "time_error"), samples);
+}
+
+void scope_hide_sole_module(const Scope *scope, Table *table)
+{
+    const ProfileFunction *functions = scope->profile->functions;
+    const ProfileFunction *first = NULL;
+    for (size_t i = 0; i < scope->profile->function_count; i++) {
+        if (scope->functions[i] && !first)
+            first = &functions[i];
+        if (scope->functions[i] && functions[i].module != first->module)
+            return;
+    }
+    table_hide(table, "module");
 }

@@ -46,6 +46,12 @@ bool scope_has_block(const Scope *scope, const ProfileBlock *block);
 void scope_add_time(const Scope *scope, Table *table, uint64_t samples);
 void scope_add_time_error(const Scope *scope, Table *table, uint64_t samples);
 
+/* Leaves the module column out of text if all the chosen code is in one. */
+void scope_hide_sole_module(const Scope *scope, Table *table);
+
+/* Adds the fields retired, coverage, samples, time and time_error. */
+void scope_add_totals(const Scope *scope, Table *record, uint64_t retired, uint64_t samples);
+
 /* Both yield false, with an error that suggests the name that was meant. */
 bool scope_no_module(const Profile *profile, const char *name, GError **error);
 bool scope_no_function(const Profile *profile, const char *name, GError **error);

@@ -1,9 +1,10 @@
-/* tbstats show: one block, from its guest instructions to its host code. */
+/* tbstats show: one block, from its source to its host code. */
 #include "base/parse.h"
 #include "base/sort.h"
 #include "tools/block_code.h"
 #include "tools/locate.h"
 #include "tools/scope.h"
+#include "tools/source_cells.h"
 
 #include <inttypes.h>
 
@@ -31,12 +32,7 @@ static Table *describe_block(const Scope *scope, const ProfileTranslation *shown
     table_address(table_field(table, "addr"), block->address);
     table_text(table_field(table, "function"), function->name);
     table_count_if(table_field(table, "executions"), config->exec, block->executions);
-    table_count_if(table_field(table, "retired"), config->exec, block->retired);
-    table_percent(table_field(table, "coverage"), (double)block->retired,
-                  (double)scope->run_retired);
-    table_count_if(table_field(table, "samples"), config->sample_hz, block->samples);
-    scope_add_time(scope, table_field(table, "time"), block->samples);
-    scope_add_time_error(scope, table_field(table, "time_error"), block->samples);
+    scope_add_totals(scope, table, block->retired, block->samples);
     table_count(table_field(table, "guest_insns"), block->guest_insns);
     table_count(table_field(table, "guest_bytes"), block->guest_bytes);
     table_id(table_field(table, "translation"), shown->id);
@@ -111,7 +107,8 @@ typedef struct {
     const HostLine *host;       /* or NULL */
 } Line;
 
-static void add_line(Table *table, const RecConfig *config, uint64_t address, Line line)
+static void add_line(Table *table, const RecConfig *config, const SourceTrail *trail,
+                     uint64_t address, Line line)
 {
     g_autofree char *remark = line.host ? remark_on(line.host) : NULL;
     g_autofree char *bytes = line.host      ? hex_of(line.host->bytes.data, line.host->bytes.size)
@@ -120,6 +117,7 @@ static void add_line(Table *table, const RecConfig *config, uint64_t address, Li
     table_address(table, address);
     table_text(table, line.stage);
     table_text(table, line.text);
+    table_look(table, line.counted ? LOOK_BOLD : remark ? LOOK_FAINT : LOOK_PLAIN);
     table_text(table, remark);
     table_count_if(table, line.counted && config->exec,
                    line.counted ? line.counted->executions : 0);
@@ -130,6 +128,7 @@ static void add_line(Table *table, const RecConfig *config, uint64_t address, Li
     else
         table_null(table);
     table_text(table, bytes);
+    source_trail_cells(trail, table);
 }
 
 /* The texts of one guest instruction's ops. The caller frees the array. */
@@ -142,26 +141,29 @@ static GPtrArray *ops_of(const GArray *ir, unsigned insn)
     return texts;
 }
 
-static Table *list_lines(const BlockCode *code, const RecConfig *config, const char *title)
+static Table *list_lines(const BlockCode *code, const RecConfig *config, SourceTrail trail,
+                         const char *title)
 {
-    Table *table = table_new(TABLE_ROWS, "code", title,
-                             "addr stage text role executions samples host_addr bytes");
-    table_hide(table, "executions bytes");
+    Table *table =
+        table_new(TABLE_ROWS, "code", title,
+                  "addr stage text role executions samples host_addr bytes " SOURCE_TRAIL_COLUMNS);
+    table_hide(table, "executions bytes " SOURCE_TRAIL_COLUMNS);
     table_optional(table, "host_addr samples role");
     for (unsigned insn = 0; insn < code->insn_count; insn++) {
         uint64_t address = code->insns[insn].address;
-        add_line(table, config, address,
+        source_trail_follow(&trail, table, "addr", address);
+        add_line(table, config, &trail, address,
                  (Line){"guest", code->guest[insn], &code->insns[insn], NULL});
         for (int optimised = 0; optimised <= 1; optimised++) {
             g_autoptr(GPtrArray) ops = ops_of(optimised ? code->ir_opt : code->ir, insn);
             for (unsigned i = 0; i < ops->len; i++)
-                add_line(table, config, address,
+                add_line(table, config, &trail, address,
                          (Line){.stage = optimised ? "ir_opt" : "ir", .text = ops->pdata[i]});
         }
         for (unsigned i = 0; i < code->host->len; i++) {
             const HostLine *host = &g_array_index(code->host, HostLine, i);
             if (block_code_insn_of(code, host) == insn)
-                add_line(table, config, address, (Line){"host", host->text, NULL, host});
+                add_line(table, config, &trail, address, (Line){"host", host->text, NULL, host});
         }
     }
     return table;
@@ -204,15 +206,18 @@ static void add_insn_rows(Table *table, const BlockCode *code, unsigned insn)
     }
 }
 
-static Table *lay_side_by_side(const BlockCode *code, const ProfileBlock *block, const char *title)
+static Table *lay_side_by_side(const BlockCode *code, const ProfileBlock *block, SourceTrail trail,
+                               const char *title)
 {
     Table *table = table_new(TABLE_ROWS, "code", title, "addr samples guest ir ir_opt host");
     if (!block->samples)
         table_hide(table, "samples");
     if (!code->detail)
         table_hide(table, "ir ir_opt host");
-    for (unsigned insn = 0; insn < code->insn_count; insn++)
+    for (unsigned insn = 0; insn < code->insn_count; insn++) {
+        source_trail_follow(&trail, table, "addr", code->insns[insn].address);
         add_insn_rows(table, code, insn);
+    }
     return table;
 }
 
@@ -236,14 +241,16 @@ static Table *list_cold_code(const BlockCode *code)
 /* --- The command --- */
 
 static void print_block(const Scope *scope, const ProfileTranslation *shown, const BlockCode *code,
-                        Format format)
+                        Sources *sources, Format format)
 {
     const Profile *profile = scope->profile;
+    const ProfileBlock *block = &profile->blocks[shown->block];
+    SourceTrail trail = {.sources = sources, .module = profile_function_of(profile, block)->module};
     g_autofree char *title = g_strdup_printf("Translation %u", shown->id);
     g_autoptr(Table) about = describe_block(scope, shown, format);
     g_autoptr(Table) translations = list_translations(profile, shown->block, format);
-    g_autoptr(Table) lines = list_lines(code, &profile->config, title);
-    g_autoptr(Table) wide = lay_side_by_side(code, &profile->blocks[shown->block], title);
+    g_autoptr(Table) lines = list_lines(code, &profile->config, trail, title);
+    g_autoptr(Table) wide = lay_side_by_side(code, block, trail, title);
     g_autoptr(Table) cold = list_cold_code(code);
 
     unsigned width = table_stdout_style(format).width;
@@ -287,15 +294,16 @@ static bool run_show(Invocation *call, GError **error)
         return false;
     g_autoptr(CodeReader) reader = code_reader_new(call->store, call->run, scope->profile, error);
     g_autoptr(BlockCode) code = reader ? block_code_read(reader, shown, error) : NULL;
+    g_autoptr(Sources) sources = sources_new(scope->profile, call->run->sysroot);
     if (code)
-        print_block(scope, shown, code, call->format);
+        print_block(scope, shown, code, sources, call->format);
     return code != NULL;
 }
 
 const Command show_command = {
     .name = "show",
     .arguments = "BLOCK",
-    .summary = "show a block's guest code, IR before and after optimising, and host code",
+    .summary = "lay out a block's source, guest code, IR and host code",
     .help = LOCATE_BLOCK_HELP,
     .examples = "  tbstats show tb:412\n"
                 "  tbstats show main+0x1c\n"
@@ -306,6 +314,7 @@ const Command show_command = {
         (const GOptionEntry[]){
             {"translation", 0, 0, G_OPTION_ARG_FILENAME, &translation_option,
              "this one, not the most executed; BLOCK may be left out", "ID"},
+            SOURCES_OPTION,
             SCOPE_THREAD_OPTIONS,
             G_OPTION_ENTRY_NULL,
         },

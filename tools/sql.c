@@ -1,5 +1,7 @@
 /* tbstats sql: any query on the store's views. */
+#include "debug/demangle.h"
 #include "tools/command.h"
+#include "tools/progress.h"
 #include "tools/query.h"
 
 /* The views and their columns, for an error about a name. */
@@ -26,6 +28,33 @@ static bool check_query(Store *store, sqlite3_stmt *query, const char *rest, GEr
     return true;
 }
 
+static void demangle_value(sqlite3_context *context, int count, sqlite3_value **values)
+{
+    (void)count;
+    const char *symbol = (const char *)sqlite3_value_text(values[0]);
+    char *name = symbol ? demangle(symbol) : NULL;
+    if (name)
+        sqlite3_result_text(context, name, -1, g_free);
+    else
+        sqlite3_result_value(context, values[0]);
+}
+
+static int show_life(void *progress)
+{
+    progress_update(progress, 0);
+    return 0;
+}
+
+static void fill_patiently(Invocation *call, sqlite3_stmt *query, Table *table)
+{
+    enum { STEPS_BETWEEN_UPDATES = 100000 };
+    g_auto(Progress) progress = progress_start("running the query", 0);
+    sqlite3 *connection = store_connection(call->store);
+    sqlite3_progress_handler(connection, STEPS_BETWEEN_UPDATES, show_life, &progress);
+    query_fill(call->store, query, call->format, table);
+    sqlite3_progress_handler(connection, 0, NULL, NULL);
+}
+
 static bool run_sql(Invocation *call, GError **error)
 {
     if (!command_open_store(call, error))
@@ -34,6 +63,8 @@ static bool run_sql(Invocation *call, GError **error)
     g_autoptr(sqlite3_stmt) query = NULL;
     const char *rest = NULL;
     store_exec(call->store, "PRAGMA query_only = ON");
+    sqlite3_create_function(connection, "demangle", 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL,
+                            demangle_value, NULL, NULL);
     if (sqlite3_prepare_v2(connection, call->args[0], -1, &query, &rest) != SQLITE_OK) {
         g_autofree char *cause = g_strdup(sqlite3_errmsg(connection));
         bool misnamed = strstr(cause, "no such table") || strstr(cause, "no such column");
@@ -54,7 +85,7 @@ static bool run_sql(Invocation *call, GError **error)
         sqlite3_bind_int(query, run_parameter, call->run->run);
     }
     g_autoptr(Table) table = table_new(TABLE_ROWS, "rows", NULL, NULL);
-    query_fill(call->store, query, call->format, table);
+    fill_patiently(call, query, table);
     if (!store_ok(call->store, error))
         return false;
     table_print(table, call->format);
@@ -67,7 +98,8 @@ const Command sql_command = {
     .summary = "query the store's views with SQL",
     .help = "The views are runs, modules, processes, threads, phases, blocks, translations,\n"
             "insns, functions, edges, pt_blocks and pt_gaps. They hold every run; the\n"
-            "parameter :run is the one that --run chooses.",
+            "parameter :run is the one that --run chooses. A function column has the\n"
+            "linker's name, and demangle(function) gives the readable one.",
     .examples = "  tbstats sql 'SELECT function, calls FROM functions WHERE run = :run\n"
                 "               ORDER BY calls DESC LIMIT 5'\n"
                 "  tbstats sql --format csv 'SELECT * FROM blocks WHERE spills > 0'",

@@ -1,5 +1,5 @@
 /* tbstats summary: a run's totals, what its code cache did, and where its time went. */
-#include "tools/scope.h"
+#include "tools/tables.h"
 
 #include <math.h>
 
@@ -173,30 +173,30 @@ static void add_samples(Table *record, const Activity *activity, const RecConfig
     }
 }
 
-static Table *list_phases(const Scope *scope, const Activity *activity)
+Table *summary_phases(const Scope *scope)
 {
+    if (!scope->run_samples)
+        return NULL;
+    Activity activity = add_up_threads(scope);
     g_autofree char *title =
         g_strdup_printf("CPU time, sampled %u times a second", scope->profile->config.sample_hz);
     Table *table = table_new(TABLE_ROWS, "phases", title, "phase samples time time_error");
     for (RecPhase phase = 0; phase < REC_PHASE_COUNT; phase++) {
         table_text(table, profile_phase_name(phase));
-        table_count(table, activity->samples[phase]);
-        scope_add_time(scope, table, activity->samples[phase]);
-        scope_add_time_error(scope, table, activity->samples[phase]);
+        table_count(table, activity.samples[phase]);
+        scope_add_time(scope, table, activity.samples[phase]);
+        scope_add_time_error(scope, table, activity.samples[phase]);
     }
     return table;
 }
 
-static bool run_summary(Invocation *call, GError **error)
+Table *summary_record(const Invocation *call, const Scope *scope)
 {
-    g_autoptr(Scope) scope = scope_load(call, error);
-    if (!scope)
-        return false;
     const RecConfig *config = &scope->profile->config;
     Sums sums = add_up(scope);
     Activity activity = add_up_threads(scope);
 
-    g_autoptr(Table) record = table_new(TABLE_RECORD, "summary", NULL, NULL);
+    Table *record = table_new(TABLE_RECORD, "summary", NULL, NULL);
     add_run(record, call);
     table_section(record, "What ran");
     table_count_if(table_field(record, "retired"), config->exec, scope->profile->retired);
@@ -207,10 +207,19 @@ static bool run_summary(Invocation *call, GError **error)
     add_cache(record, &sums, &activity, config->jit);
     add_ratios(record, &sums, config);
     add_samples(record, &activity, config);
+    return record;
+}
+
+static bool run_summary(Invocation *call, GError **error)
+{
+    g_autoptr(Scope) scope = scope_load(call, error);
+    if (!scope)
+        return false;
+    g_autoptr(Table) record = summary_record(call, scope);
     if (!store_ok(call->store, error))
         return false;
 
-    g_autoptr(Table) phases = scope->run_samples ? list_phases(scope, &activity) : NULL;
+    g_autoptr(Table) phases = summary_phases(scope);
     if (call->format == FORMAT_TABLE)
         table_print_all((Table *[]){record, phases}, 2, record, call->format);
     else

@@ -1,20 +1,20 @@
-/* tbstats top: the hottest blocks, functions, modules or opcodes. */
-#include "base/parse.h"
+/* tbstats top: the hottest blocks, functions, lines, modules or opcodes. */
 #include "base/sort.h"
 #include "base/text.h"
 #include "tools/locate.h"
+#include "tools/names.h"
 #include "tools/ranking.h"
+#include "tools/source_cells.h"
+#include "tools/tables.h"
 
 #include <math.h>
 
-enum { DEFAULT_ROWS = 20 };
+typedef enum { BY_BLOCK, BY_FUNCTION, BY_LINE, BY_MODULE, BY_OPCODE } Grouping;
 
-typedef enum { BY_BLOCK, BY_FUNCTION, BY_MODULE, BY_OPCODE } Grouping;
-
-static const char *const groupings[] = {"block", "function", "module", "opcode", NULL};
+static const char *const groupings[] = {"block", "function", "line", "module", "opcode", NULL};
 
 /* Masks of 1 << Grouping. */
-enum { B = 1, F = 2, M = 4, O = 8, ALL = B | F | M | O };
+enum { B = 1, F = 2, L = 4, M = 8, O = 16, ALL = B | F | L | M | O };
 
 typedef enum { NEEDS_NOTHING, NEEDS_EXEC, NEEDS_JIT, NEEDS_SAMPLES } Need;
 
@@ -22,7 +22,7 @@ typedef enum { NEEDS_NOTHING, NEEDS_EXEC, NEEDS_JIT, NEEDS_SAMPLES } Need;
 /* clang-format off */
 #define FIGURES(X)                                                                                 \
     /* name          of         needs    value */                                                  \
-    X(executions,    B,         EXEC,    row->block->executions)                                   \
+    X(executions,    B | L,     EXEC,    row->executions)                                          \
     X(calls,         F,         EXEC,    row->function->calls)                                     \
     X(retired,       ALL,       EXEC,    row->retired)                                             \
     X(coverage,      ALL,       EXEC,    row->retired)                                             \
@@ -74,9 +74,10 @@ static const struct {
 /* Text leaves out the first list, and as much of the second as it must, but never the sort key or
  * what the rows are of. */
 #define HIDDEN "guest_bytes host_insns cold_bytes syncs fills helper_calls invalidations spanning"
-#define OPTIONAL                                                                                   \
-    "translations cumulative samples addr blocks ops spills ops_opt host_bytes module time_error " \
-    "retired guest_insns hg time executions calls coverage"
+#define OPTIONAL                                                                            \
+    "translations samples addr blocks ops spills ops_opt host_bytes time_error cumulative " \
+    "guest_insns retired hg executions calls module time coverage"
+#define OPTIONAL_FOR_LINES "samples time_error cumulative module executions function retired time"
 
 static char *by_option, *sort_option, *rows_option, *cover_option;
 
@@ -86,6 +87,7 @@ typedef struct {
     uint64_t limit;
     double cover; /* a percentage, or 0 */
     const Scope *scope;
+    Sources *sources;
 } Top;
 
 static bool applies(const Top *top, Figure figure)
@@ -103,21 +105,12 @@ static bool is_recorded(const RecConfig *config, Figure figure)
 
 static bool choose_key(Top *top, GError **error)
 {
-    const char *names[FIGURE_COUNT + 1] = {NULL};
-    Figure keys[FIGURE_COUNT] = {0};
-    size_t count = 0;
-    for (Figure figure = 0; figure < FIGURE_COUNT; figure++) {
-        if (applies(top, figure)) {
-            names[count] = figures[figure].name;
-            keys[count++] = figure;
-        }
-    }
-    g_autofree char *what = g_strdup_printf("%s sort key", groupings[top->by]);
-    const char *word = g_str_equal(sort_option, "h/g") ? "hg" : sort_option;
-    int chosen = command_choose(what, word, names, error);
-    if (chosen >= 0)
-        top->key = keys[chosen];
-    return chosen >= 0;
+    const char *names[FIGURE_COUNT];
+    for (Figure figure = 0; figure < FIGURE_COUNT; figure++)
+        names[figure] = applies(top, figure) ? figures[figure].name : NULL;
+    int key = command_sort_key(groupings[top->by], sort_option, names, FIGURE_COUNT, error);
+    top->key = MAX(key, 0);
+    return key >= 0;
 }
 
 static bool parse_cover(Top *top, GError **error)
@@ -137,9 +130,9 @@ static bool parse_options(Top *top, GError **error)
     int by = by_option ? command_choose("grouping", by_option, groupings, error) : BY_BLOCK;
     if (by < 0)
         return false;
-    *top = (Top){.by = by, .key = FIGURE_retired, .limit = cover_option ? 0 : DEFAULT_ROWS};
-    if (rows_option && !parse_number(rows_option, 0, UINT32_MAX, &top->limit, NULL))
-        return fail_usage(error, "-n takes a number of rows, or 0 for all, not '%s'", rows_option);
+    *top = (Top){.by = by, .key = FIGURE_retired};
+    if (!command_row_limit(cover_option && !rows_option ? "0" : rows_option, &top->limit, error))
+        return false;
     return (!sort_option || choose_key(top, error)) && (!cover_option || parse_cover(top, error));
 }
 
@@ -151,7 +144,7 @@ static bool check_recorded(Top *top, const Invocation *call, GError **error)
         [NEEDS_SAMPLES] = "time samples",
     };
     const RecConfig *config = &call->run->config;
-    if (!config->exec && !sort_option && !cover_option && top->by != BY_OPCODE)
+    if (!config->exec && !sort_option && !cover_option && applies(top, FIGURE_translations))
         top->key = top->by == BY_BLOCK ? FIGURE_host_bytes : FIGURE_translations;
     return is_recorded(config, top->key) ||
            command_lacks(call, lacking[figures[top->key].need], "-d tb-stats", error);
@@ -172,19 +165,10 @@ static uint64_t sort_value(const Top *top, const Ranked *row)
     return figures[top->key].value(top->scope->profile, row);
 }
 
-static void mark_but_key(const Top *top, Table *table, const char *columns,
-                         void (*mark)(Table *, const char *))
-{
-    g_auto(GStrv) names = g_strsplit(columns, " ", -1);
-    for (char **name = names; *name; name++)
-        if (!g_str_equal(*name, figures[top->key].name) && !g_str_equal(*name, groupings[top->by]))
-            mark(table, *name);
-}
-
 static Table *new_table(const Top *top)
 {
     static const char *const places[] = {"block module addr function", "module addr function",
-                                         "module", "opcode"};
+                                         "module file line function", "module", "opcode"};
     Table *table = table_new(TABLE_ROWS, "top", NULL, places[top->by]);
     for (Figure figure = 0; figure < FIGURE_COUNT; figure++) {
         if (applies(top, figure))
@@ -192,22 +176,61 @@ static Table *new_table(const Top *top)
         if (figure == FIGURE_coverage || figure == FIGURE_time)
             table_column(table, figure == FIGURE_time ? "time_error" : "cumulative");
     }
-    mark_but_key(top, table, HIDDEN, table_hide);
-    mark_but_key(top, table, OPTIONAL, table_optional);
+    if (top->by == BY_LINE)
+        table_column(table, "source");
+    table_hide(table, HIDDEN " file");
+    scope_hide_sole_module(top->scope, table);
+    table_optional(table, top->by == BY_LINE ? OPTIONAL_FOR_LINES : OPTIONAL);
+    table_keep(table, figures[top->key].name);
+    table_keep(table, groupings[top->by]);
+    if (top->cover > 0)
+        table_keep(table, "cumulative");
     return table;
+}
+
+static void add_line(Table *table, const Ranked *row, Format format)
+{
+    if (format != FORMAT_TABLE) {
+        source_place_cells(table, row->path, row->line);
+        return;
+    }
+    g_autofree char *file = row->path ? g_path_get_basename(row->path) : NULL;
+    table_text(table, row->path);
+    if (file)
+        table_textf(table, "%s:%d", file, row->line);
+    else
+        table_textf(table, "(%s)", row->module);
+}
+
+static void add_source(const Top *top, Table *table, const Ranked *row, Format format)
+{
+    const char *text = sources_text(top->sources, row->function->module, row->path, row->line);
+    g_autofree char *spaced = text ? source_spaced(text) : NULL;
+    g_autofree char *name = name_bare(row->function->name);
+    if (format != FORMAT_TABLE)
+        table_text(table, text);
+    else if (text)
+        table_text(table, g_strchug(spaced));
+    else
+        table_textf(table, "(in %s)", name);
+    table_look(table, text ? LOOK_SOURCE : LOOK_FAINT);
 }
 
 static void add_place(const Top *top, Table *table, const Ranked *row, Format format)
 {
-    if (row->block)
-        table_id(table, row->block - top->scope->profile->blocks + 1);
+    const Profile *profile = top->scope->profile;
+    if (row->block) {
+        locate_block_cells(table, profile, row->block - profile->blocks, format);
+        return;
+    }
     table_text(table, row->opcode ? row->opcode : row->module);
     if (!row->function)
         return;
-    uint64_t address = row->block ? row->block->address : row->function->address;
-    g_autofree char *described = locate_describe(row->function, address);
-    table_address(table, address);
-    table_text(table, format == FORMAT_TABLE ? described : row->function->name);
+    if (top->by == BY_LINE)
+        add_line(table, row, format);
+    else
+        table_address(table, row->function->address);
+    table_text(table, row->function->name);
 }
 
 /* `retired_so_far` includes this row's. */
@@ -232,7 +255,7 @@ static void add_figures(const Top *top, Table *table, const Ranked *row, uint64_
     }
 }
 
-static void print_rows(const Top *top, const GArray *rows, Format format)
+static Table *list_rows(const Top *top, const GArray *rows, Format format)
 {
     g_autofree SortKey *order = g_new(SortKey, rows->len);
     uint64_t total = 0;
@@ -242,11 +265,11 @@ static void print_rows(const Top *top, const GArray *rows, Format format)
     }
     sort_keys(order, rows->len);
 
-    g_autoptr(Table) table = new_table(top);
+    Table *table = new_table(top);
     uint64_t retired = 0;
     uint64_t covered = 0;
     size_t shown = 0;
-    for (; shown < rows->len && (!top->limit || shown < top->limit); shown++) {
+    for (; shown < rows->len && shown < top->limit; shown++) {
         if (top->cover > 0 && 100.0L * covered >= (long double)top->cover * total)
             break;
         const Ranked *row = &g_array_index(rows, Ranked, order[shown].index);
@@ -254,13 +277,25 @@ static void print_rows(const Top *top, const GArray *rows, Format format)
         retired += row->retired;
         add_place(top, table, row, format);
         add_figures(top, table, row, retired);
+        if (top->by == BY_LINE)
+            add_source(top, table, row, format);
     }
     if (format == FORMAT_TABLE)
         table_note(table, "%s of %s %ss in run %d, by %s%s", text_count(shown).text,
                    text_count(rows->len).text, groupings[top->by], top->scope->profile->run,
                    figures[top->key].name,
                    top->by == BY_BLOCK ? "; `tbstats show tb:BLOCK` opens one" : "");
-    table_print(table, format);
+    return table;
+}
+
+static GArray *rank_by_line(const Top *top, GError **error)
+{
+    g_autoptr(GArray) rows = rank_lines(top->scope, top->sources);
+    for (unsigned i = 0; i < rows->len; i++)
+        if (g_array_index(rows, Ranked, i).path)
+            return g_steal_pointer(&rows);
+    (void)fail(error, "none of this code has source lines: " SOURCES_ADVICE);
+    return NULL;
 }
 
 static GArray *rank(const Top *top, const StoreRun *run, GError **error)
@@ -269,10 +304,31 @@ static GArray *rank(const Top *top, const StoreRun *run, GError **error)
         return rank_blocks(top->scope);
     if (top->by == BY_FUNCTION)
         return rank_functions(top->scope);
+    if (top->by == BY_LINE)
+        return rank_by_line(top, error);
     if (top->by == BY_MODULE)
         return rank_modules(top->scope);
     const Decoder *decoder = decoder_find(run, error);
     return decoder ? rank_opcodes(top->scope, decoder) : NULL;
+}
+
+static Table *make_table(Top top, const StoreRun *run, Format format, GError **error)
+{
+    g_autoptr(Sources) sources = sources_new(top.scope->profile, run->sysroot);
+    top.sources = sources;
+    g_autoptr(GArray) rows = rank(&top, run, error);
+    return rows ? list_rows(&top, rows, format) : NULL;
+}
+
+Table *top_table(const Invocation *call, const Scope *scope, const char *by, uint64_t rows,
+                 GError **error)
+{
+    int grouping = command_choose("grouping", by, groupings, error);
+    Top top = {
+        .by = grouping, .key = FIGURE_retired, .limit = rows ? rows : UINT64_MAX, .scope = scope};
+    if (grouping < 0 || !check_recorded(&top, call, error))
+        return NULL;
+    return make_table(top, call->run, FORMAT_TABLE, error);
 }
 
 static bool run_top(Invocation *call, GError **error)
@@ -283,36 +339,37 @@ static bool run_top(Invocation *call, GError **error)
         return false;
     g_autoptr(Scope) scope = scope_load(call, error);
     top.scope = scope;
-    g_autoptr(GArray) rows = scope ? rank(&top, call->run, error) : NULL;
-    if (rows)
-        print_rows(&top, rows, call->format);
-    return rows != NULL;
+    g_autoptr(Table) table = scope ? make_table(top, call->run, call->format, error) : NULL;
+    if (table)
+        table_print(table, call->format);
+    return table != NULL;
 }
 
 const Command top_command = {
     .name = "top",
-    .summary = "rank blocks, functions, modules or opcodes",
+    .summary = "rank blocks, functions, source lines, modules or opcodes",
     .help = "A sort key is the name of any figure's column in --format csv, such as retired,\n"
             "executions, calls, time, hg, host_bytes or spills. coverage is the share of the\n"
             "run's instructions; time is the share of its CPU time, give or take time_error;\n"
             "hg is the bytes of host code, less cold code, for each guest instruction.",
     .examples = "  tbstats top\n"
                 "  tbstats top --by function --cover 90\n"
+                "  tbstats top --by line --sort time\n"
                 "  tbstats top --sort spills --module 'libc*' -n 5\n"
                 "  tbstats top --by opcode --process cc1 --format csv -n 0",
     .takes = TAKES_ALL,
     .options =
         (const GOptionEntry[]){
             {"by", 0, 0, G_OPTION_ARG_FILENAME, &by_option,
-             "block (the default), function, module or opcode", "WHAT"},
+             "block (the default), function, line, module or opcode", "WHAT"},
             {"sort", 0, 0, G_OPTION_ARG_FILENAME, &sort_option, "largest first (default retired)",
              "KEY"},
-            {"rows", 'n', 0, G_OPTION_ARG_FILENAME, &rows_option,
-             "at most N (default 20; 0 for all)", "N"},
+            COMMAND_ROWS_OPTION(rows_option),
             {"cover", 0, 0, G_OPTION_ARG_FILENAME, &cover_option,
              "the fewest rows that make up this share", "PERCENT"},
             SCOPE_THREAD_OPTIONS,
             SCOPE_CODE_OPTIONS,
+            SOURCES_OPTION,
             G_OPTION_ENTRY_NULL,
         },
     .run = run_top,
