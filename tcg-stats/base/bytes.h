@@ -64,11 +64,19 @@ static inline const char *bytes_string(ByteReader *reader)
     return string ? string : "";
 }
 
-static inline void bytes_append_leb128(GString *out, uint64_t number)
+/* Writes at most 10 bytes, and returns their end. */
+static inline uint8_t *bytes_put_leb128(uint8_t *out, uint64_t number)
 {
     for (; number >= 0x80; number >>= 7)
-        g_string_append_c(out, (char)(number | 0x80));
-    g_string_append_c(out, (char)number);
+        *out++ = (uint8_t)(number | 0x80);
+    *out++ = (uint8_t)number;
+    return out;
+}
+
+static inline void bytes_append_leb128(GString *out, uint64_t number)
+{
+    uint8_t bytes[10];
+    g_string_append_len(out, (const char *)bytes, bytes_put_leb128(bytes, number) - bytes);
 }
 
 #endif

@@ -80,18 +80,6 @@ uint32_t rec_new_ids(Recorder *recorder, uint32_t count)
     return atomic_fetch_add(&recorder->log.header->translations, count) + 1;
 }
 
-/* Returns its offset in the log, or 0. */
-static uint64_t write_detail(Recorder *recorder, const RecTranslation *translation)
-{
-    size_t size = recorder->config.jit ? rec_detail_size(translation) : 0;
-    uint8_t *out = size ? rec_stream_reserve(&recorder->log, &recorder->details, size) : NULL;
-    if (!out)
-        return 0;
-    rec_detail_write(translation, out);
-    rec_stream_commit(&recorder->details, size);
-    return out - (uint8_t *)recorder->log.header;
-}
-
 /* Where the run remembers a detail that may match this translation's, or NULL. */
 static _Atomic uint64_t *known_detail(RecLog *log, const RecTranslation *translation)
 {
@@ -107,19 +95,26 @@ static _Atomic uint64_t *known_detail(RecLog *log, const RecTranslation *transla
     return (_Atomic uint64_t *)rec_log_at(log, table) + (hash >> (64 - SLOT_BITS));
 }
 
-/* Short processes translate the same start-up code again and again, and its details would be most
+/* Returns its offset in the log, or 0.
+ *
+ * Short processes translate the same start-up code again and again, and its details would be most
  * of what they cost. So they share those of lone blocks, whose host code differs only in addresses.
  * A trace needs each translation's own. */
-static uint64_t share_detail(Recorder *recorder, const RecTranslation *translation, bool promoted)
+static uint64_t write_detail(Recorder *recorder, const RecTranslation *translation, bool promoted)
 {
     const RecConfig *config = &recorder->config;
-    bool shared =
-        config->jit && !promoted && recorder->process > 1 && config->pt.source == REC_PT_NONE;
+    size_t room = config->jit ? rec_detail_room(translation) : 0;
+    uint8_t *out = room ? rec_stream_reserve(&recorder->log, &recorder->details, room) : NULL;
+    if (!out)
+        return 0;
+    bool shared = !promoted && recorder->process > 1 && config->pt.source == REC_PT_NONE;
     _Atomic uint64_t *known = shared ? known_detail(&recorder->log, translation) : NULL;
+    size_t size = rec_detail_write(translation, out);
     uint64_t offset = known ? *known : 0;
-    if (offset && rec_detail_matches(translation, rec_log_at(&recorder->log, offset)))
+    if (offset && rec_details_match(out, rec_log_at(&recorder->log, offset)))
         return offset;
-    offset = write_detail(recorder, translation);
+    rec_stream_commit(&recorder->details, size);
+    offset = out - (uint8_t *)recorder->log.header;
     if (known)
         *known = offset;
     return offset;
@@ -169,7 +164,7 @@ static void fill_region(RecRegionEntry *entry, RecThread *thread, const RecRegio
     for (uint32_t i = 0; i < region->translation_count; i++) {
         const RecTranslation *each = &region->translations[i];
         entry->translations[i] =
-            translation_part(each, share_detail(thread->recorder, each, region->promoted));
+            translation_part(each, write_detail(thread->recorder, each, region->promoted));
         code = mempcpy(code, each->guest.data, each->guest.size);
         code = mempcpy(code, each->insn_sizes.data, each->insn_sizes.size);
     }

@@ -1,6 +1,6 @@
 #include "record/detail.h"
 
-#include <string.h>
+#include "base/bytes.h"
 
 /* The parts follow the head in this order. */
 enum { SPANS, IR, IR_OPT, HOT, COLD, PARTS };
@@ -10,19 +10,47 @@ typedef struct __attribute__((packed)) {
     uint16_t sizes[PARTS];
 } Head;
 
-_Static_assert(sizeof(RecSpan) == 8, "spans are stored as they lie in memory");
+/* A span is three LEB128 numbers: the step from the last span's op above its role and half, its
+ * bytes, and its instructions. */
+enum { ROLE_SHIFT = 1, ROLE_MASK = 7, STEP_SHIFT = 4, LEAST_SPAN = 3, LONGEST_SPAN = 9 };
+
+static uint8_t *write_spans(const RecTranslation *translation, uint8_t *out)
+{
+    uint16_t op = 0;
+    for (uint32_t i = 0; i < translation->span_count; i++) {
+        const RecSpan *span = &translation->spans[i];
+        uint16_t step = span->op - op;
+        op = span->op;
+        out = bytes_put_leb128(out, step << STEP_SHIFT | span->role << ROLE_SHIFT | span->cold);
+        out = bytes_put_leb128(bytes_put_leb128(out, span->bytes), span->insns);
+    }
+    return out;
+}
+
+static uint32_t read_spans(ByteReader reader, RecSpan *spans)
+{
+    uint32_t count = 0;
+    for (uint16_t op = 0; reader.left >= LEAST_SPAN; count++) {
+        uint64_t first = bytes_leb128(&reader);
+        op += first >> STEP_SHIFT;
+        spans[count] =
+            (RecSpan){.op = op, .role = first >> ROLE_SHIFT & ROLE_MASK, .cold = first & 1};
+        spans[count].bytes = bytes_leb128(&reader);
+        spans[count].insns = bytes_leb128(&reader);
+    }
+    return count;
+}
 
 static void list_parts(const RecTranslation *translation, RecBytes parts[PARTS])
 {
-    parts[SPANS] =
-        (RecBytes){(const uint8_t *)translation->spans, translation->span_count * sizeof(RecSpan)};
+    parts[SPANS] = (RecBytes){NULL, translation->span_count * LONGEST_SPAN};
     parts[IR] = translation->ir;
     parts[IR_OPT] = translation->ir_opt;
     parts[HOT] = translation->hot;
     parts[COLD] = translation->cold;
 }
 
-size_t rec_detail_size(const RecTranslation *translation)
+size_t rec_detail_room(const RecTranslation *translation)
 {
     RecBytes parts[PARTS];
     list_parts(translation, parts);
@@ -35,36 +63,36 @@ size_t rec_detail_size(const RecTranslation *translation)
     return translation->span_count ? size : 0;
 }
 
-void rec_detail_write(const RecTranslation *translation, uint8_t *out)
+size_t rec_detail_write(const RecTranslation *translation, uint8_t *detail)
 {
     RecBytes parts[PARTS];
     list_parts(translation, parts);
-    Head *head = (Head *)out;
+    Head *head = (Head *)detail;
     head->pc = translation->pc;
     head->hot_address = (uintptr_t)translation->hot.data;
     head->cold_address = (uintptr_t)translation->cold.data;
-    out += sizeof *head;
-    for (int i = 0; i < PARTS; i++) {
+    uint8_t *out = write_spans(translation, detail + sizeof *head);
+    head->sizes[SPANS] = out - (detail + sizeof *head);
+    for (int i = IR; i < PARTS; i++) {
         head->sizes[i] = parts[i].size;
         if (parts[i].size)
             out = mempcpy(out, parts[i].data, parts[i].size);
     }
+    return out - detail;
 }
 
-bool rec_detail_matches(const RecTranslation *translation, const uint8_t *detail)
+bool rec_details_match(const uint8_t *a, const uint8_t *b)
 {
-    RecBytes parts[PARTS];
-    list_parts(translation, parts);
-    const Head *head = (const Head *)detail;
-    detail += sizeof *head;
-    for (int i = 0; i < HOT; detail += parts[i++].size)
-        if (head->sizes[i] != parts[i].size ||
-            (parts[i].size && memcmp(detail, parts[i].data, parts[i].size) != 0))
+    const Head *first = (const Head *)a, *second = (const Head *)b;
+    size_t size = 0;
+    for (int i = 0; i < HOT; size += first->sizes[i++])
+        if (first->sizes[i] != second->sizes[i])
             return false;
-    return head->pc == translation->pc;
+    return first->pc == second->pc && !memcmp(first + 1, second + 1, size);
 }
 
-size_t rec_detail_measure(const uint8_t *bytes, size_t size)
+/* The size of the detail that starts `bytes`, or 0 if it is cut. */
+static size_t measure(const uint8_t *bytes, size_t size)
 {
     size_t total = sizeof(Head);
     for (int i = 0; i < PARTS && total <= size; i++)
@@ -74,16 +102,14 @@ size_t rec_detail_measure(const uint8_t *bytes, size_t size)
 
 RecDetail *rec_detail_read(const uint8_t *bytes, size_t size)
 {
-    size = rec_detail_measure(bytes, size);
+    size = measure(bytes, size);
     if (!size)
         return NULL;
     const Head *head = (const Head *)bytes;
-    RecDetail *detail = g_malloc(sizeof *detail + size);
-    uint8_t *copy = memcpy(detail + 1, head + 1, size - sizeof *head);
-
-    uint32_t span_count = head->sizes[SPANS] / sizeof(RecSpan);
-    for (uint32_t i = 0; i < span_count; i++)
-        copy[i * sizeof(RecSpan) + offsetof(RecSpan, cold)] &= 1; /* no other value is a bool */
+    size_t most_spans = head->sizes[SPANS] / LEAST_SPAN;
+    RecDetail *detail = g_malloc(sizeof *detail + most_spans * sizeof(RecSpan) + size);
+    RecSpan *spans = (RecSpan *)(detail + 1);
+    const uint8_t *copy = memcpy(spans + most_spans, head + 1, size - sizeof *head);
     RecBytes parts[PARTS];
     for (int i = 0; i < PARTS; i++) {
         parts[i] = (RecBytes){copy, head->sizes[i]};
@@ -93,8 +119,8 @@ RecDetail *rec_detail_read(const uint8_t *bytes, size_t size)
         .pc = head->pc,
         .ir = parts[IR],
         .ir_opt = parts[IR_OPT],
-        .host = {parts[HOT], parts[COLD], head->hot_address, head->cold_address,
-                 (const RecSpan *)parts[SPANS].data, span_count},
+        .host = {parts[HOT], parts[COLD], head->hot_address, head->cold_address, spans,
+                 read_spans(bytes_reader(parts[SPANS].data, parts[SPANS].size), spans)},
     };
     return detail;
 }

@@ -5,16 +5,14 @@
 
 #include "record/listing.h"
 
-/* 0 if it has no detail, or one too large to keep. */
-size_t rec_detail_size(const RecTranslation *translation);
-void rec_detail_write(const RecTranslation *translation, uint8_t *out);
+/* The room that writing it needs; 0 if it has no detail, or one too large to keep. */
+size_t rec_detail_room(const RecTranslation *translation);
+/* Returns its size. */
+size_t rec_detail_write(const RecTranslation *translation, uint8_t *detail);
 
-/* Whether a detail is of the same IR at the same address, lowered to host instructions of the same
+/* Whether two are of the same IR at the same address, lowered to host instructions of the same
  * sizes. */
-bool rec_detail_matches(const RecTranslation *translation, const uint8_t *detail);
-
-/* The size of the detail that starts `bytes`, or 0 if it is cut. */
-size_t rec_detail_measure(const uint8_t *bytes, size_t size);
+bool rec_details_match(const uint8_t *a, const uint8_t *b);
 
 /* It owns all that it points to. */
 typedef struct {
