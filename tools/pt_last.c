@@ -1,11 +1,11 @@
 /* tbstats pt report --last: how each thread ended. */
-#include "debug/lines.h"
 #include "pt/decoder.h"
 #include "pt/fold.h"
 #include "pt/marker.h"
 #include "pt/packet.h"
 #include "record/trace_config.h"
 #include "tools/pt.h"
+#include "tools/sources.h"
 
 /* An item is a block's index, or this plus a PT_OTHER index. */
 #define ITEM_OTHER 0x80000000U
@@ -72,47 +72,28 @@ typedef struct {
     Table *table;
     const Profile *profile;
     Format format;
-    const char *sysroot;
-    GHashTable *lines; /* from a ProfileModule to its Lines, or to NULL */
+    Sources *sources;
 } Listing;
-
-static void free_lines(void *lines)
-{
-    if (lines)
-        lines_free(lines);
-}
-
-static const Lines *lines_of(const Listing *listing, const ProfileModule *module)
-{
-    if (module->path && !g_hash_table_contains(listing->lines, module)) {
-        g_autoptr(GError) error = NULL;
-        g_hash_table_insert(listing->lines, (void *)module,
-                            lines_open(module->path, module->build_id, listing->sysroot, &error));
-        if (error)
-            table_note(listing->table, "No source lines from %s.", error->message);
-    }
-    return g_hash_table_lookup(listing->lines, module);
-}
 
 static void place_cells(const Listing *listing, uint32_t item)
 {
     Table *table = listing->table;
-    SourceLine line = {0};
+    SourcePlace place;
+    bool found = false;
     if (item < ITEM_OTHER) {
         const ProfileBlock *block = &listing->profile->blocks[item];
-        const Lines *lines = lines_of(listing, profile_module_of(listing->profile, block));
+        uint32_t module = profile_function_of(listing->profile, block)->module;
         pt_block_cells(table, listing->profile, item, listing->format);
-        if (lines && !lines_find(lines, block->address, &line))
-            line.file = NULL;
+        found = sources_find(listing->sources, module, block->address, &place);
     } else {
         table_null(table);
         table_null(table);
         table_null(table);
         table_textf(table, "[%s]", pt_other_name(item - ITEM_OTHER));
     }
-    g_autofree char *file = line.file ? g_path_get_basename(line.file) : NULL;
+    g_autofree char *file = found ? g_path_get_basename(place.path) : NULL;
     if (file)
-        table_textf(table, "%s:%d", file, line.line);
+        table_textf(table, "%s:%d", file, place.line);
     else
         table_null(table);
 }
@@ -156,11 +137,11 @@ Table *pt_last_blocks(const Invocation *call, const TracedRun *run, size_t rows,
     g_autofree char *title =
         g_strdup_printf("The last blocks of run %d (source: %s)", call->run->run,
                         trace_source_name(call->run->config.pt.source));
-    g_autoptr(GHashTable) lines = g_hash_table_new_full(NULL, NULL, NULL, free_lines);
+    g_autoptr(Sources) sources = sources_new(run->profile, call->run->sysroot);
     Table *table = table_new(TABLE_ROWS, "last", title,
                              "process tid times loop block module addr function line");
     table_optional(table, "addr module process block");
-    Listing listing = {table, run->profile, call->format, call->run->sysroot, lines};
+    Listing listing = {table, run->profile, call->format, sources};
     GArray *threads = run->trace->threads;
     g_array_sort(threads, by_end);
     for (unsigned i = 0; i < threads->len; i++) {

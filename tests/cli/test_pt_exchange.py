@@ -286,13 +286,17 @@ class OtherPeoplesFiles(traces.TestCase):
 
         first, second = header(100) + ptw(1), header(200) + ptw(2)
         attr = struct.pack("<IIQQQQQ", 8, 128, 0x1401, 1, 0x86, 0, 1 << 18).ljust(128, b"\0")
-        data = (b"PERFILE2" + struct.pack("<Q", 16) + record(64, attr + struct.pack("<Q", 1))
-                + record(70, struct.pack("<II10Q", 1, 0, 8, 0, 1, 0, 1, 0x400, 0x800, 3, 0, 1))
-                + record(12, struct.pack("<II", 7, 7) + trailer(7, 90))
-                + record(11, struct.pack("<QQQ", 0, len(first), 1) + trailer(7, 150))
-                + record(14, trailer(7, 180), misc=0x2000) + record(14, trailer(8, 190))
-                + auxtrace(0, first + second[:20]) + auxtrace(len(first) + 20, second[20:]))
-        result = self.tbstats("pt", "dump", "-", "--format", "csv", input=data, text=False)
-        self.assertEqual(result.stdout.decode().split()[1:],
-                         ["7,100,0x1,,4,3,measured,", "8,200,0x2,,4,3,measured,"])
-        self.assertIn(b"1 gap (truncated", result.stderr)
+        start = (b"PERFILE2" + struct.pack("<Q", 16) + record(64, attr + struct.pack("<Q", 1))
+                 + record(70, struct.pack("<II10Q", 1, 0, 8, 0, 1, 0, 1, 0x400, 0x800, 3, 0, 1)))
+        kernels = (record(12, struct.pack("<II", 7, 7) + trailer(7, 90))
+                   + record(11, struct.pack("<QQQ", 0, len(first), 1) + trailer(7, 150))
+                   + record(14, trailer(7, 180), misc=0x2000) + record(14, trailer(8, 190)))
+        # What perf record -z makes of them: a zstd frame, here of one raw block, over two records.
+        frame = b"\x28\xb5\x2f\xfd\0\0" + (len(kernels) << 3).to_bytes(3, "little") + kernels
+        packets = auxtrace(0, first + second[:20]) + auxtrace(len(first) + 20, second[20:])
+        for middle in [kernels, record(81, frame[:40]) + record(81, frame[40:])]:
+            result = self.tbstats("pt", "dump", "-", "--format", "csv",
+                                  input=start + middle + packets, text=False)
+            self.assertEqual(result.stdout.decode().split()[1:],
+                             ["7,100,0x1,,4,3,measured,", "8,200,0x2,,4,3,measured,"])
+            self.assertIn(b"1 gap (truncated", result.stderr)

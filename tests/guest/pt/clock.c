@@ -14,11 +14,12 @@ static uint32_t near_links[NEAR_LINKS], far_links[LINKS];
 static volatile uint32_t one = 1;
 
 /* The divisions keep the faster one's share well above nothing. */
+#define SLOWLY(value) ((value) / one / one / one / one / one / one)
 #define WALK(name)                                                                          \
     __attribute__((noinline)) uint32_t name(const uint32_t *links, uint32_t at, long steps) \
     {                                                                                       \
         for (long i = 0; i < steps; i++)                                                    \
-            at = links[at] / one / one / one / one;                                         \
+            at = SLOWLY(SLOWLY(SLOWLY(links[at])));                                         \
         return at;                                                                          \
     }
 
