@@ -1,5 +1,5 @@
 /* What a tbstats command is, and what it is given. Each is one file that defines a Command, and one
- * line in the list in commands.c. Options are parsed by GLib into the command's own statics. */
+ * line in command_list.h. Options are parsed by GLib into the command's own statics. */
 #ifndef TOOLS_COMMAND_H
 #define TOOLS_COMMAND_H
 

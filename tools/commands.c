@@ -1,26 +1,14 @@
-/* The list of commands, and the way from a command line to one of them. */
+/* The way from a command line to a command. */
 #include "tools/command.h"
 
 #include "base/text.h"
 #include "base/version.h"
+#include "tools/command_list.h"
 #include "tools/suggest.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
-
-/* Each is a Command named NAME_command, in the order of the help. */
-#define COMMANDS(X) \
-    X(runs)         \
-    X(summary)      \
-    X(top)          \
-    X(show)         \
-    X(data)         \
-    X(sql)          \
-    X(pt_report)    \
-    X(pt_dump)      \
-    X(pt_import)    \
-    X(pt_export)
 
 #define X(name) extern const Command name##_command;
 COMMANDS(X)

@@ -16,6 +16,7 @@
  * op table, but "!" for an op that ends its block. */
 #include "ir/pack.h"
 
+#include "base/bytes.h"
 #include "ir/syntax.h"
 
 #include <string.h>
@@ -55,17 +56,9 @@ static const Layout layouts[IR_CODE_COUNT] = {
 #undef FORM
 };
 
-static uint8_t *put_varint(uint8_t *out, uint64_t value)
-{
-    for (; G_UNLIKELY(value >= 0x80); value >>= 7)
-        *out++ = (uint8_t)(value | 0x80);
-    *out = (uint8_t)value;
-    return out + 1;
-}
-
 static uint8_t *put_signed(uint8_t *out, uint64_t value)
 {
-    return put_varint(out, value << 1 ^ -(value >> 63));
+    return bytes_put_leb128(out, value << 1 ^ -(value >> 63));
 }
 
 size_t ir_pack(const IrFunc *func, const IrBlock *block, uint8_t *out)
@@ -86,7 +79,7 @@ size_t ir_pack(const IrFunc *func, const IrBlock *block, uint8_t *out)
         for (unsigned i = 0; i < layout->operand_count; i++) {
             unsigned arg = op->arg[i];
             has_imm |= !arg;
-            at = put_varint(at, values - numbers[(arg ? arg : ref) - first]);
+            at = bytes_put_leb128(at, values - numbers[(arg ? arg : ref) - first]);
         }
         if (has_imm)
             at = put_signed(at, op->imm);
