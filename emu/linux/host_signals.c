@@ -19,9 +19,13 @@ static bool is_fault(const siginfo_t *info, const void *context)
 
 static void handle_fault(Thread *thread, const siginfo_t *info, void *context)
 {
-    if (host_recover_copy(context) || (thread && signal_bit(info->si_signo) & FAULTS &&
-                                       jit_handle_fault(thread->jit, info, context)))
+    if (host_recover_copy(context))
         return;
+    if (thread && signal_bit(info->si_signo) & FAULTS &&
+        jit_handle_fault(thread->jit, info, context)) {
+        sampler_after_fault(thread, info->si_signo);
+        return;
+    }
     static const char message[] = "tbemu: internal error: the emulator itself has faulted\n";
     host_call(SYS_write, STDERR_FILENO, (uintptr_t)message, sizeof message - 1);
     host_set_action(info->si_signo, (uintptr_t)SIG_DFL, 0);

@@ -50,10 +50,18 @@ void process_save(Thread *thread)
         log_printf("%s\n", g_strchomp(report));
 }
 
+/* For a process that will not resume. */
+static void save_for_good(Thread *thread)
+{
+    if (emu.recorder && !thread->process->borrows_memory)
+        jit_release_memory(emu.jit);
+    process_save(thread);
+}
+
 void process_exit(Thread *thread, int status)
 {
     process_stop(thread, REC_END_EXIT, status & 0xff);
-    process_save(thread);
+    save_for_good(thread);
     _exit(status);
 }
 
@@ -73,7 +81,7 @@ void process_die(Thread *thread, const siginfo_t *info)
         g_autofree char *where = code_log_describe(thread->cpu->pc);
         log_error("%s: killed by %s at %s", basename(emu.program), what, where);
     }
-    process_save(thread);
+    save_for_good(thread);
     /* A core file would be the emulator's, and no use to the guest's debugger. */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     if (!thread->process->borrows_memory)

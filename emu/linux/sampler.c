@@ -88,9 +88,19 @@ void sampler_release(Thread *thread)
 {
     if (!interrupts_calls)
         return;
-    thread->sampler.deferred = true;
+    thread->sampler.delay = SAMPLER_AFTER_CALL;
     host_set_mask(SIG_UNBLOCK, signal_bit(SAMPLER_SIGNAL));
-    thread->sampler.deferred = false;
+    thread->sampler.delay = SAMPLER_ON_TIME;
+}
+
+void sampler_after_fault(Thread *thread, int signal)
+{
+    uint64_t pending = 0;
+    if (signal == SIGSEGV && thread->sampler.running &&
+        rec_config(emu.recorder)->pt.source == REC_PT_SOFT &&
+        host_call(SYS_rt_sigpending, (uintptr_t)&pending, sizeof pending) == 0 &&
+        pending & signal_bit(SAMPLER_SIGNAL))
+        thread->sampler.delay = SAMPLER_AFTER_DRAINING;
 }
 
 static bool is_tick(const Thread *thread, const siginfo_t *info)
@@ -99,13 +109,17 @@ static bool is_tick(const Thread *thread, const siginfo_t *info)
            info->si_value.sival_ptr == &thread->sampler;
 }
 
-/* How many samples a tick stands for. One of wall time that was held back may have fallen while the
- * thread slept, so it stands for the CPU time that the others have not accounted for. */
-static int64_t samples_due(const Sampler *sampler, const siginfo_t *info)
+/* How many samples a tick stands for. A late one of wall time may have waited while the thread
+ * slept or while it worked, so it stands for the CPU time that no other has accounted for. */
+static int64_t samples_due(Sampler *sampler, const siginfo_t *info)
 {
     if (!on_wall_time)
         return 1 + (int64_t)info->si_overrun;
-    return sampler->deferred ? (cpu_time_ns() - sampler->sampled_ns) / period_ns : 1;
+    if (sampler->delay == SAMPLER_ON_TIME && !info->si_overrun)
+        return 1;
+    int64_t now = cpu_time_ns();
+    sampler->sampled_ns = MIN(sampler->sampled_ns, now + period_ns);
+    return (now - sampler->sampled_ns) / period_ns;
 }
 
 bool sampler_tick(Thread *thread, const siginfo_t *info, void *context)
@@ -115,7 +129,11 @@ bool sampler_tick(Thread *thread, const siginfo_t *info, void *context)
         return false;
     for (int64_t due = sampler->running ? samples_due(sampler, info) : 0; due > 0; due--) {
         sampler->sampled_ns += period_ns;
-        jit_sample(thread->jit, context);
+        if (sampler->delay == SAMPLER_AFTER_DRAINING)
+            rec_sample_draining(thread->rec);
+        else
+            jit_sample(thread->jit, context);
     }
+    sampler->delay = SAMPLER_ON_TIME;
     return true;
 }

@@ -15,11 +15,14 @@ enum {
     SAMPLER_CPU_CLOCK_RATE = 250,
 };
 
+/* What a tick that comes now has had to wait for. */
+typedef enum { SAMPLER_ON_TIME, SAMPLER_AFTER_CALL, SAMPLER_AFTER_DRAINING } SamplerDelay;
+
 typedef struct {
     bool running;
     int timer;
-    volatile bool deferred; /* a tick now was held back during a system call */
-    int64_t sampled_ns;     /* the thread's CPU time that samples have accounted for */
+    volatile SamplerDelay delay;
+    int64_t sampled_ns; /* the thread's CPU time that samples have accounted for */
 } Sampler;
 
 /* Before any thread starts. 0 is for no samples. */
@@ -35,6 +38,8 @@ void sampler_stop(Thread *thread);
 void sampler_hold(void);
 void sampler_release(Thread *thread);
 
+/* For the handler of a fault that the JIT has dealt with, which may have drained the trace. */
+void sampler_after_fault(Thread *thread, int signal);
 /* For the signal handler; false if the signal is not a tick. */
 bool sampler_tick(Thread *thread, const siginfo_t *info, void *context);
 

@@ -262,6 +262,11 @@ void rec_sample(RecThread *thread, uint32_t translation, unsigned insn, const ui
         trace_tick(thread->trace, cursor);
 }
 
+void rec_sample_draining(RecThread *thread)
+{
+    count_event(thread, &thread->samples, 0, REC_PHASE_DRAIN);
+}
+
 bool rec_trace_fault(RecThread *thread, const void *address)
 {
     return thread->trace && trace_fault(thread->trace, address);

@@ -126,9 +126,12 @@ RecPhase rec_phase(RecThread *thread, RecPhase phase);
 
 /* The rest are called from signal handlers. */
 
-/* A timer tick, which can interrupt anything but the two calls below. `translation` is 0 outside
+/* A timer tick, which can interrupt anything but the calls below. `translation` is 0 outside
  * generated code and its helpers. `cursor` is the true cursor, which must be left alone. */
 void rec_sample(RecThread *thread, uint32_t translation, unsigned insn, const uint8_t *cursor);
+
+/* A tick that waited while rec_trace_fault ran. The trace times that by itself. */
+void rec_sample_draining(RecThread *thread);
 
 /* Generated code faulted at `address`. If that is the guard after the trace buffer, makes room,
  * moves the cursor and returns true; the marker is then written again. */

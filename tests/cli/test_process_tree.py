@@ -118,6 +118,11 @@ class ProcessTree(harness.TestCase):
                                   " USING (run, block) WHERE markers > 0 GROUP BY 1"),
                          [("counted", 77)])
 
+    def test_draining_a_trace_is_not_charged_to_system_calls(self):
+        self.tbemu("-pt", "soft", actor(), "spin", 10_000_000, "uname")
+        summary = self.tbstats_json("summary")
+        self.assertGreater(summary["samples_drain"], summary["samples_syscall"])
+
     def test_samples_fall_where_the_time_goes(self):
         for rate in ([], ["-sample", 5000]):
             self.tbemu("-d", "tb-stats", *rate, actor(), "sleep", "sleep", "fork", "exec", actor(),
