@@ -1,5 +1,6 @@
 /* tbemu starts a guest process: a run's first, from the command line, or one that a guest exec'd.
  */
+#include "emu/calls.h"
 #include "emu/code_log.h"
 #include "emu/linux/handoff.h"
 #include "emu/linux/host.h"
@@ -66,6 +67,8 @@ static bool start_jit(GError **error)
         .one_insn = settings.one_insn,
         .nochain = log_enabled(LOG_NOCHAIN),
     };
+    if (emu.recorder)
+        calls_configure(&config);
     emu.jit = jit_new(&config, error);
     return emu.jit &&
            (thread_attach(&first_thread, NULL) || fail(error, "out of memory for a thread"));

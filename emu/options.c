@@ -190,6 +190,17 @@ static bool set_rate(Launch *launch, const char *value, GError **error)
     return parse_number(value, 0, MAX_RATE, &launch->rate, error);
 }
 
+static bool set_calls(Launch *launch, const char *value G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+{
+    launch->record.calls = true;
+    return true;
+}
+
+static bool set_bbv(Launch *launch, const char *value, GError **error)
+{
+    return parse_number(value, 1, INT64_MAX, &launch->record.bbv, error);
+}
+
 static bool set_jit(Launch *launch, const char *value, GError **error)
 {
     if (!is_help(value))
@@ -241,6 +252,8 @@ static const Option options[] = {
     {"o", "STORE", NULL, "add the run to STORE (" STORE_DEFAULT_PATH ")", TEXT(store)},
     {"label", "TEXT", NULL, "name the run", TEXT(label)},
     {"sample", "HZ", NULL, "time samples a second; 0 for none", .apply = set_rate},
+    {"calls", NULL, NULL, "also record indirect targets and call stacks", .apply = set_calls},
+    {"bbv", "N", NULL, "also record a block vector every N instructions", .apply = set_bbv},
     {"pt", "MODE,...", NULL, "trace blocks: auto, hw, soft, trap or external", TEXT(pt)},
     {"jit", "KEY=VALUE,...", NULL, "tune the JIT; '-jit help' lists the keys", .apply = set_jit},
     {"one-insn-per-tb", NULL, "QEMU_ONE_INSN_PER_TB", "one guest instruction in each block",
@@ -339,8 +352,10 @@ static bool settle_recording(Launch *launch, GError **error)
     RecConfig *record = &launch->record;
     if (launch->pt && !trace_config_parse(launch->pt, &record->pt, &launch->pt_note, error))
         return false;
-    if (launch->pt && !launch->statistics)
+    bool follows = record->calls || record->bbv;
+    if ((launch->pt || follows) && !launch->statistics)
         launch->statistics = record->jit = record->exec = true;
+    record->exec |= follows;
     if (!launch->statistics) {
         const char *idle = launch->store ? "-o" : launch->label ? "-label" : NULL;
         idle = launch->rate != OPTIONS_DEFAULT_RATE ? "-sample" : idle;

@@ -57,6 +57,15 @@ static const Symbols *symbols_of(Module *module)
     return module->symbols;
 }
 
+const Symbols *module_symbols_at(uint64_t pc, RecOrigin *origin)
+{
+    Mapping mapping;
+    bool in_module = space_find(pc, &mapping) && mapping.module;
+    *origin = in_module ? (RecOrigin){mapping.module->id, pc - mapping.bias}
+                        : (RecOrigin){REC_ANONYMOUS, pc};
+    return in_module ? symbols_of(mapping.module) : NULL;
+}
+
 void module_locate(uint64_t pc, CodePlace *place)
 {
     Mapping mapping;

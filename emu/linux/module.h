@@ -5,6 +5,7 @@
 
 #include "debug/symbols.h"
 #include "emu/linux/mappings.h"
+#include "record/region.h"
 
 struct Module {
     char *path;
@@ -17,6 +18,9 @@ struct Module {
 /* The module of which `size` bytes at `offset` in the file are being mapped, and the ELF address
  * of the first. NULL if they hold no code of an ELF file. */
 Module *module_for(int fd, uint64_t offset, uint64_t size, uint64_t *elf_address);
+
+/* The symbols of the module at `pc`, or NULL. Fills in *origin either way. */
+const Symbols *module_symbols_at(uint64_t pc, RecOrigin *origin);
 
 /* Where a guest address is. */
 typedef struct {

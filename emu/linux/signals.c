@@ -127,6 +127,8 @@ static bool enter_handler(Thread *thread, const siginfo_t *info, const SignalAct
     if (!copy_out(call.frame, &frame, size))
         return false;
     *thread->cpu = cpu;
+    if (thread->rec)
+        rec_signal_enter(thread->rec, call.handler, call.frame);
     if (signals->stack.ss_flags & STACK_AUTODISARM)
         signals->stack = (stack_t){0};
     return true;
@@ -245,6 +247,8 @@ int64_t sys_rt_sigreturn(Thread *thread, const uint64_t *args G_GNUC_UNUSED)
     emu.guest->leave_handler(&frame, &cpu, &context);
     if (set_mask(thread, context.mask) == HOST_RESTART)
         return HOST_RESTART;
+    if (thread->rec)
+        rec_signal_leave(thread->rec, cpu.pc, stack_pointer(thread));
     *thread->cpu = cpu;
     set_stack(thread, context.stack);
     return SYSCALL_NO_RESULT;

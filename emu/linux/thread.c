@@ -1,4 +1,5 @@
 /* A guest thread's life: its start, the loop between the JIT and the kernel, and its exit. */
+#include "emu/calls.h"
 #include "emu/code_log.h"
 #include "emu/linux/access.h"
 #include "emu/linux/syscall.h"
@@ -105,6 +106,8 @@ static bool run_guest_code(Thread *thread)
 
 void thread_run(Thread *thread)
 {
+    if (thread->rec)
+        rec_transfers_start(thread->rec, calls_locate, thread->cpu->pc);
     sampler_start(thread);
     signals_unblock(thread);
     for (;;) {

@@ -64,7 +64,9 @@ static inline const char *bytes_string(ByteReader *reader)
     return string ? string : "";
 }
 
-/* Writes at most 10 bytes, and returns their end. */
+enum { BYTES_LONGEST_LEB128 = 10 };
+
+/* Returns the end of what it wrote. */
 static inline uint8_t *bytes_put_leb128(uint8_t *out, uint64_t number)
 {
     for (; number >= 0x80; number >>= 7)
@@ -75,7 +77,7 @@ static inline uint8_t *bytes_put_leb128(uint8_t *out, uint64_t number)
 
 static inline void bytes_append_leb128(GString *out, uint64_t number)
 {
-    uint8_t bytes[10];
+    uint8_t bytes[BYTES_LONGEST_LEB128];
     g_string_append_len(out, (const char *)bytes, bytes_put_leb128(bytes, number) - bytes);
 }
 

@@ -62,6 +62,7 @@ static void write_module(Recorder *recorder, uint32_t id, const char *path, cons
 uint32_t rec_module(Recorder *recorder, int fd, const char *path)
 {
     static const Symbols none = {.build_id = "", .names = "", .names_size = 1};
+    recorder->mappings++;
     RecModuleSlot own = {0};
     RecModuleSlot *slot = find_slot(recorder->log.header, hash_file(fd), &own);
     if (slot->id)

@@ -12,13 +12,22 @@
 
 #include <stdatomic.h>
 
-#define REC_MAGIC "tcg-stats log 1"
+#define REC_MAGIC "tcg-stats log 2"
 
 enum { REC_PAGE = 4096, REC_ALIGN = 8, REC_MODULE_SLOTS = 2048 };
 
 static inline uint64_t rec_round_up(uint64_t size, uint64_t unit)
 {
     return (size + unit - 1) / unit * unit;
+}
+
+/* No address of code reaches 2 to this power. */
+enum { REC_ADDRESS_BITS = 47 };
+
+/* A module's id and an address in it, as one number. A guest can jump to an address too high. */
+static inline uint64_t rec_place(uint64_t module, uint64_t address)
+{
+    return module << REC_ADDRESS_BITS | MIN(address, (UINT64_C(1) << REC_ADDRESS_BITS) - 1);
 }
 
 /* What is known of a run before it starts. These follow the header as strings, "" for none. */
@@ -59,8 +68,11 @@ typedef struct {
 typedef enum {
     REC_EXTENT_ENTRIES, /* holds entries, each starting with a RecEntry */
     REC_EXTENT_DETAILS, /* holds details */
-    REC_EXTENT_STOPS,   /* these two hold RecEvents */
+    REC_EXTENT_STOPS,   /* these three hold RecEvents */
     REC_EXTENT_SAMPLES,
+    REC_EXTENT_INTERVALS, /* instructions retired; `position` is the interval */
+    REC_EXTENT_CALL_NODES,
+    REC_EXTENT_INDIRECTS,
 } RecExtentKind;
 
 typedef struct {
@@ -76,6 +88,37 @@ typedef struct {
     uint32_t translation; /* 0 for a sample outside generated code */
     int32_t position;     /* a stop's `retired`; a sample's instruction, or else its phase */
 } RecEvent;
+
+/* How often an indirect transfer went to a rec_place; the same may have several of these. */
+typedef struct {
+    uint64_t count, place;
+    uint32_t translation;
+} RecIndirect;
+
+enum {
+    REC_CALL_UNBOUNDED = 1, /* `function` is only where a call led */
+    REC_CALL_FOLDED = 2,    /* it only counts calls, which lead to the earlier node `child` */
+    REC_CALL_STUB = 4,      /* these two are as in RecStub */
+    REC_CALL_BINDER = 8,
+};
+
+#define REC_CALL_ROOT (UINT64_MAX << 32)
+
+/* A calling context of one thread. A node's *handle* is its offset in the log over REC_CALL_UNIT.
+ */
+typedef struct {
+    uint64_t function; /* a rec_place; in a root, REC_CALL_ROOT and the thread's id */
+    uint64_t retired, calls;
+    uint32_t parent;             /* 0 in a root */
+    uint32_t child, siblings[2]; /* its children, as a search tree */
+    uint32_t distinct;           /* the number of different functions on its path */
+    uint32_t flags;
+} RecCallNode;
+
+enum { REC_CALL_UNIT = 16 };
+
+_Static_assert(sizeof(RecCallNode) % REC_CALL_UNIT == 0 && sizeof(RecExtent) % REC_CALL_UNIT == 0,
+               "every node has a handle");
 
 typedef enum {
     REC_ENTRY_PROCESS,

@@ -252,7 +252,8 @@ bool rec_stream_grow(RecLog *log, RecStream *stream, size_t needed)
         return false;
     }
     /* A finished extent stays in the page cache, but no longer counts as this process's memory. */
-    if (stream->size >= LARGEST_EXTENT)
+    bool counts_on = stream->kind == REC_EXTENT_CALL_NODES || stream->kind == REC_EXTENT_INDIRECTS;
+    if (stream->size >= LARGEST_EXTENT && !counts_on)
         madvise(stream->extent, stream->size, MADV_DONTNEED);
 
     RecExtent *extent = rec_log_at(log, offset);

@@ -155,6 +155,16 @@ static void list_extent(Recording *recording, RecExtentKind kind, size_t offset,
     case REC_EXTENT_SAMPLES:
         list_events(recording, REC_LIST_SAMPLES, offset, offset + size);
         break;
+    case REC_EXTENT_INTERVALS:
+        list_events(recording, REC_LIST_INTERVALS, offset, offset + size);
+        break;
+    case REC_EXTENT_CALL_NODES:
+        add_item(recording, REC_LIST_CALL_NODES, offset, size);
+        break;
+    case REC_EXTENT_INDIRECTS:
+        for (size_t i = 0; i < size / sizeof(RecIndirect); i++)
+            add_item(recording, REC_LIST_INDIRECTS, 0, offset + i * sizeof(RecIndirect));
+        break;
     default:
         recording->damaged = true;
     }
@@ -246,7 +256,8 @@ static bool read_header(Recording *recording)
     recording->config = header->config;
     recording->config.pt.only[sizeof header->config.pt.only - 1] = '\0';
     return !facts.failed && config[offsetof(RecConfig, jit)] <= 1 &&
-           config[offsetof(RecConfig, exec)] <= 1 && header->config.pt.source <= REC_PT_EXTERNAL;
+           config[offsetof(RecConfig, exec)] <= 1 && config[offsetof(RecConfig, calls)] <= 1 &&
+           header->config.pt.source <= REC_PT_EXTERNAL;
 }
 
 /* Returns NULL, or why not. */

@@ -7,14 +7,14 @@
 #include "base/sort.h"
 #include "record/format.h"
 
-/* No address of code reaches 2 to this power. */
-enum { REC_ADDRESS_BITS = 47 };
-
 /* The lists: one for each RecEntryKind, keyed by the entry's first field, and these. */
 enum {
     REC_LIST_STOPS = REC_ENTRY_KINDS, /* RecEvents, keyed by thread */
     REC_LIST_SAMPLES,
-    REC_LIST_DETAILS, /* stretches of whole details, keyed by offset; `index` is their size */
+    REC_LIST_DETAILS,    /* stretches of whole details, keyed by offset; `index` is their size */
+    REC_LIST_CALL_NODES, /* stretches of RecCallNodes, in the same way */
+    REC_LIST_INDIRECTS,  /* RecIndirects, with no key */
+    REC_LIST_INTERVALS,  /* RecEvents, keyed by thread */
     REC_LISTS,
 };
 

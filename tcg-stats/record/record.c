@@ -124,6 +124,9 @@ static void forget_storage(RecThread *thread)
     memset(thread->segments, 0, sizeof thread->segments);
     thread->stops = (RecEvents){.stream.kind = REC_EXTENT_STOPS};
     thread->samples = (RecEvents){.stream.kind = REC_EXTENT_SAMPLES};
+    thread->call_nodes = (RecStream){.kind = REC_EXTENT_CALL_NODES};
+    thread->indirects = (RecStream){.kind = REC_EXTENT_INDIRECTS};
+    thread->intervals = (RecStream){.kind = REC_EXTENT_INTERVALS};
 }
 
 /* Needs the lock. */
@@ -172,6 +175,7 @@ RecThread *rec_thread_new(Recorder *recorder, RecThreadMemory memory, RecThread 
         add_thread(thread, recorder->process, recorder->process_entry);
     }
     pthread_mutex_unlock(&recorder->lock);
+    rec_follower_start(thread, vfork_parent ? vfork_parent->follower : NULL);
     return thread;
 }
 
@@ -182,6 +186,7 @@ void rec_thread_free(RecThread *thread)
     TraceWriter *trace = g_steal_pointer(&thread->trace);
     if (trace)
         trace_close(trace);
+    g_clear_pointer(&thread->follower, rec_follower_free);
     rec_counters_detach(thread);
     g_ptr_array_remove_fast(recorder->threads, thread);
     g_ptr_array_add(recorder->spare_threads, thread);
@@ -205,7 +210,7 @@ void rec_fork_child(RecThread *thread)
         RecThread *each = recorder->threads->pdata[i];
         if (each->trace)
             trace_abandon(g_steal_pointer(&each->trace));
-        if (each != thread)
+        if (each != thread) /* Its follower may have been changing, and so cannot be freed. */
             g_free(each);
     }
     g_ptr_array_set_size(recorder->threads, 0);
@@ -216,6 +221,7 @@ void rec_fork_child(RecThread *thread)
                                              .forked_from = recorder->process,
                                              .inherited_counters = recorder->counter_count});
     add_thread(thread, recorder->process, recorder->process_entry);
+    rec_follower_restart(thread);
     if (thread->trace && thread->phase != REC_PHASE_DISPATCH)
         trace_phase(thread->trace, thread->phase);
 }

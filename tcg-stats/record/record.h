@@ -37,6 +37,8 @@ typedef struct {
     bool exec;          /* execution counters */
     uint32_t sample_hz; /* 0 for no time samples */
     RecPtConfig pt;
+    bool calls;   /* indirect targets and call stacks */
+    uint64_t bbv; /* the instructions in each basic-block vector, or 0 for none */
 } RecConfig;
 
 /* What a thread is doing. These values are stored: add at the end. */

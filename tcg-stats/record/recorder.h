@@ -4,6 +4,7 @@
 
 #include "record/log.h"
 #include "record/trace.h"
+#include "record/transfer.h"
 
 #include <pthread.h>
 
@@ -19,23 +20,28 @@ typedef struct {
     RecEvent *recent[REC_EVENT_SLOTS];
 } RecEvents;
 
+typedef struct RecFollower RecFollower;
+
 struct RecThread {
     Recorder *recorder;
     RecThreadMemory memory;
     uint32_t id, process;
     RecProcessEntry *process_entry; /* NULL if there was no room for it */
     volatile RecPhase phase;
-    TraceWriter *trace; /* or NULL */
+    TraceWriter *trace;    /* or NULL */
+    RecFollower *follower; /* or NULL */
     /* The rest outlives the thread, and passes to the next. */
     uint64_t segments[REC_MAX_SEGMENTS]; /* offsets in the log; 0 for none, or private memory */
     RecEvents stops, samples;
+    RecStream call_nodes, indirects, intervals;
 };
 
 struct Recorder {
     RecLog log;
     RecConfig config;
     char *folder, *program;
-    const char *sysroot; /* or NULL */
+    const char *sysroot;       /* or NULL */
+    _Atomic uint32_t mappings; /* times that a module has been mapped */
 
     pthread_mutex_t lock; /* guards the rest */
     uint32_t process;     /* the one that made this address space */
@@ -55,5 +61,11 @@ static inline void *rec_begin(Recorder *recorder, RecEntryKind kind, size_t size
  * of one that has ended, and readies its segments for another. */
 void rec_counters_attach(RecThread *thread);
 void rec_counters_detach(RecThread *thread);
+
+/* Gives a new thread a follower of its transfers, if the run needs one. `parent` may be NULL. */
+void rec_follower_start(RecThread *thread, const RecFollower *parent);
+/* In a fork child: goes on from the same stack, with nothing counted. */
+void rec_follower_restart(RecThread *thread);
+void rec_follower_free(RecFollower *follower);
 
 #endif

@@ -88,7 +88,7 @@ typedef enum {
     REC_EDGE_BRANCH,
     REC_EDGE_JUMP,
     REC_EDGE_CALL,
-    REC_EDGE_INDIRECT_JUMP, /* these three have no known target, and are not in the edges view */
+    REC_EDGE_INDIRECT_JUMP, /* the targets of these three are known only with RecConfig.calls */
     REC_EDGE_INDIRECT_CALL,
     REC_EDGE_RETURN,
 } RecEdgeKind;

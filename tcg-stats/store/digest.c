@@ -17,23 +17,35 @@ static void copy_code(Profile *profile)
     }
 }
 
+static void clear_interval(void *interval)
+{
+    free_string(((DigestInterval *)interval)->counts);
+}
+
 Digest *digest_new(const Recording *recording, GError **error)
 {
     g_autoptr(Digest) digest = g_new0(Digest, 1);
     digest->profile = profile_new(&recording->config);
     digest->edges = g_array_set_size(g_array_new(false, true, sizeof(DigestEdge)), 1);
     digest->thread_counts = g_ptr_array_new_with_free_func(free_string);
+    digest->call_nodes = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    digest->intervals = g_array_new(false, false, sizeof(DigestInterval));
+    g_array_set_clear_func(digest->intervals, clear_interval);
 
     DigestWork work = {.recording = recording, .digest = digest, .profile = digest->profile};
     work.symbols = g_array_new(false, false, sizeof(Symbols));
     bool made = digest_blocks(&work, error);
     if (made) {
         digest_counts(&work);
+        digest_indirect_edges(&work);
         digest_functions(&work);
+        digest_call_trees(&work);
+        digest_intervals(&work);
         copy_code(digest->profile);
         recording_shrink(recording);
         profile_total(digest->profile);
     }
+    g_hash_table_unref(work.modules);
     g_array_unref(work.symbols);
     g_free(work.first_translation);
     g_free(work.by_place);
@@ -48,6 +60,8 @@ void digest_free(Digest *digest)
     profile_free(digest->profile);
     g_array_unref(digest->edges);
     g_ptr_array_unref(digest->thread_counts);
+    g_ptr_array_unref(digest->call_nodes);
+    g_array_unref(digest->intervals);
     g_free(digest->first_edge);
     g_free(digest);
 }

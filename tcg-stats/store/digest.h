@@ -14,12 +14,19 @@ typedef struct {
 } DigestEdge;
 
 typedef struct {
+    uint32_t thread;
+    GString *counts; /* as in interval_rows */
+} DigestInterval;
+
+typedef struct {
     Profile *profile;
     GArray *edges;        /* of DigestEdge; the first is not one */
     uint32_t *first_edge; /* by block: an index in `edges`, or 0 */
     /* By thread, a GString of LEB128 pairs: a translation's id and the thread's executions of it.
      * Empty if the run has only one thread. */
     GPtrArray *thread_counts;
+    GPtrArray *call_nodes; /* of GBytes, as in call_rows */
+    GArray *intervals;     /* of DigestInterval, by thread and then in order */
 } Digest;
 
 Digest *digest_new(const Recording *recording, GError **error);
@@ -32,12 +39,13 @@ typedef struct {
     const Recording *recording;
     Digest *digest;
     Profile *profile;
+    GHashTable *modules;       /* from an id in the recording to an index plus one */
     GArray *symbols;           /* of Symbols, by module */
     size_t *first_translation; /* by region */
     SortKey *by_place;         /* translations, by digest_place */
     uint64_t *places;          /* by block */
     uint32_t *invalidated_at;  /* by translation: the newest id at the time, if it was */
-    bool *called;              /* by block: it is the target of a direct call */
+    bool *called;              /* by block: it is known to be the target of a call */
 } DigestWork;
 
 /* A module's index and an address in it, as one key. */
@@ -46,10 +54,20 @@ static inline uint64_t digest_place(uint64_t module, uint64_t address)
     return module << REC_ADDRESS_BITS | address;
 }
 
-/* In this order. Until the last, a block's `function` holds its module. */
+/* The index of the module with this id in the recording; past the others for anonymous code. */
+size_t digest_module(const DigestWork *work, uint32_t id);
+
+/* The id of the block that translation `source` reached at `key`, or 0. Where code was rewritten,
+ * it is the one that was there when `source` was made, or failing that the next. */
+uint32_t digest_block_at(const DigestWork *work, const SortKey *keys, uint64_t key, size_t source);
+
+/* In this order. Until digest_functions, a block's `function` holds its module. */
 bool digest_blocks(DigestWork *work, GError **error);
 void digest_counts(DigestWork *work);
+void digest_indirect_edges(DigestWork *work);
 void digest_functions(DigestWork *work);
+void digest_call_trees(DigestWork *work);
+void digest_intervals(DigestWork *work);
 
 /* Takes the array's items, and frees the rest of it. */
 static inline void *digest_take(GArray *array, size_t *count)

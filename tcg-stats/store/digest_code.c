@@ -48,9 +48,8 @@ static void add_module(DigestWork *work, Modules *modules, const RecModuleEntry 
     g_hash_table_insert(modules->by_id, GUINT_TO_POINTER(entry->id), number);
 }
 
-/* Lists the modules, and after them the anonymous one. Returns the table from id to index plus one.
- */
-static GHashTable *list_modules(DigestWork *work)
+/* Lists the modules, and after them the anonymous one. */
+static void list_modules(DigestWork *work)
 {
     g_autoptr(GHashTable) by_build_id = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) name_uses = g_hash_table_new(g_str_hash, g_str_equal);
@@ -62,7 +61,13 @@ static GHashTable *list_modules(DigestWork *work)
     g_array_append_val(modules.modules, anonymous);
     g_array_append_vals(work->symbols, &(Symbols){0}, 1);
     work->profile->modules = digest_take(modules.modules, &work->profile->module_count);
-    return modules.by_id;
+    work->modules = modules.by_id;
+}
+
+size_t digest_module(const DigestWork *work, uint32_t id)
+{
+    size_t number = GPOINTER_TO_SIZE(g_hash_table_lookup(work->modules, GUINT_TO_POINTER(id)));
+    return (number ? number : work->symbols->len) - 1;
 }
 
 /* --- Translations and blocks --- */
@@ -91,7 +96,7 @@ static void count_translations(DigestWork *work)
     work->invalidated_at = g_new0(uint32_t, count);
 }
 
-static void list_region(DigestWork *work, size_t place, GHashTable *module_numbers, Source *sources)
+static void list_region(DigestWork *work, size_t place, Source *sources)
 {
     const RecRegionEntry *region = recording_item(work->recording, REC_ENTRY_REGION, place);
     const RecInvalidationEntry *invalidation =
@@ -112,9 +117,7 @@ static void list_region(DigestWork *work, size_t place, GHashTable *module_numbe
         };
         if (invalidation)
             work->invalidated_at[index] = invalidation->last_id;
-        size_t number =
-            GPOINTER_TO_SIZE(g_hash_table_lookup(module_numbers, GUINT_TO_POINTER(part->module)));
-        size_t module = (number ? number : work->profile->module_count) - 1;
+        size_t module = digest_module(work, part->module);
         work->by_place[index] = (SortKey){digest_place(module, part->address), index};
         sources[index] = (Source){code, part->guest_bytes, part->guest_insns};
         code += part->guest_bytes + part->guest_insns;
@@ -180,13 +183,13 @@ static size_t group_place(DigestWork *work, const Source *sources, size_t start)
 bool digest_blocks(DigestWork *work, GError **error)
 {
     Profile *profile = work->profile;
-    g_autoptr(GHashTable) module_numbers = list_modules(work);
+    list_modules(work);
     if (profile->module_count > MAX_MODULES)
         return fail(error, "the run has more than %d modules", MAX_MODULES);
     count_translations(work);
     g_autofree Source *sources = large_new0(Source, profile->translation_count);
     for (size_t i = 0; i < recording_count(work->recording, REC_ENTRY_REGION); i++)
-        list_region(work, i, module_numbers, sources);
+        list_region(work, i, sources);
     sort_keys(work->by_place, profile->translation_count);
 
     profile->blocks = large_new0(ProfileBlock, profile->translation_count);
@@ -206,7 +209,7 @@ static uint64_t block_end(const ProfileBlock *block)
 }
 
 /* Code that no symbol or frame entry covers is one function from `start` until `limit`, the next
- * block that is called directly, or the end of what ran. `index` is the block that holds `start`.
+ * block that is called, or the end of what ran. `index` is the block that holds `start`.
  */
 static uint64_t unnamed_end(const DigestWork *work, size_t index, uint64_t start, uint64_t limit)
 {

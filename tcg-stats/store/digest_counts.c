@@ -140,9 +140,7 @@ static void merge_events(const GArray *array, Profile *profile)
 
 /* --- Edges --- */
 
-/* The id of the block that translation `source` reached at `key`, or 0. Where code was rewritten,
- * it is the one that was there when `source` was made, or failing that the next. */
-static uint32_t block_at(const DigestWork *work, const SortKey *keys, uint64_t key, size_t source)
+uint32_t digest_block_at(const DigestWork *work, const SortKey *keys, uint64_t key, size_t source)
 {
     const ProfileTranslation *translations = work->profile->translations;
     size_t count = work->profile->translation_count;
@@ -209,8 +207,8 @@ static uint32_t edge_target(Counting *counting, size_t place, const RecEdgePart 
     uint32_t from = work->profile->translations[source].block;
     uint32_t block = only_block_at(work, work->places[from] + distance, from);
     if (!block)
-        block = block_at(work, work->by_place, work->places[from] + distance, source);
-    return block ? block : block_at(work, by_pc(counting), edge->target, source);
+        block = digest_block_at(work, work->by_place, work->places[from] + distance, source);
+    return block ? block : digest_block_at(work, by_pc(counting), edge->target, source);
 }
 
 static void add_edge(Digest *digest, uint32_t source, DigestEdge edge)

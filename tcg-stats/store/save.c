@@ -256,6 +256,30 @@ static void save_edges(Store *store, int run, const Digest *digest)
     end_edge_row(&rows, first, &object);
 }
 
+/* --- Call trees and intervals --- */
+
+static void save_call_nodes(Store *store, int run, const GPtrArray *parts)
+{
+    g_auto(Rows) rows = rows_new(store, "call_rows", run, 2, 0);
+    for (size_t i = 0; i < parts->len; i++) {
+        rows_number(&rows, i);
+        rows_blob(&rows, g_bytes_get_data(parts->pdata[i], NULL),
+                  g_bytes_get_size(parts->pdata[i]));
+    }
+}
+
+static void save_intervals(Store *store, int run, const GArray *array)
+{
+    const DigestInterval *intervals = (const DigestInterval *)array->data;
+    g_auto(Rows) rows = rows_new(store, "interval_rows", run, 3, array->len);
+    for (size_t i = 0, number = 0; i < array->len; i++) {
+        number = i && intervals[i].thread == intervals[i - 1].thread ? number + 1 : 0;
+        rows_number(&rows, intervals[i].thread);
+        rows_number(&rows, number);
+        rows_blob(&rows, intervals[i].counts->str, intervals[i].counts->len);
+    }
+}
+
 void save_digest(Store *store, int run, const Digest *digest)
 {
     const Profile *profile = digest->profile;
@@ -268,4 +292,6 @@ void save_digest(Store *store, int run, const Digest *digest)
     save_other_translations(store, run, profile);
     save_insns(store, run, profile);
     save_edges(store, run, digest);
+    save_call_nodes(store, run, digest->call_nodes);
+    save_intervals(store, run, digest->intervals);
 }

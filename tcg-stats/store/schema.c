@@ -12,7 +12,8 @@ static const char tables[] =
     "  command TEXT, arch TEXT, cpu TEXT, options TEXT, sysroot TEXT, version TEXT,\n"
     "  started_us INTEGER, ended_us INTEGER, jit INTEGER, exec INTEGER, sample_hz INTEGER,\n"
     "  pt_source TEXT, pt_ring INTEGER, pt_max INTEGER, pt_only TEXT,\n"
-    "  state TEXT NOT NULL, exit_status INTEGER, signal INTEGER, retired INTEGER, dialect TEXT);\n"
+    "  state TEXT NOT NULL, exit_status INTEGER, signal INTEGER, retired INTEGER, dialect TEXT,\n"
+    "  calls INTEGER, bbv INTEGER, vartrace INTEGER, vartrace_located INTEGER, vartrace_only TEXT);\n"
 
     "CREATE TABLE process_rows (run INTEGER, process INTEGER, pid INTEGER, parent INTEGER,\n"
     "  program TEXT, ending INTEGER, code INTEGER, flushes INTEGER, retired INTEGER,\n"
@@ -56,6 +57,18 @@ static const char tables[] =
 
     "CREATE TABLE edge_rows (run INTEGER, first_source INTEGER, edges TEXT);\n"
     "CREATE INDEX edge_rows_by_source ON edge_rows (run, first_source);\n"
+
+    "CREATE TABLE call_rows (run INTEGER, part INTEGER, nodes BLOB, PRIMARY KEY (run, part));\n"
+
+    "CREATE TABLE interval_rows (run INTEGER, thread INTEGER, number INTEGER, counts BLOB,\n"
+    "  PRIMARY KEY (run, thread, number));\n"
+
+    /* The value sites of one translation after another, as RecSites lie in memory. */
+    "CREATE TABLE site_rows (run INTEGER, part INTEGER, sites BLOB, PRIMARY KEY (run, part));\n"
+
+    /* With -vartrace: what a process adds to a module's addresses. */
+    "CREATE TABLE bias_rows (run INTEGER, process INTEGER, module INTEGER, bias INTEGER,\n"
+    "  PRIMARY KEY (run, process, module, bias)) WITHOUT ROWID;\n"
 
     /* A zstd frame of details. A translation's `detail`, less `start`, is its place in the frame. */
     "CREATE TABLE detail_rows (run INTEGER, start INTEGER, frame BLOB, PRIMARY KEY (run, start));\n";

@@ -33,6 +33,12 @@ enum {
     EDGE_ROW_SOURCES = 1 << (EDGE_TARGET_SHIFT - EDGE_SOURCE_SHIFT),
 };
 
+/* call_rows.nodes, joined in order of `part`, are the nodes of every thread's call tree, in LEB128.
+ * A root is 0 and its thread. Any other node is how many nodes back its parent is; twice its
+ * function's id (0 if none of it ran), plus 1 if it is folded; its calls; and its retired.
+ *
+ * interval_rows.counts are LEB128 pairs: a block's index less the one before, and its retired. */
+
 _Static_assert(sizeof(RecSmallMetrics) == 20, "a new metric goes last, and into the views");
 
 /* A translation's columns, the same in block_rows and translation_rows. */

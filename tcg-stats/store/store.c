@@ -259,6 +259,8 @@ static StoreRun *read_run(sqlite3_stmt *row)
     run->config.jit = sqlite3_column_int(row, column++);
     run->config.exec = sqlite3_column_int(row, column++);
     run->config.sample_hz = sqlite3_column_int(row, column++);
+    run->config.calls = sqlite3_column_int(row, column++);
+    run->config.bbv = sqlite3_column_int64(row, column++);
 
     RecPtConfig *pt = &run->config.pt;
     const char *source_name = store_text(row, column++);
@@ -277,8 +279,8 @@ StoreRun *store_find_run(Store *store, const char *which, GError **error)
     g_autoptr(sqlite3_stmt) row = store_query(
         store,
         "SELECT run, ifnull(uuid, ''), label, ifnull(command, ''), ifnull(arch, ''),"
-        " ifnull(state, ''), sysroot, ifnull(dialect, ''), jit, exec, sample_hz, pt_source,"
-        " pt_ring, pt_max, ifnull(pt_only, '') FROM run_rows"
+        " ifnull(state, ''), sysroot, ifnull(dialect, ''), jit, exec, sample_hz, calls, bbv,"
+        " pt_source, pt_ring, pt_max, ifnull(pt_only, '') FROM run_rows"
         " WHERE %Q IS NULL OR %s = %Q ORDER BY run DESC LIMIT 1",
         which, by_number ? "run" : "label", which);
     if (store_step(store, row))

@@ -17,6 +17,7 @@ BUILD = Path(os.environ.get("TCG_STATS_BUILD", ROOT / "build")).resolve()
 QEMU = ["qemu-riscv64"]
 PLAIN = [str(BUILD / "tbemu")]
 STATS = [*PLAIN, "-d", "tb-stats", "-o", "{store}"]
+CALLS = [*STATS, "-calls"]
 RING = [*STATS, "-pt", "soft,ring=16M"]
 TRACE = [*STATS, "-pt", "soft"]
 

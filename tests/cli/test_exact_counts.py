@@ -47,7 +47,7 @@ class ExactCounts(harness.TestCase):
     def assert_repeatable(self, *args):
         first = self.statistics(*args)
         self.assertTrue(all(first))
-        for options in [[], ["-pt", "soft"], ["-pt", "soft,ring=1M"]]:
+        for options in [[], ["-pt", "soft"], ["-pt", "soft,ring=1M"], ["-calls", "-bbv", 1000]]:
             with self.subTest(args=args, options=options):
                 for got, want in zip(self.statistics(*options, *args), first):
                     self.assertEqual([(a, b) for a, b in zip(got, want) if a != b][:3], [])

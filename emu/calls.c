@@ -1,0 +1,44 @@
+#include "emu/calls.h"
+
+#include "emu/linux/module.h"
+#include "emu/linux/process.h"
+
+RecTarget calls_locate(uint64_t pc)
+{
+    RecTarget target = {0};
+    const Symbols *symbols =
+        module_symbols_at(pc & -(uint64_t)emu.guest->ir->insn_align, &target.origin);
+    const Symbol *function = symbols ? symbols_find(symbols, target.origin.address) : NULL;
+    if (function) {
+        const char *name = symbols->names + function->name;
+        target.function = function->address;
+        target.bounded = true;
+        if (g_str_has_suffix(name, "@plt"))
+            target.stub = REC_STUB;
+        else if (g_str_equal(name, ".plt"))
+            target.stub = REC_BINDER_STUB;
+    }
+    return target;
+}
+
+static bool same_function(uint64_t a, uint64_t b)
+{
+    RecTarget one = calls_locate(a), other = calls_locate(b);
+    return one.origin.module == other.origin.module && one.bounded == other.bounded &&
+           one.function == other.function;
+}
+
+static void on_transfers(JitThread *thread, const RecTransfer *transfers, size_t count,
+                         uint64_t retired)
+{
+    rec_transfers(jit_rec_thread(thread), transfers, count, retired);
+}
+
+void calls_configure(JitConfig *config)
+{
+    const RecConfig *recording = rec_config(config->recorder);
+    config->calls = recording->calls;
+    config->entries = recording->bbv != 0;
+    config->hooks.same_function = same_function;
+    config->hooks.transfers = on_transfers;
+}

@@ -1,0 +1,14 @@
+/* The emulator's part in -calls and -bbv: it tells the JIT and the recorder which function an
+ * address is in. */
+#ifndef EMU_CALLS_H
+#define EMU_CALLS_H
+
+#include "jit/jit.h"
+
+/* Sets the fields and hooks that the run's recording needs. */
+void calls_configure(JitConfig *config);
+
+/* A RecLocator. */
+RecTarget calls_locate(uint64_t pc);
+
+#endif
