@@ -10,6 +10,7 @@
     X(annotate)     \
     X(jit)          \
     X(cfg)          \
+    X(calls)        \
     X(data)         \
     X(merge)        \
     X(sql)          \
