@@ -11,6 +11,8 @@
     X(jit)          \
     X(cfg)          \
     X(calls)        \
+    X(diff)         \
+    X(order)        \
     X(data)         \
     X(merge)        \
     X(sql)          \
