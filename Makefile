@@ -57,6 +57,9 @@ build/configured: $(srcdir)/configure
 build/obj/%.o: $(srcdir)/%.c config.mk
 	$(call say,CC,$*.c) mkdir -p $(@D) && $(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
+# The compiler does not list what .incbin reads.
+build/obj/tools/html.o: $(wildcard $(srcdir)/tools/page/*)
+
 build/libtcg-stats.a: $(call objects,$(CORE_SOURCES))
 build/libemu.a: $(call objects,$(EMU_SOURCES))
 build/libtools.a: $(call objects,$(TOOLS_SOURCES))
@@ -133,6 +136,7 @@ HEADERS := $(call find,$(LINT_FOLDERS),%.h)
 GUEST_SOURCES := $(filter-out $(HOST_SOURCES),$(call find,tests examples,%.c %.cc %.cpp))
 SHELL_SCRIPTS := $(call find,$(LINT_FOLDERS),%.sh) $(call scripts,sh|bash)
 PYTHON_SCRIPTS := $(call find,$(LINT_FOLDERS),%.py) $(call scripts,python3)
+PAGE_SCRIPTS := $(call find,tools/page,%.js)
 ALL_C = $(HEADERS) $(HOST_SOURCES) $(GUEST_SOURCES)
 
 GUEST_LANGUAGE = -I$(srcdir)/tests/guest -O2
@@ -148,7 +152,7 @@ endef
 lint:
 	@$(MAKE) --no-print-directory --keep-going --output-sync lint-files
 
-lint-files: $(call stamps,$(ALL_C) $(SHELL_SCRIPTS) $(PYTHON_SCRIPTS))
+lint-files: $(call stamps,$(ALL_C) $(SHELL_SCRIPTS) $(PYTHON_SCRIPTS) $(PAGE_SCRIPTS))
 	@$(if $^,echo 'lint: $(words $^) files are clean',echo 'lint: no file in FILES' >&2; exit 1)
 
 $(call stamps,$(HEADERS)): build/lint/%.ok: $(srcdir)/% $(srcdir)/.clang-format
@@ -169,6 +173,11 @@ $(call stamps,$(SHELL_SCRIPTS)): build/lint/%.ok: $(srcdir)/%
 $(call stamps,$(PYTHON_SCRIPTS)): build/lint/%.ok: $(srcdir)/% $(srcdir)/setup.cfg
 	$(call say,LINT,$*) flake8 --config $(srcdir)/setup.cfg $<
 	@mypy --config-file $(srcdir)/setup.cfg --cache-dir build/lint/mypy $<
+	$(STAMP)
+
+# NODE_PATH lets Debian's eslint run under a Node.js that is not Debian's.
+$(call stamps,$(PAGE_SCRIPTS)): build/lint/%.ok: $(srcdir)/% $(srcdir)/tools/page/.eslintrc.json
+	$(call say,LINT,$*) NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs eslint --format unix $<
 	$(STAMP)
 
 -include $(patsubst %,build/lint/%.d,$(HOST_SOURCES) $(GUEST_SOURCES))
