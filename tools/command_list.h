@@ -14,6 +14,7 @@
     X(diff)         \
     X(order)        \
     X(data)         \
+    X(html)         \
     X(merge)        \
     X(sql)          \
     X(pt_report)    \
