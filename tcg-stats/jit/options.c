@@ -49,16 +49,16 @@ static bool parse_item(JitOptions *options, const char *item, GError **error)
             continue;
         uint64_t value;
         if (!item[length])
-            return fail_usage(error, "-jit %s needs a value: %s=%s", item, item,
+            return fail_usage(error, "%s needs a value: %s=%s", item, item,
                               option->kind == SWITCH ? "on or off" : "N");
         if (!parse_value(option, item + length + 1, &value, error)) {
-            g_prefix_error(error, "-jit %s: ", option->name);
+            g_prefix_error(error, "%s: ", option->name);
             return false;
         }
         G_STRUCT_MEMBER(uint32_t, options, option->offset) = (uint32_t)value;
         return true;
     }
-    return fail_usage(error, "-jit has no key '%.*s'; \"-jit help\" lists them", (int)length, item);
+    return fail_usage(error, "there is no key '%.*s'; \"-jit help\" lists them", (int)length, item);
 }
 
 bool jit_parse_options(JitOptions *options, const char *text, GError **error)
