@@ -14,6 +14,7 @@
     X(diff)         \
     X(order)        \
     X(data)         \
+    X(export)       \
     X(html)         \
     X(merge)        \
     X(sql)          \
