@@ -16,7 +16,7 @@ void data_names_free(DataNames *names);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DataNames, data_names_free)
 
 /* NULL for anonymous code, and if the file cannot be used. */
-Namer *data_names_module(DataNames *names, uint32_t module);
+Namer *data_names_module(DataNames *names, uint32_t index);
 
 /* NULL unless the instruction accesses memory. Without the module's file, its class is unknown. */
 const Access *data_names_access(DataNames *names, const ProfileInsn *insn);

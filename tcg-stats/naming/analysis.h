@@ -28,6 +28,7 @@ typedef struct {
     Access access;
     const char *function;
     Value target;
+    unsigned ahead; /* as in Found */
 } Site;
 
 enum { MAX_SLOTS = 96, MAX_POINTERS = 128, ALLOWANCE = 20000000 };
@@ -132,6 +133,8 @@ typedef struct {
     const Variable *variable; /* unless it is reached through a pointer */
     const Location *location; /* of a local one */
     bool from_symbol;
+    bool is_address;  /* of the variable, which is kept elsewhere */
+    unsigned ahead;   /* elements by which the constant part fell short of the array */
     char element[24]; /* "[2]" or "[]", after a pointer to the first of several */
     Part part;
 } Found;

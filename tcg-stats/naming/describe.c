@@ -20,11 +20,11 @@ const char *describe_expression(const Analysis *analysis, const Found *found)
 {
     DwarfFile *file = analysis->namer->file;
     const char *path = found->part.path;
-    if (found->location && found->location->kind == LOCATION_INDIRECT)
-        return dwarf_file_printf(file, "&%s", found->variable->name);
     if (found->variable)
-        return dwarf_file_printf(file, "%s%s", found->variable->name, path);
+        return dwarf_file_printf(file, "%s%s%s", found->is_address ? "&" : "",
+                                 found->variable->name, path);
     const Origin *origin = found->target.origin;
+    g_assert(origin);
     bool is_prefixed = origin->text[0] == '*';
     const char *open = is_prefixed ? "(" : "";
     const char *close = is_prefixed ? ")" : "";
@@ -81,7 +81,7 @@ static void describe_name(const Analysis *analysis, const Found *found, Access *
 
 void describe_site(Analysis *analysis, const IrOp *op, const Found *found)
 {
-    Site site = {.function = analysis->name, .target = found->target};
+    Site site = {.function = analysis->name, .target = found->target, .ahead = found->ahead};
     site.access = (Access){.address = analysis->insn->extent.start,
                            .class = found->class,
                            .on_stack = found->target.kind == VALUE_FRAME,
@@ -172,6 +172,9 @@ GStrv namer_explain(Namer *namer, uint64_t address)
                              : "writes",
              access->size, access->size == 1 ? "" : "s");
     explain_target(lines, &site->target);
+    if (site->ahead)
+        add_line(lines, "no array is there, but one starts %u element%s later", site->ahead,
+                 site->ahead == 1 ? "" : "s");
     for (unsigned i = 0; i < access->holder_count; i++)
         add_line(lines, "that is offset %" PRIu64 " of %s", access->holders[i].offset,
                  access->holders[i].type->record);

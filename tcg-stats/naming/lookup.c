@@ -166,6 +166,7 @@ static bool in_frame(Analysis *analysis, Probe probe, Found *found)
     found->location = best;
     if (best->kind == LOCATION_INDIRECT) {
         found->variable = best->variable;
+        found->is_address = true;
         return probe.stride ? lose(found, LOST_INDEX) : classify(found, ACCESS_NAMED, NULL);
     }
     probe.offset = best_offset + best->piece_offset;
@@ -258,6 +259,7 @@ static bool look_around(Analysis *analysis, Value target, Probe probe, Found *fo
     found->target = target;
     if (!is_found)
         return false;
+    found->ahead = ahead;
 
     /* The further the constant is from the start of the array, the less it says. */
     uint64_t doubt = ahead ?: found->part.before / MAX(found->part.step, 1);

@@ -78,6 +78,8 @@ void pointer_note_walk(Analysis *analysis, const Value *pointer, const Type *typ
 static bool says_more(const Value *known, const Value *described)
 {
     const Type *type = described->origin->type;
+    if (known->kind == VALUE_SAVED) /* a location for all of a scope ignores the prologue */
+        return true;
     if (!value_is_address(known))
         return false;
     if (known->kind != VALUE_POINTER || !type->size)

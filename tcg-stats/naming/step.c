@@ -99,7 +99,7 @@ static Value read_pointer(Analysis *analysis, const Found *found)
                                  : found->from_symbol ? NULL
                                                       : found->variable,
                      .parent = parent};
-    if (found->location && found->location->kind == LOCATION_INDIRECT) {
+    if (found->variable && found->is_address) {
         origin.type = found->variable->type;
         origin.text = found->variable->name;
         origin.names_object = true;
@@ -138,8 +138,7 @@ static Value contents_of(Analysis *analysis, const Found *found, unsigned size)
                              found->target.kind == VALUE_NUMBER ? target->since : here(analysis));
     if (is_guard(found))
         return value_at(VALUE_CANARY, 0);
-    if ((type && type->kind == TYPE_POINTER) ||
-        (found->location && found->location->kind == LOCATION_INDIRECT))
+    if ((type && type->kind == TYPE_POINTER) || found->is_address)
         return read_pointer(analysis, found);
     return value_unknown(found->part.has_rivals ? LOST_UNION : LOST_LOAD, here(analysis));
 }

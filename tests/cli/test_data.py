@@ -118,6 +118,7 @@ class Reports(DataCase):
                     "data", "--why", f"truth:{site['address']}")]
                 self.assertIn("DWARF puts vm in a register", steps[1])
                 self.assertIn("an index times 8", steps[2])
+                self.assertIn("offset 16 of struct vm", steps[-2])
                 self.assertEqual(steps[-1], "inferred: vm->stack[]")
         offset = int(site["address"], 16) - harness.symbols(self.program)["add"]
         self.assertIn(f"{site['address']} in add",

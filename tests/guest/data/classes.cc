@@ -1,6 +1,8 @@
 /* What C++ adds: namespaces, bases, references, templates, static members and landing pads. */
 #include "truth.h"
 
+// NOLINTBEGIN(misc-non-private-member-variables-in-classes): resize() writes them
+
 namespace shapes
 {
 struct Empty {
@@ -28,6 +30,7 @@ class Box : public Shape
     volatile long height;
 };
 } // namespace shapes
+// NOLINTEND(misc-non-private-member-variables-in-classes)
 
 template <typename T> struct Pair {
     volatile T first, second;
@@ -63,7 +66,8 @@ APART long survive(int code)
 int main(int argc, char **)
 {
     static Pair<int> size;
-    shapes::Box *box = new shapes::Box;
+    static shapes::Box the_box;
+    shapes::Box *volatile box = &the_box;
     long sum = 0;
     for (int i = 0; i < 4 + argc; i++) {
         resize(*box, size);
