@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-enum { LONGEST_SHORT_TEXT = 400 };
+enum { LONGEST_SHORT_TEXT = 400 }; /* bytes of JSON */
 
 static GString *separate(GString *out)
 {
@@ -41,8 +41,9 @@ static void add_text(GString *out, const char *text, size_t longest)
     }
     g_autofree char *plain = text_plain(text);
     g_string_append_c(separate(out), '"');
+    size_t start = out->len;
     for (const char *at = plain; *at; at = g_utf8_next_char(at)) {
-        if ((size_t)(at - plain) >= longest) {
+        if (out->len - start >= longest) {
             g_string_append(out, "\u2026");
             break;
         }

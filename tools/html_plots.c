@@ -10,6 +10,7 @@
 enum {
     POINT_SPACING = 24, /* the ranks of a curve's points grow by one part in this */
     MOST_FRAMES = 8000,
+    FLAME_ROOM = 800 * 1000, /* bytes */
 };
 
 static const unsigned landmarks[] = {50, 90, 99}; /* percentages */
@@ -84,19 +85,10 @@ static void add_name(GString *out, const Profile *profile, const ProfileFunction
     html_put(out, "\"0x%" PRIx64 "\"]", function->address);
 }
 
-/* A frame is [parent, function, calls, retired, inclusive], and a function [name, module, addr].
- * Both are numbered from 1, and frame 0 is the root. */
-bool html_add_flame(const Page *page, GError **error)
+/* The nodes that cost at least `least`. A frame is [parent, function, calls, retired, inclusive],
+ * and a function [name, module, addr]. Both are numbered from 1, and frame 0 is the root. */
+static void add_frames(GString *out, const Profile *profile, const CallTree *tree, uint64_t least)
 {
-    const Profile *profile = page->scope->profile;
-    if (!profile->config.calls)
-        return true;
-    g_autoptr(CallTree) tree = call_tree_load(
-        page->call->store, profile, page->scope->narrowed ? page->scope->threads : NULL, error);
-    if (!tree)
-        return false;
-
-    uint64_t least = least_shown(tree);
     g_autofree uint32_t *frame_numbers = g_new0(uint32_t, tree->node_count);
     g_autofree uint32_t *function_numbers = g_new0(uint32_t, profile->function_count);
     g_autoptr(GString) frames = g_string_new(NULL);
@@ -118,9 +110,27 @@ bool html_add_flame(const Page *page, GError **error)
         html_put(frames, "[%u,%u,%" PRIu64 ",%" PRIu64 ",%" PRIu64 "]", frame_numbers[node->parent],
                  function_numbers[node->function], node->calls, node->retired, node->inclusive);
     }
-    html_put(html_key(page->data, "flame"),
+    html_put(out,
              "{\"total\":%" PRIu64 ",\"least\":%" PRIu64
              ",\"leftOut\":%zu,\"functions\":[%s],\"frames\":[%s]}",
              tree->nodes[0].inclusive, least, left_out, functions->str, frames->str);
+}
+
+bool html_add_flame(const Page *page, GError **error)
+{
+    const Scope *scope = page->scope;
+    if (!scope->profile->config.calls)
+        return true;
+    g_autoptr(CallTree) tree = call_tree_load(page->call->store, scope->profile,
+                                              scope->narrowed ? scope->threads : NULL, error);
+    if (!tree)
+        return false;
+    GString *out = html_key(page->data, "flame");
+    size_t start = out->len;
+    uint64_t least = least_shown(tree);
+    do {
+        add_frames(g_string_truncate(out, start), scope->profile, tree, least);
+        least *= 2;
+    } while (out->len - start > FLAME_ROOM);
     return true;
 }

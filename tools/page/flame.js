@@ -5,7 +5,8 @@
 const FRAME_HEIGHT = 20;
 const THINNEST_DRAWN = 0.001; // of the graph's width
 const THINNEST_NAMED = 0.02;
-const MODULE_HUES = [38, 205, 150, 290, 5, 95]; // the last is shared by any others
+const CALLERS_SHOWN = 4; // above the widened frame
+const MODULE_HUES = [210, 160, 265, 345, 45, 95]; // the last is shared by any others
 
 // The nodes, each after its parent.
 function flameTree({total, functions, frames}) {
@@ -26,6 +27,14 @@ function busiestModules(nodes) {
     for (const {module, retired} of nodes.slice(1))
         sums.set(module, (sums.get(module) || 0) + retired);
     return [...sums.keys()].sort((a, b) => sums.get(b) - sums.get(a));
+}
+
+// The last of the frames that nearly everything passes through, such as main.
+function endOfTrunk(root) {
+    let node = root;
+    while (node.children.length && node.children[0].inclusive >= 0.995 * root.inclusive)
+        node = node.children[0];
+    return node;
 }
 
 function describeFrame(node) {
@@ -52,7 +61,7 @@ class FlameGraph {
         this.element = el('div.flame', null,
             el('div.tools', null, this.search, this.status, this.legend()),
             el('div.window', null, this.frames));
-        this.draw(this.nodes[0]);
+        this.draw(endOfTrunk(this.nodes[0]));
     }
 
     legend() {
@@ -110,6 +119,7 @@ class FlameGraph {
         const path = [];
         for (let node = focus.parent; node; node = node.parent)
             path.unshift(node);
+        const skipped = path.splice(1, Math.max(path.length - 1 - CALLERS_SHOWN, 0)).length;
         const placed = [[focus, path.length, 0]];
         for (const [node, depth, left] of placed) {
             let next = left;
@@ -122,6 +132,8 @@ class FlameGraph {
         }
         fill(this.frames, path.map((node, depth) => this.frame(node, depth, 0, true)),
             placed.map(place => this.frame(...place, false)));
+        if (skipped)
+            this.frames.firstChild.append(`, then ${plural(skipped, 'caller')}`);
         this.frames.style.height = `${(placed[placed.length - 1][1] + 1) * FRAME_HEIGHT}px`;
 
         const open = focus.parent && this.opener(focus.module, focus.addr);

@@ -1,5 +1,5 @@
 // The report: its sections, in order.
-/* global data, el, count, plural, brief, percent, share, command, panel, note, tip, rowsOf,
+/* global data, el, count, plural, brief, percent, command, panel, note, tip, rowsOf,
    TableView, tablePanel, blocksOnPage, blockView, functionView, coveragePlot, scatterPlot,
    FlameGraph */
 
@@ -117,11 +117,13 @@ function overviewSection() {
 }
 
 function functionSection() {
+    const probes = [data.flame && 'calls', data.pt && 'the trace'].filter(Boolean).join(' and ');
     return [
         panel('Share of instructions beside share of time', data.top_function.command,
             functionTable.element,
-            note('coverage, the share of instructions, is exact; time is sampled. A heading ' +
-                'sorts, and a row opens to its source, guest code and host code.')),
+            note('A heading sorts, and a row opens to its source, guest code and host code. ' +
+                'coverage, the share of instructions, is counted; time is sampled' +
+                `${probes ? `, and includes the cost of recording ${probes}` : ''}.`)),
         data.top_module.rows.length > 1 && tablePanel(data.top_module, {
             title: 'Modules',
             columns: ['module', 'retired', 'coverage', 'time', 'time_error', 'hg', 'blocks'],
@@ -138,7 +140,7 @@ function flameSection() {
         const test = row => row.module === module && row.addr === addr;
         return functionTable.rows.some(test) && (() => functionTable.reveal(test));
     };
-    return panel('Flame graph of instructions', 'export folded -o stacks.txt',
+    return panel('Flame graph of instructions', 'export folded -o -',
         new FlameGraph(opener).element,
         note('Callers are above what they call, and recursion is folded. A click on a frame ' +
             'widens it; a click on one above goes back.'));
@@ -231,6 +233,10 @@ function traceSection() {
     ];
 }
 
+function shareRoundedDown(part, whole) {
+    return percent(Math.floor(10000 * part / whole) / 100);
+}
+
 // What was cut to keep the page small, in sentences.
 function omissions() {
     const functions = functionTable.rows;
@@ -240,7 +246,7 @@ function omissions() {
             ['retired', summary.retired, 'the instructions'],
             ['samples', summary.samples_code, 'the time in generated code'],
         ].filter(([, all]) => all)
-            .map(([column, all, what]) => `${share(total(rows, column), all)} of ${what}`);
+            .map(([name, all, what]) => `${shareRoundedDown(total(rows, name), all)} of ${what}`);
         return shares.length ? `, with ${shares.join(' and ')}` : '';
     };
     const part = (what, rows, all, unit) => rows.length < all &&
