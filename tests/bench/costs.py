@@ -20,6 +20,10 @@ def row(what: str, figure: float, base: float, unit: str, target: str) -> None:
     print(f"{what:52}{figure:9.1f}{base:9.1f} {unit}{figure / base:8.2f}x  {target}", flush=True)
 
 
+def lone_row(what: str, figure: float, unit: str, target: str) -> None:
+    print(f"{what:52}{figure:9.1f}{'':9} {unit}{'':9}  {target}", flush=True)
+
+
 class Costs:
     def __init__(self, suite: Suite, runs: int, scratch: Path) -> None:
         self.suite, self.runs, self.scratch = suite, runs, scratch
@@ -62,10 +66,14 @@ class Costs:
         cc1 = self.suite.emulated("cc1")
         self.memory("peak memory on cc1: stats / qemu",
                     [word.replace("{store}", store) for word in STATS] + cc1, QEMU + cc1, "1.5x")
-        for query in [["top"], ["show", "main"]]:
-            command = [str(BUILD / "tbstats"), *query, "-i", store]
+        page = self.scratch / "cc1.html"
+        for query, arguments, target in [
+                ("top", [], "300 ms"), ("show", ["main"], "300 ms"), ("jit", [], ""),
+                ("jit --by opcode", [], ""), ("html", ["-o", str(page)], "5000 ms")]:
+            command = [str(BUILD / "tbstats"), *query.split(), *arguments, "-i", store]
             best = min(measure(command).wall for _ in range(self.runs))
-            print(f"{'cc1 store: tbstats ' + query[0]:52}{1000 * best:9.1f}{'':9} ms{'':9}  300 ms")
+            lone_row(f"cc1 store: tbstats {query}", 1000 * best, "ms", target)
+        lone_row("cc1 store: size of the page", page.stat().st_size / 1e6, "MB", "5 MB")
 
 
 def show_costs(suite: Suite, runs: int) -> None:
