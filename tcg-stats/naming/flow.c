@@ -21,6 +21,7 @@ static Value widen(Value old, const Value *new)
 {
     uint64_t strides = common_stride(magnitude(old.stride), magnitude(new->stride));
     uint64_t distance = magnitude(wrapping_subtract(old.offset, new->offset));
+    old.is_choice = (old.is_choice || !old.stride) && (new->is_choice || !new->stride);
     if (new->stride && (!old.stride || (old.kind == VALUE_NUMBER && !new->offset))) {
         old.offset = new->offset;
         old.loss = new->loss;

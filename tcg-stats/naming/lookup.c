@@ -251,8 +251,9 @@ static bool look_around(Analysis *analysis, Value target, Probe probe, Found *fo
         return is_found;
     Found other;
     uint64_t ahead = 0;
-    while (!is_found && ahead < NEAR) {
-        is_found = look_at(analysis, ahead_of(target, ++ahead), probe, &other);
+    while (!is_found && !target.is_choice && ahead < NEAR) {
+        is_found = look_at(analysis, ahead_of(target, ++ahead), probe, &other) &&
+                   (other.part.fit == FIT_EXACT || other.from_symbol);
         if (is_found)
             *found = other;
     }

@@ -46,6 +46,7 @@ static Value add_number(Value base, Value number)
     base.offset = wrapping_add(base.offset, number.offset);
     if (!number.stride)
         return base;
+    base.is_choice = number.is_choice && (base.is_choice || !base.stride);
     if (base.kind == VALUE_NUMBER && base.id && base.id == number.id) {
         base.stride = wrapping_add(base.stride, number.stride);
     } else {

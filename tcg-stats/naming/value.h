@@ -66,8 +66,9 @@ typedef enum {
 
 typedef struct {
     ValueKind kind : 8;
-    Loss loss : 8; /* what to say if a number is used as an address */
-    uint32_t id;   /* numbers with the same one, other than 0, multiply the same unknown */
+    Loss loss : 8;  /* what to say if a number is used as an address */
+    bool is_choice; /* among constants, so that `offset` is a value that it really takes */
+    uint32_t id;    /* numbers with the same one, other than 0, multiply the same unknown */
     int64_t offset, stride;
     const Origin *origin;
     uint64_t since; /* the instruction where the base was found or lost, or 0 */
@@ -101,7 +102,7 @@ static inline bool value_is_address(const Value *value)
 static inline bool value_equal(const Value *a, const Value *b)
 {
     return a->kind == b->kind && a->offset == b->offset && a->stride == b->stride &&
-           a->id == b->id && a->origin == b->origin;
+           a->id == b->id && a->is_choice == b->is_choice && a->origin == b->origin;
 }
 
 static inline uint64_t magnitude(int64_t number)

@@ -36,18 +36,7 @@ class DataCase(harness.TestCase):
         return {row[by]: [row["reads"], row["writes"]] for row in self.data("--by", by)}
 
 
-class Truth(DataCase):
-    def check(self, program):
-        truth = self.record(program)
-        fields = {name: counts for name, counts in self.counts("field").items()
-                  if not re.match(r"tally\.|.*_vptr", name)}
-        expected = {name: truth[name] for name in truth if "." in name}
-        self.assertEqual([(name, fields.get(name), expected.get(name)) for name in fields | expected
-                          if fields.get(name) != expected.get(name)], [])
-        variables = self.counts("variable")
-        for name in truth.keys() - fields.keys():
-            self.assertEqual(variables.get(name), truth[name], name)
-
+class Compilers(DataCase):
     def gcc(self, source, *variants):
         for flags in variants:
             with self.subTest(flags):
@@ -60,6 +49,19 @@ class Truth(DataCase):
                 self.command(*CLANG, "-c", *flags.split(), GUESTS / source, "-o", "guest.o")
                 self.command(harness.CROSS + "g++", "-fuse-ld=bfd", "guest.o", "-o", "guest")
                 self.check(self.dir / "guest")
+
+
+class Truth(Compilers):
+    def check(self, program):
+        truth = self.record(program)
+        fields = {name: counts for name, counts in self.counts("field").items()
+                  if not re.match(r"tally\.|.*_vptr", name)}
+        expected = {name: truth[name] for name in truth if "." in name}
+        self.assertEqual([(name, fields.get(name), expected.get(name)) for name in fields | expected
+                          if fields.get(name) != expected.get(name)], [])
+        variables = self.counts("variable")
+        for name in truth.keys() - fields.keys():
+            self.assertEqual(variables.get(name), truth[name], name)
 
     def test_gcc_c(self):
         self.gcc("truth.c", "-O0 -g -fstack-protector-all", "-O1 -gdwarf-4",
@@ -75,6 +77,26 @@ class Truth(DataCase):
 
     def test_clang_cxx(self):
         self.clang("classes.cc", "-O0 -gdwarf-4 -fPIE", "-O2 -gdwarf-5 -fPIE")
+
+
+class Traps(Compilers):
+    def check(self, program):
+        self.record(program)
+        source = (GUESTS / "traps.c").read_text().splitlines()
+        sites = [site for site in self.data("--by", "site")
+                 if site["field"] and not site["field"].startswith("tally.")]
+        places = self.command(harness.CROSS + "addr2line", "-e", program,
+                              *(site["address"] for site in sites)).stdout.splitlines()
+        self.assertGreater(len(sites), 8)
+        for site, place in zip(sites, places):
+            line = int(re.search(r"traps.c:(\d+)", place)[1])
+            self.assertIn(f'"{site["field"]}"', source[line - 1])
+
+    def test_gcc(self):
+        self.gcc("traps.c", "-O0 -g", "-O2 -g", "-O2 -g -fno-pie -no-pie")
+
+    def test_clang(self):
+        self.clang("traps.c", "-O0 -gdwarf-4 -fPIE", "-O2 -gdwarf-4 -fPIE")
 
 
 class Reports(DataCase):
