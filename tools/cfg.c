@@ -5,6 +5,7 @@
 #include "tools/decoder.h"
 #include "tools/locate.h"
 #include "tools/names.h"
+#include "tools/progress.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -65,6 +66,8 @@ static int most_taken_first(const void *left, const void *right)
 static bool load_edges(Graph *graph, Store *store, GError **error)
 {
     const Profile *profile = graph->profile;
+    g_auto(Progress) progress = progress_start("reading edges", 0);
+    progress_watch(&progress, store_connection(store));
     g_autoptr(sqlite3_stmt) row = store_query(
         store, "SELECT source, target, kind, count FROM edges WHERE run = %d", profile->run);
     while (store_step(store, row)) {

@@ -49,39 +49,63 @@ static GArray *options_of(const Command *command)
 
 /* --- Help --- */
 
+/* Wraps `text` beside `lead`, which is on the first line alone. */
+static void print_beside(FILE *out, const char *lead, const char *text)
+{
+    enum { HELP_WIDTH = 80 };
+    g_auto(GStrv) lines = text_wrap(text, HELP_WIDTH - strlen(lead));
+    for (char **line = lines; *line; line++)
+        fprintf(out, "%*s%s\n", (int)strlen(lead), line == lines ? lead : "", *line);
+}
+
+/* A paragraph with an indented line keeps its shape, and the others are filled. */
+static void print_paragraphs(const char *text)
+{
+    g_auto(GStrv) paragraphs = g_strsplit(text, "\n\n", -1);
+    for (char **each = paragraphs; *each; each++) {
+        putchar('\n');
+        if (**each == ' ' || strstr(*each, "\n "))
+            puts(g_strchomp(*each));
+        else
+            print_beside(stdout, "", g_strdelimit(g_strchomp(*each), "\n", ' '));
+    }
+}
+
 /* `group` is a first word, such as "pt", to keep to; or NULL. */
 static void print_overview(FILE *out, const char *group)
 {
     fputs("Usage: tbstats COMMAND [OPTION...]\n\n"
           "Answers questions about the runs that tbemu recorded in a store.\n\nCommands:\n",
           out);
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        g_autofree char *lead = g_strdup_printf("  %-11s ", commands[i]->name);
         if (!group || g_str_has_prefix(commands[i]->name, group))
-            fprintf(out, "  %-11s %s\n", commands[i]->name, commands[i]->summary);
+            print_beside(out, lead, commands[i]->summary);
+    }
     fputs("\nExamples:\n"
           "  tbemu -d tb-stats ./program\n"
           "  tbstats top --by function\n"
           "  tbstats show main\n\n"
-          "`tbstats COMMAND --help` gives a command's options, and `tbstats --version` the "
-          "version.\n",
+          "`tbstats COMMAND --help` gives its options, and `tbstats --version` the version.\n",
           out);
 }
 
 static void print_help(const Command *command, const GArray *options)
 {
-    printf("Usage: tbstats %s [OPTION...]%s%s\n\n%c%s.\n", command->name,
-           command->arguments ? " " : "", command->arguments ? command->arguments : "",
-           g_ascii_toupper(command->summary[0]), command->summary + 1);
-    if (command->help) {
-        g_autofree char *help = g_strchomp(g_strdup(command->help));
-        printf("\n%s\n", help);
-    }
+    printf("Usage: tbstats %s [OPTION...]%s%s\n", command->name, command->arguments ? " " : "",
+           command->arguments ? command->arguments : "");
+    g_autofree char *summary =
+        g_strdup_printf("%c%s.", g_ascii_toupper(command->summary[0]), command->summary + 1);
+    print_paragraphs(summary);
+    print_paragraphs(command->help ? command->help : "");
     puts("\nOptions:");
     for (unsigned i = 0; i < options->len; i++) {
         const GOptionEntry *entry = &g_array_index(options, GOptionEntry, i);
         const char letter[] = {'-', entry->short_name, ',', '\0'};
         g_autofree char *usage = g_strjoin(" ", entry->long_name, entry->arg_description, NULL);
-        printf("  %3s --%-18s %s\n", entry->short_name ? letter : "", usage, entry->description);
+        g_autofree char *lead =
+            g_strdup_printf("  %3s --%-18s ", entry->short_name ? letter : "", usage);
+        print_beside(stdout, lead, entry->description);
     }
     g_autofree char *examples = g_strchomp(g_strdup(command->examples));
     printf("\nExamples:\n%s\n", examples);

@@ -11,7 +11,7 @@ static bool on_screen;
 Progress progress_start(const char *what, uint64_t total)
 {
     bool enabled = isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
-    return (Progress){what, total, g_get_monotonic_time() + QUIET_US, enabled};
+    return (Progress){what, total, g_get_monotonic_time() + QUIET_US, enabled, NULL};
 }
 
 static void append_bar(GString *line, uint64_t done, uint64_t total)
@@ -40,6 +40,19 @@ void progress_update(Progress *progress, uint64_t done)
     on_screen = true;
 }
 
+static int show_life(void *progress)
+{
+    progress_update(progress, 0);
+    return 0;
+}
+
+void progress_watch(Progress *progress, sqlite3 *connection)
+{
+    enum { STEPS_BETWEEN_UPDATES = 10000 };
+    progress->watched = connection;
+    sqlite3_progress_handler(connection, STEPS_BETWEEN_UPDATES, show_life, progress);
+}
+
 void progress_wipe(void)
 {
     if (on_screen)
@@ -49,6 +62,8 @@ void progress_wipe(void)
 
 void progress_end(Progress *progress)
 {
+    if (progress->watched)
+        sqlite3_progress_handler(g_steal_pointer(&progress->watched), 0, NULL, NULL);
     progress->enabled = false;
     progress_wipe();
 }

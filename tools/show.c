@@ -1,6 +1,7 @@
 /* tbstats show: one block, from its source to its host code. */
 #include "base/parse.h"
 #include "base/sort.h"
+#include "base/text.h"
 #include "tools/block_code.h"
 #include "tools/locate.h"
 #include "tools/scope.h"
@@ -83,7 +84,7 @@ static Table *list_translations(const Profile *profile, uint32_t block, Format f
     return table;
 }
 
-/* --- Its code, a line to a row --- */
+/* --- Its code, a line to a row, for CSV and JSON --- */
 
 /* The caller frees it. */
 static char *hex_of(const uint8_t *bytes, size_t size)
@@ -117,7 +118,6 @@ static void add_line(Table *table, const RecConfig *config, const SourceTrail *t
     table_address(table, address);
     table_text(table, line.stage);
     table_text(table, line.text);
-    table_look(table, line.counted ? LOOK_BOLD : remark ? LOOK_FAINT : LOOK_PLAIN);
     table_text(table, remark);
     table_count_if(table, line.counted && config->exec,
                    line.counted ? line.counted->executions : 0);
@@ -141,14 +141,11 @@ static GPtrArray *ops_of(const GArray *ir, unsigned insn)
     return texts;
 }
 
-static Table *list_lines(const BlockCode *code, const RecConfig *config, SourceTrail trail,
-                         const char *title)
+static Table *list_lines(const BlockCode *code, const RecConfig *config, SourceTrail trail)
 {
     Table *table =
-        table_new(TABLE_ROWS, "code", title,
+        table_new(TABLE_ROWS, "code", NULL,
                   "addr stage text role executions samples host_addr bytes " SOURCE_TRAIL_COLUMNS);
-    table_hide(table, "executions bytes " SOURCE_TRAIL_COLUMNS);
-    table_optional(table, "host_addr samples role");
     for (unsigned insn = 0; insn < code->insn_count; insn++) {
         uint64_t address = code->insns[insn].address;
         source_trail_follow(&trail, table, "addr", address);
@@ -169,7 +166,7 @@ static Table *list_lines(const BlockCode *code, const RecConfig *config, SourceT
     return table;
 }
 
-/* --- Its code, side by side --- */
+/* --- Its code as text --- */
 
 /* The texts of one guest instruction's hot host code. The caller frees the array. */
 static GPtrArray *hot_code_of(const BlockCode *code, unsigned insn)
@@ -184,41 +181,98 @@ static GPtrArray *hot_code_of(const BlockCode *code, unsigned insn)
     return texts;
 }
 
-static void add_insn_rows(Table *table, const BlockCode *code, unsigned insn)
+/* From the widest to the narrowest. */
+typedef enum {
+    SIDE_BY_SIDE,
+    GUEST_ABOVE, /* each instruction is a heading over the other stages */
+    STACKED,
+} Arrangement;
+
+enum { STAGES = 3 }; /* after the guest's */
+
+static void add_guest_cells(Table *table, const BlockCode *code, unsigned insn)
 {
-    g_autoptr(GPtrArray) before = ops_of(code->ir, insn);
-    g_autoptr(GPtrArray) after = ops_of(code->ir_opt, insn);
-    g_autoptr(GPtrArray) host = hot_code_of(code, insn);
-    const GPtrArray *stages[] = {before, after, host};
-    unsigned rows = MAX(MAX(before->len, after->len), MAX(host->len, 1));
+    table_address(table, code->insns[insn].address);
+    if (code->insns[insn].samples)
+        table_count(table, code->insns[insn].samples);
+    else
+        table_blanks(table, "samples");
+}
+
+static void add_stacked(Table *table, const BlockCode *code, unsigned insn,
+                        GPtrArray *const *stages)
+{
+    static const char *const names[STAGES] = {"ir", "ir_opt", "host"};
+    add_guest_cells(table, code, insn);
+    table_text(table, "guest");
+    table_text(table, code->guest[insn]);
+    table_look(table, LOOK_BOLD);
+    for (int i = 0; i < STAGES; i++) {
+        for (unsigned row = 0; row < stages[i]->len; row++) {
+            table_blanks(table, "addr samples");
+            table_text(table, row ? "" : names[i]);
+            table_look(table, LOOK_FAINT);
+            table_text(table, stages[i]->pdata[row]);
+        }
+    }
+}
+
+static void add_abreast(Table *table, const BlockCode *code, unsigned insn,
+                        GPtrArray *const *stages, Arrangement arrangement)
+{
+    const ProfileInsn *guest = &code->insns[insn];
+    g_autofree char *samples = g_strdup_printf("  (samples: %s)", text_count(guest->samples).text);
+    if (arrangement == GUEST_ABOVE)
+        table_remark(table, "addr", LOOK_BOLD, "0x%" PRIx64 "  %s%s", guest->address,
+                     code->guest[insn], guest->samples ? samples : "");
+    unsigned rows = MAX(MAX(stages[0]->len, stages[1]->len), MAX(stages[2]->len, 1));
     for (unsigned row = 0; row < rows; row++) {
         if (row)
-            table_text(table, "");
+            table_blanks(table, "addr samples");
         else
-            table_address(table, code->insns[insn].address);
-        if (row || !code->insns[insn].samples)
-            table_text(table, "");
-        else
-            table_count(table, code->insns[insn].samples);
+            add_guest_cells(table, code, insn);
         table_text(table, row ? "" : code->guest[insn]);
-        for (size_t i = 0; i < G_N_ELEMENTS(stages); i++)
+        table_look(table, LOOK_BOLD);
+        for (int i = 0; i < STAGES; i++)
             table_text(table, row < stages[i]->len ? stages[i]->pdata[row] : "");
     }
 }
 
-static Table *lay_side_by_side(const BlockCode *code, const ProfileBlock *block, SourceTrail trail,
-                               const char *title)
+static Table *arrange(const BlockCode *code, SourceTrail trail, const char *title,
+                      Arrangement arrangement)
 {
-    Table *table = table_new(TABLE_ROWS, "code", title, "addr samples guest ir ir_opt host");
-    if (!block->samples)
-        table_hide(table, "samples");
+    Table *table = table_new(TABLE_ROWS, "code", title,
+                             arrangement == STACKED ? "addr samples stage text"
+                                                    : "addr samples guest ir ir_opt host");
+    table_optional(table, "samples");
+    if (arrangement == GUEST_ABOVE)
+        table_hide(table, "addr samples guest");
     if (!code->detail)
         table_hide(table, "ir ir_opt host");
     for (unsigned insn = 0; insn < code->insn_count; insn++) {
+        g_autoptr(GPtrArray) before = ops_of(code->ir, insn);
+        g_autoptr(GPtrArray) after = ops_of(code->ir_opt, insn);
+        g_autoptr(GPtrArray) host = hot_code_of(code, insn);
+        GPtrArray *stages[STAGES] = {before, after, host};
         source_trail_follow(&trail, table, "addr", code->insns[insn].address);
-        add_insn_rows(table, code, insn);
+        if (arrangement == STACKED)
+            add_stacked(table, code, insn, stages);
+        else
+            add_abreast(table, code, insn, stages, arrangement);
     }
     return table;
+}
+
+static Table *arrange_to_fit(const BlockCode *code, SourceTrail trail, uint32_t translation)
+{
+    g_autofree char *title = g_strdup_printf("Translation %u", translation);
+    unsigned width = table_stdout_style(FORMAT_TABLE).width;
+    for (Arrangement arrangement = SIDE_BY_SIDE;; arrangement++) {
+        Table *table = arrange(code, trail, title, arrangement);
+        if (!width || !code->detail || arrangement == STACKED || table_text_width(table) <= width)
+            return table;
+        table_free(table);
+    }
 }
 
 /* NULL if there is none. */
@@ -226,6 +280,7 @@ static Table *list_cold_code(const BlockCode *code)
 {
     g_autoptr(Table) table =
         table_new(TABLE_ROWS, "cold", "Out of line", "addr host_addr host role");
+    table_optional(table, "host_addr");
     for (unsigned i = 0; i < code->host->len; i++) {
         const HostLine *line = &g_array_index(code->host, HostLine, i);
         if (!line->span.cold)
@@ -246,19 +301,15 @@ static void print_block(const Scope *scope, const ProfileTranslation *shown, con
     const Profile *profile = scope->profile;
     const ProfileBlock *block = &profile->blocks[shown->block];
     SourceTrail trail = {.sources = sources, .module = profile_function_of(profile, block)->module};
-    g_autofree char *title = g_strdup_printf("Translation %u", shown->id);
     g_autoptr(Table) about = describe_block(scope, shown, format);
     g_autoptr(Table) translations = list_translations(profile, shown->block, format);
-    g_autoptr(Table) lines = list_lines(code, &profile->config, trail, title);
-    g_autoptr(Table) wide = lay_side_by_side(code, block, trail, title);
-    g_autoptr(Table) cold = list_cold_code(code);
-
-    unsigned width = table_stdout_style(format).width;
-    bool side_by_side = format == FORMAT_TABLE && (!width || table_text_width(wide) <= width);
-    Table *tables[] = {about, translations, side_by_side ? wide : lines,
-                       side_by_side ? cold : NULL};
+    bool as_text = format == FORMAT_TABLE;
+    g_autoptr(Table) lines = as_text ? arrange_to_fit(code, trail, shown->id)
+                                     : list_lines(code, &profile->config, trail);
+    g_autoptr(Table) cold = as_text ? list_cold_code(code) : NULL;
+    Table *tables[] = {about, translations, lines, cold};
     if (!profile->config.jit)
-        table_note(tables[2], "run %d has no IR or host code: record it with tbemu -d tb-stats",
+        table_note(lines, "run %d has no IR or host code: record it with tbemu -d tb-stats",
                    profile->run);
     table_print_all(tables, G_N_ELEMENTS(tables), lines, format);
 }

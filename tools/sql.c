@@ -39,22 +39,6 @@ static void demangle_value(sqlite3_context *context, int count, sqlite3_value **
         sqlite3_result_value(context, values[0]);
 }
 
-static int show_life(void *progress)
-{
-    progress_update(progress, 0);
-    return 0;
-}
-
-static void fill_patiently(Invocation *call, sqlite3_stmt *query, Table *table)
-{
-    enum { STEPS_BETWEEN_UPDATES = 100000 };
-    g_auto(Progress) progress = progress_start("running the query", 0);
-    sqlite3 *connection = store_connection(call->store);
-    sqlite3_progress_handler(connection, STEPS_BETWEEN_UPDATES, show_life, &progress);
-    query_fill(call->store, query, call->format, table);
-    sqlite3_progress_handler(connection, 0, NULL, NULL);
-}
-
 static bool run_sql(Invocation *call, GError **error)
 {
     if (!command_open_store(call, error))
@@ -85,7 +69,9 @@ static bool run_sql(Invocation *call, GError **error)
         sqlite3_bind_int(query, run_parameter, call->run->run);
     }
     g_autoptr(Table) table = table_new(TABLE_ROWS, "rows", NULL, NULL);
-    fill_patiently(call, query, table);
+    g_auto(Progress) progress = progress_start("running the query", 0);
+    progress_watch(&progress, connection);
+    query_fill(call->store, query, call->format, table);
     if (!store_ok(call->store, error))
         return false;
     table_print(table, call->format);

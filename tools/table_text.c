@@ -60,16 +60,12 @@ static void append_wrapped(GString *out, const char *text, unsigned indent, Tabl
                            Look look)
 {
     unsigned room = style.width ? MAX(style.width, indent + NARROWEST_TEXT) - indent : G_MAXUINT;
-    do {
-        const char *end = text_head_end(text, room);
-        const char *space = *end ? memrchr(text, ' ', end + 1 - text) : NULL;
-        end = space && space > text ? space : end;
-        g_autofree char *line = g_strndup(text, end - text);
-        append_styled(out, line, style, look);
+    g_auto(GStrv) lines = text_wrap(text, room);
+    for (char **line = lines; *line; line++) {
+        pad(out, line == lines ? 0 : indent);
+        append_styled(out, *line, style, look);
         end_line(out);
-        text = end + strspn(end, " ");
-        pad(out, *text ? indent : 0);
-    } while (*text);
+    }
 }
 
 static void append_heading(GString *out, const char *heading, TableStyle style)

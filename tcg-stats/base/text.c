@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdbool.h>
+#include <string.h>
 
 /* Format characters include those that reverse the direction of what follows. */
 static bool is_plain(gunichar character)
@@ -56,6 +57,20 @@ const char *text_tail(const char *text, unsigned width)
     for (unsigned left = text_width(text); left > width; text = g_utf8_next_char(text))
         left -= character_width(text);
     return text;
+}
+
+GStrv text_wrap(const char *text, unsigned width)
+{
+    g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
+    do {
+        const char *end = text_head_end(text, width);
+        const char *space = *end ? memrchr(text, ' ', end + 1 - text) : NULL;
+        end = space && space > text ? space : end;
+        g_autofree char *line = g_strndup(text, end - text);
+        g_strv_builder_add(lines, line);
+        text = end + strspn(end, " ");
+    } while (*text);
+    return g_strv_builder_end(lines);
 }
 
 CountText text_count(uint64_t count)

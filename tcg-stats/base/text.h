@@ -14,6 +14,9 @@ unsigned text_width(const char *text);
 /* The end of the longest start, and the start of the longest end, that fits in `width`. */
 const char *text_head_end(const char *text, unsigned width);
 const char *text_tail(const char *text, unsigned width);
+/* The lines that it breaks into, at spaces where it can; at least one. `width` is 2 or more. The
+ * caller frees the vector. */
+GStrv text_wrap(const char *text, unsigned width);
 
 typedef struct {
     char text[sizeof "18,446,744,073,709,551,615"];

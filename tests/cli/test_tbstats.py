@@ -6,6 +6,7 @@ import json
 import os
 import pty
 import re
+import select
 import subprocess
 
 import harness
@@ -165,14 +166,18 @@ class Manners(Recorded):
 
     def test_help(self):
         overview = self.tbstats("--help").stdout
-        for name, *_ in COMMANDS:
-            self.assertIn(f"\n  {name} ", overview)
-            self.assertIn(f"Examples:\n  tbstats {name}", self.tbstats(name, "--help").stdout)
+        names = re.findall(r"^  (\w+(?: \w+)?)  ", overview, re.M)
+        self.assertLessEqual({name for name, *_ in COMMANDS} | {"pt report"}, set(names))
+        for name in names:
+            text = self.tbstats(*name.split(), "--help").stdout
+            self.assertIn(f"  tbstats {name}", text.partition("\nExamples:\n")[2])
+            self.assertLessEqual(max(map(len, (overview + text).splitlines())), 80, name)
 
     def on_terminal(self, *args):
         controller, terminal = pty.openpty()
         env = {"COLUMNS": "80", "TERM": "xterm"}
-        with subprocess.Popen([harness.TBSTATS, *args], cwd=self.dir, stdout=terminal, env=env):
+        with subprocess.Popen([harness.TBSTATS, *args], cwd=self.dir, env=env,
+                              stdout=terminal, stderr=terminal):
             os.close(terminal)
             chunks = []
             try:
@@ -184,11 +189,25 @@ class Manners(Recorded):
         return b"".join(chunks).decode()
 
     def test_a_terminal_gets_colour_and_tables_that_fit(self):
-        for command in (["runs"], ["top"], ["top", "--by", "function"], ["show", "main"]):
+        for command in (*COMMANDS, ["top", "--by", "function"], ["top", "--by", "line"],
+                        ["show", "main"], ["annotate", "main"], ["jit"], ["jit", "--by", "op"]):
             text = self.on_terminal(*command)
             self.assertIn("\033[1m", text)
             self.assertLessEqual(max(map(len, re.sub(r"\033\[\d*m", "", text).splitlines())), 80)
             self.assertNotIn("\033", self.tbstats(*command).stdout)
+
+    def test_long_work_shows_progress(self):
+        wait = "WITH RECURSIVE t(n) AS (VALUES (0) UNION ALL SELECT n FROM t) SELECT max(n) FROM t"
+        controller, terminal = pty.openpty()
+        self.addCleanup(os.close, controller)
+        with subprocess.Popen([harness.TBSTATS, "sql", wait], cwd=self.dir, stderr=terminal,
+                              env={"TERM": "xterm"}) as endless:
+            os.close(terminal)
+            ready, _, _ = select.select([controller], [], [], harness.TIMEOUT)
+            drawn = os.read(controller, 100) if ready else b""
+            endless.kill()
+        self.assertRegex(drawn, rb"^\rrunning the query .\033\[K")
+        self.assertNotIn("running", self.on_terminal("sql", "SELECT 1"))
 
     def test_any_name_stays_plain_text(self):
         name = os.fsdecode(b'="a",\n<script>\033[31m\xff')
