@@ -58,16 +58,23 @@ static void print_beside(FILE *out, const char *lead, const char *text)
         fprintf(out, "%*s%s\n", (int)strlen(lead), line == lines ? lead : "", *line);
 }
 
-/* A paragraph with an indented line keeps its shape, and the others are filled. */
+/* After a blank line. Blank and indented lines keep their shape, and the others are filled. */
 static void print_paragraphs(const char *text)
 {
-    g_auto(GStrv) paragraphs = g_strsplit(text, "\n\n", -1);
-    for (char **each = paragraphs; *each; each++) {
-        putchar('\n');
-        if (**each == ' ' || strstr(*each, "\n "))
-            puts(g_strchomp(*each));
-        else
-            print_beside(stdout, "", g_strdelimit(g_strchomp(*each), "\n", ' '));
+    g_autofree char *trimmed = g_strchomp(g_strdup(text));
+    g_auto(GStrv) lines = g_strsplit(trimmed, "\n", -1);
+    g_autoptr(GString) filled = g_string_new(NULL);
+    fputs(*lines ? "\n" : "", stdout);
+    for (char **line = lines; *line; line++) {
+        if (!g_ascii_isgraph(**line)) {
+            puts(*line);
+            continue;
+        }
+        g_string_append_printf(filled, "%s%s", filled->len ? " " : "", *line);
+        if (!line[1] || !g_ascii_isgraph(*line[1])) {
+            print_beside(stdout, "", filled->str);
+            g_string_truncate(filled, 0);
+        }
     }
 }
 
