@@ -53,12 +53,12 @@ static GArray *options_of(const Command *command)
 static void print_beside(FILE *out, const char *lead, const char *text)
 {
     enum { HELP_WIDTH = 80 };
-    g_auto(GStrv) lines = text_wrap(text, HELP_WIDTH - strlen(lead));
+    g_auto(GStrv) lines = text_wrap(text, HELP_WIDTH - MIN(strlen(lead), HELP_WIDTH / 2));
     for (char **line = lines; *line; line++)
         fprintf(out, "%*s%s\n", (int)strlen(lead), line == lines ? lead : "", *line);
 }
 
-/* After a blank line. Blank and indented lines keep their shape, and the others are filled. */
+/* After a blank line. Indented lines are a list, whose last column wraps; the others are filled. */
 static void print_paragraphs(const char *text)
 {
     g_autofree char *trimmed = g_strchomp(g_strdup(text));
@@ -67,7 +67,9 @@ static void print_paragraphs(const char *text)
     fputs(*lines ? "\n" : "", stdout);
     for (char **line = lines; *line; line++) {
         if (!g_ascii_isgraph(**line)) {
-            puts(*line);
+            const char *gap = g_strrstr(*line, "  ");
+            g_autofree char *lead = g_strndup(*line, gap ? gap + 2 - *line : 0);
+            print_beside(stdout, lead, *line + strlen(lead));
             continue;
         }
         g_string_append_printf(filled, "%s%s", filled->len ? " " : "", *line);

@@ -217,6 +217,20 @@ static void add_stacked(Table *table, const BlockCode *code, unsigned insn,
     }
 }
 
+/* Breaks the few long ops, which would make their whole column wide. Takes the array. */
+static GPtrArray *wrap_ops(GPtrArray *ops)
+{
+    enum { OP_WIDTH = 30 };
+    GPtrArray *texts = g_ptr_array_new_with_free_func(g_free);
+    for (unsigned i = 0; i < ops->len; i++) {
+        g_auto(GStrv) lines = text_wrap(ops->pdata[i], OP_WIDTH);
+        for (char **line = lines; *line; line++)
+            g_ptr_array_add(texts, g_strconcat(line == lines ? "" : "  ", *line, NULL));
+    }
+    g_ptr_array_unref(ops);
+    return texts;
+}
+
 static void add_abreast(Table *table, const BlockCode *code, unsigned insn,
                         GPtrArray *const *stages, Arrangement arrangement)
 {
@@ -252,6 +266,10 @@ static Table *arrange(const BlockCode *code, SourceTrail trail, const char *titl
     for (unsigned insn = 0; insn < code->insn_count; insn++) {
         g_autoptr(GPtrArray) before = ops_of(code->ir, insn);
         g_autoptr(GPtrArray) after = ops_of(code->ir_opt, insn);
+        if (arrangement != STACKED) {
+            before = wrap_ops(before);
+            after = wrap_ops(after);
+        }
         g_autoptr(GPtrArray) host = hot_code_of(code, insn);
         GPtrArray *stages[STAGES] = {before, after, host};
         source_trail_follow(&trail, table, "addr", code->insns[insn].address);

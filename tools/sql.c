@@ -82,7 +82,7 @@ const Command sql_command = {
     .name = "sql",
     .arguments = "QUERY",
     .summary = "query the store's views with SQL",
-    .help = "The views are runs, modules, processes, threads, phases, blocks, translations,\n"
+    .help = "The views include runs, modules, processes, threads, phases, blocks, translations,\n"
             "insns, functions, edges, pt_blocks and pt_gaps. They hold every run; the\n"
             "parameter :run is the one that --run chooses. A function column has the\n"
             "linker's name, and demangle(function) gives the readable one.",

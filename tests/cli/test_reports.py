@@ -24,7 +24,8 @@ def line_marked(mark):
 class Shapes(harness.TestCase):
     def setUp(self):
         super().setUp()
-        self.program = harness.guest("shapes.cc", "-O2", "-g")
+        self.program = self.dir / "shapes"  # a copy is newer than its source, whatever git did
+        shutil.copy(harness.guest("shapes.cc", "-O2", "-g"), self.program)
         self.record(self.program)
 
     def record(self, program, level="all"):
