@@ -3,6 +3,7 @@
 #include "tools/decoder.h"
 #include "tools/export.h"
 #include "tools/linkage.h"
+#include "tools/progress.h"
 
 #include <inttypes.h>
 
@@ -177,9 +178,12 @@ bool export_bolt(const Export *export, GError **error)
     g_autofree bool *calls = export_calling_blocks(profile, edges);
     g_autoptr(GHashTable) labels = g_hash_table_new(NULL, NULL);
     Bolt bolt = {export, module, linkage, decoder, labels, transfers};
-    for (uint32_t i = 0; i < profile->function_count; i++)
+    g_auto(Progress) progress = progress_start("reading functions", profile->function_count);
+    for (uint32_t i = 0; i < profile->function_count; i++) {
+        progress_update(&progress, i);
         if (in_module(&bolt, i))
             find_labels(&bolt, &profile->functions[i]);
+    }
     add_edges(&bolt, edges);
     add_blocks(&bolt, calls);
     put_transfers(&bolt);

@@ -2,6 +2,7 @@
 #include "store/merge.h"
 
 #include "tools/operand.h"
+#include "tools/progress.h"
 
 #include <limits.h>
 #include <sys/stat.h>
@@ -78,10 +79,13 @@ static bool merge_inputs(const GArray *inputs, Table *table, GError **error)
     if (!target)
         return false;
     store_begin(target);
-    for (unsigned i = 0; i < inputs->len; i++)
+    g_auto(Progress) progress = progress_start("merging stores", inputs->len);
+    for (unsigned i = 0; i < inputs->len; i++) {
+        progress_update(&progress, i);
         if (!merge_input(target, &g_array_index(inputs, Input, i), table, error) ||
             !store_ok(target, error))
             return false;
+    }
     return store_commit(target, error);
 }
 
