@@ -1,0 +1,140 @@
+"""tbstats diff, and the repeatable counts that make it a gate."""
+
+import csv
+import io
+import shutil
+import signal
+import sqlite3
+
+import harness
+
+PRIMES = "compare/primes.c"
+
+
+class Diff(harness.TestCase):
+    def record(self, label, program, *args, options=("-d", "tb-stats"), status=0):
+        self.tbemu(*options, "-repeatable", "-label", label, program, *args, status=status)
+
+    def two_inputs(self):
+        program = harness.guest(PRIMES)
+        self.record("small", program, 200)
+        self.record("large", program, 400)
+        return [retired for retired, in self.sql("SELECT retired FROM runs ORDER BY run")]
+
+    def test_repeatable_runs_count_the_same(self):
+        program = harness.guest("compare/fickle.c")
+        self.record("one", program)
+        self.record("two", program)
+        report = self.tbstats_json("diff", "one", "two", "--fail-if", "retired!=0")
+        self.assertEqual(report["changes"], [])
+        self.assertEqual({row["metric"] for row in report["totals"] if row["delta"]} - {"samples"},
+                         set())
+        for _ in range(3):
+            self.tbemu("-d", "tb-stats", program)
+        self.assertGreater(self.sql("SELECT count(DISTINCT retired) FROM runs")[0][0], 2)
+
+    def test_a_jit_change_is_compared_by_block(self):
+        program = harness.guest(PRIMES)
+        self.record("slow", program, options=("-d", "tb-stats", "-jit", "regs=3"))
+        self.record("fast", program)
+        report = self.tbstats_json("diff", "slow", "fast", "-n", "0")
+        self.assertEqual([(run["by"], run["unmatched"]) for run in report["runs"]],
+                         [("block", 0)] * 2)
+        totals = {row["metric"]: row for row in report["totals"]}
+        self.assertEqual(totals["retired"]["delta"], 0)
+        self.assertLess(totals["hg"]["b"], totals["hg"]["a"])
+        for metric, query in {
+                "host_bytes": "sum(host_bytes) FROM blocks",
+                "blocks": "count(*) FROM blocks",
+                "cost": "sum(executions * (host_bytes - cold_bytes)) FROM translations",
+                "weighted_fills": "sum(executions * fills) FROM translations"}.items():
+            self.assertEqual([(totals[metric]["a"],), (totals[metric]["b"],)],
+                             self.sql(f"SELECT {query} GROUP BY run"), metric)
+        deltas = [row["delta"] for row in report["changes"]]
+        self.assertEqual(sum(deltas), totals["cost"]["delta"])
+        self.assertEqual(deltas, sorted(deltas, key=abs, reverse=True))
+        first = report["changes"][0]
+        self.assertEqual(self.sql("SELECT addr, host_bytes FROM blocks WHERE run = 1 AND block = ?",
+                                  first["block_a"]),
+                         [(int(first["addr"], 16), first["host_bytes_a"])])
+
+    def test_two_builds_are_compared_by_function(self):
+        text = """
+            static volatile int sum;
+            __attribute__((noinline)) static void add(int n, int step) {
+                for (int i = 0; i < n; i += step) sum += i;
+            }
+            static void inlined(void) { for (int i = 0; i < 3000; i++) sum++; }
+            int main(int argc, char **argv) { add(argc * 5000, 1); inlined(); return 0; }"""
+        self.record("O0", self.build("plain.c", text, "-O0", "-static"))
+        fast = self.build("fast.c", text, "-O3", "-static")
+        self.assertIn("add.constprop.0", harness.symbols(fast))
+        self.record("O3", fast)
+        report = self.tbstats_json("diff", "O0", "O3")
+        changes = {row["function"]: row for row in report["changes"]}
+        self.assertEqual((changes["add"]["only_in"], changes["inlined"]["only_in"]), (None, "A"))
+        self.assertEqual([(changes["add"]["retired_a"],), (changes["add"]["retired_b"],)], self.sql(
+            "SELECT retired FROM functions WHERE function IN ('add', 'add.constprop.0')"
+            " ORDER BY run"))
+        total = self.sql("SELECT retired FROM runs WHERE run = 1")[0][0]
+        self.assertEqual(report["runs"][0]["by"], "function")
+        self.assertAlmostEqual(report["runs"][0]["unmatched"],
+                               100 * changes["inlined"]["retired_a"] / total, delta=0.1)
+
+    def test_nameless_functions_of_two_builds_are_not_paired(self):
+        for limit in 1000, 1001:
+            text = f"int main(void) {{ for (volatile int i = 0; i < {limit}; i++); return 0; }}"
+            self.record(f"to-{limit}", self.build("stripped.c", text, "-static", "-s"))
+        self.assertEqual([run["unmatched"] for run in self.tbstats_json("diff", 1, 2)["runs"]],
+                         [100, 100])
+
+    def test_gates(self):
+        small, large = self.two_inputs()
+        percent = 100 * (large - small) // small
+        for condition, status in {
+                f"retired>+{percent}%": 3, f"retired > {percent + 1}%": 0,
+                f"retired>+{large - small}": 0, f"retired>=+{large - small}": 3,
+                "retired<-1%": 0, "retired!=0": 3, "invalidations>0%": 0, "h/g>+900%": 0,
+                "retired": 2, "retired>": 2, "retired>5": 2, "retired>+nan": 2, "retired=>1%": 2,
+                "retired>+2%%": 2, ">+2%": 2}.items():
+            with self.subTest(condition):
+                result = self.tbstats("diff", 1, 2, "--fail-if", condition, status=status)
+                self.assertEqual(bool(result.stderr), bool(status))
+        result = self.tbstats("diff", 2, 1, "--fail-if", "retired>+2%", "--fail-if", "retired<-2%",
+                              "--format", "csv", status=3)
+        self.assertEqual(result.stderr, "tbstats: --fail-if 'retired<-2%' tripped: "
+                                        f"retired went from {large} to {small}\n")
+        self.assertEqual(next(csv.DictReader(io.StringIO(result.stdout)))["function"], "is_prime")
+        self.tbstats("diff", 1, 2, "--function", "_start", "--fail-if", "retired!=0")
+        self.assertIn("did you mean 'retired'",
+                      self.tbstats("diff", 1, 2, "--fail-if", "retierd>0", status=2).stderr)
+
+    def test_a_gate_refuses_what_it_cannot_judge(self):
+        program = harness.guest(PRIMES)
+        self.record("whole", program)
+        self.record("crashed", program, -1, status=-signal.SIGABRT)
+        self.record("uncounted", program, options=("-d", "tb-stats:jit"))
+        self.record("killed", self.build("killed.c", "#include <signal.h>\n"
+                                         "int main(void) { return raise(SIGKILL); }"),
+                    status=-signal.SIGKILL)
+        for label, cause in {"crashed": "signal 6", "uncounted": "tbemu -d tb-stats",
+                             "killed": "needs complete runs"}.items():
+            for runs in ("whole", label), (label, "whole"):
+                self.tbstats("diff", *runs)
+                result = self.tbstats("diff", *runs, "--fail-if", "retired>+2%", status=1)
+                self.assertIn(cause, result.stderr)
+
+    def test_naming_runs(self):
+        self.two_inputs()
+        shutil.copy(self.store, self.dir / "me@host.db")
+        with sqlite3.connect(self.store) as db:
+            db.execute("UPDATE run_rows SET label = 'v@1' WHERE run = 1")
+        for text, store, run in [("me@host.db", "me@host.db", 2),
+                                 ("me@host.db@small", "me@host.db", 1),
+                                 ("tb-stats.db@v@1", harness.STORE, 1), ("v@1", harness.STORE, 1),
+                                 ("@large", harness.STORE, 2)]:
+            side = self.tbstats_json("diff", text, 1)["runs"][0]
+            self.assertEqual((side["store"], side["run"]), (store, run))
+        self.assertIn("absent.db: No such file",
+                      self.tbstats("diff", "absent.db@1", 1, status=1).stderr)
+        self.assertIn("no run has the number", self.tbstats("diff", 1, 9, status=1).stderr)
