@@ -110,14 +110,14 @@ class Reports(DataCase):
     def test_classes_cover_every_load_and_store_that_objdump_shows(self):
         listing = self.command(harness.CROSS + "objdump", "-d", self.program).stdout
         kinds = {int(address, 16): kind for address, kind in re.findall(
-            r"^ *([0-9a-f]+):\t[0-9a-f ]+\tf?([ls])[bhwd]u?\t", listing, re.M)}
+            r"^ *([0-9a-f]+):\t[0-9a-f ]+\tf?(amo|[ls](?=[bhwd]u?\t))", listing, re.M)}
         expected = collections.Counter()
         for address, executions in self.sql("SELECT addr, executions FROM insns "
                                             "WHERE module = 'truth'"):
             expected[kinds.get(address)] += executions
         classes = self.counts("class")
         self.assertEqual([sum(column) for column in zip(*classes.values())],
-                         [expected["l"], expected["s"]])
+                         [expected["l"] + expected["amo"], expected["s"] + expected["amo"]])
         self.assertEqual(classes.keys(),
                          {"named", "inferred", "save", "spill", "constant", "unknown"})
         self.assertEqual([sum(column) for column in zip(*self.counts("reason").values())],
@@ -164,6 +164,22 @@ class Reports(DataCase):
                                                        "csv").stdout))
         self.assertIn(("struct text", "0", "30"),
                       [(row["type"], row["reads"], row["writes"]) for row in rows])
+
+    def test_annotate(self):
+        text = self.tbstats("annotate", "--vars", "add").stdout
+        self.assertRegex(text, r"ld +\w+, ?8\(a0\) +\{ vm->sp, struct vm \}")
+        self.assertIn("{ restore ra }", self.tbstats("annotate", "--vars", "use_stack").stdout)
+
+    def test_text_alone_shortens_templates(self):
+        self.record(self.build("long.cc", """
+            template <typename A, typename B> struct Both { volatile A a; volatile B b; };
+            Both<unsigned long long, Both<char, char> *> large;
+            Both<int, int> small;
+            int main() { return large.a + small.b; }"""))
+        text = self.tbstats("data", "--by", "field").stdout
+        self.assertIn("Both<...>.a", text)
+        self.assertIn("Both<int, int>.b", text)
+        self.assertIn("Both<long long unsigned int, Both<char, char>*>.a", self.counts("field"))
 
     def test_mistakes(self):
         for args, status, message in [

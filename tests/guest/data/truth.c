@@ -164,6 +164,9 @@ APART void use_globals(long row, long column)
     WRITE("history", history[column], 1);
     WRITE("grid.cells[][]", grid.cells[row][column], 1);
     WRITE("grid.width", grid.width, 5);
+    tally_up(&tallies[__COUNTER__], "grid.width", 0);
+    tally_up(&tallies[__COUNTER__], "grid.width", 1);
+    __atomic_fetch_add(&grid.width, 1, __ATOMIC_RELAXED);
     bump(&grid.corners[column]);
     WRITE("per_thread", per_thread, 3);
     bump(&thread_meta);
