@@ -8,7 +8,7 @@
 #define FROM(file) ".incbin \"tools/page/" file "\"\n"
 #define EMBED(name, files)                                                        \
     __asm__(".pushsection .rodata\n" #name ":\n" files ".byte 0\n.popsection\n"); \
-    extern const char name[]
+    extern const char(name)[]
 
 EMBED(page_frame, FROM("page.html"));
 EMBED(page_style, FROM("page.css"));

@@ -183,11 +183,12 @@ static bool render_block(const Page *page, CodeReader *reader, Listed *listed, G
     return true;
 }
 
-/* The greater of its shares of instructions and of time, in 2^-62ths. */
+/* The greater of its shares of instructions and of time, in 2^-62ths. One sample alone may be
+ * chance, and counts for nothing. */
 static uint64_t heat_of(const Scope *scope, const ProfileBlock *block)
 {
     double retired = (double)block->retired / (double)MAX(scope->run_retired, 1);
-    double time = (double)block->samples / (double)MAX(scope->run_samples, 1);
+    double time = (double)(MAX(block->samples, 1) - 1) / (double)MAX(scope->run_samples, 1);
     return (uint64_t)(MAX(retired, time) * 0x1p62);
 }
 

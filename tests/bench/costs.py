@@ -67,9 +67,10 @@ class Costs:
         self.memory("peak memory on cc1: stats / qemu",
                     [word.replace("{store}", store) for word in STATS] + cc1, QEMU + cc1, "1.5x")
         page = self.scratch / "cc1.html"
-        for query, arguments, target in [
-                ("top", [], "300 ms"), ("show", ["main"], "300 ms"), ("jit", [], ""),
-                ("jit --by opcode", [], ""), ("html", ["-o", str(page)], "5000 ms")]:
+        queries: list[tuple[str, list[str], str]] = [
+            ("top", [], "300 ms"), ("show", ["main"], "300 ms"), ("jit", [], ""),
+            ("jit --by opcode", [], ""), ("html", ["-o", str(page)], "5000 ms")]
+        for query, arguments, target in queries:
             command = [str(BUILD / "tbstats"), *query.split(), *arguments, "-i", store]
             best = min(measure(command).wall for _ in range(self.runs))
             lone_row(f"cc1 store: tbstats {query}", 1000 * best, "ms", target)

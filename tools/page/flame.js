@@ -137,8 +137,9 @@ class FlameGraph {
         this.frames.style.height = `${(placed[placed.length - 1][1] + 1) * FRAME_HEIGHT}px`;
 
         const open = focus.parent && this.opener(focus.module, focus.addr);
-        fill(this.status,
-            this.search.value && `${share(this.matched(), data.flame.total)} is under a match `,
+        const matched = `${share(this.matched(), data.flame.total)}` +
+            `${data.flame.leftOut ? ' or more' : ''} is under a match `;
+        fill(this.status, this.search.value && matched,
             open && el('button', {onclick: open}, 'Open its code'));
     }
 }

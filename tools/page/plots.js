@@ -3,13 +3,18 @@
 /* exported coveragePlot, scatterPlot */
 
 // A scale takes a value to a fraction of its axis, and has the values of its ticks.
-function logScale(values, multiples = [1]) {
+function logScale(values) {
     const [least, most] = [Math.min(...values), Math.max(...values)];
-    const low = Math.floor(Math.log10(least));
-    const high = Math.max(Math.log10(most) + 0.05, low + 1);
-    const ticks = Array.from({length: Math.floor(high) - low + 1}, (_, i) => 10 ** (low + i))
-        .flatMap(power => multiples.map(each => each * power)).filter(tick => tick <= 10 ** high);
-    return {ticks, label: brief, at: value => (Math.log10(value) - low) / (high - low)};
+    const multiples = most / least > 1000 ? [1] : [1, 2, 5];
+    const rounds = Array.from({length: 30}, (_, i) => 10 ** (i - 9))
+        .flatMap(power => multiples.map(each => each * power));
+    const low = rounds.filter(each => each <= least).pop();
+    const high = Math.max(most * 1.15, low * 10);
+    return {
+        ticks: rounds.filter(each => each >= low && each <= high),
+        label: brief,
+        at: value => Math.log(value / low) / Math.log(high / low),
+    };
 }
 
 const PERCENT_SCALE = {
@@ -74,7 +79,7 @@ function coveragePlot() {
 // line across, as {y, label}. Both axes are logarithmic.
 function scatterPlot(points, {level, xTitle, yTitle}) {
     const x = logScale(points.map(point => point.x));
-    const y = logScale([...points, ...(level ? [level] : [])].map(point => point.y), [1, 2, 5]);
+    const y = logScale([...points, ...(level ? [level] : [])].map(point => point.y));
     const heaviest = Math.max(...points.map(point => point.weight)) || 1;
     const mark = (px, py, point) => hoverable(
         svg(`circle.point.${point.weight ? 'weighted' : ''}.${point.open ? 'opens' : ''}`, {

@@ -118,8 +118,11 @@ function overviewSection() {
 
 function functionSection() {
     const probes = [data.flame && 'calls', data.pt && 'the trace'].filter(Boolean).join(' and ');
+    const listed = functionTable.rows.length;
+    const which = listed < summary.functions
+        ? `, for the hottest ${count(listed)} of ${count(summary.functions)}` : '';
     return [
-        panel('Share of instructions beside share of time', data.top_function.command,
+        panel(`Share of instructions beside share of time${which}`, data.top_function.command,
             functionTable.element,
             note('A heading sorts, and a row opens to its source, guest code and host code. ' +
                 'coverage, the share of instructions, is counted; time is sampled' +
@@ -168,7 +171,8 @@ function translationPlot() {
             level: {y: Math.max(summary.hg, 1), label: 'all the code'},
         }),
         note(`The ${plural(rows.length, 'hottest block')}. Those to the upper right are both hot ` +
-            'and large. Orange ones were sampled, and grow with their time. A click opens one.'));
+            'and large. Orange ones were sampled, and grow with their time. A click opens one. ' +
+            'An h/g under 1 is drawn at 1.'));
 }
 
 function translationSection() {
