@@ -79,17 +79,23 @@ static int go_to(Writer *writer, uint64_t address)
     return place.line;
 }
 
+/* The format lets a last 0 be left out, but callgrind_annotate then trips over it. */
+static void put_costs(const Export *export, uint64_t retired, uint64_t samples)
+{
+    fprintf(export->out, " %" PRIu64, retired);
+    if (export->profile->config.sample_hz)
+        fprintf(export->out, " %" PRIu64, samples);
+    fputc('\n', export->out);
+}
+
 static void put_insn(const ProfileInsn *insn, void *context)
 {
     Writer *writer = context;
-    FILE *out = writer->export->out;
     if (!insn->executions && !insn->samples)
         return;
     int line = go_to(writer, insn->address);
-    fprintf(out, "0x%" PRIx64 " %d %" PRIu64, insn->address, line, insn->executions);
-    if (insn->samples)
-        fprintf(out, " %" PRIu64, insn->samples);
-    fputc('\n', out);
+    fprintf(writer->export->out, "0x%" PRIx64 " %d", insn->address, line);
+    put_costs(writer->export, insn->executions, insn->samples);
     writer->retired += insn->executions;
     writer->samples += insn->samples;
 }
@@ -124,9 +130,9 @@ static void put_call(Writer *writer, const CallArc *arc)
     uint64_t address = site ? site->from.address : functions[arc->caller].address;
     int line = go_to(writer, address);
     SourcePlace callee = put_function(writer, true, &functions[arc->callee]);
-    fprintf(writer->export->out,
-            "calls=%" PRIu64 " 0x%" PRIx64 " %d\n0x%" PRIx64 " %d %" PRIu64 "\n", arc->calls,
-            functions[arc->callee].address, callee.line, address, line, arc->inclusive);
+    fprintf(writer->export->out, "calls=%" PRIu64 " 0x%" PRIx64 " %d\n0x%" PRIx64 " %d", arc->calls,
+            functions[arc->callee].address, callee.line, address, line);
+    put_costs(writer->export, arc->inclusive, 0);
 }
 
 /* --- The file --- */
@@ -160,10 +166,8 @@ static void put_functions(Writer *writer)
             if (tree->arcs[arc].caller == i && tree->arcs[arc].calls)
                 put_call(writer, &tree->arcs[arc]);
     }
-    fprintf(export->out, "\ntotals: %" PRIu64, writer->retired);
-    if (profile->config.sample_hz)
-        fprintf(export->out, " %" PRIu64, writer->samples);
-    fputc('\n', export->out);
+    fputs("\ntotals:", export->out);
+    put_costs(export, writer->retired, writer->samples);
 }
 
 bool export_callgrind(const Export *export, GError **error)

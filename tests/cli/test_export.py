@@ -55,6 +55,7 @@ class Callgrind(ExportCase):
         self.tbemu("-calls", harness.guest(PRIMES))
         text = self.export("callgrind")
         self.assertIn("calls=200 ", text)
+        self.assertEqual({len(line.split()) for line in re.findall("^0x.*", text, re.M)}, {4})
         self.assertEqual(self.annotate()["PROGRAM TOTALS"], self.retired())
         rows = self.annotate("--inclusive=yes", "--auto=no")
         self.assertEqual(costs_of(rows, "_start"), [self.retired()])
