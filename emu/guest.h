@@ -5,7 +5,7 @@
 #define EMU_GUEST_H
 
 #include "base/error.h"
-#include "ir/ir.h"
+#include "naming/abi.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -28,6 +28,7 @@ enum { GUEST_MAX_SIGNAL_FRAME = 8192 };
 
 typedef struct {
     const IrGuest *ir;
+    const Abi *abi;
     uint16_t machine; /* e_machine */
     const char *default_sysroot;
     void (*set_clock)(uint64_t (*now)(void));

@@ -12,7 +12,7 @@
 
 Settings settings;
 
-enum { TRACE_RATE = 10000, MAX_RATE = 100000 };
+enum { TRACE_RATE = 2000, MAX_RATE = 100000 };
 
 static bool copy_setting(char *setting, size_t room, const char *value, GError **error)
 {
@@ -201,6 +201,12 @@ static bool set_bbv(Launch *launch, const char *value, GError **error)
     return parse_number(value, 1, INT64_MAX, &launch->record.bbv, error);
 }
 
+static bool set_values(Launch *launch, const char *value, GError **error)
+{
+    launch->pt = launch->pt ? launch->pt : "soft";
+    return rec_values_parse(value, &launch->record.values, error);
+}
+
 static bool set_jit(Launch *launch, const char *value, GError **error)
 {
     if (!is_help(value))
@@ -255,6 +261,8 @@ static const Option options[] = {
     {"calls", NULL, NULL, "also record indirect targets and call stacks", .apply = set_calls},
     {"bbv", "N", NULL, "also record a block vector every N instructions", .apply = set_bbv},
     {"pt", "MODE,...", NULL, "trace blocks: auto, hw, soft, trap or external", TEXT(pt)},
+    {"vartrace", "KIND,...", NULL, "trace args, returns, reads, writes, locals or regs",
+     .apply = set_values},
     {"jit", "KEY=VALUE,...", NULL, "tune the JIT; '-jit help' lists the keys", .apply = set_jit},
     {"one-insn-per-tb", NULL, "QEMU_ONE_INSN_PER_TB", "one guest instruction in each block",
      .flag = &settings.one_insn},
@@ -352,7 +360,7 @@ static bool settle_recording(Launch *launch, GError **error)
     RecConfig *record = &launch->record;
     if (launch->pt && !trace_config_parse(launch->pt, &record->pt, &launch->pt_note, error))
         return false;
-    bool follows = record->calls || record->bbv;
+    bool follows = record->calls || record->bbv || record->values.kinds;
     if ((launch->pt || follows) && !launch->statistics)
         launch->statistics = record->jit = record->exec = true;
     record->exec |= follows;
@@ -361,12 +369,15 @@ static bool settle_recording(Launch *launch, GError **error)
         idle = launch->rate != OPTIONS_DEFAULT_RATE ? "-sample" : idle;
         return !idle || fail_usage(error, "%s needs -d tb-stats, or nothing is recorded", idle);
     }
+    bool registers = record->values.kinds & 1U << REC_VALUE_REGS;
     if (launch->rate != OPTIONS_DEFAULT_RATE)
         record->sample_hz = (uint32_t)launch->rate;
     else if (record->pt.source == REC_PT_SOFT || record->pt.source == REC_PT_TRAP)
         record->sample_hz = TRACE_RATE;
-    else if (record->jit && record->exec)
+    else if ((record->jit && record->exec) || registers)
         record->sample_hz = SAMPLER_CPU_CLOCK_RATE;
+    if (registers && !record->sample_hz)
+        return fail_usage(error, "-vartrace regs needs time samples, and -sample 0 gives none");
     if (!launch->store)
         launch->store = STORE_DEFAULT_PATH;
     return true;

@@ -14,6 +14,7 @@
     X(diff)         \
     X(order)        \
     X(data)         \
+    X(vars)         \
     X(export)       \
     X(html)         \
     X(merge)        \

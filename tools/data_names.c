@@ -58,6 +58,11 @@ void data_names_free(DataNames *names)
     g_free(names);
 }
 
+const Abi *data_names_abi(const DataNames *names)
+{
+    return names->abi;
+}
+
 Namer *data_names_module(DataNames *names, uint32_t index)
 {
     Module *module = &names->modules[index];

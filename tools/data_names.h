@@ -15,6 +15,8 @@ DataNames *data_names_new(const Profile *profile, const StoreRun *run, GError **
 void data_names_free(DataNames *names);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DataNames, data_names_free)
 
+const Abi *data_names_abi(const DataNames *names);
+
 /* NULL for anonymous code, and if the file cannot be used. */
 Namer *data_names_module(DataNames *names, uint32_t index);
 

@@ -2,6 +2,7 @@
 
 #include "emu/linux/access.h"
 #include "emu/linux/syscall.h"
+#include "emu/riscv/psabi.h"
 #include "emu/riscv/riscv.h"
 
 #include <elf.h>
@@ -233,6 +234,7 @@ static void leave_handler(const void *memory, IrCpu *cpu, SignalContext *context
 
 const Guest riscv_linux = {
     .ir = &riscv_guest,
+    .abi = &riscv_abi,
     .machine = EM_RISCV,
     .default_sysroot = "/etc/qemu-binfmt/riscv64",
     .set_clock = riscv_set_clock,

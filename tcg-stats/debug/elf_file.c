@@ -36,6 +36,14 @@ ElfFile *elf_file_open(const char *path, GError **error)
     return file;
 }
 
+void elf_file_drop_descriptor(ElfFile *file)
+{
+    if (file && file->own_fd >= 0 && elf_cntl(file->elf, ELF_C_FDREAD) == 0) {
+        close(file->own_fd);
+        file->own_fd = -1;
+    }
+}
+
 void elf_file_free(ElfFile *file)
 {
     if (!file)

@@ -16,6 +16,8 @@ typedef struct {
 ElfFile *elf_file_open(const char *path, GError **error);
 /* `fd` stays the caller's, and must outlive the result. */
 ElfFile *elf_file_borrow(int fd, const char *path, GError **error);
+/* Closes its own descriptor, if it has one; the contents stay in memory. `file` may be NULL. */
+void elf_file_drop_descriptor(ElfFile *file);
 void elf_file_free(ElfFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfFile, elf_file_free)
 

@@ -113,3 +113,23 @@ uint64_t ir_eval_int(const IrOp *op, uint64_t a, uint64_t b, uint64_t c)
     unsigned width = op->type == IR_I32 ? 32 : 64;
     return low_bits(compute(op, low_bits(a, width), low_bits(b, width), c, width), width);
 }
+
+uint64_t ir_eval_atomic(IrAtomic atomic, bool narrow, uint64_t old, uint64_t operand)
+{
+    static const IrOp updates[IR_ATOMIC_COUNT] = {
+        [IR_ATOMIC_ADD] = {IR_ADD, IR_I64},
+        [IR_ATOMIC_AND] = {IR_AND, IR_I64},
+        [IR_ATOMIC_OR] = {IR_OR, IR_I64},
+        [IR_ATOMIC_XOR] = {IR_XOR, IR_I64},
+        [IR_ATOMIC_MIN] = {IR_PICK, IR_I64, IR_LT},
+        [IR_ATOMIC_MAX] = {IR_PICK, IR_I64, IR_GT},
+        [IR_ATOMIC_MINU] = {IR_PICK, IR_I64, IR_LTU},
+        [IR_ATOMIC_MAXU] = {IR_PICK, IR_I64, IR_GTU},
+    };
+    /* Sign extension keeps both the signed and the unsigned order of 32-bit values. */
+    if (narrow) {
+        old = (int32_t)old;
+        operand = (int32_t)operand;
+    }
+    return atomic == IR_ATOMIC_SWAP ? operand : ir_eval_int(&updates[atomic], old, operand, 0);
+}

@@ -33,24 +33,10 @@ static bool compare_and_swap(IrType type, uint64_t address, uint64_t old, uint64
 
 static uint64_t update_atomically(const IrOp *op, uint64_t address, uint64_t operand)
 {
-    static const IrOp updates[IR_ATOMIC_COUNT] = {
-        [IR_ATOMIC_ADD] = {IR_ADD, IR_I64},
-        [IR_ATOMIC_AND] = {IR_AND, IR_I64},
-        [IR_ATOMIC_OR] = {IR_OR, IR_I64},
-        [IR_ATOMIC_XOR] = {IR_XOR, IR_I64},
-        [IR_ATOMIC_MIN] = {IR_PICK, IR_I64, IR_LT},
-        [IR_ATOMIC_MAX] = {IR_PICK, IR_I64, IR_GT},
-        [IR_ATOMIC_MINU] = {IR_PICK, IR_I64, IR_LTU},
-        [IR_ATOMIC_MAXU] = {IR_PICK, IR_I64, IR_GTU},
-    };
-    /* Sign extension keeps both the signed and the unsigned order of 32-bit values. */
     bool narrow = op->type == IR_I32;
-    if (narrow)
-        operand = (int32_t)operand;
     for (;;) {
         uint64_t old = load(address, narrow ? IR_S32 : IR_U64);
-        uint64_t fresh =
-            op->aux == IR_ATOMIC_SWAP ? operand : ir_eval_int(&updates[op->aux], old, operand, 0);
+        uint64_t fresh = ir_eval_atomic(op->aux, narrow, old, operand);
         if (compare_and_swap(op->type, address, old, fresh))
             return narrow ? (uint32_t)old : old;
     }

@@ -109,9 +109,12 @@ Region *compile_region(JitThread *thread, bool promoted)
     optimise(jit);
     plan(jit, promoted);
     plan_probes(jit, &report);
+    plan_values(jit, report.first_id);
     Region *region = emit(jit, &report);
     if (thread->rec)
         rec_region(thread->rec, &report);
+    if (jit->work.watches.count)
+        rec_sites(jit->config.recorder, jit->work.watches.sites, jit->work.watches.count);
     if (jit->config.hooks.translated)
         jit->config.hooks.translated(&report);
     publish(jit, region);

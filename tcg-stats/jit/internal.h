@@ -114,6 +114,8 @@ typedef struct {
     RecEdge edges[MAX_EDGES];
     uint8_t *packed_free;
     uint8_t packed[2 * (24 * IR_MAX_OPS + 32 * IR_MAX_BLOCKS)];
+    X86Watches watches;
+    RecWord arguments[IR_MAX_BLOCKS][REC_MAX_WORDS], results[IR_MAX_BLOCKS][REC_MAX_WORDS];
 } Work;
 
 struct Jit {
@@ -135,8 +137,11 @@ struct JitThread {
     RecThread *rec;
     uint32_t mode; /* that its jump table and return stack are for */
     atomic_bool in_code, interrupted;
-    bool polled;   /* it stopped at a poll */
-    JitExit fault; /* otherwise, what stopped it */
+    atomic_bool must_stop; /* its poll was tripped for more than a record of its registers */
+    bool owes_registers;
+    const uint8_t *recorded_at; /* the poll where it last gave them, until the next tick */
+    bool polled;                /* it stopped at a poll */
+    JitExit fault;              /* otherwise, what stopped it */
 };
 
 /* cache.c: memory. */
@@ -182,6 +187,13 @@ void form_region(Jit *jit, Block *head);
 /* probes.c: adds counters and markers to work.plan, and the edges to `region`. */
 void plan_probes(Jit *jit, RecRegion *region);
 
+/* values.c */
+void plan_values(Jit *jit, uint32_t first_id);
+/* At a tick: if registers are traced, makes the thread fault at its next poll. */
+void request_registers(JitThread *thread, const uint8_t *host_pc);
+/* At a poll's fault. True if the thread only owed its registers, and may go on. */
+bool record_registers(JitThread *thread, void *context);
+
 /* compile.c: the pipeline, from work.func and work.blocks to the head's new region. */
 Region *compile_region(JitThread *thread, bool promoted);
 
@@ -192,6 +204,7 @@ void jit_unlock(Jit *jit);
 void stop_threads(Jit *jit);
 /* Empties the jump table and the return stack of a thread that is not in generated code. */
 void forget_code(JitThread *thread);
+void protect_poll(JitThread *thread);
 void rearm_poll(JitThread *thread);
 
 /* run.c */

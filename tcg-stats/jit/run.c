@@ -146,8 +146,10 @@ static bool unwind(JitThread *thread, JitExit *exit)
         *exit = (JitExit){.kind = JIT_EXIT_CAUSE, .cause = frame->cause, .address = address};
         return true;
     }
-    if (thread->polled)
+    if (thread->polled) {
+        thread->must_stop = false;
         rearm_poll(thread);
+    }
     *exit = thread->fault;
     return !thread->polled;
 }

@@ -9,10 +9,11 @@ static bool in_page(const void *address, const X86Frame *frame, ptrdiff_t offset
 /* A marker that met the end of its buffer, or a `ptwrite` that the processor lacks. */
 static bool finish_marker(JitThread *thread, const siginfo_t *info, void *context)
 {
-    uint32_t payload;
+    uint64_t payload;
+    unsigned size = info->si_signo == SIGILL ? x86_context_ptwrite(context, &payload) : 0;
     thread->frame->cursor = x86_context_cursor(context);
-    if (info->si_signo == SIGILL && x86_context_ptwrite(context, &payload))
-        rec_trace_ptwrite(thread->rec, payload, sizeof payload);
+    if (size)
+        rec_trace_ptwrite(thread->rec, payload, size);
     else if (info->si_signo == SIGILL || !rec_trace_fault(thread->rec, info->si_addr))
         return false;
     x86_context_set_cursor(context, thread->frame->cursor);
@@ -36,6 +37,8 @@ bool jit_handle_fault(JitThread *thread, const siginfo_t *info, void *context)
     if (info->si_signo == SIGILL)
         return false;
     thread->polled = in_page(info->si_addr, thread->frame, -X86_PAGE);
+    if (thread->polled ? record_registers(thread, context) : x86_context_skip_peek(context))
+        return true;
     thread->fault = (JitExit){.kind = JIT_EXIT_FAULT,
                               .signal = info->si_signo,
                               .code = info->si_code,
@@ -50,6 +53,7 @@ void jit_sample(JitThread *thread, void *context)
         return;
     const Jit *jit = thread->jit;
     const uint8_t *pc = x86_context_pc(context), *cursor = thread->frame->cursor;
+    request_registers(thread, pc);
     if (!cache_has(&jit->cache, pc) || pc < jit->cache.areas[0].base) {
         if (cache_has(&jit->cache, pc) && x86_stub_has_cursor(jit->x86, pc))
             cursor = x86_context_cursor(context);

@@ -141,11 +141,18 @@ void jit_unlock(Jit *jit)
     pthread_mutex_unlock(&jit->lock);
 }
 
-/* A thread that leaves by another way first meets the poll later, and that is harmless. */
-static void trip_poll(const JitThread *thread)
+void protect_poll(JitThread *thread)
 {
-    if (thread->in_code)
-        mprotect(poll_page(thread), X86_PAGE, PROT_NONE);
+    mprotect(poll_page(thread), X86_PAGE, PROT_NONE);
+}
+
+/* A thread that leaves by another way first meets the poll later, and that is harmless. */
+static void trip_poll(JitThread *thread)
+{
+    if (thread->in_code) {
+        thread->must_stop = true;
+        protect_poll(thread);
+    }
 }
 
 void rearm_poll(JitThread *thread)

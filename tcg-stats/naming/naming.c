@@ -11,6 +11,8 @@ Namer *namer_open(const Abi *abi, const char *path, const char *build_id, const 
         dwarf_file_free(file);
         return NULL;
     }
+    elf_file_drop_descriptor(file->module);
+    elf_file_drop_descriptor(file->separate);
     Namer *namer = g_new(Namer, 1);
     *namer = (Namer){.abi = abi,
                      .file = file,

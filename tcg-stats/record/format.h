@@ -12,7 +12,7 @@
 
 #include <stdatomic.h>
 
-#define REC_MAGIC "tcg-stats log 2"
+#define REC_MAGIC "tcg-stats log 3"
 
 enum { REC_PAGE = 4096, REC_ALIGN = 8, REC_MODULE_SLOTS = 2048 };
 
@@ -59,8 +59,8 @@ typedef struct {
     uint32_t facts_size;
     _Atomic uint64_t allocated[REC_AREAS]; /* bytes that are given out */
     _Atomic uint64_t last_extent;          /* the head of the list of extents, or 0 */
-    _Atomic uint32_t processes, threads, modules, translations; /* the last ids given out */
-    _Atomic uint32_t truncated;                                 /* something was not recorded */
+    _Atomic uint32_t processes, threads, modules, translations, sites; /* the last ids given out */
+    _Atomic uint32_t truncated;     /* something was not recorded */
     _Atomic uint64_t known_details; /* the offset of a hash table of details' offsets, or 0 */
     RecModuleSlot module_slots[REC_MODULE_SLOTS];
 } RecHeader;
@@ -128,6 +128,7 @@ typedef enum {
     REC_ENTRY_INVALIDATION,
     REC_ENTRY_SEGMENT,
     REC_ENTRY_COUNTS,
+    REC_ENTRY_SITES,
     REC_ENTRY_KINDS,
 } RecEntryKind;
 
@@ -201,6 +202,12 @@ typedef struct {
     uint32_t first_id;
     uint32_t last_id; /* the newest translation at the time */
 } RecInvalidationEntry;
+
+/* The value sites of one region. */
+typedef struct {
+    RecEntry entry;
+    RecSite sites[];
+} RecSitesEntry;
 
 /* Where a part of a thread's counter array lies. */
 typedef struct {

@@ -119,7 +119,7 @@ const char *listing_role_name(RecRole role)
 {
     static const char *const names[] = {
         [REC_ROLE_OP] = "op",           [REC_ROLE_ENTRY] = "entry",   [REC_ROLE_EXIT] = "exit",
-        [REC_ROLE_COUNTER] = "counter", [REC_ROLE_MARKER] = "marker",
+        [REC_ROLE_COUNTER] = "counter", [REC_ROLE_MARKER] = "marker", [REC_ROLE_VALUE] = "value",
     };
     return role < G_N_ELEMENTS(names) ? names[role] : "probe";
 }

@@ -107,6 +107,7 @@ static const struct {
     [REC_ENTRY_INVALIDATION] = {sizeof(RecInvalidationEntry), NULL},
     [REC_ENTRY_SEGMENT] = {sizeof(RecSegmentEntry), segment_is_sound},
     [REC_ENTRY_COUNTS] = {sizeof(RecCountsEntry), NULL},
+    [REC_ENTRY_SITES] = {sizeof(RecSitesEntry) + sizeof(RecSite), NULL},
 };
 
 /* --- Listing --- */
@@ -255,9 +256,10 @@ static bool read_header(Recording *recording)
     recording->header = header;
     recording->config = header->config;
     recording->config.pt.only[sizeof header->config.pt.only - 1] = '\0';
-    return !facts.failed && config[offsetof(RecConfig, jit)] <= 1 &&
-           config[offsetof(RecConfig, exec)] <= 1 && config[offsetof(RecConfig, calls)] <= 1 &&
-           header->config.pt.source <= REC_PT_EXTERNAL;
+    recording->config.values.only[sizeof header->config.values.only - 1] = '\0';
+    return !facts.failed && config[offsetof(RecConfig, values.located)] <= 1 &&
+           config[offsetof(RecConfig, jit)] <= 1 && config[offsetof(RecConfig, exec)] <= 1 &&
+           config[offsetof(RecConfig, calls)] <= 1 && header->config.pt.source <= REC_PT_EXTERNAL;
 }
 
 /* Returns NULL, or why not. */

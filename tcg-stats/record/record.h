@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "record/region.h"
+#include "record/site.h"
 
 typedef struct Recorder Recorder;
 typedef struct RecThread RecThread;
@@ -39,6 +40,7 @@ typedef struct {
     RecPtConfig pt;
     bool calls;   /* indirect targets and call stacks */
     uint64_t bbv; /* the instructions in each basic-block vector, or 0 for none */
+    RecValuesConfig values;
 } RecConfig;
 
 /* What a thread is doing. These values are stored: add at the end. */
@@ -111,6 +113,10 @@ uint32_t rec_new_ids(Recorder *recorder, uint32_t count);
 /* The first of `count` counters, zero and writable in every thread's array. */
 uint32_t rec_new_counters(Recorder *recorder, uint32_t count);
 
+/* The first of `count` ids for value sites; and the sites, once they have been emitted. */
+uint32_t rec_new_sites(Recorder *recorder, uint32_t count);
+void rec_sites(Recorder *recorder, const RecSite *sites, uint32_t count);
+
 void rec_region(RecThread *thread, const RecRegion *region);
 /* The region was thrown away, because its code changed or by a flush. */
 void rec_invalidate(Recorder *recorder, uint32_t first_id);
@@ -141,5 +147,9 @@ bool rec_trace_fault(RecThread *thread, const void *address);
 
 /* Generated code ran a `ptwrite` of `size` bytes on a processor that has none. */
 void rec_trace_ptwrite(RecThread *thread, uint64_t payload, unsigned size);
+
+/* Writes a record of REC_REGS_SITE to the trace. */
+void rec_trace_registers(RecThread *thread, uint32_t translation, const uint64_t *globals,
+                         unsigned count);
 
 #endif

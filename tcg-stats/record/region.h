@@ -34,6 +34,7 @@ typedef enum {
     REC_ROLE_COUNTER, /* a probe: an execution counter, and any jump that it needs */
     REC_ROLE_MARKER,  /* a probe: a marker. One that ends in `ptwrite eax` (f3 0f ae e0) is not
                          decoded by Capstone 4 */
+    REC_ROLE_VALUE,   /* a probe: a value site */
 } RecRole;
 
 static inline bool rec_role_is_probe(RecRole role)

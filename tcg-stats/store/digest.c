@@ -1,5 +1,7 @@
 #include "store/digest.h"
 
+#include "store/values.h"
+
 static void free_string(void *string)
 {
     g_string_free(string, true);
@@ -31,6 +33,8 @@ Digest *digest_new(const Recording *recording, GError **error)
     digest->call_nodes = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     digest->intervals = g_array_new(false, false, sizeof(DigestInterval));
     g_array_set_clear_func(digest->intervals, clear_interval);
+    digest->sites = g_array_new(false, false, sizeof(RecSite));
+    digest->biases = g_array_new(false, false, sizeof(ModuleBias));
 
     DigestWork work = {.recording = recording, .digest = digest, .profile = digest->profile};
     work.symbols = g_array_new(false, false, sizeof(Symbols));
@@ -41,6 +45,7 @@ Digest *digest_new(const Recording *recording, GError **error)
         digest_functions(&work);
         digest_call_trees(&work);
         digest_intervals(&work);
+        digest_values(&work);
         copy_code(digest->profile);
         recording_shrink(recording);
         profile_total(digest->profile);
@@ -62,6 +67,8 @@ void digest_free(Digest *digest)
     g_ptr_array_unref(digest->thread_counts);
     g_ptr_array_unref(digest->call_nodes);
     g_array_unref(digest->intervals);
+    g_array_unref(digest->sites);
+    g_array_unref(digest->biases);
     g_free(digest->first_edge);
     g_free(digest);
 }

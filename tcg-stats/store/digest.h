@@ -27,6 +27,8 @@ typedef struct {
     GPtrArray *thread_counts;
     GPtrArray *call_nodes; /* of GBytes, as in call_rows */
     GArray *intervals;     /* of DigestInterval, by thread and then in order */
+    GArray *sites;         /* of RecSite, by id */
+    GArray *biases;        /* of ModuleBias */
 } Digest;
 
 Digest *digest_new(const Recording *recording, GError **error);
@@ -68,6 +70,7 @@ void digest_indirect_edges(DigestWork *work);
 void digest_functions(DigestWork *work);
 void digest_call_trees(DigestWork *work);
 void digest_intervals(DigestWork *work);
+void digest_values(DigestWork *work);
 
 /* Takes the array's items, and frees the rest of it. */
 static inline void *digest_take(GArray *array, size_t *count)

@@ -2,6 +2,7 @@
 
 #include "store/rows.h"
 #include "store/schema.h"
+#include "store/values.h"
 
 #include <string.h>
 
@@ -280,6 +281,30 @@ static void save_intervals(Store *store, int run, const GArray *array)
     }
 }
 
+/* --- Value sites --- */
+
+static void save_sites(Store *store, int run, const GArray *sites)
+{
+    enum { PART_SITES = 1 << 16 };
+    g_auto(Rows) rows = rows_new(store, "site_rows", run, 2, 0);
+    for (size_t i = 0; i < sites->len; i += PART_SITES) {
+        rows_number(&rows, i / PART_SITES);
+        rows_blob(&rows, &g_array_index(sites, RecSite, i),
+                  MIN(sites->len - i, PART_SITES) * sizeof(RecSite));
+    }
+}
+
+static void save_biases(Store *store, int run, const GArray *biases)
+{
+    g_auto(Rows) rows = rows_new(store, "bias_rows", run, 3, biases->len);
+    for (size_t i = 0; i < biases->len; i++) {
+        const ModuleBias *bias = &g_array_index(biases, ModuleBias, i);
+        rows_number(&rows, bias->process);
+        rows_number(&rows, bias->module + 1);
+        rows_number(&rows, bias->bias);
+    }
+}
+
 void save_digest(Store *store, int run, const Digest *digest)
 {
     const Profile *profile = digest->profile;
@@ -294,4 +319,6 @@ void save_digest(Store *store, int run, const Digest *digest)
     save_edges(store, run, digest);
     save_call_nodes(store, run, digest->call_nodes);
     save_intervals(store, run, digest->intervals);
+    save_sites(store, run, digest->sites);
+    save_biases(store, run, digest->biases);
 }

@@ -37,15 +37,17 @@ int settle_add_run(Store *store, const char *folder, const Recording *recording)
     store_exec(store,
                "INSERT OR IGNORE INTO run_rows (uuid, label, command, arch, cpu, options, sysroot,"
                " dialect, version, started_us, jit, exec, sample_hz, pt_source, pt_ring, pt_max,"
-               " pt_only, calls, bbv, state) VALUES (%Q, %Q, %Q, %Q, %Q, %Q, %Q, %Q, %Q, %lld, %d, "
+               " pt_only, calls, bbv, vartrace, vartrace_located, vartrace_only, state) VALUES "
+               "(%Q, %Q, %Q, %Q, %Q, %Q, %Q, %Q, %Q, %lld, %d, "
                "%d, %u, %Q,"
-               " %lld, %lld, %Q, %d, %lld, 'running')",
+               " %lld, %lld, %Q, %d, %lld, %u, %d, %Q, 'running')",
                uuid_of(folder), facts[REC_FACT_LABEL], facts[REC_FACT_COMMAND],
                facts[REC_FACT_ARCH], facts[REC_FACT_CPU], facts[REC_FACT_OPTIONS],
                facts[REC_FACT_SYSROOT], facts[REC_FACT_DIALECT], TCG_STATS_VERSION,
                (long long)recording->header->started_us, config->jit, config->exec,
                config->sample_hz, trace_source_name(config->pt.source), (long long)config->pt.ring,
-               (long long)config->pt.max, config->pt.only, config->calls, (long long)config->bbv);
+               (long long)config->pt.max, config->pt.only, config->calls, (long long)config->bbv,
+               config->values.kinds, config->values.located, config->values.only);
     return find_run(store, folder);
 }
 

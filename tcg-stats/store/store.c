@@ -262,6 +262,11 @@ static StoreRun *read_run(sqlite3_stmt *row)
     run->config.calls = sqlite3_column_int(row, column++);
     run->config.bbv = sqlite3_column_int64(row, column++);
 
+    RecValuesConfig *values = &run->config.values;
+    values->kinds = sqlite3_column_int(row, column++);
+    values->located = sqlite3_column_int(row, column++);
+    g_strlcpy(values->only, store_text(row, column++), sizeof values->only);
+
     RecPtConfig *pt = &run->config.pt;
     const char *source_name = store_text(row, column++);
     for (RecPtSource source = REC_PT_NONE; source <= REC_PT_EXTERNAL; source++)
@@ -280,7 +285,8 @@ StoreRun *store_find_run(Store *store, const char *which, GError **error)
         store,
         "SELECT run, ifnull(uuid, ''), label, ifnull(command, ''), ifnull(arch, ''),"
         " ifnull(state, ''), sysroot, ifnull(dialect, ''), jit, exec, sample_hz, calls, bbv,"
-        " pt_source, pt_ring, pt_max, ifnull(pt_only, '') FROM run_rows"
+        " vartrace, vartrace_located, ifnull(vartrace_only, ''), pt_source, pt_ring, pt_max, "
+        "ifnull(pt_only, '') FROM run_rows"
         " WHERE %Q IS NULL OR %s = %Q ORDER BY run DESC LIMIT 1",
         which, by_number ? "run" : "label", which);
     if (store_step(store, row))

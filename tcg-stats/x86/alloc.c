@@ -255,22 +255,30 @@ static IrRef operand_ref(X86 *x86, int index)
     return x86->op->arg[index] ? value_of(x86, x86->op->arg[index])->same : 0;
 }
 
+Operand alloc_peek(X86 *x86, IrRef ref)
+{
+    ref = value_of(x86, ref)->same;
+    const Value *value = value_of(x86, ref);
+    if (value->reg != NO_REG)
+        return in_reg(value->reg);
+    if (is_constant(x86, ref))
+        return immediate(x86->func->ops[ref].imm);
+    assert(is_in_memory(x86, ref));
+    return value->home != NO_GLOBAL ? home_of(value->home) : slot_of(value);
+}
+
 /* Where a value is, for one instruction to read. The immediate can be of any size. */
 static Operand locate(X86 *x86, IrRef ref)
 {
     if (!ref)
         return immediate(x86->op->type == IR_I32 ? (int32_t)x86->op->imm : x86->op->imm);
-    const Value *value = value_of(x86, ref);
-    if (value->reg != NO_REG) {
-        x86->alloc.locked |= 1U << value->reg;
-        x86->alloc.used_at[value->reg] = x86->ref;
-        return in_reg(value->reg);
+    Operand place = alloc_peek(x86, ref);
+    if (place.kind == OPERAND_REG) {
+        x86->alloc.locked |= 1U << place.reg;
+        x86->alloc.used_at[place.reg] = x86->ref;
     }
-    if (is_constant(x86, ref))
-        return immediate(x86->func->ops[ref].imm);
-    assert(is_in_memory(x86, ref));
-    metrics(x86)->fills++;
-    return value->home != NO_GLOBAL ? home_of(value->home) : slot_of(value);
+    metrics(x86)->fills += place.kind == OPERAND_MEM;
+    return place;
 }
 
 static bool is_in_reg(X86 *x86, IrRef ref)

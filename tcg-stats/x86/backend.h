@@ -9,6 +9,7 @@
 /* 16-byte operands for SSE, by IrType less IR_F32 where there are two. */
 typedef struct {
     uint64_t box[2], nan[2][2], sign[2][2], not_sign[2][2];
+    uint64_t value_packet[2];
 } X86Constants;
 
 typedef struct {
@@ -90,7 +91,7 @@ struct X86 {
     Asm halves[2];
     Asm *as; /* the half being written */
     const uint8_t *labels[IR_MAX_BLOCKS];
-    unsigned fixup_count, link_count;
+    unsigned fixup_count, link_count, next_watch;
     Fixup fixups[2 * IR_MAX_BLOCKS];
     X86Link links[2 * IR_MAX_BLOCKS + 1];
     Ledger ledger;
@@ -174,6 +175,8 @@ Operand use_reg_or_imm(X86 *x86, int index);
 Reg define(X86 *x86);
 /* As define, where the next instruction can fault instead of writing the result. */
 Reg define_after_fault(X86 *x86);
+/* Where a live value is just now. It changes nothing and counts nothing. */
+Operand alloc_peek(X86 *x86, IrRef ref);
 /* Empties a register, and keeps the operands out of it. Call it before asking for them. */
 void clobber(X86 *x86, Reg reg);
 Reg clobber_any(X86 *x86, IrClass class);
@@ -201,5 +204,9 @@ void emit_stop(X86 *x86, unsigned cause);
  */
 void emit_probes(X86 *x86, const X86Probes *probes, const RegMap *map, Operand target);
 bool has_probes(const X86Probes *probes);
+
+/* values.c. Around each op, if the plan has watches. */
+void values_before_op(X86 *x86);
+void values_after_op(X86 *x86);
 
 #endif

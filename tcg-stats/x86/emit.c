@@ -65,6 +65,8 @@ static void emit_ops(X86 *x86, unsigned index)
         if (x86->op->code == IR_NOP)
             continue;
         ledger_span(x86, REC_ROLE_OP, packed++);
+        if (x86->plan->watches)
+            values_before_op(x86);
         if (x86->op->code == IR_INSN) {
             ledger_insn(x86, insn++);
         } else if (ref == block->end - 1) {
@@ -74,6 +76,8 @@ static void emit_ops(X86 *x86, unsigned index)
                 alloc_move_op(x86) || lower_memory(x86) || lower_int(x86) || lower_float(x86);
             g_assert(lowered);
             alloc_end_op(x86);
+            if (x86->plan->watches)
+                values_after_op(x86);
         }
     }
 }
@@ -85,7 +89,7 @@ X86Code x86_emit(X86 *x86, const IrFunc *func, const X86Plan *plan, uint8_t *con
     X86Code code = {.links = x86->links, .maps = ledger->maps};
     x86->func = func;
     x86->plan = plan;
-    x86->fixup_count = x86->link_count = 0;
+    x86->fixup_count = x86->link_count = x86->next_watch = 0;
     for (int half = 0; half < 2; half++)
         x86->halves[half] = (Asm){.at = start[half], .v3 = x86->options.v3};
     x86->as = &x86->halves[X86_HOT];

@@ -65,6 +65,7 @@ struct X86Frame {
 
     RecTransfer transfers[X86_TRANSFERS];
     uint64_t spills[IR_MAX_BLOCK_OPS];
+    uint64_t traced_address, traced_value;        /* of an access, while it is made */
     const uint8_t *_Atomic jumps[X86_JUMP_SLOTS]; /* checked entries, by x86_jump_slot */
 };
 

@@ -126,7 +126,7 @@ void x86_context_set_cursor(void *context, const uint8_t *cursor)
     registers(context)[REG_R15] = (greg_t)cursor;
 }
 
-void x86_context_stop(const X86 *x86, X86Frame *frame, void *context)
+void x86_context_save(X86Frame *frame, void *context)
 {
     static const uint8_t numbers[16] = {
         REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
@@ -137,6 +137,11 @@ void x86_context_stop(const X86 *x86, X86Frame *frame, void *context)
         memcpy(&frame->regs[XMM0 + i], &((ucontext_t *)context)->uc_mcontext.fpregs->_xmm[i],
                sizeof(uint64_t));
     }
+}
+
+void x86_context_stop(const X86 *x86, X86Frame *frame, void *context)
+{
+    x86_context_save(frame, context);
     frame->cause = X86_CAUSE_SIGNAL;
     frame->stopped_at = x86_context_pc(context);
     registers(context)[REG_RIP] = (greg_t)x86->stubs.stopped;
@@ -147,12 +152,28 @@ void x86_context_drop_returns(const X86Frame *frame, void *context)
     registers(context)[REG_RSP] = (greg_t)frame->return_base;
 }
 
-bool x86_context_ptwrite(void *context, uint32_t *payload)
+static bool step_over(void *context, const char *instruction)
 {
-    static const uint8_t ptwrite_eax[] = {0xf3, 0x0f, 0xae, 0xe0};
-    if (memcmp(x86_context_pc(context), ptwrite_eax, sizeof ptwrite_eax) != 0)
+    size_t size = strlen(instruction);
+    if (memcmp(x86_context_pc(context), instruction, size) != 0)
         return false;
-    *payload = (uint32_t)registers(context)[REG_RAX];
-    registers(context)[REG_RIP] += sizeof ptwrite_eax;
+    registers(context)[REG_RIP] += (greg_t)size;
+    return true;
+}
+
+unsigned x86_context_ptwrite(void *context, uint64_t *payload)
+{
+    *payload = (uint64_t)registers(context)[REG_RAX];
+    if (step_over(context, "\xf3\x0f\xae\xe0")) /* ptwrite eax */
+        return sizeof(uint32_t);
+    return step_over(context, "\xf3\x48\x0f\xae\xe0") ? sizeof(uint64_t) : 0;
+}
+
+bool x86_context_skip_peek(void *context)
+{
+    if (!step_over(context, "\x3e\x48\x8b")) /* ds mov rax, [rax], less its last byte, a zero */
+        return false;
+    registers(context)[REG_RIP]++;
+    registers(context)[REG_RAX] = 0;
     return true;
 }

@@ -1,4 +1,5 @@
 /* The code that all regions share: into generated code, out of it, and from it into C. */
+#include "pt/packet.h"
 #include "x86/backend.h"
 
 #include <assert.h>
@@ -7,6 +8,7 @@ static const Reg callee_saved[] = {RBX, RBP, R12, R13, R14, R15};
 
 static const X86Constants constants = {
     .box = {IR_BOX},
+    .value_packet = {PT_OP_VALUE},
     .nan = {{IR_NAN_F32}, {IR_NAN_F64}},
     .sign = {{UINT64_C(1) << 31}, {UINT64_C(1) << 63}},
     .not_sign = {{~(UINT64_C(1) << 31)}, {~(UINT64_C(1) << 63)}},

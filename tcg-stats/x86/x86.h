@@ -69,12 +69,22 @@ typedef struct {
     uint32_t nexts; /* times that its branch was not taken */
 } X86Heat;
 
+/* A region's value sites, in the order of their ops: a block's first for its arguments, its last
+ * for its result. Emitting fills in their `bytes`. */
+typedef struct {
+    unsigned count;
+    IrRef ops[IR_MAX_OPS];
+    RecSite sites[IR_MAX_OPS];
+    const RecWord *words[IR_MAX_OPS]; /* NULL for an access */
+} X86Watches;
+
 typedef struct {
     X86BlockPlan blocks[IR_MAX_BLOCKS];
     X86Probes entry;
     X86Heat *heat;       /* or NULL; within 2 GiB of the code */
     bool indirect_entry; /* indirect jumps are expected, so their check is in line */
     uint32_t first_link;
+    X86Watches *watches; /* or NULL */
 } X86Plan;
 
 /* Fills in a plan with no probes; the caller may then set them, and must
@@ -144,10 +154,14 @@ const uint8_t *x86_context_pc(const void *context);
 bool x86_stub_has_cursor(const X86 *x86, const uint8_t *pc);
 uint8_t *x86_context_cursor(void *context);
 void x86_context_set_cursor(void *context, const uint8_t *cursor);
+/* Copies the host's registers to X86Frame.regs. */
+void x86_context_save(X86Frame *frame, void *context);
 /* Makes the thread come back with X86_LEFT_STOP and X86_CAUSE_SIGNAL. */
 void x86_context_stop(const X86 *x86, X86Frame *frame, void *context);
 void x86_context_drop_returns(const X86Frame *frame, void *context);
-/* If the instruction is a marker's `ptwrite`, gives its payload and steps over it. */
-bool x86_context_ptwrite(void *context, uint32_t *payload);
+/* If the instruction is a probe's `ptwrite`, steps over it and returns its payload's size; or 0. */
+unsigned x86_context_ptwrite(void *context, uint64_t *payload);
+/* If it is a probe's load of an argument from the guest's stack, makes it give 0. */
+bool x86_context_skip_peek(void *context);
 
 #endif

@@ -1,0 +1,112 @@
+/* The JIT's part in -vartrace: finding a region's value sites, and recording the registers. */
+#include "jit/internal.h"
+
+typedef struct {
+    Jit *jit;
+    X86Watches *watches;
+    RecSite site; /* its translation and instruction */
+    uint64_t pc;
+} Search;
+
+/* Returns the site if it is wanted. `words` is as for JitHooks.watch. */
+static RecSite *offer(Search *search, IrRef op, RecValueKind kind, RecWord *words)
+{
+    X86Watches *watches = search->watches;
+    RecSite *site = &watches->sites[watches->count];
+    *site = search->site;
+    site->kind = kind;
+    if (!search->jit->config.hooks.watch(search->pc, site, words))
+        return NULL;
+    watches->ops[watches->count] = op;
+    watches->words[watches->count++] = words;
+    return site;
+}
+
+static void offer_access(Search *search, IrRef ref, RecValueKind kind)
+{
+    const IrOp *op = &search->jit->work.func.ops[ref];
+    RecSite *site = offer(search, ref, kind, NULL);
+    if (!site)
+        return;
+    bool plain = op->code == IR_LOAD || op->code == IR_STORE;
+    site->size = plain ? ir_access_bytes(op->aux) : op->type == IR_I32 ? 4 : 8;
+    site->words = 2;
+    if (!plain && kind == REC_VALUE_WRITES) {
+        site->words++;
+        site->operation = op->aux;
+        site->flags |= op->code == IR_CAS ? REC_SITE_CONDITIONAL : REC_SITE_ATOMIC;
+    }
+}
+
+static void search_block(Search *search, unsigned index)
+{
+    Work *work = &search->jit->work;
+    const IrBlock *block = &work->func.blocks[index];
+    search->pc = block->pc;
+    search->site.insn = 0;
+    offer(search, block->first, REC_VALUE_ARGS, work->arguments[index]);
+    for (IrRef ref = block->first + 1; ref < block->end; ref++) {
+        IrCode code = work->func.ops[ref].code;
+        if (code == IR_INSN) {
+            search->pc = (uint64_t)work->func.ops[ref].imm;
+            search->site.insn++;
+        }
+        if (code == IR_LOAD || code == IR_ATOMIC)
+            offer_access(search, ref, REC_VALUE_READS);
+        if (code == IR_STORE || code == IR_ATOMIC || code == IR_CAS)
+            offer_access(search, ref, REC_VALUE_WRITES);
+        if (code == IR_RETURN)
+            offer(search, ref, REC_VALUE_RETURNS, work->results[index]);
+    }
+}
+
+void plan_values(Jit *jit, uint32_t first_id)
+{
+    X86Watches *watches = &jit->work.watches;
+    Search search = {.jit = jit, .watches = watches};
+    watches->count = 0;
+    for (unsigned i = 0; jit->recording.values.kinds && i < jit->work.func.block_count; i++) {
+        search.site.translation = first_id + i;
+        search_block(&search, i);
+    }
+    jit->work.plan.watches = watches->count ? watches : NULL;
+    uint32_t first = watches->count ? rec_new_sites(jit->config.recorder, watches->count) : 0;
+    for (unsigned i = 0; i < watches->count; i++)
+        watches->sites[i].id = first + i;
+}
+
+/* --- Registers --- */
+
+/* A tick that waited for the last record is not given another, or the thread might never move. */
+void request_registers(JitThread *thread, const uint8_t *host_pc)
+{
+    const uint8_t *recorded_at = thread->recorded_at;
+    thread->recorded_at = NULL;
+    if (thread->jit->recording.values.kinds & 1U << REC_VALUE_REGS && host_pc != recorded_at) {
+        thread->owes_registers = true;
+        protect_poll(thread);
+    }
+}
+
+/* The thread goes on from the poll itself. Coming back to the dispatcher would enter a loop by
+ * another translation, and so change the statistics. */
+bool record_registers(JitThread *thread, void *context)
+{
+    if (!thread->owes_registers)
+        return false;
+    const Jit *jit = thread->jit;
+    X86Frame *frame = thread->frame;
+    const Region *region;
+    thread->owes_registers = false;
+    thread->recorded_at = x86_context_pc(context);
+    const X86Site *site = cache_find_site(&jit->cache, thread->recorded_at, &region);
+    x86_context_save(frame, context);
+    x86_recover(jit->x86, frame, site->map ? &region->maps[site->map - 1] : NULL);
+
+    frame->cursor = x86_context_cursor(context);
+    rec_trace_registers(thread->rec, region->first_id + site->block, frame->cpu.globals,
+                        jit->config.guest->global_count);
+    x86_context_set_cursor(context, frame->cursor);
+    rearm_poll(thread);
+    return !thread->must_stop;
+}
