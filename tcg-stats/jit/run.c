@@ -19,8 +19,9 @@ static void note_indirect(JitThread *thread, Block *block, const Region *region)
 {
     if (!block->indirect)
         block->indirect = true;
-    atomic_store_explicit(&thread->frame->jumps[x86_jump_slot(block->pc)], region->checked,
-                          memory_order_relaxed);
+    if (region->checked)
+        atomic_store_explicit(&thread->frame->jumps[x86_jump_slot(block->pc)], region->checked,
+                              memory_order_relaxed);
 }
 
 const uint8_t *find_indirect(X86Frame *frame)
@@ -31,7 +32,7 @@ const uint8_t *find_indirect(X86Frame *frame)
     if (!is_live(region) || thread->jit->config.nochain)
         return NULL;
     note_indirect(thread, block, region);
-    return region->checked;
+    return region->entry;
 }
 
 void drain_transfers(X86Frame *frame)

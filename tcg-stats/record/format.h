@@ -42,8 +42,9 @@ typedef enum {
     REC_FACT_COUNT,
 } RecFact;
 
-/* Details are given out from the file's end backwards. A reader then maps none of them with the
- * entries, although the kernel maps many pages at each fault. */
+/* Details have the second half of the file. A reader then maps none of them with the entries,
+ * although the kernel maps many pages at each fault. Both halves fill upwards, so that the kernel
+ * can use large pages of cache: downwards costs three times as much. */
 typedef enum { REC_AREA_FRONT, REC_AREA_BACK, REC_AREAS } RecArea;
 
 typedef struct {

@@ -229,11 +229,10 @@ uint64_t rec_log_allocate(RecLog *log, RecArea area, uint64_t size)
     if (log->given_up)
         return 0;
     int saved_errno = errno;
-    _Atomic uint64_t *allocated = log->header->allocated;
-    uint64_t before = atomic_fetch_add(&allocated[area], size);
-    uint64_t offset = area == REC_AREA_FRONT ? before : log->capacity - before - size;
-    if (allocated[REC_AREA_FRONT] + allocated[REC_AREA_BACK] > log->capacity ||
-        !claim_pages(rec_log_at(log, offset), size)) {
+    uint64_t half = log->capacity / 2 / REC_PAGE * REC_PAGE;
+    uint64_t before = atomic_fetch_add(&log->header->allocated[area], size);
+    uint64_t offset = area == REC_AREA_FRONT ? before : half + before;
+    if (before + size > half || !claim_pages(rec_log_at(log, offset), size)) {
         rec_log_give_up(log, log->full_notice);
         offset = 0;
     }

@@ -70,8 +70,9 @@ static const char tables[] =
     "CREATE TABLE bias_rows (run INTEGER, process INTEGER, module INTEGER, bias INTEGER,\n"
     "  PRIMARY KEY (run, process, module, bias)) WITHOUT ROWID;\n"
 
-    /* A zstd frame of details. A translation's `detail`, less `start`, is its place in the frame. */
-    "CREATE TABLE detail_rows (run INTEGER, start INTEGER, frame BLOB, PRIMARY KEY (run, start));\n";
+    /* A translation's `detail`, less `start`, is its place in `details`. */
+    "CREATE TABLE detail_rows (run INTEGER, start INTEGER, details BLOB,\n"
+    "  PRIMARY KEY (run, start));\n";
 
 #define SIZES_BEFORE_PROBES                                                                        \
     "  sizes0 & 65535 AS ops, sizes0 >> 16 & 65535 AS ops_opt,\n"                                  \

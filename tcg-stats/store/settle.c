@@ -105,7 +105,6 @@ static Digest *replace_rows(Store *store, int run, const char *folder, Recording
                             bool alive)
 {
     recording_read(recording);
-    DetailPacker *packer = detail_packer_start(recording);
     delete_rows(store, run);
     g_autoptr(GError) error = NULL;
     Digest *digest = digest_new(recording, &error);
@@ -116,7 +115,7 @@ static Digest *replace_rows(Store *store, int run, const char *folder, Recording
     } else {
         store_fail(store, "%s", error->message);
     }
-    detail_packer_finish(packer, store, run);
+    details_save(store, run, recording);
     if (recording->config.pt.source != REC_PT_NONE)
         store_pt_save(store, run, folder);
     return digest;

@@ -47,12 +47,15 @@ void emit_region_entry(X86 *x86, X86Code *code)
     const X86Plan *plan = x86->plan;
     uint64_t pc = x86->func->blocks[0].pc;
     ledger_insn(x86, X86_BEFORE_REGION);
-    if (!plan->indirect_entry)
+    if (plan->indirect_entry) {
+        code->checked = x86->as->at;
+        check_target(x86, pc, x86->stubs.miss);
+    } else if (!plan->heat) {
         begin_cold(x86);
-    code->checked = x86->as->at;
-    check_target(x86, pc, x86->stubs.miss);
-    if (!plan->indirect_entry)
+        code->checked = x86->as->at;
+        check_target(x86, pc, x86->stubs.miss);
         end_cold(x86, true);
+    }
     code->entry = x86->as->at;
     if (!plan->blocks[0].polls)
         emit_poll(x86, &x86->pinned);

@@ -35,7 +35,7 @@ struct X86Frame {
     IrCpu cpu;
     const IrGuest *guest;
     void *owner;
-    /* Returns the checked entry for the indirect jump to `value`, or NULL to come back. It runs
+    /* Returns the entry for the indirect jump to `value`, or NULL to come back. It runs
      * with the guest's MXCSR, so it does no floating point. */
     const uint8_t *(*find)(X86Frame *frame);
 

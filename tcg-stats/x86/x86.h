@@ -121,7 +121,8 @@ enum { X86_HOT, X86_COLD };
 typedef struct {
     const uint8_t *entry;   /* for direct jumps */
     const uint8_t *polled;  /* the same, past any poll */
-    const uint8_t *checked; /* for indirect jumps, with the target in rax */
+    const uint8_t *checked; /* for indirect jumps, with the target in rax. NULL if none is expected
+ before the block is compiled again */
     uint8_t *end[2];
     const X86Link *links;
     const X86Site *sites[2];
