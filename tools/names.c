@@ -64,16 +64,21 @@ char *name_bare(const char *name)
     return whole;
 }
 
+static bool ends_in_scopes(const char *name, const char *end)
+{
+    if (!g_str_has_suffix(name, end))
+        return false;
+    size_t start = strlen(name) - strlen(end);
+    return start == 0 || name[start - 1] == ':';
+}
+
 bool name_abbreviates(const char *typed, const char *name)
 {
     const char *colon = strrchr(typed, ':');
     if (!typed[0] || !strpbrk(name, ":(<") || !strstr(name, colon ? colon + 1 : typed))
         return false;
     g_autofree char *bare = name_bare(name);
-    if (!g_str_has_suffix(bare, typed))
-        return false;
-    size_t start = strlen(bare) - strlen(typed);
-    return start == 0 || bare[start - 1] == ':';
+    return ends_in_scopes(bare, typed) || (strchr(typed, '(') && ends_in_scopes(name, typed));
 }
 
 /* Ever shorter forms, by `step` from 0; NULL after the last. */

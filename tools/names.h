@@ -10,7 +10,7 @@ char *name_elide(const char *name, unsigned depth);
 /* Without template arguments, parameters or anything after those: `list::sort`. */
 char *name_bare(const char *name);
 
-/* Whether `typed` is the bare name, or its last scopes. */
+/* Whether `typed` is the name, bare or with its parameters, less any outer scopes. */
 bool name_abbreviates(const char *typed, const char *name);
 
 /* The most of a plain name that fits in `width` columns, at least 8. It keeps its end, which has

@@ -121,8 +121,9 @@ static void visit_unit(const LineMap *map, Unit *unit, LineVisitor *visit, void 
         bool is_end;
         LineFrame line;
         if (dwarf_lineendsequence(row, &is_end) == 0 && !is_end &&
-            dwarf_lineaddr(row, &start) == 0 && unit_at(map, start) == unit &&
-            dwarf_lineaddr(dwarf_onesrcline(rows, i + 1), &end) == 0 && read_row(unit, row, &line))
+            dwarf_lineaddr(row, &start) == 0 &&
+            dwarf_lineaddr(dwarf_onesrcline(rows, i + 1), &end) == 0 &&
+            read_row(unit, row, &line) && unit_at(map, start) == unit)
             visit(start, end, &line, context);
     }
 }
@@ -224,9 +225,9 @@ static const char *callee_name(Dwarf_Die *call)
 
 unsigned line_map_frames(LineMap *map, uint64_t address, LineFrame *frames, unsigned room)
 {
-    if (!line_map_find(map, address, frames))
-        return 0;
     Unit *unit = unit_at(map, address);
+    if (!unit || !read_row(unit, dwarf_getsrc_die(&unit->die, address), frames))
+        return 0;
     if (!unit->calls)
         index_calls(map->file, unit);
     unsigned count = 1;

@@ -117,7 +117,7 @@ class Lines(Shapes):
 
 class Names(Shapes):
     def test_names_are_those_of_cxxfilt(self):
-        rows = self.tbstats_json("sql", "SELECT function, demangle(function) AS name FROM functions")
+        rows = self.tbstats_json("sql", "SELECT function, demangle(function) name FROM functions")
         filtered = harness.run("c++filt", "-i", input="\n".join(r["function"] for r in rows)).stdout
         for row, expected in zip(rows, filtered.splitlines()):
             self.assertTrue(expected.endswith(row["name"]), row)  # less any return type

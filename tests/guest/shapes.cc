@@ -4,12 +4,17 @@
 #include <map>
 #include <vector>
 
-namespace geometry {
+namespace geometry
+{
 
 struct Point {
     long x, y;
-    bool operator<(const Point &other) const { return x < other.x; }
 };
+
+static inline bool operator<(const Point &a, const Point &b)
+{
+    return a.x < b.x;
+}
 
 static inline long square(long side)
 {
@@ -21,7 +26,7 @@ static inline long norm(const Point &point)
     return square(point.x) + point.y; // norm
 }
 
-__attribute__((noipa)) long total(const Point *points, int count)
+__attribute__((weak)) long total(const Point *points, int count)
 {
     long sum = 0;
     for (int i = 0; i < count; i++)
@@ -29,7 +34,7 @@ __attribute__((noipa)) long total(const Point *points, int count)
     return sum;
 }
 
-__attribute__((noipa)) long total(long only)
+__attribute__((weak)) long total(long only)
 {
     return square(only + 1) ^ only;
 }

@@ -63,6 +63,7 @@ static void test_bare(void)
         g_assert_cmpstr(bare, ==, cases[i][1]);
     }
     g_assert_true(name_abbreviates("list::sort", "std::list<int>::sort()"));
+    g_assert_true(name_abbreviates("sort(int)", "std::list<int>::sort(int)"));
     g_assert_false(name_abbreviates("ort", "std::list<int>::sort()"));
     g_assert_false(name_abbreviates("list", "std::list<int>::sort()"));
 }
