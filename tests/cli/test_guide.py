@@ -21,4 +21,4 @@ class Guide(harness.TestCase):
         names = re.findall(r"^  (\w+(?: \w+)?)  ", self.tbstats("--help").stdout, re.M)
         listed = re.findall(r"^\| \[`([a-z]+(?: [a-z]+)?)", (DOCS / "tbstats.md").read_text(), re.M)
         self.assertIn("pt report", names)
-        self.assertEqual(set(names) - set(listed), set())
+        self.assertEqual(sorted(listed), sorted(names))
