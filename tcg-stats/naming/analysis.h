@@ -70,6 +70,7 @@ typedef struct {
     unsigned slot_count;
     GHashTable *origins;
     GPtrArray *walked;  /* the Types whose pointers the function moves as through an array */
+    GPtrArray *cast;    /* the Types that it shows to be the beginnings of larger ones */
     GHashTable *tables; /* the addresses of its jump tables */
     bool has_learnt;    /* a type or a target, without which the flow so far may be wrong */
     int64_t allowance;  /* of work */
@@ -116,7 +117,10 @@ void pointer_bind_arguments(Analysis *analysis, Value *registers);
 void pointer_bind(Analysis *analysis);
 /* Notes it if a pointer has moved by whole elements, given that it points to a `type`. */
 void pointer_note_walk(Analysis *analysis, const Value *pointer, const Type *type);
-bool pointer_is_walked(const Analysis *analysis, const Type *type);
+/* Notes that a pointer to a `type` has been used for something else. */
+void pointer_note_cast(Analysis *analysis, const Type *type);
+/* Whether Analysis.walked or Analysis.cast has the type. */
+bool types_contain(const GPtrArray *types, const Type *type);
 
 /* --- signature.c --- */
 

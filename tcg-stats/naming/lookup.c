@@ -181,7 +181,7 @@ static bool has_neighbour(const Analysis *analysis, const Type *type, int64_t in
 {
     if (type_is_scalar(type) && (index > 0 || (type->kind != TYPE_POINTER && index >= -NEAR)))
         return true;
-    return pointer_is_walked(analysis, type);
+    return types_contain(analysis->walked, type);
 }
 
 static bool in_pointee(const Analysis *analysis, const Origin *origin, Probe probe, Found *found)
@@ -194,7 +194,7 @@ static bool in_pointee(const Analysis *analysis, const Origin *origin, Probe pro
         return lose(found, LOST_VOID);
     int64_t offset = (int64_t)probe.offset;
     int64_t size = (int64_t)type->size;
-    bool is_single = type->is_open || origin->names_object;
+    bool is_single = type->is_open || origin->names_object || types_contain(analysis->cast, type);
     probe.open_ended = true;
     if (!is_single && probe.stride && probe.stride % size == 0) {
         g_strlcpy(found->element, "[]", sizeof found->element);
@@ -356,6 +356,8 @@ void lookup(Analysis *analysis, Value target, Probe probe, Found *found)
     bool is_found = look_around(analysis, target, probe, found);
     probe.offset = target.offset;
     probe.stride = magnitude(target.stride);
+    if (target.kind == VALUE_POINTER && !is_found && found->loss == LOST_MISFIT)
+        pointer_note_cast(analysis, target.origin->type);
     if (target.kind == VALUE_STATIC && (!is_found || target.stride)) {
         /* A literal just before an array is as likely as an index that starts before it. */
         Found pool = {.target = target};

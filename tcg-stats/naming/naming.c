@@ -79,6 +79,7 @@ static void begin_analysis(Analysis *analysis)
     analysis->in_memory = g_ptr_array_new();
     analysis->origins = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_slist_free);
     analysis->walked = g_ptr_array_new();
+    analysis->cast = g_ptr_array_new();
     analysis->tables = g_hash_table_new(NULL, NULL);
     analysis->allowance = ALLOWANCE;
 }
@@ -90,6 +91,7 @@ static void end_analysis(Analysis *analysis)
     g_ptr_array_unref(analysis->in_memory);
     g_hash_table_unref(analysis->origins);
     g_ptr_array_unref(analysis->walked);
+    g_ptr_array_unref(analysis->cast);
     g_hash_table_unref(analysis->tables);
 }
 

@@ -55,23 +55,45 @@ void pointer_bind_arguments(Analysis *analysis, Value *registers)
     }
 }
 
-bool pointer_is_walked(const Analysis *analysis, const Type *type)
+bool types_contain(const GPtrArray *types, const Type *type)
 {
-    for (unsigned i = 0; i < analysis->walked->len; i++)
-        if (type_same(analysis->walked->pdata[i], type))
+    for (unsigned i = 0; i < types->len; i++)
+        if (type_same(types->pdata[i], type))
             return true;
     return false;
 }
 
+static void learn(Analysis *analysis, GPtrArray *types, const Type *type)
+{
+    if (analysis->is_final || types_contain(types, type))
+        return;
+    g_ptr_array_add(types, (void *)type);
+    analysis->has_learnt = true;
+}
+
 void pointer_note_walk(Analysis *analysis, const Value *pointer, const Type *type)
 {
-    if (pointer->kind != VALUE_POINTER || (!pointer->offset && !pointer->stride) ||
-        !pointer->origin->type || !type->size || type->is_open ||
-        !type_same(pointer->origin->type, type) || magnitude(pointer->offset) % type->size ||
-        magnitude(pointer->stride) % type->size || pointer_is_walked(analysis, type))
-        return;
-    g_ptr_array_add(analysis->walked, (void *)type);
-    analysis->has_learnt = true;
+    if (pointer->kind == VALUE_POINTER && (pointer->offset || pointer->stride) &&
+        pointer->origin->type && type->size && !type->is_open &&
+        type_same(pointer->origin->type, type) && magnitude(pointer->offset) % type->size == 0 &&
+        magnitude(pointer->stride) % type->size == 0)
+        learn(analysis, analysis->walked, type);
+}
+
+void pointer_note_cast(Analysis *analysis, const Type *type)
+{
+    if (type && type->kind == TYPE_STRUCT)
+        learn(analysis, analysis->cast, type);
+}
+
+/* What it means that DWARF describes a register of which something was known. */
+static void note_binding(Analysis *analysis, const Value *known, const Type *type)
+{
+    pointer_note_walk(analysis, known, type);
+    const Type *before = known->kind == VALUE_POINTER ? known->origin->type : NULL;
+    if (before && !known->offset && !known->stride && type->kind == TYPE_STRUCT &&
+        type->size > before->size)
+        pointer_note_cast(analysis, before);
 }
 
 /* Whether what the flow knows of a register says more than that it holds `described`. */
@@ -102,7 +124,7 @@ void pointer_bind(Analysis *analysis)
         Value described = pointer_from_location(analysis, location);
         Value as_address = lookup_as_address(analysis, *known);
         if (!described.offset)
-            pointer_note_walk(analysis, known, described.origin->type);
+            note_binding(analysis, known, described.origin->type);
         /* A variable that is merely near a register's value says little of what else is near. */
         if (!value_equal(known, &described) && !described.offset &&
             !says_more(as_address.stride == 1 ? known : &as_address, &described))

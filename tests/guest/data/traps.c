@@ -21,6 +21,11 @@ struct node {
     volatile long value, extra;
 };
 
+struct list {
+    struct header header;
+    volatile long ends[6];
+};
+
 struct particle {
     volatile int x, y, z;
 };
@@ -68,6 +73,14 @@ APART long downcast(struct header *header)
     return READ("node.extra", ((struct node *)header)->extra);
 }
 
+/* Its stride is also that of an array of headers. */
+APART void downcast_and_index(struct header *header, long count)
+{
+    struct list *list = (struct list *)header;
+    for (long i = 0; i < count; i += 2)
+        WRITE("list.ends[]", list->ends[i], 1);
+}
+
 APART void copy(struct particle *to, const struct node *from, long count)
 {
     for (long i = 0; i < count; i++) {
@@ -102,6 +115,7 @@ int main(int argc, char **argv)
         in_global(n, 'a' + n);
         in_local(n, 'a' + n);
         downcast(&nodes[n].header);
+        downcast_and_index(&nodes->header, n - 2);
         copy(particles, nodes, n);
         share_slots(n);
     }
