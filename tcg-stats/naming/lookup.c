@@ -197,6 +197,8 @@ static bool in_pointee(const Analysis *analysis, const Origin *origin, Probe pro
     bool is_single = type->is_open || origin->names_object || types_contain(analysis->cast, type);
     probe.open_ended = true;
     if (!is_single && probe.stride && probe.stride % size == 0) {
+        if (offset >= size && !has_neighbour(analysis, type, offset / size))
+            return lose(found, LOST_OUTSIDE);
         g_strlcpy(found->element, "[]", sizeof found->element);
         probe.stride = 0;
         probe.offset = (offset % size + size) % size;

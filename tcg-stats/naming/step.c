@@ -104,6 +104,7 @@ static Value read_pointer(Analysis *analysis, const Found *found)
         origin.text = found->variable->name;
         origin.names_object = true;
     } else {
+        g_assert(found->part.type);
         origin.type = type_pointee(found->part.type);
         origin.names_object = found->part.type->is_reference;
     }
@@ -303,7 +304,8 @@ static Value compute(Analysis *analysis, const IrOp *op, const Value *values)
         !a.stride != !b.stride)
         *(a.stride ? &b : &a) = lookup_as_address(analysis, a.stride ? b : a);
     Value result = value_compute(op, a, b, here(analysis));
-    if (result.kind == VALUE_POINTER && result.stride && result.origin->type)
+    /* An index that starts past the object may as well be into what follows a header. */
+    if (result.kind == VALUE_POINTER && result.stride && result.origin->type && result.offset <= 0)
         pointer_note_walk(analysis, &result, result.origin->type);
     return result;
 }

@@ -93,7 +93,8 @@ class Traps(Compilers):
             self.assertIn(f'"{site["field"]}"', source[line - 1])
 
     def test_gcc(self):
-        self.gcc("traps.c", "-O0 -g", "-O2 -g", "-O2 -g -fno-pie -no-pie")
+        self.gcc("traps.c", "-O0 -g", "-O2 -g", "-O2 -g -fno-pie -no-pie",
+                 "-O2 -g -fno-var-tracking-assignments")
 
     def test_clang(self):
         self.clang("traps.c", "-O0 -gdwarf-4 -fPIE", "-O2 -gdwarf-4 -fPIE")
