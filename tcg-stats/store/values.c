@@ -151,7 +151,8 @@ static void open_record(const Walk *walk, Track *track, const PtEvent *event)
 static bool came_by_loop(const Walk *walk, const Track *track)
 {
     const ProfileTranslation *before = profile_translation(walk->sites->profile, track->markers[1]);
-    return before && g_hash_table_contains(walk->sites->loops, GUINT_TO_POINTER(before->block + 1));
+    return before && track->markers[0] == track->record.site.translation &&
+           g_hash_table_contains(walk->sites->loops, GUINT_TO_POINTER(before->block + 1));
 }
 
 /* Brings a record that has all its words to the form that ValueRecord describes, or returns false.
@@ -184,7 +185,7 @@ static bool take_write(const Walk *walk, Track *track, const PtEvent *event)
         record->words[track->filled++] = payload;
         return track->filled == record->site.words && finish_record(walk, track);
     }
-    if (payload < MARKER_SITE || payload == MARKER_OUTSIDE) {
+    if (payload < MARKER_SITE) {
         track->markers[1] = track->markers[0];
         track->markers[0] = payload;
     } else if (payload < MARKER_NONCE) {
