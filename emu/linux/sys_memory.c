@@ -2,6 +2,7 @@
 #include "emu/linux/access.h"
 #include "emu/linux/syscall.h"
 
+#include <linux/membarrier.h>
 #include <sys/mman.h>
 
 int64_t sys_brk(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
@@ -42,6 +43,14 @@ int64_t sys_shmat(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
 int64_t sys_shmdt(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
 {
     return space_shmdt(args[0]);
+}
+
+int64_t sys_membarrier(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
+{
+    int64_t result = host_call_args(SYS_membarrier, args);
+    if (result == 0 && (int)args[0] == MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE)
+        jit_sync_code(emu.jit);
+    return result;
 }
 
 /* The host's call would lock the code cache too. Later mappings are not locked. */

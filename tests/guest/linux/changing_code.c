@@ -1,6 +1,9 @@
 // Code is rewritten, protected and unmapped while other threads run.
 #include "cases/code.h"
 
+#include <linux/membarrier.h>
+#include <stdbool.h>
+
 enum { THREADS = 3, ROUNDS = 60 };
 static char *shared_code;
 static volatile int published, stop;
@@ -33,6 +36,17 @@ static void *churn(void *number)
     return NULL;
 }
 
+static void barrier_syncs_code(void)
+{
+    char *code = pages(1, RWX);
+    bool offered = !syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE, 0);
+    for (int value = 1; offered && value <= 2; value++) {
+        emit(code, value);
+        syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE, 0);
+        check("after membarrier", call(code), value);
+    }
+}
+
 int main(void)
 {
     pthread_t threads[THREADS];
@@ -60,5 +74,6 @@ int main(void)
     }
     char *moved = mremap(shared_code, PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, pages(1, RW));
     check("moved code", call(moved), ROUNDS);
+    barrier_syncs_code();
     return done();
 }
