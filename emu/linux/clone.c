@@ -60,6 +60,7 @@ static void start_process(Process *process, int *log_slot)
     pthread_mutex_init(&process->lock, NULL);
     pthread_mutex_init(&process->ending, NULL);
     process->thread_count = 1;
+    process->borrowers = 0;
     process->is_first = false;
     process->borrows_memory = log_slot != NULL;
     log_new_process(log_slot);
@@ -191,6 +192,9 @@ static int64_t clone_vfork(const CloneRequest *request)
     pthread_mutex_lock(&parent->process->lock);
     child.process = *parent->process;
     pthread_mutex_unlock(&parent->process->lock);
+    pthread_mutex_lock(&parent->process->ending);
+    parent->process->borrowers++;
+    pthread_mutex_unlock(&parent->process->ending);
 
     int64_t pid = clone(vfork_main, stack + HOST_STACK, (int)(request->flags & ~OWN_FLAGS), &child,
                         guest_pointer(request->pidfd));
@@ -198,6 +202,7 @@ static int64_t clone_vfork(const CloneRequest *request)
     thread_self = parent;
     log_after_vfork();
     thread_release(&child.thread);
+    parent->process->borrowers--;
 #ifdef __SANITIZE_ADDRESS__
     ASAN_UNPOISON_MEMORY_REGION(stack, HOST_STACK); /* the child's frames never returned */
 #endif

@@ -184,13 +184,25 @@ static int64_t run_host_program(Thread *thread, Exec *exec)
     for (unsigned i = 0; i < exec->script_count; i++)
         *exec->scripts[i].word = exec->scripts[i].host_path;
     drop_loader_variables(exec->environment);
-    process_save(thread);
+    bool finished = process_save(thread);
+    if (finished) { /* A handler could not be counted, so a signal is now the new program's. */
+        Process replaced = *thread->process;
+        signals_clear_handlers(&replaced);
+    }
     limits_impose(&thread->process->limits);
     host_set_mask(SIG_SETMASK, thread->signals.mask);
     int64_t result =
         blocking_call(thread, SYS_execveat, exec->folder, (uintptr_t)exec->path.host,
                       (uintptr_t)exec->argv, (uintptr_t)exec->environment, exec->flags);
     signals_block();
+    limits_lift();
+    for (int signal = 1; finished && signal <= SIGNAL_COUNT; signal++)
+        signals_install(thread->process, signal);
+    if (!finished)
+        process_rejoin(thread);
+    else if (result != HOST_RESTART)
+        log_error("%s: %s; the run was saved before this exec, and the rest is not recorded",
+                  exec->name, g_strerror((int)-result));
     return result;
 }
 

@@ -5,10 +5,23 @@
 #include "emu/log.h"
 #include "store/run.h"
 
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 Emulator emu;
+
+/* After process_rejoin, a mapping that keeps the run alive, whatever the guest closes. */
+static void *hold = MAP_FAILED;
+
+/* A vfork child outlives its parent's threads, and would wait for ever for the locks that they took
+ * with them. The time is limited because the child may itself be waiting for this process. */
+static void wait_for_borrowers(const Process *process)
+{
+    enum { PATIENCE_MS = 5000 };
+    for (int waited = 0; process->borrowers && waited < PATIENCE_MS; waited++)
+        g_usleep(1000);
+}
 
 void process_stop(Thread *thread, RecEnd how, int code)
 {
@@ -16,6 +29,7 @@ void process_stop(Thread *thread, RecEnd how, int code)
     signals_block();
     pthread_mutex_lock(&process->ending);
     sampler_stop(thread);
+    wait_for_borrowers(process);
     if (!thread->rec)
         return;
     if (!process->borrows_memory)
@@ -35,19 +49,32 @@ void process_resume(Thread *thread)
     signals_unblock(thread);
 }
 
-void process_save(Thread *thread)
+bool process_save(Thread *thread)
 {
     /* A vfork child's parent is alive, and has the same recorder. */
     if (!emu.recorder || thread->process->borrows_memory)
-        return;
+        return false;
     limits_lift();
     rec_release(emu.recorder);
+    if (hold != MAP_FAILED)
+        munmap(hold, 1);
+    hold = MAP_FAILED;
     g_autofree char *report = NULL;
     g_autoptr(GError) error = NULL;
     if (!store_run_end(settings.recording, settings.hottest, &report, &error))
         log_error("%s", error->message);
     else if (report && log_descriptor() != LOG_NO_DESCRIPTOR)
         log_printf("%s\n", g_strchomp(report));
+    return !g_file_test(settings.recording, G_FILE_TEST_EXISTS);
+}
+
+void process_rejoin(const Thread *thread)
+{
+    int fd = emu.recorder && !thread->process->borrows_memory ? rec_hold(emu.recorder) : -1;
+    if (fd < 0)
+        return;
+    hold = mmap(NULL, 1, PROT_NONE, MAP_SHARED, fd, 0);
+    close(fd);
 }
 
 /* For a process that will not resume. */

@@ -33,8 +33,9 @@ struct Process {
     SignalAction actions[SIGNAL_COUNT + 1];
     Limits limits;
     atomic_int thread_count;
-    bool borrows_memory; /* a vfork child */
-    bool is_first;       /* it has the pid of the tbemu that the user started */
+    atomic_int borrowers; /* its vfork children; it grows only under `ending` */
+    bool borrows_memory;  /* a vfork child */
+    bool is_first;        /* it has the pid of the tbemu that the user started */
 };
 
 enum { THREAD_MAX_POSTPONED = 8 };
@@ -75,8 +76,11 @@ void thread_run(Thread *thread);
  * calls process_resume. */
 void process_stop(Thread *thread, RecEnd how, int code);
 void process_resume(Thread *thread);
-/* After process_stop: saves the run, if that falls to this process. */
-void process_save(Thread *thread);
+/* After process_stop: saves the run, if that falls to this process. True if that finished the run,
+ * so that nothing more can be recorded. */
+bool process_save(Thread *thread);
+/* After a process_save that did not finish the run: keeps it alive again. */
+void process_rejoin(const Thread *thread);
 
 _Noreturn void process_exit(Thread *thread, int status);
 /* Says what happened and where, saves, and dies by the signal. */

@@ -117,6 +117,25 @@ static void run(void)
     exit(127);
 }
 
+static void try_to_run(void)
+{
+    char *program = *words++;
+    execl(program, program, NULL);
+}
+
+static void do_nothing(UNUSED int sig, UNUSED siginfo_t *info, UNUSED void *context)
+{
+}
+
+// From now on, a signal that is harmless to any program comes each millisecond.
+static void pester(void)
+{
+    timer_t timer;
+    on_signal(SIGURG, do_nothing, SA_RESTART);
+    timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_signo = SIGURG}, &timer);
+    timer_settime(timer, 0, &(struct itimerspec){{0, 1000000}, {0, 1000000}}, NULL);
+}
+
 // The child does the rest, and the parent exits with its status.
 static void fork_and_wait(void)
 {
@@ -192,6 +211,8 @@ static const struct {
     {"descriptors", take_descriptors},
     {"starve", starve},
     {"exec", run},
+    {"try", try_to_run},
+    {"pester", pester},
     {"fork", fork_and_wait},
     {"daemon", become_daemon},
     {"await", await},

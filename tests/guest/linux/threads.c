@@ -1,6 +1,7 @@
 // Threads with locks, cancellation, fork and exit. The host's kernel gives the same output.
 #include "cases/check.h"
 
+#include <poll.h>
 #include <semaphore.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -118,6 +119,35 @@ static int status_of(void *(*body)(void *), void *argument)
     pthread_exit(NULL);
 }
 
+static int ends[2];
+
+static void *lend_memory(UNUSED void *argument)
+{
+    // NOLINTBEGIN(clang-analyzer-*fork): Linux lets the child make calls
+    if (!vfork()) {
+        sem_post(&ready);
+        usleep(50000);
+        _exit(write(ends[1], "x", 1) != 1);
+    }
+    // NOLINTEND(clang-analyzer-*fork)
+    return NULL;
+}
+
+// Whether a vfork child goes on when another thread of its parent does `end`.
+static int child_survives(void *(*end)(void *), void *argument)
+{
+    if (pipe(ends))
+        abort();
+    pid_t pid = fork();
+    if (!pid) {
+        start(lend_memory, NULL);
+        sem_wait(&ready);
+        end(argument);
+    }
+    reap(pid);
+    return poll(&(struct pollfd){ends[0], POLLIN, 0}, 1, 10000);
+}
+
 int main(int argc, char **argv)
 {
     if (argc > 1)
@@ -153,5 +183,7 @@ int main(int argc, char **argv)
     check("main leaves first", status_of(outlive_main, NULL), 5);
     check("exit from a thread", status_of(exit_group, NULL), 6);
     check("exec from a thread", status_of(exec_again, argv[0]), 7);
+    check("a vfork child outlives an exit", child_survives(exit_group, NULL), 1);
+    check("a vfork child outlives an exec", child_survives(exec_again, argv[0]), 1);
     return done();
 }
