@@ -1,12 +1,9 @@
 /* tbstats calls: inclusive costs, and one function's callers and callees. */
 #include "store/calls.h"
-#include "base/parse.h"
 #include "base/sort.h"
 #include "base/text.h"
 #include "tools/locate.h"
 #include "tools/scope.h"
-
-enum { DEFAULT_ROWS = 20 };
 
 typedef enum { BY_INCLUSIVE, BY_RETIRED, BY_CALLS } Key;
 static const char *const keys[] = {"inclusive", "retired", "calls", NULL};
@@ -33,7 +30,7 @@ static uint64_t sort_value(const Calls *calls, const CallTotal *total)
     return calls->key == BY_RETIRED ? total->retired : total->inclusive;
 }
 
-static Table *new_table(const char *first_column)
+static Table *new_table(const Calls *calls, const char *first_column)
 {
     Table *table = table_new(TABLE_ROWS, "calls", NULL, first_column);
     g_auto(GStrv) names =
@@ -41,6 +38,7 @@ static Table *new_table(const char *first_column)
     for (char **name = names; *name; name++)
         table_column(table, *name);
     table_hide(table, "addr");
+    scope_hide_sole_module(calls->scope, table);
     table_optional(table, "coverage module retired");
     return table;
 }
@@ -91,7 +89,7 @@ static void print_ranking(const Calls *calls, Format format)
         if (calls->scope->functions[i] && (row.total.calls || row.total.inclusive))
             g_array_append_val(rows, row);
     }
-    g_autoptr(Table) table = new_table(NULL);
+    g_autoptr(Table) table = new_table(calls, NULL);
     size_t shown = add_rows(calls, table, NULL, rows);
     if (format == FORMAT_TABLE)
         table_note(table, "%s of %s functions in run %d, by %s; `tbstats calls FUNCTION` opens one",
@@ -119,7 +117,7 @@ static void add_neighbours(const Calls *calls, Table *table, uint32_t function, 
 
 static void print_function(const Calls *calls, uint32_t function, Format format)
 {
-    g_autoptr(Table) table = new_table("relation");
+    g_autoptr(Table) table = new_table(calls, "relation");
     add_neighbours(calls, table, function, true);
     table_text(table, "self");
     add_row(calls, table, &(Row){function, calls->tree->functions[function]}, true);
@@ -132,9 +130,8 @@ static bool parse_options(Calls *calls, GError **error)
     int key = sort_option ? command_choose("sort key", sort_option, keys, error) : BY_INCLUSIVE;
     if (key < 0)
         return false;
-    *calls = (Calls){.key = key, .limit = DEFAULT_ROWS};
-    return !rows_option || parse_number(rows_option, 0, UINT32_MAX, &calls->limit, NULL) ||
-           fail_usage(error, "-n takes a number of rows, or 0 for all, not '%s'", rows_option);
+    *calls = (Calls){.key = key};
+    return command_row_limit(rows_option, &calls->limit, error);
 }
 
 static bool run_calls(Invocation *call, GError **error)

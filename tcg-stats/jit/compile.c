@@ -79,6 +79,7 @@ static Region *emit(Jit *jit, const RecRegion *report)
     Region *region = cache_add_region(&jit->cache, &code, report->promoted, work->blocks,
                                       report->translation_count);
     region->first_id = report->first_id;
+    region->ahead = work->ahead;
     links_adopt(jit, region, &code);
     return region;
 }

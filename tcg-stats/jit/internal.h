@@ -51,12 +51,19 @@ typedef enum {
     REGION_DEAD,
 } RegionState;
 
+/* How far the count of instructions retired is ahead of X86Frame.retired, at each end of a block.
+ */
+typedef struct {
+    int16_t start, end;
+} Ahead;
+
 struct Region {
     const uint8_t *entry, *polled, *checked;
     const uint8_t *start[2]; /* by X86_HOT and X86_COLD */
     const X86Site *sites[2];
     const RegMap *maps;
-    uint32_t incoming; /* the links patched to it, as in Link.next */
+    const Ahead *ahead; /* by block; NULL unless transfers are reported */
+    uint32_t incoming;  /* the links patched to it, as in Link.next */
     uint32_t first_id;
     uint16_t site_count[2];
     uint8_t block_count;
@@ -114,6 +121,7 @@ typedef struct {
     RecEdge edges[MAX_EDGES];
     uint8_t *packed_free;
     uint8_t packed[2 * (24 * IR_MAX_OPS + 32 * IR_MAX_BLOCKS)];
+    Ahead *ahead; /* for the region, and so in the cache's memory */
     X86Watches watches;
     RecWord arguments[IR_MAX_BLOCKS][REC_MAX_WORDS], results[IR_MAX_BLOCKS][REC_MAX_WORDS];
 } Work;

@@ -49,6 +49,7 @@ typedef struct {
     Recorder *recorder; /* or NULL */
     bool one_insn;      /* one guest instruction in each block */
     bool nochain;       /* return to the dispatcher after each block */
+    /* These two need RecConfig.exec. */
     bool calls;   /* report calls, returns, indirect jumps, and other edges between two functions */
     bool entries; /* report every entry to a block */
 } JitConfig;

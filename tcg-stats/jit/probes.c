@@ -2,7 +2,10 @@
  *
  * Counts flow through a graph with two vertices for each block, its start and its end, and one for
  * all that is outside. What flows into a vertex flows out, so the arcs of a spanning tree need no
- * counter; the tree takes the arcs where a counter would cost most. */
+ * counter; the tree takes the arcs where a counter would cost most.
+ *
+ * -calls and -bbv also keep a running total of instructions, which changes only on the arcs that
+ * have a counter. At each vertex the true total is ahead of it by an amount that the tree fixes. */
 #include "jit/internal.h"
 #include "pt/marker.h"
 
@@ -26,6 +29,7 @@ typedef struct {
     float cost;
     X86Probes *probes;
     uint32_t *recorded;
+    int retires;
 } Arc;
 
 typedef struct {
@@ -62,7 +66,7 @@ static void add_edge(Graph *graph, int from, RecEdgeKind kind, IrEdge edge, X86P
     RecEdge *record = &graph->work->edges[graph->edge_count++];
     *record = (RecEdge){(int16_t)from, (int16_t)edge.block, kind, REC_NO_COUNTER, edge.pc};
     add_arc(graph,
-            (Arc){end_of(from), start_of(edge.block), edge.weight, probes, &record->counter});
+            (Arc){end_of(from), start_of(edge.block), edge.weight, probes, &record->counter, 0});
 }
 
 static void add_block(Graph *graph, int index)
@@ -85,7 +89,7 @@ static void add_block(Graph *graph, int index)
     else if (next.block != IR_OUTSIDE)
         add_edge(graph, IR_OUTSIDE, REC_EDGE_ENTRY, next, &plan->probes[X86_AT_NEXT]);
     add_arc(graph, (Arc){start_of(index), end_of(index), block->weight, &plan->probes[X86_AT_BODY],
-                         &work->translations[index].counter});
+                         &work->translations[index].counter, work->blocks[index]->insn_count});
 }
 
 static unsigned root_of(uint16_t *parents, unsigned vertex)
@@ -93,6 +97,34 @@ static unsigned root_of(uint16_t *parents, unsigned vertex)
     while (parents[vertex] != vertex)
         vertex = parents[vertex] = parents[parents[vertex]];
     return vertex;
+}
+
+static bool is_followed(const Jit *jit)
+{
+    return jit->config.calls || jit->config.entries;
+}
+
+static void place_retires(const Graph *graph, unsigned vertices, Ahead *ahead)
+{
+    const Arc *end = graph->arcs + graph->arc_count;
+    bool known[MAX_VERTICES] = {[OUTSIDE_VERTEX] = true};
+    int totals[MAX_VERTICES] = {0};
+    for (unsigned left = vertices - 1; left;) {
+        for (const Arc *arc = graph->arcs; arc < end; arc++) {
+            if (arc->probes->counter != REC_NO_COUNTER || known[arc->from] == known[arc->to])
+                continue;
+            if (known[arc->from])
+                totals[arc->to] = totals[arc->from] + arc->retires;
+            else
+                totals[arc->from] = totals[arc->to] - arc->retires;
+            known[arc->from] = known[arc->to] = true;
+            left--;
+        }
+    }
+    for (const Arc *arc = graph->arcs; arc < end; arc++)
+        arc->probes->retires = (int16_t)(totals[arc->from] + arc->retires - totals[arc->to]);
+    for (int i = 0; i < (int)graph->work->func.block_count; i++)
+        ahead[i] = (Ahead){(int16_t)totals[start_of(i)], (int16_t)totals[end_of(i)]};
 }
 
 static unsigned place_counters(Jit *jit)
@@ -118,6 +150,10 @@ static unsigned place_counters(Jit *jit)
             *arc->recorded = arc->probes->counter = counter++;
         parents[from] = (uint16_t)to;
     }
+    if (is_followed(jit)) {
+        work->ahead = cache_alloc(&jit->cache, work->func.block_count * sizeof(Ahead));
+        place_retires(&graph, vertices, work->ahead);
+    }
     return graph.edge_count;
 }
 
@@ -139,10 +175,16 @@ static void place_markers(Jit *jit, uint32_t first_id)
     }
 }
 
-static void report(X86Probes *probes, uint32_t id, RecEdgeKind kind)
+static void report(X86Probes *probes, uint32_t id, RecEdgeKind kind, int ahead)
 {
     probes->reports = id;
     probes->kind = kind;
+    probes->ahead = (int16_t)ahead;
+}
+
+static int ahead_after(const Jit *jit, const IrEdge *edge)
+{
+    return edge->block == IR_OUTSIDE ? 0 : jit->work.ahead[edge->block].start;
 }
 
 static void place_reports(Jit *jit, unsigned index, uint32_t id)
@@ -151,16 +193,16 @@ static void place_reports(Jit *jit, unsigned index, uint32_t id)
     const IrBlock *block = &jit->work.func.blocks[index];
     const IrOp *last = ir_last_op(&jit->work.func, block);
     X86Probes *probes = jit->work.plan.blocks[index].probes;
-    probes[X86_AT_BODY].retires = jit->work.blocks[index]->insn_count;
     if (config->entries)
-        report(&probes[X86_AT_BODY], id, REC_EDGE_ENTRY);
+        report(&probes[X86_AT_BODY], id, REC_EDGE_ENTRY,
+               jit->work.ahead[index].end - jit->work.blocks[index]->insn_count);
     if (!config->calls)
         return;
     RecEdgeKind kind = taken_kinds[last->code];
     if (kind >= REC_EDGE_CALL || (kind && !config->hooks.same_function(block->pc, block->taken.pc)))
-        report(&probes[X86_AT_TAKEN], id, kind);
+        report(&probes[X86_AT_TAKEN], id, kind, ahead_after(jit, &block->taken));
     if (falls_through(last) && !config->hooks.same_function(block->pc, block->next.pc))
-        report(&probes[X86_AT_NEXT], id, REC_EDGE_FALLTHROUGH);
+        report(&probes[X86_AT_NEXT], id, REC_EDGE_FALLTHROUGH, ahead_after(jit, &block->next));
 }
 
 void plan_probes(Jit *jit, RecRegion *region)
@@ -169,7 +211,7 @@ void plan_probes(Jit *jit, RecRegion *region)
         region->edge_count = place_counters(jit);
     if (jit->config.recorder && rec_markers(jit->config.recorder) != REC_MARKERS_NONE)
         place_markers(jit, region->first_id);
-    if (jit->config.calls || jit->config.entries)
+    if (is_followed(jit))
         for (unsigned i = 0; i < region->translation_count; i++)
             place_reports(jit, i, region->first_id + i);
 }

@@ -135,8 +135,10 @@ static bool unwind(JitThread *thread, JitExit *exit)
     frame->cpu.pc = block->pc;
     for (int i = 0; i < retired; i++)
         frame->cpu.pc += insn_sizes(block)[i];
-    if (retired >= 0)
-        frame->retired -= block->insn_count - (unsigned)retired;
+    if (region->ahead && retired >= 0)
+        frame->retired += region->ahead[site->block].end - block->insn_count + retired;
+    else if (region->ahead && retired == X86_BEFORE_ENTRY)
+        frame->retired += region->ahead[site->block].start;
     if (thread->rec && retired != X86_BEFORE_REGION)
         rec_stop(thread->rec, region->first_id + site->block, retired);
 

@@ -24,12 +24,12 @@ static uint32_t add_node(CallStack *stack, RecCallNode node)
 
 /* A call folds into the nearest node of the same function on its path, if no function has joined
  * the path since that one. So the tree stays finite, and each node has one set of functions. */
-static uint32_t add_child(CallStack *stack, uint32_t parent, const Callee *callee)
+static uint32_t add_child(CallStack *stack, uint32_t parent, Callee callee)
 {
-    RecCallNode node = {.function = callee->function, .parent = parent, .flags = callee->flags};
+    RecCallNode node = {.function = callee.function, .parent = parent, .flags = callee.flags};
     node.distinct = call_node(stack, parent)->distinct;
     uint32_t same = parent;
-    while (same && call_node(stack, same)->function != callee->function)
+    while (same && call_node(stack, same)->function != callee.function)
         same = call_node(stack, same)->parent;
     if (!same) {
         node.distinct++;
@@ -40,29 +40,26 @@ static uint32_t add_child(CallStack *stack, uint32_t parent, const Callee *calle
     return add_node(stack, node);
 }
 
-/* Counts `calls` from `parent`, and returns the node that they lead to. */
-static inline uint32_t enter(CallStack *stack, uint32_t parent, const Callee *callee,
-                             unsigned calls)
+uint32_t call_stack_child(CallStack *stack, uint32_t parent, Callee callee)
 {
     uint32_t *link = &call_node(stack, parent)->child;
-    uint64_t turns = callee->function * UINT64_C(0x9e3779b97f4a7c15);
-    for (; *link && call_node(stack, *link)->function != callee->function; turns <<= 1)
+    uint64_t turns = callee.function * UINT64_C(0x9e3779b97f4a7c15);
+    for (; *link && call_node(stack, *link)->function != callee.function; turns <<= 1)
         link = &call_node(stack, *link)->siblings[turns >> 63];
-    if (!*link && !(*link = add_child(stack, parent, callee)))
-        return parent;
-    RecCallNode *node = call_node(stack, *link);
-    node->calls += calls;
-    return node->flags & REC_CALL_FOLDED ? node->child : *link;
+    if (!*link)
+        *link = add_child(stack, parent, callee);
+    return *link;
 }
 
 /* --- Frames --- */
 
 bool call_stack_init(CallStack *stack, RecLog *log, RecStream *stream, uint32_t thread)
 {
-    *stack = (CallStack){.log = log, .stream = stream};
+    *stack = (CallStack){.base = rec_log_at(log, 0), .log = log, .stream = stream};
     stack->node = add_node(stack, (RecCallNode){.function = REC_CALL_ROOT | thread});
     if (!stack->node)
         return false;
+    stack->recent = g_new0(uint32_t, 1 << CALL_RECENT_BITS);
     stack->top = stack->frames = g_new(CallFrame, FIRST_FRAMES);
     stack->end = stack->frames + FIRST_FRAMES;
     *stack->top = (CallFrame){UINT64_MAX, stack->node, stack->node};
@@ -71,11 +68,12 @@ bool call_stack_init(CallStack *stack, RecLog *log, RecStream *stream, uint32_t 
 
 void call_stack_clear(CallStack *stack)
 {
+    g_free(stack->recent);
     g_free(stack->frames);
 }
 
 /* Calls that never return must not take all memory, so in the end the oldest are forgotten. */
-static void make_room(CallStack *stack)
+void call_stack_grow(CallStack *stack)
 {
     size_t count = stack->end - stack->frames;
     if (count < MOST_FRAMES) {
@@ -86,13 +84,6 @@ static void make_room(CallStack *stack)
         memmove(stack->frames + 1, stack->frames + count / 2, count / 2 * sizeof(CallFrame));
         stack->top = stack->frames + count / 2;
     }
-}
-
-static inline void push(CallStack *stack, CallFrame frame)
-{
-    if (stack->top + 1 == stack->end)
-        make_room(stack);
-    *++stack->top = frame;
 }
 
 /* The node of `stack` that has the same path as another thread's. `copies` has those made so far.
@@ -108,7 +99,7 @@ static uint32_t copy_path(CallStack *stack, GHashTable *copies, uint32_t handle)
     for (unsigned i = path->len; i-- > 0;) {
         handle = g_array_index(path, uint32_t, i);
         const RecCallNode *node = call_node(stack, handle);
-        copy = enter(stack, copy, &(Callee){node->function, node->flags, true}, 0);
+        copy = call_stack_enter(stack, copy, (Callee){node->function, node->flags, 0}, 0);
         g_hash_table_insert(copies, GUINT_TO_POINTER(handle), GUINT_TO_POINTER(copy));
     }
     return copy;
@@ -121,24 +112,17 @@ void call_stack_inherit(CallStack *stack, const CallStack *from)
                         GUINT_TO_POINTER(stack->node));
     for (const CallFrame *frame = from->frames + 1; frame <= from->top; frame++) {
         uint32_t caller = copy_path(stack, copies, frame->caller);
-        push(stack,
-             (CallFrame){frame->stack_pointer, caller, copy_path(stack, copies, frame->callee)});
+        call_stack_push(stack, (CallFrame){frame->stack_pointer, caller,
+                                           copy_path(stack, copies, frame->callee)});
     }
     stack->node = copy_path(stack, copies, from->node);
 }
 
 /* --- Transfers --- */
 
-void call_stack_call(CallStack *stack, const Callee *callee, uint64_t stack_pointer)
+void call_stack_signal(CallStack *stack, Callee handler, uint64_t stack_pointer)
 {
-    uint32_t caller = stack->node;
-    stack->node = enter(stack, caller, callee, 1);
-    push(stack, (CallFrame){stack_pointer, caller, stack->node});
-}
-
-void call_stack_signal(CallStack *stack, const Callee *handler, uint64_t stack_pointer)
-{
-    push(stack, (CallFrame){stack_pointer, stack->node, stack->node});
+    call_stack_push(stack, (CallFrame){stack_pointer, stack->node, stack->node});
     call_stack_call(stack, handler, stack_pointer);
 }
 
@@ -158,34 +142,34 @@ static uint32_t unwind(CallStack *stack, uint64_t stack_pointer)
     return stack->top->callee;
 }
 
-void call_stack_return(CallStack *stack, const Callee *callee, uint64_t stack_pointer)
+void call_stack_unwind(CallStack *stack, Callee callee, uint64_t stack_pointer)
 {
     uint32_t node = unwind(stack, stack_pointer);
     bool expected = call_node_holds(call_node(stack, node), callee);
-    stack->node = expected ? node : enter(stack, node, callee, 1);
+    stack->node = expected ? node : call_stack_enter(stack, node, callee, 1);
 }
 
 /* A jump into the middle of the function that jumped here comes back from its cold part, or from a
  * routine that saves its registers. */
-static uint32_t jumps_back_to(const CallStack *stack, const Callee *callee)
+static uint32_t jumps_back_to(const CallStack *stack, Callee callee)
 {
     const uint32_t nodes[] = {stack->top->callee, call_node(stack, stack->node)->parent};
-    for (size_t i = 0; i < G_N_ELEMENTS(nodes) && !callee->at_start; i++)
+    for (size_t i = 0;
+         i < G_N_ELEMENTS(nodes) && (callee.offset || callee.flags & REC_CALL_UNBOUNDED); i++)
         if (nodes[i] && call_node_holds(call_node(stack, nodes[i]), callee))
             return nodes[i];
     return 0;
 }
 
-void call_stack_jump(CallStack *stack, const Callee *callee, uint64_t stack_pointer)
+void call_stack_jump(CallStack *stack, Callee callee, uint64_t stack_pointer)
 {
     if (stack_pointer > stack->top->stack_pointer) {
-        call_stack_return(stack, callee, stack_pointer);
+        call_stack_unwind(stack, callee, stack_pointer);
         return;
     }
     const RecCallNode *node = call_node(stack, stack->node);
     uint32_t caller = node->flags & REC_CALL_STUB ? node->parent : stack->node;
     uint32_t earlier = jumps_back_to(stack, callee);
-    Callee next = *callee;
-    next.flags |= node->flags & REC_CALL_BINDER ? REC_CALL_STUB : 0;
-    stack->node = earlier ? earlier : enter(stack, caller, &next, 1);
+    callee.flags |= node->flags & REC_CALL_BINDER ? REC_CALL_STUB : 0;
+    stack->node = earlier ? earlier : call_stack_enter(stack, caller, callee, 1);
 }

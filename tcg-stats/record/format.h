@@ -73,13 +73,14 @@ typedef enum {
     REC_EXTENT_SAMPLES,
     REC_EXTENT_INTERVALS, /* instructions retired; `position` is the interval */
     REC_EXTENT_CALL_NODES,
-    REC_EXTENT_INDIRECTS,
+    REC_EXTENT_ROUTES,
 } RecExtentKind;
 
 typedef struct {
     uint64_t previous;
     uint32_t kind;
     _Atomic uint32_t used; /* bytes after this struct */
+    uint64_t unused[2];    /* so that no RecRoute lies in two cache lines */
 } RecExtent;
 
 /* Something that happened `count` times; the same may have several events. */
@@ -90,11 +91,15 @@ typedef struct {
     int32_t position;     /* a stop's `retired`; a sample's instruction, or else its phase */
 } RecEvent;
 
-/* How often an indirect transfer went to a rec_place; the same may have several of these. */
+/* How often a thread went from a translation to an address; the same may have several of these.
+ * They lie in hash tables, whose empty slots are zeros. */
 typedef struct {
-    uint64_t count, place;
+    uint64_t count;
+    uint64_t target;   /* the run-time address */
+    uint64_t function; /* this and `flags` are as in RecCallNode */
     uint32_t translation;
-} RecIndirect;
+    uint32_t flags : 4, offset : 28; /* of the target in the function */
+} RecRoute;
 
 enum {
     REC_CALL_UNBOUNDED = 1, /* `function` is only where a call led */

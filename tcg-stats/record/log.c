@@ -251,8 +251,7 @@ bool rec_stream_grow(RecLog *log, RecStream *stream, size_t needed)
         return false;
     }
     /* A finished extent stays in the page cache, but no longer counts as this process's memory. */
-    bool counts_on = stream->kind == REC_EXTENT_CALL_NODES || stream->kind == REC_EXTENT_INDIRECTS;
-    if (stream->size >= LARGEST_EXTENT && !counts_on)
+    if (stream->size >= LARGEST_EXTENT && stream->kind != REC_EXTENT_CALL_NODES)
         madvise(stream->extent, stream->size, MADV_DONTNEED);
 
     RecExtent *extent = rec_log_at(log, offset);

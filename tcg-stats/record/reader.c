@@ -162,9 +162,8 @@ static void list_extent(Recording *recording, RecExtentKind kind, size_t offset,
     case REC_EXTENT_CALL_NODES:
         add_item(recording, REC_LIST_CALL_NODES, offset, size);
         break;
-    case REC_EXTENT_INDIRECTS:
-        for (size_t i = 0; i < size / sizeof(RecIndirect); i++)
-            add_item(recording, REC_LIST_INDIRECTS, 0, offset + i * sizeof(RecIndirect));
+    case REC_EXTENT_ROUTES:
+        add_item(recording, REC_LIST_ROUTES, offset, size);
         break;
     default:
         recording->damaged = true;

@@ -13,7 +13,7 @@ enum {
     REC_LIST_SAMPLES,
     REC_LIST_DETAILS,    /* stretches of whole details, keyed by offset; `index` is their size */
     REC_LIST_CALL_NODES, /* stretches of RecCallNodes, in the same way */
-    REC_LIST_INDIRECTS,  /* RecIndirects, with no key */
+    REC_LIST_ROUTES,     /* and of RecRoutes */
     REC_LIST_INTERVALS,  /* RecEvents, keyed by thread */
     REC_LISTS,
 };
@@ -48,6 +48,12 @@ static inline size_t recording_count(const Recording *recording, unsigned list)
 static inline const void *recording_item(const Recording *recording, unsigned list, size_t place)
 {
     return recording->bytes + g_array_index(recording->lists[list], SortKey, place).index;
+}
+
+/* The same for a list of stretches. */
+static inline const void *recording_stretch(const Recording *recording, unsigned list, size_t place)
+{
+    return recording->bytes + g_array_index(recording->lists[list], SortKey, place).key;
 }
 
 typedef struct {

@@ -125,7 +125,7 @@ static void forget_storage(RecThread *thread)
     thread->stops = (RecEvents){.stream.kind = REC_EXTENT_STOPS};
     thread->samples = (RecEvents){.stream.kind = REC_EXTENT_SAMPLES};
     thread->call_nodes = (RecStream){.kind = REC_EXTENT_CALL_NODES};
-    thread->indirects = (RecStream){.kind = REC_EXTENT_INDIRECTS};
+    thread->routes = (RecStream){.kind = REC_EXTENT_ROUTES};
     thread->intervals = (RecStream){.kind = REC_EXTENT_INTERVALS};
 }
 

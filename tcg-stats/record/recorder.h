@@ -33,7 +33,7 @@ struct RecThread {
     /* The rest outlives the thread, and passes to the next. */
     uint64_t segments[REC_MAX_SEGMENTS]; /* offsets in the log; 0 for none, or private memory */
     RecEvents stops, samples;
-    RecStream call_nodes, indirects, intervals;
+    RecStream call_nodes, routes, intervals;
 };
 
 struct Recorder {

@@ -3,17 +3,14 @@
 #include "record/call_stack.h"
 #include "record/recorder.h"
 
-enum { FIRST_ROUTE_BITS = 10, PAGE_EVENTS = 1024 };
+enum { FIRST_ROUTE_BITS = 8, CACHED_ROUTE_BITS = 14, PAGE_EVENTS = 1024 };
 
-/* A way from a translation to an address. */
+/* A hash table in the log. */
 typedef struct {
-    uint64_t target;
-    uint64_t function; /* these three are its Callee */
-    uint8_t flags;
-    bool at_start;
-    uint32_t translation; /* 0 in an empty slot */
-    uint64_t *count;
-} Route;
+    RecRoute *slots;
+    unsigned bits;
+    size_t used;
+} Routes;
 
 struct RecFollower {
     RecLocator *locate;
@@ -21,96 +18,95 @@ struct RecFollower {
 
     bool has_stack;
     CallStack stack;
-    Route *routes; /* a hash table */
-    unsigned route_bits;
-    size_t route_count;
-    uint32_t mappings;  /* Recorder.mappings when the routes were found */
-    uint64_t uncounted; /* takes the counts that are not wanted, or have no room */
+    Routes routes;
+    uint32_t mappings; /* Recorder.mappings when the routes were found */
 
     int32_t interval;
     uint64_t interval_end;
     uint64_t *block_count; /* of the block that is running */
+    uint64_t uncounted;    /* takes the counts that have no room */
     GPtrArray *pages;      /* by translation, its latest event; PAGE_EVENTS to a page */
 };
 
 /* --- Routes --- */
 
-static void empty_routes(RecFollower *follower, unsigned bits)
+/* The last table keeps its counts. If the log is full, the stack is followed no further. */
+static bool new_routes(RecThread *thread, unsigned bits)
 {
-    follower->routes = g_new0(Route, (size_t)1 << bits);
-    follower->route_bits = bits;
-    follower->route_count = 0;
+    size_t size = sizeof(RecRoute) << bits;
+    RecRoute *slots = rec_stream_reserve(&thread->recorder->log, &thread->routes, size);
+    if (slots) {
+        rec_stream_commit(&thread->routes, size);
+        thread->follower->routes = (Routes){slots, bits, 0};
+    }
+    return thread->follower->has_stack = slots != NULL;
+}
+
+static inline size_t first_slot(const Routes *routes, uint32_t translation, uint64_t target)
+{
+    return (target ^ (uint64_t)translation << 32) * UINT64_C(0x9e3779b97f4a7c15) >>
+           (64 - routes->bits);
 }
 
 /* Its slot, or the empty one where it belongs. */
-static inline Route *find_route(const RecFollower *follower, uint32_t translation, uint64_t target)
+static inline RecRoute *find_route(const Routes *routes, uint32_t translation, uint64_t target)
 {
-    uint64_t hash = (target ^ (uint64_t)translation << 32) * UINT64_C(0x9e3779b97f4a7c15);
-    size_t last = ((size_t)1 << follower->route_bits) - 1;
-    for (size_t slot = hash >> (64 - follower->route_bits);; slot = (slot + 1) & last) {
-        Route *route = &follower->routes[slot];
-        if ((route->translation == translation && route->target == target) || !route->translation)
+    size_t slot = first_slot(routes, translation, target);
+    for (;; slot = (slot + 1) & (((size_t)1 << routes->bits) - 1)) {
+        RecRoute *route = &routes->slots[slot];
+        if (G_LIKELY(route->translation == translation && route->target == target) ||
+            !route->translation)
             return route;
     }
 }
 
-static void grow_routes(RecFollower *follower)
+/* Routes that have fallen out of use are many, since hot code is translated again. So none is
+ * copied, and those that are still taken are found anew. */
+static bool make_room(RecThread *thread)
 {
-    g_autofree Route *old = follower->routes;
-    size_t slots = (size_t)1 << follower->route_bits;
-    empty_routes(follower, follower->route_bits + 1);
-    for (const Route *route = old; route < old + slots; route++) {
-        if (route->translation) {
-            *find_route(follower, route->translation, route->target) = *route;
-            follower->route_count++;
-        }
-    }
+    const Routes *routes = &thread->follower->routes;
+    return routes->used < (size_t)1 << (routes->bits - 1) || new_routes(thread, routes->bits + 2);
 }
 
-static Callee callee_of(RecTarget target)
+static Callee callee_at(const RecFollower *follower, uint64_t pc)
 {
+    RecTarget target = follower->locate(pc);
     static const uint8_t stubs[] = {
         [REC_STUB] = REC_CALL_STUB, [REC_BINDER_STUB] = REC_CALL_STUB | REC_CALL_BINDER};
     uint64_t start = target.bounded ? target.function : target.origin.address;
     return (Callee){rec_place(target.origin.module, start),
                     (target.bounded ? 0 : REC_CALL_UNBOUNDED) | stubs[target.stub],
-                    target.bounded && start == target.origin.address};
+                    target.origin.address - start};
 }
 
-static Callee callee_at(const RecFollower *follower, uint64_t pc)
+/* NULL if the log is full. */
+static G_GNUC_NO_INLINE RecRoute *add_route(RecThread *thread, const RecTransfer *transfer)
 {
-    return callee_of(follower->locate(pc));
-}
-
-static uint64_t *new_count(RecThread *thread, const RecTransfer *transfer, RecOrigin target)
-{
-    RecIndirect *indirect =
-        transfer->kind >= REC_EDGE_INDIRECT_JUMP
-            ? rec_stream_reserve(&thread->recorder->log, &thread->indirects, sizeof *indirect)
-            : NULL;
-    if (!indirect)
-        return &thread->follower->uncounted;
-    *indirect = (RecIndirect){0, rec_place(target.module, target.address), transfer->translation};
-    rec_stream_commit(&thread->indirects, sizeof *indirect);
-    return &indirect->count;
-}
-
-static G_GNUC_NO_INLINE Route *add_route(RecThread *thread, const RecTransfer *transfer)
-{
-    RecFollower *follower = thread->follower;
-    if (follower->route_count >> (follower->route_bits - 1))
-        grow_routes(follower);
-    RecTarget target = follower->locate(transfer->target);
-    Callee callee = callee_of(target);
-    Route *route = find_route(follower, transfer->translation, transfer->target);
-    *route = (Route){transfer->target, callee.function,       callee.flags,
-                     callee.at_start,  transfer->translation, NULL};
-    route->count = new_count(thread, transfer, target.origin);
-    follower->route_count++;
+    if (!make_room(thread))
+        return NULL;
+    Routes *routes = &thread->follower->routes;
+    Callee callee = callee_at(thread->follower, transfer->target);
+    RecRoute *route = find_route(routes, transfer->translation, transfer->target);
+    *route = (RecRoute){
+        0, transfer->target, callee.function, transfer->translation, callee.flags, callee.offset};
+    routes->used++;
     return route;
 }
 
 /* --- Calls --- */
+
+static inline void follow_route(CallStack *stack, const RecTransfer *transfer,
+                                const RecRoute *route)
+{
+    RecEdgeKind kind = transfer->kind;
+    Callee callee = {route->function, route->flags, route->offset};
+    if (kind == REC_EDGE_RETURN)
+        call_stack_return(stack, callee, transfer->stack_pointer);
+    else if (kind == REC_EDGE_CALL || kind == REC_EDGE_INDIRECT_CALL)
+        call_stack_call(stack, callee, transfer->stack_pointer);
+    else if (!call_node_holds(call_node(stack, stack->node), callee))
+        call_stack_jump(stack, callee, transfer->stack_pointer);
+}
 
 static void follow_calls(RecThread *thread, const RecTransfer *transfers, size_t count,
                          uint64_t retired)
@@ -118,29 +114,30 @@ static void follow_calls(RecThread *thread, const RecTransfer *transfers, size_t
     RecFollower *follower = thread->follower;
     CallStack *stack = &follower->stack;
     uint32_t mappings = thread->recorder->mappings;
-    if (follower->mappings != mappings) { /* an address may now be in another module */
-        follower->mappings = mappings;
-        g_free(follower->routes);
-        empty_routes(follower, FIRST_ROUTE_BITS);
-    }
+    /* After a module is mapped, an address may be in another function. */
+    if (follower->mappings != mappings && follower->routes.used &&
+        !new_routes(thread, FIRST_ROUTE_BITS))
+        return;
+    follower->mappings = mappings;
+    Routes routes = follower->routes;
+    for (size_t i = 0; routes.bits > CACHED_ROUTE_BITS && i < count; i++)
+        __builtin_prefetch(
+            &routes.slots[first_slot(&routes, transfers[i].translation, transfers[i].target)]);
+
     uint64_t charged = follower->retired;
     for (const RecTransfer *each = transfers; each < transfers + count; each++) {
         if (each->kind == REC_EDGE_ENTRY)
             continue;
-        const Route *route = find_route(follower, each->translation, each->target);
-        if (!route->translation)
-            route = add_route(thread, each);
-        ++*route->count;
-        RecCallNode *node = call_node(stack, stack->node);
-        node->retired += each->retired - charged;
+        RecRoute *route = find_route(&routes, each->translation, each->target);
+        if (G_UNLIKELY(!route->translation)) {
+            if (!(route = add_route(thread, each)))
+                return;
+            routes = follower->routes;
+        }
+        route->count++;
+        call_node(stack, stack->node)->retired += each->retired - charged;
         charged = each->retired;
-        Callee callee = {route->function, route->flags, route->at_start};
-        if (each->kind == REC_EDGE_RETURN)
-            call_stack_return(stack, &callee, each->stack_pointer);
-        else if (each->kind == REC_EDGE_CALL || each->kind == REC_EDGE_INDIRECT_CALL)
-            call_stack_call(stack, &callee, each->stack_pointer);
-        else if (!call_node_holds(node, &callee))
-            call_stack_jump(stack, &callee, each->stack_pointer);
+        follow_route(stack, each, route);
     }
     call_node(stack, stack->node)->retired += retired - charged;
 }
@@ -154,7 +151,7 @@ void rec_signal_enter(RecThread *thread, uint64_t pc, uint64_t frame)
 {
     if (stack_of(thread)) {
         Callee handler = callee_at(thread->follower, pc);
-        call_stack_signal(stack_of(thread), &handler, frame);
+        call_stack_signal(stack_of(thread), handler, frame);
     }
 }
 
@@ -162,7 +159,7 @@ void rec_signal_leave(RecThread *thread, uint64_t pc, uint64_t frame)
 {
     if (stack_of(thread)) {
         Callee interrupted = callee_at(thread->follower, pc);
-        call_stack_return(stack_of(thread), &interrupted, frame);
+        call_stack_return(stack_of(thread), interrupted, frame);
     }
 }
 
@@ -225,10 +222,10 @@ void rec_follower_start(RecThread *thread, const RecFollower *parent)
     follower->interval_end = recorder->config.bbv;
     follower->block_count = &follower->uncounted;
     follower->pages = g_ptr_array_new_with_free_func(g_free);
-    empty_routes(follower, FIRST_ROUTE_BITS);
     follower->has_stack =
         recorder->config.calls &&
-        call_stack_init(&follower->stack, &recorder->log, &thread->call_nodes, thread->id);
+        call_stack_init(&follower->stack, &recorder->log, &thread->call_nodes, thread->id) &&
+        new_routes(thread, FIRST_ROUTE_BITS);
     if (follower->has_stack && parent && parent->has_stack)
         call_stack_inherit(&follower->stack, &parent->stack);
 }
@@ -249,7 +246,6 @@ void rec_follower_free(RecFollower *follower)
 {
     call_stack_clear(&follower->stack);
     g_ptr_array_unref(follower->pages);
-    g_free(follower->routes);
     g_free(follower);
 }
 
@@ -260,8 +256,8 @@ void rec_transfers_start(RecThread *thread, RecLocator *locate, uint64_t pc)
         return;
     thread->follower->locate = locate;
     Callee first = callee_at(thread->follower, pc);
-    if (!call_node_holds(call_node(stack, stack->node), &first))
-        call_stack_jump(stack, &first, 0);
+    if (!call_node_holds(call_node(stack, stack->node), first))
+        call_stack_jump(stack, first, 0);
 }
 
 void rec_transfers(RecThread *thread, const RecTransfer *transfers, size_t count, uint64_t retired)

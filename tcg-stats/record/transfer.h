@@ -6,12 +6,20 @@
 #include "record/record.h"
 
 typedef struct {
-    uint64_t target;        /* the run-time address; an indirect one is not yet rounded down */
-    uint64_t stack_pointer; /* the guest's */
-    uint64_t retired;       /* by this thread so far; for an entry, without the block entered */
-    uint32_t translation;   /* the one that is left, or entered */
-    uint32_t kind;          /* RecEdgeKind. REC_EDGE_ENTRY is an entry to any block */
+    uint64_t target;           /* the run-time address; an indirect one is not yet rounded down */
+    uint64_t stack_pointer;    /* the guest's */
+    uint64_t retired;          /* by this thread so far; for an entry, without the block entered */
+    uint64_t kind : 3;         /* RecEdgeKind. REC_EDGE_ENTRY is an entry to any block */
+    uint64_t translation : 61; /* the one that is left, or entered */
 } RecTransfer;
+
+/* The last two fields as one word, and where that lies. */
+static inline uint64_t rec_transfer_source(RecEdgeKind kind, uint32_t translation)
+{
+    return kind | (uint64_t)translation << 3;
+}
+
+enum { REC_TRANSFER_SOURCE = sizeof(RecTransfer) - sizeof(uint64_t) };
 
 typedef enum {
     REC_NO_STUB,

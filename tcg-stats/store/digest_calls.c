@@ -10,22 +10,31 @@ static uint64_t convert_place(const DigestWork *work, uint64_t place)
 
 /* --- Indirect edges --- */
 
+/* Adds a key of the source block's index and the target's id, with the count. */
+static void list_route(const DigestWork *work, const RecRoute *route, GArray *keys)
+{
+    const Profile *profile = work->profile;
+    const ProfileTranslation *source =
+        route->count ? profile_translation(profile, route->translation) : NULL;
+    if (!source || !profile->blocks[source->block].indirect)
+        return;
+    uint64_t place = convert_place(work, route->function + route->offset);
+    uint32_t target = digest_block_at(work, work->by_place, place, source - profile->translations);
+    g_array_append_vals(keys, &(SortKey){(uint64_t)source->block << 32 | target, route->count}, 1);
+}
+
 void digest_indirect_edges(DigestWork *work)
 {
-    const Recording *recording = work->recording;
     const Profile *profile = work->profile;
-    size_t count = 0;
-    g_autofree SortKey *keys = g_new(SortKey, recording_count(recording, REC_LIST_INDIRECTS));
-    for (size_t i = 0; i < recording_count(recording, REC_LIST_INDIRECTS); i++) {
-        const RecIndirect *indirect = recording_item(recording, REC_LIST_INDIRECTS, i);
-        const ProfileTranslation *source = profile_translation(profile, indirect->translation);
-        if (!source || !indirect->count || !profile->blocks[source->block].indirect)
-            continue;
-        uint32_t target =
-            digest_block_at(work, work->by_place, convert_place(work, indirect->place),
-                            source - profile->translations);
-        keys[count++] = (SortKey){(uint64_t)source->block << 32 | target, indirect->count};
+    const GArray *stretches = work->recording->lists[REC_LIST_ROUTES];
+    g_autoptr(GArray) array = g_array_new(false, false, sizeof(SortKey));
+    for (size_t i = 0; i < stretches->len; i++) {
+        const RecRoute *routes = recording_stretch(work->recording, REC_LIST_ROUTES, i);
+        for (size_t k = 0; k < g_array_index(stretches, SortKey, i).index / sizeof *routes; k++)
+            list_route(work, &routes[k], array);
     }
+    SortKey *keys = (SortKey *)array->data;
+    size_t count = array->len;
     sort_keys(keys, count);
 
     Digest *digest = work->digest;
@@ -96,7 +105,8 @@ static uint8_t *put_node(Trees *trees, size_t stretch, size_t number, const RecC
 static GBytes *pack_stretch(Trees *trees, size_t stretch)
 {
     const SortKey *place = &trees->stretches[stretch];
-    const RecCallNode *nodes = (const RecCallNode *)(trees->work->recording->bytes + place->key);
+    const RecCallNode *nodes =
+        recording_stretch(trees->work->recording, REC_LIST_CALL_NODES, stretch);
     size_t count = place->index / sizeof *nodes;
     uint8_t *start = g_malloc(count * LONGEST_NODE);
     uint8_t *out = start;

@@ -22,8 +22,8 @@ typedef struct {
     const uint8_t *stop;          /* called; rax is the value to report */
     const uint8_t *stopped;       /* the registers are already in the frame */
     const uint8_t *slow_op;       /* called; the result is in rax, and all else is kept */
-    const uint8_t *transfer; /* called, with the target in rax, which is kept, the guest's stack
- pointer in rdx, and the translation and kind in rcx */
+    const uint8_t *transfer; /* called, to finish the transfer at rdx: its target is rax, which is
+                                kept, and its source rcx */
 } X86Stubs;
 
 /* Where one IR value is. */

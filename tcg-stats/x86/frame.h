@@ -43,7 +43,7 @@ struct X86Frame {
     void (*drain)(X86Frame *frame);
 
     uint8_t *cursor;
-    uint64_t retired; /* with a block's instructions added as it is entered */
+    uint64_t retired; /* true between regions; see Region.ahead */
     RecTransfer *next_transfer, *transfers_end;
     const uint8_t **return_top, **return_base;
     void *host_stack;

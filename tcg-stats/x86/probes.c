@@ -29,20 +29,29 @@ static void emit_marker(X86 *x86, uint32_t id, bool keep_rax)
     asm_alu(as, ALU_ADD, WIDE, in_reg(X86_CURSOR), immediate(PTW_BYTES));
 }
 
+static void emit_retire(X86 *x86, int count)
+{
+    if (count)
+        asm_alu(x86->as, ALU_ADD, WIDE, FRAME(retired), immediate(count));
+}
+
 static void emit_report(X86 *x86, const X86Probes *probes, const RegMap *map, Operand target)
 {
+    Asm *as = x86->as;
     unsigned stack_pointer = x86->guest->stack_pointer;
     Reg reg = reg_in_map(map, stack_pointer);
-    asm_move(x86->as, RAX, target);
-    asm_move(x86->as, RDX, reg == NO_REG ? home_of(stack_pointer) : in_reg(reg));
-    asm_move(x86->as, RCX, immediate(probes->reports | (int64_t)probes->kind << 32));
-    asm_call(x86->as, x86->stubs.transfer);
+    if (reg == NO_REG)
+        asm_move(as, reg = RCX, home_of(stack_pointer));
+    asm_move(as, RDX, FRAME(next_transfer));
+    asm_store(as, at_base(RDX, offsetof(RecTransfer, stack_pointer)), in_reg(reg));
+    asm_move(as, RAX, target);
+    asm_move(as, RCX, immediate((int64_t)rec_transfer_source(probes->kind, probes->reports)));
+    asm_call(as, x86->stubs.transfer);
 }
 
 bool has_probes(const X86Probes *probes)
 {
-    return probes->counter != REC_NO_COUNTER || probes->marker || probes->reports ||
-           probes->retires;
+    return probes->counter != REC_NO_COUNTER || probes->marker || probes->reports;
 }
 
 void emit_probes(X86 *x86, const X86Probes *probes, const RegMap *map, Operand target)
@@ -55,9 +64,9 @@ void emit_probes(X86 *x86, const X86Probes *probes, const RegMap *map, Operand t
     ledger_role(x86, REC_ROLE_COUNTER);
     if (probes->counter != REC_NO_COUNTER)
         emit_count(x86, probes->counter);
+    emit_retire(x86, probes->retires + probes->ahead);
     if (probes->reports)
         emit_report(x86, probes, map, target);
-    if (probes->retires)
-        asm_alu(x86->as, ALU_ADD, WIDE, FRAME(retired), immediate(probes->retires));
+    emit_retire(x86, -probes->ahead);
     ledger_role(x86, role);
 }

@@ -116,17 +116,13 @@ static void emit_miss(X86 *x86, Asm *as, const uint8_t *call_c, const uint8_t *t
 static void emit_transfer(X86 *x86, Asm *as, const uint8_t *call_c)
 {
     x86->stubs.transfer = as->at;
-    asm_store(as, saved(RBX), in_reg(RBX));
-    asm_move(as, RBX, FRAME(next_transfer));
-    asm_store(as, at_base(RBX, offsetof(RecTransfer, target)), in_reg(RAX));
-    asm_store(as, at_base(RBX, offsetof(RecTransfer, stack_pointer)), in_reg(RDX));
-    asm_store(as, at_base(RBX, offsetof(RecTransfer, translation)), in_reg(RCX));
+    asm_store(as, at_base(RDX, offsetof(RecTransfer, target)), in_reg(RAX));
+    asm_store(as, at_base(RDX, REC_TRANSFER_SOURCE), in_reg(RCX));
     asm_move(as, RCX, FRAME(retired));
-    asm_store(as, at_base(RBX, offsetof(RecTransfer, retired)), in_reg(RCX));
-    asm_op(as, OP_LEA | WIDE, RCX, at_base(RBX, sizeof(RecTransfer)));
-    asm_move(as, RBX, saved(RBX));
-    asm_store(as, FRAME(next_transfer), in_reg(RCX));
-    asm_alu(as, ALU_CMP, WIDE, in_reg(RCX), FRAME(transfers_end));
+    asm_store(as, at_base(RDX, offsetof(RecTransfer, retired)), in_reg(RCX));
+    asm_alu(as, ALU_ADD, WIDE, in_reg(RDX), immediate(sizeof(RecTransfer)));
+    asm_store(as, FRAME(next_transfer), in_reg(RDX));
+    asm_alu(as, ALU_CMP, WIDE, in_reg(RDX), FRAME(transfers_end));
     uint8_t *full = asm_skip_if(as, CC_E);
     asm_plain(as, OP_RET, RAX);
     asm_land(as, full);

@@ -51,7 +51,8 @@ typedef struct {
     uint32_t marker;  /* or 0 */
     uint32_t reports; /* the translation's id if this is reported as a RecTransfer, or 0 */
     uint8_t kind;     /* of that transfer */
-    uint8_t retires;  /* instructions to add to X86Frame.retired */
+    int16_t retires;  /* to add to X86Frame.retired */
+    int16_t ahead;    /* the transfer's count of instructions, less X86Frame.retired after that */
 } X86Probes;
 
 #define X86_NO_PROBES ((X86Probes){.counter = REC_NO_COUNTER})

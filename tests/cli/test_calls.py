@@ -107,6 +107,14 @@ class Stacks(CallsCase):
                                      WHERE function = 'main' AND kind = 'indirect-call'"""),
                          [(None, 1)])
 
+    def test_a_full_recording_does_not_harm_the_guest(self):
+        program = harness.guest("values.c")
+        result = self.command("sh", "-c", 'ulimit -f 4000; exec "$@"', "sh", harness.TBEMU,
+                              "-calls", "-bbv", 100, program)
+        self.assertEqual(result.stdout, self.tbemu(program).stdout)
+        self.assertIn("main", [row["function"] for row in self.ranking()])
+        self.assertEqual(self.sql("SELECT state FROM runs"), [("truncated",)])
+
     def test_a_killed_run_keeps_its_stacks(self):
         source = "#include <signal.h>\nint main(void) { raise(SIGKILL); return 0; }"
         self.tbemu("-calls", self.build("killed.c", source), status=-signal.SIGKILL)
