@@ -106,11 +106,8 @@ class Batch:
                            "-dfilter", f"{self.code.start:#x}+{len(self.code):#x}") - self.faults
 
     def own_counts(self, store: Path) -> Counts:
-        """Those of the sequences. A signal can restart a system call, which then counts again."""
-        unsure = {at for name, at in self.symbols.items()
-                  if self.setting.tick and name.startswith("ecall_")}
-        return {at: count for at, count in stored_counts(store).items()
-                if at in self.code and at not in unsure}
+        """Those of the sequences."""
+        return {at: count for at, count in stored_counts(store).items() if at in self.code}
 
     def state_difference(self, output: bytes) -> tuple[Sequence, str]:
         got, want = states(output), states(self.output)

@@ -271,8 +271,7 @@ class Generator:
     def leave_the_cache(self) -> Item:
         if A0 in self.held or A7 in self.held or self.rng.random() < 0.3:
             return ["fence.i"]
-        label = f"ecall_{self.name}_{next(self.labels)}"
-        return ["li a7, 172", f"{label}: ecall", "sgtz a0, a0"]  # getpid, whose answer varies
+        return ["li a7, 172", "ecall", "sgtz a0, a0"]  # getpid, whose answer varies
 
 
 def single(name: str, template: str, format: str) -> Sequence:
