@@ -1,5 +1,6 @@
 #include "tools/blame.h"
 
+#include "base/text.h"
 #include "tools/progress.h"
 
 typedef struct {
@@ -195,10 +196,10 @@ static bool blame_translation(Blaming *work, const ProfileTranslation *translati
         blame_block(work);
         return true;
     }
-    g_autoptr(GArray) ops = translation->detail
-                                ? ir_list(work->reader->dialect, detail->ir_opt.data,
-                                          detail->ir_opt.size, detail->pc, error)
-                                : g_array_new(false, false, sizeof(IrLine));
+    g_autoptr(GArray) ops =
+        translation->detail
+            ? ir_outline(work->reader->dialect, detail->ir_opt.data, detail->ir_opt.size, error)
+            : g_array_new(false, false, sizeof(IrLine));
     if (!(work->ops = ops))
         return false;
     if (work->culprit == BLAME_HELPER)
@@ -230,7 +231,8 @@ GArray *blame_all(const Scope *scope, CodeReader *reader, Culprit culprit, GErro
             return NULL;
     }
     if (unkept)
-        command_warn("%zu translations are left out, as their code was not kept", unkept);
+        command_warn("this leaves out %s whose code was not kept",
+                     text_amount(unkept, "translation").text);
     for (unsigned i = rows->len; i-- > 0;)
         if (!row_at(&work, i)->executions && !row_at(&work, i)->cost)
             g_array_remove_index(rows, i); /* the row of the instruction marks */

@@ -86,3 +86,12 @@ CountText text_count(uint64_t count)
     }
     return grouped;
 }
+
+AmountText text_amount(uint64_t count, const char *noun)
+{
+    AmountText amount;
+    const char *plural = g_str_has_suffix(noun, "s") ? "es" : "s";
+    g_snprintf(amount.text, sizeof amount.text, "%s %s%s", text_count(count).text, noun,
+               count == 1 ? "" : plural);
+    return amount;
+}

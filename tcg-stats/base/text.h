@@ -25,4 +25,11 @@ typedef struct {
 /* With thousands separators. Use it within one expression, as text_count(n).text. */
 CountText text_count(uint64_t count);
 
+typedef struct {
+    char text[sizeof(CountText) + 32];
+} AmountText;
+
+/* "1 block", "1,024 blocks", "2 processes". Use it like text_count. */
+AmountText text_amount(uint64_t count, const char *noun);
+
 #endif

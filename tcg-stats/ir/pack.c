@@ -208,47 +208,27 @@ void ir_dialect_free(IrDialect *dialect)
 /* Listing */
 
 typedef struct {
-    const uint8_t *bytes;
-    size_t size, at;
-    bool damaged, ended;
+    ByteReader bytes; /* `failed` also marks damage */
+    size_t size;
+    GString *text; /* scratch, or NULL if lines need no text */
+    bool ended;
     uint64_t block_pc, next_pc;
     unsigned marks;
     int values;
 } Reader;
 
-static uint8_t take_byte(Reader *reader)
-{
-    if (reader->at < reader->size)
-        return reader->bytes[reader->at++];
-    reader->damaged = true;
-    return 0;
-}
-
-static uint64_t take_varint(Reader *reader)
-{
-    uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-        uint8_t byte = take_byte(reader);
-        value |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return value;
-    }
-    reader->damaged = true;
-    return 0;
-}
-
 static uint64_t take_signed(Reader *reader)
 {
-    uint64_t value = take_varint(reader);
+    uint64_t value = bytes_leb128(&reader->bytes);
     return value >> 1 ^ -(value & 1);
 }
 
 static int take_operand(Reader *reader, char letter)
 {
-    uint64_t distance = take_varint(reader);
+    uint64_t distance = bytes_leb128(&reader->bytes);
     if (distance && distance <= (uint64_t)reader->values)
         return reader->values - (int)distance;
-    reader->damaged |= distance || (letter != 'a' && letter != 'k');
+    reader->bytes.failed |= distance || (letter != 'a' && letter != 'k');
     return IR_ABSENT;
 }
 
@@ -261,7 +241,7 @@ static IrEdge take_edge(Reader *reader, bool present)
 static IrField name_field(Reader *reader, char **words, uint64_t number)
 {
     bool named = words && number < g_strv_length(words);
-    reader->damaged |= words && !named;
+    reader->bytes.failed |= words && !named;
     return (IrField){(int64_t)number, named ? words[number] : NULL};
 }
 
@@ -270,7 +250,7 @@ static IrStatement take_statement(Reader *reader, const DialectOp *op)
     const IrForm *form = &op->form;
     IrStatement statement = {.form = form, .result = reader->values};
     if (form->has_aux)
-        statement.aux = name_field(reader, op->aux_words, take_byte(reader));
+        statement.aux = name_field(reader, op->aux_words, bytes_number(&reader->bytes, 1));
     bool has_imm = form->has_imm;
     for (unsigned i = 0; form->operands[i]; i++) {
         statement.arg[i] = take_operand(reader, form->operands[i]);
@@ -292,15 +272,15 @@ static IrStatement take_statement(Reader *reader, const DialectOp *op)
 
 static bool take_line(Reader *reader, const IrDialect *dialect, IrLine *line, GError **error)
 {
-    size_t start = reader->at;
-    if (start == reader->size)
+    size_t start = reader->size - reader->bytes.left;
+    if (!reader->bytes.left)
         return fail(error, "packed IR is cut short at byte %zu", start);
-    unsigned index = take_byte(reader);
+    unsigned index = bytes_number(&reader->bytes, 1);
     if (index >= dialect->op_count)
         return fail(error, "packed IR has an unknown op at byte %zu", start);
     const DialectOp *op = &dialect->ops[index];
     IrStatement statement = take_statement(reader, op);
-    if (reader->damaged || reader->marks == 0 || (reader->ended && reader->at < reader->size))
+    if (reader->bytes.failed || reader->marks == 0 || (reader->ended && reader->bytes.left))
         return fail(error, "packed IR has a damaged `%s` at byte %zu", op->form.name, start);
 
     *line = (IrLine){
@@ -309,17 +289,18 @@ static bool take_line(Reader *reader, const IrDialect *dialect, IrLine *line, GE
         .name = op->form.name,
         .helper = op->calls_helper ? statement.aux.word : NULL,
     };
-    g_autoptr(GString) text = g_string_sized_new(sizeof line->text);
-    ir_append_statement(text, &statement);
-    g_strlcpy(line->text, text->str, sizeof line->text);
+    if (reader->text) {
+        ir_append_statement(g_string_truncate(reader->text, 0), &statement);
+        g_strlcpy(line->text, reader->text->str, sizeof line->text);
+    }
     return true;
 }
 
-GArray *ir_list(const IrDialect *dialect, const uint8_t *packed, size_t size, uint64_t pc,
-                GError **error)
+static GArray *take_lines(const IrDialect *dialect, ByteReader bytes, uint64_t pc, GString *text,
+                          GError **error)
 {
     g_autoptr(GArray) lines = g_array_new(false, false, sizeof(IrLine));
-    Reader reader = {.bytes = packed, .size = size, .block_pc = pc, .next_pc = pc};
+    Reader reader = {bytes, bytes.left, text, .block_pc = pc, .next_pc = pc};
     while (!reader.ended) {
         IrLine line;
         if (!take_line(&reader, dialect, &line, error))
@@ -327,4 +308,16 @@ GArray *ir_list(const IrDialect *dialect, const uint8_t *packed, size_t size, ui
         g_array_append_val(lines, line);
     }
     return g_steal_pointer(&lines);
+}
+
+GArray *ir_list(const IrDialect *dialect, const uint8_t *packed, size_t size, uint64_t pc,
+                GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    return take_lines(dialect, bytes_reader(packed, size), pc, text, error);
+}
+
+GArray *ir_outline(const IrDialect *dialect, const uint8_t *packed, size_t size, GError **error)
+{
+    return take_lines(dialect, bytes_reader(packed, size), 0, NULL, error);
 }

@@ -33,5 +33,7 @@ typedef struct {
  * NULL and an error. */
 GArray *ir_list(const IrDialect *dialect, const uint8_t *packed, size_t size, uint64_t pc,
                 GError **error);
+/* The same with every text empty, which is several times faster. */
+GArray *ir_outline(const IrDialect *dialect, const uint8_t *packed, size_t size, GError **error);
 
 #endif

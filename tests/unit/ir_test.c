@@ -276,6 +276,13 @@ static bool lists(const IrDialect *dialect, size_t size)
     g_autoptr(GError) error = NULL;
     g_autoptr(GArray) lines = ir_list(dialect, exact, size, 0x1000, &error);
     g_assert_true(!lines != !error);
+    g_autoptr(GArray) outline = ir_outline(dialect, exact, size, NULL);
+    g_assert_cmpuint(outline ? outline->len : 0, ==, lines ? lines->len : 0);
+    for (unsigned i = 0; lines && outline && i < lines->len; i++) {
+        const IrLine *full = &g_array_index(lines, IrLine, i);
+        const IrLine *bare = &g_array_index(outline, IrLine, i);
+        g_assert_true(bare->name == full->name && bare->insn == full->insn && !bare->text[0]);
+    }
     return lines != NULL;
 }
 
