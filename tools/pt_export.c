@@ -2,35 +2,64 @@
 #include "base/text.h"
 #include "pt/export.h"
 #include "record/trace_config.h"
+#include "tools/output.h"
 #include "tools/pt.h"
-
-#include <sys/stat.h>
-
-static const char *const kinds[] = {"perf", "lldb", "raw", NULL};
-static bool (*const exporters[])(PtExport *, GError **) = {pt_export_perf, pt_export_bundle,
-                                                           pt_export_raw};
 
 static PtChoice choice;
 static char *output;
 static gboolean per_cpu;
 
-static bool same_file(const char *left, const char *right)
+/* Each is given the store, so as not to keep what a damaged one gave. */
+
+static bool write_perf(PtExport *export, Store *store, GError **error)
 {
-    struct stat a;
-    struct stat b;
-    return stat(left, &a) == 0 && stat(right, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
+    g_autoptr(Output) data = output_open(output, error);
+    if (!data)
+        return false;
+    if (!data->target)
+        return fail_usage(error, "%s: perf.data must go to a regular file", data->path);
+    g_autofree char *image_path = g_strconcat(output, ".elf", NULL);
+    g_autoptr(Output) image = output_open(image_path, error);
+    if (!image)
+        return false;
+    pt_export_perf(export, data->stream, image_path);
+    g_autoptr(GByteArray) bytes = pt_image_build(&export->image);
+    fwrite(bytes->data, 1, bytes->len, image->stream);
+    return store_ok(store, error) && output_check(data, error) && output_commit(image, error) &&
+           output_commit(data, error);
 }
 
-static bool check_options(const Invocation *call, int kind, GError **error)
+static bool write_bundle(PtExport *export, Store *store, GError **error)
 {
-    if (!output)
+    if (g_str_equal(output, "-"))
+        return fail_usage(error, "a bundle is a folder, so it cannot go to standard output");
+    g_autoptr(OutputFolder) folder = output_folder_open(output, error);
+    if (!folder)
+        return false;
+    if (pt_export_bundle(export, folder->temporary, error))
+        return store_ok(store, error) && output_folder_commit(folder, error);
+    g_prefix_error(error, "%s: ", output);
+    return false;
+}
+
+static bool write_raw(PtExport *export, Store *store, GError **error)
+{
+    g_autoptr(Output) packets = output_open(output, error);
+    if (!packets)
+        return false;
+    pt_export_raw(export, packets->stream);
+    return store_ok(store, error) && output_commit(packets, error);
+}
+
+static const char *const kinds[] = {"perf", "lldb", "raw", NULL};
+static bool (*const writers[])(PtExport *, Store *, GError **) = {write_perf, write_bundle,
+                                                                  write_raw};
+
+static bool check_options(int kind, GError **error)
+{
+    if (!output || !output[0])
         return fail_usage(error, "say where to write it, with -o PATH");
-    if (per_cpu && exporters[kind] != pt_export_bundle)
-        return fail_usage(error, "--per-cpu is for lldb");
-    if (same_file(output, call->store_path))
-        return fail_usage(error, "%s: that is the store", output);
-    return true;
+    return !per_cpu || writers[kind] == write_bundle || fail_usage(error, "--per-cpu is for lldb");
 }
 
 static bool run_export(Invocation *call, GError **error)
@@ -39,7 +68,7 @@ static bool run_export(Invocation *call, GError **error)
     g_auto(TracedRun) run = {0};
     g_autoptr(GPtrArray) streams = NULL;
     g_autoptr(PtReader) reader = NULL;
-    if (kind < 0 || !check_options(call, kind, error) || !traced_run_open(&run, call, error) ||
+    if (kind < 0 || !check_options(kind, error) || !traced_run_open(&run, call, error) ||
         !(reader = pt_read_run(run.trace, &choice, &streams, error)))
         return false;
     if (pt_reader_at_end(reader))
@@ -51,17 +80,16 @@ static bool run_export(Invocation *call, GError **error)
     PtExport export = {
         .reader = reader,
         .image = {pt_last_id(profile), pt_name_marker, profile},
-        .path = output,
         .program = program,
         .source = trace_source_name(call->run->config.pt.source),
         .per_cpu = per_cpu,
     };
     traced_run_watch(&run, "exporting");
-    bool written = exporters[kind](&export, error);
+    bool written = writers[kind](&export, call->store, error);
     progress_end(&run.progress);
-    if (!written || !store_ok(call->store, error))
+    if (!written)
         return false;
-    command_warn("wrote %s events of a %s trace to %s%s", text_count(export.writes).text,
+    command_warn("wrote %s of a %s trace to %s%s", text_amount(export.writes, "event").text,
                  export.source, output,
                  export.interpolated ? "; the times of blocks are interpolated" : "");
     return true;

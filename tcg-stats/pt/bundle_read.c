@@ -4,9 +4,12 @@
 #include "pt/input.h"
 #include "pt/perf_format.h"
 
+#include <float.h>
 #include <json-glib/json-glib.h>
+#include <math.h>
 
 enum { MOST_DEPTH = 64 };
+#define MOST_EXACT_REAL ((UINT64_C(1) << DBL_MANT_DIG) - 1)
 
 /* The first error sticks, and later questions get zeros and empty lists. */
 typedef struct {
@@ -78,6 +81,9 @@ static uint64_t number(Bundle *bundle, const Field *object, const char *name, ui
         return value;
     if (type_of(&field) == G_TYPE_INT64 && (uint64_t)json_node_get_int(field.node) <= most)
         return json_node_get_int(field.node);
+    double real = type_of(&field) == G_TYPE_DOUBLE ? json_node_get_double(field.node) : -1;
+    if (real >= 0 && real <= (double)MIN(most, MOST_EXACT_REAL) && real == floor(real))
+        return (uint64_t)real;
     g_autofree char *wanted = g_strdup_printf("a whole number from 0 to %" G_GUINT64_FORMAT, most);
     complain(bundle, &field, wanted);
     return 0;
@@ -211,8 +217,12 @@ bool pt_read_bundle(PtInput *input, const char *text, size_t size, GError **erro
         return fail(error, "JSON is nested more than %d deep", MOST_DEPTH);
     g_autoptr(JsonParser) parser = json_parser_new_immutable();
     g_autoptr(GError) syntax = NULL;
-    if (!json_parser_load_from_data(parser, text, (gssize)size, &syntax))
+    if (!json_parser_load_from_data(parser, text, (gssize)size, &syntax)) {
+        static const char nameless[] = "<data>:"; /* and then LINE:COLUMN */
+        if (g_str_has_prefix(syntax->message, nameless))
+            return fail(error, "not valid JSON at line %s", syntax->message + strlen(nameless));
         return fail(error, "not valid JSON: %s", syntax->message);
+    }
 
     Bundle bundle = {.input = input};
     read_root(&bundle, &(Field){json_parser_get_root(parser), ""});

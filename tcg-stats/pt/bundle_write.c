@@ -22,6 +22,7 @@ typedef struct {
 
 typedef struct {
     PtExport *export;
+    const char *folder;
     PtTracks tracks;
     GArray *cpus;   /* of Cpu, by the index of its track */
     GTree *threads; /* from pid << 32 | tid to one more than the index of its last track */
@@ -31,8 +32,13 @@ typedef struct {
 
 static void put_file(Bundle *bundle, const char *name, bool append, const void *bytes, size_t size)
 {
-    g_autofree char *path = g_build_filename(bundle->export->path, name, NULL);
-    pt_file_put(path, append ? "ab" : "wb", bytes, size, &bundle->error);
+    if (bundle->error)
+        return;
+    g_autofree char *path = g_build_filename(bundle->folder, name, NULL);
+    FILE *file = fopen(path, append ? "ae" : "we");
+    bool written = file && (!size || fwrite(bytes, size, 1, file) == 1);
+    if (!file || fclose(file) != 0 || !written)
+        (void)fail(&bundle->error, "%s: %s", name, g_strerror(errno));
 }
 
 static void write_switches(Bundle *bundle, const PtTrack *track)
@@ -238,12 +244,11 @@ static void write_source(Bundle *bundle)
     put_json(bundle, "source.json", root);
 }
 
-bool pt_export_bundle(PtExport *export, GError **error)
+bool pt_export_bundle(PtExport *export, const char *folder, GError **error)
 {
-    if (g_mkdir_with_parents(export->path, 0777) != 0)
-        return fail(error, "%s: %s", export->path, g_strerror(errno));
     Bundle bundle = {
         .export = export,
+        .folder = folder,
         .tracks = {export, PT_STYLE_FLOW, write_track, .self = &bundle},
         .cpus = g_array_new(false, false, sizeof(Cpu)),
         .threads = g_tree_new(compare_keys),

@@ -7,10 +7,11 @@
 #include "pt/image.h"
 #include "pt/reader.h"
 
+#include <stdio.h>
+
 typedef struct {
     PtReader *reader;
     PtImage image;
-    const char *path;
     const char *program; /* the threads' name */
     const char *source;  /* what truly made the trace, as in "soft" */
     bool per_cpu;        /* for a bundle */
@@ -19,11 +20,14 @@ typedef struct {
     bool interpolated;
 } PtExport;
 
-/* `path`, and the image as `path`.elf. */
-bool pt_export_perf(PtExport *export, GError **error);
-/* The folder `path`. */
-bool pt_export_bundle(PtExport *export, GError **error);
-/* `path`, with the threads one after another in pieces that each start at a PSB. */
-bool pt_export_raw(PtExport *export, GError **error);
+/* For these two, the caller checks `out` for errors. */
+
+/* `out` must be seekable. perf will look for pt_image_build's file at `image_path`. */
+void pt_export_perf(PtExport *export, FILE *out, const char *image_path);
+/* The threads one after another, in pieces that each start at a PSB. */
+void pt_export_raw(PtExport *export, FILE *out);
+
+/* Fills a folder that exists. An error names the file within it. */
+bool pt_export_bundle(PtExport *export, const char *folder, GError **error);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "pt/marker.h"
 
-#include <elf.h>
 #include <string.h>
 
 enum { SLOT_UNKNOWN, SLOT_VALUE, SLOT_OUTSIDE, SLOT_PHASES, SLOT_TRANSLATIONS = 32 };
@@ -83,23 +82,34 @@ static void append_symbols(const PtImage *image, GByteArray *file, GByteArray *n
     }
 }
 
-static void write_headers(GByteArray *file, uint64_t code_size, uint64_t sections_at)
+static Elf64_Ehdr file_header(uint64_t sections_at)
 {
-    Elf64_Ehdr header = {
+    return (Elf64_Ehdr){
         .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
         .e_type = ET_EXEC,
         .e_machine = EM_X86_64,
         .e_version = EV_CURRENT,
         .e_entry = PT_IMAGE_ADDRESS,
-        .e_phoff = sizeof header,
+        .e_phoff = sizeof(Elf64_Ehdr),
         .e_shoff = sections_at,
-        .e_ehsize = sizeof header,
+        .e_ehsize = sizeof(Elf64_Ehdr),
         .e_phentsize = sizeof(Elf64_Phdr),
         .e_phnum = 1,
         .e_shentsize = sizeof(Elf64_Shdr),
         .e_shnum = SECTION_COUNT,
         .e_shstrndx = SECTION_NAMES,
     };
+}
+
+bool pt_image_is_ours(const Elf64_Ehdr *header)
+{
+    Elf64_Ehdr ours = file_header(header->e_shoff);
+    return memcmp(header, &ours, sizeof ours) == 0;
+}
+
+static void write_headers(GByteArray *file, uint64_t code_size, uint64_t sections_at)
+{
+    Elf64_Ehdr header = file_header(sections_at);
     Elf64_Phdr segment = {
         .p_type = PT_LOAD,
         .p_flags = PF_R | PF_X,

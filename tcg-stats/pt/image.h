@@ -5,6 +5,7 @@
 
 #include "pt/event.h"
 
+#include <elf.h>
 #include <glib.h>
 
 enum { PT_IMAGE_ADDRESS = 0x10000000, PT_IMAGE_OFFSET = 0x1000 };
@@ -21,5 +22,7 @@ uint64_t pt_image_code_size(const PtImage *image);
 
 /* The ELF file. The caller frees it. */
 GByteArray *pt_image_build(const PtImage *image);
+/* Whether a file with this header is one of them. */
+bool pt_image_is_ours(const Elf64_Ehdr *header);
 
 #endif

@@ -21,14 +21,14 @@ typedef struct {
 
 typedef struct {
     const PtExport *export;
-    PtFile file;
-    char *image_path;
+    FILE *out;
+    const char *image_path;
     uint64_t data_size;
 } Writer;
 
 static void write_data(Writer *writer, const void *bytes, size_t size)
 {
-    pt_file_write(&writer->file, bytes, size);
+    fwrite(bytes, 1, size, writer->out);
     writer->data_size += size;
 }
 
@@ -126,27 +126,18 @@ static void write_preamble(Writer *writer)
             },
         .ids = {offsetof(Preamble, id), sizeof preamble.id},
     };
-    pt_file_rewind(&writer->file);
-    pt_file_write(&writer->file, &preamble, sizeof preamble);
+    if (!ferror(writer->out) && fseek(writer->out, 0, SEEK_SET) == 0)
+        fwrite(&preamble, 1, sizeof preamble, writer->out);
 }
 
-bool pt_export_perf(PtExport *export, GError **error)
+void pt_export_perf(PtExport *export, FILE *out, const char *image_path)
 {
-    g_autofree char *absolute = g_canonicalize_filename(export->path, NULL);
-    g_autofree char *image_path = g_strconcat(absolute, ".elf", NULL);
-    Writer writer = {export, pt_file_open(export->path, "wb"), image_path, 0};
+    g_autofree char *absolute = g_canonicalize_filename(image_path, NULL);
+    Writer writer = {export, out, absolute, 0};
     g_auto(PtTracks) tracks = {export, PT_STYLE_IP, write_track, .self = &writer};
     pt_tracks_init(&tracks);
     write_preamble(&writer);
     write_info(&writer);
-    if (!writer.file.cause)
-        pt_tracks_by_thread(&tracks);
+    pt_tracks_by_thread(&tracks);
     write_preamble(&writer);
-    if (!pt_file_close(&writer.file, error))
-        return false;
-
-    g_autoptr(GByteArray) image = pt_image_build(&export->image);
-    PtFile file = pt_file_open(image_path, "wb");
-    pt_file_write(&file, image->data, image->len);
-    return pt_file_close(&file, error);
 }

@@ -1,16 +1,13 @@
 #include "pt/tracks.h"
 
-static void write_packets(void *file, PtTrack *track)
+static void write_packets(void *out, PtTrack *track)
 {
-    pt_file_write(file, track->encoder.bytes->data, track->encoder.bytes->len);
+    fwrite(track->encoder.bytes->data, 1, track->encoder.bytes->len, out);
 }
 
-bool pt_export_raw(PtExport *export, GError **error)
+void pt_export_raw(PtExport *export, FILE *out)
 {
-    PtFile file = pt_file_open(export->path, "wb");
-    g_auto(PtTracks) tracks = {export, PT_STYLE_IP, write_packets, .self = &file};
+    g_auto(PtTracks) tracks = {export, PT_STYLE_IP, write_packets, .self = out};
     pt_tracks_init(&tracks);
-    if (!file.cause)
-        pt_tracks_by_thread(&tracks);
-    return pt_file_close(&file, error);
+    pt_tracks_by_thread(&tracks);
 }

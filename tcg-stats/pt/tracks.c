@@ -1,51 +1,6 @@
 #include "pt/tracks.h"
 
-#include <errno.h>
-
 enum { FLUSH_SIZE = 256 << 10 };
-
-static void check(PtFile *file, bool ok)
-{
-    if (!ok && !file->cause)
-        file->cause = errno;
-}
-
-PtFile pt_file_open(const char *path, const char *mode)
-{
-    PtFile file = {.path = g_strdup(path)};
-    file.stream = fopen(path, mode);
-    check(&file, file.stream);
-    return file;
-}
-
-void pt_file_write(PtFile *file, const void *bytes, size_t size)
-{
-    if (!file->cause && size)
-        check(file, fwrite(bytes, size, 1, file->stream) == 1);
-}
-
-void pt_file_rewind(PtFile *file)
-{
-    if (!file->cause)
-        check(file, fseek(file->stream, 0, SEEK_SET) == 0);
-}
-
-bool pt_file_close(PtFile *file, GError **error)
-{
-    g_autofree char *path = file->path;
-    if (file->stream)
-        check(file, fclose(file->stream) == 0);
-    return !file->cause || fail(error, "%s: %s", path, g_strerror(file->cause));
-}
-
-void pt_file_put(const char *path, const char *mode, const void *bytes, size_t size, GError **error)
-{
-    if (*error)
-        return;
-    PtFile file = pt_file_open(path, mode);
-    pt_file_write(&file, bytes, size);
-    pt_file_close(&file, error);
-}
 
 static void free_track(void *track)
 {

@@ -1,28 +1,9 @@
-/* What the exporters share: an output file, and a *track* of packets for each thread or cpu. */
+/* What the exporters share: a *track* of packets for each thread or cpu. */
 #ifndef PT_TRACKS_H
 #define PT_TRACKS_H
 
 #include "pt/encoder.h"
 #include "pt/export.h"
-
-#include <stdio.h>
-
-/* The first failure sticks, and pt_file_close reports it. */
-typedef struct {
-    FILE *stream;
-    char *path;
-    int cause;
-} PtFile;
-
-/* `mode` is fopen's. */
-PtFile pt_file_open(const char *path, const char *mode);
-void pt_file_write(PtFile *file, const void *bytes, size_t size);
-void pt_file_rewind(PtFile *file);
-bool pt_file_close(PtFile *file, GError **error);
-
-/* The three in a row. Does nothing if *error is set. */
-void pt_file_put(const char *path, const char *mode, const void *bytes, size_t size,
-                 GError **error);
 
 typedef struct {
     int32_t key;

@@ -141,13 +141,43 @@ class Exchange(Exported):
     def test_bad_requests(self):
         for options, status, message in [
                 (["pref", "-o", "x"], 2, "perf"), (["perf"], 2, "-o PATH"),
-                (["raw", "-o", harness.STORE], 2, "that is the store"),
+                (["raw", "-o", harness.STORE], 1, "that is a store"),
+                (["lldb", "-o", harness.STORE], 1, "Not a directory"),
+                (["perf", "-o", "-"], 2, "regular file"), (["lldb", "-o", "-"], 2, "a folder"),
                 (["raw", "-o", "x", "--from", "soon"], 2, "not a time"),
                 (["raw", "-o", "x", "--from", "99s"], 1, "no events"),
                 (["raw", "-o", "x", "--tid", "0"], 1, "no thread 0"),
                 (["perf", "-o", "missing/x"], 1, "missing/x: No such file"),
                 (["raw", "-o", "/dev/full"], 1, "No space left")]:
             self.assertIn(message, self.tbstats("pt", "export", *options, status=status).stderr)
+
+    def files(self):
+        return {path: path.is_file() and path.read_bytes() for path in self.dir.rglob("*")}
+
+    def test_raw_packets_can_go_to_standard_output(self):
+        self.assertEqual(self.tbstats("pt", "export", "raw", "-o", "-", text=False).stdout,
+                         self.export("raw").read_bytes())
+
+    def test_no_store_or_program_is_replaced(self):
+        (self.dir / "bundle").mkdir()
+        for kind, path, victim in [("raw", "a", "a"), ("perf", "b", "b"), ("perf", "c", "c.elf"),
+                                   ("lldb", "bundle", "bundle/guest.elf")]:
+            for source in self.store, harness.guest("recorded.c"):
+                (self.dir / victim).write_bytes(source.read_bytes())
+                before = self.files()
+                self.assertRegex(self.tbstats("pt", "export", kind, "-o", path, status=1).stderr,
+                                 f"{victim}: .* left as it is")
+                self.assertTrue(self.files() == before)
+
+    def test_an_export_is_whole_or_absent(self):
+        for kind in "raw", "perf", "lldb":
+            for _ in range(2):  # the second time, over an earlier export
+                before = self.files()
+                failed = self.command("prlimit", "--fsize=2000", harness.TBSTATS, "pt", "export",
+                                      kind, "-o", kind, status=1)
+                self.assertRegex(failed.stderr, f"^tbstats: {kind}: .*File too large\n$")
+                self.assertTrue(self.files() == before)
+                self.assertEqual(len(self.dump(self.export(kind))), len(self.events))
 
 
 class Lldb(Exported):
@@ -254,6 +284,7 @@ class OtherPeoplesFiles(traces.TestCase):
                 (["processes", 0, "threads", 1, "tid"], "x", "processes[0].threads[1].tid must"),
                 (["processes", 0, "threads"], {}, "processes[0].threads must be an array"),
                 (["processes", 0, "pid"], -1, "processes[0].pid must"),
+                (["processes", 0, "pid"], 1.5, "processes[0].pid must"),
                 (["cpus", 1], 4, "cpus[1] must be an object"),
                 (["cpus", 1, "iptTrace"], "gone.pt", "cpus[1].iptTrace: ./gone.pt: No such file"),
                 (["tscPerfZeroConversion"], None, "tscPerfZeroConversion is missing")]:
@@ -265,9 +296,17 @@ class OtherPeoplesFiles(traces.TestCase):
             self.assertIn(f"trace.json: {message}",
                           self.tbstats("pt", "dump", "trace.json", status=1).stderr)
 
+    def test_whole_numbers_may_have_a_point(self):
+        text = json.dumps(self.bundle())
+        dumps = []
+        for root in json.loads(text), json.loads(text, parse_int=float):
+            (self.dir / "trace.json").write_text(json.dumps(root))
+            dumps.append(self.tbstats("pt", "dump", "trace.json").stdout)
+        self.assertEqual(*dumps)
+
     def test_files_that_are_no_trace(self):
         for data, message in [(b"", "empty"), (b"hello", "not perf.data"),
-                              (b"PERFILE2\x68", "cut short"), (b'{"type": ', "not valid JSON"),
+                              (b"PERFILE2\x68", "cut short"), (b'{"type": ]', "JSON at line 1:"),
                               (b"{" + b"[" * 100_000, "nested"), (header(1), "no PTWRITE packets")]:
             (self.dir / "file").write_bytes(data)
             self.assertRegex(self.tbstats("pt", "dump", "file", status=1).stderr,
