@@ -186,8 +186,8 @@ static char *describe_target(const Annotation *work, const ProfileInsn *insn)
 static void note_unrun(Annotation *work, uint64_t address)
 {
     if (address > work->listed_to)
-        table_remark(work->table, "instruction", LOOK_FAINT, "(%s bytes never ran)",
-                     text_count(address - work->listed_to).text);
+        table_remark(work->table, "instruction", LOOK_FAINT, "(%s never ran)",
+                     text_amount(address - work->listed_to, "byte").text);
 }
 
 static void add_insn(const ProfileInsn *insn, void *context)

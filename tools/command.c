@@ -63,17 +63,19 @@ bool command_open_store(Invocation *call, GError **error)
 
 static void warn_of_state(const Invocation *call)
 {
-    const StoreRun *run = call->run;
-    if (g_str_equal(run->state, "running") && store_read_only(call->store))
-        command_warn("run %d is unfinished, and the store is read-only: these are its counts when "
-                     "it was last saved",
-                     run->run);
-    else if (g_str_equal(run->state, "running"))
-        command_warn("run %d is still running: these are its counts so far", run->run);
-    else if (g_str_equal(run->state, "killed"))
-        command_warn("run %d was killed: its counts can be off by one for each thread", run->run);
-    else if (g_str_equal(run->state, "truncated"))
-        command_warn("run %d is truncated: part of it was not recorded", run->run);
+    const char *state = call->run->state;
+    const char *news = NULL;
+    if (g_str_equal(state, "running") && store_read_only(call->store))
+        news = "is unfinished, and the store is read-only: these are its counts when it was last "
+               "saved";
+    else if (g_str_equal(state, "running"))
+        news = "is still running: these are its counts so far";
+    else if (g_str_equal(state, "killed"))
+        news = "was killed: its counts can be off by one for each thread";
+    else if (g_str_equal(state, "truncated"))
+        news = "is truncated: part of it was not recorded";
+    if (news)
+        command_warn("%s: run %d %s", call->store_path, call->run->run, news);
 }
 
 bool command_open_run(Invocation *call, GError **error)

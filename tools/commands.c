@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "tools/command_list.h"
+#include "tools/output.h"
 #include "tools/suggest.h"
 
 #include <errno.h>
@@ -177,8 +178,40 @@ static void explain_option_error(const GArray *options, GError **error)
         (void)fail_usage(error, "%s; see --help", message);
 }
 
+/* The option that `word` starts, if it is one that takes a value. */
+static const GOptionEntry *option_with_value(const GArray *options, const char *word)
+{
+    for (unsigned i = 0; word[0] == '-' && word[1] && i < options->len; i++) {
+        const GOptionEntry *entry = &g_array_index(options, GOptionEntry, i);
+        if (word[1] == '-' ? g_str_equal(word + 2, entry->long_name) : word[1] == entry->short_name)
+            return entry->arg == G_OPTION_ARG_NONE ? NULL : entry;
+    }
+    return NULL;
+}
+
+/* Makes "-n5" into "-n" and "5", since GLib knows only that form. */
+static void detach_values(const GArray *options, GStrv *words)
+{
+    g_auto(GStrv) given = *words;
+    g_autoptr(GStrvBuilder) detached = g_strv_builder_new();
+    bool is_value = false;
+    bool ended = false;
+    for (char **at = given; *at; at++) {
+        const char *word = *at;
+        ended |= !is_value && g_str_equal(word, "--");
+        const GOptionEntry *entry = is_value || ended ? NULL : option_with_value(options, word);
+        bool attached = entry && word[1] != '-' && word[2];
+        if (attached)
+            g_strv_builder_add(detached, (const char[]){'-', word[1], '\0'});
+        g_strv_builder_add(detached, attached ? word + 2 : word);
+        is_value = entry && !attached;
+    }
+    *words = g_strv_builder_end(detached);
+}
+
 static bool parse_options(const GArray *options, GStrv *words, GError **error)
 {
+    detach_values(options, words);
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_option_context_set_help_enabled(context, false);
     g_option_context_add_main_entries(context, (const GOptionEntry *)options->data, NULL);
@@ -203,10 +236,13 @@ static bool fill_invocation(const Command *command, GStrv words, Invocation *cal
     if (call->arg_count < command->min_args)
         return fail_usage(error, "usage: tbstats %s [OPTION...] %s", command->name,
                           command->arguments);
-    if (call->arg_count > command->max_args)
-        return fail_usage(error, "%s: unexpected argument '%s'; see --help", command->name,
-                          call->args[command->max_args]);
-    return true;
+    if (call->arg_count <= command->max_args)
+        return true;
+    const char *extra = call->args[command->max_args];
+    bool meant_store =
+        command->takes & TAKES_STORE && !store_option && g_file_test(extra, G_FILE_TEST_IS_REGULAR);
+    return fail_usage(error, "%s: unexpected argument '%s'; %s", command->name, extra,
+                      meant_store ? "a store goes after -i" : "see --help");
 }
 
 static ExitStatus run_command(const Command *command, GStrv *words, GError **error)
@@ -274,7 +310,7 @@ ExitStatus command_main(int argc, char **argv)
     ExitStatus status = dispatch(argc, argv, &error);
     if (error)
         print_error(error);
-    if (fflush(stdout) != 0 || ferror(stdout)) {
+    if (!output_flush(stdout)) {
         command_warn("cannot write the output: %s", g_strerror(errno));
         return EXIT_FAILED;
     }

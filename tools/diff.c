@@ -323,8 +323,8 @@ static Table *changes_table(const Diff *diff)
     for (size_t i = 0; i < shown; i++)
         add_change(diff, table, &g_array_index(diff->rows, DiffRow, order[i].index));
     if (diff->format == FORMAT_TABLE)
-        table_note(table, "%s of %s %ss changed in %s%s", text_count(changed).text,
-                   text_count(diff->rows->len).text, units[diff->unit], metric_name(diff->key),
+        table_note(table, "%s of %s changed in %s%s", text_count(changed).text,
+                   text_amount(diff->rows->len, units[diff->unit]).text, metric_name(diff->key),
                    shown < changed ? "; -n 0 lists them all" : "");
     return table;
 }

@@ -287,9 +287,8 @@ bool export_perfetto(const Export *export, GError **error)
     g_array_sort(slices, earliest_first);
     const char *source = trace_source_name(export->call->run->config.pt.source);
     put_timeline(&timeline, source);
-    command_warn("%s%s of %s slices of a %s trace%s",
-                 slices->len < timeline.total ? "the longest " : "", text_count(slices->len).text,
-                 text_count(timeline.total).text, source,
+    command_warn("%s%s of %s of a %s trace%s", slices->len < timeline.total ? "the longest " : "",
+                 text_count(slices->len).text, text_amount(timeline.total, "slice").text, source,
                  timeline.interpolated ? "; their times are interpolated" : "");
     return true;
 }

@@ -193,8 +193,8 @@ static Table *list_rows(const Report *jit, const GArray *rows, Format format)
     if (format == FORMAT_TABLE && !rows->len && jit->by == BLAME_HELPER) {
         table_note(table, "this code called no helper on its usual paths");
     } else if (format == FORMAT_TABLE) {
-        table_note(table, "%s of %s %ss in run %d, by %s; `tbstats show tb:BLOCK` opens a block",
-                   text_count(shown).text, text_count(rows->len).text, culprits[jit->by],
+        table_note(table, "%s of %s in run %d, by %s; `tbstats show tb:BLOCK` opens a block",
+                   text_count(shown).text, text_amount(rows->len, culprits[jit->by]).text,
                    jit->scope->profile->run, figures[jit->key].name);
         table_note(table, "cost is bytes of hot host code times executions: %.2f an instruction",
                    (double)jit->cost / (double)MAX(jit->guest_insns, 1));

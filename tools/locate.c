@@ -91,7 +91,10 @@ static bool seek_function(Search *search, const char *name, uint64_t offset)
 
 static bool parse_address(const char *text, uint64_t *address)
 {
-    text += g_ascii_strncasecmp(text, "0x", 2) == 0 ? 2 : 0;
+    if (g_str_has_prefix(text, "sub_"))
+        text += strlen("sub_");
+    else if (g_ascii_strncasecmp(text, "0x", 2) == 0)
+        text += strlen("0x");
     guint64 number = 0;
     bool parsed = g_ascii_string_to_unsigned(text, 16, 0, UINT64_MAX - 1, &number, NULL);
     *address = number;
@@ -177,9 +180,13 @@ static const void *only_candidate(const Profile *profile, const char *text, cons
         describe(profile, found->pdata[i], g_string_append(list, "\n  "));
     if (found->len > CANDIDATES_LISTED)
         g_string_append_printf(list, "\n  and %u more", found->len - CANDIDATES_LISTED);
+    uint64_t id;
     if (found->len)
         (void)fail(error, "'%s' could be any of %u %s:%s", text, found->len,
                    describe == describe_block ? "blocks" : "functions", list->str);
+    else if (parse_number(text, 1, profile->block_count, &id, NULL) && !strpbrk(text, "xX"))
+        (void)fail(error, "no code at address 0x%s ran in run %d; did you mean tb:%s?", text,
+                   profile->run, text);
     else
         (void)fail(error, "no code at '%s' ran in run %d", text, profile->run);
     return NULL;
@@ -190,14 +197,30 @@ static const ProfileBlock *block_with_id(const Profile *profile, const char *id,
     uint64_t number = 0;
     if (profile->block_count && parse_number(id, 1, profile->block_count, &number, NULL))
         return &profile->blocks[number - 1];
-    (void)fail(error, "run %d has no block tb:%s; it has %zu blocks", profile->run, id,
-               profile->block_count);
+    (void)fail(error, "run %d has no block tb:%s; it has %s", profile->run, id,
+               text_amount(profile->block_count, "block").text);
     return NULL;
 }
 
-/* A ProfileFunction or a ProfileBlock. */
-static const void *locate(const Profile *profile, const char *text, bool function, GError **error)
+/* Less what objdump and gdb put around a place, as in "10a4c:" and "<main+12>:". The caller frees
+ * it. */
+static char *unwrap(const char *pasted)
 {
+    char *text = g_strstrip(g_strdup(pasted));
+    size_t length = strlen(text);
+    if (length && text[length - 1] == ':')
+        text[--length] = '\0';
+    if (text[0] == '<' && text[length - 1] == '>' && !strstr(text, ">::")) {
+        memmove(text, text + 1, length - 2);
+        text[length - 2] = '\0';
+    }
+    return text;
+}
+
+/* A ProfileFunction or a ProfileBlock. */
+static const void *locate(const Profile *profile, const char *pasted, bool function, GError **error)
+{
+    g_autofree char *text = unwrap(pasted);
     if (g_str_has_prefix(text, "tb:")) {
         const ProfileBlock *block = block_with_id(profile, text + strlen("tb:"), error);
         return block && function ? (const void *)profile_function_of(profile, block) : block;

@@ -103,8 +103,9 @@ Table *order_check_table(const OrderCheck *check, const GPtrArray *entries)
     table_count_if(table_field(record, "pages_before"), found, g_hash_table_size(check->before));
     table_count_if(table_field(record, "pages_after"), found, g_hash_table_size(check->after));
     if (found < entries->len)
-        table_note(record, "the pages leave out %s symbols that the program lacks%s",
-                   text_count(entries->len - found).text, found ? "" : "; is it stripped?");
+        table_note(record, "the pages leave out %s that the program lacks%s",
+                   text_amount(entries->len - found, "symbol").text,
+                   found ? "" : "; is it stripped?");
     if (in_order < found)
         table_note(record, "a linker can order only code that was built with -ffunction-sections");
     return record;

@@ -22,6 +22,8 @@ bool traced_run_open(TracedRun *run, Invocation *call, GError **error)
     if (!run->trace->threads->len && call->run->config.pt.source == REC_PT_EXTERNAL)
         return fail(error, "run %d has no trace yet: add it with tbstats pt import perf.data",
                     call->run->run);
+    if (!run->trace->threads->len && g_str_equal(call->run->state, "running"))
+        return fail(error, "run %d has no trace in the store yet", call->run->run);
     if (!run->trace->threads->len)
         return fail(error, "run %d has no trace: tbemu could not write it", call->run->run);
     run->profile = profile_load(call->store, call->run, error);
@@ -85,16 +87,6 @@ void pt_name_marker(const void *profile, uint32_t payload, GString *name)
     g_string_truncate(name, 0);
     if (other)
         g_string_printf(name, "[%s]", other);
-}
-
-void pt_block_cells(Table *table, const Profile *profile, uint32_t block, Format format)
-{
-    const ProfileBlock *found = &profile->blocks[block];
-    g_autofree char *name = pt_block_name(profile, block);
-    table_id(table, block + 1);
-    table_text(table, profile_module_of(profile, found)->name);
-    table_address(table, found->address);
-    table_text(table, format == FORMAT_TABLE ? name : profile_function_of(profile, found)->name);
 }
 
 /* --- Choosing events --- */

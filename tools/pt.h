@@ -29,9 +29,6 @@ void pt_name_marker(const void *profile, uint32_t payload, GString *name);
 /* What has a PT_OTHER index, or NULL. */
 const char *pt_other_name(unsigned other);
 
-/* Fills the cells block, module, addr and function, which in text has the offset. */
-void pt_block_cells(Table *table, const Profile *profile, uint32_t block, Format format);
-
 /* The options that choose events, as given. */
 typedef struct {
     char *from, *to, *tid;

@@ -1,5 +1,6 @@
 /* The sections of `pt report` that set time beside what the JIT made of each block. */
 #include "base/rank.h"
+#include "tools/locate.h"
 #include "tools/pt.h"
 #include "tools/pt_tables.h"
 
@@ -26,7 +27,7 @@ Table *pt_blocks_table(const PtReport *report)
         uint32_t index = g_array_index(order, uint32_t, i);
         const ProfileBlock *block = &profile->blocks[index];
         const RecSmallMetrics *metrics = metrics_of(profile, index);
-        pt_block_cells(table, profile, index, report->format);
+        locate_block_cells(table, profile, index, report->format);
         table_count(table, timed->blocks[index].markers);
         table_count_if(table, profile->config.exec, block->executions);
         pt_time_cells(table, timed, timed->blocks[index].ticks);
@@ -164,7 +165,7 @@ Table *pt_slow_table(const PtReport *report)
         uint32_t block = g_array_index(blocks, uint32_t, i);
         if (usual <= 0 || rates[i] < SLOW_FACTOR * usual)
             continue;
-        pt_block_cells(table, timed->profile, block, report->format);
+        locate_block_cells(table, timed->profile, block, report->format);
         table_count(table, metrics_of(timed->profile, block)->host_insns);
         table_real(table, pt_ns_per_marker(&timed->blocks[block]), 2);
         table_real(table, usual * host_insns(timed, block), 2);

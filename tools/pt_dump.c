@@ -1,4 +1,5 @@
 /* tbstats pt dump: the PTWRITEs of a run or of a file, one a row. */
+#include "base/text.h"
 #include "pt/input.h"
 #include "pt/marker.h"
 #include "tools/pt.h"
@@ -57,8 +58,8 @@ static void warn_of_gaps(const Dump *dump)
     for (PtGap reason = 0; reason < PT_GAP_COUNT; reason++) {
         uint64_t count = dump->gaps[reason];
         if (count)
-            command_warn("%" PRIu64 " gap%s (%s: %s), the first at %" PRIu64 " ns", count,
-                         count == 1 ? "" : "s", pt_gap_name(reason), pt_gap_meaning(reason),
+            command_warn("%s (%s: %s), the first at %" PRIu64 " ns", text_amount(count, "gap").text,
+                         pt_gap_name(reason), pt_gap_meaning(reason),
                          dump->first_gaps[reason].time ?: dump->first_gaps[reason].gap.end);
     }
 }

@@ -20,7 +20,7 @@ static bool run_import(Invocation *call, GError **error)
     uint64_t markers;
     if (!store_pt_import(call->store, run, input->streams, call->args[0], replace, &markers, error))
         return false;
-    printf("run %d now has a trace of %s markers\n", run, text_count(markers).text);
+    printf("run %d now has a trace of %s\n", run, text_amount(markers, "marker").text);
     return true;
 }
 

@@ -4,6 +4,7 @@
 #include "pt/marker.h"
 #include "pt/packet.h"
 #include "record/trace_config.h"
+#include "tools/locate.h"
 #include "tools/pt.h"
 #include "tools/sources.h"
 
@@ -83,7 +84,7 @@ static void place_cells(const Listing *listing, uint32_t item)
     if (item < ITEM_OTHER) {
         const ProfileBlock *block = &listing->profile->blocks[item];
         uint32_t module = profile_function_of(listing->profile, block)->module;
-        pt_block_cells(table, listing->profile, item, listing->format);
+        locate_block_cells(table, listing->profile, item, listing->format);
         found = sources_find(listing->sources, module, block->address, &place);
     } else {
         table_null(table);
@@ -140,7 +141,7 @@ Table *pt_last_blocks(const Invocation *call, const TracedRun *run, size_t rows,
     g_autoptr(Sources) sources = sources_new(run->profile, call->run->sysroot);
     Table *table = table_new(TABLE_ROWS, "last", title,
                              "process tid times loop block module addr function line");
-    table_optional(table, "addr module process block");
+    table_optional(table, "addr module process block loop line");
     Listing listing = {table, run->profile, call->format, sources};
     GArray *threads = run->trace->threads;
     g_array_sort(threads, by_end);

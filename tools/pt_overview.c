@@ -57,8 +57,8 @@ static void compare_with_counters(Table *table, const PtProfile *timed, size_t d
         table_note(table, "Only the functions that match '%s' were traced.",
                    timed->profile->config.pt.only);
     else
-        table_note(table, "Markers differ from executions for %s blocks%s.",
-                   text_count(differing).text, timed->gaps->len ? ": see the gaps" : "");
+        table_note(table, "Markers differ from executions for %s%s.",
+                   text_amount(differing, "block").text, timed->gaps->len ? ": see the gaps" : "");
 }
 
 Table *pt_trace_table(const PtReport *report)

@@ -75,15 +75,33 @@ static void append_heading(GString *out, const char *heading, TableStyle style)
 }
 
 /* What a cut text keeps. */
-typedef enum { KEEP_START, KEEP_END, KEEP_NAME } Keep;
+typedef enum { KEEP_START, KEEP_END, KEEP_NAME, KEEP_COMMAND } Keep;
 
 static Keep keep_of(const Column *column)
 {
     static const char *const names[] = {"function", "caller", "callee", NULL};
     static const char *const paths[] = {"file", "path", "program", NULL};
+    if (g_str_equal(column->name, "command"))
+        return KEEP_COMMAND;
     return g_strv_contains(names, column->name)   ? KEEP_NAME
            : g_strv_contains(paths, column->name) ? KEEP_END
                                                   : KEEP_START;
+}
+
+static char *cut_end(const char *text, unsigned width)
+{
+    return g_strdup_printf("%.*s..", (int)(text_head_end(text, width - DOTS) - text), text);
+}
+
+/* The program's folders go first, and then the last arguments. */
+static char *cut_command(const char *text, unsigned width)
+{
+    const char *slash = text[0] == '\'' ? NULL : memrchr(text, '/', strcspn(text, " "));
+    if (!slash || slash - text < DOTS)
+        return cut_end(text, width);
+    const char *tail = text_tail(text, width - DOTS);
+    g_autofree char *rest = tail <= slash + 1 ? g_strdup(tail) : cut_end(slash + 1, width - DOTS);
+    return g_strconcat("..", rest, NULL);
 }
 
 /* The caller frees it. */
@@ -95,7 +113,7 @@ static char *cut(const char *text, unsigned width, Keep keep)
         return name_fit(text, width);
     if (keep == KEEP_END)
         return g_strconcat("..", text_tail(text, width - DOTS), NULL);
-    return g_strdup_printf("%.*s..", (int)(text_head_end(text, width - DOTS) - text), text);
+    return keep == KEEP_COMMAND ? cut_command(text, width) : cut_end(text, width);
 }
 
 /* --- Rows --- */
@@ -244,7 +262,7 @@ static void render_rows(const Table *table, TableStyle style, GString *out)
             render_row(table, row, layouts, style, out);
     }
     g_autofree char *note =
-        g_strdup_printf("no room for %u more column%s; a pipe gets all", lost, lost > 1 ? "s" : "");
+        g_strdup_printf("no room for %s; a pipe gets all", text_amount(lost, "more column").text);
     if (lost)
         append_wrapped(out, note, 0, style, LOOK_FAINT);
 }

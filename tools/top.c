@@ -281,8 +281,8 @@ static Table *list_rows(const Top *top, const GArray *rows, Format format)
             add_source(top, table, row, format);
     }
     if (format == FORMAT_TABLE)
-        table_note(table, "%s of %s %ss in run %d, by %s%s", text_count(shown).text,
-                   text_count(rows->len).text, groupings[top->by], top->scope->profile->run,
+        table_note(table, "%s of %s in run %d, by %s%s", text_count(shown).text,
+                   text_amount(rows->len, groupings[top->by]).text, top->scope->profile->run,
                    figures[top->key].name,
                    top->by == BY_BLOCK ? "; `tbstats show tb:BLOCK` opens one" : "");
     return table;

@@ -151,6 +151,16 @@ class TestCase(unittest.TestCase):
     def qemu(self, *args: Arg, **options: Any) -> Result:
         return self.command(QEMU, *args, **options)
 
+    def obedient(self) -> list[str]:
+        """The words to put before a command so that it obeys file modes, even for root."""
+        if os.geteuid() != 0:
+            return []
+        require("setpriv")
+        words = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"]
+        if self.command(*words, "true", status=None).returncode:
+            self.skipTest("cannot drop a capability")
+        return words
+
     def tbstats_json(self, *args: Arg) -> Any:
         return json.loads(self.tbstats(*args, "--format", "json").stdout)
 

@@ -123,6 +123,9 @@ class Diff(harness.TestCase):
                 self.tbstats("diff", *runs)
                 result = self.tbstats("diff", *runs, "--fail-if", "retired>+2%", status=1)
                 self.assertIn(cause, result.stderr)
+        shutil.copy(self.store, self.dir / "other.db")
+        self.assertIn("other.db: run 4 was killed",
+                      self.tbstats("diff", "whole", "other.db@killed").stderr)
 
     def test_naming_runs(self):
         self.two_inputs()

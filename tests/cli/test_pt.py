@@ -172,6 +172,15 @@ class Last(traces.TestCase):
             functions = [row["function"] for row in self.rows("pt", "report", "--last", 200)]
             self.assertIn("kill", functions[-1])
             self.assertIn("step_seldom", functions)
+        header = self.tbstats("pt", "report", "--last", 1).stdout.splitlines()[1]
+        self.assertEqual(header.split()[-1], "function")  # the C library has no lines
+        self.assertNotIn("loop", header)
+
+    def test_a_trace_that_was_never_saved(self):
+        self.trace("soft", "kill", 1, status=-signal.SIGKILL)
+        self.store.chmod(0o444)
+        result = self.command(*self.obedient(), harness.TBSTATS, "pt", "report", status=1)
+        self.assertIn("no trace in the store yet", result.stderr)
 
     def test_a_rebuilt_program_gives_no_lines(self):
         program = Path(shutil.copy(harness.guest("pt/flow.c"), self.dir))

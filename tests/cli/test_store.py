@@ -219,12 +219,7 @@ class Files(StoreCase):
     def test_a_read_only_store(self):
         self.record(4)
         self.store.chmod(0o444)
-        obedient = []
-        if os.geteuid() == 0:  # root writes to anything while it has this capability
-            harness.require("setpriv")
-            obedient = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"]
-            if self.command(*obedient, "true", status=None).returncode:
-                self.skipTest("cannot drop a capability")
+        obedient = self.obedient()
         self.assertIn("work", self.command(*obedient, harness.TBSTATS, "show", "work").stdout)
         refused = self.command(*obedient, harness.TBEMU, "-d", "tb-stats", self.program, status=1)
         self.assertIn("read-only", refused.stderr)

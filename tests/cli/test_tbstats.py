@@ -97,7 +97,8 @@ class Answers(Recorded):
     def test_ways_to_name_a_block(self):
         (block, address), = self.sql("SELECT block, addr FROM blocks WHERE function = 'work'")
         for name in (f"tb:{block}", "work", "work+2", "work+0x2", "recorded:work", hex(address),
-                     f"{address:X}", f"recorded:{address:#x}"):
+                     f"{address:X}", f"recorded:{address:#x}", f"sub_{address:x}",
+                     f"   {address:x}:", "<work>:", "<work+2>"):
             self.assertEqual(self.tbstats_json("show", name)["block"]["block"], block, name)
         for translation, in self.sql("SELECT translation FROM translations WHERE block = ?", block):
             shown = self.tbstats_json("show", "--translation", translation)["block"]
@@ -142,6 +143,9 @@ class Manners(Recorded):
                 (["top", "-n", "many"], 2, "number of rows"),
                 (["top", "--format", "jsno"], 2, "did you mean 'json'"),
                 (["top", "extra"], 2, "unexpected argument"),
+                (["top", harness.STORE], 2, "a store goes after -i"),
+                (["show", "12"], 1, "did you mean tb:12"),
+                (["show", "<>"], 1, "no function"),
                 (["show"], 2, "BLOCK"),
                 (["sql", "SELECT 1; SELECT 2"], 2, "one query"),
                 (["show", "wrok"], 1, "did you mean 'work'"),
@@ -156,6 +160,26 @@ class Manners(Recorded):
             result = self.tbstats(*args, status=status)
             self.assertEqual(result.stdout, "")
             self.assertIn(hint, result.stderr)
+
+    def test_a_value_may_touch_its_option(self):
+        self.assertEqual(len(self.csv("top", "-n3", f"-i{harness.STORE}")), 3)
+        self.assertIn("label '-n3'", self.tbstats("top", "--run", "-n3", status=1).stderr)
+
+    def test_one_of_a_thing_is_singular(self):
+        self.assertIn("1 of 1 function in", self.tbstats("top", "--by", "function", "--function",
+                                                         "work").stdout)
+        self.assertRegex(self.tbstats("top", "-n", 1).stdout, r"1 of [\d,]+ blocks in")
+
+    def test_a_failed_write_names_its_cause(self):
+        self.tbemu("-pt", "soft", self.program, 5000)
+        for command in ["top"], ["pt", "dump"], ["export", "callgrind", "-o", "-"]:
+            reader, writer = os.pipe()
+            os.close(reader)
+            result = subprocess.run([harness.TBSTATS, *command], cwd=self.dir, stdout=writer,
+                                    stderr=subprocess.PIPE, text=True, restore_signals=False)
+            os.close(writer)
+            self.assertEqual(result.returncode, 1)
+            self.assertRegex(result.stderr, "^tbstats: .*output: Broken pipe\n$")
 
     def test_missing_data_names_the_flag(self):
         for level, key in (("jit", "retired"), ("exec", "spills"), ("exec", "time")):

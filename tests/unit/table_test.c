@@ -52,6 +52,16 @@ static void test_fitting(void)
            "\xe6\xbc\xa2                      -\n");
 }
 
+static void test_commands_keep_their_program(void)
+{
+    g_autoptr(Table) table = table_new(TABLE_ROWS, "runs", NULL, "command");
+    table_text(table, "/a/long/sysroot/bin/lua a/b.lua");
+    table_text(table, "/a/long/sysroot/bin/lua a/long/script.lua");
+    table_text(table, "./lua a/much/longer/script.lua");
+    expect(table, (TableStyle){.width = 18},
+           "command\n../bin/lua a/b.lua\n..lua a/long/scr..\n./lua a/much/lon..\n");
+}
+
 static void test_any_text_stays_plain(void)
 {
     g_autoptr(Table) table = table_new(TABLE_ROWS, "rows", NULL, "x");
@@ -87,6 +97,7 @@ int main(int argc, char **argv)
     g_test_add_func("/table/formats", test_formats);
     g_test_add_func("/table/fitting", test_fitting);
     g_test_add_func("/table/any_text_stays_plain", test_any_text_stays_plain);
+    g_test_add_func("/table/commands_keep_their_program", test_commands_keep_their_program);
     g_test_add_func("/table/flushing", test_flushing);
     return g_test_run();
 }
