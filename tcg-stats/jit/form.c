@@ -3,16 +3,22 @@
  * is the order of the code. */
 #include "jit/internal.h"
 
+#include <string.h>
+
 enum {
     MAX_BLOCKS = 64,
     /* The head of a region no larger than this is copied, not jumped to. Most are shared tails: an
      * epilogue, or an interpreter's dispatch. */
     MAX_COPIED = 4,
+    MAX_UNROLLED_INSNS = 20,
     WEIGHING_ROUNDS = 32,
 };
 
 /* A block joins if it runs at least this often for each execution of the head. */
 static const float LEAST_WEIGHT = 0.03F;
+
+/* A loop is unrolled if it goes round again with at least this chance. */
+static const float LEAST_LOOP_CHANCE = 0.6F;
 
 typedef struct {
     Block *block;
@@ -20,8 +26,14 @@ typedef struct {
 } Candidate;
 
 typedef struct {
+    Block *block;
+    int to[X86_PLACE_COUNT]; /* the node that each edge leads to, or IR_OUTSIDE */
+} Node;
+
+typedef struct {
     Jit *jit;
     unsigned count, candidate_count;
+    Node nodes[MAX_BLOCKS];
     Candidate candidates[2 * MAX_BLOCKS];
 } Forming;
 
@@ -56,7 +68,7 @@ static uint64_t target_of(const Block *block, X86Place place)
 static int index_of(const Forming *forming, uint64_t pc)
 {
     for (unsigned i = 0; i < forming->count; i++)
-        if (forming->jit->work.blocks[i]->pc == pc)
+        if (forming->nodes[i].block->pc == pc)
             return (int)i;
     return IR_OUTSIDE;
 }
@@ -97,14 +109,27 @@ static Candidate *heavier(Candidate *a, Candidate *b)
     return !a || (b && b->weight > a->weight) ? b : a;
 }
 
+static unsigned count_insns(const Forming *forming, unsigned first, unsigned end)
+{
+    unsigned insns = 0;
+    for (unsigned i = first; i < end; i++)
+        insns += forming->nodes[i].block->insn_count;
+    return insns;
+}
+
+static bool has_room(const Forming *forming, unsigned blocks, unsigned insns)
+{
+    insns += count_insns(forming, 0, forming->count);
+    return forming->count + blocks <= MAX_BLOCKS &&
+           insns * IR_MAX_INSN_OPS + MAX_BLOCKS + IR_MAX_BLOCK_OPS < IR_MAX_OPS;
+}
+
 static void choose_blocks(Forming *forming, Block *head)
 {
     Candidate chosen = {head, 1};
-    unsigned ops = 1;
     for (;;) {
-        forming->jit->work.blocks[forming->count++] = chosen.block;
-        ops += chosen.block->insn_count * IR_MAX_INSN_OPS + 1U;
-        if (forming->count == MAX_BLOCKS || ops + IR_MAX_BLOCK_OPS > IR_MAX_OPS)
+        forming->nodes[forming->count++].block = chosen.block;
+        if (!has_room(forming, 1, IR_MAX_INSNS))
             return;
         Candidate *next = propose(forming, chosen.block, X86_AT_NEXT, chosen.weight);
         Candidate *best =
@@ -117,6 +142,74 @@ static void choose_blocks(Forming *forming, Block *head)
         chosen = *best;
         *best = forming->candidates[--forming->candidate_count];
     }
+}
+
+static void connect_blocks(Forming *forming)
+{
+    for (Node *node = forming->nodes; node < forming->nodes + forming->count; node++)
+        for (X86Place place = X86_AT_TAKEN; place <= X86_AT_NEXT; place++)
+            node->to[place] = chance(forming->jit, node->block, place) > 0
+                                  ? index_of(forming, target_of(node->block, place))
+                                  : IR_OUTSIDE;
+}
+
+/* The chance that one node leads straight to another, with no call between. */
+static float step_chance(const Forming *forming, int from, int to)
+{
+    const Node *node = &forming->nodes[from];
+    float sum = 0;
+    for (X86Place place = X86_AT_TAKEN; place <= X86_AT_NEXT; place++)
+        sum += node->to[place] == to ? chance(forming->jit, node->block, place) : 0;
+    return node->block->last_op == IR_CALL || node->block->last_op == IR_CALL_TO ? 0 : sum;
+}
+
+static bool is_tight_loop(const Forming *forming, int first, int last)
+{
+    if (first == IR_OUTSIDE || first > last)
+        return false;
+    float again = step_chance(forming, last, first);
+    for (int i = first; i < last; i++)
+        again *= step_chance(forming, i, i + 1);
+    unsigned insns = count_insns(forming, first, last + 1);
+    return again >= LEAST_LOOP_CHANCE && insns <= MAX_UNROLLED_INSNS &&
+           has_room(forming, last + 1 - first, insns);
+}
+
+static void redirect(Node *node, int from, int to)
+{
+    for (X86Place place = X86_AT_TAKEN; place <= X86_AT_NEXT; place++)
+        if (node->to[place] == from)
+            node->to[place] = to;
+}
+
+/* Puts a second turn of the loop after the first. */
+static void unroll(Forming *forming, int first, int last)
+{
+    Node *nodes = forming->nodes;
+    int length = last + 1 - first;
+    for (Node *node = nodes; node < nodes + forming->count; node++)
+        for (X86Place place = X86_AT_TAKEN; place <= X86_AT_NEXT; place++)
+            node->to[place] += node->to[place] > last ? length : 0;
+    memmove(&nodes[first + length], &nodes[first], (forming->count - first) * sizeof(Node));
+    forming->count += length;
+    redirect(&nodes[last], first, first + length);
+    for (int i = first; i < last; i++)
+        redirect(&nodes[i + length], i + 1, i + 1 + length);
+}
+
+/* Two turns share one poll, one taken jump and one counter, whose addition in memory would
+ * otherwise set the pace of a short loop. */
+static void unroll_loops(Forming *forming)
+{
+    for (int last = 0; last < (int)forming->count; last++)
+        for (X86Place place = X86_AT_TAKEN; place <= X86_AT_NEXT; place++) {
+            int first = forming->nodes[last].to[place];
+            if (is_tight_loop(forming, first, last)) {
+                unroll(forming, first, last);
+                last += last + 1 - first;
+                break;
+            }
+        }
 }
 
 static IrEdge *edge_at(IrBlock *block, X86Place place)
@@ -155,15 +248,17 @@ void form_region(Jit *jit, Block *head)
 {
     Forming forming = {.jit = jit};
     choose_blocks(&forming, head);
+    connect_blocks(&forming);
+    if (jit->config.options.unroll)
+        unroll_loops(&forming);
+
     IrFunc *func = &jit->work.func;
     ir_reset(func, jit->config.guest);
     for (unsigned i = 0; i < forming.count; i++) {
-        const Block *block = jit->work.blocks[i];
-        block_translate(jit, block);
+        jit->work.blocks[i] = forming.nodes[i].block;
+        block_translate(jit, forming.nodes[i].block);
         for (X86Place place = X86_AT_TAKEN; place <= X86_AT_NEXT; place++)
-            if (chance(jit, block, place) > 0)
-                edge_at(&func->blocks[i], place)->block =
-                    index_of(&forming, target_of(block, place));
+            edge_at(&func->blocks[i], place)->block = forming.nodes[i].to[place];
     }
     weigh(jit, func);
 }
