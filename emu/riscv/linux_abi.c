@@ -168,6 +168,8 @@ static int64_t sys_riscv_flush_icache(Thread *thread G_GNUC_UNUSED, const uint64
     if (args[2] & ~this_thread_only)
         return -EINVAL;
     jit_sync_code(emu.jit);
+    if (args[0] < args[1])
+        jit_sync_read_only(emu.jit, args[0], args[1]);
     return 0;
 }
 

@@ -3,7 +3,13 @@
 
 #include <string.h>
 
-enum { PAGE_BITS = 12 };
+enum {
+    PAGE_BITS = 12,
+    /* A block is compared at this many instruction-cache flushes, and then only when it is next
+     * reached. Otherwise a guest that flushes after each piece of code would take quadratic time.
+     */
+    EAGER_CHECKS = 32,
+};
 
 static Block *_Atomic *bucket_of(const Cache *cache, uint64_t pc)
 {
@@ -21,6 +27,15 @@ Block *block_find(const Cache *cache, uint64_t pc, uint32_t mode)
     while (block && (block->pc != pc || block->mode != mode))
         block = block->in_bucket;
     return block;
+}
+
+static void watch(Cache *cache, Block *block)
+{
+    if (!block->can_change)
+        return;
+    if (!block->checks_left)
+        g_ptr_array_add(cache->watched, block);
+    block->checks_left = EAGER_CHECKS;
 }
 
 static size_t translate(Jit *jit, uint64_t pc, uint32_t mode, const uint8_t *bytes, size_t size)
@@ -70,7 +85,7 @@ Block *block_fetch(Jit *jit, uint64_t pc, uint32_t mode, uint64_t *missing)
     };
     memcpy(mempcpy(block->bytes, bytes, size), sizes, count);
     g_hash_table_insert(cache->pages, page_key(pc), block);
-    cache->changeable += block->can_change;
+    watch(cache, block);
     atomic_store_explicit(bucket_of(cache, pc), block, memory_order_release);
     return block;
 }
@@ -109,7 +124,6 @@ static void discard(Jit *jit, Block *block)
     suspend(jit, block);
     for (const Member *member = block->members; member; member = member->next)
         note_death(jit, member->region);
-    cache->changeable -= block->can_change;
 
     Block *_Atomic *in_bucket = bucket_of(cache, block->pc);
     while (*in_bucket != block)
@@ -132,8 +146,8 @@ static bool is_unchanged(Jit *jit, Block *block)
     JitCodeInfo info;
     if (jit->config.hooks.fetch(block->pc, bytes, block->size, &info) != block->size)
         return false;
-    jit->cache.changeable += info.can_change - block->can_change;
-    block->can_change = info.can_change;
+    if (block->suspect) /* otherwise its mapping is as it was */
+        block->can_change = info.can_change;
     return info.origin.module == block->origin.module &&
            info.origin.address == block->origin.address &&
            !memcmp(bytes, block->bytes, block->size);
@@ -141,11 +155,14 @@ static bool is_unchanged(Jit *jit, Block *block)
 
 bool block_confirm(Jit *jit, Block *block)
 {
-    if (block->suspect && !is_unchanged(jit, block)) {
+    if (!block->suspect)
+        return true;
+    if (!is_unchanged(jit, block)) {
         discard(jit, block);
         return false;
     }
     block->suspect = false;
+    watch(&jit->cache, block);
     return true;
 }
 
@@ -195,17 +212,42 @@ void jit_recheck(Jit *jit, uint64_t start, uint64_t end)
     jit_unlock(jit);
 }
 
-static void discard_if_changed(Jit *jit, Block *block)
+/* Returns whether the block stays watched. */
+static bool check_watched(Jit *jit, Block *block)
 {
-    if (block->can_change && !block->suspect && !is_unchanged(jit, block))
+    if (block->suspect || !block->can_change)
+        return false;
+    if (--block->checks_left == 0)
+        suspend(jit, block);
+    else if (!is_unchanged(jit, block))
+        discard(jit, block);
+    return !block->suspect;
+}
+
+static void check_read_only(Jit *jit, Block *block)
+{
+    if (!block->can_change && !block->suspect && !is_unchanged(jit, block))
         discard(jit, block);
 }
 
 void jit_sync_code(Jit *jit)
 {
+    GPtrArray *watched = jit->cache.watched;
     jit_lock(jit);
-    if (jit->cache.changeable)
-        visit_range(jit, 0, UINT64_MAX, discard_if_changed);
+    for (unsigned i = watched->len; i-- > 0;) {
+        Block *block = watched->pdata[i];
+        if (!check_watched(jit, block)) {
+            block->checks_left = 0;
+            g_ptr_array_remove_index_fast(watched, i);
+        }
+    }
+    jit_unlock(jit);
+}
+
+void jit_sync_read_only(Jit *jit, uint64_t start, uint64_t end)
+{
+    jit_lock(jit);
+    visit_range(jit, start, end, check_read_only);
     jit_unlock(jit);
 }
 

@@ -70,6 +70,7 @@ bool cache_init(Cache *cache, size_t capacity, GError **error)
     grow_hugely(cache->links, links * sizeof(Link), HUGE_PAGE);
     cache->buckets = carve(&free, BUCKET_COUNT * sizeof(void *));
     cache->pages = g_hash_table_new(NULL, NULL);
+    cache->watched = g_ptr_array_new();
     cache->chunks = g_ptr_array_new_with_free_func(g_aligned_free);
     return true;
 }
@@ -77,6 +78,7 @@ bool cache_init(Cache *cache, size_t capacity, GError **error)
 void cache_destroy(Cache *cache)
 {
     g_hash_table_unref(cache->pages);
+    g_ptr_array_unref(cache->watched);
     g_ptr_array_unref(cache->chunks);
     munmap(cache->mapping, cache->mapping_size);
 }
@@ -88,7 +90,7 @@ void cache_clear(Cache *cache)
         area->count = 0;
     }
     cache->used = cache->heat_count = cache->link_count = 0;
-    cache->changeable = 0;
+    g_ptr_array_set_size(cache->watched, 0);
     cache->flushes++;
     g_hash_table_remove_all(cache->pages);
     g_ptr_array_set_size(cache->chunks, 0);

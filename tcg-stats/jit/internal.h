@@ -29,6 +29,7 @@ struct Block {
     uint8_t insn_count;
     uint8_t last_op; /* IrCode */
     bool can_change;
+    uint8_t checks_left;  /* while it is in Cache.watched */
     bool suspect;         /* its bytes must be compared before it runs again */
     atomic_bool indirect; /* an indirect jump has led to it */
     uint8_t bytes[];      /* and after them, each instruction's size */
@@ -102,7 +103,7 @@ typedef struct {
     X86Heat *heats;
     Link *links;
     unsigned heat_count, link_count;
-    int changeable; /* blocks that can_change */
+    GPtrArray *watched; /* has each block that can_change and is not suspect */
     Block *_Atomic *buckets;
     GHashTable *pages; /* page number -> the Blocks that start in it */
     GPtrArray *chunks; /* for cache_alloc */
@@ -139,11 +140,15 @@ struct Jit {
     Work work;
 };
 
+enum { REMEMBERED_FILLS = 256 };
+
 struct JitThread {
     Jit *jit;
     X86Frame *frame;
     RecThread *rec;
-    uint32_t mode; /* that its jump table and return stack are for */
+    uint32_t mode;  /* that its jump table and return stack are for */
+    uint64_t fills; /* of its jump table since it was last emptied; the last few are in `filled` */
+    uint16_t filled[REMEMBERED_FILLS];
     atomic_bool in_code, interrupted;
     atomic_bool must_stop; /* its poll was tripped for more than a record of its registers */
     bool owes_registers;

@@ -109,6 +109,8 @@ void jit_discard(Jit *jit, uint64_t start, uint64_t end);
 void jit_recheck(Jit *jit, uint64_t start, uint64_t end);
 /* An instruction-cache flush: checks all code that can_change. */
 void jit_sync_code(Jit *jit);
+/* Checks the other code in [start, end), which a write to its file or to /proc can still change. */
+void jit_sync_read_only(Jit *jit, uint64_t start, uint64_t end);
 
 /* Brings every other thread out of generated code, with its counts exact, and keeps it out until
  * jit_thaw: for exit_group, exec and fatal signals. Not for a vfork child, whose parent's threads

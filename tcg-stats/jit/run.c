@@ -19,9 +19,11 @@ static void note_indirect(JitThread *thread, Block *block, const Region *region)
 {
     if (!block->indirect)
         block->indirect = true;
-    if (region->checked)
-        atomic_store_explicit(&thread->frame->jumps[x86_jump_slot(block->pc)], region->checked,
-                              memory_order_relaxed);
+    if (!region->checked)
+        return;
+    unsigned slot = x86_jump_slot(block->pc);
+    thread->filled[thread->fills++ % REMEMBERED_FILLS] = (uint16_t)slot;
+    atomic_store_explicit(&thread->frame->jumps[slot], region->checked, memory_order_relaxed);
 }
 
 const uint8_t *find_indirect(X86Frame *frame)

@@ -62,8 +62,11 @@ void jit_free(Jit *jit)
 void forget_code(JitThread *thread)
 {
     const uint8_t *none = x86_no_entry(thread->jit->x86);
-    for (unsigned slot = 0; slot < X86_JUMP_SLOTS; slot++)
-        atomic_store_explicit(&thread->frame->jumps[slot], none, memory_order_relaxed);
+    bool few = thread->fills <= REMEMBERED_FILLS;
+    for (unsigned i = 0; i < (few ? thread->fills : X86_JUMP_SLOTS); i++)
+        atomic_store_explicit(&thread->frame->jumps[few ? thread->filled[i] : i], none,
+                              memory_order_relaxed);
+    thread->fills = 0;
     x86_drop_returns(thread->frame);
 }
 
@@ -88,6 +91,7 @@ JitThread *jit_thread_new(Jit *jit, JitThread *vfork_parent)
     thread->frame->find = find_indirect;
     thread->frame->drain = drain_transfers;
     x86_init_frame(jit->x86, thread->frame);
+    thread->fills = X86_JUMP_SLOTS;
     forget_code(thread);
 
     jit_lock(jit);

@@ -47,6 +47,35 @@ static void barrier_syncs_code(void)
     }
 }
 
+// Code that has lain unused through any number of flushes is still seen to change.
+static void old_code_changes(void)
+{
+    char *code = pages(1, RWX);
+    long sum = 0;
+    for (int flushes = 0; flushes < 80; flushes++) {
+        emit(code, flushes);
+        sync_code(code, 8);
+        sum += call(code);
+        for (int i = 0; i < flushes; i++)
+            sync_code(code + 64, 8);
+        sum += flushes % 3 ? 0 : call(code) - flushes;
+    }
+    check("old code", sum, 79 * 80 / 2);
+}
+
+static void read_only_code_changes(void)
+{
+    int file = memfd_create("code", 0), memory = open("/proc/self/mem", O_RDWR);
+    char *code = mmap(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, file, 0), bytes[8];
+    for (int value = 1; value <= 3; value++) {
+        emit(bytes, value);
+        if (pwrite(value < 3 ? file : memory, bytes, 8, value < 3 ? 0 : (off_t)code) != 8)
+            return;
+        sync_code(code, 8);
+        check("written through a descriptor", call(code), value);
+    }
+}
+
 int main(void)
 {
     pthread_t threads[THREADS];
@@ -75,5 +104,7 @@ int main(void)
     char *moved = mremap(shared_code, PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, pages(1, RW));
     check("moved code", call(moved), ROUNDS);
     barrier_syncs_code();
+    old_code_changes();
+    read_only_code_changes();
     return done();
 }
