@@ -112,8 +112,8 @@ class Truth(ValuesCase):
         program = harness.guest("values.c")
         self.trace("writes,only=t_*", program)
         hits = harness.symbols(program)["entry"] + 8
-        self.assertEqual({(row["data_addr"], row["size"]) for row in self.rows("--variable", "hits")},
-                         {(hex(hits), "4")})
+        rows = self.rows("--variable", "hits")
+        self.assertEqual({(row["data_addr"], row["size"]) for row in rows}, {(hex(hits), "4")})
         self.assertEqual(len(self.rows("--address", hits + 3)), 3000)
         self.assertEqual([row["value"] for row in self.rows("--address", hits + 4)], ["-3"])
 
@@ -205,7 +205,8 @@ class Reports(ValuesCase):
         self.assertEqual([rows["tickets"][name] for name in ["min", "max"]], ["-10", "-5"])
         for name in ["e->meta.hits", "meta.hits", "hits", "h?ts"]:
             writers = self.rows("--by", "site", "--variable", name)
-            self.assertEqual([(row["function"], row["max"]) for row in writers], [("t_hit", "3000")])
+            self.assertEqual([(row["function"], row["max"]) for row in writers],
+                             [("t_hit", "3000")])
 
     def test_many_values_keep_the_commonest(self):
         source = """volatile int cell; int main(void) {

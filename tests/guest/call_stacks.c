@@ -1,6 +1,8 @@
 // flags: -O2 -g -static -pthread
 /* Leaves and enters functions in every way that can confuse a shadow stack. Each scene calls an
  * after_ function once the trick is over, whose cost must not fall to anything that was left. */
+#include "apart.h"
+
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -8,7 +10,6 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#define APART static __attribute__((noipa))
 /* After a call, keeps it from being a tail call. */
 #define STAY() __asm__ volatile("")
 #define WORKER(name)                  \

@@ -1,15 +1,12 @@
 /* Passes, returns, reads and writes values of many types, and prints each as it knows it to be:
  * "KIND VARIABLE VALUE", with the value as `tbstats vars` should give it. Only the functions named
  * t_ are to be traced. */
+#include "apart.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 
-#ifdef __clang__
-#define TRACED __attribute__((noinline))
-#else
-#define TRACED __attribute__((noipa))
-#endif
 #define TRUTH(format, ...) printf(format "\n", ##__VA_ARGS__)
 
 enum colour { RED, GREEN, BLUE };
@@ -38,43 +35,43 @@ struct entry entry;
 long table[8];
 atomic_int tickets;
 
-TRACED int f2(int a, int b)
+APART int f2(int a, int b)
 {
     return b - a;
 }
 
-TRACED int t_difference(int a, int b)
+APART int t_difference(int a, int b)
 {
     return b - a;
 }
 
-TRACED double t_reals(float f, long n, double d)
+APART double t_reals(float f, long n, double d)
 {
     return f * (float)n + d;
 }
 
-TRACED enum colour t_narrow(short s, unsigned char u, bool b, enum colour c, const long *p)
+APART enum colour t_narrow(short s, unsigned char u, bool b, enum colour c, const long *p)
 {
     return s && u && b && p ? c : RED;
 }
 
-TRACED long t_many(long a, long b, long c, long d, long e, long f, long g, long h, int ninth,
-                   long tenth)
+APART long t_many(long a, long b, long c, long d, long e, long f, long g, long h, int ninth,
+                  long tenth)
 {
     return a + b + c + d + e + f + g + h + ninth + tenth;
 }
 
-TRACED struct mixed t_structs(struct mixed m)
+APART struct mixed t_structs(struct mixed m)
 {
     return (struct mixed){m.x * 2, -m.n};
 }
 
-TRACED void t_hit(struct entry *e, int by)
+APART void t_hit(struct entry *e, int by)
 {
     e->meta.hits += by;
 }
 
-TRACED void t_fill(void)
+APART void t_fill(void)
 {
     volatile struct entry *all = &entry;
     all->next = &entry;
@@ -86,13 +83,13 @@ TRACED void t_fill(void)
     all->score = -2.25;
 }
 
-TRACED double t_weigh(const struct entry *e)
+APART double t_weigh(const struct entry *e)
 {
     return e->weight;
 }
 
 /* Its load overwrites its own base register, and its loop starts at its first instruction. */
-TRACED const struct entry *t_last(const struct entry *e, int steps)
+APART const struct entry *t_last(const struct entry *e, int steps)
 {
     do
         e = e->next;
@@ -100,12 +97,12 @@ TRACED const struct entry *t_last(const struct entry *e, int steps)
     return e;
 }
 
-TRACED int t_take(int more)
+APART int t_take(int more)
 {
     return atomic_fetch_add(&tickets, more);
 }
 
-TRACED int t_local(int n)
+APART int t_local(int n)
 {
     volatile int kept = n * 3;
     return kept;
