@@ -8,6 +8,7 @@
 /* The figures of one kind. A site is counted once, however often it was translated. */
 typedef struct {
     uint64_t sites, unlocated_sites, executions, unlocated_executions, words, code_bytes;
+    uint64_t site_executions; /* without the records of registers */
 } Cost;
 
 typedef struct {
@@ -19,6 +20,7 @@ typedef struct {
 static void add_executions(Cost *cost, const RecSite *site, uint64_t count)
 {
     cost->executions += count;
+    cost->site_executions += count;
     cost->unlocated_executions += site->flags & REC_SITE_LOCATED ? 0 : count;
     cost->words += count * site->words;
 }
@@ -59,9 +61,11 @@ static void add_code(const Vars *vars, Costs *costs)
 }
 
 /* The registers have no site in the code, so their records are counted in the trace. */
-static bool add_registers(G_GNUC_UNUSED const Spot *spot, const ValueRecord *record, void *cost)
+static bool add_registers(G_GNUC_UNUSED const Spot *spot, const ValueRecord *record, void *context)
 {
-    add_executions(cost, &(RecSite){.words = record->site.words + 1, .flags = REC_SITE_LOCATED}, 1);
+    Cost *cost = context;
+    cost->executions++;
+    cost->words += 1 + record->site.words;
     return true;
 }
 
@@ -78,8 +82,7 @@ static void add_row(Table *table, const Costs *costs, const char *name, const Co
     table_percent(table, (double)cost->code_bytes, (double)costs->host_bytes);
     table_count(table, cost->executions * PT_MARKER_SIZE + cost->words * PT_VALUE_SIZE);
     table_percent(table, (double)cost->unlocated_sites, (double)cost->sites);
-    table_percent(table, (double)cost->unlocated_executions,
-                  cost->sites ? (double)cost->executions : 0);
+    table_percent(table, (double)cost->unlocated_executions, (double)cost->site_executions);
 }
 
 static void add_cost(Cost *total, const Cost *cost)
@@ -88,6 +91,7 @@ static void add_cost(Cost *total, const Cost *cost)
     total->unlocated_sites += cost->unlocated_sites;
     total->executions += cost->executions;
     total->unlocated_executions += cost->unlocated_executions;
+    total->site_executions += cost->site_executions;
     total->words += cost->words;
     total->code_bytes += cost->code_bytes;
 }
