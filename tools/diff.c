@@ -47,10 +47,16 @@ static const StoreRun *run_of(const Diff *diff, int side)
     return diff->operands[side].call.run;
 }
 
+static bool rates_differ(const Diff *diff, Metric metric)
+{
+    return metric == METRIC_samples &&
+           run_of(diff, SIDE_A)->config.sample_hz != run_of(diff, SIDE_B)->config.sample_hz;
+}
+
 static bool both_have(const Diff *diff, Metric metric)
 {
     return metric_recorded(metric, &run_of(diff, SIDE_A)->config) &&
-           metric_recorded(metric, &run_of(diff, SIDE_B)->config);
+           metric_recorded(metric, &run_of(diff, SIDE_B)->config) && !rates_differ(diff, metric);
 }
 
 /* NaN if the run did not record it. */
@@ -110,7 +116,9 @@ static bool require(const Diff *diff, Metric metric, GError **error)
             return false;
         }
     }
-    return true;
+    return !rates_differ(diff, metric) ||
+           fail(error, "A was sampled %u times a second and B %u: give tbemu the same -sample HZ",
+                run_of(diff, SIDE_A)->config.sample_hz, run_of(diff, SIDE_B)->config.sample_hz);
 }
 
 static int64_t run_fact(const Diff *diff, int side, const char *column)
@@ -218,7 +226,7 @@ static void add_comparison(const Diff *diff, Table *table, Metric metric)
     long double b = value_of(diff, diff->totals, SIDE_B, metric);
     metric_cell(table, metric, a);
     metric_cell(table, metric, b);
-    metric_delta_cells(table, metric, a, b);
+    metric_delta_cells(table, metric, a, rates_differ(diff, metric) ? NAN : b);
 }
 
 /* The JIT's finer figures interest a person only if they changed for the same program. */

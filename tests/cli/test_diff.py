@@ -127,6 +127,16 @@ class Diff(harness.TestCase):
         self.assertIn("other.db: run 4 was killed",
                       self.tbstats("diff", "whole", "other.db@killed").stderr)
 
+    def test_samples_are_compared_only_at_one_rate(self):
+        for label, rate in ("slow", 100), ("fast", 1000):
+            self.record(label, harness.guest(PRIMES), options=("-d", "tb-stats", "-sample", rate))
+        for first, delta in ("fast", 0), ("slow", None):
+            totals = self.tbstats_json("diff", first, "fast")["totals"]
+            self.assertEqual({row["metric"]: row["delta"] for row in totals}["samples"], delta)
+        for options in ["--sort", "samples"], ["--fail-if", "samples>+5%"]:
+            self.assertIn("the same -sample HZ",
+                          self.tbstats("diff", "slow", "fast", *options, status=1).stderr)
+
     def test_naming_runs(self):
         self.two_inputs()
         shutil.copy(self.store, self.dir / "me@host.db")
