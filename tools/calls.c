@@ -92,8 +92,8 @@ static void print_ranking(const Calls *calls, Format format)
     g_autoptr(Table) table = new_table(calls, NULL);
     size_t shown = add_rows(calls, table, NULL, rows);
     if (format == FORMAT_TABLE)
-        table_note(table, "%s of %s functions in run %d, by %s; `tbstats calls FUNCTION` opens one",
-                   text_count(shown).text, text_count(rows->len).text, profile->run,
+        table_note(table, "%s of %s in run %d, by %s; `tbstats calls FUNCTION` opens one",
+                   text_count(shown).text, text_amount(rows->len, "function").text, profile->run,
                    keys[calls->key]);
     table_print(table, format);
 }
@@ -111,8 +111,8 @@ static void add_neighbours(const Calls *calls, Table *table, uint32_t function, 
     }
     size_t shown = add_rows(calls, table, relation, rows);
     if (shown < rows->len)
-        table_note(table, "%s of %s %ss; -n 0 shows all", text_count(shown).text,
-                   text_count(rows->len).text, relation);
+        table_note(table, "%s of %s; -n 0 shows all", text_count(shown).text,
+                   text_amount(rows->len, relation).text);
 }
 
 static void print_function(const Calls *calls, uint32_t function, Format format)

@@ -16,7 +16,7 @@ typedef struct {
     const char *name;   /* or NULL */
     const char *suffix; /* of the name, or NULL */
     bool typed;         /* declared to be a function, not just a label */
-    bool local;
+    bool local, weak;
 } Claim;
 
 /* The string at `offset`, or NULL. */
@@ -68,6 +68,7 @@ static bool claim_symbols(GArray *claims, const ElfFile *file, const char *table
             .name = name,
             .typed = GELF_ST_TYPE(symbol.st_info) != STT_NOTYPE,
             .local = GELF_ST_BIND(symbol.st_info) == STB_LOCAL,
+            .weak = GELF_ST_BIND(symbol.st_info) == STB_WEAK,
         };
         g_array_append_val(claims, claim);
     }
@@ -134,6 +135,8 @@ static bool has_better_name(const Claim *a, const Claim *b)
     size_t b_prefix = strspn(b->name, "_");
     if (a_prefix != b_prefix)
         return a_prefix < b_prefix;
+    if (a->weak != b->weak)
+        return b->weak;
     size_t a_length = strcspn(a->name, "@");
     size_t b_length = strcspn(b->name, "@");
     return a_length != b_length ? a_length < b_length : strcmp(a->name, b->name) < 0;

@@ -143,10 +143,10 @@ static char *make_report(Store *store, const Profile *profile, unsigned hottest)
     if (hottest)
         append_hottest(out, profile, hottest);
     g_autofree char *path = short_path(store_path(store));
-    g_string_append_printf(out, "tbemu: saved run %d to %s: %s blocks", profile->run, path,
-                           text_count(profile->block_count).text);
+    g_string_append_printf(out, "tbemu: saved run %d to %s: %s", profile->run, path,
+                           text_amount(profile->block_count, "block").text);
     if (profile->config.exec)
-        g_string_append_printf(out, ", %s instructions", text_count(profile->retired).text);
+        g_string_append_printf(out, ", %s", text_amount(profile->retired, "instruction").text);
     if (profile->process_count > 1)
         g_string_append_printf(out, ", %s processes", text_count(profile->process_count).text);
     g_autoptr(sqlite3_stmt) state = store_query(
