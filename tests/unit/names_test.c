@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "debug/demangle.h"
-#include "tools/names.h"
+#include "tools/cli/names.h"
 
 static void test_demangle(void)
 {

@@ -1,4 +1,4 @@
-#include "tools/table.h"
+#include "tools/cli/table.h"
 
 static Table *sample(void)
 {

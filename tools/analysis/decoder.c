@@ -1,0 +1,32 @@
+#include "tools/analysis/decoder.h"
+
+#include "emu/riscv/riscv.h"
+
+static const char *riscv_opcode(const ProfileInsn *insn)
+{
+    RiscvSummary summary;
+    return riscv_summarise(insn->bytes, insn->size, insn->address, &summary) ? summary.mnemonic
+                                                                             : "illegal";
+}
+
+static bool riscv_target(const ProfileInsn *insn, uint64_t *address)
+{
+    RiscvSummary summary = {0};
+    riscv_summarise(insn->bytes, insn->size, insn->address, &summary);
+    *address = summary.target;
+    return summary.has_target;
+}
+
+static const Decoder decoders[] = {
+    {"riscv64", riscv_disassemble, riscv_opcode, riscv_target},
+};
+
+const Decoder *decoder_find(const StoreRun *run, GError **error)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(decoders); i++)
+        if (g_str_equal(decoders[i].arch, run->arch))
+            return &decoders[i];
+    (void)fail(error, "run %d is of a %s program, whose code this version cannot read", run->run,
+               run->arch);
+    return NULL;
+}

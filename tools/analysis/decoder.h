@@ -1,0 +1,20 @@
+/* What tbstats knows of each guest processor: how to read its instructions. */
+#ifndef TOOLS_ANALYSIS_DECODER_H
+#define TOOLS_ANALYSIS_DECODER_H
+
+#include "store/profile.h"
+
+enum { DECODER_TEXT = 80 }; /* room for any instruction */
+
+typedef struct {
+    const char *arch; /* IrGuest.name */
+    size_t (*disassemble)(const uint8_t *bytes, size_t size, uint64_t pc, char *text, size_t room);
+    /* The instruction's name in the manual, without aliases or compressed forms. It is static. */
+    const char *(*opcode)(const ProfileInsn *insn);
+    /* Whether it is a direct jump, branch or call, and to where. */
+    bool (*target)(const ProfileInsn *insn, uint64_t *address);
+} Decoder;
+
+const Decoder *decoder_find(const StoreRun *run, GError **error);
+
+#endif

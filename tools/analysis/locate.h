@@ -1,0 +1,29 @@
+/* From the words that name code on a command line to the code itself, and back. */
+#ifndef TOOLS_ANALYSIS_LOCATE_H
+#define TOOLS_ANALYSIS_LOCATE_H
+
+#include "store/profile.h"
+#include "tools/cli/table.h"
+
+#define LOCATE_BLOCK_HELP                                                                \
+    "BLOCK is tb:ID, [MODULE:]ADDRESS or [MODULE:]FUNCTION[+OFFSET]. An address is in\n" \
+    "hex, as objdump shows it. It means the block that starts there, or else the one\n"  \
+    "that holds it."
+
+/* Gives NULL and an error, which lists the candidates if there are several. */
+const ProfileBlock *locate_block(const Profile *profile, const char *text, GError **error);
+
+/* The same for the function that holds what the text names. */
+const ProfileFunction *locate_function(const Profile *profile, const char *text, GError **error);
+
+/* The function that holds an address, if any of it ran; else NULL. */
+const ProfileFunction *locate_function_at(const Profile *profile, uint32_t module,
+                                          uint64_t address);
+
+/* Fills the cells block, module, addr and function, which in text has the offset. */
+void locate_block_cells(Table *table, const Profile *profile, uint32_t block, Format format);
+
+/* "FUNCTION+0xOFFSET", or just the name at its start. The caller frees it. */
+char *locate_describe(const ProfileFunction *function, uint64_t address);
+
+#endif

@@ -1,0 +1,59 @@
+/* The part of a run that a command reports on, as the options --process, --thread, --module and
+ * --function choose it. A Scope owns its Profile. */
+#ifndef TOOLS_ANALYSIS_SCOPE_H
+#define TOOLS_ANALYSIS_SCOPE_H
+
+#include "store/profile.h"
+#include "tools/cli/command.h"
+
+typedef struct {
+    char *process, *thread, *module, *function;
+} ScopeOptions;
+
+extern ScopeOptions scope_options;
+
+/* For a Command's options. */
+/* clang-format off */
+#define SCOPE_THREAD_OPTIONS                                                                       \
+    {"process", 0, 0, G_OPTION_ARG_FILENAME, &scope_options.process,                               \
+     "only this process, or those that ran this program", "N|NAME"},                               \
+    {"thread", 0, 0, G_OPTION_ARG_FILENAME, &scope_options.thread,                                 \
+     "only this thread, as numbered in the threads view", "N"}
+#define SCOPE_CODE_OPTIONS                                                                         \
+    {"module", 0, 0, G_OPTION_ARG_FILENAME, &scope_options.module,                                 \
+     "only modules of this name", "GLOB"},                                                         \
+    {"function", 0, 0, G_OPTION_ARG_FILENAME, &scope_options.function,                             \
+     "only functions of this name", "GLOB"}
+/* clang-format on */
+
+typedef struct {
+    Profile *profile; /* with the counts of the chosen threads alone */
+    bool narrowed;    /* --process or --thread was given */
+    bool *threads;    /* by index: whether it is chosen */
+    bool *functions;
+    uint64_t run_retired, run_samples; /* of the whole run, in every phase */
+} Scope;
+
+/* Opens the call's run and loads it. An option that matches nothing is an error. */
+Scope *scope_load(Invocation *call, GError **error);
+void scope_free(Scope *scope);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scope, scope_free)
+
+/* Whether the block starts in a chosen function, and a chosen thread ran it. */
+bool scope_has_block(const Scope *scope, const ProfileBlock *block);
+
+/* Each adds a cell: the samples' share of the run's, and the half-width of its 95% interval. */
+void scope_add_time(const Scope *scope, Table *table, uint64_t samples);
+void scope_add_time_error(const Scope *scope, Table *table, uint64_t samples);
+
+/* Leaves the module column out of text if all the chosen code is in one. */
+void scope_hide_sole_module(const Scope *scope, Table *table);
+
+/* Adds the fields retired, coverage, samples, time and time_error. */
+void scope_add_totals(const Scope *scope, Table *record, uint64_t retired, uint64_t samples);
+
+/* Both yield false, with an error that suggests the name that was meant. */
+bool scope_no_module(const Profile *profile, const char *name, GError **error);
+bool scope_no_function(const Profile *profile, const char *name, GError **error);
+
+#endif

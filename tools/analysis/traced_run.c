@@ -1,0 +1,155 @@
+#include "tools/analysis/traced_run.h"
+
+#include "base/parse.h"
+#include "pt/marker.h"
+#include "tools/analysis/locate.h"
+
+#include <math.h>
+
+bool pt_open_run(Invocation *call, GError **error)
+{
+    return command_open_run(call, error) && (call->run->config.pt.source != REC_PT_NONE ||
+                                             command_lacks(call, "PT trace", "-pt auto", error));
+}
+
+bool traced_run_open(TracedRun *run, Invocation *call, GError **error)
+{
+    if (!pt_open_run(call, error))
+        return false;
+    run->trace = store_trace_open(call->store, call->run->run);
+    if (!store_ok(call->store, error))
+        return false;
+    if (!run->trace->threads->len && call->run->config.pt.source == REC_PT_EXTERNAL)
+        return fail(error, "run %d has no trace yet: add it with tbstats pt import perf.data",
+                    call->run->run);
+    if (!run->trace->threads->len && g_str_equal(call->run->state, "running"))
+        return fail(error, "run %d has no trace in the store yet", call->run->run);
+    if (!run->trace->threads->len)
+        return fail(error, "run %d has no trace: tbemu could not write it", call->run->run);
+    run->profile = profile_load(call->store, call->run, error);
+    return run->profile;
+}
+
+static void show_progress(void *progress, uint64_t fetched)
+{
+    progress_update(progress, fetched);
+}
+
+void traced_run_watch(TracedRun *run, const char *what)
+{
+    run->progress = progress_start(what, run->trace->size);
+    run->trace->watch = show_progress;
+    run->trace->watcher = &run->progress;
+}
+
+void traced_run_clear(TracedRun *run)
+{
+    g_clear_pointer(&run->profile, profile_free);
+    g_clear_pointer(&run->trace, store_trace_free);
+}
+
+/* --- Names --- */
+
+char *pt_block_name(const Profile *profile, uint32_t block)
+{
+    const ProfileBlock *found = &profile->blocks[block];
+    return locate_describe(profile_function_of(profile, found), found->address);
+}
+
+const char *pt_other_name(unsigned other)
+{
+    static const char *const names[PT_OTHER_PHASES] = {
+        [PT_OTHER_GAP] = "gaps",
+        [PT_OTHER_UNKNOWN] = "unknown ids",
+        [PT_OTHER_OUTSIDE] = "outside only=",
+    };
+    if (other < PT_OTHER_PHASES)
+        return names[other];
+    unsigned phase = other - PT_OTHER_PHASES;
+    return phase != REC_PHASE_CODE && phase < REC_PHASE_COUNT ? profile_phase_name(phase) : NULL;
+}
+
+void pt_name_marker(const void *profile, uint32_t payload, GString *name)
+{
+    const ProfileTranslation *translation = profile_translation(profile, payload);
+    const char *other = pt_other_name(PT_OTHER_UNKNOWN);
+    if (translation) {
+        g_autofree char *block = pt_block_name(profile, translation->block);
+        g_string_assign(name, block);
+        return;
+    }
+    if (payload >= MARKER_PHASE)
+        other = pt_other_name(PT_OTHER_PHASES + marker_number(payload));
+    else if (payload == MARKER_OUTSIDE)
+        other = pt_other_name(PT_OTHER_OUTSIDE);
+    else if (payload >= MARKER_SITE && payload < MARKER_NONCE)
+        other = "value";
+    g_string_truncate(name, 0);
+    if (other)
+        g_string_printf(name, "[%s]", other);
+}
+
+/* --- Choosing events --- */
+
+static bool parse_time(const char *option, const char *text, uint64_t start, uint64_t *time,
+                       GError **error)
+{
+    static const struct {
+        const char *name;
+        uint64_t ns;
+    } units[] = {{"", 1},      {"ns", 1},       {"us", 1000},
+                 {"µs", 1000}, {"ms", 1000000}, {"s", 1000000000}};
+    if (!text)
+        return true;
+    const char *digits = text + (*text == '+');
+    char *end;
+    uint64_t whole = g_ascii_strtoull(digits, &end, 10);
+    double fraction = *end == '.' ? g_ascii_strtod(end, &end) : 0;
+    for (size_t i = 0; g_ascii_isdigit(*digits) && fraction < 1 && i < G_N_ELEMENTS(units); i++) {
+        if (g_str_equal(end, units[i].name) && whole < INT64_MAX / units[i].ns) {
+            *time = (*text == '+' ? start : 0) + whole * units[i].ns +
+                    (uint64_t)llround(fraction * (double)units[i].ns);
+            return true;
+        }
+    }
+    return fail_usage(error, "%s: '%s' is not a time, such as 1500000, 1.5ms or +20us", option,
+                      text);
+}
+
+bool pt_parse_choice(const PtChoice *choice, uint64_t start, PtSelection *selection, GError **error)
+{
+    *selection = (PtSelection){0, UINT64_MAX, PT_UNKNOWN};
+    uint64_t tid;
+    if (choice->tid) {
+        if (!parse_number(choice->tid, 0, INT32_MAX, &tid, error)) {
+            g_prefix_error(error, "--tid: ");
+            return false;
+        }
+        selection->tid = (int32_t)tid;
+    }
+    return parse_time("--from", choice->from, start, &selection->from, error) &&
+           parse_time("--to", choice->to, start, &selection->to, error) &&
+           (selection->from <= selection->to || fail_usage(error, "--from is later than --to"));
+}
+
+PtReader *pt_read_run(StoreTrace *trace, const PtChoice *choice, GPtrArray **streams,
+                      GError **error)
+{
+    uint64_t start = UINT64_MAX;
+    for (unsigned i = 0; i < trace->threads->len; i++)
+        start = MIN(start, g_array_index(trace->threads, StoreThread, i).start ?: UINT64_MAX);
+    PtSelection selection;
+    if (!pt_parse_choice(choice, start == UINT64_MAX ? 0 : start, &selection, error))
+        return NULL;
+    *streams = store_trace_streams(trace, selection.from);
+    for (unsigned i = (*streams)->len; selection.tid != PT_UNKNOWN && i-- > 0;)
+        if (((const PtStream *)(*streams)->pdata[i])->context.tid != selection.tid)
+            g_ptr_array_remove_index(*streams, i);
+    if (!(*streams)->len) {
+        (void)fail(error, "the trace has no thread %d", selection.tid);
+        return NULL;
+    }
+    PtReader *reader = pt_reader_new(*streams);
+    pt_reader_set_window(reader, selection.from, selection.to);
+    return reader;
+}

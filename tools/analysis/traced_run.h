@@ -1,0 +1,62 @@
+/* What the commands that read a trace share. A TracedRun owns its members. */
+#ifndef TOOLS_ANALYSIS_TRACED_RUN_H
+#define TOOLS_ANALYSIS_TRACED_RUN_H
+
+#include "pt/reader.h"
+#include "store/pt_profile.h"
+#include "tools/cli/command.h"
+#include "tools/cli/progress.h"
+
+typedef struct {
+    Profile *profile;
+    StoreTrace *trace;
+    Progress progress;
+} TracedRun;
+
+/* Opens the invocation's run, and fails with the remedy if it was not traced. */
+bool pt_open_run(Invocation *call, GError **error);
+/* The same, and it must have a trace. */
+bool traced_run_open(TracedRun *run, Invocation *call, GError **error);
+/* Shows a progress bar as the trace is read, until progress_end. */
+void traced_run_watch(TracedRun *run, const char *what);
+void traced_run_clear(TracedRun *run);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TracedRun, traced_run_clear)
+
+/* FUNCTION[+OFFSET]. The caller frees it. */
+char *pt_block_name(const Profile *profile, uint32_t block);
+/* A PtImage's `name`, for a Profile. */
+void pt_name_marker(const void *profile, uint32_t payload, GString *name);
+/* What has a PT_OTHER index, or NULL. */
+const char *pt_other_name(unsigned other);
+
+/* The options that choose events, as given. */
+typedef struct {
+    char *from, *to, *tid;
+} PtChoice;
+
+/* clang-format off */
+#define PT_TID_OPTION(choice) \
+    {"tid", 0, 0, G_OPTION_ARG_FILENAME, &(choice).tid, "only this thread", "TID"}
+#define PT_WINDOW_OPTIONS(choice)                                                              \
+    {"from", 0, 0, G_OPTION_ARG_FILENAME, &(choice).from, "start at this time", "TIME"},       \
+    {"to", 0, 0, G_OPTION_ARG_FILENAME, &(choice).to, "stop after this time", "TIME"}
+/* clang-format on */
+
+#define PT_WINDOW_HELP                                                                    \
+    "A TIME is a time_ns of `pt dump`, or has a unit: ns, us, ms or s. With a + before\n" \
+    "it, it counts from the start of the trace."
+
+typedef struct {
+    uint64_t from, to;
+    int32_t tid; /* or PT_UNKNOWN for all */
+} PtSelection;
+
+/* `start` is the time of the trace's first event. */
+bool pt_parse_choice(const PtChoice *choice, uint64_t start, PtSelection *selection,
+                     GError **error);
+
+/* The chosen events of a run. The reader reads *streams, and the caller frees both. */
+PtReader *pt_read_run(StoreTrace *trace, const PtChoice *choice, GPtrArray **streams,
+                      GError **error);
+
+#endif

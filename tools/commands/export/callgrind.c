@@ -1,0 +1,194 @@
+/* The Callgrind format, with a cost line for each instruction. */
+#include "base/version.h"
+#include "store/calls.h"
+#include "tools/analysis/sources.h"
+#include "tools/cli/progress.h"
+#include "tools/commands/export/export.h"
+
+#include <inttypes.h>
+
+#define UNKNOWN_FILE "???"
+
+typedef enum { NAME_OBJECT, NAME_FILE, NAME_FUNCTION, NAME_KINDS } NameKind;
+
+typedef struct {
+    const Export *export;
+    Sources *sources;
+    GHashTable *numbers[NAME_KINDS]; /* of the names that have been written */
+    const CallTree *tree;            /* or NULL */
+    GHashTable *sites;               /* from site_key to the ExportEdge that is taken most */
+    /* The function in hand: */
+    uint32_t module;
+    const char *file;
+    uint64_t retired, samples; /* of all so far */
+} Writer;
+
+/* A name is spelt out once, and is a number from then on. */
+static void put_name(Writer *writer, const char *key, NameKind kind, const char *name)
+{
+    FILE *out = writer->export->out;
+    GHashTable *numbers = writer->numbers[kind];
+    unsigned number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, name));
+    if (number) {
+        fprintf(out, "%s=(%u)\n", key, number);
+        return;
+    }
+    number = g_hash_table_size(numbers) + 1;
+    g_hash_table_insert(numbers, (char *)name, GUINT_TO_POINTER(number));
+    fprintf(out, "%s=(%u) ", key, number);
+    export_put_text(out, name, "");
+    fputc('\n', out);
+}
+
+static SourcePlace place_at(const Writer *writer, uint32_t module, uint64_t address)
+{
+    SourcePlace place;
+    bool found = sources_find(writer->sources, module, address, &place);
+    return found ? place : (SourcePlace){.path = UNKNOWN_FILE};
+}
+
+/* In the function's own file, even if it starts with code inlined from another. */
+static SourcePlace home_of(const Writer *writer, const ProfileFunction *function)
+{
+    SourcePlace frames[SOURCES_MAX_FRAMES];
+    unsigned count = sources_frames(writer->sources, function->module, function->address, frames);
+    return count ? frames[count - 1] : (SourcePlace){.path = UNKNOWN_FILE};
+}
+
+/* Writes the names that identify the next function, or the one that is `called` next. */
+static SourcePlace put_function(Writer *writer, bool called, const ProfileFunction *function)
+{
+    const ProfileModule *module = &writer->export->profile->modules[function->module];
+    SourcePlace home = home_of(writer, function);
+    put_name(writer, called ? "cob" : "ob", NAME_OBJECT,
+             module->path ? module->path : module->name);
+    put_name(writer, called ? "cfi" : "fl", NAME_FILE, home.path);
+    put_name(writer, called ? "cfn" : "fn", NAME_FUNCTION, function->name);
+    return home;
+}
+
+/* Returns the line at the address, having switched to its file. Code with no line stays in the
+ * file before it. */
+static int go_to(Writer *writer, uint64_t address)
+{
+    SourcePlace place = place_at(writer, writer->module, address);
+    if (place.line && place.path != writer->file) {
+        writer->file = place.path;
+        put_name(writer, "fi", NAME_FILE, place.path);
+    }
+    return place.line;
+}
+
+/* The format lets a last 0 be left out, but callgrind_annotate then trips over it. */
+static void put_costs(const Export *export, uint64_t retired, uint64_t samples)
+{
+    fprintf(export->out, " %" PRIu64, retired);
+    if (export->profile->config.sample_hz)
+        fprintf(export->out, " %" PRIu64, samples);
+    fputc('\n', export->out);
+}
+
+static void put_insn(const ProfileInsn *insn, void *context)
+{
+    Writer *writer = context;
+    if (!insn->executions && !insn->samples)
+        return;
+    int line = go_to(writer, insn->address);
+    fprintf(writer->export->out, "0x%" PRIx64 " %d", insn->address, line);
+    put_costs(writer->export, insn->executions, insn->samples);
+    writer->retired += insn->executions;
+    writer->samples += insn->samples;
+}
+
+/* --- Calls --- */
+
+/* GLib hashes only the low half, so both indexes go into that. */
+static void *site_key(uint32_t caller, uint32_t callee)
+{
+    return GSIZE_TO_POINTER(((uint64_t)caller << 32) + (callee ^ caller << 12));
+}
+
+static void find_sites(Writer *writer, GArray *edges)
+{
+    for (unsigned i = 0; i < edges->len; i++) {
+        ExportEdge *edge = &g_array_index(edges, ExportEdge, i);
+        void *key = site_key(edge->from.function, edge->target->function);
+        const ExportEdge *best = g_hash_table_lookup(writer->sites, key);
+        bool enters =
+            edge->kind == REC_EDGE_CALL || edge->kind == REC_EDGE_INDIRECT_CALL ||
+            (edge->kind != REC_EDGE_RETURN && edge->from.function != edge->target->function);
+        if (enters && (!best || edge->count > best->count))
+            g_hash_table_insert(writer->sites, key, edge);
+    }
+}
+
+/* Costs are known for a pair of functions, not for each site, so the busiest site gets them all. */
+static void put_call(Writer *writer, const CallArc *arc)
+{
+    const ProfileFunction *functions = writer->export->profile->functions;
+    const ExportEdge *site = g_hash_table_lookup(writer->sites, site_key(arc->caller, arc->callee));
+    uint64_t address = site ? site->from.address : functions[arc->caller].address;
+    int line = go_to(writer, address);
+    SourcePlace callee = put_function(writer, true, &functions[arc->callee]);
+    fprintf(writer->export->out, "calls=%" PRIu64 " 0x%" PRIx64 " %d\n0x%" PRIx64 " %d", arc->calls,
+            functions[arc->callee].address, callee.line, address, line);
+    put_costs(writer->export, arc->inclusive, 0);
+}
+
+/* --- The file --- */
+
+static void put_header(const Export *export)
+{
+    fputs("# callgrind format\nversion: 1\ncreator: tbstats " TCG_STATS_VERSION "\ncmd: ",
+          export->out);
+    export_put_text(export->out, export->call->run->command, "");
+    fprintf(export->out, "\npositions: instr line\nevents: Ir%s\n",
+            export->profile->config.sample_hz ? " Samples" : "");
+}
+
+static void put_functions(Writer *writer)
+{
+    const Export *export = writer->export;
+    const Profile *profile = export->profile;
+    g_auto(Progress) progress = progress_start("writing functions", profile->function_count);
+    size_t arc = 0;
+    for (uint32_t i = 0; i < profile->function_count; i++) {
+        const ProfileFunction *function = &profile->functions[i];
+        if (!export->scope->functions[i] || !(function->retired || function->samples))
+            continue;
+        progress_update(&progress, i);
+        fputc('\n', export->out);
+        writer->module = function->module;
+        writer->file = put_function(writer, false, function).path;
+        profile_visit_insns(profile, function, put_insn, writer);
+        const CallTree *tree = writer->tree;
+        for (; tree && arc < tree->arc_count && tree->arcs[arc].caller <= i; arc++)
+            if (tree->arcs[arc].caller == i && tree->arcs[arc].calls)
+                put_call(writer, &tree->arcs[arc]);
+    }
+    fputs("\ntotals:", export->out);
+    put_costs(export, writer->retired, writer->samples);
+}
+
+bool export_callgrind(const Export *export, GError **error)
+{
+    const Invocation *call = export->call;
+    g_autoptr(CallTree) tree = NULL;
+    g_autoptr(GArray) edges = NULL;
+    if (call->run->config.calls &&
+        (!(tree = call_tree_load(call->store, export->profile, export->scope->threads, error)) ||
+         !(edges = export_edges(export, error))))
+        return false;
+    g_autoptr(Sources) sources = sources_new(export->profile, call->run->sysroot);
+    g_autoptr(GHashTable) sites = g_hash_table_new(NULL, NULL);
+    Writer writer = {.export = export, .sources = sources, .tree = tree, .sites = sites};
+    for (NameKind kind = 0; kind < NAME_KINDS; kind++)
+        writer.numbers[kind] = g_hash_table_new(g_str_hash, g_str_equal);
+    if (edges)
+        find_sites(&writer, edges);
+    put_header(export);
+    put_functions(&writer);
+    for (NameKind kind = 0; kind < NAME_KINDS; kind++)
+        g_hash_table_unref(writer.numbers[kind]);
+    return true;
+}

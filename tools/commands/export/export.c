@@ -1,0 +1,187 @@
+/* tbstats export: a run in the formats of other tools. */
+#include "tools/commands/export/export.h"
+
+#include "base/parse.h"
+#include "base/text.h"
+#include "tools/cli/output.h"
+
+enum { DEFAULT_SLICES = 500000 };
+
+/* The options that only some kinds take. */
+enum { THREADS = 1, MODULE = 2, FUNCTION = 4, TRACE = 8, SOURCES = 16, SCOPE = 7 };
+
+static const struct {
+    const char *name;
+    Exporter *write;
+    unsigned takes;
+} kinds[] = {
+    {"callgrind", export_callgrind, SCOPE},
+    {"folded", export_folded, SCOPE},
+    {"lcov", export_lcov, THREADS | MODULE | SOURCES},
+    {"bolt", export_bolt, MODULE},
+    {"bbv", export_bbv, THREADS},
+    {"perfetto", export_perfetto, TRACE},
+};
+
+static char *output_option, *slices_option;
+static gboolean all_sources_option;
+static PtChoice choice;
+
+/* --- For the writers --- */
+
+void export_put_text(FILE *out, const char *text, const char *reserved)
+{
+    g_autofree char *plain = text_plain(text);
+    for (const char *at = plain; *at; at++) {
+        size_t length = strcspn(at, reserved);
+        fwrite(at, 1, length, out);
+        at += length;
+        if (!*at)
+            break;
+        fprintf(out, "\\x%02x", (guchar)*at);
+    }
+}
+
+static RecEdgeKind edge_kind(const char *name)
+{
+    static const char *const names[] = {
+        [REC_EDGE_FALLTHROUGH] = "fallthrough",
+        [REC_EDGE_BRANCH] = "branch",
+        [REC_EDGE_JUMP] = "jump",
+        [REC_EDGE_CALL] = "call",
+        [REC_EDGE_INDIRECT_JUMP] = "indirect-jump",
+        [REC_EDGE_INDIRECT_CALL] = "indirect-call",
+        [REC_EDGE_RETURN] = "return",
+    };
+    RecEdgeKind kind = REC_EDGE_RETURN;
+    while (kind != REC_EDGE_ENTRY && g_strcmp0(name, names[kind]) != 0)
+        kind--;
+    return kind;
+}
+
+GArray *export_edges(const Export *export, GError **error)
+{
+    const Profile *profile = export->profile;
+    Store *store = export->call->store;
+    g_autoptr(GArray) edges = g_array_new(false, false, sizeof(ExportEdge));
+    g_autoptr(sqlite3_stmt) row = store_query(
+        store, "SELECT source, target, kind, count FROM edges WHERE run = %d", profile->run);
+    while (store_step(store, row)) {
+        uint64_t source = sqlite3_column_int64(row, 0) - 1;
+        uint64_t target = sqlite3_column_int64(row, 1) - 1;
+        if (source >= profile->block_count || target >= profile->block_count)
+            continue;
+        ProfileInsn insns[IR_MAX_INSNS];
+        profile_block_insns(profile, &profile->blocks[source], insns);
+        ExportEdge edge = {&profile->blocks[source], &profile->blocks[target],
+                           insns[profile->blocks[source].guest_insns - 1],
+                           edge_kind(store_text(row, 2)), sqlite3_column_int64(row, 3)};
+        g_array_append_val(edges, edge);
+    }
+    return store_ok(store, error) ? g_steal_pointer(&edges) : NULL;
+}
+
+bool *export_calling_blocks(const Profile *profile, const GArray *edges)
+{
+    bool *calls = g_new(bool, profile->block_count);
+    for (size_t i = 0; i < profile->block_count; i++)
+        calls[i] = profile->blocks[i].indirect == REC_EDGE_INDIRECT_CALL;
+    for (unsigned i = 0; i < edges->len; i++) {
+        const ExportEdge *edge = &g_array_index(edges, ExportEdge, i);
+        calls[edge->source - profile->blocks] |= edge->kind == REC_EDGE_CALL;
+    }
+    return calls;
+}
+
+/* --- The command --- */
+
+static int choose_kind(const char *word, GError **error)
+{
+    const char *names[G_N_ELEMENTS(kinds) + 1] = {NULL};
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        names[i] = kinds[i].name;
+    return command_choose("kind", word, names, error);
+}
+
+static bool check_options(int kind, Export *export, GError **error)
+{
+    const struct {
+        const char *name;
+        bool given;
+        unsigned group;
+    } options[] = {
+        {"process", scope_options.process, THREADS},
+        {"thread", scope_options.thread, THREADS},
+        {"module", scope_options.module, MODULE},
+        {"function", scope_options.function, FUNCTION},
+        {"tid", choice.tid, TRACE},
+        {"from", choice.from, TRACE},
+        {"to", choice.to, TRACE},
+        {"slices", slices_option, TRACE},
+        {"all-sources", all_sources_option, SOURCES},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
+        if (options[i].given && !(kinds[kind].takes & options[i].group))
+            return fail_usage(error, "export %s does not take --%s", kinds[kind].name,
+                              options[i].name);
+    if (slices_option && !parse_number(slices_option, 1, G_MAXINT32, &export->slices, NULL))
+        return fail_usage(error, "--slices takes a number from 1, not '%s'", slices_option);
+    return output_option ||
+           fail_usage(error, "say where to write it, with -o PATH, or -o - for standard output");
+}
+
+static bool run_export(Invocation *call, GError **error)
+{
+    Export export = {.call = call,
+                     .choice = choice,
+                     .slices = DEFAULT_SLICES,
+                     .all_sources = all_sources_option};
+    int kind = choose_kind(call->args[0], error);
+    if (kind < 0 || !check_options(kind, &export, error) || !command_open_run(call, error))
+        return false;
+    if (!call->run->config.exec)
+        return command_lacks(call, "execution counts", "-d tb-stats", error);
+    g_autoptr(Scope) scope = scope_load(call, error);
+    g_autoptr(Output) output = scope ? output_open(output_option, error) : NULL;
+    if (!output)
+        return false;
+    export.scope = scope;
+    export.profile = scope->profile;
+    export.out = output->stream;
+    return kinds[kind].write(&export, error) && output_commit(output, error);
+}
+
+const Command export_command = {
+    .name = "export",
+    .arguments = "KIND -o PATH",
+    .summary = "write a run for callgrind_annotate, genhtml, BOLT and other tools",
+    .help = "Kinds:\n"
+            "  callgrind  costs by instruction and line; with tbemu -calls, also the call graph\n"
+            "  folded     stacks for flame graphs; needs tbemu -calls\n"
+            "  lcov       line and function coverage; needs DWARF\n"
+            "  bolt       an .fdata profile of the main program or --module\n"
+            "  bbv        SimPoint's basic-block vectors; needs tbemu -bbv N\n"
+            "  perfetto   a timeline of functions for ui.perfetto.dev; needs tbemu "
+            "-pt\n\n" PT_WINDOW_HELP,
+    .examples = "  tbstats export callgrind -o callgrind.out && callgrind_annotate callgrind.out\n"
+                "  tbstats export lcov -o run.info && genhtml run.info -o coverage\n"
+                "  tbstats export perfetto -o trace.json --from +10ms --to +20ms",
+    .takes = TAKES_STORE | TAKES_RUN,
+    .min_args = 1,
+    .max_args = 1,
+    .options =
+        (const GOptionEntry[]){
+            {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output_option,
+             "the file, or - for standard output", "PATH"},
+            SCOPE_THREAD_OPTIONS,
+            SCOPE_CODE_OPTIONS,
+            {"all-sources", 0, 0, G_OPTION_ARG_NONE, &all_sources_option,
+             "lcov: also source files that are not on this machine", NULL},
+            {"slices", 0, 0, G_OPTION_ARG_FILENAME, &slices_option,
+             "perfetto: only the N longest calls (default 500000)", "N"},
+            PT_TID_OPTION(choice),
+            PT_WINDOW_OPTIONS(choice),
+            G_OPTION_ENTRY_NULL,
+        },
+    .run = run_export,
+};

@@ -1,0 +1,41 @@
+/* What the writers of `tbstats export` are given. Each is one file, and one row in export.c. An
+ * Export borrows all that it points to. */
+#ifndef TOOLS_COMMANDS_EXPORT_EXPORT_H
+#define TOOLS_COMMANDS_EXPORT_EXPORT_H
+
+#include "tools/analysis/scope.h"
+#include "tools/analysis/traced_run.h"
+
+#include <stdio.h>
+
+typedef struct {
+    Invocation *call;
+    const Scope *scope;
+    const Profile *profile; /* the scope's */
+    FILE *out;              /* checked for errors by the caller */
+    /* Options: */
+    PtChoice choice;
+    uint64_t slices;
+    bool all_sources;
+} Export;
+
+typedef bool Exporter(const Export *export, GError **error);
+Exporter export_callgrind, export_folded, export_lcov, export_bolt, export_bbv, export_perfetto;
+
+/* As text_plain gives it, and with each of the bytes in `reserved` also as \xNN. */
+void export_put_text(FILE *out, const char *text, const char *reserved);
+
+typedef struct {
+    const ProfileBlock *source, *target;
+    ProfileInsn from; /* the source's last instruction */
+    RecEdgeKind kind;
+    uint64_t count;
+} ExportEdge;
+
+/* An array of the edges that have a known target, with the counts of all threads. */
+GArray *export_edges(const Export *export, GError **error);
+
+/* By block index: whether it ends in a call. The caller frees the array. */
+bool *export_calling_blocks(const Profile *profile, const GArray *edges);
+
+#endif

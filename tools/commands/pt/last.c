@@ -1,0 +1,155 @@
+/* tbstats pt report --last: how each thread ended. */
+#include "pt/decoder.h"
+#include "pt/fold.h"
+#include "pt/marker.h"
+#include "pt/packet.h"
+#include "record/trace_config.h"
+#include "tools/analysis/locate.h"
+#include "tools/analysis/sources.h"
+#include "tools/commands/pt/tables.h"
+
+/* An item is a block's index, or this plus a PT_OTHER index. */
+#define ITEM_OTHER 0x80000000U
+
+typedef struct {
+    const TracedRun *run;
+    const StoreThread *thread;
+    unsigned chunk; /* the earliest that has been read */
+    uint32_t last_given;
+} Tail;
+
+static void add_item(GArray *items, uint32_t item)
+{
+    g_array_append_val(items, item);
+}
+
+static void add_marker(const Profile *profile, GArray *items, uint32_t payload)
+{
+    const ProfileTranslation *translation = profile_translation(profile, payload);
+    if (translation)
+        add_item(items, translation->block);
+    else if (payload == MARKER_OUTSIDE)
+        add_item(items, ITEM_OTHER + PT_OTHER_OUTSIDE);
+    else if (payload < MARKER_SITE)
+        add_item(items, ITEM_OTHER + PT_OTHER_UNKNOWN);
+}
+
+static void read_chunk(const Tail *tail, GArray *items)
+{
+    const Profile *profile = tail->run->profile;
+    g_autoptr(PtStream) stream =
+        store_trace_stream(tail->run->trace, tail->thread, tail->chunk, tail->chunk + 1);
+    g_autoptr(PtDecoder) decoder = pt_decoder_new(stream, true);
+    for (PtEvent event; pt_decoder_next(decoder, &event);) {
+        for (size_t i = 0; event.kind == PT_EVENT_MARKERS && i < event.markers.count; i++)
+            add_marker(profile, items, pt_marker_at(event.markers.packets, i));
+        if (event.kind == PT_EVENT_WRITE && event.write.size == 4)
+            add_marker(profile, items, event.write.payload);
+        if (event.kind == PT_EVENT_GAP)
+            add_item(items, ITEM_OTHER + PT_OTHER_GAP);
+    }
+}
+
+static bool read_earlier(void *self, GArray *items)
+{
+    Tail *tail = self;
+    if (!tail->chunk)
+        return false;
+    tail->chunk--;
+    g_autoptr(GArray) forward = g_array_new(false, false, sizeof(uint32_t));
+    read_chunk(tail, forward);
+    for (unsigned i = forward->len; i-- > 0;) {
+        uint32_t item = g_array_index(forward, uint32_t, i);
+        if (item < ITEM_OTHER || item != tail->last_given)
+            add_item(items, item);
+        tail->last_given = item;
+    }
+    return true;
+}
+
+/* --- Rows --- */
+
+typedef struct {
+    Table *table;
+    const Profile *profile;
+    Format format;
+    Sources *sources;
+} Listing;
+
+static void place_cells(const Listing *listing, uint32_t item)
+{
+    Table *table = listing->table;
+    SourcePlace place;
+    bool found = false;
+    if (item < ITEM_OTHER) {
+        const ProfileBlock *block = &listing->profile->blocks[item];
+        uint32_t module = profile_function_of(listing->profile, block)->module;
+        locate_block_cells(table, listing->profile, item, listing->format);
+        found = sources_find(listing->sources, module, block->address, &place);
+    } else {
+        table_null(table);
+        table_null(table);
+        table_null(table);
+        table_textf(table, "[%s]", pt_other_name(item - ITEM_OTHER));
+    }
+    g_autofree char *file = found ? g_path_get_basename(place.path) : NULL;
+    if (file)
+        table_textf(table, "%s:%d", file, place.line);
+    else
+        table_null(table);
+}
+
+static void list_thread(const Listing *listing, Tail tail, size_t count)
+{
+    Table *table = listing->table;
+    g_autoptr(GArray) rows = pt_fold(read_earlier, &tail, count);
+    for (unsigned i = 0; i < rows->len; i++) {
+        const PtFoldRow *row = &g_array_index(rows, PtFoldRow, i);
+        table_id(table, tail.thread->context.process);
+        table_id(table, tail.thread->context.tid);
+        table_count(table, row->repeats);
+        if (row->repeats > 1)
+            table_textf(table, "%u/%u", row->place + 1, row->length);
+        else
+            table_null(table);
+        place_cells(listing, row->item);
+    }
+}
+
+static int by_end(const void *left, const void *right)
+{
+    const StoreThread *a = left;
+    const StoreThread *b = right;
+    return (a->end > b->end) - (a->end < b->end);
+}
+
+static void note_signals(Table *table, const Profile *profile)
+{
+    for (size_t i = 0; i < profile->process_count; i++) {
+        const ProfileProcess *process = &profile->processes[i];
+        if (process->end == REC_END_SIGNAL)
+            table_note(table, "Process %u ended by signal %d (%s).", process->id, process->code,
+                       g_strsignal(process->code));
+    }
+}
+
+Table *pt_last_blocks(const Invocation *call, const TracedRun *run, size_t rows, int32_t tid)
+{
+    g_autofree char *title =
+        g_strdup_printf("The last blocks of run %d (source: %s)", call->run->run,
+                        trace_source_name(call->run->config.pt.source));
+    g_autoptr(Sources) sources = sources_new(run->profile, call->run->sysroot);
+    Table *table = table_new(TABLE_ROWS, "last", title,
+                             "process tid times loop block module addr function line");
+    table_optional(table, "addr module process block loop line");
+    Listing listing = {table, run->profile, call->format, sources};
+    GArray *threads = run->trace->threads;
+    g_array_sort(threads, by_end);
+    for (unsigned i = 0; i < threads->len; i++) {
+        const StoreThread *thread = &g_array_index(threads, StoreThread, i);
+        if (tid == PT_UNKNOWN || tid == thread->context.tid)
+            list_thread(&listing, (Tail){run, thread, thread->chunks->len, 0}, rows);
+    }
+    note_signals(table, run->profile);
+    return table;
+}

@@ -1,0 +1,86 @@
+/* tbstats html: a run as one page that needs no other file and no network. */
+#include "tools/html/html.h"
+
+#include "tools/cli/output.h"
+#include "tools/commands/tables.h"
+
+/* Defines `name` as the text of the files, one after the other. */
+#define FROM(file) ".incbin \"tools/page/" file "\"\n"
+#define EMBED(name, files)                                                        \
+    __asm__(".pushsection .rodata\n" #name ":\n" files ".byte 0\n.popsection\n"); \
+    extern const char(name)[]
+
+EMBED(page_frame, FROM("page.html"));
+EMBED(page_style, FROM("page.css"));
+EMBED(page_script, FROM("basics.js") FROM("tables.js") FROM("code.js") FROM("plots.js")
+                       FROM("flame.js") FROM("report.js"));
+
+static char *output_option;
+static gboolean no_source_option;
+
+/* As a content security policy names a script. The caller frees it. */
+static char *hash_of(const char *text)
+{
+    guint8 digest[32];
+    gsize size = sizeof digest;
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_checksum_update(checksum, (const guchar *)text, -1);
+    g_checksum_get_digest(checksum, digest, &size);
+    return g_base64_encode(digest, size);
+}
+
+/* The frame holds each of these words once, in this order. */
+static void write_page(FILE *stream, const char *data)
+{
+    g_autofree char *hash = hash_of(page_script);
+    const char *const fillings[][2] = {
+        {"@HASH@", hash}, {"@STYLE@", page_style}, {"@DATA@", data}, {"@SCRIPT@", page_script}};
+    const char *rest = page_frame;
+    for (size_t i = 0; i < G_N_ELEMENTS(fillings); i++) {
+        const char *word = strstr(rest, fillings[i][0]);
+        fwrite(rest, 1, word - rest, stream);
+        fputs(fillings[i][1], stream);
+        rest = word + strlen(fillings[i][0]);
+    }
+    fputs(rest, stream);
+}
+
+static bool run_html(Invocation *call, GError **error)
+{
+    if (!output_option)
+        return fail_usage(error, "html needs -o FILE, such as -o report.html");
+    g_autoptr(Output) output = output_open(output_option, error);
+    g_autoptr(Scope) scope = output ? scope_load(call, error) : NULL;
+    if (!scope)
+        return false;
+    g_autoptr(Sources) sources = sources_new(scope->profile, call->run->sysroot);
+    g_autoptr(GString) data = g_string_new(NULL);
+    if (!html_gather(&(Page){call, scope, sources, !no_source_option, data}, error))
+        return false;
+    write_page(output->stream, data->str);
+    return output_commit(output, error);
+}
+
+const Command html_command = {
+    .name = "html",
+    .arguments = "-o FILE",
+    .summary = "write a run's whole report as one offline web page",
+    .help = "The page needs no other file and no network. It stays under 5 MB by keeping the\n"
+            "hottest code, and says what it left out. It has a flame graph if the run was\n"
+            "recorded with -calls, and the trace's report if with -pt.\n\n"
+            "It quotes the source of the code that ran, unless --no-source is given.",
+    .examples = "  tbstats html -o report.html\n"
+                "  tbstats html --run baseline --process cc1 --no-source -o cc1.html",
+    .takes = TAKES_STORE | TAKES_RUN,
+    .options =
+        (const GOptionEntry[]){
+            {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output_option,
+             "the page, or - for standard output", "FILE"},
+            {"no-source", 0, 0, G_OPTION_ARG_NONE, &no_source_option,
+             "give line numbers, but not the lines' text", NULL},
+            SOURCES_OPTION,
+            SCOPE_THREAD_OPTIONS,
+            G_OPTION_ENTRY_NULL,
+        },
+    .run = run_html,
+};
