@@ -6,6 +6,7 @@
 #include "emu/linux/path.h"
 #include "emu/linux/syscall.h"
 #include "emu/log.h"
+#include "store/run.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -259,7 +260,7 @@ static int64_t run(Thread *thread, Exec *exec)
     }
     if (!signals_quiesce(thread))
         return HOST_RESTART;
-    process_stop(thread, REC_END_EXEC, 0);
+    process_stop(thread, REC_END_EXEC, for_host ? STORE_EXEC_HOST : STORE_EXEC_GUEST);
     signals_hand_over(thread, true);
     int64_t result = for_host ? run_host_program(thread, exec) : run_guest_program(thread, exec);
     signals_hand_over(thread, false);

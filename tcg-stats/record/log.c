@@ -41,6 +41,18 @@ bool rec_log_is_gone(const char *folder)
     return access(path, F_OK) != 0 && errno == ENOENT;
 }
 
+bool rec_log_is_unused(const char *folder)
+{
+    int fd = rec_log_open(folder, O_RDONLY | O_NONBLOCK);
+    if (fd < 0)
+        return errno == ENOENT;
+    RecHeader header = {0};
+    bool readable = read(fd, &header, offsetof(RecHeader, module_slots)) >= 0;
+    close(fd);
+    bool ours = memcmp(header.magic, REC_MAGIC, sizeof REC_MAGIC) == 0;
+    return readable && (ours ? !header.processes : !header.magic[0]);
+}
+
 int rec_log_hold(const char *folder)
 {
     int fd = rec_log_open(folder, O_RDONLY);
@@ -122,9 +134,10 @@ static bool write_header(const char *folder, const GString *header)
     if (fd < 0)
         return false;
     bool written = set_capacity(fd, header->len + LEAST_ROOM);
-    if (written) {
-        errno = ENOSPC; /* the cause of a short write */
-        written = write(fd, header->str, header->len) == (ssize_t)header->len;
+    for (size_t done = 0; written && done < header->len;) {
+        ssize_t size = TEMP_FAILURE_RETRY(write(fd, header->str + done, header->len - done));
+        written = size > 0;
+        done += size;
     }
     return close(fd) == 0 && written;
 }
@@ -139,8 +152,12 @@ bool rec_log_create(const char *folder, const RecConfig *config,
     return fail(error, "%s: cannot make the recording: %s", folder, g_strerror(errno));
 }
 
+/* The log goes first, so that what a killed process leaves cannot be taken for a recording. */
 void rec_log_remove(const char *folder)
 {
+    g_autofree char *log = g_build_filename(folder, LOG_NAME, NULL);
+    if (unlink(log) != 0 && errno != ENOENT)
+        return;
     g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
     for (const char *name; files && (name = g_dir_read_name(files));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);

@@ -16,6 +16,9 @@ bool rec_log_create(const char *folder, const RecConfig *config,
 void rec_log_remove(const char *folder);
 bool rec_log_is_gone(const char *folder);
 
+/* Whether it is certain that the folder holds no log that a process has joined. */
+bool rec_log_is_unused(const char *folder);
+
 /* A close-on-exec descriptor for the log, or -1 and errno. */
 int rec_log_open(const char *folder, int flags);
 

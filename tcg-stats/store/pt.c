@@ -5,8 +5,9 @@
 #include "record/trace_read.h"
 
 const char store_pt_schema[] =
+    /* `edition` changes whenever the run's trace is replaced. */
     "CREATE TABLE pt_run(run INTEGER PRIMARY KEY, nonce INTEGER NOT NULL,"
-    " tallied INTEGER NOT NULL DEFAULT 0);"
+    " edition INTEGER NOT NULL, tallied INTEGER NOT NULL DEFAULT 0);"
     "CREATE TABLE pt_thread(run INTEGER NOT NULL, thread INTEGER NOT NULL, process INTEGER,"
     " pid INTEGER, tid INTEGER, start_ns INTEGER, PRIMARY KEY(run, thread)) WITHOUT ROWID;"
     "CREATE TABLE pt_chunk(run INTEGER NOT NULL, thread INTEGER NOT NULL, seq INTEGER NOT NULL,"
@@ -70,7 +71,8 @@ void store_pt_save(Store *store, int run, const char *recording)
     PtChunkSink sink = saver_open(&saver, store, run);
     uint32_t nonce = trace_read(recording, &sink);
     saver_close(&saver);
-    store_exec(store, "INSERT INTO pt_run(run, nonce) VALUES(%d, %u)", run, nonce);
+    store_exec(store, "INSERT INTO pt_run(run, nonce, edition) VALUES(%d, %u, random())", run,
+               nonce);
 }
 
 /* --- Importing --- */
@@ -154,7 +156,7 @@ bool store_pt_import(Store *store, int run, const GPtrArray *streams, const char
     static const char *const tables[] = {"pt_thread", "pt_chunk", "pt_block", "pt_gap"};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         store_exec(store, "DELETE FROM %s WHERE run = %d", tables[i], run);
-    store_exec(store, "UPDATE pt_run SET tallied = 0 WHERE run = %d", run);
+    store_exec(store, "UPDATE pt_run SET tallied = 0, edition = random() WHERE run = %d", run);
 
     Saver saver;
     PtChunkSink sink = saver_open(&saver, store, run);

@@ -33,6 +33,7 @@ typedef struct {
 /* The index of a run's trace. Packets are fetched as streams need them, by any thread. */
 typedef struct {
     Store *store;
+    int64_t edition; /* fetching fails once the trace has been replaced */
     GArray *threads; /* of StoreThread */
     uint64_t size;   /* of all its packets */
     /* If set, told the bytes of packets fetched so far, by one thread at a time. */

@@ -173,6 +173,7 @@ PtProfile *pt_profile_new(const Profile *profile, StoreTrace *trace)
     PtProfile *timed = g_new(PtProfile, 1);
     *timed = (PtProfile){
         .profile = profile,
+        .edition = trace->edition,
         /* Only the processor's own packets do not name their source. */
         .source = tally->source ? tally->source : REC_PT_EXTERNAL,
         .blocks = g_new0(PtCount, profile->block_count),
@@ -247,18 +248,19 @@ static void save_gaps(const PtProfile *timed, Store *store)
     }
 }
 
-static bool needs_saving(Store *store, int run)
+static bool needs_saving(const PtProfile *timed, Store *store)
 {
-    return store_number(store, "SELECT count(*) FROM pt_run WHERE run = %d AND NOT tallied", run);
+    return store_number(store, "SELECT NOT tallied FROM pt_run WHERE run = %d AND edition = %lld",
+                        timed->profile->run, (long long)timed->edition);
 }
 
 bool pt_profile_save(const PtProfile *timed, Store *store, GError **error)
 {
     int run = timed->profile->run;
-    if (store_read_only(store) || !needs_saving(store, run))
+    if (store_read_only(store) || !needs_saving(timed, store))
         return store_ok(store, error);
     store_begin(store);
-    if (needs_saving(store, run)) {
+    if (needs_saving(timed, store)) {
         save_blocks(timed, store);
         save_gaps(timed, store);
         store_exec(store, "UPDATE pt_run SET tallied = 1 WHERE run = %d", run);

@@ -29,6 +29,7 @@ typedef struct {
 
 typedef struct {
     const Profile *profile;
+    int64_t edition;    /* of its StoreTrace */
     RecPtSource source; /* that truly wrote the packets */
     PtCount *blocks, *functions;
     PtCount code;                   /* the sum of the blocks */

@@ -24,7 +24,11 @@ StoreTrace *store_trace_open(Store *store, int run)
     trace->store = store;
     trace->threads = g_array_new(false, false, sizeof(StoreThread));
     g_array_set_clear_func(trace->threads, clear_thread);
-    trace->fetch = store_query(store, "SELECT frame FROM pt_chunk WHERE rowid = ?");
+    trace->edition = store_number(store, "SELECT edition FROM pt_run WHERE run = %d", run);
+    trace->fetch = store_query(store,
+                               "SELECT frame FROM pt_chunk c, pt_run r"
+                               " WHERE c.rowid = ? AND r.run = %d AND edition = %lld",
+                               run, (long long)trace->edition);
     g_mutex_init(&trace->lock);
 
     g_autoptr(sqlite3_stmt) threads = store_query(
@@ -70,6 +74,8 @@ static GBytes *fetch_frame(StoreTrace *trace, const StoreChunk *chunk)
     g_mutex_lock(&trace->lock);
     sqlite3_bind_int64(trace->fetch, 1, chunk->row);
     bool found = store_step(trace->store, trace->fetch);
+    if (!found)
+        store_fail(trace->store, "the run's trace was replaced while it was being read; try again");
     const void *blob = found ? sqlite3_column_blob(trace->fetch, 0) : NULL;
     GBytes *frame = g_bytes_new(blob, blob ? sqlite3_column_bytes(trace->fetch, 0) : 0);
     sqlite3_reset(trace->fetch);

@@ -59,7 +59,7 @@ static bool make_recording(const char *folder, const StoreRunInfo *info, GError 
 
 static bool add_run(Store *store, const char *folder, const StoreRunInfo *info, GError **error)
 {
-    store_begin(store);
+    store_begin_run(store, settle_uuid(folder));
     if (!store_ok(store, error) || !make_recording(folder, info, error))
         return false;
     g_autoptr(Recording) recording = recording_open(folder, error);
@@ -156,13 +156,18 @@ static char *make_report(Store *store, const Profile *profile, unsigned hottest)
     return g_string_free(g_string_append_c(out, '\n'), false);
 }
 
+static Store *open_store_of(const char *folder, GError **error)
+{
+    g_autofree char *path = g_path_get_dirname(folder);
+    path[strlen(path) - strlen(SETTLE_SUFFIX)] = '\0';
+    return store_open(path, STORE_WRITABLE, error);
+}
+
 static bool save_run(const char *folder, Recording *recording, unsigned hottest, char **report,
                      GError **error)
 {
     G_GNUC_UNUSED g_auto(SizeSignal) size_signal = ignore_size_signal();
-    g_autofree char *path = g_path_get_dirname(folder);
-    path[strlen(path) - strlen(SETTLE_SUFFIX)] = '\0';
-    g_autoptr(Store) store = store_open(path, STORE_WRITABLE, error);
+    g_autoptr(Store) store = open_store_of(folder, error);
     g_autoptr(Digest) digest = NULL;
     if (!store || !settle_recording(store, folder, recording, &digest, error))
         return false;
@@ -183,8 +188,18 @@ bool store_run_end(const char *folder, unsigned hottest, char **report, GError *
     if ((!first && rec_log_is_alive(recording->fd)) ||
         save_run(folder, recording, hottest, first ? report : NULL, &trouble))
         return true;
-    /* The recorder has already said that the disk is full. */
-    return recording->header->truncated ||
-           fail(error, "%s; the recording is kept, and the next tbstats will save it",
+    return fail(error, "%s; the recording is kept, and the next tbstats will save it",
                 trouble->message);
+}
+
+bool store_run_truncate(const char *folder, GError **error)
+{
+    G_GNUC_UNUSED g_auto(SizeSignal) size_signal = ignore_size_signal();
+    g_autoptr(Store) store = open_store_of(folder, error);
+    if (!store)
+        return false;
+    store_begin_run(store, settle_uuid(folder));
+    store_exec(store, "UPDATE run_rows SET state = 'truncated' WHERE uuid = %Q",
+               settle_uuid(folder));
+    return store_commit(store, error);
 }

@@ -25,4 +25,12 @@ char *store_run_begin(const char *path, const StoreRunInfo *info, GError **error
  * the `hottest` blocks if that is not 0. */
 bool store_run_end(const char *folder, unsigned hottest, char **report, GError **error);
 
+/* Marks as truncated a run that store_run_end has finished, if a process of it goes on after all.
+ */
+bool store_run_truncate(const char *folder, GError **error);
+
+/* The code that goes with REC_END_EXEC. A guest program is to join the recording, and the run is
+ * truncated if it does not. */
+enum { STORE_EXEC_HOST, STORE_EXEC_GUEST };
+
 #endif

@@ -1,5 +1,6 @@
 #include "store/schema.h"
 
+#include "base/version.h"
 #include "store/pt.h"
 
 /* clang-format off */
@@ -8,6 +9,9 @@
     " sizes0 INTEGER, sizes1 INTEGER, sizes2 INTEGER"
 
 static const char tables[] =
+    /* The tcg-stats that took each step. Earlier ones read this, so no step may change it. */
+    "CREATE TABLE format_history (format INTEGER PRIMARY KEY, version TEXT);\n"
+
     "CREATE TABLE run_rows (run INTEGER PRIMARY KEY, uuid TEXT NOT NULL UNIQUE, label TEXT,\n"
     "  command TEXT, arch TEXT, cpu TEXT, options TEXT, sysroot TEXT, version TEXT,\n"
     "  started_us INTEGER, ended_us INTEGER, jit INTEGER, exec INTEGER, sample_hz INTEGER,\n"
@@ -163,18 +167,18 @@ static void create(Store *store)
     store_exec(store, "%s%s%s%s", tables, views, store_pt_schema, proportions);
 }
 
-/* Step N brings a store from version N to N + 1. A released step never changes: add another. */
-static void (*const steps[])(Store *store) = {create};
+/* A released step never changes: add another. */
+static StoreStep *const steps[] = {create};
 
-int schema_version(void)
-{
-    return G_N_ELEMENTS(steps);
-}
+const StoreSchema store_schema = {steps, G_N_ELEMENTS(steps)};
 
-void schema_upgrade(Store *store, int version)
+void schema_upgrade(Store *store, const StoreSchema *schema, int format)
 {
-    for (; version < schema_version(); version++)
-        steps[version](store);
-    store_exec(store, "PRAGMA application_id = %d; PRAGMA user_version = %d", STORE_APPLICATION_ID,
-               version);
+    while (format < schema->format) {
+        schema->steps[format++](store);
+        store_exec(store,
+                   "INSERT INTO format_history VALUES (%d, %Q);"
+                   " PRAGMA application_id = %d; PRAGMA user_version = %d",
+                   format, TCG_STATS_VERSION, STORE_APPLICATION_ID, format);
+    }
 }

@@ -6,12 +6,11 @@
 
 enum { STORE_APPLICATION_ID = 0x74636773 /* "tcgs" */, STORE_PAGE_SIZE = 16384 };
 
-/* The user_version that this build writes. */
-int schema_version(void);
+/* This build's. */
+extern const StoreSchema store_schema;
 
-/* In the caller's transaction, brings a store from `version`, which is 0 for an empty file, up to
- * schema_version. */
-void schema_upgrade(Store *store, int version);
+/* In the caller's transaction, takes the steps that a store in `format` lacks. */
+void schema_upgrade(Store *store, const StoreSchema *schema, int format);
 
 /* Saving a row costs time for each column, so small figures share one. The views in schema.c take
  * them apart with the same numbers. */

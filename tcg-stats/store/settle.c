@@ -5,8 +5,10 @@
 #include "record/trace_config.h"
 #include "store/detail.h"
 #include "store/pt.h"
+#include "store/run.h"
 #include "store/save.h"
 
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -15,14 +17,15 @@ char *settle_folder(const Store *store)
     return g_strconcat(sqlite3_db_filename(store_connection(store), "main"), SETTLE_SUFFIX, NULL);
 }
 
-static const char *uuid_of(const char *folder)
+const char *settle_uuid(const char *folder)
 {
     return strrchr(folder, '/') + 1;
 }
 
 static int find_run(Store *store, const char *folder)
 {
-    return (int)store_number(store, "SELECT run FROM run_rows WHERE uuid = %Q", uuid_of(folder));
+    return (int)store_number(store, "SELECT run FROM run_rows WHERE uuid = %Q",
+                             settle_uuid(folder));
 }
 
 static bool is_running(Store *store, int run)
@@ -41,7 +44,7 @@ int settle_add_run(Store *store, const char *folder, const Recording *recording)
                "(%Q, %Q, %Q, %Q, %Q, %Q, %Q, %Q, %Q, %lld, %d, "
                "%d, %u, %Q,"
                " %lld, %lld, %Q, %d, %lld, %u, %d, %Q, 'running')",
-               uuid_of(folder), facts[REC_FACT_LABEL], facts[REC_FACT_COMMAND],
+               settle_uuid(folder), facts[REC_FACT_LABEL], facts[REC_FACT_COMMAND],
                facts[REC_FACT_ARCH], facts[REC_FACT_CPU], facts[REC_FACT_OPTIONS],
                facts[REC_FACT_SYSROOT], facts[REC_FACT_DIALECT], TCG_STATS_VERSION,
                (long long)recording->header->started_us, config->jit, config->exec,
@@ -56,6 +59,7 @@ int settle_add_run(Store *store, const char *folder, const Recording *recording)
 typedef struct {
     const RecProcessEntry *first; /* the first process, or what it became by exec; or NULL */
     bool all_ended;
+    int64_t unjoined; /* guest programs that were exec'd, and did not get to record anything */
     uint64_t ended_us;
 } Outcome;
 
@@ -68,6 +72,8 @@ static Outcome find_outcome(const Recording *recording)
         if (!outcome.first || (process->by_exec && process->parent == outcome.first->id))
             outcome.first = process;
         outcome.all_ended &= process->end != REC_END_NONE;
+        outcome.unjoined += process->end == REC_END_EXEC && process->code == STORE_EXEC_GUEST;
+        outcome.unjoined -= process->by_exec != 0;
         outcome.ended_us = MAX(outcome.ended_us, process->ended_us);
     }
     return outcome;
@@ -78,7 +84,7 @@ static void save_outcome(Store *store, int run, const Recording *recording, bool
 {
     Outcome outcome = find_outcome(recording);
     const char *state = outcome.all_ended ? "complete" : "killed";
-    if (recording->header->truncated || recording->damaged)
+    if (recording->header->truncated || recording->damaged || outcome.unjoined > 0)
         state = "truncated";
     RecEnd end = outcome.first ? outcome.first->end : REC_END_NONE;
     int code = outcome.first ? outcome.first->code : 0;
@@ -132,7 +138,7 @@ static void remove_recording(const char *folder)
 bool settle_recording(Store *store, const char *folder, Recording *recording, Digest **digest,
                       GError **error)
 {
-    store_begin(store);
+    store_begin_run(store, settle_uuid(folder));
     int run = settle_add_run(store, folder, recording);
     bool unfinished = is_running(store, run);
     bool alive = unfinished && rec_log_is_alive(recording->fd);
@@ -145,15 +151,15 @@ bool settle_recording(Store *store, const char *folder, Recording *recording, Di
 }
 
 /* A recording is made under the store's lock, so with that held it is either whole or abandoned.
- * Removes it if no unfinished run needs it: its maker or its remover was killed half-way, or the
- * store that had the run is gone. */
+ * Removes it if its maker or its remover was killed half-way. One that has something to say stays
+ * even if its run is not in the store, which may have been replaced: saving adds the run. */
 static bool remove_if_unwanted(Store *store, const char *folder, bool *removed, GError **error)
 {
     store_begin(store);
-    bool wanted = is_running(store, find_run(store, folder));
+    int run = find_run(store, folder);
+    *removed = run ? !is_running(store, run) : rec_log_is_unused(folder);
     if (!store_commit(store, error))
         return false;
-    *removed = !wanted;
     if (*removed)
         remove_recording(folder);
     return true;
@@ -178,14 +184,19 @@ static bool settle_one(Store *store, const char *folder, SettleScope scope, GErr
 
 bool settle_all(Store *store, SettleScope scope, GError **error)
 {
+    if (store_read_only(store))
+        return true;
     g_autofree char *parent = settle_folder(store);
-    g_autoptr(GDir) folders = store_read_only(store) ? NULL : g_dir_open(parent, 0, NULL);
+    g_autoptr(GDir) folders = g_dir_open(parent, 0, NULL);
+    if (!folders)
+        return errno == ENOENT || fail(error, "%s: %s", parent, g_strerror(errno));
     bool settled = true;
-    for (const char *name; folders && (name = g_dir_read_name(folders));) {
+    for (const char *name; (name = g_dir_read_name(folders));) {
         g_autofree char *folder = g_build_filename(parent, name, NULL);
         if (g_uuid_string_is_valid(name) &&
             !settle_one(store, folder, scope, settled ? error : NULL))
             settled = false;
     }
+    rmdir(parent); /* if a process that was killed has left it empty */
     return settled;
 }

@@ -9,6 +9,9 @@
 /* The absolute path of the folder that holds the store's recordings. The caller frees it. */
 char *settle_folder(const Store *store);
 
+/* The UUID of the run whose recording is in `folder`. It points into that. */
+const char *settle_uuid(const char *folder);
+
 /* In the caller's transaction, adds the row of the run whose recording is in `folder`, unless it
  * has one. Returns the run's number. */
 int settle_add_run(Store *store, const char *folder, const Recording *recording);

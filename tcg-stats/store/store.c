@@ -1,19 +1,21 @@
 #include "store/store.h"
 
-#include "record/trace_config.h"
+#include "base/version.h"
 #include "store/schema.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { LONGEST_WAIT_MS = 10 * 60 * 1000, WAIT_STEP_MS = 2 };
+enum { LONGEST_WAIT_MINUTES = 10, WAIT_STEP_MS = 2 };
 
 struct Store {
     sqlite3 *connection;
     char *path;
+    const StoreSchema *schema;
     bool read_only;
     GError *failure;
 };
@@ -31,12 +33,42 @@ void store_fail(Store *store, const char *format, ...)
     (void)fail(&store->failure, "%s: %s", store->path, cause);
 }
 
+/* The journal goes beside the file that a link leads to. */
+static char *folder_of(const char *path)
+{
+    g_autofree char *file = realpath(path, NULL);
+    return g_path_get_dirname(file ? file : path);
+}
+
+/* When SQLite cannot make a file it tries to read it, and keeps only that error. */
+static void note_unmade_file(Store *store)
+{
+    g_autofree char *folder = folder_of(store->path);
+    int fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+    bool known = fd < 0 && errno != EOPNOTSUPP;
+    store_fail(store, "cannot make it or its journal%s%s", known ? ": " : "",
+               known ? g_strerror(errno) : "");
+    if (fd >= 0)
+        close(fd);
+}
+
+/* Where SQLite's own words would mislead, or hide the cause. Call it straight after the failure:
+ * sqlite3_system_errno misses that of a COMMIT. */
 static void note_failure(Store *store)
 {
+    int cause = errno;
     int code = sqlite3_errcode(store->connection);
-    int cause = sqlite3_system_errno(store->connection);
+    cause = sqlite3_system_errno(store->connection) ?: cause;
     if (code == SQLITE_FULL)
         store_fail(store, "%s", g_strerror(ENOSPC));
+    else if (code == SQLITE_BUSY)
+        store_fail(store, "another process has kept it locked for %d minutes",
+                   LONGEST_WAIT_MINUTES);
+    else if (sqlite3_extended_errcode(store->connection) == SQLITE_READONLY_ROLLBACK)
+        store_fail(store, "a save was cut short, and cannot be undone in a read-only store; use a "
+                          "writable copy of it and of its -journal file");
+    else if (code == SQLITE_CANTOPEN && cause == ENOENT)
+        note_unmade_file(store);
     else if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && cause)
         store_fail(store, "%s: %s", sqlite3_errmsg(store->connection), g_strerror(cause));
     else
@@ -102,9 +134,65 @@ int64_t store_number(Store *store, const char *format, ...)
     return store_step(store, query) ? sqlite3_column_int64(query, 0) : 0;
 }
 
+/* --- Transactions --- */
+
+/* It may be beyond this SQLite to read a later format's tables. */
+static void refuse_format(Store *store, int format)
+{
+    g_autoptr(sqlite3_stmt) row =
+        store_query(store, "SELECT version FROM format_history WHERE format = %d", format);
+    const char *version = store_step(store, row) ? store_text(row, 0) : NULL;
+    g_clear_error(&store->failure);
+    store_fail(store,
+               "made by %s%s in store format %d; this is tcg-stats " TCG_STATS_VERSION
+               ", which reads up to format %d",
+               version ? "tcg-stats " : "a later tcg-stats", version ? version : "", format,
+               store->schema->format);
+}
+
+static int check_format(Store *store)
+{
+    int format = (int)store_number(store, "PRAGMA user_version");
+    if (format > store->schema->format)
+        refuse_format(store, format);
+    else if (format < 0)
+        store_fail(store, "not a tcg-stats store");
+    return format;
+}
+
+static void check_writable(Store *store)
+{
+    if (store->read_only)
+        store_fail(store, "cannot write the store: it or its folder is read-only");
+}
+
+/* The journal makes a transaction safe from a killed process; only a power cut needs the syncs.
+ * Returns the format, which another process may have changed since the store was opened. */
+static int begin(Store *store, bool synced)
+{
+    store_exec(store, "PRAGMA synchronous = %s; BEGIN IMMEDIATE", synced ? "FULL" : "OFF");
+    return check_format(store);
+}
+
 void store_begin(Store *store)
 {
-    store_exec(store, "BEGIN IMMEDIATE");
+    check_writable(store);
+    begin(store, true);
+}
+
+static bool has_other_runs(Store *store, const char *uuid)
+{
+    return store_number(store, "SELECT 1 FROM run_rows WHERE uuid != %Q LIMIT 1", uuid);
+}
+
+void store_begin_run(Store *store, const char *uuid)
+{
+    check_writable(store);
+    begin(store, false);
+    if (!has_other_runs(store, uuid))
+        return;
+    store_exec(store, "ROLLBACK"); /* SQLite does not change its syncing within a transaction */
+    begin(store, true);
 }
 
 bool store_commit(Store *store, GError **error)
@@ -117,7 +205,8 @@ bool store_commit(Store *store, GError **error)
 
 /* --- Opening --- */
 
-/* Looks at the file before SQLite does, since that would recover another program's journal. */
+/* Looks at the file before SQLite does, since that would recover another program's journal. Closing
+ * the file drops this process's locks on it, so no other connection to it may be in use. */
 static bool check_header(const char *path, StoreMode mode, GError **error)
 {
     static const char magic[] = "SQLite format 3";
@@ -137,7 +226,10 @@ static bool check_header(const char *path, StoreMode mode, GError **error)
     if (fd < 0)
         return fail(error, "%s: %s", path, g_strerror(errno));
     ssize_t size = read(fd, &header, sizeof header);
+    int cause = errno;
     close(fd);
+    if (size < 0)
+        return fail(error, "%s: %s", path, g_strerror(cause));
     if (size == 0 || (memcmp(header.magic, magic, sizeof magic) == 0 &&
                       GUINT32_FROM_BE(header.application_id) == STORE_APPLICATION_ID))
         return true;
@@ -150,69 +242,81 @@ static int wait_for_lock(void *unused, int attempts)
 {
     (void)unused;
     g_usleep(WAIT_STEP_MS * G_TIME_SPAN_MILLISECOND);
-    return attempts < LONGEST_WAIT_MS / WAIT_STEP_MS;
+    return attempts < LONGEST_WAIT_MINUTES * 60 * 1000 / WAIT_STEP_MS;
 }
 
 static void connect_to_file(Store *store, StoreMode mode)
 {
     /* To SQLite, a name such as ":memory:" or "file:x" is no file's. */
     g_autofree char *name = g_strconcat(store->path[0] == '/' ? "" : "./", store->path, NULL);
-    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
+    int flags = SQLITE_OPEN_READWRITE | (mode == STORE_WRITABLE ? SQLITE_OPEN_CREATE : 0);
+    g_autofree char *folder = folder_of(name);
+    int folder_trouble = faccessat(AT_FDCWD, folder, W_OK, AT_EACCESS) == 0 ? 0 : errno;
     if (sqlite3_open_v2(name, &store->connection,
-                        flags | (mode == STORE_WRITABLE ? SQLITE_OPEN_CREATE : 0), NULL)) {
-        g_autofree char *folder = g_path_get_dirname(name);
-        if (access(folder, W_OK) != 0)
-            store_fail(store, "cannot write the store: %s", g_strerror(errno));
+                        SQLITE_OPEN_NOMUTEX | (folder_trouble ? SQLITE_OPEN_READONLY : flags),
+                        NULL)) {
+        if (folder_trouble && mode == STORE_WRITABLE)
+            store_fail(store, "cannot write the store: %s", g_strerror(folder_trouble));
         note_failure(store);
         return;
     }
-    g_autofree char *folder = g_path_get_dirname(sqlite3_db_filename(store->connection, "main"));
-    store->read_only = sqlite3_db_readonly(store->connection, "main") || access(folder, W_OK) != 0;
-    if (store->read_only && mode == STORE_WRITABLE)
-        store_fail(store, "cannot write the store: it or its folder is read-only");
+    store->read_only = sqlite3_db_readonly(store->connection, "main");
+    if (mode == STORE_WRITABLE)
+        check_writable(store);
     sqlite3_busy_handler(store->connection, wait_for_lock, NULL);
-    /* The journal makes a transaction safe from a killed process without any fsync. */
-    store_exec(store,
-               "PRAGMA synchronous = OFF; PRAGMA trusted_schema = OFF; PRAGMA page_size = %d",
-               STORE_PAGE_SIZE);
+    store_exec(store, "PRAGMA trusted_schema = OFF; PRAGMA page_size = %d", STORE_PAGE_SIZE);
 }
 
-static int check_version(Store *store)
+/* SQLite keeps a database with no name in a temporary file, which goes when it is closed. */
+static void connect_to_copy(Store *store)
 {
-    int version = (int)store_number(store, "PRAGMA user_version");
-    if (version > schema_version())
-        store_fail(store, "made by a later tcg-stats, in store format %d; this one reads up to %d",
-                   version, schema_version());
-    else if (version < 0)
-        store_fail(store, "not a tcg-stats store");
-    return version;
+    sqlite3 *original = store->connection;
+    sqlite3_backup *backup = NULL;
+    if (sqlite3_open_v2("", &store->connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
+                        NULL) == SQLITE_OK)
+        backup = sqlite3_backup_init(store->connection, "main", original, "main");
+    int result = backup ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(store->connection);
+    sqlite3_backup_finish(backup);
+    sqlite3_close_v2(original);
+    if (result != SQLITE_DONE)
+        store_fail(store, "cannot make a temporary copy: %s", sqlite3_errstr(result));
+    store_exec(store, "PRAGMA trusted_schema = OFF");
 }
 
 static bool make_current(Store *store, StoreMode mode, GError **error)
 {
-    int version = check_version(store);
-    if (version == 0 && mode == STORE_EXISTING)
+    int format = check_format(store);
+    if (format == 0 && mode == STORE_EXISTING)
         store_fail(store, "the store is empty");
-    if (version >= schema_version())
+    if (store->failure || format == store->schema->format)
         return store_ok(store, error);
     if (store->read_only)
-        store_fail(store, "store format %d must be upgraded: use a writable copy", version);
-    store_begin(store);
-    version = check_version(store); /* another process may have got there first */
+        connect_to_copy(store);
+    format = begin(store, format > 0);
     if (!store->failure)
-        schema_upgrade(store, version);
-    return store_commit(store, error);
+        schema_upgrade(store, store->schema, format);
+    if (store_commit(store, error))
+        return true;
+    if (format > 0 && format < store->schema->format)
+        g_prefix_error(error, "cannot upgrade from store format %d: ", format);
+    return false;
 }
 
-Store *store_open(const char *path, StoreMode mode, GError **error)
+Store *store_open_with(const char *path, StoreMode mode, const StoreSchema *schema, GError **error)
 {
     if (!check_header(path, mode, error))
         return NULL;
     g_autoptr(Store) store = g_new0(Store, 1);
     store->path = g_strdup(path);
+    store->schema = schema;
     connect_to_file(store, mode);
     return store_ok(store, error) && make_current(store, mode, error) ? g_steal_pointer(&store)
                                                                       : NULL;
+}
+
+Store *store_open(const char *path, StoreMode mode, GError **error)
+{
+    return store_open_with(path, mode, &store_schema, error);
 }
 
 void store_close(Store *store)
@@ -238,90 +342,4 @@ bool store_read_only(const Store *store)
 sqlite3 *store_connection(const Store *store)
 {
     return store->connection;
-}
-
-/* --- Runs --- */
-
-bool store_names_run_number(const char *text)
-{
-    return text[0] && !text[strspn(text, "0123456789")];
-}
-
-static StoreRun *read_run(sqlite3_stmt *row)
-{
-    StoreRun *run = g_new0(StoreRun, 1);
-    int column = 0;
-    run->run = sqlite3_column_int(row, column++);
-    char **texts[] = {&run->uuid,  &run->label,   &run->command, &run->arch,
-                      &run->state, &run->sysroot, &run->dialect};
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        *texts[i] = g_strdup(store_text(row, column++));
-    run->config.jit = sqlite3_column_int(row, column++);
-    run->config.exec = sqlite3_column_int(row, column++);
-    run->config.sample_hz = sqlite3_column_int(row, column++);
-    run->config.calls = sqlite3_column_int(row, column++);
-    run->config.bbv = sqlite3_column_int64(row, column++);
-
-    RecValuesConfig *values = &run->config.values;
-    values->kinds = sqlite3_column_int(row, column++);
-    values->located = sqlite3_column_int(row, column++);
-    g_strlcpy(values->only, store_text(row, column++), sizeof values->only);
-
-    RecPtConfig *pt = &run->config.pt;
-    const char *source_name = store_text(row, column++);
-    for (RecPtSource source = REC_PT_NONE; source <= REC_PT_EXTERNAL; source++)
-        if (g_strcmp0(trace_source_name(source), source_name) == 0)
-            pt->source = source;
-    pt->ring = sqlite3_column_int64(row, column++);
-    pt->max = sqlite3_column_int64(row, column++);
-    g_strlcpy(pt->only, store_text(row, column), sizeof pt->only);
-    return run;
-}
-
-StoreRun *store_find_run(Store *store, const char *which, GError **error)
-{
-    bool by_number = which && store_names_run_number(which);
-    g_autoptr(sqlite3_stmt) row = store_query(
-        store,
-        "SELECT run, ifnull(uuid, ''), label, ifnull(command, ''), ifnull(arch, ''),"
-        " ifnull(state, ''), sysroot, ifnull(dialect, ''), jit, exec, sample_hz, calls, bbv,"
-        " vartrace, vartrace_located, ifnull(vartrace_only, ''), pt_source, pt_ring, pt_max, "
-        "ifnull(pt_only, '') FROM run_rows"
-        " WHERE %Q IS NULL OR %s = %Q ORDER BY run DESC LIMIT 1",
-        which, by_number ? "run" : "label", which);
-    if (store_step(store, row))
-        return read_run(row);
-    if (which)
-        store_fail(store, "no run %s '%s'; `tbstats runs` lists them",
-                   by_number ? "has the number" : "has the label", which);
-    store_fail(store, "the store has no runs");
-    store_ok(store, error);
-    return NULL;
-}
-
-void store_run_free(StoreRun *run)
-{
-    if (!run)
-        return;
-    g_free(run->uuid);
-    g_free(run->label);
-    g_free(run->command);
-    g_free(run->arch);
-    g_free(run->state);
-    g_free(run->sysroot);
-    g_free(run->dialect);
-    g_free(run);
-}
-
-GStrv store_run_tables(Store *store)
-{
-    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    g_autoptr(sqlite3_stmt) row =
-        store_query(store, "SELECT name FROM sqlite_schema WHERE type = 'table'"
-                           " AND (name GLOB '*_rows' OR name GLOB 'pt_*')");
-    while (store_step(store, row))
-        if (sqlite3_table_column_metadata(store->connection, "main", store_text(row, 0), "run",
-                                          NULL, NULL, NULL, NULL, NULL) == SQLITE_OK)
-            g_strv_builder_add(names, store_text(row, 0));
-    return g_strv_builder_end(names);
 }

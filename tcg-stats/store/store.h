@@ -19,8 +19,19 @@ typedef enum {
     STORE_WRITABLE, /* made if it is missing or empty */
 } StoreMode;
 
-/* Refuses, and leaves alone, a file that is not a store or is from a later version. */
+/* Step N brings a store from format N to N + 1, in its caller's transaction. An empty file is in
+ * format 0. */
+typedef void StoreStep(Store *store);
+
+typedef struct {
+    StoreStep *const *steps;
+    int format; /* the number of steps */
+} StoreSchema;
+
+/* Refuses, and leaves alone, a file that is not a store or is in a later format. Upgrades one in
+ * an earlier format, or if that is read-only a temporary copy of it. */
 Store *store_open(const char *path, StoreMode mode, GError **error);
+Store *store_open_with(const char *path, StoreMode mode, const StoreSchema *schema, GError **error);
 void store_close(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 
@@ -60,9 +71,11 @@ bool store_ok(Store *store, GError **error);
 /* A write transaction. store_begin waits for other writers; store_commit rolls back instead if
  * anything has failed, and then reports as store_ok does. */
 void store_begin(Store *store);
+/* The same for a change to one run alone. It spares the syncs if the store holds no other. */
+void store_begin_run(Store *store, const char *uuid);
 bool store_commit(Store *store, GError **error);
 
-/* --- Runs --- */
+/* --- Runs (runs.c) --- */
 
 typedef struct {
     int run;

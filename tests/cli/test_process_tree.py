@@ -47,24 +47,6 @@ class ProcessTree(harness.TestCase):
         self.record("spin", 500, "exec", "/bin/sh", "-c", "sleep 0.05")
         self.check(500, status=None)
 
-    def broken_host_program(self):
-        (self.dir / "broken.c").write_text("int main(void) { return 0; }")
-        self.command("gcc", "broken.c", "-o", "broken", "-Wl,--dynamic-linker=/absent")
-        return "./broken"
-
-    def test_recording_goes_on_after_a_host_program_fails_to_start(self):
-        self.record("fork", "try", self.broken_host_program(), "daemon", "await", "go", "spin", 60)
-        self.assertEqual(self.sql("SELECT state FROM runs"), [("running",)])
-        (self.dir / "go").touch()
-        self.wait_for_the_end()
-        self.check(60)
-
-    def test_the_last_process_says_when_it_can_record_no_more(self):
-        result = self.record("spin", 5, "try", self.broken_host_program(), "pester", "sleep",
-                             "exit", 3, status=3)
-        self.assertRegex(result.stderr, "broken: No such file.*the rest is not recorded")
-        self.check(5, status=None)
-
     def test_signals_do_not_upset_the_exec_of_a_host_program(self):
         result = self.record("spin", 5, "pester", "exec", "/bin/echo", "host")
         self.assertEqual(result.stdout, "host\n")

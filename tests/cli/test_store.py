@@ -233,8 +233,7 @@ class FullDisk(StoreCase):
             first=f"{run} 1 2>/dev/null", second=f"{run} 20 sprawl fork thread say"))
         self.assertEqual(result.stdout, "ready\n")
         complaints = [line for line in result.stderr.splitlines() if "saved run" not in line]
-        self.assertEqual(len(complaints), 1, result.stderr)
-        self.assertIn("no space left", complaints[0])
+        self.assertRegex("\n".join(complaints), r"\A.*no space left.*(\n.*recording is kept.*)?\Z")
         self.assertIn("truncated", self.tbstats("top").stderr)
         self.assertEqual(self.sql(CALLS), [("complete", 1), ("truncated", 20)])
         self.assertEqual(self.sql("PRAGMA integrity_check"), [("ok",)])

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static bool fail_errno(const char *path, GError **error)
@@ -143,19 +144,6 @@ void output_free(Output *output)
 
 /* --- Folders --- */
 
-OutputFolder *output_folder_open(const char *path, GError **error)
-{
-    g_autoptr(OutputFolder) folder = g_new0(OutputFolder, 1);
-    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
-    folder->path = g_strdup(path);
-    folder->existed = g_file_test(path, G_FILE_TEST_EXISTS);
-    folder->temporary = folder->existed ? temporary_in(path) : temporary_beside(absolute);
-    if (g_mkdir_with_parents(folder->temporary, 0777) == 0)
-        return g_steal_pointer(&folder);
-    fail_errno(path, error);
-    return NULL;
-}
-
 typedef bool FileStep(const char *written, const char *destination, GError **error);
 
 static bool for_each_file(const OutputFolder *folder, FileStep *step, GError **error)
@@ -185,6 +173,46 @@ static bool drop_file(const char *written, G_GNUC_UNUSED const char *destination
     return unlink(written) == 0 || fail_errno(written, error);
 }
 
+static void drop_temporary(const OutputFolder *folder)
+{
+    if (for_each_file(folder, drop_file, NULL))
+        rmdir(folder->temporary);
+}
+
+/* A folder cannot be without a name, so a child waits to remove it in case we are killed. It has a
+ * process group of its own, where ^C and `timeout` do not reach. */
+static void start_sweeper(OutputFolder *folder)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return;
+    folder->sweeper = fork();
+    if (folder->sweeper == 0) {
+        close(ends[1]);
+        (void)!TEMP_FAILURE_RETRY(read(ends[0], &(char){0}, 1));
+        drop_temporary(folder);
+        _exit(EXIT_SUCCESS);
+    }
+    close(ends[0]);
+    folder->lifeline = ends[1];
+    if (folder->sweeper > 0)
+        setpgid(folder->sweeper, 0);
+}
+
+OutputFolder *output_folder_open(const char *path, GError **error)
+{
+    g_autoptr(OutputFolder) folder = g_new0(OutputFolder, 1);
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    folder->path = g_strdup(path);
+    folder->existed = g_file_test(path, G_FILE_TEST_EXISTS);
+    folder->temporary = folder->existed ? temporary_in(path) : temporary_beside(absolute);
+    start_sweeper(folder);
+    if (g_mkdir_with_parents(folder->temporary, 0777) == 0)
+        return g_steal_pointer(&folder);
+    fail_errno(path, error);
+    return NULL;
+}
+
 bool output_folder_commit(OutputFolder *folder, GError **error)
 {
     if (!folder->existed)
@@ -194,8 +222,11 @@ bool output_folder_commit(OutputFolder *folder, GError **error)
 
 void output_folder_free(OutputFolder *folder)
 {
-    if (for_each_file(folder, drop_file, NULL))
-        rmdir(folder->temporary);
+    drop_temporary(folder);
+    if (folder->sweeper)
+        close(folder->lifeline);
+    if (folder->sweeper > 0)
+        waitpid(folder->sweeper, NULL, 0);
     g_free(folder->temporary);
     g_free(folder->path);
     g_free(folder);

@@ -5,6 +5,7 @@
 #include "base/error.h"
 
 #include <stdio.h>
+#include <sys/types.h>
 
 typedef struct {
     FILE *stream;
@@ -30,6 +31,8 @@ typedef struct {
     char *path;
     char *temporary; /* the folder to write plain files in */
     bool existed;
+    pid_t sweeper; /* a child that removes `temporary` once `lifeline` is closed */
+    int lifeline;
 } OutputFolder;
 
 OutputFolder *output_folder_open(const char *path, GError **error);
