@@ -1,7 +1,7 @@
-/* The version that both programs print and every run records. */
+/* The version that both programs print, every run records and the Makefile reads. */
 #ifndef BASE_VERSION_H
 #define BASE_VERSION_H
 
-#define TCG_STATS_VERSION "0.1.0"
+#define TCG_STATS_VERSION "1.0.0"
 
 #endif
