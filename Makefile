@@ -14,7 +14,6 @@ ifeq ($(MAKELEVEL)$(word 2,$(MAKECMDGOALS)),0)
 MAKEFLAGS += -j$(shell nproc)
 endif
 
-bindir = $(prefix)/bin
 PYTHON = python3
 GUEST_TARGET = riscv64-linux-gnu
 
@@ -46,7 +45,7 @@ LINK = $(call say,LINK,$@) mkdir -p $(@D) && $(CC) $(ALL_LDFLAGS) -o $@ $^ $(DEP
 
 # Building
 
-.PHONY: all clean distclean install uninstall
+.PHONY: all clean distclean
 all: $(PROGRAMS) build/libtools.a build/libemu.a build/libtcg-stats.a
 
 # A newer configure runs again with the same answers. It leaves config.mk alone if nothing changed.
@@ -58,7 +57,7 @@ build/obj/%.o: $(srcdir)/%.c config.mk
 	$(call say,CC,$*.c) mkdir -p $(@D) && $(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
 # The compiler does not list what .incbin reads.
-build/obj/tools/html.o: $(wildcard $(srcdir)/tools/page/*)
+build/obj/tools/html/html.o: $(wildcard $(srcdir)/tools/page/*)
 
 build/libtcg-stats.a: $(call objects,$(CORE_SOURCES))
 build/libemu.a: $(call objects,$(EMU_SOURCES))
@@ -79,22 +78,17 @@ $(UNIT_TESTS): build/%: build/obj/%.o build/libunit.a build/libtools.a build/lib
 
 -include $(patsubst %.o,%.d,$(call objects,$(HOST_SOURCES)))
 
-install: $(PROGRAMS)
-	install -d '$(DESTDIR)$(bindir)'
-	install -m 755 $(PROGRAMS) '$(DESTDIR)$(bindir)'
-
-uninstall:
-	rm -f $(foreach program,$(PROGRAMS),'$(DESTDIR)$(bindir)/$(notdir $(program))')
-
 clean:
 	rm -rf build
 
 distclean: clean
-	rm -f config.mk
+	rm -f config.mk $(if $(filter .,$(srcdir)),,Makefile srcdir)
+
+include $(srcdir)/packaging/packaging.mk
 
 # Testing: TESTS='NAME[:PATTERN]...' runs some of the suites, as tests/run explains.
 
-.PHONY: check check-programs demo bench
+.PHONY: check check-release check-programs demo bench
 export TCG_STATS_BUILD = $(CURDIR)/build
 export PYTHONDONTWRITEBYTECODE = 1
 
@@ -104,6 +98,9 @@ CHOSEN_CLI := $(filter $(chosen:%=tests/cli/test_%.py),$(call find,tests/cli,%.p
 
 check: $(CHOSEN_UNIT) $(if $(CHOSEN_CLI),$(PROGRAMS))
 	@$(PYTHON) $(srcdir)/tests/run $(if $(V),--verbose) $(TESTS:%='%')
+
+check-release: $(PROGRAMS)
+	@TCG_STATS_RELEASE=1 $(PYTHON) $(srcdir)/tests/run --timeout 3600 install:Release
 
 check-programs: $(PROGRAMS)
 	@$(srcdir)/tests/programs/run $(ARGS)
@@ -123,10 +120,12 @@ demo: $(PROGRAMS) build/demo
 	$(call show,build/tbstats top -i build/demo.db -n 5)
 	$(call show,build/tbstats pt report -i build/demo.db -n 5)
 
+-include $(srcdir)/tests/fuzz/fuzz.mk
+
 # Linting: FILES='FILE-OR-FOLDER...' checks only those. A stamp records each file that passed.
 
 .PHONY: lint lint-files format
-LINT_FOLDERS = .ci tcg-stats emu tools tests examples
+LINT_FOLDERS = .ci tcg-stats emu tools tests examples packaging
 choose = $(if $(FILES),$(filter $(FILES) $(addsuffix /%,$(FILES:/=)),$1),$1)
 stamps = $(patsubst %,build/lint/%.ok,$(call choose,$1))
 scripts = $(shell cd $(srcdir) && grep -rslE '^#!.*\b($1)$$' configure $(LINT_FOLDERS) --exclude='*.*')
@@ -134,7 +133,7 @@ STAMP = @mkdir -p $(@D) && touch $@
 
 HEADERS := $(call find,$(LINT_FOLDERS),%.h)
 GUEST_SOURCES := $(filter-out $(HOST_SOURCES),$(call find,tests examples,%.c %.cc %.cpp))
-SHELL_SCRIPTS := $(call find,$(LINT_FOLDERS),%.sh) $(call scripts,sh|bash)
+SHELL_SCRIPTS := $(call find,$(LINT_FOLDERS),%.sh %.bash) $(call scripts,sh|bash)
 PYTHON_SCRIPTS := $(call find,$(LINT_FOLDERS),%.py) $(call scripts,python3)
 PAGE_SCRIPTS := $(call find,tools/page,%.js)
 ALL_C = $(HEADERS) $(HOST_SOURCES) $(GUEST_SOURCES)
@@ -149,7 +148,10 @@ define check_c
 	$(STAMP)
 endef
 
+LINTERS = clang-format clang-tidy shellcheck flake8 mypy eslint
 lint:
+	@for linter in $(LINTERS); do command -v $$linter >/dev/null || \
+		{ echo "lint: no $$linter; run configure --install-deps=all" >&2; exit 1; }; done
 	@$(MAKE) --no-print-directory --keep-going --output-sync lint-files
 
 lint-files: $(call stamps,$(ALL_C) $(SHELL_SCRIPTS) $(PYTHON_SCRIPTS) $(PAGE_SCRIPTS))

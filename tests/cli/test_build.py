@@ -1,13 +1,11 @@
-"""configure, make install, make demo, and the test runner's own verdicts."""
+"""configure, make demo, and the test runner's own verdicts."""
 
 import os
 import shutil
 import sys
 
 import harness
-
-CONFIGURE = harness.ROOT / "configure"
-OUTSIDE_MAKE = {"MAKEFLAGS": "", "MAKELEVEL": "0"}
+from making import MakeTest
 
 SAMPLE_TESTS = """
 import os
@@ -32,12 +30,9 @@ class Unready(unittest.TestCase):
 """
 
 
-class Configure(harness.TestCase):
-    def make(self, *args):
-        return self.command("make", *args, env=OUTSIDE_MAKE)
-
+class Configure(MakeTest):
     def test_each_missing_library_is_named_with_its_package(self):
-        result = self.command(CONFIGURE, "PKG_CONFIG=false", status=1)
+        result = self.configure("PKG_CONFIG=false", status=1)
         self.assertIn("<sqlite3.h> (Debian package libsqlite3-dev)", result.stderr)
         self.assertIn("libcapstone-dev", result.stderr)
         self.assertNotIn("libipt-dev", result.stderr)
@@ -48,16 +43,17 @@ class Configure(harness.TestCase):
                                   ("CC=no-such-cc", "no C compiler 'no-such-cc'"),
                                   ("CFLAGS=-fno-such-flag", "-fno-such-flag"),
                                   (f"CC={harness.CROSS}gcc", "must be x86-64"),
+                                  ("--install-deps=most", "takes build, demo, check or all"),
                                   ("--prefix", "needs a folder")]:
-            self.assertIn(message, self.command(CONFIGURE, argument, status=1).stderr)
+            self.assertIn(message, self.configure(argument, status=1).stderr)
 
     def test_out_of_tree_build_uses_the_given_flags(self):
-        self.command(CONFIGURE, "CFLAGS=-O1 -DCHOSEN")
+        self.configure("CFLAGS=-O1 -DCHOSEN")
         self.assertIn("-O1 -DCHOSEN", self.make("V=1", "build/obj/tcg-stats/base/parse.o").stdout)
         self.assertTrue((self.dir / "build/obj/tcg-stats/base/parse.o").exists())
 
     def test_a_newer_configure_runs_again_with_the_same_answers(self):
-        self.command(CONFIGURE, "--sanitize=undefined", "CFLAGS=-O1 -DCHOSEN")
+        self.configure("--sanitize=undefined", "CFLAGS=-O1 -DCHOSEN", "--prefix=/Jo's #1, $5")
         config = self.dir / "config.mk"
         answers = config.read_text()
         config.write_text(answers.replace("-lipt", ""))
@@ -65,27 +61,43 @@ class Configure(harness.TestCase):
         self.make("config.mk")
         self.assertEqual(config.read_text(), answers)
 
-    def make_with_programs(self, *args):
-        """Borrows the programs under test, which saves building them again."""
-        self.command(CONFIGURE, "--prefix=/opt/tb")
-        for program in [harness.TBEMU, harness.TBSTATS]:
-            shutil.copy(program, self.dir / "build")
-        return self.make("-o", "build/tbemu", "-o", "build/tbstats", *args)
+    def test_another_makefile_is_not_overwritten(self):
+        (self.dir / "Makefile").write_text("mine:\n")
+        self.assertIn("a Makefile of its own", self.configure(status=1).stderr)
+        self.assertEqual((self.dir / "Makefile").read_text(), "mine:\n")
+
+    def test_a_prefix_is_made_absolute(self):
+        for given, meant in [("~/tools", "/home/jo/tools"), ("tools", f"{self.dir}/tools")]:
+            self.configure(f"--prefix={given}", env={"HOME": "/home/jo"})
+            self.assertIn(f"'{meant}/bin/tbemu'", self.make("-n", "uninstall").stdout)
+        self.assertIn("'/opt/bin/tbemu'", self.make("-n", "uninstall", "PREFIX=/opt").stdout)
+
+    def packages_installed_by(self, argument):
+        """Stands in for an apt that has installed nothing, and offers everything but LLDB."""
+        tools = {"dpkg-query": "exit 1", "sudo": 'exec "$@"', "apt-get": 'echo "$@" >apt.log',
+                 "apt-cache": 'case $2 in lldb*) exit 100 ;; *) echo Filename: x ;; esac'}
+        for name, script in tools.items():
+            (self.dir / name).write_text(f"#!/bin/sh\n{script}\n")
+            (self.dir / name).chmod(0o755)
+        output = self.configure(argument, env={"PATH": f"{self.dir}:{os.environ['PATH']}"}).stdout
+        return set((self.dir / "apt.log").read_text().split()), output
+
+    def test_install_deps_installs_what_is_asked_for_and_can_be_had(self):
+        demo, _ = self.packages_installed_by("--install-deps=demo")
+        check, output = self.packages_installed_by("--install-deps")
+        self.assertLessEqual({"install", "libipt-dev", "gcc-riscv64-linux-gnu"}, demo)
+        self.assertLess(demo, check)
+        self.assertLessEqual({"chromium", "qemu-user", "lld-19"}, check - demo)
+        self.assertEqual(check & {"lldb-22", "eslint"}, set())
+        self.assertIn("no lldb-22", output)
 
     def test_demo(self):
-        output = self.make_with_programs("demo").stdout
+        self.borrow_programs()
+        output = self.make("demo").stdout
         guest, top, report = output.split("$ build/tbstats")
         self.assertIn("primes below 200000: 17984", guest)
         self.assertIn("mandelbrot_area", top)
         self.assertIn("chase_pointers", report)
-
-    def test_install_and_uninstall(self):
-        staging = self.dir / "staging area"
-        self.make_with_programs("install", f"DESTDIR={staging}")
-        self.assertEqual(sorted(os.listdir(staging / "opt/tb/bin")), ["tbemu", "tbstats"])
-        self.command(staging / "opt/tb/bin/tbemu", "-version")
-        self.make("uninstall", f"DESTDIR={staging}")
-        self.assertEqual([path for path in staging.rglob("*") if path.is_file()], [])
 
 
 class Runner(harness.TestCase):

@@ -1,0 +1,68 @@
+# Installing and releasing: the part of the Makefile that docs/install.md describes.
+
+.PHONY: install uninstall dist deb
+
+VERSION := $(shell sed -n 's/.*TCG_STATS_VERSION "\(.*\)"/\1/p' $(srcdir)/tcg-stats/base/version.h)
+
+ifeq ($(origin PREFIX),command line)
+prefix = $(PREFIX)
+endif
+bindir = $(prefix)/bin
+datadir = $(prefix)/share
+mandir = $(datadir)/man
+docdir = $(datadir)/doc/tcg-stats
+completiondir = $(datadir)/bash-completion/completions
+
+# Folders can hold any character, so they only ever reach the shell quoted.
+quote = '$(subst ','\'',$1)'
+staged = $(call quote,$(DESTDIR)$1)
+
+# Whatever is made here is dated by the last commit, or in a tarball by its files.
+SOURCE_DATE = $(or $(SOURCE_DATE_EPOCH),$(shell cd $(srcdir) && \
+	{ [ -e .git ] && git log -1 --format=%ct 2>/dev/null || date -r configure +%s; }))
+
+NAMES = $(notdir $(PROGRAMS))
+MANUALS = $(NAMES:%=build/%.1)
+# These keep their places below docdir, and so the links between them.
+DOCUMENTS := $(patsubst $(srcdir)/%,%,$(wildcard $(srcdir)/README.md)) \
+	$(call find,docs examples,%.md %.png %.svg %.c)
+BINFMT = examples/tbemu-riscv64.conf
+
+all: $(MANUALS)
+
+$(MANUALS): build/%.1: $(srcdir)/docs/%.md build/% $(srcdir)/packaging/make-manual
+	$(call say,MAN,$@) $(PYTHON) $(srcdir)/packaging/make-manual $< build/$* $(VERSION) \
+		$(SOURCE_DATE) >$@
+
+install: $(PROGRAMS) $(MANUALS)
+	$(call say,COPY,$(call staged,$(bindir))) install -D -t $(call staged,$(bindir)) $(PROGRAMS)
+	$(call say,COPY,$(call staged,$(mandir))) \
+		install -D -m 644 -t $(call staged,$(mandir)/man1) $(MANUALS)
+	$(call say,COPY,$(call staged,$(completiondir))) for name in $(NAMES); do install -D -m 644 \
+		$(srcdir)/packaging/completion.bash $(call staged,$(completiondir))/$$name || exit; done
+	$(call say,COPY,$(call staged,$(docdir))) for file in $(DOCUMENTS); do \
+		install -D -m 644 $(srcdir)/$$file $(call staged,$(docdir))/$$file || exit; done
+	@bindir=$(call quote,$(bindir)) awk -F @bindir@ '{ OFS = ENVIRON["bindir"]; $$1 = $$1; print }' \
+		$(srcdir)/packaging/binfmt.conf.in >$(call staged,$(docdir)/$(BINFMT))
+	@chmod 644 $(call staged,$(docdir)/$(BINFMT))
+
+uninstall:
+	$(call say,REMOVE,$(call staged,$(prefix))) rm -f \
+		$(foreach name,$(NAMES),$(call staged,$(bindir)/$(name)) \
+			$(call staged,$(mandir)/man1/$(name).1) $(call staged,$(completiondir)/$(name))) \
+		$(foreach file,$(DOCUMENTS) $(BINFMT),$(call staged,$(docdir)/$(file)))
+	@[ ! -d $(call staged,$(docdir)) ] || find $(call staged,$(docdir)) -type d -empty -delete
+
+dist:
+	$(call say,TAR,build/tcg-stats-$(VERSION).tar.gz) \
+		$(srcdir)/packaging/make-dist $(VERSION) $(SOURCE_DATE) build
+
+# The programs load Capstone only when they need it, so a stub shows it to dpkg-shlibdeps.
+deb: $(PROGRAMS) $(MANUALS)
+	@rm -rf build/deb
+	@$(MAKE) --no-print-directory --silent install $(addprefix -o ,$^) say= \
+		DESTDIR=build/deb/debian/tcg-stats prefix=/usr
+	@echo 'int cs_open(); int main(void) { return cs_open(); }' | \
+		$(CC) $(ALL_LDFLAGS) -o build/deb/loaded-later -x c - $(DEP_LIBS)
+	$(call say,DEB,build/tcg-stats_$(VERSION)_amd64.deb) \
+		$(srcdir)/packaging/make-deb $(VERSION) $(SOURCE_DATE) build/deb build
