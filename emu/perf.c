@@ -1,7 +1,7 @@
 #include "emu/perf.h"
 
+#include "emu/clock.h"
 #include "emu/linux/module.h"
-#include "emu/linux/repeatable.h"
 #include "emu/linux/space.h"
 #include "emu/log.h"
 
@@ -30,13 +30,6 @@ enum { DUMP_MAGIC = 0x4a695444, DUMP_VERSION = 1, DUMP_CODE_LOAD = 0 };
 /* Of the process that owns the code cache, also in its vfork children. */
 static pid_t pid;
 static char *map_path, *dump_path;
-
-static uint64_t monotonic_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)(now.tv_sec * NS_PER_SECOND + now.tv_nsec);
-}
 
 static bool append(const char *path, const void *data, size_t size)
 {
@@ -78,7 +71,7 @@ static bool start_map(bool continues, GError **error)
 static bool start_dump(bool continues, GError **error)
 {
     DumpHeader header = {DUMP_MAGIC, DUMP_VERSION,         sizeof header,
-                         EM_X86_64,  .pid = (uint32_t)pid, .time = monotonic_ns()};
+                         EM_X86_64,  .pid = (uint32_t)pid, .time = clock_read_ns(CLOCK_MONOTONIC)};
     g_free(dump_path);
     dump_path = g_strdup_printf("%s/jit-%d.dump", settings.folder, pid);
     if (!continues && !create(dump_path, &header, sizeof header, error))
@@ -109,7 +102,7 @@ void perf_restart(bool continues)
 static void name_code(GString *map, GString *dump, RecBytes code, const char *name)
 {
     static uint64_t last_index;
-    uint64_t address = (uintptr_t)code.data, now = monotonic_ns();
+    uint64_t address = (uintptr_t)code.data, now = clock_read_ns(CLOCK_MONOTONIC);
     size_t name_size = strlen(name) + 1;
     if (!code.size)
         return;

@@ -47,11 +47,6 @@ uint64_t repeatable_now(void)
     return (uint64_t)(atomic_fetch_add(&elapsed_ns, STEP_NS) + STEP_NS);
 }
 
-static struct timespec from_ns(int64_t nanoseconds)
-{
-    return (struct timespec){nanoseconds / NS_PER_SECOND, nanoseconds % NS_PER_SECOND};
-}
-
 static int64_t to_ns(struct timespec time)
 {
     return CLAMP(time.tv_sec, 0, LONGEST_SECONDS) * NS_PER_SECOND + time.tv_nsec % NS_PER_SECOND;
@@ -61,7 +56,7 @@ struct timespec repeatable_read(clockid_t clock)
 {
     bool is_date = clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE ||
                    clock == CLOCK_REALTIME_ALARM || clock == CLOCK_TAI;
-    return from_ns((int64_t)repeatable_now() + (is_date ? EPOCH_SECONDS * NS_PER_SECOND : 0));
+    return clock_from_ns((int64_t)repeatable_now() + (is_date ? EPOCH_SECONDS * NS_PER_SECOND : 0));
 }
 
 /* No run lasts until the epoch, so a time's size tells which kind of clock it is on. */
@@ -74,7 +69,7 @@ static int64_t to_elapsed_ns(struct timespec time)
 struct timespec repeatable_time_left(struct timespec time)
 {
     int64_t left = to_elapsed_ns(time) - elapsed_ns;
-    return from_ns(MAX(left, 1));
+    return clock_from_ns(MAX(left, 1));
 }
 
 static bool read_time(uint64_t address, struct timespec *time)
@@ -99,7 +94,7 @@ int64_t repeatable_deadline(clockid_t clock, uint64_t *address, struct timespec 
     struct timespec time;
     if (!read_time(*address, &time) || clock_gettime(clock, real) != 0)
         return 0;
-    *real = from_ns(to_ns(*real) + to_ns(repeatable_time_left(time)));
+    *real = clock_from_ns(to_ns(*real) + to_ns(repeatable_time_left(time)));
     *address = (uintptr_t)real;
     return to_elapsed_ns(time);
 }

@@ -4,11 +4,8 @@
 #ifndef EMU_LINUX_REPEATABLE_H
 #define EMU_LINUX_REPEATABLE_H
 
+#include "emu/clock.h"
 #include "emu/settings.h"
-
-#include <time.h>
-
-#define NS_PER_SECOND INT64_C(1000000000)
 
 /* What exec hands on. */
 typedef struct {

@@ -1,12 +1,11 @@
 #include "emu/linux/sampler.h"
 
+#include "emu/clock.h"
 #include "emu/linux/host.h"
 #include "emu/linux/process.h"
 
 #include <sys/utsname.h>
 #include <unistd.h>
-
-#define SECOND INT64_C(1000000000)
 
 static unsigned rate;
 static int64_t period_ns;
@@ -25,7 +24,7 @@ void sampler_init(unsigned samples_a_second)
     rate = samples_a_second;
     if (!rate)
         return;
-    period_ns = SECOND / rate;
+    period_ns = NS_PER_SECOND / rate;
     on_wall_time = rate > SAMPLER_CPU_CLOCK_RATE;
     interrupts_calls = on_wall_time || !cpu_timers_wait_for_user_mode();
 }
@@ -33,13 +32,6 @@ void sampler_init(unsigned samples_a_second)
 uint64_t sampler_signals(void)
 {
     return rate ? signal_bit(SAMPLER_SIGNAL) : 0;
-}
-
-static int64_t cpu_time_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return now.tv_sec * SECOND + now.tv_nsec;
 }
 
 /* The first tick comes anywhere in the first period. Otherwise processes shorter than a period
@@ -61,9 +53,8 @@ void sampler_start(Thread *thread)
         .sigev_value.sival_ptr = sampler,
         ._sigev_un._tid = gettid(),
     };
-    struct itimerspec times = {{period_ns / SECOND, period_ns % SECOND}, {0, 0}};
-    times.it_value.tv_nsec = MIN(first_delay_ns(), SECOND - 1);
-    sampler->sampled_ns = cpu_time_ns();
+    struct itimerspec times = {clock_from_ns(period_ns), clock_from_ns(first_delay_ns())};
+    sampler->sampled_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     sampler->running =
         host_call(SYS_timer_create, on_wall_time ? CLOCK_MONOTONIC : CLOCK_THREAD_CPUTIME_ID,
                   (uintptr_t)&event, (uintptr_t)&sampler->timer) == 0;
@@ -117,7 +108,7 @@ static int64_t samples_due(Sampler *sampler, const siginfo_t *info)
         return 1 + (int64_t)info->si_overrun;
     if (sampler->delay == SAMPLER_ON_TIME && !info->si_overrun)
         return 1;
-    int64_t now = cpu_time_ns();
+    int64_t now = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     sampler->sampled_ns = MIN(sampler->sampled_ns, now + period_ns);
     return (now - sampler->sampled_ns) / period_ns;
 }

@@ -62,13 +62,16 @@ void signals_unblock(Thread *thread);
 /* signals_block, unless a signal must be delivered first. */
 bool signals_quiesce(Thread *thread);
 
-/* --- On the guest's side (signals.c) --- */
+/* --- Kinds of signal (signal_kinds.c) --- */
 
+/* These three are about the default action. */
 bool signals_dump_core(int signal);
-/* Whether the default action ends the process. */
+bool signals_stop(int signal);
 bool signals_are_fatal(int signal);
-/* Such as "SIGSEGV (no mapping at 0x8)". The caller frees it. */
+/* Such as "SIGSEGV (nothing is mapped at 0x8)". The caller frees it. */
 char *signals_describe(const siginfo_t *info);
+
+/* --- On the guest's side (signals.c and sys_signal.c) --- */
 
 /* Moves the lowest pending signal of `set` to *info; false if there is none. */
 bool signals_take(Thread *thread, uint64_t set, siginfo_t *info);
@@ -78,6 +81,8 @@ void signals_deliver(Thread *thread);
 /* Delivers a fault, which is fatal if it is blocked or ignored. */
 void signals_force(Thread *thread, const siginfo_t *info);
 
+/* Returns 0, or HOST_RESTART if a signal must be delivered first. */
+int64_t signals_set_mask(Thread *thread, uint64_t mask);
 /* Makes a host call that waits with the guest mask at `mask`, or with none if that is 0. The host's
  * mask is written to *host_mask, to which the caller has pointed `args`. */
 int64_t signals_wait(Thread *thread, long number, const uint64_t *args, uint64_t mask,

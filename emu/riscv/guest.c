@@ -1,9 +1,9 @@
 /* The processor's description, its helpers and its state outside generated code. */
+#include "emu/clock.h"
 #include "emu/riscv/decode.h"
 #include "emu/riscv/translate.h"
 
 #include <glib.h>
-#include <time.h>
 
 /* The bits of fclass's result. Each positive class mirrors its negative one. */
 enum { MINUS_INFINITY, MINUS_NORMAL, MINUS_SUBNORMAL, MINUS_ZERO };
@@ -42,9 +42,7 @@ static uint64_t or_combine_bytes(uint64_t value)
 
 static uint64_t monotonic_clock(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+    return clock_read_ns(CLOCK_MONOTONIC);
 }
 
 static uint64_t (*guest_clock)(void) = monotonic_clock;
