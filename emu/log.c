@@ -37,12 +37,21 @@ static void move_from(int fd)
     close(fd);
 }
 
-bool log_open(const char *path, GError **error)
+/* As in QEMU, "%d" stands for the process's id. */
+static char *expand_name(const char *name)
 {
-    if (!path) {
+    const char *mark = strstr(name, "%d");
+    return mark ? g_strdup_printf("%.*s%d%s", (int)(mark - name), name, getpid(), mark + 2)
+                : g_strdup(name);
+}
+
+bool log_open(const char *name, GError **error)
+{
+    if (!name) {
         process_fd = copy_high(STDERR_FILENO);
         return true;
     }
+    g_autofree char *path = expand_name(name);
     int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
     if (fd < 0)
         return fail(error, "%s: cannot write the log: %s", path, g_strerror(errno));

@@ -15,8 +15,8 @@ static inline bool log_enabled(LogItem item)
     return settings.log_items >> item & 1;
 }
 
-/* Opens the file at `path`, or with NULL takes a copy of standard error. */
-bool log_open(const char *path, GError **error);
+/* Opens the file of that name, or with NULL takes a copy of standard error. */
+bool log_open(const char *name, GError **error);
 /* Takes over the descriptor of the image before an exec. */
 void log_adopt(int fd);
 

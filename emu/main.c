@@ -4,9 +4,11 @@
 #include "emu/code_log.h"
 #include "emu/linux/handoff.h"
 #include "emu/linux/host.h"
+#include "emu/linux/host_program.h"
 #include "emu/linux/loader.h"
 #include "emu/linux/module.h"
 #include "emu/linux/path.h"
+#include "emu/linux/script.h"
 #include "emu/linux/space.h"
 #include "emu/log.h"
 #include "emu/options.h"
@@ -126,8 +128,41 @@ static bool open_named_file(const char *name, int *fd, GError **error)
 static void use_default_sysroot(int fd)
 {
     ElfFile elf;
-    if (elf_read(fd, &elf) == ELF_GOOD && !realpath(elf.guest->default_sysroot, settings.sysroot))
+    const Guest *guest = elf_read(fd, &elf) == ELF_GOOD ? elf.guest : guests[0];
+    if (!realpath(guest->default_sysroot, settings.sysroot))
         settings.sysroot[0] = '\0';
+}
+
+/* Turns from a script to its interpreter, which must be a guest program. */
+static bool follow_scripts(Startup *startup, GError **error)
+{
+    static Script scripts[SCRIPT_MAX_DEPTH];
+    ProgramStart *start = &startup->start;
+    int *fd = &startup->handoff.program_fd;
+    for (Script *script = scripts; script < scripts + SCRIPT_MAX_DEPTH; script++) {
+        if (script_read(*fd, script) != 1)
+            break;
+        if (script == scripts) {
+            size_t count = g_strv_length(start->argv);
+            char **argv = g_new0(char *, SCRIPT_MAX_WORDS + count + 1) + SCRIPT_MAX_WORDS;
+            start->argv = memcpy(argv, start->argv, count * sizeof *argv);
+            start->argv[0] = (char *)start->name;
+        }
+        start->argv = script_prepend(script, start->argv);
+        Path path;
+        path_look_up(&path, AT_FDCWD, script->interpreter, true);
+        g_autofree char *name = g_strescape(script->interpreter, NULL);
+        close(*fd);
+        *fd = open(path.host, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        if (*fd < 0)
+            return fail(error, "%s: its interpreter %s: %s", start->name, name, g_strerror(errno));
+        if (host_program_is(*fd))
+            return fail(error,
+                        "%s: its interpreter %s is the host's; name the folder that holds "
+                        "the guest's with -L",
+                        start->name, name);
+    }
+    return true;
 }
 
 static bool begin_run(const Launch *launch, GError **error)
@@ -171,6 +206,8 @@ static bool start_first(Startup *startup, char **argv, GError **error)
     g_strlcpy(settings.emulator, argv[0], sizeof settings.emulator);
     if (!launch.has_sysroot)
         use_default_sysroot(handoff->program_fd);
+    if (!follow_scripts(startup, error))
+        return false;
     if (settings.jitdump && !getcwd(settings.folder, sizeof settings.folder))
         return fail(error, "-jitdump: cannot name the current folder: %s", g_strerror(errno));
     bool needs_log = launch.log_path || settings.log_items || launch.statistics;
@@ -203,7 +240,8 @@ static bool join_recording(const Handoff *handoff, GError **error)
     if (handoff->hold_fd >= 0)
         close(handoff->hold_fd);
     if (*error && handoff->parent) {
-        log_error("%s; %s is not recorded", (*error)->message, emu.program);
+        log_error("%s; %s is not recorded, so the run is truncated", (*error)->message,
+                  emu.program);
         settings.recording[0] = '\0';
         g_clear_error(error);
     }
@@ -217,7 +255,7 @@ static bool start(Startup *startup, char **argv, GError **error)
     if (!space_init(error) ||
         !(handoff_is_waiting() ? start_after_exec : start_first)(startup, argv, error))
         return false;
-    signals_block();
+    host_set_mask(SIG_BLOCK, UINT64_MAX);
     if (!join_recording(handoff, error) || !start_jit(error))
         return false;
     process.is_first = handoff->is_first;

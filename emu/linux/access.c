@@ -15,6 +15,20 @@ int64_t copy_result(int64_t result, uint64_t to, const void *from, size_t size)
     return host_failed(result) || copy_out(to, from, size) ? result : -EFAULT;
 }
 
+int64_t copy_extensible_in(void *to, size_t size, uint64_t from, uint64_t guest_size)
+{
+    uint8_t bytes[GUEST_PAGE] = {0};
+    if (guest_size > sizeof bytes)
+        return -E2BIG;
+    if (!copy_in(bytes, from, guest_size))
+        return -EFAULT;
+    for (size_t i = size; i < guest_size; i++)
+        if (bytes[i])
+            return -E2BIG;
+    memcpy(to, bytes, size);
+    return 0;
+}
+
 int64_t copy_string_in(char *to, uint64_t from, size_t room)
 {
     enum { STEP = 256 }; /* aligned steps never reach into a page that the string does not */

@@ -52,7 +52,7 @@ static void start_child(Thread *child, const CloneRequest *request)
     if (request->flags & CLONE_VM)
         store_tid(request, CLONE_PARENT_SETTID, request->parent_tid, gettid());
     if (request->flags & CLEAR_HANDLERS)
-        signals_clear_handlers(child->process);
+        signals_clear_handlers(child->process, UINT64_MAX);
 }
 
 static void start_process(Process *process, int *log_slot)
@@ -63,6 +63,8 @@ static void start_process(Process *process, int *log_slot)
     process->borrowers = 0;
     process->is_first = false;
     process->borrows_memory = log_slot != NULL;
+    process->has_had_threads = process->borrows_memory && process->has_had_threads;
+    process->lifeline = (Lifeline){0};
     log_new_process(log_slot);
 }
 
@@ -101,6 +103,7 @@ static int64_t clone_thread(const CloneRequest *request)
     ThreadStart start = {.request = request};
     pthread_attr_t attributes;
     pthread_t id;
+    request->parent->process->has_had_threads = true;
     sem_init(&start.started, 0, 0);
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, HOST_STACK);
@@ -162,6 +165,7 @@ typedef struct {
     Process process;
     Thread thread;
     int log_slot;
+    pid_t parent_pid;
 } VforkChild;
 
 /* This shares the thread-local variables of its parent, which sleeps meanwhile. */
@@ -170,6 +174,9 @@ static int vfork_main(void *data)
     VforkChild *child = data;
     const Thread *parent = child->request->parent;
     start_process(&child->process, &child->log_slot);
+    if (child->process.has_had_threads && !(child->request->flags & CLONE_PARENT))
+        child->process.lifeline.parent = child->parent_pid;
+    lifeline_tie(&child->process.lifeline);
     if (!thread_attach(&child->thread, parent->jit)) {
         log_error("out of memory for a new process");
         _exit(EXIT_FAILURE);
@@ -188,7 +195,8 @@ static int64_t clone_vfork(const CloneRequest *request)
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
     if (stack == MAP_FAILED)
         return -ENOMEM;
-    VforkChild child = {.request = request, .thread.process = &child.process};
+    VforkChild child = {
+        .request = request, .thread.process = &child.process, .parent_pid = getpid()};
     pthread_mutex_lock(&parent->process->lock);
     child.process = *parent->process;
     pthread_mutex_unlock(&parent->process->lock);
@@ -262,9 +270,11 @@ int64_t sys_clone3(Thread *thread, const uint64_t *args)
     } in = {0};
     if (args[1] < offsetof(typeof(in), set_tid))
         return -EINVAL;
-    if (!copy_in(&in, args[0], MIN(args[1], sizeof in)))
-        return -EFAULT;
-    if (in.exit_signal > SIGNAL_COUNT || !in.stack != !in.stack_size)
+    int64_t result = copy_extensible_in(&in, sizeof in, args[0], args[1]);
+    if (result < 0)
+        return result;
+    if (in.exit_signal > SIGNAL_COUNT || !in.stack != !in.stack_size || in.flags & CLONE_DETACHED ||
+        (in.exit_signal && in.flags & (CLONE_THREAD | CLONE_PARENT)))
         return -EINVAL;
     if (in.set_tid_size || in.flags & ~(CLEAR_HANDLERS | (UINT32_MAX & ~CSIGNAL)))
         return syscall_unsupported(-ENOSYS, "clone3 flags", in.flags);

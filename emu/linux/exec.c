@@ -2,8 +2,10 @@
  * process is stopped, so that the guest gets the error. */
 #include "emu/linux/access.h"
 #include "emu/linux/handoff.h"
+#include "emu/linux/host_program.h"
 #include "emu/linux/loader.h"
 #include "emu/linux/path.h"
+#include "emu/linux/script.h"
 #include "emu/linux/syscall.h"
 #include "emu/log.h"
 #include "store/run.h"
@@ -13,7 +15,7 @@
 #include <unistd.h>
 
 /* Linux's limits. */
-enum { MAX_SCRIPTS = 5, SCRIPT_LINE = 256, MAX_STRING = 128 << 10, MAX_STRINGS = 6 << 20 };
+enum { MAX_STRING = 128 << 10, MAX_STRINGS = 6 << 20 };
 
 typedef struct {
     char **argv, **environment; /* their strings are the guest's, where they lie */
@@ -24,10 +26,10 @@ typedef struct {
     int fd; /* open on it, or -1 if it is the host's and cannot be read */
     unsigned script_count;
     struct {
-        char line[SCRIPT_LINE + 1];
+        Script script;
         char host_path[PATH_MAX + 32];
         char **word; /* the one of argv that names it */
-    } scripts[MAX_SCRIPTS];
+    } scripts[SCRIPT_MAX_DEPTH];
 } Exec;
 
 /* --- Arguments --- */
@@ -69,11 +71,11 @@ static int64_t read_arguments(Thread *thread, Exec *exec, uint64_t argv, uint64_
     int64_t envc = argc < 0 ? argc : count_strings(environment, &room);
     if (envc < 0)
         return envc;
-    /* Each script puts two more words in front, and an empty argv gets one. */
+    /* An empty argv gets one word. */
     char **words =
-        g_new0(char *, 2 * MAX_SCRIPTS + (argc + 2) + (envc + 1) + (g_strv_length(environ) + 2));
+        g_new0(char *, SCRIPT_MAX_WORDS + (argc + 2) + (envc + 1) + (g_strv_length(environ) + 2));
     thread->exec_memory = words;
-    exec->argv = words + 2 * MAX_SCRIPTS;
+    exec->argv = words + SCRIPT_MAX_WORDS;
     exec->environment = exec->argv + argc + 2;
     exec->host_environment = exec->environment + envc + 1;
     exec->argv[0] = "";
@@ -93,6 +95,14 @@ static void name_file(const Exec *exec, const char *path, char *name, size_t roo
         g_snprintf(name, room, "/dev/fd/%d%s%s", exec->folder, *path ? "/" : "", path);
 }
 
+/* Only exec can tell. Linux opens the file before it reads argv, apart from 5.9 to 6.7, and this
+ * argv cannot be read. */
+static bool is_being_written(const Exec *exec)
+{
+    return host_call(SYS_execveat, exec->folder, (uintptr_t)exec->path.host, UINT64_MAX, 0,
+                     exec->flags) == -ETXTBSY;
+}
+
 static int64_t open_file(Exec *exec)
 {
     struct stat status;
@@ -104,6 +114,8 @@ static int64_t open_file(Exec *exec)
     name_file(exec, exec->path.host, name, sizeof name);
     if (faccessat(AT_FDCWD, name, X_OK, AT_EACCESS) != 0)
         return -errno;
+    if (is_being_written(exec))
+        return -ETXTBSY;
     exec->fd = open(name, O_RDONLY | O_CLOEXEC);
     return exec->fd < 0 && errno != EACCES ? -errno : 0;
 }
@@ -115,34 +127,32 @@ static void close_file(Exec *exec)
     exec->fd = -1;
 }
 
+/* Whether the file's name needs a descriptor that the exec closes. */
+static bool loses_name(const Exec *exec)
+{
+    return exec->folder != AT_FDCWD && exec->path.guest[0] != '/' &&
+           fcntl(exec->folder, F_GETFD) == FD_CLOEXEC;
+}
+
 /* If the file starts with "#!", turns to its interpreter and returns 1. */
 static int64_t follow_script(Exec *exec)
 {
-    char line[SCRIPT_LINE + 1] = "";
-    if (exec->fd < 0 || pread(exec->fd, line, SCRIPT_LINE, 0) < 2 || !g_str_has_prefix(line, "#!"))
-        return 0;
-    if (exec->script_count == MAX_SCRIPTS)
-        return -ELOOP;
-    typeof(exec->scripts[0]) *script = &exec->scripts[exec->script_count++];
-    line[strcspn(line, "\n")] = '\0';
-    for (size_t end = strlen(line); strchr(" \t", line[end - 1]); end--)
-        line[end - 1] = '\0';
-    g_strlcpy(script->line, line + 2 + strspn(line + 2, " \t"), sizeof script->line);
-    char *interpreter = script->line, *option = interpreter + strcspn(interpreter, " \t");
-    if (!*interpreter)
-        return -ENOEXEC;
-    script->word = exec->argv;
-    if (exec->script_count == 1)
-        *script->word = exec->name;
-    name_file(exec, exec->path.host, script->host_path, sizeof script->host_path);
-    if (*option) {
-        *option++ = '\0';
-        *--exec->argv = option + strspn(option, " \t");
-    }
-    *--exec->argv = interpreter;
+    if (exec->script_count == SCRIPT_MAX_DEPTH)
+        return script_read(exec->fd, &(Script){0}) ? -ELOOP : 0;
+    typeof(exec->scripts[0]) *level = &exec->scripts[exec->script_count];
+    int result = script_read(exec->fd, &level->script);
+    if (result != 1)
+        return result;
+    if (loses_name(exec))
+        return -ENOENT;
+    if (exec->script_count++ == 0)
+        exec->argv[0] = exec->name;
+    level->word = exec->argv;
+    name_file(exec, exec->path.host, level->host_path, sizeof level->host_path);
+    exec->argv = script_prepend(&level->script, exec->argv);
     exec->folder = AT_FDCWD;
     exec->flags = 0;
-    path_look_up(&exec->path, AT_FDCWD, interpreter, true);
+    path_look_up(&exec->path, AT_FDCWD, level->script.interpreter, true);
     return 1;
 }
 
@@ -158,52 +168,42 @@ static int64_t find_program(Exec *exec)
     }
 }
 
-static bool is_host_program(int fd)
-{
-    Elf64_Ehdr header;
-    return fd < 0 || (pread(fd, &header, sizeof header, 0) == sizeof header &&
-                      memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
-                      (header.e_machine == EM_X86_64 || header.e_machine == EM_386));
-}
-
 /* --- Running it --- */
 
-/* The guest's LD_* variables are about the guest's libraries. A host program gets only those that
- * tbemu's own loader had. */
-static void drop_loader_variables(char **environment)
+static void admit_loss(const Exec *exec, int64_t result)
 {
-    char **kept = environment;
-    for (char **variable = environment; *variable; variable++)
-        if (!g_str_has_prefix(*variable, "LD_") ||
-            g_strv_contains((const char *const *)environ, *variable))
-            *kept++ = *variable;
-    *kept = NULL;
+    g_autoptr(GError) error = NULL;
+    log_error("%s: %s; the run was saved for this exec, so the rest is not recorded and the run is "
+              "truncated",
+              exec->name, g_strerror((int)-result));
+    if (!store_run_truncate(settings.recording, &error))
+        log_error("%s", error->message);
 }
 
 static int64_t run_host_program(Thread *thread, Exec *exec)
 {
     for (unsigned i = 0; i < exec->script_count; i++)
         *exec->scripts[i].word = exec->scripts[i].host_path;
-    drop_loader_variables(exec->environment);
+    host_program_trim_environment(exec->environment);
     bool finished = process_save(thread);
-    if (finished) { /* A handler could not be counted, so a signal is now the new program's. */
-        Process replaced = *thread->process;
-        signals_clear_handlers(&replaced);
-    }
+    /* A handler could not be counted then, so a signal is now the new program's. */
+    uint64_t given_up = finished ? ~thread->signals.mask : 0;
+    Process replaced = *thread->process;
+    signals_clear_handlers(&replaced, given_up);
     limits_impose(&thread->process->limits);
     host_set_mask(SIG_SETMASK, thread->signals.mask);
     int64_t result =
         blocking_call(thread, SYS_execveat, exec->folder, (uintptr_t)exec->path.host,
                       (uintptr_t)exec->argv, (uintptr_t)exec->environment, exec->flags);
-    signals_block();
+    host_set_mask(SIG_BLOCK, UINT64_MAX);
     limits_lift();
-    for (int signal = 1; finished && signal <= SIGNAL_COUNT; signal++)
-        signals_install(thread->process, signal);
+    for (int signal = 1; signal <= SIGNAL_COUNT; signal++)
+        if (given_up & signal_bit(signal))
+            signals_install(thread->process, signal);
     if (!finished)
         process_rejoin(thread);
     else if (result != HOST_RESTART)
-        log_error("%s: %s; the run was saved before this exec, and the rest is not recorded",
-                  exec->name, g_strerror((int)-result));
+        admit_loss(exec, result);
     return result;
 }
 
@@ -248,22 +248,28 @@ static int64_t run_guest_program(Thread *thread, Exec *exec)
     return result;
 }
 
+static int check_guest_program(int fd)
+{
+    Program program;
+    int result = program_open(&program, fd, NULL);
+    program_close(&program);
+    return result;
+}
+
 static int64_t run(Thread *thread, Exec *exec)
 {
-    bool for_host = is_host_program(exec->fd);
-    if (!for_host) {
-        Program program;
-        int result = program_open(&program, exec->fd, NULL);
-        if (result < 0)
-            return result;
-        program_close(&program);
-    }
+    bool for_host = exec->fd < 0 || host_program_is(exec->fd);
+    int refusal = for_host ? host_program_check(exec->fd) : check_guest_program(exec->fd);
+    if (refusal)
+        return refusal;
     if (!signals_quiesce(thread))
         return HOST_RESTART;
     process_stop(thread, REC_END_EXEC, for_host ? STORE_EXEC_HOST : STORE_EXEC_GUEST);
-    signals_hand_over(thread, true);
+    signals_hand_over(thread);
+    lifeline_untie(&thread->process->lifeline);
     int64_t result = for_host ? run_host_program(thread, exec) : run_guest_program(thread, exec);
-    signals_hand_over(thread, false);
+    lifeline_tie(&thread->process->lifeline);
+    signals_take_back(thread);
     process_resume(thread);
     return result;
 }

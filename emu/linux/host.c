@@ -97,15 +97,23 @@ bool host_recover_copy(void *context)
     return true;
 }
 
-uintptr_t host_set_action(int signal, uintptr_t handler, uint64_t flags)
+typedef struct {
+    uint64_t handler, flags, restorer, mask;
+} HostAction;
+
+void host_set_action(int signal, uintptr_t handler, uint64_t flags)
 {
     const uint64_t has_restorer = 0x04000000;
-    struct {
-        uint64_t handler, flags, restorer, mask;
-    } old = {0}, action = {handler, flags | SA_SIGINFO | SA_ONSTACK | has_restorer,
-                           (uintptr_t)host_sigreturn, UINT64_MAX};
-    host_call(SYS_rt_sigaction, signal, (uintptr_t)&action, (uintptr_t)&old, sizeof action.mask);
-    return old.handler;
+    HostAction action = {handler, flags | SA_SIGINFO | SA_ONSTACK | has_restorer,
+                         (uintptr_t)host_sigreturn, UINT64_MAX};
+    host_call(SYS_rt_sigaction, signal, (uintptr_t)&action, 0, sizeof action.mask);
+}
+
+bool host_ignores(int signal)
+{
+    HostAction action = {0};
+    host_call(SYS_rt_sigaction, signal, 0, (uintptr_t)&action, sizeof action.mask);
+    return action.handler == (uintptr_t)SIG_IGN;
 }
 
 uint64_t host_set_mask(int how, uint64_t mask)

@@ -39,8 +39,9 @@ bool host_call_just_ended(const void *context);
 bool host_recover_copy(void *context);
 
 /* The handler gets a siginfo, runs on the alternate stack, and has every signal blocked. It can
- * also be SIG_DFL or SIG_IGN. Returns the handler before. */
-uintptr_t host_set_action(int signal, uintptr_t handler, uint64_t flags);
+ * also be SIG_DFL or SIG_IGN. */
+void host_set_action(int signal, uintptr_t handler, uint64_t flags);
+bool host_ignores(int signal);
 /* Returns the mask before. */
 uint64_t host_set_mask(int how, uint64_t mask);
 

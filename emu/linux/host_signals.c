@@ -69,8 +69,9 @@ static void on_signal(int signal, siginfo_t *info, void *context)
 
 /* With the guest's SA_RESTART, the host's kernel decides which calls a signal restarts. A fatal
  * signal needs a handler too, so that the run is saved. */
-static uintptr_t install(int signal, const SignalAction *action)
+void signals_install(const Process *process, int signal)
 {
+    const SignalAction *action = &process->actions[signal];
     uintptr_t handler = (uintptr_t)on_signal;
     uint64_t flags = action->flags & (SA_RESTART | SA_NOCLDSTOP | SA_NOCLDWAIT);
     bool handled = action->handler > (uintptr_t)SIG_IGN;
@@ -78,23 +79,22 @@ static uintptr_t install(int signal, const SignalAction *action)
         flags = SA_RESTART;
     else if (!handled && (action->handler == (uintptr_t)SIG_IGN || !signals_are_fatal(signal)))
         handler = action->handler;
-    return host_set_action(signal, handler, flags);
+    host_set_action(signal, handler, flags);
 }
 
-void signals_install(const Process *process, int signal)
-{
-    install(signal, &process->actions[signal]);
-}
-
+/* An action that ignores a signal is not set again, since that would discard one that is pending.
+ */
 void signals_init(Process *process)
 {
     reserved = FAULTS | sampler_signals();
     for (int signal = 1; signal <= SIGNAL_COUNT; signal++) {
-        if (install(signal, &process->actions[signal]) == (uintptr_t)SIG_IGN) {
+        bool ignored = host_ignores(signal);
+        if (ignored)
             process->actions[signal].handler = (uintptr_t)SIG_IGN;
+        if (signal_bit(signal) & reserved || (!ignored && signals_are_fatal(signal)))
             signals_install(process, signal);
-        }
     }
+    signals_block();
 }
 
 void signals_reclaim_from_libc(Process *process)
@@ -105,28 +105,41 @@ void signals_reclaim_from_libc(Process *process)
     pthread_mutex_unlock(&process->lock);
 }
 
-void signals_clear_handlers(Process *process)
+void signals_clear_handlers(Process *process, uint64_t set)
 {
     for (int signal = 1; signal <= SIGNAL_COUNT; signal++) {
-        if (process->actions[signal].handler > (uintptr_t)SIG_IGN) {
+        if (set & signal_bit(signal) && process->actions[signal].handler > (uintptr_t)SIG_IGN) {
             process->actions[signal] = (SignalAction){0};
             signals_install(process, signal);
         }
     }
 }
 
-void signals_hand_over(const Thread *thread, bool to_guest)
+static bool is_ignored_here(const Process *process, int signal)
 {
-    const Process *process = thread->process;
-    for (int signal = 1; signal <= SIGNAL_COUNT; signal++) {
-        if (!(signal_bit(signal) & reserved) ||
-            process->actions[signal].handler != (uintptr_t)SIG_IGN)
-            continue;
-        if (to_guest)
+    return signal_bit(signal) & reserved && process->actions[signal].handler == (uintptr_t)SIG_IGN;
+}
+
+void signals_hand_over(Thread *thread)
+{
+    host_set_mask(SIG_UNBLOCK, sampler_signals()); /* a last tick would take the guest's place */
+    host_set_mask(SIG_BLOCK, UINT64_MAX);
+    for (int signal = 1; signal <= SIGNAL_COUNT; signal++)
+        if (is_ignored_here(thread->process, signal))
             host_set_action(signal, (uintptr_t)SIG_IGN, 0);
-        else
-            signals_install(process, signal);
+    for (siginfo_t info; signals_take(thread, UINT64_MAX, &info);) {
+        if (signal_bit(info.si_signo) & FAULTS) /* or it would be taken for one */
+            info.si_code = MIN(info.si_code, SI_USER);
+        host_call(SYS_rt_tgsigqueueinfo, getpid(), gettid(), info.si_signo, (uintptr_t)&info);
     }
+}
+
+void signals_take_back(const Thread *thread)
+{
+    for (int signal = 1; signal <= SIGNAL_COUNT; signal++)
+        if (is_ignored_here(thread->process, signal))
+            signals_install(thread->process, signal);
+    signals_block();
 }
 
 /* A signal that is pending here stays blocked, so that the host queues any more of its kind. */

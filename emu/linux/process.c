@@ -14,8 +14,8 @@ Emulator emu;
 /* After process_rejoin, a mapping that keeps the run alive, whatever the guest closes. */
 static void *hold = MAP_FAILED;
 
-/* A vfork child outlives its parent's threads, and would wait for ever for the locks that they took
- * with them. The time is limited because the child may itself be waiting for this process. */
+/* A vfork child should outlive its parent, but see lifeline.h. The time is limited because the
+ * child may itself be waiting for this process. */
 static void wait_for_borrowers(const Process *process)
 {
     enum { PATIENCE_MS = 5000 };

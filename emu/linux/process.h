@@ -4,6 +4,7 @@
 #define EMU_LINUX_PROCESS_H
 
 #include "emu/guest.h"
+#include "emu/linux/lifeline.h"
 #include "emu/linux/rlimits.h"
 #include "emu/linux/sampler.h"
 #include "emu/linux/signals.h"
@@ -33,9 +34,11 @@ struct Process {
     SignalAction actions[SIGNAL_COUNT + 1];
     Limits limits;
     atomic_int thread_count;
-    atomic_int borrowers; /* its vfork children; it grows only under `ending` */
-    bool borrows_memory;  /* a vfork child */
-    bool is_first;        /* it has the pid of the tbemu that the user started */
+    atomic_int borrowers;        /* its vfork children; it grows only under `ending` */
+    bool borrows_memory;         /* a vfork child */
+    atomic_bool has_had_threads; /* in its address space */
+    Lifeline lifeline;
+    bool is_first; /* it has the pid of the tbemu that the user started */
 };
 
 enum { THREAD_MAX_POSTPONED = 8 };

@@ -144,10 +144,12 @@ int64_t procfs_open(ProcFile file, int flags)
     fclose(out);
     int64_t fd = host_call(SYS_memfd_create, (uintptr_t)files[file].name,
                            MFD_ALLOW_SEALING | (flags & O_CLOEXEC ? MFD_CLOEXEC : 0));
+    limits_lift();
     if (fd >= 0 && pwrite((int)fd, text, size, 0) != (ssize_t)size) {
         close((int)fd);
         fd = -ENOMEM;
     }
+    limits_restore(&thread_self->process->limits);
     if (fd >= 0)
         fcntl((int)fd, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK);
     free(text);

@@ -77,6 +77,7 @@ static bool enter_handler(Thread *thread, const siginfo_t *info, const SignalAct
     }
     SignalCall call = {(top - size) & ~UINT64_C(15), action->handler, emu.sigreturn};
     SignalContext context = {*info, saved_mask, describe_stack(thread)};
+    context.stack.ss_flags &= ~SS_ONSTACK;
     IrCpu cpu = *thread->cpu;
     FrameBuffer frame;
     memset(&frame, 0, size);

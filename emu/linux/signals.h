@@ -42,16 +42,18 @@ static inline uint64_t signal_bit(int signal)
 
 /* --- On the host's side (host_signals.c) --- */
 
-/* Installs the host's handlers. What is ignored now stays so for the guest. */
+/* Installs the host's handlers. What is ignored or pending now stays so for the guest. Every
+ * signal must be blocked, and it ends with signals_block. */
 void signals_init(Process *process);
 /* Makes the host follow the guest's action for the signal. */
 void signals_install(const Process *process, int signal);
 /* After pthread_create, which takes a signal for libc the first time. */
 void signals_reclaim_from_libc(Process *process);
-void signals_clear_handlers(Process *process);
-/* For exec: lets the host ignore the reserved signals that the guest does, or with false takes them
- * back. */
-void signals_hand_over(const Thread *thread, bool to_guest);
+void signals_clear_handlers(Process *process, uint64_t set);
+/* For exec: blocks every signal, and makes the host ignore and hold pending what the guest does. */
+void signals_hand_over(Thread *thread);
+/* After an exec that failed. It ends with signals_block. */
+void signals_take_back(const Thread *thread);
 
 /* The host's mask for a thread whose guest has this one. */
 uint64_t signals_host_mask(const Thread *thread, uint64_t mask);

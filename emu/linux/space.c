@@ -6,17 +6,21 @@
 #include "emu/log.h"
 
 #include <inttypes.h>
+#include <linux/magic.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
+#include <sys/statfs.h>
 
 #define MIB (UINT64_C(1) << 20)
 #define LOWEST_ADDRESS UINT64_C(0x10000)
 #define LOW_AREA_END (2048 * MIB)
 #define LARGEST_LOW_MAPPING (512 * MIB)
+/* Haskell's runtime asks for less and less until it gets a place, and for ever if that is lower. */
+#define HUGE_MAPPING_FLOOR (8192 * MIB)
 #define STACK_GAP MIB
 
-enum { PROT_ALL = PROT_READ | PROT_WRITE | PROT_EXEC, PROT_ATOMICS = 8 };
+enum { PROT_ALL = PROT_READ | PROT_WRITE | PROT_EXEC, PROT_ATOMICS = 8, GIGANTIC_PAGE_BITS = 30 };
 
 /* Code that has been unmapped, and that the JIT has yet to discard. */
 typedef struct Stale {
@@ -52,7 +56,7 @@ void space_after_fork(void)
         jit_discard(emu.jit, space.discarding->start, space.discarding->end);
 }
 
-/* Sv39's user range, or what a sanitizer's shadow memory leaves of it. */
+/* What the smallest 64-bit Linux gives a process, or what a sanitizer's shadow memory leaves. */
 bool space_init(GError **error)
 {
     const uint64_t limits[] = {UINT64_C(1) << 38, LOW_AREA_END - MIB, 1024 * MIB};
@@ -164,14 +168,15 @@ static bool within_address_limit(uint64_t more)
 /* An address for `size` bytes, or 0. */
 static uint64_t place(uint64_t hint, uint64_t size, bool low)
 {
-    hint = page_up(hint);
+    hint = page_down(hint);
     if (hint >= LOWEST_ADDRESS && space_holds(hint, size) &&
         mappings_are_free(&space.table, hint, hint + size))
         return hint;
     uint64_t top = MIN(space.stack_room, space.stack_start - STACK_GAP), address = 0;
     if (low && size <= LARGEST_LOW_MAPPING)
         address = mappings_find_gap(&space.table, LOWEST_ADDRESS, MIN(top, LOW_AREA_END), size);
-    return address ? address : mappings_find_gap(&space.table, LOWEST_ADDRESS, top, size);
+    uint64_t bottom = size >= HUGE_MAPPING_FLOOR ? HUGE_MAPPING_FLOOR : LOWEST_ADDRESS;
+    return address || bottom > top ? address : mappings_find_gap(&space.table, bottom, top, size);
 }
 
 /* Maps [start, end) as `mapping` says. */
@@ -201,6 +206,19 @@ static int64_t unmap(uint64_t start, uint64_t end)
 
 /* --- System calls --- */
 
+/* The host rounds a mapping of huge pages up to them, and wants it aligned. */
+static uint64_t page_size(int flags, int fd)
+{
+    struct statfs files;
+    if (!(flags & MAP_ANONYMOUS))
+        return fstatfs(fd, &files) == 0 && files.f_type == HUGETLBFS_MAGIC ? (uint64_t)files.f_bsize
+                                                                           : GUEST_PAGE;
+    unsigned bits = (unsigned)flags >> MAP_HUGE_SHIFT;
+    if (!(flags & MAP_HUGETLB))
+        return GUEST_PAGE;
+    return bits == GIGANTIC_PAGE_BITS ? UINT64_C(1) << bits : 2 * MIB;
+}
+
 int64_t space_mmap(uint64_t address, uint64_t size, int prot, int flags, int fd, uint64_t offset)
 {
     bool fixed = flags & (MAP_FIXED | MAP_FIXED_NOREPLACE), file = !(flags & MAP_ANONYMOUS);
@@ -208,7 +226,8 @@ int64_t space_mmap(uint64_t address, uint64_t size, int prot, int flags, int fd,
         return -EINVAL;
     if (!space_holds(fixed ? address : 0, size))
         return -ENOMEM;
-    size = page_up(size);
+    uint64_t unit = page_size(flags, fd);
+    size = (size + unit - 1) & -unit;
     uint64_t elf_address = 0;
     Module *module = file && prot & PROT_EXEC ? module_for(fd, offset, size, &elf_address) : NULL;
     /* A mapping that grew by itself would leave the table behind. */
@@ -216,7 +235,8 @@ int64_t space_mmap(uint64_t address, uint64_t size, int prot, int flags, int fd,
 
     space_lock();
     if (!fixed)
-        address = place(address, size, file || prot & PROT_EXEC);
+        address =
+            (place(address, size + unit - GUEST_PAGE, file || prot & PROT_EXEC) + unit - 1) & -unit;
     if (!(flags & MAP_FIXED) && ((!fixed && !address) || !within_address_limit(size)))
         return finish_change(-ENOMEM);
     Mapping mapping = {
@@ -299,6 +319,9 @@ static int64_t remap(uint64_t start, uint64_t size, uint64_t new_size, int flags
 
 int64_t space_mremap(uint64_t start, uint64_t size, uint64_t new_size, int flags, uint64_t target)
 {
+    const int moves = MREMAP_FIXED | MREMAP_DONTUNMAP;
+    if (flags & ~(moves | MREMAP_MAYMOVE) || (flags & moves && !(flags & MREMAP_MAYMOVE)))
+        return -EINVAL;
     if (start % GUEST_PAGE || !new_size || (flags & MREMAP_FIXED && !space_holds(target, new_size)))
         return -EINVAL;
     if (!space_holds(start, size))

@@ -1,5 +1,6 @@
 /* The calls on signal masks and actions, and those that wait for signals. */
 #include "emu/linux/access.h"
+#include "emu/linux/repeatable.h"
 #include "emu/linux/syscall.h"
 
 /* The change is atomic with the check for a signal that came under the old mask. */
@@ -55,7 +56,9 @@ int64_t sys_rt_sigaction(Thread *thread, const uint64_t *args)
         action.mask &= ~SIGNALS_UNSTOPPABLE;
         process->actions[signal] = action;
         signals_install(process, signal);
-        if (action.handler == (uintptr_t)SIG_IGN)
+        if (action.handler == (uintptr_t)SIG_IGN ||
+            (action.handler == (uintptr_t)SIG_DFL && !signals_are_fatal(signal) &&
+             !signals_stop(signal)))
             thread->signals.pending &= ~signal_bit(signal);
     }
     pthread_mutex_unlock(&process->lock);
@@ -113,8 +116,11 @@ int64_t sys_rt_sigtimedwait(Thread *thread, const uint64_t *args)
         thread->signals.attention = true; /* to unblock it on the host */
     } else {
         set &= ~sampler_signals();
+        int64_t deadline = repeatable_timeout(args[2]);
         result = blocking_call(thread, SYS_rt_sigtimedwait, (uintptr_t)&set, (uintptr_t)&info,
                                args[2], sizeof set);
+        if (result == -EAGAIN)
+            repeatable_reach(deadline);
     }
     return args[1] ? copy_result(result, args[1], &info, sizeof info) : result;
 }

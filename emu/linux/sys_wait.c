@@ -77,24 +77,35 @@ int64_t sys_epoll_pwait2(Thread *thread, const uint64_t *args)
     return wait_for_events(thread, SYS_epoll_pwait2, args, repeatable_timeout(args[3]));
 }
 
-int64_t sys_futex(Thread *thread, const uint64_t *args)
+int64_t syscall_wait_until(Thread *thread, long number, const uint64_t *args, unsigned time,
+                           clockid_t clock)
 {
-    if (!settings.repeatable)
-        return syscall_forward(thread, SYS_futex, args);
-    int command = (int)args[1] & FUTEX_CMD_MASK;
-    bool real_time = args[1] & FUTEX_CLOCK_REALTIME || command == FUTEX_LOCK_PI;
-    uint64_t timeout = args[3];
+    uint64_t host[SYSCALL_MAX_ARGS];
     struct timespec buffer;
-    int64_t deadline = 0;
-    if (command == FUTEX_WAIT)
-        deadline = repeatable_timeout(timeout);
-    else if (command == FUTEX_WAIT_BITSET || command == FUTEX_WAIT_REQUEUE_PI ||
-             command == FUTEX_LOCK_PI || command == FUTEX_LOCK_PI2)
-        deadline =
-            repeatable_deadline(real_time ? CLOCK_REALTIME : CLOCK_MONOTONIC, &timeout, &buffer);
-    int64_t result =
-        blocking_call(thread, SYS_futex, args[0], args[1], args[2], timeout, args[4], args[5]);
+    memcpy(host, args, sizeof host);
+    int64_t deadline = repeatable_deadline(clock, &host[time], &buffer);
+    int64_t result = syscall_forward(thread, number, host);
     if (result == -ETIMEDOUT)
         repeatable_reach(deadline);
     return result;
+}
+
+int64_t sys_futex(Thread *thread, const uint64_t *args)
+{
+    int command = (int)args[1] & FUTEX_CMD_MASK;
+    bool real_time = args[1] & FUTEX_CLOCK_REALTIME || command == FUTEX_LOCK_PI;
+    if (command == FUTEX_WAIT_BITSET || command == FUTEX_WAIT_REQUEUE_PI ||
+        command == FUTEX_LOCK_PI || command == FUTEX_LOCK_PI2)
+        return syscall_wait_until(thread, SYS_futex, args, 3,
+                                  real_time ? CLOCK_REALTIME : CLOCK_MONOTONIC);
+    int64_t deadline = command == FUTEX_WAIT ? repeatable_timeout(args[3]) : 0;
+    int64_t result = syscall_forward(thread, SYS_futex, args);
+    if (result == -ETIMEDOUT)
+        repeatable_reach(deadline);
+    return result;
+}
+
+int64_t sys_futex_waitv(Thread *thread, const uint64_t *args)
+{
+    return syscall_wait_until(thread, SYS_futex_waitv, args, 3, (clockid_t)args[4]);
 }

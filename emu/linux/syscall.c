@@ -69,7 +69,7 @@ static int64_t dispatch(Thread *thread, const Syscall *call, const uint64_t *gue
     int hidden = log_descriptor();
     bool has_paths = false;
     for (size_t i = 0; call->args[i]; i++) {
-        if (call->args[i] == 'f' && (int)args[i] == hidden)
+        if ((call->args[i] == 'f' || call->args[i] == 'd') && (int)args[i] == hidden)
             args[i] = (uint64_t)-1;
         has_paths |= call->args[i] == 'P' || call->args[i] == 'L';
     }
@@ -134,6 +134,7 @@ bool syscall_run(Thread *thread)
                          ? refuse(call, number)
                          : dispatch(thread, call, &registers[guest->syscall_args]);
     sampler_release(thread);
+    lifeline_check(&thread->process->lifeline);
     set_phase(thread, REC_PHASE_DISPATCH);
 
     if (result == SYSCALL_THREAD_ENDED || result == SYSCALL_NO_RESULT)

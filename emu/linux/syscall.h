@@ -52,6 +52,10 @@ static inline int64_t syscall_forward(Thread *thread, long number, const uint64_
 #define blocking_call(thread, number, ...) \
     syscall_forward(thread, number, (const uint64_t[SYSCALL_MAX_ARGS]){__VA_ARGS__})
 
+/* The same, for a call that gives ETIMEDOUT at the absolute time to which args[time] points. */
+int64_t syscall_wait_until(Thread *thread, long number, const uint64_t *args, unsigned time,
+                           clockid_t clock);
+
 /* Logs under -d unimp that this value of `what` is not emulated, and returns `result`. */
 int64_t syscall_unsupported(int64_t result, const char *what, uint64_t value);
 

@@ -61,7 +61,7 @@
     HOST(20, epoll_create1, "x")                OWN(21, epoll_ctl, "fifx")                         \
     OWN(22, epoll_pwait, "fxiixu")              OWN(441, epoll_pwait2, "fxixxu")                   \
     HOST(19, eventfd2, "ix")                    OWN(74, signalfd4, "ixux")                         \
-    HOST(26, inotify_init1, "x")                HOST(27, inotify_add_watch, "fLx")                 \
+    HOST(26, inotify_init1, "x")                HOST(27, inotify_add_watch, "fPx")                 \
     HOST(28, inotify_rm_watch, "fi")            HOST(262, fanotify_init, "xx")                     \
     HOST(263, fanotify_mark, "fxxdL")                                                              \
     /* Sockets */                                                                                  \
@@ -84,16 +84,17 @@
     HOST(231, munlockall, "")                   OWN(283, membarrier, "ixi")                        \
     HOST(235, mbind, "xuixux")                  HOST(236, get_mempolicy, "xxuxx")                  \
     HOST(237, set_mempolicy, "ixu")             HOST(270, process_vm_readv, "ixuxux")              \
-    HOST(271, process_vm_writev, "ixuxux")                                                         \
+    HOST(271, process_vm_writev, "ixuxux")      HOST(239, move_pages, "iuxxxx")                    \
+    HOST(238, migrate_pages, "iuxx")                                                               \
     /* System V and POSIX IPC */                                                                   \
     HOST(186, msgget, "xo")                     HOST(187, msgctl, "iix")                           \
     HOST(188, msgrcv, "ixulx")                  HOST(189, msgsnd, "ixux")                          \
     HOST(190, semget, "xio")                    OWN(191, semctl, "iiix")                           \
-    HOST(192, semtimedop, "ixux")               HOST(193, semop, "ixu")                            \
+    OWN(192, semtimedop, "ixux")                HOST(193, semop, "ixu")                            \
     HOST(194, shmget, "xuo")                    HOST(195, shmctl, "iix")                           \
     FLAGGED(196, shmat, "ixx", SYSCALL_ADDRESS) OWN(197, shmdt, "x")                               \
     HOST(180, mq_open, "sxox")                  HOST(181, mq_unlink, "s")                          \
-    HOST(182, mq_timedsend, "fxuix")            HOST(183, mq_timedreceive, "fxuxx")                \
+    OWN(182, mq_timedsend, "fxuix")             OWN(183, mq_timedreceive, "fxuxx")                 \
     HOST(184, mq_notify, "fx")                  HOST(185, mq_getsetattr, "fxx")                    \
     /* Threads and processes */                                                                    \
     OWN(220, clone, "xxxxx")                    OWN(435, clone3, "xu")                             \
@@ -102,7 +103,7 @@
     HOST(260, wait4, "ixxx")                    HOST(95, waitid, "iixxx")                          \
     OWN(96, set_tid_address, "x")               OWN(99, set_robust_list, "xu")                     \
     HOST(100, get_robust_list, "ixx")           OWN(98, futex, "xxixxx")                           \
-    HOST(449, futex_waitv, "xixxi")             HOST(97, unshare, "x")                             \
+    OWN(449, futex_waitv, "xixxi")              HOST(97, unshare, "x")                             \
     HOST(268, setns, "fx")                      HOST(272, kcmp, "iiiuu")                           \
     HOST(434, pidfd_open, "ix")                 HOST(438, pidfd_getfd, "fix")                      \
     HOST(172, getpid, "")                       HOST(173, getppid, "")                             \
@@ -158,15 +159,28 @@
     OWN(278, getrandom, "xux")                  HOST(116, syslog, "ixi")                           \
     HOST(161, sethostname, "xu")                HOST(162, setdomainname, "xu")
 
-/* Calls that are known and fail with ENOSYS, as on a kernel built without them. */
+/* The rest of Linux 6.12's calls. They fail with ENOSYS, as on a kernel built without them. */
 #define MISSING_SYSCALLS(X)                                                                        \
-    X(60, quotactl)         X(89, acct)               X(104, kexec_load)     X(105, init_module)   \
-    X(106, delete_module)   X(117, ptrace)            X(142, reboot)         X(224, swapon)        \
-    X(225, swapoff)         X(234, remap_file_pages)  X(241, perf_event_open)                      \
-    X(273, finit_module)    X(277, seccomp)           X(280, bpf)            X(282, userfaultfd)   \
-    X(288, pkey_mprotect)   X(289, pkey_alloc)        X(290, pkey_free)      X(293, rseq)          \
-    X(425, io_uring_setup)  X(426, io_uring_enter)    X(427, io_uring_register)                    \
-    X(0, io_setup)
+    X(0, io_setup)                  X(1, io_destroy)                X(2, io_submit)                \
+    X(3, io_cancel)                 X(4, io_getevents)              X(18, lookup_dcookie)          \
+    X(42, nfsservctl)               X(60, quotactl)                 X(89, acct)                    \
+    X(104, kexec_load)              X(105, init_module)             X(106, delete_module)          \
+    X(117, ptrace)                  X(128, restart_syscall)         X(142, reboot)                 \
+    X(224, swapon)                  X(225, swapoff)                 X(234, remap_file_pages)       \
+    X(241, perf_event_open)         X(273, finit_module)            X(277, seccomp)                \
+    X(280, bpf)                     X(282, userfaultfd)             X(288, pkey_mprotect)          \
+    X(289, pkey_alloc)              X(290, pkey_free)               X(292, io_pgetevents)          \
+    X(293, rseq)                    X(294, kexec_file_load)         X(425, io_uring_setup)         \
+    X(426, io_uring_enter)          X(427, io_uring_register)       X(428, open_tree)              \
+    X(429, move_mount)              X(430, fsopen)                  X(431, fsconfig)               \
+    X(432, fsmount)                 X(433, fspick)                  X(440, process_madvise)        \
+    X(442, mount_setattr)           X(443, quotactl_fd)             X(444, landlock_create_ruleset)\
+    X(445, landlock_add_rule)       X(446, landlock_restrict_self)  X(447, memfd_secret)           \
+    X(448, process_mrelease)        X(450, set_mempolicy_home_node) X(451, cachestat)              \
+    X(453, map_shadow_stack)        X(454, futex_wake)              X(455, futex_wait)             \
+    X(456, futex_requeue)           X(457, statmount)               X(458, listmount)              \
+    X(459, lsm_get_self_attr)       X(460, lsm_set_self_attr)       X(461, lsm_list_modules)       \
+    X(462, mseal)
 /* clang-format on */
 
 #endif

@@ -15,13 +15,10 @@ typedef struct {
     uint64_t features;
 } NamedFeatures;
 
-/* In the order of an ISA string. */
+/* In the order of an ISA string. Those with no feature are always there. */
 static const NamedFeatures extensions[] = {
-    {"zicond", FEATURE_ZICOND},
-    {"zba", FEATURE_ZBA},
-    {"zbb", FEATURE_ZBB},
-    {"zbs", FEATURE_ZBS},
-    {NULL, 0},
+    {"zicntr", 0},        {"zicond", FEATURE_ZICOND}, {"zicsr", 0},         {"zifencei", 0},
+    {"zba", FEATURE_ZBA}, {"zbb", FEATURE_ZBB},       {"zbs", FEATURE_ZBS}, {NULL, 0},
 };
 
 /* Programs choose their code by these, so only `max` may ever gain an extension. */
@@ -44,16 +41,16 @@ static uint64_t features_named(const NamedFeatures *table, const char *name)
 
 static bool switch_extension(const char *setting, uint64_t *features, GError **error)
 {
-    g_auto(GStrv) parts = g_strsplit(setting, "=", 2);
-    uint64_t feature = parts[0] ? features_named(extensions, parts[0]) : 0;
-    if (!feature)
+    g_auto(GStrv) parts = g_strsplit(*setting ? setting : "=", "=", 2);
+    bool on = !parts[1] || g_strv_contains((const char *[]){"on", "true", NULL}, parts[1]);
+    bool off = !on && g_strv_contains((const char *[]){"off", "false", NULL}, parts[1]);
+    uint64_t feature = features_named(extensions, parts[0]);
+    bool refuses_vectors = off && g_ascii_strcasecmp(parts[0], "v") == 0;
+    if (!feature && !refuses_vectors)
         return fail_usage(error, "-cpu: '%s' names no extension that can be switched", setting);
-    if (!parts[1] || g_strv_contains((const char *[]){"on", "true", NULL}, parts[1]))
-        *features |= feature;
-    else if (g_strv_contains((const char *[]){"off", "false", NULL}, parts[1]))
-        *features &= ~feature;
-    else
+    if (!on && !off)
         return fail_usage(error, "-cpu: %s takes on or off, not '%s'", parts[0], parts[1]);
+    *features = on ? *features | feature : *features & ~feature;
     return true;
 }
 
@@ -71,9 +68,9 @@ bool riscv_parse_cpu(const char *text, uint64_t *features, GError **error)
 
 static void print_isa(FILE *out, uint64_t features)
 {
-    fputs("rv64imafdc_zicntr_zicsr_zifencei", out);
+    fputs("rv64imafdc", out);
     for (const NamedFeatures *extension = extensions; extension->name; extension++)
-        if (features & extension->features)
+        if (!(extension->features & ~features))
             fprintf(out, "_%s", extension->name);
     fputc('\n', out);
 }
@@ -90,5 +87,7 @@ void riscv_print_cpuinfo(FILE *out, uint64_t features, unsigned processor)
 {
     fprintf(out, "processor\t: %u\nhart\t\t: %u\nisa\t\t: ", processor, processor);
     print_isa(out, features);
-    fputs("mmu\t\t: sv39\nmvendorid\t: 0x0\nmarchid\t\t: 0x0\nmimpid\t\t: 0x0\n\n", out);
+    fputs("mmu\t\t: sv39\nmvendorid\t: 0x0\nmarchid\t\t: 0x0\nmimpid\t\t: 0x0\nhart isa\t: ", out);
+    print_isa(out, features);
+    fputc('\n', out);
 }

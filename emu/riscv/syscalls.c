@@ -1,51 +1,92 @@
 #include "emu/riscv/syscalls.h"
 
+#include "emu/clock.h"
 #include "emu/linux/access.h"
 #include "emu/linux/syscall.h"
+
+#include <sched.h>
+#include <unistd.h>
 
 typedef struct {
     int64_t key;
     uint64_t value;
 } Probe;
 
+typedef enum {
+    KEY_VENDOR,
+    KEY_ARCHITECTURE,
+    KEY_IMPLEMENTATION,
+    KEY_BASE,
+    KEY_EXTENSIONS,
+    KEY_PERFORMANCE,
+    KEY_ZERO_BLOCK_SIZE,
+    KEY_HIGHEST_ADDRESS,
+    KEY_TIME_FREQUENCY,
+    KEY_MISALIGNED_SCALAR,
+    KEY_COUNT,
+} ProbeKey;
+
 static Probe answer_probe(int64_t key)
 {
-    enum { VENDOR, ARCHITECTURE, IMPLEMENTATION, BASE, EXTENSIONS, PERFORMANCE, ZERO_BLOCK };
-    enum { HIGHEST_ADDRESS = 7, MISALIGNED_SCALAR = 9, BASE_IMA = 1, MISALIGNED_FAST = 3 };
-    switch (key) {
-    case VENDOR:
-    case ARCHITECTURE:
-    case IMPLEMENTATION:
-    case ZERO_BLOCK:
-        return (Probe){key, 0};
-    case BASE:
-        return (Probe){key, BASE_IMA};
-    case EXTENSIONS:
-        return (Probe){key, emu.cpu_features};
-    case PERFORMANCE:
-    case MISALIGNED_SCALAR:
-        return (Probe){key, MISALIGNED_FAST};
-    case HIGHEST_ADDRESS:
-        return (Probe){key, space_limit() - 1};
-    default:
-        return (Probe){-1, 0};
-    }
+    enum { BASE_IMA = 1, MISALIGNED_FAST = 3 };
+    const uint64_t values[KEY_COUNT] = {
+        [KEY_BASE] = BASE_IMA,
+        [KEY_EXTENSIONS] = emu.cpu_features,
+        [KEY_PERFORMANCE] = MISALIGNED_FAST,
+        [KEY_HIGHEST_ADDRESS] = space_limit() - 1,
+        [KEY_TIME_FREQUENCY] = NS_PER_SECOND,
+        [KEY_MISALIGNED_SCALAR] = MISALIGNED_FAST,
+    };
+    return key >= 0 && key < KEY_COUNT ? (Probe){key, values[key]} : (Probe){-1, 0};
 }
 
+static bool satisfies(Probe answer, uint64_t wanted)
+{
+    if (answer.key == KEY_BASE || answer.key == KEY_EXTENSIONS || answer.key == KEY_PERFORMANCE)
+        return !(wanted & ~answer.value);
+    return answer.key >= 0 && answer.value == wanted;
+}
+
+/* Narrows `set` to the processors that exist. With `empty_is_all` an empty one means all of them.
+ */
+static void keep_online(cpu_set_t *set, bool empty_is_all)
+{
+    cpu_set_t online = {0};
+    for (long processor = sysconf(_SC_NPROCESSORS_ONLN); processor-- > 0;)
+        CPU_SET(processor, &online);
+    if (empty_is_all && !CPU_COUNT(set))
+        *set = online;
+    CPU_AND(set, set, &online);
+}
+
+/* Every processor is alike, so a question about which of them match has all or none for answer. */
 static int64_t sys_riscv_hwprobe(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
 {
-    if ((uint32_t)args[4])
+    enum { WHICH_CPUS = 1 };
+    cpu_set_t set = {0};
+    size_t set_size = MIN(args[2], sizeof set);
+    bool which = (uint32_t)args[4] == WHICH_CPUS;
+    if (which ? !args[2] || !args[3] : (uint32_t)args[4])
         return -EINVAL;
+    if (args[2] || args[3]) {
+        if (!copy_in(&set, args[3], set_size))
+            return -EFAULT;
+        keep_online(&set, which);
+        if (!which && !CPU_COUNT(&set))
+            return -EINVAL;
+    }
     for (uint64_t i = 0; i < args[1]; i++) {
         uint64_t address = args[0] + i * sizeof(Probe);
-        Probe probe;
-        if (!copy_in(&probe, address, sizeof probe))
+        Probe question;
+        if (!copy_in(&question, address, sizeof question))
             return -EFAULT;
-        probe = answer_probe(probe.key);
-        if (!copy_out(address, &probe, sizeof probe))
+        Probe answer = answer_probe(question.key);
+        if (which && !satisfies(answer, question.value))
+            CPU_ZERO(&set);
+        if ((!which || answer.key < 0) && !copy_out(address, &answer, sizeof answer))
             return -EFAULT;
     }
-    return 0;
+    return which ? copy_result(0, args[3], &set, set_size) : 0;
 }
 
 /* Linux ignores the range too, and programs have come to rely on that. */

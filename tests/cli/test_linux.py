@@ -4,6 +4,7 @@ import functools
 import os
 import re
 import shutil
+import signal
 
 import harness
 
@@ -40,6 +41,39 @@ for name in PORTABLE:
             functools.partialmethod(LikeTheHost.check, name))
 
 
+class SystemCalls(harness.TestCase):
+    def test_numbers_are_those_of_the_kernels_headers(self):
+        def preprocess(text, *flags):
+            return self.command(harness.CROSS + "gcc", "-E", "-P", *flags, "-",
+                                input=f"#include <asm/unistd.h>\n{text}").stdout
+
+        names = set(re.findall(r"#define __NR_(\w+)", preprocess("", "-dM")))
+        names = sorted(name for name in names - {"syscalls", "arch_specific_syscall"}
+                       if not name.startswith("riscv_"))
+        theirs = dict(zip(names, preprocess(" ".join(f"__NR_{name}" for name in names)).split()))
+        table = (harness.ROOT / "emu/linux/syscall_table.h").read_text()
+        ours = {name: number for number, name in re.findall(r"\((\d+), (\w+)", table)}
+        self.assertGreater(len(theirs), 290)
+        newest = max(map(int, ours.values()))
+        theirs = {name: number for name, number in theirs.items() if int(number) <= newest}
+        self.assertEqual({name: ours.get(name) for name in theirs}, theirs)
+
+    def test_every_timeout_moves_the_repeatable_clock(self):
+        output = self.tbemu("-repeatable", harness.guest("linux/timeouts.c")).stdout
+        self.assertRegex(output, r"\A(\w+ 20\n){3,}\Z")
+
+
+class Vfork(harness.TestCase):
+    def test_a_child_outlives_a_killed_parent(self):
+        result = self.tbemu(harness.guest("linux/orphan.c"), status=-signal.SIGKILL)
+        self.assertEqual(result.stdout, "alive\n")
+
+    def test_but_not_one_whose_threads_may_have_held_a_lock(self):
+        """A child that hung would hold the output open."""
+        for _ in range(5):
+            self.tbemu(harness.guest("linux/orphan.c"), "with", "threads", status=-signal.SIGKILL)
+
+
 class AddressSpace(harness.TestCase):
     def test_is_laid_out_the_same_each_time(self):
         program = harness.guest("linux/actor.c", "-O2")
@@ -56,6 +90,8 @@ class AddressSpace(harness.TestCase):
             self.skipTest("the address sanitizer leaves only 2 GiB")
         address = int(self.tbemu(actor(), "reserve", 200 << 30).stdout, 16)
         self.assertTrue(1 << 31 < address < 56 << 30, hex(address))
+        # Haskell's runtime never gives up on a size that it is given below 8 GiB.
+        self.assertEqual(self.tbemu(actor(), "reserve", 236 << 30).stdout, "(nil)\n")
 
     def test_a_library_at_a_reused_address_is_new_code(self):
         one, two = (self.build(f"lib{n}.c", f"int value(void) {{ return {n}; }}", "-O2", "-shared")
@@ -95,6 +131,30 @@ class Sysroot(harness.TestCase):
         self.assertEqual(output.stdout, "/actor-here\n")
 
 
+class HostProgramThatCannotStart(harness.TestCase):
+    def record(self, loader, *words):
+        (self.dir / "broken.c").write_text("int main(void) { return 0; }")
+        self.command("gcc", "broken.c", "-o", "broken", f"-Wl,--dynamic-linker={loader}")
+        (self.dir / "text").write_text("no loader\n" * 100)
+        (self.dir / "text").chmod(0o700)
+        result = self.tbemu("-d", "tb-stats", actor(), *words, "spin", 5, "try", "./broken",
+                            "pester", "sleep", "spin", 60, "exit", 3, status=3)
+        return result.stderr, self.sql(
+            "SELECT state, exit_status, sum(executions) FROM runs JOIN insns USING (run)"
+            " WHERE addr = ?", harness.symbols(actor())["counted_loop"])
+
+    def test_a_missing_loader_is_foreseen(self):
+        self.assertEqual(self.record("/absent")[1], [("complete", 3, 65)])
+
+    def test_a_run_with_another_process_goes_on(self):
+        self.assertEqual(self.record("text", "fork")[1], [("complete", 3, 65)])
+
+    def test_otherwise_the_run_is_truncated(self):
+        message, rows = self.record("text")
+        self.assertRegex(message, "broken: .*the rest is not recorded")
+        self.assertEqual(rows, [("truncated", None, 5)])
+
+
 class Exec(harness.TestCase):
     def test_loader_variables_reach_guests_only(self):
         preload = ["-E", "LD_PRELOAD=/absent.so,KEPT=1"]
@@ -112,6 +172,25 @@ class Exec(harness.TestCase):
         program = harness.guest("linux/actor.c", "-O2", "-Wl,--dynamic-linker=/absent/ld.so")
         result = self.tbemu(actor(), "exec", program, status=127)
         self.assertEqual(result.stderr, "execv: No such file or directory\n")
+
+    def test_a_program_that_is_being_written_is_busy(self):
+        shutil.copy(actor(), self.dir / "copy")
+        release = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
+        if release < (6, 8) or release in [(6, 11), (6, 12)]:
+            self.skipTest("this kernel cannot be asked")
+        with open(self.dir / "copy", "ab"):
+            result = self.tbemu(actor(), "exec", "./copy", status=127)
+        self.assertEqual(result.stderr, "execv: Text file busy\n")
+
+    def test_the_first_program_can_be_a_script(self):
+        (self.dir / "root").mkdir()
+        shutil.copy(actor(), self.dir / "root/interpreter")
+        (self.dir / "inner").write_text("#! /interpreter args\n")
+        (self.dir / "outer").write_text("#!./inner\n")
+        self.assertEqual(self.tbemu("-L", "root", "-d", "tb-stats", "outer", "a b").stdout,
+                         "/interpreter\n./inner\nouter\na b\n")
+        self.assertEqual(self.sql("SELECT command, program FROM runs JOIN processes USING (run)"),
+                         [("outer 'a b'", str(self.dir.resolve() / "root/interpreter"))])
 
     def test_started_by_binfmt_misc(self):
         """In a new user namespace, binfmt_misc has registrations of its own."""

@@ -32,12 +32,13 @@ class Options(harness.TestCase):
         self.tbemu("-s", "64MiB", actor(), "stack", 60 << 20)
 
     def test_cpu_sets_what_the_guest_is_told(self):
-        for cpu, bits, isa in [("rv64", 0x80000003b, "_zicond_zba_zbb_zbs"), ("sifive-u54", 3, ""),
-                               ("rv64gc,zbb=true", 0x13, "_zbb"),
-                               ("max,zicond=off,zba=false", 0x33, "_zbb_zbs")]:
+        for cpu, bits, isa in [("rv64", 0x80000003b, "zicond_zicsr_zifencei_zba_zbb_zbs"),
+                               ("sifive-u54", 3, "zicsr_zifencei"),
+                               ("rv64gc,zbb=true,v=false", 0x13, "zicsr_zifencei_zbb"),
+                               ("max,zicond=off,zba=false", 0x33, "zicsr_zifencei_zbb_zbs")]:
             output = self.tbemu("-cpu", cpu, actor(), "hwprobe", "cat", "/proc/cpuinfo").stdout
             self.assertIn(f"0 {bits:#x} -1\n", output)
-            self.assertIn(f": rv64imafdc_zicntr_zicsr_zifencei{isa}\n", output)
+            self.assertIn(f": rv64imafdc_zicntr_{isa}\n", output)
 
     def test_seed(self):
         seeds = [self.tbemu(*options, actor(), "seed").stdout
@@ -94,7 +95,8 @@ class Refusals(harness.TestCase):
     def test_bad_programs(self):
         whole = actor().read_bytes()
         for content, message, status in [
-            (b"", "not an ELF file", 1), (b"#!/bin/sh\n", "not an ELF file", 1),
+            (b"", "not an ELF file", 1), (b"#!/bin/sh\n", "/bin/sh is the host's", 1),
+            (b"#!/bin/sh\r\n", r"interpreter /bin/sh\\r: No such file", 1),
             (whole[:20], "truncated", 255), (whole[:100], "truncated", 255),
             (whole[:20000], "truncated", 255),
             (Path("/bin/true").read_bytes(), r"another processor \(x86-64\)", 255),
@@ -197,6 +199,13 @@ class Logs(harness.TestCase):
         self.assertRegex(self.log("-d", "guest_errors", actor(), "null"),
                          r"\ASIGSEGV .*store_to_null")
         self.assertRegex(self.log("-d", "page", actor()), r"(?m)^0+10000-\w+ \w+ r-x$")
+
+    def test_the_name_can_hold_the_process_id(self):
+        for run in (self.tbemu, self.qemu):
+            run("-D", "log-%d.txt", "-strace", actor())
+            [log] = self.dir.glob("log-*")
+            self.assertEqual(log.name, f"log-{log.read_text().split()[0]}.txt")
+            log.unlink()
 
     def test_the_log_outlives_every_descriptor(self):
         words = ["-d", "unimp", actor(), "descriptors", "unknown", "fork", "exec", actor(),

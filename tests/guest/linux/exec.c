@@ -1,4 +1,5 @@
-// exec of scripts, descriptors and bad files. The host's kernel gives the same output.
+// exec of scripts, descriptors and bad files. The host's kernel gives the same output, and ./exec
+// is this program built for the host.
 #include "cases/check.h"
 
 #include <spawn.h>
@@ -35,8 +36,65 @@ static int describe(char **argv)
     return 3;
 }
 
+// The emulator keeps the first four for itself, and the last two are ignored by default.
+static const int kept[] = {SIGSEGV, SIGBUS, SIGILL, SIGSTKFLT, SIGUSR1, SIGCHLD, SIGWINCH};
+enum { KEPT = sizeof kept / sizeof *kept };
+
+static sigset_t kept_set(void)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    for (int i = 0; i < KEPT; i++)
+        sigaddset(&set, kept[i]);
+    return set;
+}
+
+static int count_pending(void)
+{
+    sigset_t set = kept_set();
+    siginfo_t info;
+    int count = 0;
+    while (sigtimedwait(&set, &info, &(struct timespec){0}) > 0)
+        count += info.si_value.sival_int == info.si_signo;
+    return count;
+}
+
+static int exec_with_pending(char **argv)
+{
+    pid_t pid = fork();
+    if (pid)
+        return reap(pid);
+    sigset_t set = kept_set();
+    sigprocmask(SIG_BLOCK, &set, NULL);
+    for (int i = 0; i < KEPT; i++)
+        sigqueue(getpid(), kept[i], (union sigval){kept[i]});
+    execv(argv[0], argv);
+    _exit(0x40 + count_pending());
+}
+
+static int exec_descriptor(int fd)
+{
+    pid_t pid = fork();
+    if (pid)
+        return reap(pid);
+    fexecve(fd, (char *[]){"by", "fd", NULL}, environment);
+    _exit(0x40 + errno);
+}
+
+static void long_lines(void)
+{
+    char line[400];
+    snprintf(line, sizeof line, "#!./self %0300d", 1);
+    check("cut option", spawn(make_file("./long", line, 0700), "x"), 3);
+    snprintf(line, sizeof line, "#!./%0300d", 1);
+    check("cut name", spawn(make_file("./long", line, 0700), "x"), 0x1000 + ENOEXEC);
+    check("blank line", spawn(make_file("./blank", "#!  \n./self", 0700), ""), 0x1000 + ENOEXEC);
+}
+
 int main(int argc, char **argv)
 {
+    if (argc > 1 && strcmp(argv[1], "pending") == 0)
+        return count_pending();
     if (argc > 1)
         return describe(argv);
     unlink("self");
@@ -53,10 +111,13 @@ int main(int argc, char **argv)
     check("no permission", spawn(make_file("./data", "#!./self", 0600), ""), 0x1000 + EACCES);
     check("folder", spawn(".", ""), 0x1000 + EACCES);
     check("long word", spawn("./self", memset(pages(64, RW), 'x', 63 * PAGE)), 0x1000 + E2BIG);
-    pid_t pid = fork();
-    if (!pid)
-        _exit(
-            fexecve(open("self", O_RDONLY | O_CLOEXEC), (char *[]){"by", "fd", NULL}, environment));
-    check("fexecve", reap(pid), 3);
+    long_lines();
+    check("fexecve", exec_descriptor(open("self", O_RDONLY | O_CLOEXEC)), 3);
+    check("  of a script", exec_descriptor(open("script", O_RDONLY)), 3);
+    check("  that loses its name", exec_descriptor(open("script", O_RDONLY | O_CLOEXEC)),
+          0x40 + ENOENT);
+    check("signals stay pending", exec_with_pending((char *[]){"./self", "pending", NULL}), KEPT);
+    check("  for the host", exec_with_pending((char *[]){"./exec", "pending", NULL}), KEPT);
+    check("  if it fails", exec_with_pending((char *[]){"./text", NULL}), 0x40 + KEPT);
     return done();
 }

@@ -95,6 +95,13 @@ static void overflowed(UNUSED int sig, UNUSED siginfo_t *info, UNUSED void *cont
     siglongjmp(escape, 1);
 }
 
+static void nest(int sig, UNUSED siginfo_t *info, void *context)
+{
+    check("a frame never says SS_ONSTACK", ((ucontext_t *)context)->uc_stack.ss_flags, 0);
+    if (sig == SIGUSR1)
+        raise(SIGHUP);
+}
+
 static __attribute__((noinline)) long descend(long depth)
 {
     volatile long kept = depth;
@@ -178,6 +185,9 @@ int main(void)
     action_flags();
     on_signal(SIGSEGV, overflowed, SA_ONSTACK);
     overflow_stack(NULL);
+    on_signal(SIGUSR1, nest, SA_ONSTACK);
+    on_signal(SIGHUP, nest, SA_ONSTACK);
+    raise(SIGUSR1);
     pthread_t thread;
     pthread_create(&thread, NULL, overflow_stack, NULL);
     pthread_join(thread, NULL);

@@ -7,6 +7,7 @@
 #include <sys/auxv.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/sem.h>
 #include <sys/shm.h>
@@ -89,11 +90,17 @@ static void events(void)
     check("  events", ready[0].events & ready[1].events, EPOLLIN);
 }
 
-static void system_v(void)
+static void system_v(char *edge)
 {
     struct semid_ds status = {0};
     int semaphores = semget(IPC_PRIVATE, 3, 0600), memory = shmget(IPC_PRIVATE, 2 * PAGE, 0600);
     semctl(semaphores, 0, IPC_STAT, &status);
+    struct semid_ds *last = (void *)(edge + PAGE - sizeof *last);
+    *last = status;
+    last->sem_perm.mode = 0640;
+    check("IPC_SET", ERR(semctl(semaphores, 0, IPC_SET, last)), 0);
+    semctl(semaphores, 0, IPC_STAT, &status);
+    check("  mode", status.sem_perm.mode, 0640);
     semctl(semaphores, 0, IPC_RMID);
     check("semaphores", status.sem_nsems, 3);
     char *first = shmat(memory, NULL, 0), *second = shmat(memory, NULL, SHM_RDONLY);
@@ -102,6 +109,26 @@ static void system_v(void)
     check("shared memory", ((volatile char *)second)[PAGE], 9);
     check("shmdt", ERR(shmdt(first)), 0);
     check("  unmaps it", ERR(mprotect(first, PAGE, RW)), ENOMEM);
+}
+
+static void odd_arguments(void)
+{
+    char *three = pages(3, RW);
+    munmap(three + PAGE, 2 * PAGE);
+    char *hinted = mmap(three + PAGE + 1, PAGE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    check("a hint is rounded down", hinted - three, PAGE);
+    check("mremap's flags", ERR(syscall(SYS_mremap, three, PAGE, 2 * PAGE, 0x100)), EINVAL);
+    check("  that cannot move", ERR(syscall(SYS_mremap, three, PAGE, PAGE, MREMAP_DONTUNMAP, 0)),
+          EINVAL);
+    int huge = MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB | MAP_NORESERVE;
+    char *first = mmap(NULL, PAGE, RW, huge, -1, 0), *second = mmap(NULL, PAGE, RW, huge, -1, 0);
+    printf("huge pages: %d %d\n", first == MAP_FAILED ? errno : 0, first != second);
+
+    u64 request[32] = {[4] = SIGCHLD, [31] = 1};
+    check("a later clone3", ERR(syscall(SYS_clone3, request, sizeof request)), E2BIG);
+    int policy = prctl(PR_MCE_KILL_GET, 0, 0, 0, 0);
+    check("prctl", policy == PR_MCE_KILL_DEFAULT && prctl(PR_GET_TIMING) == PR_TIMING_STATISTICAL,
+          1);
 }
 
 static size_t slurp(const char *path, void *buffer, size_t room)
@@ -134,6 +161,10 @@ static void proc_files(void)
     while (buffer[at] && buffer[at] != AT_ENTRY)
         at += 2;
     check("auxv", buffer[at + 1] == getauxval(AT_ENTRY), 1);
+    u64 pair[2] = {0};
+    enum { GET_AUXV = 0x41555856 }; // since Linux 6.4
+    int error = ERR(prctl(GET_AUXV, pair, sizeof pair, 0, 0));
+    check("  from prctl", error ? error == EINVAL : memcmp(pair, buffer, sizeof pair) == 0, 1);
     slurp("/proc/self/environ", buffer, sizeof buffer);
     check("environ", strcmp((char *)buffer, environ[0]), 0);
     slurp("/proc/self/comm", buffer, sizeof buffer);
@@ -147,6 +178,10 @@ static void proc_files(void)
     for (DIR *folder = opendir("/proc/self/fd"); readdir(folder);)
         count++;
     check("descriptors", count, 6);
+    struct stat status;
+    for (int fd = 4; fd < 1100; fd++)
+        count += fstatat(fd, "", &status, AT_EMPTY_PATH) == 0;
+    check("  and no other", count, 6);
 }
 
 static void memory_and_limits(void)
@@ -159,6 +194,8 @@ static void memory_and_limits(void)
         large[0] = 1;
         check("a raised limit grows the stack", large[0], 1);
     }
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){0, 0});
+    check("/proc is no file of ours", ERR(open("/proc/self/maps", O_RDONLY)), 0);
     setrlimit(RLIMIT_AS, &(struct rlimit){1 << 29, 1 << 29});
     check("RLIMIT_AS", ERR(mmap(NULL, 1 << 29, RW, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)), ENOMEM);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){3, 3});
@@ -178,7 +215,8 @@ int main(void)
     check("unknown call", ERR(syscall(9999)), ENOSYS);
     files();
     events();
-    system_v();
+    system_v(edge);
+    odd_arguments();
     proc_files();
     memory_and_limits();
     return done();

@@ -3,6 +3,7 @@
 
 #include <poll.h>
 #include <semaphore.h>
+#include <sys/prctl.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static long total;
@@ -148,10 +149,32 @@ static int child_survives(void *(*end)(void *), void *argument)
     return poll(&(struct pollfd){ends[0], POLLIN, 0}, 1, 10000);
 }
 
+static int death_signal(void)
+{
+    int sig = -1;
+    prctl(PR_GET_PDEATHSIG, &sig);
+    return sig;
+}
+
+// The emulator uses this signal itself, in the vfork child of a process with threads.
+static int death_signal_after_exec(char *program, int sig)
+{
+    // NOLINTBEGIN(clang-analyzer-*fork): Linux lets the child make calls
+    pid_t pid = vfork();
+    if (!pid) {
+        if (death_signal() == 0 && (!sig || prctl(PR_SET_PDEATHSIG, sig) == 0) &&
+            death_signal() == sig)
+            execl(program, program, "death", "signal", NULL);
+        _exit(99);
+    }
+    // NOLINTEND(clang-analyzer-*fork)
+    return reap(pid);
+}
+
 int main(int argc, char **argv)
 {
     if (argc > 1)
-        return 7;
+        return argc > 2 ? death_signal() : 7;
     sem_init(&ready, 0, 0);
     for (int round = 0; round < 10; round++) {
         pthread_t threads[8];
@@ -185,5 +208,7 @@ int main(int argc, char **argv)
     check("exec from a thread", status_of(exec_again, argv[0]), 7);
     check("a vfork child outlives an exit", child_survives(exit_group, NULL), 1);
     check("a vfork child outlives an exec", child_survives(exec_again, argv[0]), 1);
+    check("no parent-death signal", death_signal_after_exec(argv[0], 0), 0);
+    check("the guest's own", death_signal_after_exec(argv[0], SIGHUP), SIGHUP);
     return done();
 }
