@@ -160,6 +160,14 @@ static char *take_word(GPtrArray *words, unsigned at)
 
 /* --- Running it --- */
 
+static bool is_common_option(const char *word)
+{
+    for (size_t i = 0; word && i < G_N_ELEMENTS(common_options); i++)
+        if (g_str_equal(word, common_options[i].entry.long_name))
+            return true;
+    return false;
+}
+
 static void explain_option_error(const GArray *options, GError **error)
 {
     const char *unknown = strstr((*error)->message, " --");
@@ -170,8 +178,11 @@ static void explain_option_error(const GArray *options, GError **error)
         suggest_offer(&suggestion, g_array_index(options, GOptionEntry, i).long_name);
     g_autofree char *message = g_strdup((*error)->message);
     message[0] = g_ascii_tolower(message[0]);
+    bool misplaced = (*error)->code == G_OPTION_ERROR_UNKNOWN_OPTION && is_common_option(word);
     g_clear_error(error);
-    if (suggestion.best)
+    if (misplaced)
+        (void)fail_usage(error, "--%s does not apply to this command; see --help", word);
+    else if (suggestion.best)
         (void)fail_usage(error, "%s; did you mean --%s?", message, suggestion.best);
     else
         (void)fail_usage(error, "%s; see --help", message);

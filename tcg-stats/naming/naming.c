@@ -49,11 +49,6 @@ const char *namer_warning(const Namer *namer)
     return namer->file->warning;
 }
 
-bool namer_has_dwarf(const Namer *namer)
-{
-    return variables_any(namer->variables);
-}
-
 const char *namer_symbol(const Namer *namer, uint64_t address, uint64_t *offset)
 {
     const DataSymbol *data = extents_find(namer->image->data, address);

@@ -21,7 +21,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Namer, namer_free)
 
 /* The first thing found wrong with the debug information so far, as a message; or NULL. */
 const char *namer_warning(const Namer *namer);
-bool namer_has_dwarf(const Namer *namer);
 
 /* Of the function whose first instruction is at `address`, or that holds it. NULL without DWARF. */
 const Signature *namer_signature(Namer *namer, uint64_t address);

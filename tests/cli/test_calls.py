@@ -67,6 +67,8 @@ class Stacks(CallsCase):
             self.assertEqual(callers(name), calls, name)
             self.assertEqual(rows[name]["retired"], exact[name], name)
         self.assertEqual(callers("handler")["fault"], 20)
+        self.assertEqual(callers("_start"), {"[thread start]": None})
+        self.assertEqual((rows["_start"]["calls"], rows["main"]["calls"]), (0, 2))  # it execs
 
         for name, below in [("tails", ["tail_first", "tail_middle", "tail_end", "after_tail"]),
                             ("tail_first", ["tail_middle", "tail_end"]),

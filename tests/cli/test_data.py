@@ -86,7 +86,7 @@ class Traps(Compilers):
         sites = [site for site in self.data("--by", "site")
                  if site["field"] and not site["field"].startswith("tally.")]
         places = self.command(harness.CROSS + "addr2line", "-e", program,
-                              *(site["address"] for site in sites)).stdout.splitlines()
+                              *(site["addr"] for site in sites)).stdout.splitlines()
         self.assertGreater(len(sites), 8)
         for site, place in zip(sites, places):
             line = int(re.search(r"traps.c:(\d+)", place)[1])
@@ -138,13 +138,13 @@ class Reports(DataCase):
         for site in self.sites("add"):
             if site["field"] == "vm.stack[]":
                 steps = [row["reasoning"] for row in self.tbstats_json(
-                    "data", "--why", f"truth:{site['address']}")]
+                    "data", "--why", f"truth:{site['addr']}")]
                 self.assertIn("DWARF puts vm in a register", steps[1])
                 self.assertIn("an index times 8", steps[2])
                 self.assertIn("offset 16 of struct vm", steps[-2])
                 self.assertEqual(steps[-1], "inferred: vm->stack[]")
-        offset = int(site["address"], 16) - harness.symbols(self.program)["add"]
-        self.assertIn(f"{site['address']} in add",
+        offset = int(site["addr"], 16) - harness.symbols(self.program)["add"]
+        self.assertIn(f"{site['addr']} in add",
                       self.tbstats("data", "--why", f"add+{offset}").stdout)
 
     def test_layout(self):
@@ -153,7 +153,8 @@ class Reports(DataCase):
         self.assertEqual(rows, [[0, 8, "key", *self.truth["entry.key"]], [8, 2, "meta.kind", 0, 30],
                                 [10, 2, "(hole)", None, None], [12, 4, "meta.hits", 30, 30],
                                 [16, 8, "next", *self.truth["entry.next"]]])
-        lines = {row["field"]: (row["line"], row["lines"]) for row in self.data("struct vm")}
+        lines = {row["field"]: (row["cache_line"], row["cache_lines"])
+                 for row in self.data("struct vm")}
         self.assertEqual([lines["sp"], lines["stack"], lines["depth"]], [(0, 1), (0, 9), (8, 1)])
 
     def test_formats(self):
@@ -186,7 +187,9 @@ class Reports(DataCase):
         for args, status, message in [
                 (["--by", "feild"], 2, "field"), (["-n", "x"], 2, "number of rows"),
                 (["--by", "type", "vm"], 2, "only one of"), (["nonesuch"], 1, "'nonesuch'"),
-                (["--why", "0x1"], 1, "no load or store ran at '0x1'")]:
+                (["--why", "0x1"], 1, "no code at '0x1'"),
+                (["--why", "add+1"], 1, "no instruction that ran starts at 'add+1'"),
+                (["--why", "_start"], 1, "no load or store ran at '_start'")]:
             self.assertIn(message, self.tbstats("data", *args, status=status).stderr)
         self.tbemu("-L", harness.SYSROOT, "-d", "tb-stats:jit", self.program)
         self.assertIn("execution counts", self.tbstats("data", status=1).stderr)

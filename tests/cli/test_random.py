@@ -87,6 +87,8 @@ class Random(harness.TestCase):
 
     def test_high_addresses(self):
         """Code that straddles 2 GiB or 4 GiB, where host code needs wider constants."""
+        if b"__asan_init" in harness.TBEMU.read_bytes():
+            self.skipTest("the address sanitizer leaves only 2 GiB")
         for seed in SEEDS:
             for address in [2**31 - 0x4000, 2**32 - 0x4000]:
                 self.agree(sequences.mixtures(seed, 50, instructions.FAULTING), seed,

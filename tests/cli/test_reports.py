@@ -183,6 +183,9 @@ class Jit(Shapes):
         self.record(self.program, "jit")
         for command in (["jit"], ["cfg", "main"], ["annotate", "main"], ["top", "--by", "line"]):
             self.assertIn("tbemu -d tb-stats", self.tbstats(*command, status=1).stderr)
+        for kind, flag in [("folded", "-calls"), ("bbv", "-bbv N"), ("perfetto", "-pt auto"),
+                           ("callgrind", "-d tb-stats")]:
+            self.assertIn("tbemu " + flag, self.tbstats("export", kind, "-o", "-", status=1).stderr)
         self.record(self.program, "exec")
         self.assertIn("no translation statistics", self.tbstats("jit", status=1).stderr)
 
@@ -210,6 +213,18 @@ class Graph(Shapes):
         self.assertEqual(edges, {edge for edge in every if set(edge[:2]) <= blocks})
         self.assertIn(POINTS - 2, [count for source, target, _, count in edges if source == target])
         self.assertEqual(len(self.draw(TOTAL, "--depth", 50, "-n", 12, "--brief")[0]), 12)
+
+    def test_json_and_csv_list_what_is_drawn(self):
+        blocks, edges = self.draw(TOTAL, "--depth", 4)
+        listed = self.tbstats_json("cfg", TOTAL, "--depth", 4)
+        self.assertEqual({row["block"] for row in listed["blocks"]}, blocks)
+        self.assertEqual({row["distance"] for row in listed["blocks"]}, set(range(5)))
+        rows = [tuple(row.values()) for row in listed["edges"]]
+        self.assertEqual({row for row in rows if None not in row}, edges)
+        self.assertIn((None, "return"), [row[1:3] for row in rows])
+        text = self.tbstats("cfg", TOTAL, "--depth", 4, "--format", "csv").stdout
+        self.assertEqual(text.splitlines()[1:],
+                         [",".join(str(cell or "") for cell in row) for row in rows])
 
 
 class OddNames(harness.TestCase):

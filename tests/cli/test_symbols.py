@@ -10,7 +10,9 @@ SOURCE = """
 __attribute__((noinline)) static int hidden(int x) { return printf("%d\\n", x) + 1; }
 __attribute__((noinline)) int __real_name(int x) { return hidden(x) + 1; }
 int alias(int) __attribute__((alias("__real_name")));
-int main(int argc, char **argv) { return alias(argc) < 0; }
+__attribute__((noipa)) int the_strong_name(int x) { return x + 2; }
+int weak(int) __attribute__((weak, alias("the_strong_name")));
+int main(int argc, char **argv) { return alias(weak(argc)) < 0; }
 """
 LIBC = harness.SYSROOT / "lib" / "libc.so.6"
 
@@ -37,7 +39,7 @@ class Symbols(harness.TestCase):
 
     def test_names_aliases_and_stubs(self):
         found = self.functions()
-        for name in ("main", "hidden", "alias", "_start"):
+        for name in ("main", "hidden", "alias", "the_strong_name", "_start"):
             self.assertEqual(found[name], self.addresses[name])
         self.assertNotIn("__real_name", found)
         stub = re.search(r"(\w+) <printf@plt>:", binutils("objdump", "-d", self.program))

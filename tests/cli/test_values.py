@@ -114,8 +114,8 @@ class Truth(ValuesCase):
         hits = harness.symbols(program)["entry"] + 8
         rows = self.rows("--variable", "hits")
         self.assertEqual({(row["data_addr"], row["size"]) for row in rows}, {(hex(hits), "4")})
-        self.assertEqual(len(self.rows("--address", hits + 3)), 3000)
-        self.assertEqual([row["value"] for row in self.rows("--address", hits + 4)], ["-3"])
+        self.assertEqual(len(self.rows("--address", hex(hits + 3))), 3000)
+        self.assertEqual([row["value"] for row in self.rows("--address", f"{hits + 4:x}")], ["-3"])
 
     def test_locals_widen_or_replace_accesses(self):
         for kinds, want in [("reads,writes", []), ("writes,locals", ["write kept 42"]),
@@ -236,10 +236,10 @@ class Reports(ValuesCase):
         every = self.tbstats_json("vars", "--stats")[-1]
         self.trace(CODE_KINDS + ",located", self.program)
         located = self.tbstats_json("vars", "--stats")[-1]
-        self.assertEqual((located["unlocated_sites"], located["unlocated_executions"]), (0, 0))
-        for name in ["sites", "executions"]:
-            self.assertAlmostEqual(every[f"unlocated_{name}"],
-                                   100 - 100 * located[name] / every[name], 1)
+        for name in ["site", "execution"]:
+            self.assertEqual(located[f"unlocated_{name}_share"], 0)
+            self.assertAlmostEqual(every[f"unlocated_{name}_share"],
+                                   100 - 100 * located[name + "s"] / every[name + "s"], 1)
 
     def test_a_ring_keeps_the_end(self):
         truth = self.trace("args,returns,reads,writes,only=t_*", "-pt", "soft,ring=64K,only=t_*",
@@ -271,6 +271,7 @@ class Reports(ValuesCase):
         self.assertIn("-vartrace", self.tbstats("vars", status=1).stderr)
         self.trace("args,only=f2", self.program)
         self.assertIn("-vartrace reads", self.tbstats("vars", "--kind", "reads", status=1).stderr)
-        self.assertIn("'args'", self.tbstats("vars", "--kind", "arg", status=2).stderr)
+        self.assertEqual(self.rows("--kind", "arg"), self.rows("--kind", "args"))
+        self.assertIn("'args'", self.tbstats("vars", "--kind", "argz", status=2).stderr)
         self.assertIn("--address", self.tbstats("vars", "--address", "x", status=2).stderr)
         self.assertIn("no value of 'c'", self.tbstats("vars", "--variable", "c").stdout)

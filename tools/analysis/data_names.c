@@ -1,9 +1,7 @@
 #include "tools/analysis/data_names.h"
 
-#include "emu/riscv/psabi.h"
+#include "tools/analysis/decoder.h"
 #include "tools/cli/command.h"
-
-static const Abi *const abis[] = {&riscv_abi};
 
 typedef struct {
     bool is_tried;
@@ -22,17 +20,13 @@ struct DataNames {
 
 DataNames *data_names_new(const Profile *profile, const StoreRun *run, GError **error)
 {
-    const Abi *abi = NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(abis); i++)
-        abi = g_str_equal(abis[i]->ir->name, run->arch) ? abis[i] : abi;
-    if (!abi) {
-        (void)fail(error, "this version cannot name the data of a %s program", run->arch);
+    const Decoder *decoder = decoder_find(run, error);
+    if (!decoder)
         return NULL;
-    }
     DataNames *names = g_new(DataNames, 1);
     *names = (DataNames){.profile = profile,
                          .run = run,
-                         .abi = abi,
+                         .abi = decoder->abi,
                          .modules = g_new0(Module, profile->module_count),
                          .ir = g_new(IrFunc, 1),
                          .owned = g_ptr_array_new_with_free_func(g_free)};

@@ -1,5 +1,6 @@
 #include "tools/analysis/decoder.h"
 
+#include "emu/riscv/psabi.h"
 #include "emu/riscv/riscv.h"
 
 static const char *riscv_opcode(const ProfileInsn *insn)
@@ -18,7 +19,7 @@ static bool riscv_target(const ProfileInsn *insn, uint64_t *address)
 }
 
 static const Decoder decoders[] = {
-    {"riscv64", riscv_disassemble, riscv_opcode, riscv_target},
+    {"riscv64", riscv_disassemble, riscv_opcode, riscv_target, &riscv_abi},
 };
 
 const Decoder *decoder_find(const StoreRun *run, GError **error)

@@ -1,7 +1,9 @@
-/* What tbstats knows of each guest processor: how to read its instructions. */
+/* What tbstats knows of each guest processor: how to read its instructions, and its calling
+ * convention. decoder.c is the only file in tools/ that names a guest. */
 #ifndef TOOLS_ANALYSIS_DECODER_H
 #define TOOLS_ANALYSIS_DECODER_H
 
+#include "naming/abi.h"
 #include "store/profile.h"
 
 enum { DECODER_TEXT = 80 }; /* room for any instruction */
@@ -13,6 +15,7 @@ typedef struct {
     const char *(*opcode)(const ProfileInsn *insn);
     /* Whether it is a direct jump, branch or call, and to where. */
     bool (*target)(const ProfileInsn *insn, uint64_t *address);
+    const Abi *abi;
 } Decoder;
 
 const Decoder *decoder_find(const StoreRun *run, GError **error);

@@ -2,8 +2,8 @@
 
 #include "debug/elf_file.h"
 #include "debug/symbols.h"
+#include "tools/cli/names.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
 
 struct Linkage {
@@ -163,7 +163,7 @@ bool linkage_choose_module(const Profile *profile, const char *pattern, int *mod
             *module = i;
             return true;
         }
-        if (modules[i].path && fnmatch(pattern, modules[i].name, 0) == 0)
+        if (modules[i].path && name_matches(pattern, modules[i].name))
             *(*module < 0 ? module : &other) = i;
     }
     return other < 0 || fail(error, "--module must name one module, and '%s' matches %s and %s",

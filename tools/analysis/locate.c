@@ -15,6 +15,7 @@ typedef struct {
     GPtrArray *starting;  /* blocks that start at an address sought */
     GPtrArray *holding;   /* others that hold one */
     GPtrArray *functions; /* that hold one */
+    uint64_t address;     /* the latest that a function held */
 } Search;
 
 char *locate_describe(const ProfileFunction *function, uint64_t address)
@@ -59,8 +60,10 @@ static void seek_address(Search *search, uint32_t module, uint64_t address)
 {
     const Profile *profile = search->profile;
     const ProfileFunction *function = locate_function_at(profile, module, address);
-    if (function)
+    if (function) {
         g_ptr_array_add(search->functions, (void *)function);
+        search->address = address;
+    }
     size_t first = profile_first_block(profile, module, address - MIN(address, IR_MAX_BLOCK_BYTES));
     size_t end = profile_first_block(profile, module, address + 1);
     for (size_t i = first; i < end; i++) {
@@ -89,7 +92,7 @@ static bool seek_function(Search *search, const char *name, uint64_t offset)
     return named;
 }
 
-static bool parse_address(const char *text, uint64_t *address)
+bool locate_parse_address(const char *text, uint64_t *address)
 {
     if (g_str_has_prefix(text, "sub_"))
         text += strlen("sub_");
@@ -108,7 +111,7 @@ static bool seek_place(Search *search, const char *text, GError **error)
     uint64_t number = 0;
     if (seek_function(search, text, 0))
         return true;
-    if (parse_address(text, &number)) {
+    if (locate_parse_address(text, &number)) {
         for (uint32_t module = 0; module < profile->module_count; module++)
             if (in_module(search, module))
                 seek_address(search, module, number);
@@ -217,32 +220,55 @@ static char *unwrap(const char *pasted)
     return text;
 }
 
-/* A ProfileFunction or a ProfileBlock. */
-static const void *locate(const Profile *profile, const char *pasted, bool function, GError **error)
+/* A ProfileFunction, for which `address` becomes the place in it; or with NULL a ProfileBlock. */
+static const void *locate(const Profile *profile, const char *pasted, uint64_t *address,
+                          GError **error)
 {
     g_autofree char *text = unwrap(pasted);
     if (g_str_has_prefix(text, "tb:")) {
         const ProfileBlock *block = block_with_id(profile, text + strlen("tb:"), error);
-        return block && function ? (const void *)profile_function_of(profile, block) : block;
+        if (!block || !address)
+            return block;
+        *address = block->address;
+        return profile_function_of(profile, block);
     }
     g_autoptr(GPtrArray) starting = g_ptr_array_new();
     g_autoptr(GPtrArray) holding = g_ptr_array_new();
     g_autoptr(GPtrArray) functions = g_ptr_array_new();
-    Search search = {profile, ANY_MODULE, starting, holding, functions};
+    Search search = {profile, ANY_MODULE, starting, holding, functions, 0};
     const char *place = take_module(&search, text, error);
     if (!place || !seek_place(&search, place, error))
         return NULL;
-    if (function)
-        return only_candidate(profile, text, functions, describe_function, error);
-    return only_candidate(profile, text, starting->len ? starting : holding, describe_block, error);
+    if (!address)
+        return only_candidate(profile, text, starting->len ? starting : holding, describe_block,
+                              error);
+    *address = search.address;
+    return only_candidate(profile, text, functions, describe_function, error);
 }
 
 const ProfileBlock *locate_block(const Profile *profile, const char *text, GError **error)
 {
-    return locate(profile, text, false, error);
+    return locate(profile, text, NULL, error);
 }
 
 const ProfileFunction *locate_function(const Profile *profile, const char *text, GError **error)
 {
-    return locate(profile, text, true, error);
+    return locate(profile, text, &(uint64_t){0}, error);
+}
+
+static void match_insn(const ProfileInsn *insn, void *context)
+{
+    ProfileInsn *sought = context;
+    if (insn->address == sought->address)
+        *sought = *insn;
+}
+
+bool locate_insn(const Profile *profile, const char *text, ProfileInsn *insn, GError **error)
+{
+    *insn = (ProfileInsn){0};
+    const ProfileFunction *function = locate(profile, text, &insn->address, error);
+    if (!function)
+        return false;
+    profile_visit_insns(profile, function, match_insn, insn);
+    return insn->size || fail(error, "no instruction that ran starts at '%s'", text);
 }

@@ -10,11 +10,21 @@
     "hex, as objdump shows it. It means the block that starts there, or else the one\n"  \
     "that holds it."
 
+#define LOCATE_FUNCTION_HELP                                                             \
+    "FUNCTION is [MODULE:]NAME, or any address or tb:ID within it. A C++ or Rust name\n" \
+    "may leave out its parameters, template arguments and outer scopes."
+
 /* Gives NULL and an error, which lists the candidates if there are several. */
 const ProfileBlock *locate_block(const Profile *profile, const char *text, GError **error);
 
 /* The same for the function that holds what the text names. */
 const ProfileFunction *locate_function(const Profile *profile, const char *text, GError **error);
+
+/* The same for the instruction that starts at the place. */
+bool locate_insn(const Profile *profile, const char *text, ProfileInsn *insn, GError **error);
+
+/* In hex, with or without 0x. */
+bool locate_parse_address(const char *text, uint64_t *address);
 
 /* The function that holds an address, if any of it ran; else NULL. */
 const ProfileFunction *locate_function_at(const Profile *profile, uint32_t module,

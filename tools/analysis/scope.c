@@ -4,16 +4,9 @@
 #include "tools/cli/names.h"
 #include "tools/cli/suggest.h"
 
-#include <fnmatch.h>
 #include <math.h>
 
 ScopeOptions scope_options;
-
-/* A name that holds * or [ can also be given as it is. NULL matches all. */
-static bool matches(const char *pattern, const char *name)
-{
-    return !pattern || g_str_equal(pattern, name) || fnmatch(pattern, name, 0) == 0;
-}
 
 static bool no_such(const Profile *profile, const char *what, const Suggestion *suggestion,
                     GError **error)
@@ -55,9 +48,9 @@ static bool choose_functions(Scope *scope, GError **error)
     bool any = false;
     scope->functions = g_new(bool, profile->function_count);
     for (size_t i = 0; i < profile->function_count; i++) {
-        bool in_module = matches(module, profile->modules[profile->functions[i].module].name);
-        bool named = matches(function, profile->functions[i].name) ||
-                     matches(function, profile->functions[i].symbol) ||
+        bool in_module = name_matches(module, profile->modules[profile->functions[i].module].name);
+        bool named = name_matches(function, profile->functions[i].name) ||
+                     name_matches(function, profile->functions[i].symbol) ||
                      name_abbreviates(function, profile->functions[i].name);
         any_module |= in_module;
         any_name |= named;
@@ -80,7 +73,7 @@ static bool process_matches(const ProfileProcess *process, const char *wanted)
     if (parse_number(wanted, 0, UINT32_MAX, &number, NULL))
         return process->id == number;
     g_autofree char *file = g_path_get_basename(process->program);
-    return matches(wanted, file) || matches(wanted, process->program);
+    return name_matches(wanted, file) || name_matches(wanted, process->program);
 }
 
 static bool choose_threads(Scope *scope, Store *store, GError **error)

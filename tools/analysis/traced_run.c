@@ -35,11 +35,11 @@ static void show_progress(void *progress, uint64_t fetched)
     progress_update(progress, fetched);
 }
 
-void traced_run_watch(TracedRun *run, const char *what)
+void pt_watch_trace(StoreTrace *trace, Progress *progress, const char *what)
 {
-    run->progress = progress_start(what, run->trace->size);
-    run->trace->watch = show_progress;
-    run->trace->watcher = &run->progress;
+    *progress = progress_start(what, trace->size);
+    trace->watch = show_progress;
+    trace->watcher = progress;
 }
 
 void traced_run_clear(TracedRun *run)

@@ -17,10 +17,11 @@ typedef struct {
 bool pt_open_run(Invocation *call, GError **error);
 /* The same, and it must have a trace. */
 bool traced_run_open(TracedRun *run, Invocation *call, GError **error);
-/* Shows a progress bar as the trace is read, until progress_end. */
-void traced_run_watch(TracedRun *run, const char *what);
 void traced_run_clear(TracedRun *run);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TracedRun, traced_run_clear)
+
+/* Shows a progress bar as the trace is read, until progress_end. */
+void pt_watch_trace(StoreTrace *trace, Progress *progress, const char *what);
 
 /* FUNCTION[+OFFSET]. The caller frees it. */
 char *pt_block_name(const Profile *profile, uint32_t block);
@@ -36,7 +37,7 @@ typedef struct {
 
 /* clang-format off */
 #define PT_TID_OPTION(choice) \
-    {"tid", 0, 0, G_OPTION_ARG_FILENAME, &(choice).tid, "only this thread", "TID"}
+    {"tid", 0, 0, G_OPTION_ARG_FILENAME, &(choice).tid, "only the thread with this Linux id", "TID"}
 #define PT_WINDOW_OPTIONS(choice)                                                              \
     {"from", 0, 0, G_OPTION_ARG_FILENAME, &(choice).from, "start at this time", "TIME"},       \
     {"to", 0, 0, G_OPTION_ARG_FILENAME, &(choice).to, "stop after this time", "TIME"}

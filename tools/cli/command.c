@@ -115,8 +115,9 @@ int command_sort_key(const char *what, const char *word, const char *const *keys
 {
     g_autofree const char **choices = g_new0(const char *, count + 1);
     word = g_str_equal(word, "h/g") ? "hg" : word;
+    g_autofree char *weighted = g_strconcat("weighted_", word, NULL);
     for (size_t i = 0, offered = 0; i < count; i++) {
-        if (g_strcmp0(keys[i], word) == 0)
+        if (g_strcmp0(keys[i], word) == 0 || g_strcmp0(keys[i], weighted) == 0)
             return (int)i;
         if (keys[i])
             choices[offered++] = keys[i];

@@ -55,7 +55,8 @@ bool command_lacks(const Invocation *call, const char *what, const char *flag, G
  * `what`, as in "sort key", and suggests the nearest choice or lists them all. */
 int command_choose(const char *what, const char *word, const char *const *choices, GError **error);
 
-/* The same for --sort on rows of `what`, among `count` keys of which some may be NULL. */
+/* The same for --sort on rows of `what`, among `count` keys of which some may be NULL. A word
+ * also stands for a key that has "weighted_" before it. */
 int command_sort_key(const char *what, const char *word, const char *const *keys, size_t count,
                      GError **error);
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 /* The length of the text at `at` whose brackets are no pair, as in `operator<<`; or 0. */
@@ -79,6 +80,11 @@ bool name_abbreviates(const char *typed, const char *name)
         return false;
     g_autofree char *bare = name_bare(name);
     return ends_in_scopes(bare, typed) || (strchr(typed, '(') && ends_in_scopes(name, typed));
+}
+
+bool name_matches(const char *glob, const char *name)
+{
+    return !glob || (name && (g_str_equal(glob, name) || fnmatch(glob, name, 0) == 0));
 }
 
 /* Ever shorter forms, by `step` from 0; NULL after the last. */

@@ -277,12 +277,12 @@ const Command annotate_command = {
     .name = "annotate",
     .arguments = "FUNCTION",
     .summary = "put counts and time beside a function's source and instructions",
-    .help = "FUNCTION is [MODULE:]NAME, or any address or tb:ID within it. A C++ or Rust\n"
-            "name may leave out its parameters, template arguments and outer scopes.\n\n"
-            "share is of the function's instructions, and time of the run's CPU time. A\n"
-            "line's executions are those of its most-executed instruction. Its figures include\n"
-            "the code that was inlined there, which is listed under it if it is over 1% of\n"
-            "the function.",
+    .help = LOCATE_FUNCTION_HELP
+    "\n\n"
+    "share is of the function's instructions, and time of the run's CPU time. A\n"
+    "line's executions are those of its most-executed instruction. Its figures include\n"
+    "the code that was inlined there, which is listed under it if it is over 1% of\n"
+    "the function.",
     .examples = "  tbstats annotate main\n"
                 "  tbstats annotate Parser::next --lines --depth 1\n"
                 "  tbstats annotate libc.so.6:malloc --code --vars",

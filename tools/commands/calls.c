@@ -23,6 +23,15 @@ typedef struct {
     CallTotal total;
 } Row;
 
+/* A thread's start enters a function, but is no call. Its arcs come last. */
+static CallTotal total_of(const CallTree *tree, uint32_t function)
+{
+    CallTotal total = tree->functions[function];
+    for (size_t i = tree->arc_count; i-- > 0 && tree->arcs[i].caller == CALL_NONE;)
+        total.calls -= tree->arcs[i].callee == function ? tree->arcs[i].calls : 0;
+    return total;
+}
+
 static uint64_t sort_value(const Calls *calls, const CallTotal *total)
 {
     if (calls->key == BY_CALLS)
@@ -57,7 +66,7 @@ static void add_row(const Calls *calls, Table *table, const Row *row, bool whole
         table_address(table, function->address);
         table_text(table, function->name);
     }
-    table_count(table, row->total.calls);
+    table_count_if(table, row->function != CALL_NONE, row->total.calls);
     table_count(table, row->total.inclusive);
     table_percent(table, (double)row->total.inclusive, run);
     table_count_if(table, whole, row->total.retired);
@@ -71,7 +80,7 @@ static size_t add_rows(const Calls *calls, Table *table, const char *relation, c
     for (size_t i = 0; i < rows->len; i++)
         order[i] = (SortKey){~sort_value(calls, &g_array_index(rows, Row, i).total), i};
     sort_keys(order, rows->len);
-    size_t shown = calls->limit ? MIN(calls->limit, rows->len) : rows->len;
+    size_t shown = MIN(calls->limit, rows->len);
     for (size_t i = 0; i < shown; i++) {
         if (relation)
             table_text(table, relation);
@@ -85,7 +94,7 @@ static void print_ranking(const Calls *calls, Format format)
     const Profile *profile = calls->scope->profile;
     g_autoptr(GArray) rows = g_array_new(false, false, sizeof(Row));
     for (uint32_t i = 0; i < profile->function_count; i++) {
-        Row row = {i, calls->tree->functions[i]};
+        Row row = {i, total_of(calls->tree, i)};
         if (calls->scope->functions[i] && (row.total.calls || row.total.inclusive))
             g_array_append_val(rows, row);
     }
@@ -120,7 +129,7 @@ static void print_function(const Calls *calls, uint32_t function, Format format)
     g_autoptr(Table) table = new_table(calls, "relation");
     add_neighbours(calls, table, function, true);
     table_text(table, "self");
-    add_row(calls, table, &(Row){function, calls->tree->functions[function]}, true);
+    add_row(calls, table, &(Row){function, total_of(calls->tree, function)}, true);
     add_neighbours(calls, table, function, false);
     table_print(table, format);
 }
@@ -142,16 +151,17 @@ static bool run_calls(Invocation *call, GError **error)
     if (!call->run->config.calls)
         return command_lacks(call, "call stacks", "-calls", error);
     g_autoptr(Scope) scope = scope_load(call, error);
-    const ProfileBlock *block = NULL;
-    if (!scope || (call->arg_count && !(block = locate_block(scope->profile, *call->args, error))))
+    const ProfileFunction *function = NULL;
+    if (!scope ||
+        (call->arg_count && !(function = locate_function(scope->profile, *call->args, error))))
         return false;
     g_autoptr(CallTree) tree = call_tree_load(call->store, scope->profile, scope->threads, error);
     if (!tree)
         return false;
     calls.scope = scope;
     calls.tree = tree;
-    if (block)
-        print_function(&calls, block->function, call->format);
+    if (function)
+        print_function(&calls, function - scope->profile->functions, call->format);
     else
         print_ranking(&calls, call->format);
     return true;
@@ -164,8 +174,7 @@ const Command calls_command = {
     .help = "Needs a run of tbemu -calls. inclusive is the instructions retired while the\n"
             "function was on the stack, and retired those of the function itself. For a caller\n"
             "or a callee, inclusive leaves out calls to a function that was already on the stack.\n"
-            "Tail calls and signal handlers count as calls.\n\n"
-            "FUNCTION is [MODULE:]NAME, or [MODULE:]ADDRESS for the function that holds it.",
+            "Tail calls and signal handlers count as calls.\n\n" LOCATE_FUNCTION_HELP,
     .examples = "  tbemu -calls ./program && tbstats calls\n"
                 "  tbstats calls malloc --sort calls\n"
                 "  tbstats calls --thread 2 --module 'lib*' --format csv -n 0",

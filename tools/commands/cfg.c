@@ -2,10 +2,10 @@
 #include "base/parse.h"
 #include "base/text.h"
 #include "tools/analysis/decoder.h"
+#include "tools/analysis/edges.h"
 #include "tools/analysis/locate.h"
 #include "tools/cli/command.h"
 #include "tools/cli/names.h"
-#include "tools/cli/progress.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -21,13 +21,12 @@ static gboolean brief_option;
 
 typedef struct {
     uint32_t source, target;
-    const char *kind; /* interned */
+    const char *kind;
     uint64_t count;
-} Edge;
+} Arrow;
 
 typedef struct {
     unsigned ring;   /* its distance from the centre plus one, or 0 if it is not drawn */
-    bool calls;      /* it ends in a call */
     uint64_t traced; /* departures whose target is known */
     unsigned unseen; /* edges to or from blocks that are not drawn */
 } Node;
@@ -52,39 +51,36 @@ static void add_resumption(Graph *graph, uint32_t source)
     size_t end = profile_first_block(profile, module, after + 1);
     for (size_t i = profile_first_block(profile, module, after); i < end; i++) {
         uint64_t most = MIN(block->executions, profile->blocks[i].executions);
-        g_array_append_vals(graph->edges, &(Edge){source, i, g_intern_string(RESUMES), most}, 1);
+        g_array_append_vals(graph->edges, &(Arrow){source, i, RESUMES, most}, 1);
     }
 }
 
 static int most_taken_first(const void *left, const void *right)
 {
-    const Edge *a = left;
-    const Edge *b = right;
+    const Arrow *a = left;
+    const Arrow *b = right;
     return (a->count < b->count) - (a->count > b->count);
 }
 
 static bool load_edges(Graph *graph, Store *store, GError **error)
 {
     const Profile *profile = graph->profile;
-    g_auto(Progress) progress = progress_start("reading edges", 0);
-    progress_watch(&progress, store_connection(store));
-    g_autoptr(sqlite3_stmt) row = store_query(
-        store, "SELECT source, target, kind, count FROM edges WHERE run = %d", profile->run);
-    while (store_step(store, row)) {
-        Edge edge = {sqlite3_column_int64(row, 0) - 1, sqlite3_column_int64(row, 1) - 1,
-                     g_intern_string(store_text(row, 2)), sqlite3_column_int64(row, 3)};
-        if (edge.source >= profile->block_count || edge.target >= profile->block_count ||
-            !edge.kind)
-            continue;
-        graph->nodes[edge.source].calls |= g_str_equal(edge.kind, "call");
-        graph->nodes[edge.source].traced += edge.count;
-        g_array_append_val(graph->edges, edge);
+    g_autoptr(GArray) edges = edges_load(store, profile, error);
+    if (!edges)
+        return false;
+    for (unsigned i = 0; i < edges->len; i++) {
+        const Edge *edge = &g_array_index(edges, Edge, i);
+        Arrow arrow = {edge->source - profile->blocks, edge->target - profile->blocks,
+                       edge_kind_name(edge->kind), edge->count};
+        graph->nodes[arrow.source].traced += arrow.count;
+        g_array_append_val(graph->edges, arrow);
     }
+    g_autofree bool *calls = edges_calling_blocks(profile, edges);
     for (uint32_t i = 0; i < profile->block_count; i++)
-        if (graph->nodes[i].calls || profile->blocks[i].indirect == REC_EDGE_INDIRECT_CALL)
+        if (calls[i])
             add_resumption(graph, i);
     g_array_sort(graph->edges, most_taken_first);
-    return store_ok(store, error);
+    return true;
 }
 
 /* Draws the neighbours of a ring, while there is room. Returns how many. */
@@ -92,7 +88,7 @@ static uint64_t add_ring(Graph *graph, unsigned ring, uint64_t room)
 {
     uint64_t added = 0;
     for (unsigned i = 0; i < graph->edges->len; i++) {
-        const Edge *edge = &g_array_index(graph->edges, Edge, i);
+        const Arrow *edge = &g_array_index(graph->edges, Arrow, i);
         Node *source = &graph->nodes[edge->source];
         Node *target = &graph->nodes[edge->target];
         Node *next = source->ring == ring ? target : target->ring == ring ? source : NULL;
@@ -115,7 +111,7 @@ static void choose_blocks(Graph *graph, uint32_t centre, uint64_t depth, uint64_
         added = add_ring(graph, ring, room);
     }
     for (unsigned i = 0; i < graph->edges->len; i++) {
-        const Edge *edge = &g_array_index(graph->edges, Edge, i);
+        const Arrow *edge = &g_array_index(graph->edges, Arrow, i);
         Node *source = &graph->nodes[edge->source];
         Node *target = &graph->nodes[edge->target];
         source->unseen += !target->ring;
@@ -126,6 +122,68 @@ static void choose_blocks(Graph *graph, uint32_t centre, uint64_t depth, uint64_
     for (size_t i = 0; i < graph->profile->block_count; i++)
         if (graph->nodes[i].ring)
             graph->most_retired = MAX(graph->most_retired, graph->profile->blocks[i].retired);
+}
+
+static bool is_chosen(const Graph *graph, const Arrow *edge)
+{
+    return graph->nodes[edge->source].ring && graph->nodes[edge->target].ring;
+}
+
+/* Whether a chosen block has an indirect exit whose targets were not recorded. */
+static bool has_unknown_exit(const Graph *graph, uint32_t index)
+{
+    const ProfileBlock *block = &graph->profile->blocks[index];
+    const Node *node = &graph->nodes[index];
+    return node->ring && block->indirect && !node->traced && block->executions;
+}
+
+/* --- Listing them, for CSV and JSON --- */
+
+static Table *list_blocks(const Graph *graph, Format format)
+{
+    const Profile *profile = graph->profile;
+    Table *table = table_new(TABLE_ROWS, "blocks", NULL,
+                             "block module addr function distance executions retired");
+    for (uint32_t i = 0; i < profile->block_count; i++) {
+        if (!graph->nodes[i].ring)
+            continue;
+        locate_block_cells(table, profile, i, format);
+        table_id(table, graph->nodes[i].ring - 1);
+        table_count(table, profile->blocks[i].executions);
+        table_count(table, profile->blocks[i].retired);
+    }
+    return table;
+}
+
+static Table *list_edges(const Graph *graph)
+{
+    const Profile *profile = graph->profile;
+    Table *table = table_new(TABLE_ROWS, "edges", NULL, "source target kind count");
+    for (unsigned i = 0; i < graph->edges->len; i++) {
+        const Arrow *edge = &g_array_index(graph->edges, Arrow, i);
+        if (!is_chosen(graph, edge))
+            continue;
+        table_id(table, edge->source + 1);
+        table_id(table, edge->target + 1);
+        table_text(table, edge->kind);
+        table_count_if(table, !g_str_equal(edge->kind, RESUMES), edge->count);
+    }
+    for (uint32_t i = 0; i < profile->block_count; i++) {
+        if (!has_unknown_exit(graph, i))
+            continue;
+        table_id(table, i + 1);
+        table_null(table);
+        table_text(table, edge_kind_name(profile->blocks[i].indirect));
+        table_count(table, edge_origin(profile, &profile->blocks[i]).executions);
+    }
+    return table;
+}
+
+static void print_tables(const Graph *graph, Format format)
+{
+    g_autoptr(Table) blocks = list_blocks(graph, format);
+    g_autoptr(Table) edges = list_edges(graph);
+    table_print_all((Table *[]){blocks, edges}, 2, edges, format);
 }
 
 /* --- Drawing them --- */
@@ -200,7 +258,7 @@ static void print_nodes(const Graph *graph)
     puts("  }");
 }
 
-static void print_edge(const Graph *graph, const Edge *edge)
+static void print_edge(const Graph *graph, const Arrow *edge)
 {
     printf("  tb%u -> tb%u [label=\" %s", edge->source + 1, edge->target + 1, edge->kind);
     if (g_str_equal(edge->kind, RESUMES))
@@ -210,20 +268,15 @@ static void print_edge(const Graph *graph, const Edge *edge)
                1 + 3 * sqrt((double)edge->count / (double)MAX(graph->most_taken, 1)));
 }
 
-/* Returns whether the block has an indirect exit whose targets were not recorded. */
 static bool print_unknown_exit(const Graph *graph, uint32_t index)
 {
     const ProfileBlock *block = &graph->profile->blocks[index];
-    if (!block->indirect || graph->nodes[index].traced || !block->executions)
+    if (!has_unknown_exit(graph, index))
         return false;
-    ProfileInsn insns[IR_MAX_INSNS];
-    profile_block_insns(graph->profile, block, insns);
-    const char *kind = block->indirect == REC_EDGE_RETURN          ? "return"
-                       : block->indirect == REC_EDGE_INDIRECT_CALL ? "indirect-call"
-                                                                   : "indirect-jump";
     printf("  out%u [label=\"?\", shape=circle, style=dotted];\n", index + 1);
-    printf("  tb%u -> out%u [label=\" %s\\n %s\", style=dotted];\n", index + 1, index + 1, kind,
-           text_count(insns[block->guest_insns - 1].executions).text);
+    printf("  tb%u -> out%u [label=\" %s\\n %s\", style=dotted];\n", index + 1, index + 1,
+           edge_kind_name(block->indirect),
+           text_count(edge_origin(graph->profile, block).executions).text);
     return true;
 }
 
@@ -235,13 +288,13 @@ static void print_graph(const Graph *graph)
          "  edge [fontname=monospace, fontsize=9, color=gray30];");
     print_nodes(graph);
     for (unsigned i = 0; i < graph->edges->len; i++) {
-        const Edge *edge = &g_array_index(graph->edges, Edge, i);
-        if (graph->nodes[edge->source].ring && graph->nodes[edge->target].ring)
+        const Arrow *edge = &g_array_index(graph->edges, Arrow, i);
+        if (is_chosen(graph, edge))
             print_edge(graph, edge);
     }
     bool unknown = false;
     for (uint32_t i = 0; i < graph->profile->block_count; i++)
-        unknown |= graph->nodes[i].ring && print_unknown_exit(graph, i);
+        unknown |= print_unknown_exit(graph, i);
     if (unknown)
         puts("  label=\"? is a target that tbemu -calls records\";");
     puts("}");
@@ -263,13 +316,16 @@ static bool run_cfg(Invocation *call, GError **error)
     const ProfileBlock *centre = profile ? locate_block(profile, call->args[0], error) : NULL;
     if (!centre)
         return false;
-    g_autoptr(GArray) edges = g_array_new(false, false, sizeof(Edge));
+    g_autoptr(GArray) edges = g_array_new(false, false, sizeof(Arrow));
     g_autofree Node *nodes = g_new0(Node, profile->block_count);
     Graph graph = {.profile = profile, .decoder = decoder, .edges = edges, .nodes = nodes};
     if (!load_edges(&graph, call->store, error))
         return false;
     choose_blocks(&graph, centre - profile->blocks, depth, room);
-    print_graph(&graph);
+    if (call->format == FORMAT_TABLE)
+        print_graph(&graph);
+    else
+        print_tables(&graph, call->format);
     if (graph.full)
         command_warn("only the %" PRIu64 " nearest and hottest blocks are drawn; -n draws more",
                      room);
@@ -283,10 +339,11 @@ const Command cfg_command = {
     .help = LOCATE_BLOCK_HELP
     "\n\n"
     "A block that retired more instructions is darker. A dashed edge leads from a\n"
-    "call to the block that it returns to.",
+    "call to the block that it returns to. JSON lists the blocks and the edges, and\n"
+    "CSV the edges.",
     .examples = "  tbstats cfg main | dot -Tsvg >main.svg\n"
                 "  tbstats cfg tb:412 --depth 5 --brief | dot -Tpng >loop.png",
-    .takes = TAKES_STORE | TAKES_RUN,
+    .takes = TAKES_ALL,
     .min_args = 1,
     .max_args = 1,
     .options =

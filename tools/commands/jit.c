@@ -17,28 +17,29 @@ typedef enum { COUNT, SIGNED, RATIO, SHARE } Kind;
 /* The figures, in the order of their columns. Each is `part`, or `part` over `whole`. */
 /* clang-format off */
 #define FIGURES(X)                                                                                 \
-    /* name          of      kind    part                whole */                                  \
-    X(executions,    ALL,    COUNT,  row->executions,    1)                                        \
-    X(cost,          ALL,    COUNT,  row->cost,          1)                                        \
-    X(share,         ALL,    SHARE,  row->cost,          jit->cost)                                \
-    X(excess,        B | O,  SIGNED, excess(jit, row),   1)                                        \
-    X(hg,            B,      RATIO,  row->cost,          row->guest_insns)                         \
-    X(bytes_each,    ALL,    RATIO,  row->cost,          row->executions)                          \
-    X(insns_each,    ALL,    RATIO,  row->host_insns,    row->executions)                          \
-    X(ops_each,      B | O,  RATIO,  row->ops_opt,       row->guest_insns ? row->executions : 0)   \
-    X(exit_share,    B,      SHARE,  row->exit_cost,     row->cost)                                \
-    X(time,          B,      SHARE,  SAMPLES,            jit->scope->run_samples)                  \
-    X(host_insns,    ALL,    COUNT,  row->host_insns,    1)                                        \
-    X(spills,        B,      COUNT,  row->spills,        1)                                        \
-    X(syncs,         B,      COUNT,  row->syncs,         1)                                        \
-    X(fills,         B,      COUNT,  row->fills,         1)                                        \
-    X(helper_calls,  B,      COUNT,  row->helper_calls,  1)
+    /* name                  of     kind    part              whole */                             \
+    X(executions,            ALL,   COUNT,  row->executions,  1)                                   \
+    X(cost,                  ALL,   COUNT,  row->cost,        1)                                   \
+    X(share,                 ALL,   SHARE,  row->cost,        jit->cost)                           \
+    X(excess,                B | O, SIGNED, excess(jit, row), 1)                                   \
+    X(hg,                    B,     RATIO,  row->cost,        row->guest_insns)                    \
+    X(bytes_each,            ALL,   RATIO,  row->cost,        row->executions)                     \
+    X(insns_each,            ALL,   RATIO,  row->host_insns,  row->executions)                     \
+    X(ops_each,              B | O, RATIO,  row->ops_opt,     row->guest_insns ? row->executions : 0)\
+    X(exit_share,            B,     SHARE,  row->exit_cost,   row->cost)                           \
+    X(time,                  B,     SHARE,  SAMPLES,          jit->scope->run_samples)             \
+    X(weighted_host_insns,   ALL,   COUNT,  row->host_insns,  1)                                   \
+    X(weighted_spills,       B,     COUNT,  row->spills,      1)                                   \
+    X(weighted_syncs,        B,     COUNT,  row->syncs,       1)                                   \
+    X(weighted_fills,        B,     COUNT,  row->fills,       1)                                   \
+    X(weighted_helper_calls, B,     COUNT,  row->helper_calls,1)
 /* clang-format on */
 #define SAMPLES jit->scope->profile->blocks[row->block].samples
 
-#define HIDDEN "host_insns"
-#define OPTIONAL                                                                  \
-    "addr helper_calls ops_each bytes_each spills syncs fills insns_each excess " \
+#define HIDDEN "weighted_host_insns"
+#define OPTIONAL                                                                         \
+    "addr weighted_helper_calls weighted_spills weighted_syncs weighted_fills ops_each " \
+    "bytes_each insns_each excess "                                                      \
     "exit_share executions module time cost"
 
 #define X(name, ...) FIGURE_##name,
@@ -223,7 +224,7 @@ static Table *make_table(Report jit, const Invocation *call, Format format, GErr
 Table *jit_table(const Invocation *call, const Scope *scope, const char *by, uint64_t rows,
                  GError **error)
 {
-    Report jit = {.limit = rows ? rows : UINT64_MAX, .scope = scope};
+    Report jit = {.limit = rows, .scope = scope};
     return choose_culprit(&jit, by, error) ? make_table(jit, call, FORMAT_TABLE, error) : NULL;
 }
 
@@ -245,8 +246,8 @@ const Command jit_command = {
             "is the cost beyond that of as many instructions of the average h/g. Code that\n"
             "enters or leaves a block has rows of its own, such as [exit branch], apart from\n"
             "the instruction that it follows. worst_block is where a row costs most.\n\n"
-            "A sort key is the name of any figure's column in --format csv. host_insns,\n"
-            "spills, syncs, fills and helper_calls are weighted by executions too.",
+            "A sort key is the name of any figure's column in --format csv. A weighted_\n"
+            "figure is a size times executions, and as a key may go without that word.",
     .examples = "  tbstats jit\n"
                 "  tbstats jit --by opcode --sort excess\n"
                 "  tbstats jit --by op --function 'luaV_*'\n"

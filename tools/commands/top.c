@@ -324,8 +324,7 @@ Table *top_table(const Invocation *call, const Scope *scope, const char *by, uin
                  GError **error)
 {
     int grouping = command_choose("grouping", by, groupings, error);
-    Top top = {
-        .by = grouping, .key = FIGURE_retired, .limit = rows ? rows : UINT64_MAX, .scope = scope};
+    Top top = {.by = grouping, .key = FIGURE_retired, .limit = rows, .scope = scope};
     if (grouping < 0 || !check_recorded(&top, call, error))
         return NULL;
     return make_table(top, call->run, FORMAT_TABLE, error);

@@ -3,10 +3,10 @@
 
 #include "base/text.h"
 #include "base/version.h"
-#include "tools/analysis/data_report.h"
 #include "tools/analysis/locate.h"
 #include "tools/analysis/traced_run.h"
 #include "tools/cli/cell.h"
+#include "tools/commands/data/tables.h"
 #include "tools/commands/pt/tables.h"
 #include "tools/commands/tables.h"
 

@@ -1,5 +1,5 @@
 /* A struct drawn field by field, with its holes and cache lines. */
-#include "tools/analysis/data_report.h"
+#include "tools/commands/data/tables.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -131,14 +131,18 @@ static Table *draw(const DataReport *report, const Subject *subject, const GArra
         g_strdup_printf("Layout of %s in %s: %" PRIu64 " bytes, %" PRIu64 " cache line%s",
                         type->record, module, type->size, cache_lines, cache_lines == 1 ? "" : "s");
     Table *table =
-        table_new(TABLE_ROWS, "layout", title, "line lines offset size field type reads writes");
+        table_new(TABLE_ROWS, "layout", title,
+                  "module struct cache_line cache_lines offset size field type reads writes");
+    table_hide(table, "module struct");
     if (with_bars)
         table_column(table, "heat");
-    table_optional(table, with_bars ? "lines heat type" : "lines type");
+    table_optional(table, "cache_lines heat type");
     uint64_t most = 1;
     for (const Line *line = (Line *)lines->data; line < (Line *)lines->data + lines->len; line++)
         most = line->name ? MAX(most, line->reads + line->writes) : most;
     for (const Line *line = (Line *)lines->data; line < (Line *)lines->data + lines->len; line++) {
+        table_text(table, module);
+        table_text(table, type->record);
         add_row(report, table, line);
         uint64_t accesses = line->name ? line->reads + line->writes : 0;
         int width = accesses ? 1 + (int)((double)accesses / (double)most * (BAR_WIDTH - 1)) : 0;

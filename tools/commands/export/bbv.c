@@ -23,8 +23,6 @@ static void put_interval(const Interval *interval, void *context)
 bool export_bbv(const Export *export, GError **error)
 {
     const Invocation *call = export->call;
-    if (!call->run->config.bbv)
-        return command_lacks(call, "basic-block vectors", "-bbv N", error);
     Vectors vectors = {export->out, 0};
     if (!intervals_visit(call->store, export->profile, export->scope->threads, put_interval,
                          &vectors, error))

@@ -1,6 +1,7 @@
 /* BOLT's .fdata: a line for each transfer from one instruction to another, with its count. */
 #include "base/text.h"
 #include "tools/analysis/decoder.h"
+#include "tools/analysis/edges.h"
 #include "tools/analysis/linkage.h"
 #include "tools/cli/progress.h"
 #include "tools/commands/export/export.h"
@@ -62,12 +63,13 @@ static void add_step(Bolt *bolt, const ProfileInsn *from, uint64_t count)
 static void add_edges(Bolt *bolt, const GArray *edges)
 {
     for (unsigned i = 0; i < edges->len; i++) {
-        const ExportEdge *edge = &g_array_index(edges, ExportEdge, i);
-        Transfer transfer = {edge->from.address, edge->target->address, edge->count,
-                             edge->from.function, edge->target->function};
+        const Edge *edge = &g_array_index(edges, Edge, i);
+        ProfileInsn from = edge_origin(bolt->export->profile, edge->source);
+        Transfer transfer = {from.address, edge->target->address, edge->count, from.function,
+                             edge->target->function};
         uint64_t taken;
-        if (edge->kind == REC_EDGE_FALLTHROUGH && !bolt->decoder->target(&edge->from, &taken))
-            add_step(bolt, &edge->from, edge->count);
+        if (edge->kind == REC_EDGE_FALLTHROUGH && !bolt->decoder->target(&from, &taken))
+            add_step(bolt, &from, edge->count);
         else if (edge->kind != REC_EDGE_RETURN &&
                  (in_module(bolt, transfer.from_function) || in_module(bolt, transfer.to_function)))
             g_array_append_val(bolt->transfers, transfer);
@@ -171,11 +173,12 @@ bool export_bolt(const Export *export, GError **error)
     g_autoptr(Linkage) linkage =
         linkage_open_module(&profile->modules[module], export->call->run->sysroot, error);
     const Decoder *decoder = linkage ? decoder_find(export->call->run, error) : NULL;
-    g_autoptr(GArray) edges = decoder ? export_edges(export, error) : NULL;
+    g_autoptr(GArray) edges =
+        decoder ? edges_load(export->call->store, export->profile, error) : NULL;
     if (!edges)
         return false;
     g_autoptr(GArray) transfers = g_array_new(false, false, sizeof(Transfer));
-    g_autofree bool *calls = export_calling_blocks(profile, edges);
+    g_autofree bool *calls = edges_calling_blocks(profile, edges);
     g_autoptr(GHashTable) labels = g_hash_table_new(NULL, NULL);
     Bolt bolt = {export, module, linkage, decoder, labels, transfers};
     g_auto(Progress) progress = progress_start("reading functions", profile->function_count);

@@ -1,6 +1,7 @@
 /* The Callgrind format, with a cost line for each instruction. */
 #include "base/version.h"
 #include "store/calls.h"
+#include "tools/analysis/edges.h"
 #include "tools/analysis/sources.h"
 #include "tools/cli/progress.h"
 #include "tools/commands/export/export.h"
@@ -16,7 +17,7 @@ typedef struct {
     Sources *sources;
     GHashTable *numbers[NAME_KINDS]; /* of the names that have been written */
     const CallTree *tree;            /* or NULL */
-    GHashTable *sites;               /* from site_key to the ExportEdge that is taken most */
+    GHashTable *sites;               /* from site_key to the Edge that is taken most */
     /* The function in hand: */
     uint32_t module;
     const char *file;
@@ -111,12 +112,12 @@ static void *site_key(uint32_t caller, uint32_t callee)
 static void find_sites(Writer *writer, GArray *edges)
 {
     for (unsigned i = 0; i < edges->len; i++) {
-        ExportEdge *edge = &g_array_index(edges, ExportEdge, i);
-        void *key = site_key(edge->from.function, edge->target->function);
-        const ExportEdge *best = g_hash_table_lookup(writer->sites, key);
-        bool enters =
-            edge->kind == REC_EDGE_CALL || edge->kind == REC_EDGE_INDIRECT_CALL ||
-            (edge->kind != REC_EDGE_RETURN && edge->from.function != edge->target->function);
+        Edge *edge = &g_array_index(edges, Edge, i);
+        ProfileInsn from = edge_origin(writer->export->profile, edge->source);
+        void *key = site_key(from.function, edge->target->function);
+        const Edge *best = g_hash_table_lookup(writer->sites, key);
+        bool enters = edge->kind == REC_EDGE_CALL || edge->kind == REC_EDGE_INDIRECT_CALL ||
+                      (edge->kind != REC_EDGE_RETURN && from.function != edge->target->function);
         if (enters && (!best || edge->count > best->count))
             g_hash_table_insert(writer->sites, key, edge);
     }
@@ -126,8 +127,9 @@ static void find_sites(Writer *writer, GArray *edges)
 static void put_call(Writer *writer, const CallArc *arc)
 {
     const ProfileFunction *functions = writer->export->profile->functions;
-    const ExportEdge *site = g_hash_table_lookup(writer->sites, site_key(arc->caller, arc->callee));
-    uint64_t address = site ? site->from.address : functions[arc->caller].address;
+    const Edge *site = g_hash_table_lookup(writer->sites, site_key(arc->caller, arc->callee));
+    uint64_t address = site ? edge_origin(writer->export->profile, site->source).address
+                            : functions[arc->caller].address;
     int line = go_to(writer, address);
     SourcePlace callee = put_function(writer, true, &functions[arc->callee]);
     fprintf(writer->export->out, "calls=%" PRIu64 " 0x%" PRIx64 " %d\n0x%" PRIx64 " %d", arc->calls,
@@ -177,7 +179,7 @@ bool export_callgrind(const Export *export, GError **error)
     g_autoptr(GArray) edges = NULL;
     if (call->run->config.calls &&
         (!(tree = call_tree_load(call->store, export->profile, export->scope->threads, error)) ||
-         !(edges = export_edges(export, error))))
+         !(edges = edges_load(export->call->store, export->profile, error))))
         return false;
     g_autoptr(Sources) sources = sources_new(export->profile, call->run->sysroot);
     g_autoptr(GHashTable) sites = g_hash_table_new(NULL, NULL);

@@ -10,17 +10,41 @@ enum { DEFAULT_SLICES = 500000 };
 /* The options that only some kinds take. */
 enum { THREADS = 1, MODULE = 2, FUNCTION = 4, TRACE = 8, SOURCES = 16, SCOPE = 7 };
 
+/* Whether the run has what a kind is made of. If not, the error names the flag that records it. */
+typedef bool Need(Invocation *call, GError **error);
+
+static bool needs_counts(Invocation *call, GError **error)
+{
+    return call->run->config.exec || command_lacks(call, "execution counts", "-d tb-stats", error);
+}
+
+static bool needs_stacks(Invocation *call, GError **error)
+{
+    return call->run->config.calls || command_lacks(call, "call stacks", "-calls", error);
+}
+
+static bool needs_vectors(Invocation *call, GError **error)
+{
+    return call->run->config.bbv || command_lacks(call, "basic-block vectors", "-bbv N", error);
+}
+
+static bool needs_trace(Invocation *call, GError **error)
+{
+    return pt_open_run(call, error) && needs_counts(call, error);
+}
+
 static const struct {
     const char *name;
     Exporter *write;
     unsigned takes;
+    Need *need;
 } kinds[] = {
-    {"callgrind", export_callgrind, SCOPE},
-    {"folded", export_folded, SCOPE},
-    {"lcov", export_lcov, THREADS | MODULE | SOURCES},
-    {"bolt", export_bolt, MODULE},
-    {"bbv", export_bbv, THREADS},
-    {"perfetto", export_perfetto, TRACE},
+    {"callgrind", export_callgrind, SCOPE, needs_counts},
+    {"folded", export_folded, SCOPE, needs_stacks},
+    {"lcov", export_lcov, THREADS | MODULE | SOURCES, needs_counts},
+    {"bolt", export_bolt, MODULE, needs_counts},
+    {"bbv", export_bbv, THREADS, needs_vectors},
+    {"perfetto", export_perfetto, TRACE, needs_trace},
 };
 
 static char *output_option, *slices_option;
@@ -40,57 +64,6 @@ void export_put_text(FILE *out, const char *text, const char *reserved)
             break;
         fprintf(out, "\\x%02x", (guchar)*at);
     }
-}
-
-static RecEdgeKind edge_kind(const char *name)
-{
-    static const char *const names[] = {
-        [REC_EDGE_FALLTHROUGH] = "fallthrough",
-        [REC_EDGE_BRANCH] = "branch",
-        [REC_EDGE_JUMP] = "jump",
-        [REC_EDGE_CALL] = "call",
-        [REC_EDGE_INDIRECT_JUMP] = "indirect-jump",
-        [REC_EDGE_INDIRECT_CALL] = "indirect-call",
-        [REC_EDGE_RETURN] = "return",
-    };
-    RecEdgeKind kind = REC_EDGE_RETURN;
-    while (kind != REC_EDGE_ENTRY && g_strcmp0(name, names[kind]) != 0)
-        kind--;
-    return kind;
-}
-
-GArray *export_edges(const Export *export, GError **error)
-{
-    const Profile *profile = export->profile;
-    Store *store = export->call->store;
-    g_autoptr(GArray) edges = g_array_new(false, false, sizeof(ExportEdge));
-    g_autoptr(sqlite3_stmt) row = store_query(
-        store, "SELECT source, target, kind, count FROM edges WHERE run = %d", profile->run);
-    while (store_step(store, row)) {
-        uint64_t source = sqlite3_column_int64(row, 0) - 1;
-        uint64_t target = sqlite3_column_int64(row, 1) - 1;
-        if (source >= profile->block_count || target >= profile->block_count)
-            continue;
-        ProfileInsn insns[IR_MAX_INSNS];
-        profile_block_insns(profile, &profile->blocks[source], insns);
-        ExportEdge edge = {&profile->blocks[source], &profile->blocks[target],
-                           insns[profile->blocks[source].guest_insns - 1],
-                           edge_kind(store_text(row, 2)), sqlite3_column_int64(row, 3)};
-        g_array_append_val(edges, edge);
-    }
-    return store_ok(store, error) ? g_steal_pointer(&edges) : NULL;
-}
-
-bool *export_calling_blocks(const Profile *profile, const GArray *edges)
-{
-    bool *calls = g_new(bool, profile->block_count);
-    for (size_t i = 0; i < profile->block_count; i++)
-        calls[i] = profile->blocks[i].indirect == REC_EDGE_INDIRECT_CALL;
-    for (unsigned i = 0; i < edges->len; i++) {
-        const ExportEdge *edge = &g_array_index(edges, ExportEdge, i);
-        calls[edge->source - profile->blocks] |= edge->kind == REC_EDGE_CALL;
-    }
-    return calls;
 }
 
 /* --- The command --- */
@@ -137,10 +110,9 @@ static bool run_export(Invocation *call, GError **error)
                      .slices = DEFAULT_SLICES,
                      .all_sources = all_sources_option};
     int kind = choose_kind(call->args[0], error);
-    if (kind < 0 || !check_options(kind, &export, error) || !command_open_run(call, error))
+    if (kind < 0 || !check_options(kind, &export, error) || !command_open_run(call, error) ||
+        !kinds[kind].need(call, error))
         return false;
-    if (!call->run->config.exec)
-        return command_lacks(call, "execution counts", "-d tb-stats", error);
     g_autoptr(Scope) scope = scope_load(call, error);
     g_autoptr(Output) output = scope ? output_open(output_option, error) : NULL;
     if (!output)

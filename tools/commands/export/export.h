@@ -25,17 +25,4 @@ Exporter export_callgrind, export_folded, export_lcov, export_bolt, export_bbv, 
 /* As text_plain gives it, and with each of the bytes in `reserved` also as \xNN. */
 void export_put_text(FILE *out, const char *text, const char *reserved);
 
-typedef struct {
-    const ProfileBlock *source, *target;
-    ProfileInsn from; /* the source's last instruction */
-    RecEdgeKind kind;
-    uint64_t count;
-} ExportEdge;
-
-/* An array of the edges that have a known target, with the counts of all threads. */
-GArray *export_edges(const Export *export, GError **error);
-
-/* By block index: whether it ends in a call. The caller frees the array. */
-bool *export_calling_blocks(const Profile *profile, const GArray *edges);
-
 #endif

@@ -21,8 +21,6 @@ static bool list_stack(const Export *export, const CallTree *tree, uint32_t node
 bool export_folded(const Export *export, GError **error)
 {
     const Invocation *call = export->call;
-    if (!call->run->config.calls)
-        return command_lacks(call, "call stacks", "-calls", error);
     g_autoptr(CallTree) tree =
         call_tree_load(call->store, export->profile, export->scope->threads, error);
     g_autoptr(GPtrArray) stack = g_ptr_array_new();

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "pt/marker.h"
 #include "record/trace_config.h"
+#include "tools/analysis/edges.h"
 #include "tools/cli/progress.h"
 #include "tools/commands/export/export.h"
 
@@ -273,10 +274,10 @@ static bool read_trace(Timeline *timeline, GError **error)
 
 bool export_perfetto(const Export *export, GError **error)
 {
-    g_autoptr(GArray) edges = export_edges(export, error);
+    g_autoptr(GArray) edges = edges_load(export->call->store, export->profile, error);
     if (!edges)
         return false;
-    g_autofree bool *calls = export_calling_blocks(export->profile, edges);
+    g_autofree bool *calls = edges_calling_blocks(export->profile, edges);
     g_autoptr(GPtrArray) tracks = g_ptr_array_new_with_free_func(track_free);
     g_autoptr(GHashTable) by_thread = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) slices = g_array_new(false, false, sizeof(Slice));

@@ -1,5 +1,6 @@
 /* The sections of `pt report` that set time beside what the JIT made of each block. */
 #include "base/rank.h"
+#include "tools/analysis/edges.h"
 #include "tools/analysis/locate.h"
 #include "tools/analysis/traced_run.h"
 #include "tools/commands/pt/tables.h"
@@ -38,6 +39,9 @@ Table *pt_blocks_table(const PtReport *report)
         for (size_t size = 0; size < G_N_ELEMENTS(sizes); size++)
             table_count_if(table, profile->config.jit, sizes[size]);
     }
+    if (report->format == FORMAT_TABLE)
+        table_note(table, "A block's time lasts until the next marker, so it includes the way into "
+                          "the next block, which `top` gives to that block.");
     return table;
 }
 
@@ -67,9 +71,10 @@ Table *pt_functions_table(const PtReport *report)
     const PtProfile *timed = report->timed;
     const Profile *profile = timed->profile;
     Table *table = table_new(TABLE_ROWS, "functions", "Functions, by time",
-                             "module function markers ticks time_ns time guest_insns "
-                             "ns_per_insn hg spills helper_calls");
-    table_optional(table, "module ticks helper_calls markers time_ns spills");
+                             "module addr function markers ticks time_ns time weighted_guest_insns "
+                             "ns_per_insn hg weighted_spills weighted_helper_calls");
+    table_hide(table, "addr");
+    table_optional(table, "module ticks weighted_helper_calls markers time_ns weighted_spills");
     g_autofree Work *work = work_by_function(timed);
     g_autoptr(GArray) order = pt_rank_counts(timed->functions, profile->function_count);
     for (size_t i = 0; i < MIN(order->len, report->rows); i++) {
@@ -77,6 +82,7 @@ Table *pt_functions_table(const PtReport *report)
         const PtCount *count = &timed->functions[index];
         const Work *sum = &work[index];
         table_text(table, profile->modules[profile->functions[index].module].name);
+        table_address(table, profile->functions[index].address);
         table_text(table, profile->functions[index].name);
         table_count(table, count->markers);
         pt_time_cells(table, timed, count->ticks);
@@ -86,7 +92,7 @@ Table *pt_functions_table(const PtReport *report)
                    profile->config.jit && sum->guest_insns
                        ? (double)sum->hot_bytes / (double)sum->guest_insns
                        : NAN,
-                   1);
+                   2);
         table_count_if(table, profile->config.jit, sum->spills);
         table_count_if(table, profile->config.jit, sum->helper_calls);
     }
@@ -190,13 +196,16 @@ Table *pt_sequences_table(const PtReport *report)
 {
     const PtProfile *timed = report->timed;
     Table *table = table_new(TABLE_ROWS, "sequences", "The hottest sequences of blocks",
-                             "count share first second third");
+                             "count share first second third first_block second_block third_block");
+    table_hide(table, "first_block second_block third_block");
     for (size_t i = 0; i < MIN(timed->sequences->len, report->rows); i++) {
         const PtPath *path = &g_array_index(timed->sequences, PtPath, i);
         table_count(table, path->count);
         table_percent(table, (double)path->count, (double)timed->code.markers);
         for (size_t step = 0; step < G_N_ELEMENTS(path->blocks); step++)
             name_cell(table, timed->profile, path->blocks[step]);
+        for (size_t step = 0; step < G_N_ELEMENTS(path->blocks); step++)
+            table_id(table, path->blocks[step] + 1);
     }
     return table;
 }
@@ -213,7 +222,8 @@ Table *pt_jumps_table(const PtReport *report)
         targets[jumps[i].blocks[0]]++;
     }
     Table *table = table_new(TABLE_ROWS, "jumps", "The targets of indirect jumps and calls",
-                             "source kind target count share targets");
+                             "source kind target count share targets source_block target_block");
+    table_hide(table, "source_block target_block");
     table_optional(table, "kind targets");
     for (unsigned i = 0; i < timed->jumps->len && table_row_count(table) < report->rows; i++) {
         uint32_t source = jumps[i].blocks[0];
@@ -221,11 +231,13 @@ Table *pt_jumps_table(const PtReport *report)
         if (kind == REC_EDGE_RETURN)
             continue;
         name_cell(table, profile, source);
-        table_text(table, kind == REC_EDGE_INDIRECT_CALL ? "indirect-call" : "indirect-jump");
+        table_text(table, edge_kind_name(kind));
         name_cell(table, profile, jumps[i].blocks[1]);
         table_count(table, jumps[i].count);
         table_percent(table, (double)jumps[i].count, (double)taken[source]);
         table_count(table, targets[source]);
+        table_id(table, source + 1);
+        table_id(table, jumps[i].blocks[1] + 1);
     }
     return table;
 }

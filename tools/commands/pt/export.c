@@ -64,7 +64,7 @@ static bool check_options(int kind, GError **error)
 
 static bool run_export(Invocation *call, GError **error)
 {
-    int kind = command_choose("format", call->args[0], kinds, error);
+    int kind = command_choose("kind", call->args[0], kinds, error);
     g_auto(TracedRun) run = {0};
     g_autoptr(GPtrArray) streams = NULL;
     g_autoptr(PtReader) reader = NULL;
@@ -84,7 +84,7 @@ static bool run_export(Invocation *call, GError **error)
         .source = trace_source_name(call->run->config.pt.source),
         .per_cpu = per_cpu,
     };
-    traced_run_watch(&run, "exporting");
+    pt_watch_trace(run.trace, &run.progress, "exporting");
     bool written = writers[kind](&export, call->store, error);
     progress_end(&run.progress);
     if (!written)
@@ -108,9 +108,8 @@ const Command pt_export_command = {
     .name = "pt export",
     .arguments = "perf|lldb|raw -o PATH",
     .summary = "write a run's trace as perf.data, an LLDB bundle or raw packets",
-    .help = "A marker takes up to 36 bytes, so choose a window of a long trace. perf finds the "
-            "guest's\n"
-            "names in PATH.elf.\n\n" PT_WINDOW_HELP,
+    .help = "A marker takes up to 36 bytes, so choose a window of a long trace. perf finds the\n"
+            "guest's names in PATH.elf.\n\n" PT_WINDOW_HELP,
     .examples = "  tbstats pt export perf -o perf.data && perf script --itrace=w\n"
                 "  tbstats pt export lldb -o bundle --from +10ms --to +11ms",
     .takes = TAKES_STORE | TAKES_RUN,

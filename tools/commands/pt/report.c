@@ -20,15 +20,6 @@ enum { DEFAULT_ROWS = 10 };
 static char *rows_text, *last_text, *section_text;
 static PtChoice choice;
 
-static bool parse_rows(const char *option, const char *text, uint64_t least, uint64_t *rows,
-                       GError **error)
-{
-    if (!text || parse_number(text, least, INT32_MAX, rows, error))
-        return true;
-    g_prefix_error(error, "%s: ", option);
-    return false;
-}
-
 static bool report_last(Invocation *call, GError **error)
 {
     uint64_t rows = 0;
@@ -36,8 +27,9 @@ static bool report_last(Invocation *call, GError **error)
     g_auto(TracedRun) run = {0};
     if (section_text || rows_text)
         return fail_usage(error, "--last goes without --section and -n");
-    if (!parse_rows("--last", last_text, 1, &rows, error) ||
-        !pt_parse_choice(&choice, 0, &selection, error) || !traced_run_open(&run, call, error))
+    if (!parse_number(last_text, 1, INT32_MAX, &rows, NULL))
+        return fail_usage(error, "--last takes a number of rows from 1, not '%s'", last_text);
+    if (!pt_parse_choice(&choice, 0, &selection, error) || !traced_run_open(&run, call, error))
         return false;
     g_autoptr(Table) table = pt_last_blocks(call, &run, rows, selection.tid);
     if (!store_ok(call->store, error))
@@ -71,11 +63,11 @@ static bool run_report(Invocation *call, GError **error)
                                : SECTION_COUNT;
     uint64_t rows = DEFAULT_ROWS;
     g_auto(TracedRun) run = {0};
-    if (section < 0 || !parse_rows("-n", rows_text, 0, &rows, error) ||
+    if (section < 0 || (rows_text && !command_row_limit(rows_text, &rows, error)) ||
         !traced_run_open(&run, call, error))
         return false;
 
-    traced_run_watch(&run, "decoding the trace");
+    pt_watch_trace(run.trace, &run.progress, "decoding the trace");
     g_autoptr(PtProfile) timed = pt_profile_new(run.profile, run.trace);
     progress_end(&run.progress);
     if (!store_ok(call->store, error))
@@ -83,7 +75,7 @@ static bool run_report(Invocation *call, GError **error)
     g_autoptr(GError) unsaved = NULL;
     if (!g_str_equal(call->run->state, "running") && !pt_profile_save(timed, call->store, &unsaved))
         command_warn("pt_blocks and pt_gaps stay empty: %s", unsaved->message);
-    PtReport report = {timed, rows ? rows : SIZE_MAX, call->format};
+    PtReport report = {timed, rows, call->format};
     if (section == SECTION_COUNT) {
         print_sections(&report);
     } else {
@@ -104,14 +96,13 @@ static const GOptionEntry options[] = {
 };
 
 #define X(name) " " #name
+#define SECTION_LIST PT_SECTIONS(X)
 const Command pt_report_command = {
     .name = "pt report",
     .summary = "set a run's trace beside its JIT statistics",
-    .help =
-        "The sections are:\n " PT_SECTIONS(X) "\n"
-                                              "CSV holds one, which is `blocks` unless --section "
-                                              "says otherwise. The first report also\n"
-                                              "fills the views pt_blocks and pt_gaps.",
+    .help = "The sections are:\n " SECTION_LIST "\n"
+            "CSV holds one, which is `blocks` unless --section says otherwise. The first\n"
+            "report also fills the views pt_blocks and pt_gaps.",
     .examples = "  tbstats pt report\n"
                 "  tbstats pt report --section jumps -n 0 --format csv\n"
                 "  tbstats pt report --last 30",

@@ -1,9 +1,9 @@
 /* From the records of a trace to named, typed values. */
-#include "base/parse.h"
+#include "tools/cli/names.h"
 #include "base/text.h"
+#include "tools/analysis/locate.h"
 #include "tools/commands/vars/vars.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
 
 const char *vars_kind_name(RecValueKind kind)
@@ -23,6 +23,15 @@ static void free_spot(void *item)
     g_free(spot);
 }
 
+/* As -vartrace has it, or as the rows do. */
+static int choose_kind(const char *word, GError **error)
+{
+    for (RecValueKind kind = 0; kind < REC_VALUE_KIND_COUNT; kind++)
+        if (g_str_equal(word, vars_kind_name(kind)))
+            return kind;
+    return command_choose("kind", word, rec_value_kind_names, error);
+}
+
 static bool choose_kinds(Vars *vars, const Invocation *call, GError **error)
 {
     uint32_t recorded = call->run->config.values.kinds;
@@ -31,13 +40,13 @@ static bool choose_kinds(Vars *vars, const Invocation *call, GError **error)
     vars->kinds = vars->options->kinds ? 0 : UINT32_MAX;
     g_auto(GStrv) words = g_strsplit(vars->options->kinds ?: "", ",", -1);
     for (char **word = words; *word; word++) {
-        int kind = command_choose("kind", *word, rec_value_kind_names, error);
+        int kind = choose_kind(*word, error);
         if (kind < 0)
             return false;
         bool local = vars_is_access(kind) && rec_values_include(recorded, kind, true);
         if (!local && !(recorded & 1U << kind)) {
-            g_autofree char *flag = g_strconcat("-vartrace ", *word, NULL);
-            return command_lacks(call, *word, flag, error);
+            g_autofree char *flag = g_strconcat("-vartrace ", rec_value_kind_names[kind], NULL);
+            return command_lacks(call, rec_value_kind_names[kind], flag, error);
         }
         vars->kinds |= 1U << kind;
     }
@@ -50,8 +59,8 @@ Vars *vars_open(Invocation *call, const VarsOptions *options, GError **error)
     vars->options = options;
     vars->spots = g_hash_table_new_full(NULL, NULL, NULL, free_spot);
     vars->strings = g_string_chunk_new(4096);
-    if (options->address && !parse_number(options->address, 0, UINT64_MAX, &vars->address, NULL)) {
-        (void)fail_usage(error, "--address takes a number, as in 0x1f40, not '%s'",
+    if (options->address && !locate_parse_address(options->address, &vars->address)) {
+        (void)fail_usage(error, "--address takes an address in hex, as in 0x1f40, not '%s'",
                          options->address);
         return NULL;
     }
@@ -91,32 +100,26 @@ static G_GNUC_PRINTF(2, 3) const char *make_name(Vars *vars, const char *format,
     return g_string_chunk_insert_const(vars->strings, name);
 }
 
-/* A name that holds * or [ can also be given as it is. */
-static bool matches(const char *pattern, const char *name)
-{
-    return name && (g_str_equal(pattern, name) || fnmatch(pattern, name, 0) == 0);
-}
-
 /* By its variable, by any end of its path, or by its struct's name and its field's. */
 static bool access_matches(const char *pattern, const Access *access)
 {
     if (!access || !access->expression)
         return false;
     for (const char *rest = access->expression; (rest = strpbrk(rest, ".>"));)
-        if (matches(pattern, ++rest))
+        if (name_matches(pattern, ++rest))
             return true;
     const char *tag = access->field && access->type_name ? strrchr(access->type_name, ' ') : NULL;
     g_autofree char *member =
         access->field ? g_strjoin(".", tag ? tag + 1 : access->type_name, access->field, NULL)
                       : NULL;
-    return matches(pattern, access->variable) || matches(pattern, member);
+    return name_matches(pattern, access->variable) || name_matches(pattern, member);
 }
 
 static void add_variable(const Vars *vars, Spot *spot, Variable variable, const Access *access)
 {
     const char *pattern = vars->options->variable;
     variable.spot = spot;
-    if (!pattern || matches(pattern, variable.name) || access_matches(pattern, access))
+    if (name_matches(pattern, variable.name) || access_matches(pattern, access))
         g_array_append_val(spot->variables, variable);
 }
 
@@ -258,11 +261,6 @@ static void keep_chosen_threads(const Vars *vars, GArray *threads)
     }
 }
 
-static void show_progress(void *progress, uint64_t fetched)
-{
-    progress_update(progress, fetched);
-}
-
 bool vars_visit(Vars *vars, VarsVisitor *visit, void *context, GError **error)
 {
     StoreTrace *trace = vars->trace;
@@ -276,15 +274,14 @@ bool vars_visit(Vars *vars, VarsVisitor *visit, void *context, GError **error)
     g_autoptr(PtReader) reader = pt_read_run(trace, &vars->options->window, &streams, error);
     if (!reader)
         return false;
-    g_auto(Progress) progress = progress_start("reading values", trace->size);
-    trace->watch = show_progress;
-    trace->watcher = &progress;
+    g_auto(Progress) progress = {0};
+    pt_watch_trace(trace, &progress, "reading values");
     uint64_t gaps = values_visit(vars->sites, reader, data_names_abi(vars->names)->ir->global_count,
                                  visit_record, &(Visit){vars, visit, context});
     trace->watch = NULL;
     if (gaps)
-        command_warn("values are missing at %s gap%s in the trace; `tbstats pt report` lists them",
-                     text_count(gaps).text, gaps == 1 ? "" : "s");
+        command_warn("values are missing at %s in the trace; `tbstats pt report` lists them",
+                     text_amount(gaps, "gap").text);
     return store_ok(trace->store, error);
 }
 

@@ -111,7 +111,7 @@ bool vars_print_stats(Vars *vars, Format format, GError **error)
     g_autoptr(Table) table =
         table_new(TABLE_ROWS, "kinds", NULL,
                   "kind sites executions ptwrites per_100_insns code_bytes growth trace_bytes "
-                  "unlocated_sites unlocated_executions");
+                  "unlocated_site_share unlocated_execution_share");
     table_optional(table, "code_bytes ptwrites");
     Cost total = {0};
     for (RecValueKind kind = 0; kind < REC_VALUE_KIND_COUNT; kind++) {

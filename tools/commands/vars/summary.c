@@ -215,7 +215,7 @@ bool vars_print_summary(Vars *vars, bool by_site, uint64_t limit, Format format,
     sort_keys(order, tallies->len);
 
     g_autoptr(Table) table = new_table(vars, by_site, format);
-    size_t shown = limit ? MIN(limit, tallies->len) : tallies->len;
+    size_t shown = MIN(limit, tallies->len);
     for (size_t i = 0; i < shown; i++)
         add_tally(vars, table, tallies->pdata[order[i].index], by_site, format);
     if (format == FORMAT_TABLE)

@@ -125,12 +125,12 @@ static bool run_vars(Invocation *call, GError **error)
 {
     enum { BY_VARIABLE, BY_SITE };
     static const char *const groupings[] = {"variable", "site", NULL};
-    uint64_t limit = 0;
+    uint64_t limit = UINT64_MAX;
     int by = by_option ? command_choose("grouping", by_option, groupings, error) : BY_VARIABLE;
     if (by < 0 || ((rows_option || by_option) && !command_row_limit(rows_option, &limit, error)))
         return false;
     if (stats_option && (by_option || options.variable || options.address || options.kinds ||
-                         options.window.from || options.window.to))
+                         options.window.tid || options.window.from || options.window.to))
         return fail_usage(error, "--stats takes only --process, --thread, --module and --function");
     g_autoptr(Vars) vars = vars_open(call, &options, error);
     if (!vars)
@@ -165,6 +165,7 @@ const Command vars_command = {
              "only these kinds, as in -vartrace", "KIND,..."},
             {"rows", 'n', 0, G_OPTION_ARG_FILENAME, &rows_option,
              "at most N (default all, and 20 with --by; 0 for all)", "N"},
+            PT_TID_OPTION(options.window),
             PT_WINDOW_OPTIONS(options.window),
             SCOPE_THREAD_OPTIONS,
             SCOPE_CODE_OPTIONS,

@@ -88,7 +88,7 @@ static inline bool vars_is_access(RecValueKind kind)
 /* Fills the cells module, addr, function, file and line. In text the file is its last name. */
 void vars_spot_cells(const Vars *vars, Table *table, const Spot *spot, Format format);
 
-/* The reports. A `limit` of 0 is none. */
+/* The reports. */
 bool vars_print_summary(Vars *vars, bool by_site, uint64_t limit, Format format, GError **error);
 bool vars_print_stats(Vars *vars, Format format, GError **error);
 

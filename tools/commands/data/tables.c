@@ -1,4 +1,4 @@
-#include "tools/analysis/data_report.h"
+#include "tools/commands/data/tables.h"
 
 #include "tools/cli/progress.h"
 
@@ -110,7 +110,7 @@ static const struct {
     [DATA_BY_TYPE] = {by_type, "types", "Types", "type", "sites module", 1},
     [DATA_BY_CLASS] = {by_class, "classes", "Classes", "class meaning", "sites meaning", 2},
     [DATA_BY_REASON] = {by_reason, "reasons", "Why accesses are unknown", "reason", "sites", 1},
-    [DATA_BY_SITE] = {by_site, "sites", "Sites", "address function class name field type",
+    [DATA_BY_SITE] = {by_site, "sites", "Sites", "addr function class name field type",
                       "sites module type field", 5},
 };
 
@@ -175,14 +175,14 @@ void data_add_name(const DataReport *report, Table *table, const char *name)
     table_text(table, shorter ?: name);
 }
 
-Table *data_table(const DataReport *report, DataGrouping by, unsigned limit)
+Table *data_table(const DataReport *report, DataGrouping by, uint64_t limit)
 {
     g_autoptr(GPtrArray) rows = total_rows(report, by);
     g_autofree char *columns = g_strconcat("share reads writes sites ", groupings[by].columns,
                                            by == DATA_BY_CLASS ? "" : " module", NULL);
     Table *table = table_new(TABLE_ROWS, groupings[by].name, groupings[by].title, columns);
     table_optional(table, groupings[by].optional);
-    for (unsigned i = 0; i < rows->len && (!limit || i < limit); i++) {
+    for (unsigned i = 0; i < MIN(rows->len, limit); i++) {
         const Row *row = rows->pdata[i];
         table_percent(table, (double)row->accesses, (double)report->accesses);
         table_count(table, row->reads);

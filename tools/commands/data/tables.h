@@ -1,7 +1,7 @@
 /* A run's memory accesses, totalled. A DataReport borrows the DataNames, and the caller frees each
  * Table. */
-#ifndef TOOLS_ANALYSIS_DATA_REPORT_H
-#define TOOLS_ANALYSIS_DATA_REPORT_H
+#ifndef TOOLS_COMMANDS_DATA_TABLES_H
+#define TOOLS_COMMANDS_DATA_TABLES_H
 
 #include "tools/analysis/data_names.h"
 #include "tools/cli/table.h"
@@ -39,8 +39,8 @@ extern const char *const data_groupings[];
 /* Fills a cell with a name, or with a null. */
 void data_add_name(const DataReport *report, Table *table, const char *name);
 
-/* The `limit` busiest rows, or all if it is 0. */
-Table *data_table(const DataReport *report, DataGrouping by, unsigned limit);
+/* The `limit` busiest rows. */
+Table *data_table(const DataReport *report, DataGrouping by, uint64_t limit);
 
 /* The fields of the struct or union of that name, or of the busiest if it is NULL, with holes and
  * cache lines. NULL if none was accessed. The bar beside each field is for text alone. */
