@@ -152,6 +152,6 @@ void code_log_entry(const IrCpu *cpu, uint32_t mode, const void *host_code)
                 host_code, 0, cpu->pc, mode, 0, place.function);
     }
     if (log_enabled(LOG_CPU))
-        emu.guest->print_registers(out, cpu);
+        emu.guest->print_registers(out, cpu, log_enabled(LOG_FPU));
     log_end(&entry);
 }

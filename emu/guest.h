@@ -32,7 +32,7 @@ typedef struct {
     uint16_t machine; /* e_machine */
     const char *default_sysroot;
     void (*set_clock)(uint64_t (*now)(void));
-    void (*print_registers)(FILE *out, const IrCpu *cpu);
+    void (*print_registers)(FILE *out, const IrCpu *cpu, bool with_floats);
 
     /* Indexes into IrCpu.globals. A system call's six arguments are consecutive. */
     unsigned stack_pointer, thread_pointer, syscall_number, syscall_args, syscall_result;

@@ -2,13 +2,11 @@
  */
 #include "emu/calls.h"
 #include "emu/code_log.h"
+#include "emu/linux/first_program.h"
 #include "emu/linux/handoff.h"
 #include "emu/linux/host.h"
-#include "emu/linux/host_program.h"
-#include "emu/linux/loader.h"
 #include "emu/linux/module.h"
 #include "emu/linux/path.h"
-#include "emu/linux/script.h"
 #include "emu/linux/space.h"
 #include "emu/log.h"
 #include "emu/options.h"
@@ -17,11 +15,8 @@
 #include "ir/pack.h"
 #include "store/run.h"
 
-#include <fcntl.h>
 #include <fnmatch.h>
-#include <sys/auxv.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* QEMU's status for an ELF file that cannot be loaded. Its other failures give EXIT_FAILURE. */
@@ -112,59 +107,6 @@ static bool load_program(Startup *startup, GError **error)
 
 /* --- A run's first process --- */
 
-static bool open_named_file(const char *name, int *fd, GError **error)
-{
-    struct stat status;
-    *fd = (int)getauxval(AT_EXECFD); /* from binfmt_misc's O flag */
-    if (!*fd)
-        *fd = open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (*fd < 0 || fstat(*fd, &status) != 0)
-        return fail(error, "%s: %s", name, g_strerror(errno));
-    return S_ISREG(status.st_mode) ||
-           fail(error, "%s: %s", name,
-                S_ISDIR(status.st_mode) ? g_strerror(EISDIR) : "not a regular file");
-}
-
-static void use_default_sysroot(int fd)
-{
-    ElfFile elf;
-    const Guest *guest = elf_read(fd, &elf) == ELF_GOOD ? elf.guest : guests[0];
-    if (!realpath(guest->default_sysroot, settings.sysroot))
-        settings.sysroot[0] = '\0';
-}
-
-/* Turns from a script to its interpreter, which must be a guest program. */
-static bool follow_scripts(Startup *startup, GError **error)
-{
-    static Script scripts[SCRIPT_MAX_DEPTH];
-    ProgramStart *start = &startup->start;
-    int *fd = &startup->handoff.program_fd;
-    for (Script *script = scripts; script < scripts + SCRIPT_MAX_DEPTH; script++) {
-        if (script_read(*fd, script) != 1)
-            break;
-        if (script == scripts) {
-            size_t count = g_strv_length(start->argv);
-            char **argv = g_new0(char *, SCRIPT_MAX_WORDS + count + 1) + SCRIPT_MAX_WORDS;
-            start->argv = memcpy(argv, start->argv, count * sizeof *argv);
-            start->argv[0] = (char *)start->name;
-        }
-        start->argv = script_prepend(script, start->argv);
-        Path path;
-        path_look_up(&path, AT_FDCWD, script->interpreter, true);
-        g_autofree char *name = g_strescape(script->interpreter, NULL);
-        close(*fd);
-        *fd = open(path.host, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-        if (*fd < 0)
-            return fail(error, "%s: its interpreter %s: %s", start->name, name, g_strerror(errno));
-        if (host_program_is(*fd))
-            return fail(error,
-                        "%s: its interpreter %s is the host's; name the folder that holds "
-                        "the guest's with -L",
-                        start->name, name);
-    }
-    return true;
-}
-
 static bool begin_run(const Launch *launch, GError **error)
 {
     g_autofree char *command = options_quote(launch->argv, g_strv_length(launch->argv));
@@ -175,7 +117,7 @@ static bool begin_run(const Launch *launch, GError **error)
         .arch = emu.guest->ir->name,
         .cpu = settings.cpu,
         .options = launch->as_given,
-        .sysroot = *settings.sysroot ? settings.sysroot : NULL,
+        .sysroot = settings_sysroot(),
         .dialect = dialect,
         .config = launch->record,
     };
@@ -201,13 +143,9 @@ static bool start_first(Startup *startup, char **argv, GError **error)
     limits_read(&handoff->limits);
     limits_lift();
     startup->start = (ProgramStart){launch.program, launch.argv, launch.environment};
-    if (!open_named_file(launch.program, &handoff->program_fd, error))
+    if (!first_program_open(&startup->start, launch.has_sysroot, &handoff->program_fd, error))
         return false;
     g_strlcpy(settings.emulator, argv[0], sizeof settings.emulator);
-    if (!launch.has_sysroot)
-        use_default_sysroot(handoff->program_fd);
-    if (!follow_scripts(startup, error))
-        return false;
     if (settings.jitdump && !getcwd(settings.folder, sizeof settings.folder))
         return fail(error, "-jitdump: cannot name the current folder: %s", g_strerror(errno));
     bool needs_log = launch.log_path || settings.log_items || launch.statistics;

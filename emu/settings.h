@@ -15,6 +15,7 @@
     X(OUT_ASM,      "out_asm",      "each block's host code")                                      \
     X(EXEC,         "exec",         "each entry to host code from the dispatcher")                 \
     X(CPU,          "cpu",          "the guest's registers at each such entry")                    \
+    X(FPU,          "fpu",          "with cpu, its floating-point registers too")                  \
     X(NOCHAIN,      "nochain",      "do not link blocks, so that exec and cpu show every one")     \
     X(UNIMP,        "unimp",        "system calls and flags that are not emulated")                \
     X(GUEST_ERRORS, "guest_errors", "faults and illegal instructions, also those that it handles") \
@@ -51,5 +52,11 @@ typedef struct {
 
 /* Written only before the guest starts. */
 extern Settings settings;
+
+/* The sysroot, or NULL. */
+static inline const char *settings_sysroot(void)
+{
+    return *settings.sysroot ? settings.sysroot : NULL;
+}
 
 #endif

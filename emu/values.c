@@ -26,7 +26,7 @@ static Namer *namer_at(uint64_t pc)
     if (!g_hash_table_contains(namers, mapping.module))
         g_hash_table_insert(namers, mapping.module,
                             namer_open(emu.guest->abi, mapping.module->path, symbols->build_id,
-                                       *settings.sysroot ? settings.sysroot : NULL, NULL));
+                                       settings_sysroot(), NULL));
     return g_hash_table_lookup(namers, mapping.module);
 }
 

@@ -50,8 +50,7 @@ static const Symbols *symbols_of(Module *module)
 {
     space_lock();
     if (!module->symbols_read)
-        module->symbols =
-            symbols_open(module->path, *settings.sysroot ? settings.sysroot : NULL, NULL);
+        module->symbols = symbols_open(module->path, settings_sysroot(), NULL);
     module->symbols_read = true;
     space_unlock();
     return module->symbols;

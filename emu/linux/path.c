@@ -21,11 +21,19 @@ static bool is_always_the_hosts(const char *path)
     return is_top && (!length || (length == strlen("tmp") && g_str_has_prefix(path, "tmp")));
 }
 
+/* The guest learns paths that start with the sysroot's own, from /proc/self/exe and getcwd. */
+static const char *without_sysroot(const char *path)
+{
+    size_t length = strlen(settings.sysroot);
+    return strncmp(path, settings.sysroot, length) == 0 && path[length] == '/' ? path + length
+                                                                               : path;
+}
+
 /* An absolute link in the sysroot, such as those of Debian's alternatives, leads into it again. */
 static void look_in_sysroot(Path *path, bool follow)
 {
     char target[PATH_MAX], candidate[PATH_MAX];
-    const char *name = path->guest;
+    const char *name = without_sysroot(path->guest);
     for (int links = 0; links < MAX_LINKS && name[0] == '/' && !is_always_the_hosts(name);
          links++) {
         if (g_snprintf(candidate, PATH_MAX, "%s%s", settings.sysroot, name) >= PATH_MAX)

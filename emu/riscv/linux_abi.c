@@ -9,10 +9,12 @@
 #include <inttypes.h>
 #include <string.h>
 
-static void print_registers(FILE *out, const IrCpu *cpu)
+static void print_registers(FILE *out, const IrCpu *cpu, bool with_floats)
 {
-    fprintf(out, " pc       %016" PRIx64 "\n fcsr     %016x\n", cpu->pc, riscv_fcsr(cpu));
-    for (unsigned i = 0; i < RV_FRM; i++) {
+    fprintf(out, " pc       %016" PRIx64 "\n", cpu->pc);
+    if (with_floats)
+        fprintf(out, " fcsr     %016x\n", riscv_fcsr(cpu));
+    for (unsigned i = 0; i < (with_floats ? RV_FRM : RV_F0); i++) {
         char name[16];
         snprintf(name, sizeof name, "%c%u/%s", i < RV_F0 ? 'x' : 'f', i % RV_F0,
                  riscv_guest.globals[i].name);

@@ -70,8 +70,9 @@ class Vfork(harness.TestCase):
 
     def test_but_not_one_whose_threads_may_have_held_a_lock(self):
         """A child that hung would hold the output open."""
-        for _ in range(5):
-            self.tbemu(harness.guest("linux/orphan.c"), "with", "threads", status=-signal.SIGKILL)
+        result = self.tbemu(harness.guest("linux/orphan.c"), "with", "threads",
+                            status=-signal.SIGKILL)
+        self.assertEqual(result.stdout, "")
 
 
 class AddressSpace(harness.TestCase):
@@ -124,6 +125,14 @@ class Sysroot(harness.TestCase):
     def test_absolute_links_stay_inside(self):
         (self.root / "link").symlink_to("/only-here")
         self.assertEqual(self.cat("/link"), "inside\n")
+        self.assertEqual(self.cat(self.root.resolve() / "link"), "inside\n")
+
+    def test_the_first_program_is_found_there_if_the_host_has_no_such_guest(self):
+        (self.root / "bin").mkdir()
+        shutil.copy(actor(), self.root / "bin/sh")
+        (self.root / "alternative").symlink_to("/bin/sh")
+        for name in ["/bin/sh", "/alternative", "root/alternative"]:
+            self.assertEqual(self.tbemu("-L", "root", name, "args").stdout, f"{name}\n")
 
     def test_exec_looks_there_from_any_folder(self):
         shutil.copy(actor(), self.root / "actor-here")

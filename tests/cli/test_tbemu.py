@@ -169,7 +169,8 @@ class Logs(harness.TestCase):
             (["-singlestep", "-d", "exec,nochain"], r"^Trace 0: \w+ \[\w+/(\w+)/"),
             (["-d", "exec,nochain", "-dfilter", f"{again:#x}+2,0..1"], r"\[\w+/(\w+)/"),
             (["-d", "in_asm"], r"^(0x\w+): +(\w+) "),
-            (["-d", "cpu,nochain"], r"(pc|x5/t0) +(\w+)"),
+            (["-d", "cpu,nochain"], r"(pc|x5/t0|f1/ft1) +(\w+)"),
+            (["-d", "cpu,fpu,nochain"], r"(pc|x5/t0|f1/ft1) +(\w+)"),
         ]:
             ours, theirs = (re.findall(pattern, self.log(*options, program, run=run), re.M)
                             for run in (self.tbemu, self.qemu))

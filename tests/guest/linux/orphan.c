@@ -1,5 +1,5 @@
-// A vfork child kills its parent and then maps and runs new code. With an argument the parent has
-// threads that do the same, and so often hold the emulator's locks.
+// A vfork child kills its parent and then maps and runs new code. For each argument the parent has
+// a thread that does the same, and so often holds the emulator's locks.
 #include "cases/check.h"
 
 static void change_code(void)
