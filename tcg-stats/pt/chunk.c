@@ -1,40 +1,22 @@
 #include "pt/chunk.h"
 
+#include "pt/compress.h"
 #include "pt/encoder.h"
 #include "pt/marker.h"
 #include "pt/packet.h"
 
-enum { CHUNK_SIZE = 1 << 20 };
+#include <zstd.h>
 
-/* At level -5 zstd looks for a match every six bytes, which is once in each marker. At higher
- * levels it settles for the four bytes that most markers share with the one before: on real
- * programs, level 1 takes 3 to 20 times as long and leaves 2 to 25 times as much. */
-size_t pt_chunk_compress(ZSTD_CCtx *zstd, void *frame, size_t room, const void *packets,
-                         size_t size)
-{
-    ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, 1 - PT_MARKER_SIZE);
-    ZSTD_CCtx_setParameter(zstd, ZSTD_c_minMatch, PT_MARKER_SIZE + 1);
-    ZSTD_CCtx_setParameter(zstd, ZSTD_c_hashLog, 16);
-    ZSTD_CCtx_setParameter(zstd, ZSTD_c_windowLog, 20);
-    ZSTD_CCtx_setParameter(zstd, ZSTD_c_contentSizeFlag,
-                           true); /* a static context starts without */
-    size_t stored = ZSTD_compress2(zstd, frame, room, packets, size);
-    if (ZSTD_isError(stored))
-        g_error("zstd: %s", ZSTD_getErrorName(stored));
-    return stored;
-}
+enum { CHUNK_SIZE = 1 << 20 };
 
 void pt_chunk_put(const PtChunkSink *sink, const PtContext *thread, const uint8_t *packets,
                   size_t size, uint64_t end_time)
 {
-    size_t room = ZSTD_compressBound(size);
-    g_autofree void *frame = g_malloc(room);
-    ZSTD_CCtx *zstd = ZSTD_createCCtx();
-    if (!zstd)
-        g_error("out of memory");
-    PtChunk chunk = {frame, pt_chunk_compress(zstd, frame, room, packets, size), size,
+    g_autofree void *frame = g_malloc(PT_FRAME_ROOM(size));
+    g_autofree PtCompressor *compressor = g_malloc(PT_COMPRESSOR_SIZE);
+    pt_compressor_init(compressor);
+    PtChunk chunk = {frame, pt_compress(compressor, frame, packets, size), size,
                      pt_tsc_at(packets + PT_PSB_SIZE), end_time};
-    ZSTD_freeCCtx(zstd);
     sink->put(sink->self, thread, &chunk);
 }
 

@@ -6,12 +6,8 @@
 #include "pt/event.h"
 
 #include <glib.h>
-#include <zstd.h>
 
-enum {
-    PT_CHUNK_MOST = 4 << 20, /* bytes of packets */
-    PT_CHUNK_CONTEXT_SIZE = 2 << 20,
-};
+enum { PT_CHUNK_MOST = 4 << 20 }; /* bytes of packets */
 
 typedef struct {
     const void *frame; /* borrowed */
@@ -25,11 +21,6 @@ typedef struct {
     void (*put)(void *self, const PtContext *thread, const PtChunk *chunk);
     void *self;
 } PtChunkSink;
-
-/* Returns the frame's size, for which there must be room. With a static context of
- * PT_CHUNK_CONTEXT_SIZE, it is safe in a signal handler. */
-size_t pt_chunk_compress(ZSTD_CCtx *zstd, void *frame, size_t room, const void *packets,
-                         size_t size);
 
 /* Compresses packets that are fit to be a chunk. */
 void pt_chunk_put(const PtChunkSink *sink, const PtContext *thread, const uint8_t *packets,

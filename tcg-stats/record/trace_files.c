@@ -1,7 +1,6 @@
-#define ZSTD_STATIC_LINKING_ONLY
 #include "record/trace_files.h"
 
-#include "pt/chunk.h"
+#include "pt/compress.h"
 #include "pt/marker.h"
 #include "record/trace_segment.h"
 
@@ -16,8 +15,8 @@
 #include <unistd.h>
 
 enum {
-    RECORD_ROOM = sizeof(TraceRecord) + ZSTD_COMPRESSBOUND(TRACE_CHUNK_ROOM),
-    WORK_SIZE = PT_CHUNK_CONTEXT_SIZE + RECORD_ROOM,
+    RECORD_ROOM = sizeof(TraceRecord) + PT_FRAME_ROOM(TRACE_CHUNK_ROOM),
+    WORK_SIZE = PT_COMPRESSOR_SIZE + RECORD_ROOM,
 };
 
 void *trace_reserve(void *at, size_t size, int protection)
@@ -177,11 +176,11 @@ void trace_files_drop_segments(const TraceFiles *files)
 
 bool trace_files_append(TraceFiles *files, TraceRecord record, const void *bytes)
 {
-    if (!files->zstd)
-        files->zstd = ZSTD_initStaticCCtx(files->work, PT_CHUNK_CONTEXT_SIZE);
-    uint8_t *out = files->work + PT_CHUNK_CONTEXT_SIZE;
-    record.stored = pt_chunk_compress(files->zstd, out + sizeof record, RECORD_ROOM - sizeof record,
-                                      bytes, record.size);
+    PtCompressor *compressor = (PtCompressor *)files->work;
+    if (!files->log_size)
+        pt_compressor_init(compressor);
+    uint8_t *out = files->work + PT_COMPRESSOR_SIZE;
+    record.stored = pt_compress(compressor, out + sizeof record, bytes, record.size);
     memcpy(out, &record, sizeof record);
     if (!write_at(files->log_path, out, sizeof record + record.stored, files->log_size)) {
         trace_files_stop(files, PT_GAP_UNWRITTEN, strerrordesc_np(errno));

@@ -13,7 +13,6 @@ typedef struct {
     uint64_t log_size;
     uint8_t *work; /* for compression */
 
-    struct ZSTD_CCtx_s *zstd;
 } TraceFiles;
 
 void trace_files_open(TraceFiles *files, const char *folder, const RecPtConfig *config,
