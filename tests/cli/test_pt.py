@@ -83,7 +83,7 @@ class Limits(traces.TestCase):
         markers = self.report()["trace"]["markers"]
         self.assertTrue(0.95 < markers * 6 / (600 << 10) <= 1, markers)
         self.assertEqual(self.gaps(), ["ring"])
-        self.assertEqual(self.rows("pt", "report", "--last", 1)[0]["function"], "_Exit")
+        self.assertEqual(self.rows("pt", "report", "--last", 1)[0]["function"], "_exit")
 
     def test_max_keeps_the_start_and_warns_once(self):
         for size, rounds in [(1500 << 10, MANY), (100 << 10, 20_000)]:
