@@ -21,8 +21,16 @@ static size_t operator_length(const char *at)
     return 0;
 }
 
-/* Brackets that begin a scope, as `(anonymous namespace)::` and `<T as Trait>::` do, are kept.
- * `mark` stands for what is left out; if it is NULL, the brackets go too. */
+/* As `(anonymous namespace)::`, `<T as Trait>::` and `a::<impl T>::` do, and Rust's `f::<T>` not.
+ */
+static bool begins_scope(const char *name, const char *bracket)
+{
+    return bracket == name ||
+           (bracket[-1] == ':' && (*bracket == '(' || g_str_has_prefix(bracket, "<impl ")));
+}
+
+/* Brackets that begin a scope are kept. `mark` stands for what is left out; if it is NULL, the
+ * brackets go too. */
 static char *leave_out(const char *name, unsigned kept, const char *mark)
 {
     GString *out = g_string_new(NULL);
@@ -33,11 +41,13 @@ static char *leave_out(const char *name, unsigned kept, const char *mark)
         bool opens = !length && strchr("<(", *at);
         bool closes = !length && depth && strchr(">)", *at);
         if (opens && !depth)
-            in_scope = at == name || at[-1] == ':';
+            in_scope = begins_scope(name, at);
         depth -= closes;
         bool at_edge = (opens || closes) && depth == kept + in_scope;
         if (depth <= kept + in_scope && (mark || !at_edge))
             g_string_append_len(out, at, (gssize)MAX(length, 1));
+        if (at_edge && opens && !mark && g_str_has_suffix(out->str, "::"))
+            g_string_truncate(out, out->len - strlen("::"));
         if (at_edge && opens && mark && !strchr(">)", at[1]))
             g_string_append(out, mark);
         if (at_edge && *at == ')' && !mark && !strstr(at, "::"))
