@@ -48,6 +48,14 @@ int main(void) {
     t_put(0, 8);
 }
 """
+BIT_FIELDS = """
+struct bits { unsigned a : 3; int b : 5; int n; signed char small : 4; long m; unsigned e : 8; };
+struct pair { int x : 4; unsigned y : 12; };
+__attribute__((noipa)) void t_set(volatile struct bits *p) { p->small = -2; p->e = 200; p->b = -3; }
+__attribute__((noipa)) struct pair t_pass(struct pair v) { v.x--; return v; }
+struct bits bits = {.a = 5};
+int main(void) { t_set(&bits); t_pass((struct pair){-2, 99}); return 0; }
+"""
 SPIN = """// flags: -O2 -g -static
 __attribute__((noipa)) void t_spin(void) {
     __asm__ volatile("li t3, 0; li t4, 100000000; li t5, 0x1234; fmv.d.x ft9, t5\\n"
@@ -107,6 +115,25 @@ class Truth(ValuesCase):
     def test_real_ptwrite_instructions(self):
         self.require_traps()
         self.check(["-O2", "-g", "-static"], "-pt", "trap,only=t_*")
+
+    def test_bit_fields(self):
+        for level in "-O0", "-O2":
+            self.trace("args,returns,writes,only=t_*",
+                       self.build("bits.c", BIT_FIELDS, level, "-g", "-static"))
+            values = {row["variable"]: row["value"] for row in self.rows()}
+            del values["p"]
+            self.assertEqual(values, {"p->small": "-2", "p->e": "200",
+                                      "p->{a|b}": hex((-3 & 31) << 3 | 5),
+                                      "v": "{x = -2, y = 99}", "t_pass()": "{x = -3, y = 99}"})
+
+    def test_the_threads_id_chooses_its_values(self):
+        self.trace("args,only=t_*", self.build("shared.c", SHARED_COUNTER))
+        rows = self.rows()
+        tid = rows[-1]["tid"]
+        self.assertEqual([row["time_ns"] for row in self.rows("--tid", tid)],
+                         [row["time_ns"] for row in rows if row["tid"] == tid])
+        self.assertGreater(len(self.sql("SELECT DISTINCT tid FROM threads")), 1)
+        self.assertIn("no thread 1", self.tbstats("vars", "--tid", 1, status=1).stderr)
 
     def test_addresses(self):
         program = harness.guest("values.c")
