@@ -8,7 +8,7 @@
 #include <json-glib/json-glib.h>
 #include <math.h>
 
-enum { MOST_DEPTH = 64 };
+enum { MOST_DEPTH = 64, MOST_SIZE = 64 << 20 };
 #define MOST_EXACT_REAL ((UINT64_C(1) << DBL_MANT_DIG) - 1)
 
 /* The first error sticks, and later questions get zeros and empty lists. */
@@ -136,9 +136,14 @@ static void read_switches(PtStream *stream, ByteReader records)
         if (record.header.size < sizeof record.header || !bytes_take(&records, record.header.size))
             return;
         bool out = record.header.misc & PERF_RECORD_MISC_SWITCH_OUT;
-        if (record.header.type == PERF_RECORD_SWITCH_CPU_WIDE && (!out || !stream->switches))
-            pt_stream_add_switch(stream, (PtSwitch){out ? 0 : record.time, record.pid, record.tid,
-                                                    stream->context.cpu});
+        if (record.header.type != PERF_RECORD_SWITCH_CPU_WIDE)
+            continue;
+        PtSwitch change = {0, record.pid, record.tid, stream->context.cpu, 0};
+        if (out && !stream->switches)
+            pt_stream_add_switch(stream, change);
+        change.time = record.time;
+        change.tid = out ? PT_UNKNOWN : record.tid;
+        pt_stream_add_switch(stream, change);
     }
 }
 
@@ -189,20 +194,33 @@ static void read_root(Bundle *bundle, const Field *root)
         (void)fail(&bundle->error, "no thread or cpu has an iptTrace");
 }
 
-/* The parser recurses. */
-static bool nests_too_deep(const char *text, size_t size)
+/* The parser recurses. It also takes comments and single quotes, in which depth could hide, and
+ * keeps only the last of several texts. */
+static bool check_outline(const char *text, size_t size, GError **error)
 {
-    int depth = 0;
-    bool quoted = false;
-    for (size_t i = 0; i < size && depth <= MOST_DEPTH; i++) {
-        if (text[i] == '"')
-            quoted = !quoted;
-        else if (quoted)
+    int depth = 0, line = 1;
+    bool quoted = false, ended = false;
+    for (size_t i = 0; i < size; i++) {
+        line += text[i] == '\n';
+        if (text[i] == '\0')
+            return fail(error, "not valid JSON at line %d: a zero byte (save it as UTF-8)", line);
+        if (quoted) {
+            quoted = text[i] != '"';
             i += text[i] == '\\';
-        else
-            depth += (text[i] == '[' || text[i] == '{') - (text[i] == ']' || text[i] == '}');
+            continue;
+        }
+        if (strchr("'/#", text[i]))
+            return fail(error, "not valid JSON at line %d: JSON has no %s", line,
+                        text[i] == '\'' ? "single quotes" : "comments");
+        if (ended && !g_ascii_isspace(text[i]))
+            return fail(error, "not valid JSON at line %d: more follows its end", line);
+        quoted = text[i] == '"';
+        if ((text[i] == '[' || text[i] == '{') && ++depth > MOST_DEPTH)
+            return fail(error, "JSON is nested more than %d deep", MOST_DEPTH);
+        if (text[i] == ']' || text[i] == '}')
+            ended = --depth <= 0;
     }
-    return depth > MOST_DEPTH;
+    return true;
 }
 
 bool pt_read_bundle(PtInput *input, const char *text, size_t size, GError **error)
@@ -213,8 +231,10 @@ bool pt_read_bundle(PtInput *input, const char *text, size_t size, GError **erro
         text += sizeof byte_order_mark;
         size -= sizeof byte_order_mark;
     }
-    if (nests_too_deep(text, size))
-        return fail(error, "JSON is nested more than %d deep", MOST_DEPTH);
+    if (size > MOST_SIZE)
+        return fail(error, "more than %d MiB of JSON", MOST_SIZE >> 20);
+    if (!check_outline(text, size, error))
+        return false;
     g_autoptr(JsonParser) parser = json_parser_new_immutable();
     g_autoptr(GError) syntax = NULL;
     if (!json_parser_load_from_data(parser, text, (gssize)size, &syntax)) {

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <string.h>
 
 #define PMU "/sys/bus/event_source/devices/intel_pt/"
@@ -12,10 +13,14 @@
 enum {
     PAGE = 4096,
     RECORDS_SIZE = 16 * PAGE,
-    MOST_AUX = 128 << 20,
+    MOST_AUX = 32 << 20,
     LEAST_AUX = 128 << 10,
+    WATERMARK = LEAST_AUX / 2,
+    LARGEST_RECORD = 128,
     MTC_PERIOD = 3, /* a tick about every 400 ns */
 };
+
+static _Atomic uint64_t locked; /* by all of this process's AUX rings */
 
 /* --- Can it work here? --- */
 
@@ -29,7 +34,7 @@ static bool host_has_pt(void)
     return pt_kernel->cpuid(7).ebx >> 25 & 1;
 }
 
-bool pt_host_has_ptwrite(void)
+static bool host_has_ptwrite(void)
 {
     return pt_kernel->cpuid(0x14).ebx >> 4 & 1;
 }
@@ -44,7 +49,7 @@ bool pt_check_processor(GError **error)
                            "kvm_intel there with pt_mode=1)");
     if (!host_has_pt())
         return fail(error, "this processor has no Intel PT");
-    if (!pt_host_has_ptwrite())
+    if (!host_has_ptwrite())
         return fail(error, "this processor has Intel PT but no PTWRITE, which needs Alder Lake, "
                            "Sapphire Rapids, Goldmont Plus or later");
     return true;
@@ -120,21 +125,23 @@ static bool explain_refusal(int cause, GError **error)
 static bool map_aux(PtCapture *capture, size_t size)
 {
     capture->page->aux_offset = PAGE + RECORDS_SIZE;
-    capture->page->aux_size = capture->aux_size = size;
+    capture->page->aux_size = size;
     capture->aux = pt_kernel->map(capture->fd, PAGE + RECORDS_SIZE, size, !capture->snapshot);
+    capture->aux_size = capture->aux ? size : 0;
+    locked += capture->aux_size;
     return capture->aux;
 }
 
-/* A quarter of what the limit on locked memory allows, which leaves room for more threads. */
-static size_t affordable_aux(PtCapture *capture)
+/* A quarter of the locked memory that is left, which leaves room for more threads. Trying larger
+ * sizes to find the limit would starve a thread that starts at the same moment. */
+static bool map_affordable_aux(PtCapture *capture)
 {
-    for (size_t size = MOST_AUX; size / 4 > LEAST_AUX; size /= 2) {
-        if (map_aux(capture, size)) {
-            pt_kernel->unmap((void *)capture->aux, size);
-            return size / 4;
-        }
-    }
-    return LEAST_AUX;
+    uint64_t lockable = pt_kernel->lockable(), taken = locked;
+    uint64_t share = (lockable - MIN(taken, lockable)) / 4;
+    for (size_t size = MOST_AUX; size > LEAST_AUX; size /= 2)
+        if (size <= share && map_aux(capture, size))
+            return true;
+    return map_aux(capture, LEAST_AUX);
 }
 
 static bool map_rings(PtCapture *capture, GError **error)
@@ -143,7 +150,8 @@ static bool map_rings(PtCapture *capture, GError **error)
     while (least < capture->snapshot)
         least *= 2;
     capture->page = pt_kernel->map(capture->fd, 0, PAGE + RECORDS_SIZE, true);
-    if (capture->page && map_aux(capture, capture->snapshot ? least : affordable_aux(capture)))
+    if (capture->page &&
+        (capture->snapshot ? map_aux(capture, least) : map_affordable_aux(capture)))
         return true;
     if (errno == EPERM)
         return fail(error,
@@ -180,7 +188,7 @@ bool pt_capture_open(PtCapture *capture, PtCaptureOptions options, GError **erro
         .sample_id_all = 1,
         .context_switch = 1,
         /* The head moves only at a watermark, and must do so long before the ring is full. */
-        .aux_watermark = options.snapshot ? 0 : LEAST_AUX / 2,
+        .aux_watermark = options.snapshot ? 0 : WATERMARK,
     };
     if (!choose_config(options, &attr, &capture->rates, error))
         return false;
@@ -209,6 +217,7 @@ bool pt_capture_open(PtCapture *capture, PtCaptureOptions options, GError **erro
 
 void pt_capture_abandon(PtCapture *capture)
 {
+    locked -= capture->aux_size;
     if (descriptor_is_ours(capture))
         pt_kernel->close(capture->fd);
 }
@@ -272,21 +281,34 @@ static void drain_aux(PtCapture *capture, const PtCaptureSink *sink, uint64_t he
     __atomic_store_n(&capture->page->aux_tail, head, __ATOMIC_RELEASE);
 }
 
+static void give_gap(const PtCaptureSink *sink, PtGap reason)
+{
+    sink->packets(sink->self, &(PtPiece){.lost = reason});
+}
+
 /* Returns whether the kernel stopped the event. */
 static bool take_record(PtCapture *capture, const PtCaptureSink *sink, const Record *record)
 {
     if (record->header.type == PERF_RECORD_SWITCH &&
         !(record->header.misc & PERF_RECORD_MISC_SWITCH_OUT)) {
-        PtSwitch change = {record->id.time, record->id.pid, record->id.tid, record->id.cpu};
+        PtSwitch change = {record->id.time, record->id.pid, record->id.tid, record->id.cpu, 0};
         sink->switched(sink->self, &change);
     }
     if (record->header.type != PERF_RECORD_AUX || capture->snapshot ||
         !(record->aux.flags & PERF_AUX_FLAG_TRUNCATED))
-        return record->header.type == PERF_RECORD_LOST; /* which may have said so */
+        return false;
     drain_aux(capture, sink, record->aux.offset + record->aux.size);
-    PtPiece gap = {.lost = PT_GAP_TRUNCATED};
-    sink->packets(sink->self, &gap);
+    give_gap(sink, PT_GAP_TRUNCATED);
     return true;
+}
+
+/* The kernel says nothing when it finds the AUX ring full as it switches to the thread, nor when it
+ * has no room for the record: PERF_RECORD_LOST comes only with a later one, and a stopped event has
+ * none. It stops up to a watermark short of full. */
+static bool may_have_stopped_silently(const PtCapture *capture, uint64_t records, uint64_t packets)
+{
+    uint64_t margin = records > RECORDS_SIZE - LARGEST_RECORD ? WATERMARK : 1;
+    return !capture->snapshot && packets >= capture->aux_size - margin;
 }
 
 static bool drain_rings(PtCapture *capture, const PtCaptureSink *sink)
@@ -295,6 +317,8 @@ static bool drain_rings(PtCapture *capture, const PtCaptureSink *sink)
     /* Read first, so that a truncation before this point has its record below. */
     uint64_t aux_head = __atomic_load_n(&page->aux_head, __ATOMIC_ACQUIRE);
     uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
+    bool suspect =
+        may_have_stopped_silently(capture, head - page->data_tail, aux_head - page->aux_tail);
     bool stopped = false;
     Record record;
     for (uint64_t at = page->data_tail; at < head; at += MAX(record.header.size, 8)) {
@@ -304,14 +328,16 @@ static bool drain_rings(PtCapture *capture, const PtCaptureSink *sink)
     __atomic_store_n(&page->data_tail, head, __ATOMIC_RELEASE);
     if (!capture->snapshot)
         drain_aux(capture, sink, aux_head);
-    return stopped;
+    if (suspect && !stopped)
+        give_gap(sink, PT_GAP_TRUNCATED);
+    return stopped || suspect;
 }
 
 bool pt_capture_due(const PtCapture *capture)
 {
     const volatile struct perf_event_mmap_page *page = capture->page;
     return page->data_head - page->data_tail >= RECORDS_SIZE / 4 ||
-           (!capture->snapshot && page->aux_head - page->aux_tail >= LEAST_AUX / 2);
+           (!capture->snapshot && page->aux_head - page->aux_tail >= WATERMARK);
 }
 
 void pt_capture_drain(PtCapture *capture, const PtCaptureSink *sink)
@@ -341,8 +367,9 @@ void pt_capture_stop(PtCapture *capture, const PtCaptureSink *sink)
     drain_rings(capture, sink);
     if (capture->snapshot)
         give_snapshot(capture, sink);
-    if (!can_stop) {
-        PtPiece gap = {.lost = PT_GAP_CUT};
-        sink->packets(sink->self, &gap);
-    }
+    if (!can_stop)
+        give_gap(sink, PT_GAP_CUT);
+    /* While another program traces the whole cpu, our event opens and is never scheduled. */
+    else if (!capture->page->aux_head && !memcmp(capture->aux, capture->aux + 1, PAGE))
+        give_gap(sink, PT_GAP_UNWRITTEN);
 }

@@ -7,8 +7,6 @@
 #include "pt/kernel.h"
 #include "pt/stream.h"
 
-bool pt_host_has_ptwrite(void);
-
 /* Each fails with the reason and its remedy. The first checks only the processor; the second also
  * opens an event, as pt_capture_open would. */
 bool pt_check_processor(GError **error);
@@ -25,7 +23,7 @@ typedef struct {
     uint64_t id;
     struct perf_event_mmap_page *page; /* the ring of records follows it */
     const uint8_t *aux;
-    size_t aux_size;
+    size_t aux_size; /* 0 without `aux` */
     uint64_t snapshot;
     PtGap lost; /* before the next bytes */
     PtRates rates;

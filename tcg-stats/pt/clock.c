@@ -70,7 +70,7 @@ static void take_tsc(PtClock *clock, uint64_t low)
     clock->aligned = false;
     restart_cycles(clock, clock->stamp);
 
-    /* A thread that is switched out is not traced, and its trace goes on with a PSB+. */
+    /* A thread that is switched out is not traced, and its trace goes on with a TSC packet. */
     uint64_t pause = crystal_to_tsc(&clock->rates, PAUSE_PERIODS << (clock->rates.mtc_period & 15));
     if (!clock->last_tick || clock->tsc - clock->last_tick > pause)
         clock->last_tick = clock->tsc;

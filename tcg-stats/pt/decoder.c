@@ -52,12 +52,12 @@ void pt_decoder_free(PtDecoder *decoder)
 
 /* --- Events --- */
 
-static void follow_switches(PtDecoder *decoder, uint64_t time)
+static void follow_switches(PtDecoder *decoder, uint64_t time, bool writes)
 {
     GArray *switches = decoder->stream->switches;
     for (; switches && decoder->next_switch < switches->len; decoder->next_switch++) {
         const PtSwitch *change = &g_array_index(switches, PtSwitch, decoder->next_switch);
-        if (change->time > time)
+        if (change->time > time && !(writes && change->vacated && change->vacated < time))
             break;
         decoder->context.pid = change->pid;
         decoder->context.tid = change->tid;
@@ -68,7 +68,7 @@ static void follow_switches(PtDecoder *decoder, uint64_t time)
 static PtEvent event_now(PtDecoder *decoder, PtEventKind kind)
 {
     uint64_t time = pt_clock_now(&decoder->clock);
-    follow_switches(decoder, time);
+    follow_switches(decoder, time, kind == PT_EVENT_WRITE || kind == PT_EVENT_MARKERS);
     return (PtEvent){.kind = kind, .context = decoder->context, .time = time};
 }
 

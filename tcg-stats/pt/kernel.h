@@ -21,6 +21,8 @@ typedef struct {
     void (*unmap)(void *memory, size_t size);
     void (*close)(int fd);
     void (*ptwrite)(uint32_t payload);
+    bool (*ptwrite_traps)(void);
+    uint64_t (*lockable)(void); /* bytes of rings that this process may have */
 } PtKernel;
 
 /* The real one, unless a test has replaced it. */

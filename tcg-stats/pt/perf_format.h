@@ -47,6 +47,9 @@ enum {
 
 enum { PERF_AUXTRACE_INTEL_PT = 1 };
 
+/* PERF_SAMPLE_BRANCH_COUNTERS, from Linux 6.8: a word for each branch follows the branches. */
+enum { PERF_BRANCH_HAS_COUNTERS = 1 << 19 };
+
 /* The body of an AUXTRACE_INFO record. Older files end after per_cpu. */
 typedef struct {
     uint32_t type, unused;

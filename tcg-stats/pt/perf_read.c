@@ -33,6 +33,7 @@ typedef struct {
     GHashTable *buffers;
     GArray *switches, *truncations;
     GByteArray *compressed;
+    bool too_large; /* they expand to more than MOST_EXPANDED */
     PtGap ending;
 } Perf;
 
@@ -201,10 +202,10 @@ static void read_sample(Perf *perf, ByteReader body)
 
 static void read_switch(Perf *perf, const struct perf_event_header *header, ByteReader body)
 {
-    if (header->type != PERF_RECORD_ITRACE_START && header->misc & PERF_RECORD_MISC_SWITCH_OUT)
-        return;
+    bool out =
+        header->type != PERF_RECORD_ITRACE_START && header->misc & PERF_RECORD_MISC_SWITCH_OUT;
     PerfSample sample = read_fields(perf, body, perf_read_trailer);
-    PtSwitch change = {sample.time, sample.pid, sample.tid, sample.cpu};
+    PtSwitch change = {sample.time, sample.pid, out ? PT_UNKNOWN : sample.tid, sample.cpu, 0};
     g_array_append_val(perf->switches, change);
 }
 
@@ -236,6 +237,13 @@ static void mark_truncation(Buffer *buffer, uint64_t offset)
 
 /* --- Records --- */
 
+static void add_compressed(Perf *perf, const uint8_t *bytes, size_t size)
+{
+    perf->too_large |= perf->compressed->len > MOST_EXPANDED;
+    if (!perf->too_large)
+        g_byte_array_append(perf->compressed, bytes, size);
+}
+
 static void read_record(Perf *perf, const struct perf_event_header *header, ByteReader body,
                         ByteReader *records)
 {
@@ -265,11 +273,11 @@ static void read_record(Perf *perf, const struct perf_event_header *header, Byte
         break;
     case PERF_TOOL_COMPRESSED2: {
         uint64_t size = bytes_number(&body, 8);
-        g_byte_array_append(perf->compressed, body.at, MIN(size, body.left));
+        add_compressed(perf, body.at, MIN(size, body.left));
         break;
     }
     case PERF_TOOL_COMPRESSED:
-        g_byte_array_append(perf->compressed, body.at, body.left);
+        add_compressed(perf, body.at, body.left);
         break;
     default:
         break;
@@ -295,27 +303,42 @@ static void read_records(Perf *perf, ByteReader records)
     }
 }
 
-/* perf record -z puts the kernel's records into one zstd stream. */
-static void read_compressed(Perf *perf)
+/* Returns the size, or a little more than MOST_EXPANDED. `records` may be NULL. */
+static size_t expand(Perf *perf, const GByteArray *frames, GByteArray *records)
 {
-    g_autoptr(GByteArray) frames = perf->compressed;
-    perf->compressed = g_byte_array_new();
-    GByteArray *records = g_byte_array_new();
+    size_t size = 0;
     ZSTD_DStream *zstd = ZSTD_createDStream();
     ZSTD_inBuffer in = {frames->data, frames->len, 0};
-    for (bool more = true; more;) {
+    for (bool more = true; more && size <= MOST_EXPANDED;) {
         uint8_t bytes[1 << 16];
         ZSTD_outBuffer out = {bytes, sizeof bytes, 0};
-        if (ZSTD_isError(ZSTD_decompressStream(zstd, &out, &in)) || records->len > MOST_EXPANDED) {
+        if (ZSTD_isError(ZSTD_decompressStream(zstd, &out, &in))) {
             perf->ending = PT_GAP_DAMAGED;
             break;
         }
-        g_byte_array_append(records, bytes, out.pos);
+        size += out.pos;
+        if (records)
+            g_byte_array_append(records, bytes, out.pos);
         more = in.pos < in.size || out.pos == out.size;
     }
     ZSTD_freeDStream(zstd);
+    return size;
+}
+
+/* perf record -z puts the kernel's records into one zstd stream. */
+static bool read_compressed(Perf *perf, GError **error)
+{
+    g_autoptr(GByteArray) frames = perf->compressed;
+    perf->compressed = g_byte_array_new();
+    size_t size = expand(perf, frames, NULL);
+    if (perf->too_large || size > MOST_EXPANDED)
+        return fail(error, "its compressed records expand to more than %d GiB (record without -z)",
+                    MOST_EXPANDED >> 30);
+    GByteArray *records = g_byte_array_sized_new(size);
+    expand(perf, frames, records);
     read_records(perf, bytes_reader(records->data, records->len));
     g_ptr_array_add(perf->input->buffers, g_byte_array_free_to_bytes(records));
+    return true;
 }
 
 static bool read_file(Perf *perf, ByteReader file, GError **error)
@@ -377,7 +400,7 @@ static void finish_streams(Perf *perf)
         const PtSwitch *change = &g_array_index(perf->switches, PtSwitch, i);
         BufferKey key = ring_key(perf, change->cpu, change->tid);
         const Buffer *buffer = g_hash_table_lookup(perf->buffers, &key);
-        if (buffer)
+        if (buffer && (perf->info.per_cpu || change->tid != PT_UNKNOWN))
             pt_stream_add_switch(buffer->stream, *change);
     }
     for (unsigned i = 0; i < perf->truncations->len && !perf->info.snapshot; i++) {
@@ -421,8 +444,8 @@ bool pt_read_perf(PtInput *input, const uint8_t *data, size_t size, GError **err
         .compressed = g_byte_array_new(),
     };
     bool ok = read_file(&perf, bytes_reader(data, size), error);
-    if (perf.compressed->len)
-        read_compressed(&perf);
+    if (ok && perf.compressed->len)
+        ok = read_compressed(&perf, error);
     if (ok && perf.ending && !input->streams->len)
         ok = fail(error, "it is cut short or damaged before any Intel PT packet");
     if (ok && perf.info.type != PERF_AUXTRACE_INTEL_PT)

@@ -58,7 +58,8 @@ static void skip_to_aux(const struct perf_event_attr *attr, ByteReader *body)
     if (type & PERF_SAMPLE_RAW)
         skip(body, bytes_number(body, 4), 1);
     if (type & PERF_SAMPLE_BRANCH_STACK) {
-        skip(body, bytes_number(body, 8), sizeof(struct perf_branch_entry));
+        size_t counters = 8 * words(attr->branch_sample_type & PERF_BRANCH_HAS_COUNTERS);
+        skip(body, bytes_number(body, 8), sizeof(struct perf_branch_entry) + counters);
         skip(body, words(attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX), 8);
     }
     if (type & PERF_SAMPLE_REGS_USER)

@@ -56,8 +56,22 @@ static int by_time(const void *left, const void *right)
 
 void pt_stream_sort_switches(PtStream *stream)
 {
-    if (stream->switches)
-        g_array_sort(stream->switches, by_time);
+    if (!stream->switches)
+        return;
+    g_array_sort(stream->switches, by_time);
+    PtSwitch *all = &g_array_index(stream->switches, PtSwitch, 0);
+    unsigned kept = 0;
+    uint64_t vacated = 0;
+    for (unsigned i = 0; i < stream->switches->len; i++) {
+        if (all[i].tid == PT_UNKNOWN) {
+            vacated = all[i].time;
+        } else {
+            all[i].vacated = vacated;
+            all[kept++] = all[i];
+            vacated = 0;
+        }
+    }
+    g_array_set_size(stream->switches, kept);
 }
 
 void pt_stream_free(PtStream *stream)

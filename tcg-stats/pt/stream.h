@@ -18,6 +18,9 @@ typedef struct {
 typedef struct {
     uint64_t time;
     int32_t pid, tid, cpu;
+    /* When the thread before it left that cpu, or 0. The kernel starts the trace before it notes
+     * `time`, and a write has the time of the last timing packet, so any later write is its own. */
+    uint64_t vacated;
 } PtSwitch;
 
 typedef struct PtStream PtStream;
@@ -39,7 +42,8 @@ PtStream *pt_stream_of_bytes(const uint8_t *data, size_t size);
 /* Starts a stream from one of those two again. */
 void pt_stream_rewind_pieces(PtStream *stream);
 
-/* They may come in any order, if pt_stream_sort_switches follows. */
+/* They may come in any order, if pt_stream_sort_switches follows. One with no tid says only that a
+ * thread left, and sorting turns it into the next one's `vacated`. */
 void pt_stream_add_switch(PtStream *stream, PtSwitch change);
 void pt_stream_sort_switches(PtStream *stream);
 

@@ -116,8 +116,8 @@ static bool check_source(RecPtConfig *config, char **note, GError **error)
     default:
         if (config->cycles)
             return fail_usage(error, "cyc needs the processor's packets: use it with hw or auto");
-        if (config->source == REC_PT_TRAP && pt_host_has_ptwrite())
-            return fail(error, "this processor has PTWRITE, so it would not trap; use hw or soft");
+        if (config->source == REC_PT_TRAP && !pt_kernel->ptwrite_traps())
+            return fail(error, "this processor has PTWRITE, so it would not trap; use -pt auto");
         return true;
     }
 }

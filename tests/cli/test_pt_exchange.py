@@ -253,13 +253,13 @@ class Damage(Exported):
 
 
 class OtherPeoplesFiles(traces.TestCase):
-    def bundle(self):
+    def bundle(self, lag=-10):
         """Threads 7 and 8 take turns on cpu 0, and then 7 moves to cpu 1. ns = 1000 + 2 * TSC."""
         for cpu, slices in enumerate([[(7, 100), (8, 200)], [(7, 300)]]):
             packets = b"".join(header(tsc) + ptw(tsc) for _, tsc in slices)
             switches = b"".join(
                 struct.pack("<IHHIIIIQ", 15, misc, 32, 0, 0, 7, tid, 1000 + 2 * tsc + offset)
-                for tid, tsc in slices for misc, offset in [(0, -10), (0x2000, 10)])
+                for tid, tsc in slices for misc, offset in [(0, lag), (0x2000, 10)])
             (self.dir / f"{cpu}.pt").write_bytes(packets)
             (self.dir / f"{cpu}.cs").write_bytes(switches)
         return {"type": "intel-pt",
@@ -276,6 +276,10 @@ class OtherPeoplesFiles(traces.TestCase):
                           for row in self.rows("pt", "dump", ".")],
                          [("7", "1200", "0"), ("8", "1400", "0"), ("7", "1600", "1")])
         self.assertEqual(len(self.dump(".", "--from", "+200", "--tid", 7)), 1)
+
+    def test_a_trace_starts_before_its_switch_is_noted(self):
+        (self.dir / "trace.json").write_text(json.dumps(self.bundle(lag=5)))
+        self.assertEqual([event.tid for event in self.dump(".")[1:2]], [8])
 
     def test_a_bad_trace_json_names_the_field(self):
         for path, value, message in [
@@ -329,7 +333,7 @@ class OtherPeoplesFiles(traces.TestCase):
                  + record(70, struct.pack("<II10Q", 1, 0, 8, 0, 1, 0, 1, 0x400, 0x800, 3, 0, 1)))
         kernels = (record(12, struct.pack("<II", 7, 7) + trailer(7, 90))
                    + record(11, struct.pack("<QQQ", 0, len(first), 1) + trailer(7, 150))
-                   + record(14, trailer(7, 180), misc=0x2000) + record(14, trailer(8, 190)))
+                   + record(14, trailer(7, 180), misc=0x2000) + record(14, trailer(8, 205)))
         # What perf record -z makes of them: a zstd frame, here of one raw block, over two records.
         frame = b"\x28\xb5\x2f\xfd\0\0" + (len(kernels) << 3).to_bytes(3, "little") + kernels
         packets = auxtrace(0, first + second[:20]) + auxtrace(len(first) + 20, second[20:])

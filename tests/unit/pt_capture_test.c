@@ -16,6 +16,7 @@
 enum { PAGE = 4096, FD = 600, EVENT_ID = 77, PSB_PERIOD = 2048 };
 
 typedef struct {
+    bool hides_ptwrite; /* from CPUID, and runs it all the same */
     bool amd, virtual, no_pt, no_ptwrite, no_driver;
     int open_error;
     long paranoid;
@@ -26,6 +27,8 @@ static struct {
     Machine machine;
     struct perf_event_attr attr;
     bool open, enabled, overwrite;
+    bool mute; /* it does not say that it has stopped */
+    size_t largest_map;
     bool silent; /* it writes no packets of its own: the test feeds it a whole trace */
     PtRates rates;
     struct perf_event_mmap_page *page;
@@ -41,6 +44,8 @@ static void add_record(uint32_t type, const void *body, size_t size)
     struct perf_event_header header = {type, 0, sizeof header + size};
     uint8_t record[64];
     memcpy(mempcpy(record, &header, sizeof header), body, size);
+    if (fake.page->data_head + header.size - fake.page->data_tail >= fake.records_size)
+        return;
     for (size_t i = 0; i < header.size; i++)
         ((uint8_t *)fake.page)[PAGE + fake.page->data_head++ % fake.records_size] = record[i];
 }
@@ -59,7 +64,7 @@ static void feed(const uint8_t *bytes, size_t size)
     for (size_t i = 0; i < size && fake.enabled; i++) {
         if (!fake.overwrite && fake.written - fake.page->aux_tail == fake.page->aux_size) {
             fake.enabled = false;
-            publish(PERF_AUX_FLAG_TRUNCATED);
+            publish(fake.mute ? 0 : PERF_AUX_FLAG_TRUNCATED);
             return;
         }
         fake.aux[fake.written++ % fake.page->aux_size] = bytes[i];
@@ -129,6 +134,16 @@ static int fake_control(int fd, unsigned long request, void *argument)
     return 0;
 }
 
+static bool fake_ptwrite_traps(void)
+{
+    return !fake.machine.hides_ptwrite && !fake_cpuid(0x14).ebx;
+}
+
+static uint64_t fake_lockable(void)
+{
+    return fake.machine.lockable ?: 1 << 20;
+}
+
 static void *fake_map(G_GNUC_UNUSED int fd, size_t offset, size_t size, bool writable)
 {
     if (!offset) {
@@ -145,7 +160,8 @@ static void *fake_map(G_GNUC_UNUSED int fd, size_t offset, size_t size, bool wri
     g_assert_cmpuint(size & (size - 1), ==, 0);
     errno = EPERM;
     fake.overwrite = !writable;
-    fake.aux = size > (fake.machine.lockable ?: 1 << 20) ? NULL : g_malloc0(size);
+    fake.aux = size > fake_lockable() ? NULL : g_malloc0(size);
+    fake.largest_map = MAX(fake.largest_map, size);
     return fake.aux;
 }
 
@@ -164,8 +180,9 @@ static const PtKernel *host;
 
 static void use_machine(Machine machine)
 {
-    static const PtKernel kernel = {fake_cpuid, fake_read_number, fake_open,  fake_control,
-                                    fake_map,   fake_unmap,       fake_close, fake_ptwrite};
+    static const PtKernel kernel = {fake_cpuid,         fake_read_number, fake_open,  fake_control,
+                                    fake_map,           fake_unmap,       fake_close, fake_ptwrite,
+                                    fake_ptwrite_traps, fake_lockable};
     memset(&fake, 0, sizeof fake);
     fake.machine = machine;
     pt_kernel = &kernel;
@@ -234,6 +251,29 @@ static void test_sources_on_a_capable_machine(void)
     assert_refused("external,ring=1M", "--snapshot");
 }
 
+static void test_trap_goes_by_what_the_processor_does(void)
+{
+    use_machine((Machine){.no_pt = true, .virtual = true});
+    assert_parses("trap", REC_PT_TRAP, "");
+    fake.machine.hides_ptwrite = true;
+    assert_refused("trap", "would not trap");
+}
+
+static void test_each_thread_leaves_memory_for_the_next(void)
+{
+    use_machine((Machine){.lockable = 8 << 20});
+    PtCapture captures[2];
+    for (int lap = 0; lap < 2; lap++) {
+        for (int i = 0; i < 2; i++) {
+            g_assert_true(pt_capture_open(&captures[i], (PtCaptureOptions){0}, NULL));
+            g_assert_cmpuint(captures[i].aux_size, ==, (2 << 20) >> i);
+        }
+        for (int i = 0; i < 2; i++)
+            pt_capture_close(&captures[i]);
+    }
+    g_assert_cmpuint(fake.largest_map, ==, 2 << 20);
+}
+
 /* --- Capturing --- */
 
 static TraceWriter *writer;
@@ -285,14 +325,27 @@ static void test_ring_wraps_without_loss(void)
     g_assert_false(fake.open);
 }
 
-static void test_full_ring_is_a_gap_and_restarts(void)
+static void test_full_ring_is_a_gap_and_restarts(const void *how)
 {
     use_machine((Machine){0});
     const char *folder = begin((RecPtConfig){0});
+    fake.mute = g_str_equal(how, "mute");
+    for (int i = 0; g_str_equal(how, "record lost") && i < 3000; i++)
+        add_record(PERF_RECORD_THROTTLE, (uint64_t[3]){0}, sizeof(uint64_t[3]));
     enter(1, 110000, 100000);
     g_autoptr(GArray) events = finish(folder);
     assert_gaps(events, "truncated");
     g_assert_cmpuint(count_jumps(events, 110000), ==, 1);
+}
+
+static void test_an_event_that_never_ran_is_a_gap(void)
+{
+    for (uint64_t ring = 0; ring <= 100000; ring += 100000) {
+        use_machine((Machine){0});
+        fake.silent = true;
+        g_autoptr(GArray) events = finish(begin((RecPtConfig){.ring = ring}));
+        assert_gaps(events, "unwritten");
+    }
 }
 
 static void test_snapshot_keeps_the_end(const void *count)
@@ -434,7 +487,13 @@ int main(int argc, char **argv)
     g_test_add_func("/capture/obstacles", test_each_obstacle_has_its_message);
     g_test_add_func("/capture/capable-machine", test_sources_on_a_capable_machine);
     g_test_add_func("/capture/ring-wraps", test_ring_wraps_without_loss);
-    g_test_add_func("/capture/full-ring", test_full_ring_is_a_gap_and_restarts);
+    g_test_add_func("/capture/trap", test_trap_goes_by_what_the_processor_does);
+    g_test_add_func("/capture/locked-memory", test_each_thread_leaves_memory_for_the_next);
+    g_test_add_data_func("/capture/full-ring/said", "said", test_full_ring_is_a_gap_and_restarts);
+    g_test_add_data_func("/capture/full-ring/mute", "mute", test_full_ring_is_a_gap_and_restarts);
+    g_test_add_data_func("/capture/full-ring/record-lost", "record lost",
+                         test_full_ring_is_a_gap_and_restarts);
+    g_test_add_func("/capture/never-ran", test_an_event_that_never_ran_is_a_gap);
     g_test_add_data_func("/capture/snapshot/short", GUINT_TO_POINTER(5000),
                          test_snapshot_keeps_the_end);
     g_test_add_data_func("/capture/snapshot/unwrapped", GUINT_TO_POINTER(20000),

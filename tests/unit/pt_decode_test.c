@@ -241,8 +241,8 @@ static void test_time_switched_out_is_nobodys(void)
         PUT(bytes, mtc, .payload.mtc = {1});
     }
     PtStream *stream = pt_stream_of_bytes(bytes->data, bytes->len);
-    pt_stream_add_switch(stream, (PtSwitch){900, 7, 7, 3});
-    pt_stream_add_switch(stream, (PtSwitch){1000900, 7, 8, 3});
+    pt_stream_add_switch(stream, (PtSwitch){900, 7, 7, 3, 0});
+    pt_stream_add_switch(stream, (PtSwitch){1000900, 7, 8, 3, 0});
     g_autoptr(GArray) events = decode(stream, true);
     g_assert_cmpuint(events_ticks(events).ns, ==, 200);
     g_assert_cmpint(EVENT(events, 0)->context.tid, ==, 7);
