@@ -4,6 +4,7 @@
 #include "base/version.h"
 #include "emu/guest.h"
 #include "emu/linux/sampler.h"
+#include "emu/log.h"
 #include "record/trace_config.h"
 #include "store/store.h"
 
@@ -86,6 +87,21 @@ static bool set_seed(Launch *launch, const char *value, GError **error)
     return parse_number(value, 0, UINT64_MAX, &launch->seed, error);
 }
 
+/* Without 0x an address is decimal, as in QEMU, unless it can only be objdump's: it has a letter or
+ * a leading zero, or as decimal lies below anything that can be mapped. */
+static bool parse_address(const char *text, uint64_t *address, GError **error)
+{
+    enum { LOWEST_MAPPED = 0x10000 };
+    bool has_prefix = g_ascii_strncasecmp(text, "0x", 2) == 0;
+    if (text[0] != '0' && parse_number(text, LOWEST_MAPPED, UINT64_MAX, address, NULL)) {
+        log_error("-dfilter: %s is decimal, as in QEMU; write 0x%s for hexadecimal", text, text);
+        return true;
+    }
+    return g_ascii_string_to_unsigned(text + (has_prefix ? 2 : 0), 16, 0, UINT64_MAX, address,
+                                      NULL) ||
+           fail_usage(error, "'%s' is not an address such as 0x10400", text);
+}
+
 /* FIRST..LAST, FIRST+SIZE or LAST-SIZE. */
 static bool parse_range(const char *text, AddressRange *range, GError **error)
 {
@@ -95,9 +111,12 @@ static bool parse_range(const char *text, AddressRange *range, GError **error)
         return fail_usage(error, "'%s' is not FIRST..LAST, FIRST+SIZE or LAST-SIZE", text);
     g_autofree char *head = g_strndup(text, split);
     uint64_t left = 0, right = 0;
-    if (!parse_number(head, 0, UINT64_MAX, &left, error) ||
-        !parse_number(text + split + (kind == '.' ? 2 : 1), kind != '.', UINT64_MAX, &right, error))
+    if (!parse_address(head, &left, error) ||
+        !(kind == '.' ? parse_address(text + split + 2, &right, error)
+                      : parse_size(text + split + 1, &right, error)))
         return false;
+    if (kind != '.' && !right)
+        return fail_usage(error, "'%s' is empty", text);
     range->first = kind == '-' ? left - (right - 1) : left;
     range->last = kind == '-' ? left : kind == '+' ? left + (right - 1) : right;
     return range->first <= range->last || fail_usage(error, "'%s' ends before it starts", text);
@@ -317,6 +336,9 @@ static bool apply(Launch *launch, const Option *option, const char *source, cons
     if (option->flag) {
         *option->flag = true;
     } else if (option->text) {
+        if (!*value && option->text != offsetof(Launch, argv0) && source[0] == '-')
+            return fail_usage(error, "%s needs a value that is not empty: %s", source,
+                              option->value);
         G_STRUCT_MEMBER(const char *, launch, option->text) = value;
     } else if (!option->apply(launch, value, error)) {
         g_prefix_error(error, "%s: ", source);

@@ -81,6 +81,13 @@ bool dwarf_file_damaged(DwarfFile *file, const char *cause)
     return false;
 }
 
+void dwarf_file_too_deep(DwarfFile *file, const char *what, unsigned most)
+{
+    if (!file->warning)
+        file->warning = g_strdup_printf("%s: debug information left out: %s nest more than %u deep",
+                                        (file->separate ?: file->module)->path, what, most);
+}
+
 bool dwarf_file_spend(DwarfFile *file)
 {
     return --file->allowance > 0 || dwarf_file_damaged(file, "it takes too long to read");

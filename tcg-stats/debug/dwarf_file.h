@@ -27,6 +27,11 @@ void dwarf_file_free(DwarfFile *file);
 /* Notes that the debug information is damaged, and yields false. */
 bool dwarf_file_damaged(DwarfFile *file, const char *cause);
 
+enum { MAX_SCOPE_DEPTH = 1000, MAX_TYPE_DEPTH = 200 };
+
+/* Notes that `what`, which may be sound, nest deeper than one of those. */
+void dwarf_file_too_deep(DwarfFile *file, const char *what, unsigned most);
+
 /* Takes one step of work from an allowance in proportion to the size of the DWARF, which only
  * damage exhausts. Loops over what entries can share, such as location lists, stop when it fails.
  */

@@ -2,7 +2,7 @@
 
 #include "debug/dwarf_file.h"
 
-enum { NONE = -1, MAX_NESTING = 256 };
+enum { NONE = -1 };
 
 /* An inlined call. */
 typedef struct {
@@ -151,14 +151,16 @@ static int add_call(DwarfFile *file, Unit *unit, Call call)
 
 static void find_calls(DwarfFile *file, Unit *unit)
 {
-    Call path[MAX_NESTING] = {{.caller = NONE}};
+    Call path[MAX_SCOPE_DEPTH + 1] = {{.caller = NONE}};
     for (int depth = die_first(file, &unit->die, &path[0].die) ? 0 : NONE; depth >= 0;) {
         Call *at = &path[depth];
         int tag = dwarf_tag(&at->die);
         int inner = tag == DW_TAG_inlined_subroutine ? add_call(file, unit, *at)
                     : tag == DW_TAG_subprogram       ? NONE
                                                      : at->caller;
-        if (depth + 1 < MAX_NESTING && die_first(file, &at->die, &at[1].die))
+        if (depth == MAX_SCOPE_DEPTH)
+            dwarf_file_too_deep(file, "scopes", MAX_SCOPE_DEPTH);
+        if (depth < MAX_SCOPE_DEPTH && die_first(file, &at->die, &at[1].die))
             path[++depth].caller = inner;
         else
             while (depth >= 0 && !die_next(file, &path[depth].die))

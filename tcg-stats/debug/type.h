@@ -76,11 +76,8 @@ bool type_same(const Type *a, const Type *b);
  * RED, 0x1f40, {x = 1, y = 2}. What lies past `size` prints as "?". A NULL type prints in hex. */
 void type_print(GString *out, const Type *type, const void *bytes, size_t size);
 
-/* The same for a bit field, or for the whole of `raw` if `bit_size` is 0. */
-void type_print_bits(GString *out, const Type *type, uint64_t raw, unsigned bit_offset,
-                     unsigned bit_size);
-
-/* The number that such bits hold, extended to 64 bits as the type's sign says. */
+/* The number in a bit field, or in all of `raw` if `bit_size` is 0, extended as the type's sign
+ * says. */
 uint64_t type_extend(const Type *type, uint64_t raw, unsigned bit_offset, unsigned bit_size);
 
 #endif

@@ -160,12 +160,3 @@ void type_print(GString *out, const Type *type, const void *bytes, size_t size)
     else
         print_hex(out, bytes, size);
 }
-
-void type_print_bits(GString *out, const Type *type, uint64_t raw, unsigned bit_offset,
-                     unsigned bit_size)
-{
-    if (type && type_is_scalar(type) && bit_size)
-        print_scalar(out, type, type_extend(type, raw, bit_offset, bit_size));
-    else
-        type_print(out, type, &raw, sizeof raw);
-}

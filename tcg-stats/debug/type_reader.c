@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { MAX_DEPTH = 64, MAX_DIMENSIONS = 16, POINTER_SIZE = 8 };
+enum { MAX_DIMENSIONS = 16, POINTER_SIZE = 8 };
 
 #define MAX_SIZE (UINT64_C(1) << 40)
 
@@ -174,7 +174,7 @@ static const char *spell(TypeReader *reader, Dwarf_Die die)
     g_autoptr(GString) declarator = g_string_new(NULL);
     bool is_void = false;
     for (unsigned depth = 0; !is_void && derive(reader, &die, specifier, declarator); depth++) {
-        if (depth == MAX_DEPTH) {
+        if (depth == MAX_TYPE_DEPTH) {
             dwarf_file_damaged(reader->file, "a type is derived from itself");
             return bad_node.type.name;
         }
@@ -199,7 +199,11 @@ static void hold(Node *node, const Type *part)
 
 static const Type *keep(TypeReader *reader, const Node *node)
 {
-    if (node->height > MAX_DEPTH || node->type.size > MAX_SIZE) {
+    if (node->height > MAX_TYPE_DEPTH) {
+        dwarf_file_too_deep(reader->file, "types", MAX_TYPE_DEPTH);
+        return &bad_node.type;
+    }
+    if (node->type.size > MAX_SIZE) {
         dwarf_file_damaged(reader->file, "a type is too large");
         return &bad_node.type;
     }
@@ -419,8 +423,11 @@ static const Type *read_type(TypeReader *reader, Dwarf_Die *die)
     bool begun = g_hash_table_lookup_extended(reader->types, die->addr, NULL, &known);
     if (known)
         return known;
-    if (begun || reader->depth == 4 * MAX_DEPTH) {
-        dwarf_file_damaged(reader->file, "a type contains itself");
+    if (begun || reader->depth == 3 * MAX_TYPE_DEPTH) { /* each may have a typedef and a const */
+        if (begun)
+            dwarf_file_damaged(reader->file, "a type contains itself");
+        else
+            dwarf_file_too_deep(reader->file, "types", MAX_TYPE_DEPTH);
         return &bad_node.type;
     }
     g_hash_table_insert(reader->types, die->addr, NULL);

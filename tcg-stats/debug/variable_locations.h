@@ -4,8 +4,6 @@
 
 #include "debug/variables.h"
 
-enum { MAX_SCOPE_DEPTH = 200 };
-
 /* Appends to the function's `parameters` and `locations`. `names` gives the qualified names of
  * functions, by entry. */
 void read_locals(DwarfFile *file, TypeReader *types, GHashTable *names, Dwarf_Die *die,

@@ -174,7 +174,7 @@ static void walk(Variables *variables, Dwarf_Die *parent, Context context)
 {
     DwarfFile *file = variables->file;
     if (++context.depth > MAX_SCOPE_DEPTH) {
-        dwarf_file_damaged(file, "scopes nest too deeply");
+        dwarf_file_too_deep(file, "scopes", MAX_SCOPE_DEPTH);
         return;
     }
     Dwarf_Die die;

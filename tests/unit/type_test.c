@@ -75,9 +75,7 @@ static void test_print(void)
     check_print(&big, 0x3f800000, 0x200000001, "{at = {x = 1, y = 0}, list = {1, 2, ?, ?}}");
     check_print(NULL, 0x102, 0, "0x102");
 
-    g_autoptr(GString) text = g_string_new(NULL);
-    type_print_bits(text, &int_type, 0x3800, 10, 4);
-    g_assert_cmpstr(text->str, ==, "-2");
+    g_assert_cmpint(type_extend(&int_type, 0x3800, 10, 4), ==, -2);
 }
 
 static void check_part(const Type *type, Probe probe, const char *expected)

@@ -234,12 +234,15 @@ static GPtrArray *read_text(Sources *sources, const Module *module, const char *
         return lines;
     }
     char *line = g_string_chunk_insert_len(sources->strings, contents, (gssize)size);
-    for (char *end = line + size; line < end;) {
-        char *newline = memchr(line, '\n', end - line);
-        char *stop = newline ? newline : end;
-        stop[stop > line && stop[-1] == '\r' ? -1 : 0] = '\0';
+    /* As compilers count lines: a byte-order mark is skipped, and LF, CRLF or CR ends one. */
+    char *end = line + size;
+    for (line += g_str_has_prefix(line, "\ufeff") ? strlen("\ufeff") : 0; line < end;) {
+        char *stop = line;
+        while (stop < end && *stop != '\n' && *stop != '\r')
+            stop++;
         g_ptr_array_add(lines, line);
-        line = stop + 1;
+        line = stop + (stop[0] == '\r' && stop[1] == '\n' ? 2 : 1);
+        *stop = '\0';
     }
     return lines;
 }
