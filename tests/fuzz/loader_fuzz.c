@@ -1,0 +1,73 @@
+/* Loading a program. One whose dynamic loader is named "program" is loaded as that too. */
+#include "emu/linux/loader.h"
+#include "emu/linux/space.h"
+#include "emu/settings.h"
+#include "tests/fuzz/fuzz.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#define NAME "program"
+
+static Process process;
+static IrCpu cpu;
+static Thread thread = {.process = &process, .cpu = &cpu};
+
+void fuzz_start(void)
+{
+    GError *error = NULL;
+    thread_self = &thread;
+    limits_read(&process.limits);
+    settings.stack_size = 1 << 20;
+    space_init(&error);
+    g_assert_no_error(error);
+    emu.guest = guests[0];
+    JitConfig config = {.guest = emu.guest->ir, .options = jit_default_options()};
+    emu.jit = jit_new(&config, &error);
+    g_assert_no_error(error);
+}
+
+/* The stack outlasts each program here, so none may load over it. */
+static uint64_t room(void)
+{
+    return page_down(space_limit() - space_limit() / 32);
+}
+
+static void load(const Program *program)
+{
+    char *argv[] = {NAME, "argument", NULL};
+    char *environment[] = {"A=1", NULL};
+    GError *error = NULL;
+    bool loaded = program_load(program, &(ProgramStart){NAME, argv, environment}, &thread, &error);
+    fuzz_verdict(loaded, &error);
+    if (loaded) {
+        const uint64_t *stack = guest_pointer(cpu.globals[emu.guest->stack_pointer]);
+        g_assert_cmpuint((uintptr_t)stack % 16, ==, 0);
+        g_assert_cmpuint(stack[0], ==, 2);
+        g_assert_cmpstr(guest_pointer(stack[2]), ==, argv[1]);
+    }
+    space_munmap(0, room());
+}
+
+static bool stays_apart(const ElfFile *elf)
+{
+    bool near_stack = elf->end > room() / 2 && elf->end <= space_limit();
+    return !near_stack && (!*elf->interpreter || g_str_equal(elf->interpreter, NAME));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static Program program;
+    GError *error = NULL;
+    fuzz_write(NAME, data, size);
+    int fd = open(NAME, O_RDONLY | O_CLOEXEC);
+    if (elf_read(fd, &program.main) != ELF_GOOD || stays_apart(&program.main)) {
+        bool opened = program_open(&program, fd, &error) == 0;
+        fuzz_verdict(opened, &error);
+        if (opened)
+            load(&program);
+        program_close(&program);
+    }
+    close(fd);
+    return 0;
+}

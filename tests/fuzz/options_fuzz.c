@@ -1,0 +1,56 @@
+/* tbemu's command line, one word on each line. */
+#include "emu/guest.h"
+#include "emu/options.h"
+#include "pt/kernel.h"
+#include "tests/fuzz/fuzz.h"
+
+static PtCpuid no_features(G_GNUC_UNUSED uint32_t leaf)
+{
+    return (PtCpuid){0};
+}
+
+static bool always(void)
+{
+    return true;
+}
+
+/* So that -pt means the same on every machine, and opens no event. */
+void fuzz_start(void)
+{
+    static const PtKernel plain = {.cpuid = no_features, .ptwrite_traps = always};
+    pt_kernel = &plain;
+}
+
+/* What the store says of a run must give its options again. */
+static void check_quoting(const Launch *launch, char **words)
+{
+    g_auto(GStrv) again = NULL;
+    if (!*launch->as_given)
+        return;
+    g_assert_true(g_shell_parse_argv(launch->as_given, NULL, &again, NULL));
+    for (unsigned i = 0; again[i]; i++)
+        g_assert_cmpstr(again[i], ==, words[i]);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    g_autofree char *options = g_strndup((const char *)data, size);
+    g_autofree char *line = g_strjoin("\n", "tbemu", options, "program", NULL);
+    g_auto(GStrv) argv = g_strsplit(line, "\n", -1);
+    Launch launch;
+    GError *error = NULL;
+    settings = (Settings){0};
+    bool accepted = options_parse(argv, &launch, &error);
+    fuzz_verdict(accepted, &error);
+    if (accepted && !launch.nothing_to_run) {
+        check_quoting(&launch, argv + 1);
+        for (unsigned i = 0; i < settings.filter_count; i++)
+            g_assert_cmpuint(settings.filter[i].first, <=, settings.filter[i].last);
+        uint64_t features;
+        fuzz_verdict(guests[0]->parse_cpu(settings.cpu, &features, &error), &error);
+    }
+    g_strfreev(launch.environment);
+    g_free(launch.pt_note);
+    g_free(launch.as_given);
+    return 0;
+}
