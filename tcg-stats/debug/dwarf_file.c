@@ -28,10 +28,17 @@ static bool has_dwarf(const ElfFile *file)
     return elf_file_section(file, ".debug_info", &section) && section.header.sh_type != SHT_NOBITS;
 }
 
-static void begin(DwarfFile *file, const ElfFile *source)
+static void begin(DwarfFile *file, const ElfFile *source, const char *sysroot)
 {
     uint64_t inflated = 0;
-    uint64_t size = measure(source, &inflated);
+    const char *wanted;
+    file->supplement = elf_file_open_supplement(source, sysroot, &wanted);
+    elf_file_drop_descriptor(file->supplement);
+    if (wanted && !file->supplement)
+        file->warning = g_strdup_printf(
+            "%s: part of its debug information is in %s, which is missing", source->path, wanted);
+    uint64_t size = file->supplement ? measure(file->supplement, &inflated) : 0;
+    size += measure(source, &inflated);
     if (inflated > MAX_INFLATED) {
         dwarf_file_damaged(file, "its compressed sections claim more than 512 MiB");
         return;
@@ -40,6 +47,9 @@ static void begin(DwarfFile *file, const ElfFile *source)
     file->dwarf = dwarf_begin_elf(source->elf, DWARF_C_READ, NULL);
     if (!file->dwarf && has_dwarf(source))
         dwarf_file_damaged(file, dwarf_errmsg(-1));
+    if (file->dwarf && file->supplement &&
+        (file->common = dwarf_begin_elf(file->supplement->elf, DWARF_C_READ, NULL)))
+        dwarf_setalt(file->dwarf, file->common);
 }
 
 DwarfFile *dwarf_file_open(const char *path, const char *build_id, const char *sysroot,
@@ -58,13 +68,15 @@ DwarfFile *dwarf_file_open(const char *path, const char *build_id, const char *s
     file->module = g_steal_pointer(&module);
     file->blocks = g_ptr_array_new_with_free_func(g_free);
     file->strings = g_string_chunk_new(4096);
-    begin(file, file->separate ? file->separate : file->module);
+    begin(file, file->separate ? file->separate : file->module, sysroot);
     return file;
 }
 
 void dwarf_file_free(DwarfFile *file)
 {
     dwarf_end(file->dwarf);
+    dwarf_end(file->common);
+    elf_file_free(file->supplement);
     elf_file_free(file->separate);
     elf_file_free(file->module);
     g_free(file->warning);

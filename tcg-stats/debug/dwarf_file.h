@@ -10,9 +10,11 @@
 
 typedef struct {
     ElfFile *module;
-    ElfFile *separate; /* the debug file, or NULL */
-    Dwarf *dwarf;      /* or NULL */
-    char *warning;     /* the first, or NULL */
+    ElfFile *separate;   /* the debug file, or NULL */
+    ElfFile *supplement; /* what dwz moved out of the DWARF, or NULL */
+    Dwarf *common;       /* the supplement's */
+    Dwarf *dwarf;        /* or NULL */
+    char *warning;       /* the first, or NULL */
     int64_t allowance;
     GPtrArray *blocks;
     GStringChunk *strings;

@@ -79,6 +79,14 @@ bool elf_file_section(const ElfFile *file, const char *name, ElfSection *section
     return false;
 }
 
+static char *in_hex(const char *bytes, size_t size)
+{
+    GString *hex = g_string_new(NULL);
+    for (size_t i = 0; i < size; i++)
+        g_string_append_printf(hex, "%02x", (uint8_t)bytes[i]);
+    return g_string_free(hex, false);
+}
+
 /* In hex, or NULL. */
 static char *read_build_id(const ElfFile *file)
 {
@@ -90,10 +98,7 @@ static char *read_build_id(const ElfFile *file)
         !gelf_getnote(notes.data, 0, &note, &name, &id) || note.n_type != NT_GNU_BUILD_ID ||
         note.n_descsz < 2)
         return NULL;
-    GString *hex = g_string_new(NULL);
-    for (size_t i = 0; i < note.n_descsz; i++)
-        g_string_append_printf(hex, "%02x", ((const uint8_t *)notes.data->d_buf)[id + i]);
-    return g_string_free(hex, false);
+    return in_hex((const char *)notes.data->d_buf + id, note.n_descsz);
 }
 
 char *elf_file_identity(const ElfFile *file)
@@ -158,17 +163,10 @@ static void add_link_places(GPtrArray *places, const char *path, const char *lin
     g_ptr_array_add(places, g_build_filename(DEBUG_FOLDER, folder, link, NULL));
 }
 
-ElfFile *elf_file_open_debug(const ElfFile *file, const char *sysroot)
+/* The first other file that has the build id or, if that is NULL, the checksum. */
+static ElfFile *open_match(const ElfFile *file, const GPtrArray *places, const char *build_id,
+                           uint32_t sum)
 {
-    g_autofree char *build_id = read_build_id(file);
-    uint32_t sum = 0;
-    const char *link = read_debuglink(file, &sum);
-    g_autoptr(GPtrArray) places = g_ptr_array_new_with_free_func(g_free);
-    if (build_id)
-        add_build_id_places(places, build_id, sysroot);
-    if (link)
-        add_link_places(places, file->path, link, sysroot);
-
     for (unsigned i = 0; i < places->len; i++) {
         if (strcmp(places->pdata[i], file->path) == 0)
             continue;
@@ -180,4 +178,38 @@ ElfFile *elf_file_open_debug(const ElfFile *file, const char *sysroot)
             return g_steal_pointer(&debug);
     }
     return NULL;
+}
+
+ElfFile *elf_file_open_debug(const ElfFile *file, const char *sysroot)
+{
+    g_autofree char *build_id = read_build_id(file);
+    uint32_t sum = 0;
+    const char *link = read_debuglink(file, &sum);
+    g_autoptr(GPtrArray) places = g_ptr_array_new_with_free_func(g_free);
+    if (build_id)
+        add_build_id_places(places, build_id, sysroot);
+    if (link)
+        add_link_places(places, file->path, link, sysroot);
+    return open_match(file, places, build_id, sum);
+}
+
+ElfFile *elf_file_open_supplement(const ElfFile *file, const char *sysroot, const char **name)
+{
+    ElfSection link;
+    *name = NULL;
+    if (!elf_file_section(file, ".gnu_debugaltlink", &link) || !link.data)
+        return NULL;
+    size_t id = strnlen(link.data->d_buf, link.data->d_size) + 1;
+    if (id + 2 > link.data->d_size)
+        return NULL;
+    *name = link.data->d_buf;
+    g_autofree char *build_id = in_hex(*name + id, link.data->d_size - id);
+    g_autofree char *folder = g_path_get_dirname(file->path);
+    g_autoptr(GPtrArray) places = g_ptr_array_new_with_free_func(g_free);
+    add_build_id_places(places, build_id, sysroot);
+    if (sysroot && g_path_is_absolute(*name))
+        g_ptr_array_add(places, g_build_filename(sysroot, *name, NULL));
+    g_ptr_array_add(places,
+                    g_build_filename(g_path_is_absolute(*name) ? "/" : folder, *name, NULL));
+    return open_match(file, places, build_id, 0);
 }

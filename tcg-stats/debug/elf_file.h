@@ -36,4 +36,8 @@ char *elf_file_identity(const ElfFile *file);
  * and in /usr/lib/debug, under `sysroot` first if that is not NULL. */
 ElfFile *elf_file_open_debug(const ElfFile *file, const char *sysroot);
 
+/* The file to which dwz moved what several files' DWARF has in common, or NULL. `name` becomes the
+ * one that .gnu_debugaltlink gives, or NULL if the file needs none. */
+ElfFile *elf_file_open_supplement(const ElfFile *file, const char *sysroot, const char **name);
+
 #endif

@@ -30,7 +30,8 @@ struct Variables {
     GPtrArray *subprograms;
     GArray *code, *globals;
     GHashTable *by_symbol; /* Global; NULL where the name is ambiguous */
-    bool any;
+    GHashTable *imported;  /* the units of the supplement that have been walked */
+    bool any, any_split;
 };
 
 /* Where the walk is. */
@@ -122,6 +123,18 @@ static void note_name(Variables *variables, Dwarf_Die *die, const Context *conte
         g_hash_table_insert(variables->names, die->addr, (void *)name);
 }
 
+static void walk(Variables *variables, Dwarf_Die *parent, Context context);
+
+/* The file's own units are all walked; of the supplement's, only those that it uses. */
+static void import_unit(Variables *variables, Dwarf_Die *die, const Context *context)
+{
+    Dwarf_Die unit;
+    if (die_follow(variables->file, die, DW_AT_import, &unit) &&
+        dwarf_cu_getdwarf(unit.cu) != variables->file->dwarf &&
+        g_hash_table_add(variables->imported, unit.addr))
+        walk(variables, &unit, *context);
+}
+
 /* Returns whether its children matter, and sets the context for them. */
 static bool visit(Variables *variables, Dwarf_Die *die, Context *context)
 {
@@ -163,6 +176,9 @@ static bool visit(Variables *variables, Dwarf_Die *die, Context *context)
             type_reader_declare(variables->types, die, name);
         context->prefix = context->nests_names ? name : NULL;
         return context->nests_names;
+    case DW_TAG_imported_unit:
+        import_unit(variables, die, context);
+        return false;
     case DW_TAG_invalid:
         return dwarf_file_damaged(variables->file, "an entry has no abbreviation");
     default:
@@ -210,17 +226,16 @@ static void walk_units(Variables *variables)
 {
     DwarfFile *file = variables->file;
     Dwarf_Die die;
-    Dwarf_Die split;
     uint8_t type;
     int status = 0;
     check_lengths(file);
     for (Dwarf_CU *unit = NULL;
          !file->warning &&
-         (status = dwarf_get_units(file->dwarf, unit, &unit, NULL, &type, &die, &split)) == 0;) {
-        Dwarf_Die *root = type == DW_UT_skeleton && split.addr ? &split : &die;
-        if (dwarf_hasattr(root, DW_AT_producer) && !die_string(root, DW_AT_producer))
+         (status = dwarf_get_units(file->dwarf, unit, &unit, NULL, &type, &die, NULL)) == 0;) {
+        variables->any_split |= type == DW_UT_skeleton;
+        if (dwarf_hasattr(&die, DW_AT_producer) && !die_string(&die, DW_AT_producer))
             dwarf_file_damaged(file, "its strings are missing");
-        walk(variables, root, (Context){.nests_names = !is_c(root)});
+        walk(variables, &die, (Context){.nests_names = !is_c(&die)});
     }
     if (status < 0 && dwarf_errno() && variables->code->len)
         dwarf_file_damaged(file, "a unit's header is invalid");
@@ -241,6 +256,7 @@ Variables *variables_new(DwarfFile *file)
     variables->file = file;
     variables->types = type_reader_new(file);
     variables->names = g_hash_table_new(NULL, NULL);
+    variables->imported = g_hash_table_new(NULL, NULL);
     variables->subprograms = g_ptr_array_new_with_free_func(free_subprogram);
     variables->code = g_array_new(false, false, sizeof(Code));
     variables->globals = g_array_new(false, false, sizeof(Global));
@@ -253,6 +269,11 @@ Variables *variables_new(DwarfFile *file)
         g_array_set_size(variables->globals, 0);
         g_hash_table_remove_all(variables->by_symbol);
     }
+    /* For a linker that relaxes, GCC 12 writes .dwo files in which every length is 0. */
+    if (variables->any_split && !file->warning)
+        file->warning =
+            g_strdup_printf("%s: variables in .dwo files are not read; build without -gsplit-dwarf",
+                            file->module->path);
     extents_sort(variables->code);
     extents_sort(variables->globals);
     return variables;
@@ -262,6 +283,7 @@ void variables_free(Variables *variables)
 {
     type_reader_free(variables->types);
     g_hash_table_unref(variables->names);
+    g_hash_table_unref(variables->imported);
     g_ptr_array_unref(variables->subprograms);
     g_array_unref(variables->code);
     g_array_unref(variables->globals);

@@ -18,12 +18,14 @@ PROTECTED = ["-O2", "-gdwarf-5", "-fstack-protector-all"]
 
 
 class DataCase(harness.TestCase):
+    sysroot = harness.SYSROOT
+
     def record(self, program):
         """Returns what the guest says of itself: reads and writes by name."""
         self.store.unlink(missing_ok=True)
         self.program = program
         truth = collections.defaultdict(lambda: [0, 0])
-        output = self.tbemu("-L", harness.SYSROOT, "-d", "tb-stats", program).stdout
+        output = self.tbemu("-L", self.sysroot, "-d", "tb-stats", program).stdout
         for name, reads, writes in map(str.split, output.splitlines()):
             truth[name][0] += int(reads)
             truth[name][1] += int(writes)
@@ -67,6 +69,29 @@ class Truth(Compilers):
         self.gcc("truth.c", "-O0 -g -fstack-protector-all", "-O1 -gdwarf-4",
                  " ".join(PROTECTED), "-O2 -gdwarf-4 -gz -static -fno-pie",
                  "-O2 -g -march=rv64gc_zba_zbb_zbs -fPIC", "-O2 -g -flto")
+
+    def test_dwz(self):
+        """As in a distribution, whose files name the part that they share by its installed path."""
+        harness.require("dwz")
+        for name, flags in [("truth", PROTECTED), ("other", ["-O1", "-g"])]:
+            shutil.copy(harness.guest(GUESTS / "truth.c", *flags), self.dir / name)
+        self.sysroot = self.dir / "sysroot"
+        common = self.sysroot / "usr/lib/debug/.dwz/truth.debug"
+        common.parent.mkdir(parents=True)
+        (self.sysroot / "lib").symlink_to(harness.SYSROOT / "lib")
+        self.command("dwz", "-m", common, "-M", "/usr/lib/debug/.dwz/truth.debug", "truth", "other")
+        self.check(self.dir / "truth")
+        common.unlink()
+        self.assertIn("truth.debug, which is missing", self.tbstats("data").stderr)
+
+    def test_split_dwarf_gives_lines_and_symbols(self):
+        program = self.dir / "truth"
+        truth = self.record(harness.compile_guest(GUESTS / "truth.c", program, "-O2", "-g",
+                                                  "-gsplit-dwarf"))
+        self.assertIn("build without -gsplit-dwarf", self.tbstats("data").stderr)
+        self.assertEqual(self.counts("field"), {})
+        self.assertEqual(self.counts("variable")["per_thread"], truth["per_thread"])
+        self.assertIn("vm->stack[sp - 2]", self.tbstats("annotate", "add").stdout)
 
     def test_gcc_cxx(self):
         self.gcc("classes.cc", "-O0 -gdwarf-4 -fdebug-types-section", "-O2 -gdwarf-5")
