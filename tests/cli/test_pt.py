@@ -160,7 +160,8 @@ class Last(traces.TestCase):
         rows = self.rows("pt", "report", "--last", 40)
         source = (harness.GUESTS / "pt/flow.c").read_text().splitlines()
         line = 1 + next(i for i, text in enumerate(source) if "the crash" in text)
-        self.assertEqual((rows[-1]["function"], rows[-1]["line"]), ("fall", f"flow.c:{line}"))
+        self.assertEqual([rows[-1][name] for name in ("function", "file", "line")],
+                         ["fall", str(harness.GUESTS / "pt/flow.c"), str(line)])
         self.assertLessEqual(len(rows), 40)
         seldom = [int(row["times"]) for row in rows if row["function"] == "step_seldom"]
         self.assertIn(max(seldom), [MANY - 1, MANY])

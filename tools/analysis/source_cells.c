@@ -38,6 +38,17 @@ void source_place_cells(Table *table, const char *path, int line)
         table_null(table);
 }
 
+void source_line_cells(Table *table, const char *path, int line, Format format)
+{
+    if (format != FORMAT_TABLE || !path) {
+        source_place_cells(table, path, line);
+        return;
+    }
+    g_autofree char *name = g_path_get_basename(path);
+    table_text(table, path);
+    table_textf(table, "%s:%d", name, line);
+}
+
 static void remark_on(const SourceTrail *trail, Table *table, const char *column, unsigned depth)
 {
     const SourcePlace *place = &trail->frames[trail->count - 1 - depth];

@@ -19,6 +19,9 @@ void source_name_cell(Table *table, const char *inlined);
 /* Fills the cells file and line, with nulls if `path` is NULL. */
 void source_place_cells(Table *table, const char *path, int line);
 
+/* The same, but in text, which hides the file, the line is "NAME:LINE". */
+void source_line_cells(Table *table, const char *path, int line, Format format);
+
 /* The source of a listing's instructions, as it changes from one to the next. Start it with its
  * first two members. */
 typedef struct {

@@ -190,16 +190,12 @@ static Table *new_table(const Top *top)
 
 static void add_line(Table *table, const Ranked *row, Format format)
 {
-    if (format != FORMAT_TABLE) {
-        source_place_cells(table, row->path, row->line);
+    if (row->path || format != FORMAT_TABLE) {
+        source_line_cells(table, row->path, row->line, format);
         return;
     }
-    g_autofree char *file = row->path ? g_path_get_basename(row->path) : NULL;
-    table_text(table, row->path);
-    if (file)
-        table_textf(table, "%s:%d", file, row->line);
-    else
-        table_textf(table, "(%s)", row->module);
+    table_null(table);
+    table_textf(table, "(%s)", row->module);
 }
 
 static void add_source(const Top *top, Table *table, const Ranked *row, Format format)

@@ -5,7 +5,7 @@
 #include "pt/packet.h"
 #include "record/trace_config.h"
 #include "tools/analysis/locate.h"
-#include "tools/analysis/sources.h"
+#include "tools/analysis/source_cells.h"
 #include "tools/commands/pt/tables.h"
 
 /* An item is a block's index, or this plus a PT_OTHER index. */
@@ -79,7 +79,7 @@ typedef struct {
 static void place_cells(const Listing *listing, uint32_t item)
 {
     Table *table = listing->table;
-    SourcePlace place;
+    SourcePlace place = {0};
     bool found = false;
     if (item < ITEM_OTHER) {
         const ProfileBlock *block = &listing->profile->blocks[item];
@@ -92,11 +92,7 @@ static void place_cells(const Listing *listing, uint32_t item)
         table_null(table);
         table_textf(table, "[%s]", pt_other_name(item - ITEM_OTHER));
     }
-    g_autofree char *file = found ? g_path_get_basename(place.path) : NULL;
-    if (file)
-        table_textf(table, "%s:%d", file, place.line);
-    else
-        table_null(table);
+    source_line_cells(table, found ? place.path : NULL, place.line, listing->format);
 }
 
 static void list_thread(const Listing *listing, Tail tail, size_t count)
@@ -140,7 +136,8 @@ Table *pt_last_blocks(const Invocation *call, const TracedRun *run, size_t rows,
                         trace_source_name(call->run->config.pt.source));
     g_autoptr(Sources) sources = sources_new(run->profile, call->run->sysroot);
     Table *table = table_new(TABLE_ROWS, "last", title,
-                             "process tid times loop block module addr function line");
+                             "process tid times loop block module addr function file line");
+    table_hide(table, "file");
     table_optional(table, "addr module process block loop line");
     Listing listing = {table, run->profile, call->format, sources};
     GArray *threads = run->trace->threads;
