@@ -1,5 +1,6 @@
-/* Loading a program. One whose dynamic loader is named "program" is loaded as that too. */
+/* Loading a program or a script. One whose dynamic loader is "program" is loaded as that too. */
 #include "emu/linux/loader.h"
+#include "emu/linux/script.h"
 #include "emu/linux/space.h"
 #include "emu/settings.h"
 #include "tests/fuzz/fuzz.h"
@@ -61,6 +62,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     GError *error = NULL;
     fuzz_write(NAME, data, size);
     int fd = open(NAME, O_RDONLY | O_CLOEXEC);
+    Script script;
+    if (script_read(fd, &script) == 1)
+        g_assert_true(*script.interpreter && !strpbrk(script.interpreter, " \t\n"));
     if (elf_read(fd, &program.main) != ELF_GOOD || stays_apart(&program.main)) {
         bool opened = program_open(&program, fd, &error) == 0;
         fuzz_verdict(opened, &error);

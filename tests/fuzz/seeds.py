@@ -34,6 +34,7 @@ def linked_guests() -> Seeds:
 
 
 def loader(folder: Path) -> Seeds:
+    yield b"#! /bin/sh -e \nexit\n"
     yield from linked_guests()
     yield guest("-O1", "-static", "-nostdlib", "-ffreestanding", "-s").read_bytes()
 
