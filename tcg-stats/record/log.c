@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #define LOG_NAME "log"
+#define GOES_ON "; the program goes on, but its profile is truncated\n"
 #define FULL_CAPACITY (UINT64_C(64) << 30)
 
 enum {
@@ -198,9 +199,10 @@ bool rec_log_join(RecLog *log, const char *folder, GError **error)
         return fail(error, "%s: cannot open the recording: %s", folder, cause);
     }
     log->full_notice = g_strdup_printf(
-        "tbemu: %s: no space left for the recording; the program goes on, but its profile is "
-        "truncated\n",
-        folder);
+        "tbemu: %s: no space left for the recording, or its disk has failed" GOES_ON, folder);
+    log->limit_notice =
+        g_strdup_printf("tbemu: %s: the recording has reached its size limit%s" GOES_ON, folder,
+                        log->capacity < FULL_CAPACITY ? " (see ulimit -f and -v)" : "");
     return true;
 }
 
@@ -215,6 +217,7 @@ void rec_log_clear(RecLog *log)
     if (log->header)
         munmap(log->header, log->capacity);
     g_free(log->full_notice);
+    g_free(log->limit_notice);
 }
 
 void rec_log_give_up(RecLog *log, const char *notice)
@@ -250,7 +253,7 @@ uint64_t rec_log_allocate(RecLog *log, RecArea area, uint64_t size)
     uint64_t before = atomic_fetch_add(&log->header->allocated[area], size);
     uint64_t offset = area == REC_AREA_FRONT ? before : half + before;
     if (before + size > half || !claim_pages(rec_log_at(log, offset), size)) {
-        rec_log_give_up(log, log->full_notice);
+        rec_log_give_up(log, before + size > half ? log->limit_notice : log->full_notice);
         offset = 0;
     }
     errno = saved_errno;
@@ -264,7 +267,7 @@ bool rec_stream_grow(RecLog *log, RecStream *stream, size_t needed)
     RecArea area = stream->kind == REC_EXTENT_DETAILS ? REC_AREA_BACK : REC_AREA_FRONT;
     uint64_t offset = size <= LARGEST_ENTRY ? rec_log_allocate(log, area, size) : 0;
     if (!offset) {
-        rec_log_give_up(log, log->full_notice);
+        rec_log_give_up(log, log->limit_notice); /* silent if allocating has given up */
         return false;
     }
     /* A finished extent stays in the page cache, but no longer counts as this process's memory. */

@@ -31,8 +31,8 @@ bool rec_log_is_alive(int fd);
 typedef struct {
     RecHeader *header; /* the start of the file */
     uint64_t capacity;
-    void *hold;        /* a mapping that keeps the run alive, also in fork children; or NULL */
-    char *full_notice; /* ready for a signal handler to write */
+    void *hold; /* a mapping that keeps the run alive, also in fork children; or NULL */
+    char *full_notice, *limit_notice; /* ready for a signal handler to write */
     _Atomic bool given_up;
 } RecLog;
 

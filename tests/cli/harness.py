@@ -37,7 +37,8 @@ QEMU = "qemu-riscv64"
 CROSS = "riscv64-linux-gnu-"
 SYSROOT = Path("/usr/riscv64-linux-gnu")  # the cross compiler's: -L for dynamic guests
 STORE = "tb-stats.db"
-TIMEOUT = 60
+CONFIG = BUILD.parent / "config.mk"
+TIMEOUT = 300 if CONFIG.exists() and "-fsanitize" in CONFIG.read_text() else 60
 
 resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
 

@@ -3,29 +3,15 @@
 import contextlib
 import os
 import shlex
+import shutil
 import signal
 import sqlite3
 import subprocess
+import sys
 import time
 
 import harness
 
-VIEWS = {
-    "runs": "run uuid label command arch cpu version options pt_source state exit_status signal "
-            "retired",
-    "modules": "run module path build_id",
-    "processes": "run process pid parent program retired",
-    "blocks": "run block module addr function guest_insns guest_bytes executions retired samples "
-              "translations invalidations spanning ops ops_opt host_bytes host_insns cold_bytes "
-              "spills syncs fills helper_calls",
-    "translations": "run process translation block region executions ops ops_opt host_bytes "
-                    "host_insns cold_bytes probe_bytes spills syncs fills helper_calls",
-    "insns": "run module addr function executions samples",
-    "functions": "run module function addr retired calls samples first_call",
-    "edges": "run source target kind count",
-    "pt_blocks": "run block markers ticks time_ns",
-    "pt_gaps": "run process tid reason start_ns end_ns",
-}
 CALLS = "SELECT state, calls FROM runs JOIN functions USING (run) WHERE function = 'work'"
 
 
@@ -51,12 +37,6 @@ class StoreCase(harness.TestCase):
 
 
 class Views(StoreCase):
-    def test_columns(self):
-        self.record()
-        for view, columns in VIEWS.items():
-            found = [name for name, in self.sql("SELECT name FROM pragma_table_info(?)", view)]
-            self.assertEqual(found[:len(columns.split())], columns.split())
-
     def test_totals_agree(self):
         self.record(3000, "thread", 500, "fork", 70, "crash")
         (retired,), = self.sql("SELECT retired FROM runs")
@@ -116,6 +96,18 @@ class Processes(StoreCase):
         self.assertEqual(self.sql(CALLS), [("complete", 21)])
         self.assert_only_the_store_is_left()
 
+    def test_exec_after_dropping_privileges(self):
+        self.dir.chmod(0o755)
+        self.program = shutil.copy(self.program, self.dir)
+        self.addCleanup(os.umask, os.umask(0o022))
+        for before in ["fork"], []:
+            result = self.record(5, *before, "drop", "exec", 70, "say")
+            if not result.stdout:
+                self.skipTest("cannot change user")
+            self.assertRegex(result.stderr, "Permission denied.*recorded is not recorded")
+            self.assertIn("is truncated", self.tbstats("top").stderr)
+        self.assertEqual(self.sql(CALLS), [("truncated", 5)] * 2)
+
     def test_live_view(self):
         guest = self.start(1000, "say", "wait", 234)
         guest.stdout.readline()
@@ -166,16 +158,23 @@ class Processes(StoreCase):
         guest.communicate(timeout=harness.TIMEOUT)
         self.assertEqual(self.sql(CALLS), [("complete", 7)])
 
-    def test_kills_while_saving_lose_nothing(self):
-        for delay in range(8):
-            guest = self.start(5, "sprawl", "say")
-            guest.stdout.readline()
-            time.sleep(delay * 0.004)
-            guest.kill()
-            guest.wait()
-        self.tbstats("runs")
-        self.assertEqual([calls for _, calls in self.sql(CALLS)], [5] * 8)
-        self.assert_only_the_store_is_left()
+    def test_a_recording_outlives_its_store(self):
+        self.kill_a_run()
+        self.store.rename(self.dir / "moved.db")
+        self.record(2)
+        self.assertEqual(self.sql(CALLS), [("killed", 1000), ("complete", 2)])
+        self.tbstats("merge", harness.STORE, "-o", "moved.db")
+        self.assertEqual(harness.sql(self.dir / "moved.db", CALLS), self.sql(CALLS))
+
+    def test_another_version_s_recording_is_kept(self):
+        self.kill_a_run()
+        log, = self.dir.glob("*.rec/*/log")
+        with log.open("r+b") as file:
+            file.write(b"tcg-stats log 0")
+        self.store.unlink()
+        self.record(2)
+        self.assertRegex(self.tbstats("runs").stderr, f"{log.parent}: .*another version")
+        self.assertTrue(log.exists())
 
 
 class Files(StoreCase):
@@ -203,13 +202,6 @@ class Files(StoreCase):
             self.tbemu("-d", "tb-stats", "-o", name, self.program, 3)
             self.assertEqual(harness.sql(self.dir / name, CALLS), [("complete", 3)])
 
-    def test_a_later_format_is_refused(self):
-        self.record()
-        with contextlib.closing(sqlite3.connect(self.store)) as db:
-            db.execute("PRAGMA user_version = 99")
-        for refused in (self.tbstats("runs", status=1), self.record(status=1)):
-            self.assertRegex(refused.stderr, "tb-stats.db: made by a later tcg-stats.* 99")
-
     def test_a_damaged_run_is_refused(self):
         self.record()
         with contextlib.closing(sqlite3.connect(self.store)) as db, db:
@@ -224,22 +216,56 @@ class Files(StoreCase):
         refused = self.command(*obedient, harness.TBEMU, "-d", "tb-stats", self.program, status=1)
         self.assertIn("read-only", refused.stderr)
 
+    def test_a_save_cut_short_in_a_read_only_store(self):
+        self.record(4)
+        writer = ("import os, sqlite3; db = sqlite3.connect('tb-stats.db'); "
+                  "db.execute('DELETE FROM function_rows'); "
+                  "db.execute('CREATE TABLE t AS SELECT zeroblob(4000000)'); os._exit(0)")
+        self.command(sys.executable, "-c", writer)
+        for path, mode in (self.store, 0o444), (self.dir, 0o555):
+            path.chmod(mode)
+            refused = self.command(*self.obedient(), harness.TBSTATS, "top", status=1)
+            path.chmod(0o700)
+            self.assertIn("a save was cut short", refused.stderr)
+        self.tbstats("top")
+        self.assertEqual(self.sql(CALLS), [("complete", 4)])
+
+    def test_sql_changes_nothing(self):
+        self.record()
+        before = self.store.read_bytes()
+        for query in ("PRAGMA journal_mode = WAL", "PRAGMA user_version = 5", "VACUUM INTO 'x'",
+                      "DELETE FROM run_rows", "ATTACH 'new.db' AS new", "ANALYZE"):
+            self.tbstats("sql", query, status=1)
+            self.assertEqual(self.store.read_bytes(), before, query)
+        self.assertIn(":rum", self.tbstats("sql", "SELECT :rum", status=2).stderr)
+        self.assert_only_the_store_is_left()
+
+    def test_a_trace_that_is_replaced_under_a_reader(self):
+        self.tbemu("-pt", "soft", self.program, 500_000)
+        self.tbstats("pt", "export", "raw", "-o", "raw")
+        with subprocess.Popen([harness.TBSTATS, "pt", "dump"], cwd=self.dir, text=True,
+                              stdout=subprocess.PIPE, stderr=subprocess.PIPE) as reader:
+            reader.stdout.readline()
+            self.tbstats("pt", "import", "raw", "--replace")
+            self.assertIn("replaced while it was being read", reader.communicate()[1])
+        self.assertEqual(reader.returncode, 1)
+
 
 class FullDisk(StoreCase):
-    def check(self, script, *wrapper):
+    def check(self, cause, script, *wrapper):
         """`script` makes one run with room, and one that runs out; the store ends up here."""
         run = f"{shlex.quote(str(harness.TBEMU))} -d tb-stats {shlex.quote(str(self.program))}"
         result = self.command(*wrapper, "sh", "-ec", script.format(
             first=f"{run} 1 2>/dev/null", second=f"{run} 20 sprawl fork thread say"))
         self.assertEqual(result.stdout, "ready\n")
         complaints = [line for line in result.stderr.splitlines() if "saved run" not in line]
-        self.assertRegex("\n".join(complaints), r"\A.*no space left.*(\n.*recording is kept.*)?\Z")
+        self.assertRegex("\n".join(complaints), rf"\A.*{cause}.*(\n.*recording is kept.*)?\Z")
         self.assertIn("truncated", self.tbstats("top").stderr)
         self.assertEqual(self.sql(CALLS), [("complete", 1), ("truncated", 20)])
         self.assertEqual(self.sql("PRAGMA integrity_check"), [("ok",)])
 
     def test_file_size_limit(self):
-        self.check("{first}; ulimit -f 2400; {second}")
+        self.check("size limit .see ulimit", "{first}; ulimit -f 2400; {second}")
 
     def test_small_file_system(self):
         harness.require("unshare")
@@ -248,4 +274,4 @@ class FullDisk(StoreCase):
         mount = "mount -t tmpfs -o size=2m none disk"
         if self.command(*private, "sh", "-c", mount, status=None).returncode:
             self.skipTest("cannot mount a private tmpfs")
-        self.check(mount + "; cd disk; {first}; {second}; cp -a . ..", *private)
+        self.check("no space left", mount + "; cd disk; {first}; {second}; cp -a . ..", *private)

@@ -8,6 +8,7 @@
  *     exec      exec this program to do the rest
  *     thread    do the rest in another thread
  *     shut      close every descriptor, change directory and lower the limits
+ *     drop      become the user nobody, or else exit
  *     sprawl    run thousands of different blocks
  *     crash     die by SIGSEGV */
 #include <pthread.h>
@@ -72,6 +73,8 @@ static void *obey(void *words)
             getchar();
         else if (!strcmp(*word, "shut"))
             shut();
+        else if (!strcmp(*word, "drop") && (getuid() || setuid(65534)))
+            exit(0);
         else if (!strcmp(*word, "sprawl"))
             sprawl();
         else if (!strcmp(*word, "crash"))

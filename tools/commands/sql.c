@@ -25,6 +25,11 @@ static bool check_query(Store *store, sqlite3_stmt *query, const char *rest, GEr
         return fail_usage(error, "give one query at a time");
     if (!sqlite3_stmt_readonly(query))
         return fail(error, "%s: sql only reads the store", store_path(store));
+    for (int i = 1; i <= sqlite3_bind_parameter_count(query); i++) {
+        const char *name = sqlite3_bind_parameter_name(query, i);
+        if (g_strcmp0(name, ":run") != 0)
+            return fail_usage(error, "%s has no value; the only parameter is :run", name ?: "?");
+    }
     return true;
 }
 
