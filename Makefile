@@ -120,7 +120,7 @@ demo: $(PROGRAMS) build/demo
 	$(call show,build/tbstats top -i build/demo.db -n 5)
 	$(call show,build/tbstats pt report -i build/demo.db -n 5)
 
--include $(srcdir)/tests/fuzz/fuzz.mk
+include $(srcdir)/tests/fuzz/fuzz.mk
 
 # Linting: FILES='FILE-OR-FOLDER...' checks only those. A stamp records each file that passed.
 
