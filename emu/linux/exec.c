@@ -191,6 +191,7 @@ static int64_t run_host_program(Thread *thread, Exec *exec)
     Process replaced = *thread->process;
     signals_clear_handlers(&replaced, given_up);
     limits_impose(&thread->process->limits);
+    lifeline_untie(&thread->process->lifeline);
     host_set_mask(SIG_SETMASK, thread->signals.mask);
     int64_t result =
         blocking_call(thread, SYS_execveat, exec->folder, (uintptr_t)exec->path.host,
@@ -207,7 +208,7 @@ static int64_t run_host_program(Thread *thread, Exec *exec)
     return result;
 }
 
-static int64_t run_emulator(Exec *exec, const Handoff *handoff)
+static int64_t run_emulator(const Thread *thread, Exec *exec, const Handoff *handoff)
 {
     int fd = handoff_write(handoff, exec->environment);
     if (fd < 0)
@@ -216,6 +217,7 @@ static int64_t run_emulator(Exec *exec, const Handoff *handoff)
     snprintf(variable, sizeof variable, HANDOFF_VARIABLE "=%d", fd);
     exec->host_environment[0] = variable;
     memcpy(exec->host_environment + 1, environ, g_strv_length(environ) * sizeof(char *));
+    lifeline_untie(&thread->process->lifeline);
     execve("/proc/thread-self/exe", exec->argv, exec->host_environment);
     if (errno == ENOENT)
         execve(settings.emulator, exec->argv, exec->host_environment);
@@ -241,7 +243,7 @@ static int64_t run_guest_program(Thread *thread, Exec *exec)
     g_strlcpy(handoff.name, exec->name, sizeof handoff.name);
     fcntl(handoff.program_fd, F_SETFD, 0);
     fcntl(handoff.log_fd, F_SETFD, 0);
-    int64_t result = run_emulator(exec, &handoff);
+    int64_t result = run_emulator(thread, exec, &handoff);
     fcntl(handoff.log_fd, F_SETFD, FD_CLOEXEC);
     if (handoff.hold_fd >= 0)
         close(handoff.hold_fd);
@@ -266,7 +268,6 @@ static int64_t run(Thread *thread, Exec *exec)
         return HOST_RESTART;
     process_stop(thread, REC_END_EXEC, for_host ? STORE_EXEC_HOST : STORE_EXEC_GUEST);
     signals_hand_over(thread);
-    lifeline_untie(&thread->process->lifeline);
     int64_t result = for_host ? run_host_program(thread, exec) : run_guest_program(thread, exec);
     lifeline_tie(&thread->process->lifeline);
     signals_take_back(thread);

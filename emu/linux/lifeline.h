@@ -14,7 +14,7 @@ typedef struct {
 
 /* Also for after an exec that failed. */
 void lifeline_tie(const Lifeline *lifeline);
-/* For exec. */
+/* For exec, once no more locks will be taken. */
 void lifeline_untie(const Lifeline *lifeline);
 /* After each system call, since a change of user clears the signal. */
 void lifeline_check(Lifeline *lifeline);
