@@ -38,16 +38,21 @@ static void block_on_return(void *context, uint64_t signals)
     ((ucontext_t *)context)->uc_sigmask.__val[0] |= signals;
 }
 
-static void take_for_guest(Thread *thread, const siginfo_t *info, void *context)
+void signals_post(Thread *thread, const siginfo_t *info)
 {
     ThreadSignals *signals = &thread->signals;
     if (!(signals->pending & signal_bit(info->si_signo)))
         signals->info[info->si_signo] = *info;
     signals->pending |= signal_bit(info->si_signo);
     signals->attention = true;
+}
+
+static void take_for_guest(Thread *thread, const siginfo_t *info, void *context)
+{
+    signals_post(thread, info);
     block_on_return(context, ~reserved);
     if (host_cancel_call(context))
-        signals->broke_wait = true;
+        thread->signals.broke_wait = true;
     jit_interrupt(thread->jit);
 }
 

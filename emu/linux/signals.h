@@ -55,6 +55,9 @@ void signals_hand_over(Thread *thread);
 /* After an exec that failed. It ends with signals_block. */
 void signals_take_back(const Thread *thread);
 
+/* Makes the signal pending for the calling thread. It is safe in a signal handler. */
+void signals_post(Thread *thread, const siginfo_t *info);
+
 /* The host's mask for a thread whose guest has this one. */
 uint64_t signals_host_mask(const Thread *thread, uint64_t mask);
 /* Blocks all but faults. */

@@ -1,7 +1,9 @@
-/* The calls on signal masks and actions, and those that wait for signals. */
+/* The calls on signal masks and actions, and those that send or wait for signals. */
 #include "emu/linux/access.h"
 #include "emu/linux/repeatable.h"
 #include "emu/linux/syscall.h"
+
+#include <unistd.h>
 
 /* The change is atomic with the check for a signal that came under the old mask. */
 int64_t signals_set_mask(Thread *thread, uint64_t mask)
@@ -71,6 +73,45 @@ int64_t sys_rt_sigpending(Thread *thread, const uint64_t *args)
     int64_t result = host_call(SYS_rt_sigpending, (uintptr_t)&set, args[1]);
     set = ((set & ~sampler_signals()) | thread->signals.pending) & thread->signals.mask;
     return copy_result(result, args[0], &set, args[1]);
+}
+
+/* The host would merge such a signal with a time sample that is waiting for the call to end. */
+static bool must_bypass_host(uint64_t pid, uint64_t tid, uint64_t signal)
+{
+    return (int)signal == SAMPLER_SIGNAL && sampler_signals() && (pid_t)tid == gettid() &&
+           (pid_t)pid == getpid();
+}
+
+static int64_t send_to_self(Thread *thread, const siginfo_t *given)
+{
+    siginfo_t info = {.si_code = SI_TKILL};
+    info.si_pid = getpid();
+    info.si_uid = getuid();
+    if (given)
+        info = *given;
+    info.si_signo = SAMPLER_SIGNAL;
+    signals_post(thread, &info);
+    return 0;
+}
+
+int64_t sys_tkill(Thread *thread, const uint64_t *args)
+{
+    return must_bypass_host(getpid(), args[0], args[1]) ? send_to_self(thread, NULL)
+                                                        : syscall_forward(thread, SYS_tkill, args);
+}
+
+int64_t sys_tgkill(Thread *thread, const uint64_t *args)
+{
+    return must_bypass_host(args[0], args[1], args[2]) ? send_to_self(thread, NULL)
+                                                       : syscall_forward(thread, SYS_tgkill, args);
+}
+
+int64_t sys_rt_tgsigqueueinfo(Thread *thread, const uint64_t *args)
+{
+    siginfo_t info;
+    if (must_bypass_host(args[0], args[1], args[2]) && copy_in(&info, args[3], sizeof info))
+        return send_to_self(thread, &info);
+    return syscall_forward(thread, SYS_rt_tgsigqueueinfo, args);
 }
 
 int64_t signals_wait(Thread *thread, long number, const uint64_t *args, uint64_t mask,

@@ -123,9 +123,9 @@
     HOST(30, ioprio_set, "iix")                 HOST(31, ioprio_get, "ii")                         \
     HOST(168, getcpu, "xx")                                                                        \
     /* Signals */                                                                                  \
-    HOST(129, kill, "ik")                       HOST(130, tkill, "ik")                             \
-    HOST(131, tgkill, "iik")                    HOST(424, pidfd_send_signal, "fkxx")               \
-    HOST(138, rt_sigqueueinfo, "ikx")           HOST(240, rt_tgsigqueueinfo, "iikx")               \
+    HOST(129, kill, "ik")                       OWN(130, tkill, "ik")                              \
+    OWN(131, tgkill, "iik")                     HOST(424, pidfd_send_signal, "fkxx")               \
+    HOST(138, rt_sigqueueinfo, "ikx")           OWN(240, rt_tgsigqueueinfo, "iikx")                \
     OWN(132, sigaltstack, "xx")                 OWN(133, rt_sigsuspend, "xu")                      \
     OWN(134, rt_sigaction, "kxxu")              OWN(135, rt_sigprocmask, "ixxu")                   \
     OWN(136, rt_sigpending, "xu")               OWN(137, rt_sigtimedwait, "xxxu")                  \

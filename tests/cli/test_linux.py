@@ -92,7 +92,7 @@ class AddressSpace(harness.TestCase):
         address = int(self.tbemu(actor(), "reserve", 200 << 30).stdout, 16)
         self.assertTrue(1 << 31 < address < 56 << 30, hex(address))
         # Haskell's runtime never gives up on a size that it is given below 8 GiB.
-        self.assertEqual(self.tbemu(actor(), "reserve", 236 << 30).stdout, "(nil)\n")
+        self.assertEqual(int(self.tbemu(actor(), "reserve", 236 << 30).stdout, 16), (1 << 64) - 1)
 
     def test_a_library_at_a_reused_address_is_new_code(self):
         one, two = (self.build(f"lib{n}.c", f"int value(void) {{ return {n}; }}", "-O2", "-shared")

@@ -69,6 +69,20 @@ static void any_signal_can_wait(int sig)
     signal(sig, SIG_DFL);
 }
 
+// Time samples come by this signal too.
+static void none_is_lost(int sig)
+{
+    on_signal(sig, note, 0);
+    seen_count = 0;
+    for (int i = 0; i < 2000; i++) {
+        syscall(SYS_tkill, gettid(), sig);
+        syscall(SYS_tgkill, getpid(), gettid(), sig);
+        pthread_sigqueue(pthread_self(), sig, (union sigval){i});
+    }
+    check("none is lost", seen_count, 6000);
+    check("  nor its value", seen[(seen_count - 1) % 8], 1999);
+}
+
 static void action_flags(void)
 {
     on_signal(SIGUSR1, note, SA_RESETHAND | SA_NODEFER);
@@ -182,6 +196,7 @@ int main(void)
     any_signal_can_wait(SIGUSR1);
     any_signal_can_wait(SIGSEGV);
     any_signal_can_wait(SIGSTKFLT);
+    none_is_lost(SIGSTKFLT);
     action_flags();
     on_signal(SIGSEGV, overflowed, SA_ONSTACK);
     overflow_stack(NULL);
