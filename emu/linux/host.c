@@ -74,14 +74,22 @@ static void resume_at(void *context, const char *label)
     ((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP] = (greg_t)label;
 }
 
-bool host_cancel_call(void *context)
+static bool is_before_call(const void *context)
 {
     greg_t pc = context_pc(context);
-    if (pc < (greg_t)host_call_begun || pc >= (greg_t)host_call_ended)
-        return false;
-    resume_at(context, host_call_cancelled);
-    /* The syscall instruction leaves its return address in rcx. */
-    return ((ucontext_t *)context)->uc_mcontext.gregs[REG_RCX] != 0;
+    return pc >= (greg_t)host_call_begun && pc < (greg_t)host_call_ended;
+}
+
+/* The syscall instruction leaves its return address in rcx. */
+bool host_call_will_restart(const void *context)
+{
+    return is_before_call(context) && ((const ucontext_t *)context)->uc_mcontext.gregs[REG_RCX];
+}
+
+void host_cancel_call(void *context)
+{
+    if (is_before_call(context))
+        resume_at(context, host_call_cancelled);
 }
 
 bool host_call_just_ended(const void *context)

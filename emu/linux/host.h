@@ -30,9 +30,10 @@ size_t host_copy(void *to, const void *from, size_t size);
 
 /* For signal handlers, which pass their context. */
 
-/* Turns a host_call_unless that has not begun, or that the kernel would restart, into
- * HOST_RESTART. Returns true for the second. */
-bool host_cancel_call(void *context);
+/* Whether the signal interrupted a host_call_unless that the kernel is going to restart. */
+bool host_call_will_restart(const void *context);
+/* Turns such a call, or one that has not begun, into HOST_RESTART. */
+void host_cancel_call(void *context);
 /* Whether the signal came as a host_call_unless ended, so that it is no fault. */
 bool host_call_just_ended(const void *context);
 /* Ends a host_copy that faulted; false if the fault was elsewhere. */

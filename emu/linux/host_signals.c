@@ -51,8 +51,9 @@ static void take_for_guest(Thread *thread, const siginfo_t *info, void *context)
 {
     signals_post(thread, info);
     block_on_return(context, ~reserved);
-    if (host_cancel_call(context))
+    if (host_call_will_restart(context))
         thread->signals.broke_wait = true;
+    host_cancel_call(context);
     jit_interrupt(thread->jit);
 }
 
@@ -60,6 +61,8 @@ static void on_signal(int signal, siginfo_t *info, void *context)
 {
     Thread *thread = thread_self;
     int saved_errno = errno;
+    if (thread && signal_bit(signal) & sampler_signals() && host_call_will_restart(context))
+        thread->signals.restart_is_open = true;
     if (is_fault(info, context)) {
         handle_fault(thread, info, context);
     } else if (!thread) {
@@ -72,8 +75,10 @@ static void on_signal(int signal, siginfo_t *info, void *context)
     errno = saved_errno;
 }
 
-/* With the guest's SA_RESTART, the host's kernel decides which calls a signal restarts. A fatal
- * signal needs a handler too, so that the run is saved. */
+/* With the guest's SA_RESTART, the host's kernel decides which calls a signal restarts. It goes by
+ * the first signal, which can be a time sample that waited for the call to end, so that one always
+ * restarts and leaves the choice open. A fatal signal needs a handler too, so that the run is
+ * saved. */
 void signals_install(const Process *process, int signal)
 {
     const SignalAction *action = &process->actions[signal];
@@ -84,6 +89,8 @@ void signals_install(const Process *process, int signal)
         flags = SA_RESTART;
     else if (!handled && (action->handler == (uintptr_t)SIG_IGN || !signals_are_fatal(signal)))
         handler = action->handler;
+    if (signal_bit(signal) & sampler_signals())
+        flags |= SA_RESTART;
     host_set_action(signal, handler, flags);
 }
 

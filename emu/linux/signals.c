@@ -195,12 +195,24 @@ int64_t sys_rt_sigreturn(Thread *thread, const uint64_t *args G_GNUC_UNUSED)
     return SYSCALL_NO_RESULT;
 }
 
-bool signals_are_due(const Thread *thread)
+/* The action of the first signal that signals_deliver would not ignore, or NULL. */
+static const SignalAction *first_due(const Thread *thread)
 {
+    const SignalAction *actions = thread->process->actions;
     uint64_t due = thread->signals.pending & ~current_mask(&thread->signals);
     for (int signal = 1; signal <= SIGNAL_COUNT; signal++)
-        if (due & signal_bit(signal) &&
-            thread->process->actions[signal].handler != (uintptr_t)SIG_IGN)
-            return true;
-    return false;
+        if (due & signal_bit(signal) && actions[signal].handler != (uintptr_t)SIG_IGN)
+            return &actions[signal];
+    return NULL;
+}
+
+bool signals_are_due(const Thread *thread)
+{
+    return first_due(thread) != NULL;
+}
+
+bool signals_forbid_restart(const Thread *thread)
+{
+    const SignalAction *action = first_due(thread);
+    return action && action->handler != (uintptr_t)SIG_DFL && !(action->flags & SA_RESTART);
 }

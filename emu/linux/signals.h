@@ -26,7 +26,8 @@ typedef struct {
     atomic_int attention;     /* signals_deliver must run before any more guest code */
     _Atomic uint64_t pending; /* taken from the host, and not yet delivered */
     siginfo_t info[SIGNAL_COUNT + 1];
-    volatile bool broke_wait; /* one of them interrupted a call that is to be restarted */
+    volatile bool broke_wait;      /* one of them interrupted a call that is to be restarted */
+    volatile bool restart_is_open; /* the host chose to restart it by the sampler's flags */
     uint64_t mask;
     bool was_waiting; /* a call with a mask of its own, `wait_mask`, was interrupted */
     uint64_t wait_mask;
@@ -82,6 +83,8 @@ char *signals_describe(const siginfo_t *info);
 bool signals_take(Thread *thread, uint64_t set, siginfo_t *info);
 /* Whether signals_deliver would do anything that the guest can see. */
 bool signals_are_due(const Thread *thread);
+/* Whether the first handler that it would run lacks SA_RESTART. */
+bool signals_forbid_restart(const Thread *thread);
 void signals_deliver(Thread *thread);
 /* Delivers a fault, which is fatal if it is blocked or ignored. */
 void signals_force(Thread *thread, const siginfo_t *info);

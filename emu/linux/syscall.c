@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/futex.h>
 
 #ifndef SYS_fchmodat2
 #define SYS_fchmodat2 452
@@ -62,6 +63,15 @@ static int64_t invoke_with_paths(Thread *thread, const Syscall *call, uint64_t *
     return invoke(thread, call, args);
 }
 
+/* Linux restarts the others whatever the handler's flags. */
+static bool can_fail_by_signal(const Syscall *call, const uint64_t *args)
+{
+    int command = (int)args[1] & FUTEX_CMD_MASK;
+    if (call->handler == sys_futex)
+        return command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET;
+    return !(call->flags & SYSCALL_LEAVES);
+}
+
 static int64_t dispatch(Thread *thread, const Syscall *call, const uint64_t *guest_args)
 {
     uint64_t args[SYSCALL_MAX_ARGS];
@@ -73,7 +83,13 @@ static int64_t dispatch(Thread *thread, const Syscall *call, const uint64_t *gue
             args[i] = (uint64_t)-1;
         has_paths |= call->args[i] == 'P' || call->args[i] == 'L';
     }
+    thread->signals.restart_is_open = false;
     int64_t result = has_paths ? invoke_with_paths(thread, call, args) : invoke(thread, call, args);
+    if (result == HOST_RESTART && thread->signals.restart_is_open &&
+        can_fail_by_signal(call, args) && signals_forbid_restart(thread)) {
+        thread->signals.broke_wait = false;
+        return -EINTR;
+    }
     /* The host can be interrupted by a reserved signal that the guest blocks or ignores. */
     if (result == -EINTR && thread->signals.attention && !signals_are_due(thread))
         return HOST_RESTART;
