@@ -129,12 +129,12 @@ static bool has_better_name(const Claim *a, const Claim *b)
         return a->name != NULL;
     if (a->typed != b->typed)
         return a->typed;
-    if (a->local != b->local)
-        return b->local;
     size_t a_prefix = strspn(a->name, "_");
     size_t b_prefix = strspn(b->name, "_");
     if (a_prefix != b_prefix)
         return a_prefix < b_prefix;
+    if (a->local != b->local)
+        return b->local;
     if (a->weak != b->weak)
         return b->weak;
     size_t a_length = strcspn(a->name, "@");

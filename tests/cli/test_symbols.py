@@ -45,6 +45,11 @@ class Symbols(harness.TestCase):
         stub = re.search(r"(\w+) <printf@plt>:", binutils("objdump", "-d", self.program))
         self.assertEqual(found["printf@plt"], int(stub[1], 16))
 
+    def test_a_static_programs_malloc_has_its_usual_name(self):
+        """glibc makes that symbol local, and __malloc global."""
+        self.program = self.build("app.c", SOURCE, "-O1", "-static")
+        self.assertEqual(self.functions()["malloc"], harness.symbols(self.program)["malloc"])
+
     def test_libc_agrees_with_readelf(self):
         exported = {(name, int(address, 16)) for address, name in re.findall(
             r": (\w+) +\w+ I?FUNC .* ([^ @]+)@", binutils("readelf", "-W", "--dyn-syms", LIBC))}
