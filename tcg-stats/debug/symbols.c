@@ -185,13 +185,14 @@ static void settle_claims(const GArray *array, Symbols *symbols)
     uint64_t known_end = 0;
     for (size_t next = 0; next < array->len;) {
         Claim claim = merge_aliases(claims, keys, array->len, &next);
-        if (claim.address < known_end && !claim.typed)
+        uint64_t size = claim.size ? claim.size : claim.limit - claim.address;
+        bool wraps = claim.address + size < claim.address;
+        if (wraps || (claim.address < known_end && !claim.typed))
             continue;
         if (count) {
             Symbol *last = &functions[count - 1];
             last->size = MIN(last->size, claim.address - last->address);
         }
-        uint64_t size = claim.size ? claim.size : claim.limit - claim.address;
         known_end = MAX(known_end, claim.address + claim.size);
         functions[count++] =
             (Symbol){claim.address, MIN(size, UINT32_MAX), add_name(names, &claim)};

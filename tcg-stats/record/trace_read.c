@@ -253,6 +253,17 @@ static void read_thread(const char *folder, const TraceRun *run, unsigned number
         close(thread.log);
 }
 
+/* The count can be damaged, and each thread has a file. */
+static unsigned thread_count(const char *folder, const TraceRun *run)
+{
+    enum { MOST_WITHOUT_FILES = 1 << 16 };
+    g_autoptr(GDir) files = run->threads > MOST_WITHOUT_FILES ? g_dir_open(folder, 0, NULL) : NULL;
+    unsigned most = MOST_WITHOUT_FILES;
+    while (files && g_dir_read_name(files))
+        most++;
+    return MIN(run->threads, most);
+}
+
 uint32_t trace_read(const char *folder, const PtChunkSink *sink)
 {
     g_autofree char *path = g_strdup_printf(TRACE_RUN_FILE, folder);
@@ -261,7 +272,7 @@ uint32_t trace_read(const char *folder, const PtChunkSink *sink)
     TraceRun run = {0};
     if (g_file_get_contents(path, &contents, &size, NULL) && size >= sizeof run)
         memcpy(&run, contents, sizeof run);
-    for (unsigned number = 0; number < run.threads; number++)
+    for (unsigned number = 0, count = thread_count(folder, &run); number < count; number++)
         read_thread(folder, &run, number + 1, sink);
     return run.nonce;
 }
