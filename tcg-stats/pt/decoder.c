@@ -12,7 +12,6 @@ enum {
 struct PtDecoder {
     PtStream *stream;
     PtPiece piece; /* what is not yet in the window */
-    uint8_t window[WINDOW_SIZE];
     size_t at, size;
     struct pt_packet_decoder *packets; /* over the window; NULL while that is empty */
 
@@ -31,11 +30,13 @@ struct PtDecoder {
     PtTicks held; /* that came while a write waited */
     PtEvent queue[QUEUE_SIZE];
     unsigned queued, taken;
+    uint8_t window[]; /* WINDOW_SIZE bytes, of which a short stream touches few */
 };
 
 PtDecoder *pt_decoder_new(PtStream *stream, bool fast_lane)
 {
-    PtDecoder *decoder = g_new0(PtDecoder, 1);
+    PtDecoder *decoder = g_malloc(sizeof *decoder + WINDOW_SIZE);
+    memset(decoder, 0, sizeof *decoder);
     decoder->stream = stream;
     decoder->fast_lane = fast_lane;
     decoder->context = stream->context;
