@@ -1,7 +1,8 @@
 /* The store's blobs, and its dialect. The input is "TABLE COLUMN N", a newline, and what to put in
  * the Nth row of seed.db. A trace's chunk is given as packets, and compressed here. */
-#include "pt/chunk.h"
 #include "tests/fuzz/fuzz.h"
+
+#include <zstd.h>
 
 typedef struct {
     sqlite3_stmt *update;
@@ -51,6 +52,13 @@ void fuzz_start(void)
     g_assert_cmpuint(g_hash_table_size(cells), >, 0);
 }
 
+static FuzzParts parts_of(const char *place)
+{
+    if (strstr(place, "detail") || strstr(place, "dialect"))
+        return FUZZ_DETAILS;
+    return strstr(place, "pt_") || strstr(place, "site") ? FUZZ_TRACE : FUZZ_COUNTS;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const uint8_t *newline = memchr(data, '\n', size);
@@ -69,7 +77,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     sqlite3_bind_blob(cell->update, 1, blob, (int)size, SQLITE_STATIC);
     store_step(store, cell->update);
     check_store();
-    fuzz_read_run(store);
+    fuzz_read_run(store, parts_of(place));
     sqlite3_bind_value(cell->update, 1, cell->intact);
     store_step(store, cell->update);
     check_store();

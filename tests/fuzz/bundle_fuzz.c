@@ -19,6 +19,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     size_t rest = MIN(length + 1, size);
     fuzz_write("trace.json", data, length);
     fuzz_write("switches", data + rest, size - rest);
-    fuzz_read_trace("trace.json");
+    fuzz_read_trace("trace.json", size);
     return 0;
 }

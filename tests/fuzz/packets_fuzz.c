@@ -1,5 +1,7 @@
 /* Intel PT packets. The fast lane must give the events that libipt alone gives, wherever the stream
  * is cut into pieces. The first byte is the size of the pieces. */
+#include "pt/chunk.h"
+#include "pt/compress.h"
 #include "pt/decoder.h"
 #include "pt/packet.h"
 #include "pt/tally.h"
@@ -10,8 +12,12 @@ typedef struct {
     PtContext context;
 } Flat;
 
+static PtCompressor *compressor;
+
 void fuzz_start(void)
 {
+    compressor = g_malloc(PT_COMPRESSOR_SIZE);
+    pt_compressor_init(compressor);
 }
 
 static PtStream *stream_of(const uint8_t *data, size_t size, size_t step)
@@ -60,6 +66,15 @@ static GArray *decode(const uint8_t *data, size_t size, size_t step, bool fast_l
     return all;
 }
 
+/* libzstd must give back what our compressor took. */
+static void check_compressing(const uint8_t *packets, size_t size)
+{
+    g_autofree void *frame = g_malloc(PT_FRAME_ROOM(size));
+    g_autoptr(GByteArray) again = g_byte_array_new();
+    g_assert_true(pt_chunk_expand(frame, pt_compress(compressor, frame, packets, size), again));
+    g_assert_cmpmem(again->data, again->len, packets, size);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     if (size < 2)
@@ -73,5 +88,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(PtStream) stream = stream_of(packets, size, size);
     g_autoptr(PtTally) tally = pt_tally_new(100);
     pt_tally_stream(tally, stream, &(PtHistory){0});
+    check_compressing(packets, size);
     return 0;
 }

@@ -11,6 +11,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (size < strlen(PERF_MAGIC) || memcmp(data, PERF_MAGIC, strlen(PERF_MAGIC)) != 0)
         return -1;
     fuzz_write("perf.data", data, size);
-    fuzz_read_trace("perf.data");
+    fuzz_read_trace("perf.data", size);
     return 0;
 }

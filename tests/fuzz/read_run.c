@@ -98,7 +98,7 @@ static void narrow_to_first_thread(Store *store, Profile *profile)
     fuzz_verdict(profile_narrow(profile, store, chosen, &error), &error);
 }
 
-void fuzz_read_run(Store *store)
+void fuzz_read_run(Store *store, FuzzParts parts)
 {
     GError *error = NULL;
     g_autoptr(StoreRun) run = store_find_run(store, NULL, &error);
@@ -107,8 +107,10 @@ void fuzz_read_run(Store *store)
     if (!profile)
         return;
     profile_visit_insns(profile, NULL, visit_insn, profile);
-    read_details(store, run, profile);
+    if (parts & FUZZ_DETAILS)
+        read_details(store, run, profile);
     read_calls(store, profile);
-    read_trace(store, profile);
+    if (parts & FUZZ_TRACE)
+        read_trace(store, profile);
     narrow_to_first_thread(store, profile);
 }

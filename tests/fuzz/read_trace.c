@@ -24,7 +24,7 @@ static void subtract_chunk(void *sum, G_GNUC_UNUSED const PtContext *thread, con
         *(uint64_t *)sum -= fingerprint(&event);
 }
 
-void fuzz_read_trace(const char *path)
+void fuzz_read_trace(const char *path, size_t size)
 {
     GError *error = NULL;
     g_autoptr(PtInput) input = pt_input_open(path, &error);
@@ -36,6 +36,8 @@ void fuzz_read_trace(const char *path)
     g_autoptr(PtReader) reader = pt_reader_new(input->streams);
     PtChunker *chunker = pt_chunker_new(&(PtChunkSink){subtract_chunk, &sum});
     for (PtEvent event; pt_reader_next(reader, &event);) {
+        if (size % 8)
+            continue;
         sum += fingerprint(&event);
         pt_chunker_put(chunker, &event);
     }

@@ -56,7 +56,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     bool saved = recording && settle_recording(store, FOLDER, recording, &digest, &error);
     fuzz_verdict(saved, &error);
     if (saved) {
-        fuzz_read_run(store);
+        fuzz_read_run(store, recording->config.pt.source ? FUZZ_TRACE : FUZZ_COUNTS);
         empty_store();
     }
     rec_log_remove(FOLDER);

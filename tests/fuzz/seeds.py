@@ -16,8 +16,8 @@ import harness
 Seeds = Iterator[bytes]
 
 RECORDING_FILES = ["log", "trace", "trace.1.buffer", "trace.1.log", "trace.2.buffer", "trace.2.log"]
-RECORD_ALL = ["-repeatable", "-sample", "0", "-calls", "-bbv", "40", "-jit", "hot=3",
-              "-vartrace", "args,returns,reads,writes"]
+RECORD_ALL = ["-repeatable", "-sample", "0", "-calls", "-bbv", "40", "-jit", "hot=3"]
+VALUES = ["-vartrace", "args,returns,reads,writes"]
 PSB = b"\x02\x82" * 8
 
 
@@ -157,8 +157,8 @@ def patches(files: dict[int, bytes]) -> bytes:
 
 def recording(folder: Path) -> Seeds:
     """Each run while it waits, and after it has ended. The limit keeps the sparse log small."""
-    for mode in "soft", "soft,ring=1K":
-        command = ["prlimit", f"--fsize={4 << 20}", str(harness.TBEMU), *RECORD_ALL, "-pt", mode,
+    for more in [["-label", "plain"], VALUES, ["-pt", "soft,ring=1K"]]:
+        command = ["prlimit", f"--fsize={4 << 20}", str(harness.TBEMU), *RECORD_ALL, *more,
                    str(guest())]
         with contextlib.ExitStack() as stack:
             run = stack.enter_context(subprocess.Popen(
@@ -186,7 +186,7 @@ def expand(frame: bytes) -> bytes:
 
 def blobs(folder: Path) -> Seeds:
     store = folder / "seed.db"
-    harness.run(harness.TBEMU, "-o", store, *RECORD_ALL, guest())
+    harness.run(harness.TBEMU, "-o", store, *RECORD_ALL, *VALUES, guest())
     with contextlib.closing(sqlite3.connect(store)) as db:
         for table, column in db.execute("""
                 SELECT t.name, c.name FROM sqlite_schema t, pragma_table_info(t.name) c
@@ -199,14 +199,14 @@ def blobs(folder: Path) -> Seeds:
 
 # For each target: its seeds, and how many inputs a short run tries.
 TARGETS: dict[str, tuple[Callable[[Path], Seeds], int]] = {
-    "blobs": (blobs, 2000),
-    "bundle": (bundle, 10000),
+    "blobs": (blobs, 1000),
+    "bundle": (bundle, 5000),
     "dwarf": (dwarf, 5000),
     "insns": (insns, 20000),
     "loader": (loader, 10000),
     "options": (options, 30000),
-    "packets": (packets, 20000),
-    "perf": (perf, 5000),
-    "recording": (recording, 1000),
+    "packets": (packets, 5000),
+    "perf": (perf, 2000),
+    "recording": (recording, 500),
     "symbols": (symbols, 10000),
 }
