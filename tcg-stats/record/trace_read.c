@@ -256,7 +256,7 @@ static void read_thread(const char *folder, const TraceRun *run, unsigned number
 /* The count can be damaged, and each thread has a file. */
 static unsigned thread_count(const char *folder, const TraceRun *run)
 {
-    enum { MOST_WITHOUT_FILES = 1 << 16 };
+    enum { MOST_WITHOUT_FILES = 256 };
     g_autoptr(GDir) files = run->threads > MOST_WITHOUT_FILES ? g_dir_open(folder, 0, NULL) : NULL;
     unsigned most = MOST_WITHOUT_FILES;
     while (files && g_dir_read_name(files))
