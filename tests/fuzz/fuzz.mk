@@ -30,8 +30,9 @@ fuzz: $(PROGRAMS) $(FUZZERS:%=build/fuzz/%_fuzz)
 	@$(PYTHON) $(srcdir)/tests/fuzz/run $(FUZZ_SECONDS:%=--seconds=%) $(FUZZERS)
 
 build/sanitized/config.mk:
-	@mkdir -p $(@D) && cd $(@D) && $(abspath $(srcdir))/configure --sanitize=address,undefined \
-		CC='$(CC)' CFLAGS='-O1 -g1' CPPFLAGS='$(CPPFLAGS)' LDFLAGS='$(LDFLAGS)' >/dev/null
+	@mkdir -p $(@D) && cd $(@D) && $(call quote,$(abspath $(srcdir))/configure) \
+		--sanitize=address,undefined CC='$(CC)' CFLAGS='-O1 -g1' \
+		CPPFLAGS='$(CPPFLAGS)' LDFLAGS='$(LDFLAGS)' >/dev/null
 
 check-sanitized: build/sanitized/config.mk
 	@$(MAKE) --no-print-directory -C build/sanitized check
