@@ -4,6 +4,8 @@
 #include "emu/linux/host.h"
 #include "emu/linux/process.h"
 
+#include <errno.h>
+#include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -100,13 +102,39 @@ static bool is_tick(const Thread *thread, const siginfo_t *info)
            info->si_value.sival_ptr == &thread->sampler;
 }
 
+/* Whether the signal cut short a wait for one of the emulator's own locks. */
+static bool was_asleep(const ucontext_t *context)
+{
+    static const uint8_t system_call[] = {0x0f, 0x05};
+    const greg_t *registers = context->uc_mcontext.gregs;
+    /* The instruction leaves the next one's address in rcx, and a restart goes back to it. */
+    greg_t back = registers[REG_RCX] - registers[REG_RIP];
+    bool restarts = registers[REG_RAX] == SYS_futex && back == sizeof system_call;
+    return (restarts || (registers[REG_RAX] == -EINTR && back == 0)) &&
+           memcmp((const uint8_t *)registers[REG_RCX] - sizeof system_call, system_call,
+                  sizeof system_call) == 0;
+}
+
+/* Hundreds of waiting threads, each woken by every tick, would starve the one that has the lock. */
+static void pause_while_asleep(Sampler *sampler, const void *context)
+{
+    enum { LONGEST_PAUSE_NS = 200000000 };
+    int64_t longer = MIN(2 * MAX(sampler->pause_ns, period_ns), LONGEST_PAUSE_NS);
+    sampler->pause_ns = was_asleep(context) ? longer : 0;
+    struct itimerspec times = {clock_from_ns(period_ns), clock_from_ns(longer)};
+    if (sampler->pause_ns)
+        host_call(SYS_timer_settime, sampler->timer, 0, (uintptr_t)&times);
+}
+
 /* How many samples a tick stands for. A late one of wall time may have waited while the thread
  * slept or while it worked, so it stands for the CPU time that no other has accounted for. */
-static int64_t samples_due(Sampler *sampler, const siginfo_t *info)
+static int64_t samples_due(Sampler *sampler, const siginfo_t *info, const void *context)
 {
     if (!on_wall_time)
         return 1 + (int64_t)info->si_overrun;
-    if (sampler->delay == SAMPLER_ON_TIME && !info->si_overrun)
+    bool paused = sampler->pause_ns != 0;
+    pause_while_asleep(sampler, context);
+    if (sampler->delay == SAMPLER_ON_TIME && !info->si_overrun && !paused && !sampler->pause_ns)
         return 1;
     int64_t now = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     sampler->sampled_ns = MIN(sampler->sampled_ns, now + period_ns);
@@ -118,7 +146,7 @@ bool sampler_tick(Thread *thread, const siginfo_t *info, void *context)
     Sampler *sampler = &thread->sampler;
     if (!is_tick(thread, info))
         return false;
-    for (int64_t due = sampler->running ? samples_due(sampler, info) : 0; due > 0; due--) {
+    for (int64_t due = sampler->running ? samples_due(sampler, info, context) : 0; due > 0; due--) {
         sampler->sampled_ns += period_ns;
         if (sampler->delay == SAMPLER_AFTER_DRAINING)
             rec_sample_draining(thread->rec);
