@@ -32,7 +32,7 @@ typedef enum { COUNT, SIGNED, RATIO, SHARE } Kind;
     X(weighted_spills,       B,     COUNT,  row->spills,      1)                                   \
     X(weighted_syncs,        B,     COUNT,  row->syncs,       1)                                   \
     X(weighted_fills,        B,     COUNT,  row->fills,       1)                                   \
-    X(weighted_helper_calls, B,     COUNT,  row->helper_calls,1)
+    X(weighted_helper_calls, B,     COUNT,  row->helper_calls, 1)
 /* clang-format on */
 #define SAMPLES jit->scope->profile->blocks[row->block].samples
 

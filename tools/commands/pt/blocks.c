@@ -73,8 +73,8 @@ Table *pt_functions_table(const PtReport *report)
     Table *table = table_new(TABLE_ROWS, "functions", "Functions, by time",
                              "module addr function markers ticks time_ns time weighted_guest_insns "
                              "ns_per_insn hg weighted_spills weighted_helper_calls");
-    table_hide(table, "addr");
-    table_optional(table, "module ticks weighted_helper_calls markers time_ns weighted_spills");
+    table_hide(table, "addr weighted_helper_calls");
+    table_optional(table, "module ticks markers time_ns weighted_spills");
     g_autofree Work *work = work_by_function(timed);
     g_autoptr(GArray) order = pt_rank_counts(timed->functions, profile->function_count);
     for (size_t i = 0; i < MIN(order->len, report->rows); i++) {
