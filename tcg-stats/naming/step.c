@@ -235,16 +235,26 @@ static bool never_returns(const Namer *namer, const Function *callee, uint64_t a
     return g_strv_contains(known, name);
 }
 
+/* The number of the main program is 1, which a linker may write in place of a relocation. */
+static bool holds_own_module_number(const Namer *namer, uint64_t address)
+{
+    const Relocation *relocation = extents_find(namer->image->relocations, address);
+    if (relocation)
+        return relocation->type == namer->abi->relocate_tls_module && !relocation->imported;
+    const Section *section = extents_find(namer->image->sections, address);
+    int64_t number;
+    return section && section->is_got && image_read(namer->image, address, WORD, &number) &&
+           number == 1;
+}
+
 /* A call that is given a thread-local variable's entry in the GOT is to __tls_get_addr. */
 static bool find_thread_variable(const Analysis *analysis, Value *result)
 {
     const Abi *abi = analysis->namer->abi;
     const Image *image = analysis->namer->image;
     const Value *entry = &analysis->state->registers[abi->first_argument];
-    const Relocation *module =
-        entry->kind == VALUE_STATIC ? extents_find(image->relocations, entry->offset) : NULL;
     int64_t offset;
-    if (!module || module->type != abi->relocate_tls_module || module->imported ||
+    if (entry->kind != VALUE_STATIC || !holds_own_module_number(analysis->namer, entry->offset) ||
         !image_read(image, entry->offset + WORD, WORD, &offset))
         return false;
     const Relocation *symbol = extents_find(image->relocations, entry->offset + WORD);

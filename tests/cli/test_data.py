@@ -68,7 +68,8 @@ class Truth(Compilers):
     def test_gcc_c(self):
         self.gcc("truth.c", "-O0 -g -fstack-protector-all", "-O1 -gdwarf-4",
                  " ".join(PROTECTED), "-O2 -gdwarf-4 -gz -static -fno-pie",
-                 "-O2 -g -march=rv64gc_zba_zbb_zbs -fPIC", "-O2 -g -flto")
+                 "-O2 -g -march=rv64gc_zba_zbb_zbs -fPIC", "-O2 -g -flto",
+                 "-O2 -g -fPIC -static")
 
     def test_dwz(self):
         """As in a distribution, whose files name the part that they share by its installed path."""
