@@ -18,6 +18,7 @@ from sequences import Sequence
 
 FREESTANDING = ["-static", "-nostdlib", "-ffreestanding", "-mno-relax"]
 WITH_BITMANIP = "-march=rv64gc_zba_zbb_zbs"
+QEMU_CPU = ["-cpu", "rv64"]  # the default of later versions allows misaligned atomics
 SHRINK_SECONDS = 40
 
 # The words of sequence_driver.c's State.
@@ -27,9 +28,16 @@ STATE = struct.Struct(f"<{len(FIELDS)}Q")
 Counts = dict[int, int]
 
 
+@functools.cache
+def one_insn_option() -> str:
+    """QEMU has renamed it."""
+    known = "-one-insn-per-tb" in harness.run(harness.QEMU, "-h").stdout
+    return "-one-insn-per-tb" if known else "-singlestep"
+
+
 def qemu_counts(program: Path, log: Path, *options: str) -> Counter[int]:
     """How often QEMU, translating one instruction at a time, starts each address."""
-    harness.run(harness.QEMU, "-singlestep", "-d", "exec,nochain", "-D", log, *options, program,
+    harness.run(harness.QEMU, one_insn_option(), "-d", "exec,nochain", "-D", log, *options, program,
                 text=False)
     text = log.read_bytes()
     log.unlink()
@@ -72,7 +80,7 @@ class Batch:
         (folder / "sequences.s").write_text(text)
         self.program = self.link("program", f"-Wa,-defsym,TICK={setting.tick}")
         self.reference = self.link("reference", "-Wa,-defsym,TICK=0,-defsym,REFERENCE=1")
-        self.output = harness.run(harness.QEMU, self.reference, text=False).stdout
+        self.output = harness.run(harness.QEMU, *QEMU_CPU, self.reference, text=False).stdout
         self.countable = "czero" not in text  # the reference has branches in its place
 
     def link(self, name: str, *flags: str) -> Path:
@@ -102,7 +110,7 @@ class Batch:
             harness.run(harness.TBEMU, "-d", "tb-stats", "-o", store, "-jit", "regions=off",
                         self.reference, text=False)
             return self.own_counts(store)
-        return qemu_counts(self.reference, self.folder / "log",
+        return qemu_counts(self.reference, self.folder / "log", *QEMU_CPU,
                            "-dfilter", f"{self.code.start:#x}+{len(self.code):#x}") - self.faults
 
     def own_counts(self, store: Path) -> Counts:

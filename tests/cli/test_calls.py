@@ -130,7 +130,8 @@ class AgainstQemu(CallsCase):
     def trace(self, name, *flags):
         program = harness.guest(f"freestanding/{name}.c", *flags, *differential.FREESTANDING,
                                 "-lgcc")
-        self.qemu("-singlestep", "-d", "exec,nochain", "-D", "log", program, text=False)
+        self.qemu(differential.one_insn_option(), "-d", "exec,nochain", "-D", "log", program,
+                  text=False)
         log = (self.dir / "log").read_text()
         self.store.unlink(missing_ok=True)
         self.tbemu("-calls", "-bbv", 1000, "-jit", "hot=5", program, text=False)

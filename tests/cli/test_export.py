@@ -87,7 +87,8 @@ class Lcov(ExportCase):
 
         harness.require("genhtml")
         result = self.command("genhtml", "lcov", "-o", "coverage")
-        self.assertEqual(result.stderr, "")
+        # lcov 2 misses functions' last lines, for which the format of lcov 1 has no place.
+        self.assertEqual(re.sub(r".*derive function end lines.*\n.*\n", "", result.stderr), "")
         self.assertIn(f"({sum(map(bool, lines.values()))} of {len(lines)} lines)", result.stdout)
         self.assertIn("(3 of 4 functions)", result.stdout)
 

@@ -193,7 +193,7 @@ class Page(harness.TestCase):
         self.assertEqual(self.text(".block b"), f"tb:{hottest['block']} ")
 
     def test_flame_graph(self):
-        self.record("-calls", size=10_000)
+        self.record("-calls", size=50_000)
         self.open()
 
         def widths():

@@ -18,8 +18,10 @@ class Order(harness.TestCase):
         return stages(self.tbstats("order", *args).stdout.splitlines())
 
     def pages(self, store):
+        """Code with no symbol, such as the PLT, cannot be ordered."""
         return harness.sql(self.dir / store, "SELECT count(DISTINCT addr / 4096) FROM insns"
-                                             " WHERE executions > 0")[0][0]
+                                             " WHERE executions > 0"
+                                             " AND function NOT GLOB 'sub_*'")[0][0]
 
     def test_methods(self):
         self.record("dbbaaa", "ec")
