@@ -5,8 +5,14 @@ import signal
 import struct
 from pathlib import Path
 
+import differential
 import harness
 from test_linux import actor
+
+
+def without_rseq(log):
+    """Newer versions of glibc try rseq as they start."""
+    return log.replace("Unsupported syscall: 293 (rseq)\n", "")
 
 
 class Options(harness.TestCase):
@@ -22,7 +28,7 @@ class Options(harness.TestCase):
             (["-r", "6.2", "-E", "A=2"], variables),
         ]:
             self.assertEqual(self.tbemu(*options, *words, env=env).stdout,
-                             self.qemu(*options, *words, env=env).stdout)
+                             self.qemu(*differential.QEMU_CPU, *options, *words, env=env).stdout)
 
     def test_exit_status_is_the_guests(self):
         self.tbemu(actor(), "exit", 256 + 42, status=42)
@@ -159,16 +165,16 @@ class Logs(harness.TestCase):
 
     def log(self, *words, run=None):
         (run or self.tbemu)("-D", "log", *words, status=None)
-        return (self.dir / "log").read_text()
+        return without_rseq((self.dir / "log").read_text())
 
     def test_exec_and_in_asm_list_what_qemu_does(self):
         program = self.build("loop.S", self.LOOP)
         again = harness.symbols(program)["again"]
         for options, pattern in [
             (["-d", "exec,nochain"], r"^Trace 0: \w+ \[\w+/(\w+)/.*\] (\w+)$"),
-            (["-singlestep", "-d", "exec,nochain"], r"^Trace 0: \w+ \[\w+/(\w+)/"),
+            ([differential.one_insn_option(), "-d", "exec,nochain"], r"^Trace 0: \w+ \[\w+/(\w+)/"),
             (["-d", "exec,nochain", "-dfilter", f"{again:#x}+2,0..1"], r"\[\w+/(\w+)/"),
-            (["-d", "in_asm"], r"^(0x\w+): +(\w+) "),
+            (["-d", "in_asm"], r"^0x0*(\w+): +(\w+) "),
             (["-d", "cpu,nochain"], r"(pc|x5/t0|f1/ft1) +(\w+)"),
             (["-d", "cpu,fpu,nochain"], r"(pc|x5/t0|f1/ft1) +(\w+)"),
         ]:
@@ -213,7 +219,7 @@ class Logs(harness.TestCase):
                  "descriptors", "unknown"]
         expected = "Unsupported syscall: 9999\n" * 2
         self.assertEqual(self.log(*words), expected)
-        self.assertEqual(self.tbemu(*words).stderr, expected)
+        self.assertEqual(without_rseq(self.tbemu(*words).stderr), expected)
 
 
 class Perf(harness.TestCase):
