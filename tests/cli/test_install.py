@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import stat
 import tarfile
@@ -157,9 +158,11 @@ class Release(InstallTest):
     def test_the_tarball_builds_and_passes_its_tests(self):
         self.configure()
         self.make("dist")
+        chosen = shlex.quote(os.environ.get("TESTS", ""))
         output = self.as_user(f"tar xf build/*.tar.gz; cd tcg-stats-{VERSION}; ./configure; make;"
-                              "make check")
-        self.assertRegex(output, r"\n[1-9]\d+ passed, 0 failed(, \d+ skipped)?\n$")
+                              f"make check TESTS={chosen} >log || echo failed >>log; cat log")
+        self.assertTrue(re.search(r"\n[1-9]\d* passed, 0 failed(, \d+ skipped)?\n$", output),
+                        output)
 
 
 def load_tests(loader, tests, pattern):
