@@ -151,8 +151,9 @@ static bool put_files(const Export *export, const GArray *array, GError **error)
         }
     }
     if (!any && missing)
-        return fail(error, "no source file is here under a name that lcov can hold, such as %s; "
-                           "--all-sources lists them anyway",
+        return fail(error,
+                    "no source file is here under a name that lcov can hold, such as %s; "
+                    "--all-sources lists them anyway",
                     missing);
     if (missing)
         command_warn("source files left out, such as %s: %u; --all-sources keeps them", missing,
