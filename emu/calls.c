@@ -28,17 +28,7 @@ static bool same_function(uint64_t a, uint64_t b)
            one.function == other.function;
 }
 
-static void on_transfers(JitThread *thread, const RecTransfer *transfers, size_t count,
-                         uint64_t retired)
-{
-    rec_transfers(jit_rec_thread(thread), transfers, count, retired);
-}
-
 void calls_configure(JitConfig *config)
 {
-    const RecConfig *recording = rec_config(config->recorder);
-    config->calls = recording->calls;
-    config->entries = recording->bbv != 0;
     config->hooks.same_function = same_function;
-    config->hooks.transfers = on_transfers;
 }

@@ -1,11 +1,11 @@
-/* The emulator's part in -calls and -bbv: it tells the JIT and the recorder which function an
+/* The emulator's part in -calls: it tells the JIT and the recorder which function an
  * address is in. */
 #ifndef EMU_CALLS_H
 #define EMU_CALLS_H
 
 #include "jit/jit.h"
 
-/* Sets the fields and hooks that the run's recording needs. */
+/* Sets the hook that -calls needs. */
 void calls_configure(JitConfig *config);
 
 /* A RecLocator. */

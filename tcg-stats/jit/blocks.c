@@ -202,6 +202,8 @@ void jit_discard(Jit *jit, uint64_t start, uint64_t end)
 {
     jit_lock(jit);
     visit_range(jit, start, end, discard);
+    if (jit->stopped && jit->config.recorder)
+        rec_code_unmapped(jit->config.recorder);
     jit_unlock(jit);
 }
 

@@ -52,7 +52,7 @@ typedef enum {
     REGION_DEAD,
 } RegionState;
 
-/* How far the count of instructions retired is ahead of X86Frame.retired, at each end of a block.
+/* How far the count of instructions retired is ahead of the frame's totals, at each end of a block.
  */
 typedef struct {
     int16_t start, end;
@@ -222,7 +222,8 @@ void rearm_poll(JitThread *thread);
 
 /* run.c */
 const uint8_t *find_indirect(X86Frame *frame);
-void drain_transfers(X86Frame *frame);
+void follow_transfer(X86Frame *frame);
+void drain_entries(X86Frame *frame);
 
 static inline JitThread *thread_at(const Jit *jit, unsigned index)
 {

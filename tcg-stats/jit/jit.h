@@ -19,7 +19,7 @@ typedef struct {
     bool can_change; /* its bytes can change with no change of mapping: writable or shared */
 } JitCodeInfo;
 
-/* All but `transfers` are called with the JIT's lock held. They must not call the JIT, nor wait for
+/* All are called with the JIT's lock held. They must not call the JIT, nor wait for
  * a lock whose holder may. Only `fetch` is needed. */
 typedef struct {
     /* Copies up to `room` bytes of executable memory at `pc`, without faulting, and returns how
@@ -27,12 +27,8 @@ typedef struct {
     size_t (*fetch)(uint64_t pc, uint8_t *bytes, size_t room, JitCodeInfo *info);
     /* Whether the block gets a marker. */
     bool (*traced)(uint64_t pc);
-    /* Whether two addresses are in one function; needed with JitConfig.calls. */
+    /* Whether two addresses are in one function; needed with RecConfig.calls. */
     bool (*same_function)(uint64_t a, uint64_t b);
-    /* What the thread has done since the last call, and how many instructions it has now retired.
-     * Needed with JitConfig.calls or .entries; always called before jit_run returns. */
-    void (*transfers)(JitThread *thread, const RecTransfer *transfers, size_t count,
-                      uint64_t retired);
     /* Whether to trace a site of `site->kind` at `pc`; needed with RecConfig.values. It sets the
      * site's flags, and if `words` is not NULL, up to REC_MAX_WORDS of those and their count. */
     bool (*watch)(uint64_t pc, RecSite *site, RecWord *words);
@@ -49,9 +45,6 @@ typedef struct {
     Recorder *recorder; /* or NULL */
     bool one_insn;      /* one guest instruction in each block */
     bool nochain;       /* return to the dispatcher after each block */
-    /* These two need RecConfig.exec. */
-    bool calls;   /* report calls, returns, indirect jumps, and other edges between two functions */
-    bool entries; /* report every entry to a block */
 } JitConfig;
 
 /* Fails on a processor below x86-64-v2, or with no memory. */

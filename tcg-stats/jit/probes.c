@@ -101,7 +101,7 @@ static unsigned root_of(uint16_t *parents, unsigned vertex)
 
 static bool is_followed(const Jit *jit)
 {
-    return jit->config.calls || jit->config.entries;
+    return jit->recording.calls || jit->recording.bbv;
 }
 
 static void place_retires(const Graph *graph, unsigned vertices, Ahead *ahead)
@@ -193,10 +193,10 @@ static void place_reports(Jit *jit, unsigned index, uint32_t id)
     const IrBlock *block = &jit->work.func.blocks[index];
     const IrOp *last = ir_last_op(&jit->work.func, block);
     X86Probes *probes = jit->work.plan.blocks[index].probes;
-    if (config->entries)
+    if (jit->recording.bbv)
         report(&probes[X86_AT_BODY], id, REC_EDGE_ENTRY,
                jit->work.ahead[index].end - jit->work.blocks[index]->insn_count);
-    if (!config->calls)
+    if (!jit->recording.calls)
         return;
     RecEdgeKind kind = taken_kinds[last->code];
     if (kind >= REC_EDGE_CALL || (kind && !config->hooks.same_function(block->pc, block->taken.pc)))

@@ -37,12 +37,16 @@ const uint8_t *find_indirect(X86Frame *frame)
     return region->entry;
 }
 
-void drain_transfers(X86Frame *frame)
+void follow_transfer(X86Frame *frame)
 {
-    JitThread *thread = frame->owner;
-    size_t count = (size_t)(frame->next_transfer - frame->transfers);
-    thread->jit->config.hooks.transfers(thread, frame->transfers, count, frame->retired);
-    frame->next_transfer = frame->transfers;
+    rec_transfer(((JitThread *)frame->owner)->rec, &frame->transfer);
+}
+
+void drain_entries(X86Frame *frame)
+{
+    rec_block_entries(((JitThread *)frame->owner)->rec, frame->entries,
+                      (size_t)(frame->next_entry - frame->entries), frame->retired);
+    frame->next_entry = frame->entries;
 }
 
 static bool is_hot(const Block *block)
@@ -137,10 +141,12 @@ static bool unwind(JitThread *thread, JitExit *exit)
     frame->cpu.pc = block->pc;
     for (int i = 0; i < retired; i++)
         frame->cpu.pc += insn_sizes(block)[i];
-    if (region->ahead && retired >= 0)
-        frame->retired += region->ahead[site->block].end - block->insn_count + retired;
-    else if (region->ahead && retired == X86_BEFORE_ENTRY)
-        frame->retired += region->ahead[site->block].start;
+    if (region->ahead && retired != X86_BEFORE_REGION) {
+        const Ahead *ahead = &region->ahead[site->block];
+        int behind = retired >= 0 ? ahead->end - block->insn_count + retired : ahead->start;
+        frame->retired += behind;
+        frame->calls.uncharged += behind;
+    }
     if (thread->rec && retired != X86_BEFORE_REGION)
         rec_stop(thread->rec, region->first_id + site->block, retired);
 
@@ -191,12 +197,16 @@ JitExit jit_run(JitThread *thread)
             set_phase(thread, REC_PHASE_DISPATCH);
             return exit;
         }
+        if (thread->jit->recording.calls)
+            rec_transfers_resume(thread->rec);
         set_phase(thread, REC_PHASE_CODE);
         X86Left why = x86_run(thread->jit->x86, thread->frame, entry);
         set_phase(thread, REC_PHASE_DISPATCH);
         bool done = come_back(thread, why, &arrival, &exit);
-        if (thread->jit->config.calls || thread->jit->config.entries)
-            drain_transfers(thread->frame);
+        if (thread->jit->recording.calls)
+            rec_transfers_pause(thread->rec);
+        if (thread->jit->recording.bbv)
+            drain_entries(thread->frame);
         atomic_store_explicit(&thread->in_code, false, memory_order_release);
         if (done && exit.kind == JIT_EXIT_CAUSE && exit.cause == IR_CAUSE_CODE_CHANGED)
             jit_sync_code(thread->jit);

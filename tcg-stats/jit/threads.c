@@ -41,6 +41,8 @@ Jit *jit_new(const JitConfig *config, GError **error)
         .v3 = options->v3,
         .regs = options->regs,
         .markers = config->recorder ? rec_markers(config->recorder) : REC_MARKERS_NONE,
+        .calls = jit->recording.calls,
+        .entries = jit->recording.bbv != 0,
     };
     jit->x86 = x86_new(config->guest, x86, jit->cache.mapping, error);
     if (!jit->x86)
@@ -89,15 +91,16 @@ JitThread *jit_thread_new(Jit *jit, JitThread *vfork_parent)
     thread->frame = (X86Frame *)frame;
     thread->frame->owner = thread;
     thread->frame->find = find_indirect;
-    thread->frame->drain = drain_transfers;
+    thread->frame->follow = follow_transfer;
+    thread->frame->drain = drain_entries;
     x86_init_frame(jit->x86, thread->frame);
     thread->fills = X86_JUMP_SLOTS;
     forget_code(thread);
 
     jit_lock(jit);
     if (jit->config.recorder) {
-        RecThreadMemory memory = {(uint64_t *)(frame + X86_COUNTERS_OFFSET),
-                                  &thread->frame->cursor};
+        RecThreadMemory memory = {(uint64_t *)(frame + X86_COUNTERS_OFFSET), &thread->frame->cursor,
+                                  &thread->frame->calls};
         thread->rec =
             rec_thread_new(jit->config.recorder, memory, vfork_parent ? vfork_parent->rec : NULL);
     }

@@ -11,6 +11,17 @@ enum {
 
 /* --- The tree --- */
 
+/* Handles are as in RecCallNode; 0 is NULL. */
+static RecCallNode *node_at(const CallStack *stack, uint32_t handle)
+{
+    return handle ? rec_log_at(stack->log, (uint64_t)handle * REC_CALL_UNIT) : NULL;
+}
+
+static uint32_t handle_of(const CallStack *stack, const RecCallNode *node)
+{
+    return ((uintptr_t)node - (uintptr_t)stack->log->header) / REC_CALL_UNIT;
+}
+
 /* Its handle, or 0 if the log is full. */
 static uint32_t add_node(CallStack *stack, RecCallNode node)
 {
@@ -19,88 +30,99 @@ static uint32_t add_node(CallStack *stack, RecCallNode node)
         return 0;
     *added = node;
     rec_stream_commit(stack->stream, sizeof node);
-    return ((uint8_t *)added - (uint8_t *)stack->log->header) / REC_CALL_UNIT;
+    return handle_of(stack, added);
 }
 
 /* A call folds into the nearest node of the same function on its path, if no function has joined
  * the path since that one. So the tree stays finite, and each node has one set of functions. */
-static uint32_t add_child(CallStack *stack, uint32_t parent, Callee callee)
+static uint32_t add_child(CallStack *stack, const RecCallNode *parent, Callee callee)
 {
-    RecCallNode node = {.function = callee.function, .parent = parent, .flags = callee.flags};
-    node.distinct = call_node(stack, parent)->distinct;
-    uint32_t same = parent;
-    while (same && call_node(stack, same)->function != callee.function)
-        same = call_node(stack, same)->parent;
+    RecCallNode node = {.function = callee.function,
+                        .parent = handle_of(stack, parent),
+                        .distinct = parent->distinct,
+                        .flags = callee.flags};
+    const RecCallNode *same = parent;
+    while (same && same->function != callee.function)
+        same = node_at(stack, same->parent);
     if (!same) {
         node.distinct++;
-    } else if (call_node(stack, same)->distinct == node.distinct) {
+    } else if (same->distinct == node.distinct) {
         node.flags |= REC_CALL_FOLDED;
-        node.child = same;
+        node.child = handle_of(stack, same);
     }
     return add_node(stack, node);
 }
 
-uint32_t call_stack_child(CallStack *stack, uint32_t parent, Callee callee)
+/* Makes the context that a call from `parent` leads to the running one, and returns its count. */
+static uint64_t *enter(CallStack *stack, RecCallNode *parent, Callee callee, unsigned calls)
 {
-    uint32_t *link = &call_node(stack, parent)->child;
+    uint32_t *link = &parent->child;
     uint64_t turns = callee.function * UINT64_C(0x9e3779b97f4a7c15);
-    for (; *link && call_node(stack, *link)->function != callee.function; turns <<= 1)
-        link = &call_node(stack, *link)->siblings[turns >> 63];
-    if (!*link)
-        *link = add_child(stack, parent, callee);
-    return *link;
+    for (; *link && node_at(stack, *link)->function != callee.function; turns <<= 1)
+        link = &node_at(stack, *link)->siblings[turns >> 63];
+    if (!*link && !(*link = add_child(stack, parent, callee))) {
+        stack->state->node = parent;
+        return &stack->spare.calls;
+    }
+    RecCallNode *child = node_at(stack, *link);
+    stack->state->node = child->flags & REC_CALL_FOLDED ? node_at(stack, child->child) : child;
+    child->calls += calls;
+    return &child->calls;
 }
 
 /* --- Frames --- */
 
-bool call_stack_init(CallStack *stack, RecLog *log, RecStream *stream, uint32_t thread)
+void call_stack_init(CallStack *stack, RecCalls *state, RecLog *log, RecStream *stream,
+                     uint32_t thread)
 {
-    *stack = (CallStack){.base = rec_log_at(log, 0), .log = log, .stream = stream};
-    stack->node = add_node(stack, (RecCallNode){.function = REC_CALL_ROOT | thread});
-    if (!stack->node)
-        return false;
-    stack->recent = g_new0(uint32_t, 1 << CALL_RECENT_BITS);
-    stack->top = stack->frames = g_new(CallFrame, FIRST_FRAMES);
-    stack->end = stack->frames + FIRST_FRAMES;
-    *stack->top = (CallFrame){UINT64_MAX, stack->node, stack->node};
-    return true;
+    RecCallNode root = {.function = REC_CALL_ROOT | thread};
+    *stack = (CallStack){state, log, stream, g_new(RecCallFrame, FIRST_FRAMES), root};
+    RecCallNode *node = node_at(stack, add_node(stack, root));
+    *state = (RecCalls){.node = node ? node : &stack->spare,
+                        .top = stack->frames,
+                        .last = stack->frames + FIRST_FRAMES - 1};
+    *state->top = (RecCallFrame){UINT64_MAX, state->node, state->node};
 }
 
 void call_stack_clear(CallStack *stack)
 {
-    g_free(stack->recent);
     g_free(stack->frames);
 }
 
 /* Calls that never return must not take all memory, so in the end the oldest are forgotten. */
-void call_stack_grow(CallStack *stack)
+static void grow(CallStack *stack)
 {
-    size_t count = stack->end - stack->frames;
+    RecCalls *state = stack->state;
+    size_t count = state->last + 1 - stack->frames;
     if (count < MOST_FRAMES) {
-        stack->frames = g_renew(CallFrame, stack->frames, 2 * count);
-        stack->top = stack->frames + count - 1;
-        stack->end = stack->frames + 2 * count;
+        stack->frames = g_renew(RecCallFrame, stack->frames, 2 * count);
+        state->top = stack->frames + count - 1;
+        state->last = stack->frames + 2 * count - 1;
     } else {
-        memmove(stack->frames + 1, stack->frames + count / 2, count / 2 * sizeof(CallFrame));
-        stack->top = stack->frames + count / 2;
+        memmove(stack->frames + 1, stack->frames + count / 2, count / 2 * sizeof(RecCallFrame));
+        state->top = stack->frames + count / 2;
     }
+}
+
+static void push(CallStack *stack, RecCallFrame frame)
+{
+    if (stack->state->top == stack->state->last)
+        grow(stack);
+    *++stack->state->top = frame;
 }
 
 /* The node of `stack` that has the same path as another thread's. `copies` has those made so far.
  */
-static uint32_t copy_path(CallStack *stack, GHashTable *copies, uint32_t handle)
+static RecCallNode *copy_path(CallStack *stack, GHashTable *copies, RecCallNode *node)
 {
-    g_autoptr(GArray) path = g_array_new(false, false, sizeof handle);
-    uint32_t copy;
-    while (!(copy = GPOINTER_TO_UINT(g_hash_table_lookup(copies, GUINT_TO_POINTER(handle))))) {
-        g_array_append_val(path, handle);
-        handle = call_node(stack, handle)->parent;
-    }
+    g_autoptr(GPtrArray) path = g_ptr_array_new();
+    RecCallNode *copy;
+    for (; !(copy = g_hash_table_lookup(copies, node)); node = node_at(stack, node->parent))
+        g_ptr_array_add(path, node);
     for (unsigned i = path->len; i-- > 0;) {
-        handle = g_array_index(path, uint32_t, i);
-        const RecCallNode *node = call_node(stack, handle);
-        copy = call_stack_enter(stack, copy, (Callee){node->function, node->flags, 0}, 0);
-        g_hash_table_insert(copies, GUINT_TO_POINTER(handle), GUINT_TO_POINTER(copy));
+        node = path->pdata[i];
+        enter(stack, copy, (Callee){node->function, node->flags, 0}, 0);
+        g_hash_table_insert(copies, node, copy = stack->state->node);
     }
     return copy;
 }
@@ -108,68 +130,84 @@ static uint32_t copy_path(CallStack *stack, GHashTable *copies, uint32_t handle)
 void call_stack_inherit(CallStack *stack, const CallStack *from)
 {
     g_autoptr(GHashTable) copies = g_hash_table_new(NULL, NULL);
-    g_hash_table_insert(copies, GUINT_TO_POINTER(from->frames->callee),
-                        GUINT_TO_POINTER(stack->node));
-    for (const CallFrame *frame = from->frames + 1; frame <= from->top; frame++) {
-        uint32_t caller = copy_path(stack, copies, frame->caller);
-        call_stack_push(stack, (CallFrame){frame->stack_pointer, caller,
-                                           copy_path(stack, copies, frame->callee)});
+    g_hash_table_insert(copies, from->frames->callee, stack->frames->callee);
+    for (const RecCallFrame *frame = from->frames + 1; frame <= from->state->top; frame++) {
+        RecCallNode *caller = copy_path(stack, copies, frame->caller);
+        push(stack,
+             (RecCallFrame){frame->stack_pointer, caller, copy_path(stack, copies, frame->callee)});
     }
-    stack->node = copy_path(stack, copies, from->node);
+    stack->state->node = copy_path(stack, copies, from->state->node);
 }
 
 /* --- Transfers --- */
 
+uint64_t *call_stack_call(CallStack *stack, Callee callee, uint64_t stack_pointer)
+{
+    RecCallNode *caller = stack->state->node;
+    uint64_t *calls = enter(stack, caller, callee, 1);
+    push(stack, (RecCallFrame){stack_pointer, caller, stack->state->node});
+    return calls;
+}
+
 void call_stack_signal(CallStack *stack, Callee handler, uint64_t stack_pointer)
 {
-    call_stack_push(stack, (CallFrame){stack_pointer, stack->node, stack->node});
+    push(stack, (RecCallFrame){stack_pointer, stack->state->node, stack->state->node});
     call_stack_call(stack, handler, stack_pointer);
 }
 
 /* Ends the frames that a return to this stack pointer leaves, and gives the context that it comes
  * back to. After longjmp or an exception those are many; on a stack not seen before, none. */
-static uint32_t unwind(CallStack *stack, uint64_t stack_pointer)
+static RecCallNode *unwind(CallStack *stack, uint64_t stack_pointer)
 {
-    while (stack->top->stack_pointer < stack_pointer)
-        stack->top--;
-    const CallFrame *last = stack->top - MIN(stack->top - stack->frames, FOREIGN_FRAMES);
-    for (CallFrame *frame = stack->top; frame > last; frame--) {
+    RecCalls *state = stack->state;
+    while (state->top->stack_pointer < stack_pointer)
+        state->top--;
+    const RecCallFrame *last = state->top - MIN(state->top - stack->frames, FOREIGN_FRAMES);
+    for (RecCallFrame *frame = state->top; frame > last; frame--) {
         if (frame->stack_pointer == stack_pointer) {
-            stack->top = frame - 1;
+            state->top = frame - 1;
             return frame->caller;
         }
     }
-    return stack->top->callee;
+    return state->top->callee;
 }
 
-void call_stack_unwind(CallStack *stack, Callee callee, uint64_t stack_pointer)
+void call_stack_return(CallStack *stack, Callee callee, uint64_t stack_pointer)
 {
-    uint32_t node = unwind(stack, stack_pointer);
-    bool expected = call_node_holds(call_node(stack, node), callee);
-    stack->node = expected ? node : call_stack_enter(stack, node, callee, 1);
+    RecCallNode *node = stack->state->node = unwind(stack, stack_pointer);
+    if (!call_node_holds(node, callee))
+        enter(stack, node, callee, 1);
 }
 
 /* A jump into the middle of the function that jumped here comes back from its cold part, or from a
  * routine that saves its registers. */
-static uint32_t jumps_back_to(const CallStack *stack, Callee callee)
+static bool jump_back(CallStack *stack, Callee callee)
 {
-    const uint32_t nodes[] = {stack->top->callee, call_node(stack, stack->node)->parent};
-    for (size_t i = 0;
-         i < G_N_ELEMENTS(nodes) && (callee.offset || callee.flags & REC_CALL_UNBOUNDED); i++)
-        if (nodes[i] && call_node_holds(call_node(stack, nodes[i]), callee))
-            return nodes[i];
-    return 0;
+    RecCalls *state = stack->state;
+    RecCallNode *const nodes[] = {state->top->callee, node_at(stack, state->node->parent)};
+    for (size_t i = 0; i < G_N_ELEMENTS(nodes); i++) {
+        if (nodes[i] && call_node_holds(nodes[i], callee)) {
+            state->node = nodes[i];
+            return true;
+        }
+    }
+    return false;
 }
 
-void call_stack_jump(CallStack *stack, Callee callee, uint64_t stack_pointer)
+uint64_t *call_stack_jump(CallStack *stack, Callee callee, uint64_t stack_pointer)
 {
-    if (stack_pointer > stack->top->stack_pointer) {
-        call_stack_unwind(stack, callee, stack_pointer);
-        return;
+    RecCallNode *node = stack->state->node;
+    if (call_node_holds(node, callee))
+        return &stack->spare.calls;
+    if (stack_pointer > stack->state->top->stack_pointer) {
+        call_stack_return(stack, callee, stack_pointer);
+        return NULL;
     }
-    const RecCallNode *node = call_node(stack, stack->node);
-    uint32_t caller = node->flags & REC_CALL_STUB ? node->parent : stack->node;
-    uint32_t earlier = jumps_back_to(stack, callee);
+    bool may_go_back = callee.offset || callee.flags & REC_CALL_UNBOUNDED;
+    if (may_go_back && jump_back(stack, callee))
+        return NULL;
     callee.flags |= node->flags & REC_CALL_BINDER ? REC_CALL_STUB : 0;
-    stack->node = earlier ? earlier : call_stack_enter(stack, caller, callee, 1);
+    uint64_t *calls =
+        enter(stack, node->flags & REC_CALL_STUB ? node_at(stack, node->parent) : node, callee, 1);
+    return may_go_back ? NULL : calls;
 }

@@ -96,10 +96,12 @@ typedef struct {
 typedef struct {
     uint64_t count;
     uint64_t target;   /* the run-time address */
-    uint64_t function; /* this and `flags` are as in RecCallNode */
+    uint64_t function; /* as in RecCallNode */
     uint32_t translation;
-    uint32_t flags : 4, offset : 28; /* of the target in the function */
+    uint32_t offset; /* of the target in the function, with REC_ROUTE_STAYS */
 } RecRoute;
+
+enum { REC_ROUTE_STAYS = 1 << 30 }; /* it is a jump within one function */
 
 enum {
     REC_CALL_UNBOUNDED = 1, /* `function` is only where a call led */

@@ -176,6 +176,7 @@ RecThread *rec_thread_new(Recorder *recorder, RecThreadMemory memory, RecThread 
     }
     pthread_mutex_unlock(&recorder->lock);
     rec_follower_start(thread, vfork_parent ? vfork_parent->follower : NULL);
+    rec_cutter_start(thread);
     return thread;
 }
 
@@ -187,6 +188,7 @@ void rec_thread_free(RecThread *thread)
     if (trace)
         trace_close(trace);
     g_clear_pointer(&thread->follower, rec_follower_free);
+    g_clear_pointer(&thread->cutter, rec_cutter_free);
     rec_counters_detach(thread);
     g_ptr_array_remove_fast(recorder->threads, thread);
     g_ptr_array_add(recorder->spare_threads, thread);
@@ -222,6 +224,7 @@ void rec_fork_child(RecThread *thread)
                                              .inherited_counters = recorder->counter_count});
     add_thread(thread, recorder->process, recorder->process_entry);
     rec_follower_restart(thread);
+    rec_cutter_start(thread);
     if (thread->trace && thread->phase != REC_PHASE_DISPATCH)
         trace_phase(thread->trace, thread->phase);
 }

@@ -88,11 +88,14 @@ void rec_release(Recorder *recorder);
 /* Counter i is the uint64_t at index i of each thread's array. */
 enum { REC_MAX_COUNTERS = 1 << 25 };
 
+typedef struct RecCalls RecCalls;
+
 typedef struct {
     uint64_t *counters; /* reserved address space for REC_MAX_COUNTERS, page aligned, which the
                            recorder maps over as counters are given out */
     uint8_t **cursor;   /* where the next packet goes. The JIT keeps it in a register inside
                            generated code, and stores it here before every call to the recorder */
+    RecCalls *calls;    /* see transfer.h; needed with RecConfig.calls */
 } RecThreadMemory;
 
 /* Called on the new thread. With `vfork_parent`, it is the one thread of a new process that shares

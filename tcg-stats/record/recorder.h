@@ -21,6 +21,7 @@ typedef struct {
 } RecEvents;
 
 typedef struct RecFollower RecFollower;
+typedef struct RecCutter RecCutter;
 
 struct RecThread {
     Recorder *recorder;
@@ -30,6 +31,7 @@ struct RecThread {
     volatile RecPhase phase;
     TraceWriter *trace;    /* or NULL */
     RecFollower *follower; /* or NULL */
+    RecCutter *cutter;     /* or NULL */
     /* The rest outlives the thread, and passes to the next. */
     uint64_t segments[REC_MAX_SEGMENTS]; /* offsets in the log; 0 for none, or private memory */
     RecEvents stops, samples;
@@ -41,7 +43,7 @@ struct Recorder {
     RecConfig config;
     char *folder, *program;
     const char *sysroot;       /* or NULL */
-    _Atomic uint32_t mappings; /* times that a module has been mapped */
+    _Atomic uint32_t mappings; /* times that a module was mapped, or code unmapped */
 
     pthread_mutex_t lock; /* guards the rest */
     uint32_t process;     /* the one that made this address space */
@@ -67,5 +69,9 @@ void rec_follower_start(RecThread *thread, const RecFollower *parent);
 /* In a fork child: goes on from the same stack, with nothing counted. */
 void rec_follower_restart(RecThread *thread);
 void rec_follower_free(RecFollower *follower);
+
+/* Gives a new thread, or that of a fork child, its first interval, if the run needs them. */
+void rec_cutter_start(RecThread *thread);
+void rec_cutter_free(RecCutter *cutter);
 
 #endif

@@ -1,25 +1,55 @@
-/* Transfers of control, one by one, as generated code reports them for -calls and -bbv, and what
- * the recorder makes of them. Only its own thread calls these for a RecThread. */
+/* Following a thread's calls, returns and jumps between functions, for -calls. They come by the
+ * hundred million, so generated code (x86/follow.c) does the usual ones itself, from the caches in
+ * a RecCalls, and gives the recorder the rest. Only its own thread calls these for a RecThread. */
 #ifndef RECORD_TRANSFER_H
 #define RECORD_TRANSFER_H
 
-#include "record/record.h"
+#include "record/format.h"
 
 typedef struct {
-    uint64_t target;           /* the run-time address; an indirect one is not yet rounded down */
-    uint64_t stack_pointer;    /* the guest's */
-    uint64_t retired;          /* by this thread so far; for an entry, without the block entered */
-    uint64_t kind : 3;         /* RecEdgeKind. REC_EDGE_ENTRY is an entry to any block */
-    uint64_t translation : 61; /* the one that is left, or entered */
-} RecTransfer;
+    uint64_t stack_pointer; /* at the call, and so after the return */
+    RecCallNode *caller, *callee;
+} RecCallFrame;
 
-/* The last two fields as one word, and where that lies. */
-static inline uint64_t rec_transfer_source(RecEdgeKind kind, uint32_t translation)
+/* What a call or a jump to `target` did when `from` was running, and so will do again. A jump does
+ * so only if it leaves the stack pointer no higher than the top frame's. */
+typedef struct {
+    uint64_t target;
+    RecCallNode *from, *to;
+    uint64_t *calls; /* it adds one to this */
+} RecStep;
+
+/* A cache of RecSteps or RecRoutes. An item lies at rec_cache_offset, or at that ^ REC_CACHE_ITEM.
+ */
+typedef struct {
+    uint8_t *items;
+    uint32_t mask;
+} RecCache;
+
+enum { REC_CACHE_ITEM = 32, REC_CACHE_SHIFT = 12, REC_CACHE_FACTOR = 0x61c88647 };
+
+_Static_assert(sizeof(RecStep) == REC_CACHE_ITEM && sizeof(RecRoute) == REC_CACHE_ITEM, "one size");
+
+/* `from` is the node's address or the translation's id. */
+static inline uint32_t rec_cache_offset(const RecCache *cache, uint32_t from, uint32_t target)
 {
-    return kind | (uint64_t)translation << 3;
+    return (from * REC_CACHE_FACTOR + target) * REC_CACHE_FACTOR >> REC_CACHE_SHIFT & cache->mask;
 }
 
-enum { REC_TRANSFER_SOURCE = sizeof(RecTransfer) - sizeof(uint64_t) };
+/* The JIT has the memory, and the recorder owns all that it points to. */
+struct RecCalls {
+    uint64_t uncharged;       /* instructions that `node` has retired, and not yet counted */
+    RecCallNode *node;        /* the context that is running */
+    RecCallFrame *top, *last; /* of the shadow stack; `last` is the highest that `top` may be */
+    RecCache calls, jumps, routes;
+};
+
+typedef struct {
+    uint64_t target;        /* the run-time address; an indirect one is not yet rounded down */
+    uint64_t stack_pointer; /* the guest's */
+    uint32_t kind;          /* RecEdgeKind */
+    uint32_t translation;   /* that it leaves, if its route is still to be counted; or 0 */
+} RecTransfer;
 
 typedef enum {
     REC_NO_STUB,
@@ -41,8 +71,15 @@ typedef RecTarget RecLocator(uint64_t pc);
  * stack. */
 void rec_transfers_start(RecThread *thread, RecLocator *locate, uint64_t pc);
 
-/* JitHooks.transfers. */
-void rec_transfers(RecThread *thread, const RecTransfer *transfers, size_t count, uint64_t retired);
+/* Before the thread enters generated code, and after it has come back. */
+void rec_transfers_resume(RecThread *thread);
+void rec_transfers_pause(RecThread *thread);
+
+/* A transfer that the caches do not have. */
+void rec_transfer(RecThread *thread, const RecTransfer *transfer);
+
+/* Code was unmapped, while no thread was in generated code. */
+void rec_code_unmapped(Recorder *recorder);
 
 /* A signal handler starts at `pc`; or has ended, and the thread goes on at `pc`. `frame` is the
  * stack pointer with which the handler starts. */

@@ -22,8 +22,9 @@ typedef struct {
     const uint8_t *stop;          /* called; rax is the value to report */
     const uint8_t *stopped;       /* the registers are already in the frame */
     const uint8_t *slow_op;       /* called; the result is in rax, and all else is kept */
-    const uint8_t *transfer; /* called, to finish the transfer at rdx: its target is rax, which is
-                                kept, and its source rcx */
+    const uint8_t *call_c;        /* the same, for the C function of the frame in rax */
+    /* By RecEdgeKind; called. rax is the target, which is kept, and edx the translation. */
+    const uint8_t *follow[REC_EDGE_RETURN + 1];
 } X86Stubs;
 
 /* Where one IR value is. */
@@ -136,9 +137,13 @@ void x86_emit_stubs(X86 *x86, uint8_t *at);
 /* Jumps to or calls the checked entry for rax. Clobbers rcx. */
 void x86_emit_lookup(const X86 *x86, Asm *as, bool call);
 
-/* runtime.c: what the slow_op and transfer stubs call. */
+/* follow.c */
+void x86_emit_followers(X86 *x86, Asm *as);
+
+/* runtime.c: what the stubs call. */
 uint64_t x86_run_slow_op(X86Frame *frame);
-uint64_t x86_run_drain(X86Frame *frame);
+uint64_t x86_run_follow(X86Frame *frame);
+void x86_run_drain(X86Frame *frame);
 
 /* ledger.c */
 void ledger_begin_region(X86 *x86);
@@ -204,6 +209,8 @@ void emit_stop(X86 *x86, unsigned cause);
  */
 void emit_probes(X86 *x86, const X86Probes *probes, const RegMap *map, Operand target);
 bool has_probes(const X86Probes *probes);
+/* The register with the guest's stack pointer: rcx, if it has to be loaded. */
+Reg probe_stack_pointer(const X86 *x86, Asm *as, const RegMap *map);
 
 /* values.c. Around each op, if the plan has watches. */
 void values_before_op(X86 *x86);

@@ -9,13 +9,14 @@
 #define X86_FRAME_H
 
 #include "ir/ir.h"
+#include "record/intervals.h"
 #include "record/transfer.h"
 #include "x86/asm.h"
 
 enum {
     X86_PAGE = 4096,
     X86_JUMP_SLOTS = 1 << 15,
-    X86_TRANSFERS = 512,
+    X86_ENTRIES = 512,
     X86_RETURN_STACK_BYTES = 512 << 10,
 };
 
@@ -39,12 +40,15 @@ struct X86Frame {
      * with the guest's MXCSR, so it does no floating point. */
     const uint8_t *(*find)(X86Frame *frame);
 
-    /* Called when `transfers` is full, to empty it. */
+    /* Called to follow `transfer`, and to empty `entries` when that is full. */
+    void (*follow)(X86Frame *frame);
     void (*drain)(X86Frame *frame);
 
     uint8_t *cursor;
-    uint64_t retired; /* true between regions; see Region.ahead */
-    RecTransfer *next_transfer, *transfers_end;
+    RecCalls calls;
+    RecTransfer transfer;
+    uint64_t retired; /* for -bbv. It and calls.uncharged are true between regions: see Ahead */
+    RecBlockEntry *next_entry, *entries_end;
     const uint8_t **return_top, **return_base;
     void *host_stack;
     uint64_t value;
@@ -63,7 +67,7 @@ struct X86Frame {
     uint32_t controls[4]; /* by IrRound */
     uint8_t flags_to_ir[64], flags_to_host[32];
 
-    RecTransfer transfers[X86_TRANSFERS];
+    RecBlockEntry entries[X86_ENTRIES];
     uint64_t spills[IR_MAX_BLOCK_OPS];
     uint64_t traced_address, traced_value;        /* of an access, while it is made */
     const uint8_t *_Atomic jumps[X86_JUMP_SLOTS]; /* checked entries, by x86_jump_slot */

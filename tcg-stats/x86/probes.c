@@ -29,24 +29,42 @@ static void emit_marker(X86 *x86, uint32_t id, bool keep_rax)
     asm_alu(as, ALU_ADD, WIDE, in_reg(X86_CURSOR), immediate(PTW_BYTES));
 }
 
-static void emit_retire(X86 *x86, int count)
+static void add_to_total(X86 *x86, Operand total, int count)
 {
     if (count)
-        asm_alu(x86->as, ALU_ADD, WIDE, FRAME(retired), immediate(count));
+        asm_alu(x86->as, ALU_ADD, WIDE, total, immediate(count));
+}
+
+Reg probe_stack_pointer(const X86 *x86, Asm *as, const RegMap *map)
+{
+    Reg reg = reg_in_map(map, x86->guest->stack_pointer);
+    if (reg == NO_REG)
+        asm_move(as, reg = RCX, home_of(x86->guest->stack_pointer));
+    return reg;
 }
 
 static void emit_report(X86 *x86, const X86Probes *probes, const RegMap *map, Operand target)
 {
     Asm *as = x86->as;
-    unsigned stack_pointer = x86->guest->stack_pointer;
-    Reg reg = reg_in_map(map, stack_pointer);
-    if (reg == NO_REG)
-        asm_move(as, reg = RCX, home_of(stack_pointer));
-    asm_move(as, RDX, FRAME(next_transfer));
-    asm_store(as, at_base(RDX, offsetof(RecTransfer, stack_pointer)), in_reg(reg));
-    asm_move(as, RAX, target);
-    asm_move(as, RCX, immediate((int64_t)rec_transfer_source(probes->kind, probes->reports)));
-    asm_call(as, x86->stubs.transfer);
+    bool entry = probes->kind == REC_EDGE_ENTRY;
+    if (!entry && probes->kind < REC_EDGE_CALL)
+        asm_store(as, FRAME(transfer.stack_pointer), in_reg(probe_stack_pointer(x86, as, map)));
+    if (!entry)
+        asm_move(as, RAX, target);
+    if (entry || is_reg(target, RAX))
+        asm_move(as, RDX, immediate(probes->reports));
+    asm_call(as, x86->stubs.follow[probes->kind]);
+}
+
+/* Keeps one of the two totals, and makes it true for the report if that is one that reads it. */
+static void emit_total(X86 *x86, Operand total, bool reads, const X86Probes *probes,
+                       const RegMap *map, Operand target)
+{
+    int ahead = probes->reports && reads ? probes->ahead : 0;
+    add_to_total(x86, total, probes->retires + ahead);
+    if (probes->reports && reads)
+        emit_report(x86, probes, map, target);
+    add_to_total(x86, total, -ahead);
 }
 
 bool has_probes(const X86Probes *probes)
@@ -64,9 +82,10 @@ void emit_probes(X86 *x86, const X86Probes *probes, const RegMap *map, Operand t
     ledger_role(x86, REC_ROLE_COUNTER);
     if (probes->counter != REC_NO_COUNTER)
         emit_count(x86, probes->counter);
-    emit_retire(x86, probes->retires + probes->ahead);
-    if (probes->reports)
-        emit_report(x86, probes, map, target);
-    emit_retire(x86, -probes->ahead);
+    bool entry = probes->kind == REC_EDGE_ENTRY;
+    if (x86->options.calls)
+        emit_total(x86, FRAME(calls.uncharged), !entry, probes, map, target);
+    if (x86->options.entries)
+        emit_total(x86, FRAME(retired), entry, probes, map, target);
     ledger_role(x86, role);
 }

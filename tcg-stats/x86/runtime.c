@@ -27,8 +27,8 @@ void x86_init_frame(const X86 *x86, X86Frame *frame)
     frame->controls[IR_ROUND_DOWN] = MXCSR_DEFAULT | _MM_ROUND_DOWN;
     frame->controls[IR_ROUND_UP] = MXCSR_DEFAULT | _MM_ROUND_UP;
     frame->guest = x86->guest;
-    frame->next_transfer = frame->transfers;
-    frame->transfers_end = frame->transfers + X86_TRANSFERS;
+    frame->next_entry = frame->entries;
+    frame->entries_end = frame->entries + X86_ENTRIES;
 
     /* The stack's one lasting entry catches a return that no call made. */
     frame->return_base = (const uint8_t **)((uint8_t *)frame + X86_COUNTERS_OFFSET) - 1;
@@ -82,14 +82,26 @@ uint64_t x86_run_slow_op(X86Frame *frame)
     return result;
 }
 
-uint64_t x86_run_drain(X86Frame *frame)
+static void call_back(X86Frame *frame, void (*function)(X86Frame *))
 {
-    uint64_t target = frame->next_transfer[-1].target;
     unsigned mxcsr = _mm_getcsr();
-    _mm_setcsr(MXCSR_DEFAULT);
-    frame->drain(frame);
-    _mm_setcsr(mxcsr);
-    return target;
+    bool rounds_otherwise = (mxcsr & ~MXCSR_FLAGS) != MXCSR_DEFAULT;
+    if (rounds_otherwise)
+        _mm_setcsr(MXCSR_DEFAULT);
+    function(frame);
+    if (_mm_getcsr() != mxcsr)
+        _mm_setcsr(mxcsr);
+}
+
+uint64_t x86_run_follow(X86Frame *frame)
+{
+    call_back(frame, frame->follow);
+    return frame->transfer.target;
+}
+
+void x86_run_drain(X86Frame *frame)
+{
+    call_back(frame, frame->drain);
 }
 
 void x86_recover(const X86 *x86, X86Frame *frame, const RegMap *map)

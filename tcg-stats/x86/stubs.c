@@ -96,13 +96,13 @@ static void emit_call_c(const X86 *x86, Asm *as)
     asm_plain(as, OP_RET, RAX);
 }
 
-static void emit_miss(X86 *x86, Asm *as, const uint8_t *call_c, const uint8_t *to_return)
+static void emit_miss(X86 *x86, Asm *as, const uint8_t *to_return)
 {
     x86->stubs.miss = as->at;
     asm_alu(as, ALU_AND, WIDE, in_reg(RAX), immediate(-(int64_t)x86->guest->insn_align));
     asm_store(as, FRAME(value), in_reg(RAX));
     asm_move(as, RAX, FRAME(find));
-    asm_call(as, call_c);
+    asm_call(as, x86->stubs.call_c);
     asm_move(as, RCX, in_reg(RAX));
     asm_move(as, RAX, FRAME(value));
     asm_op(as, OP_TEST | WIDE, RCX, in_reg(RCX));
@@ -111,23 +111,6 @@ static void emit_miss(X86 *x86, Asm *as, const uint8_t *call_c, const uint8_t *t
     asm_land(as, not_found);
     move_pinned(x86, as, true);
     emit_leave(as, X86_LEFT_MISS, to_return);
-}
-
-static void emit_transfer(X86 *x86, Asm *as, const uint8_t *call_c)
-{
-    x86->stubs.transfer = as->at;
-    asm_store(as, at_base(RDX, offsetof(RecTransfer, target)), in_reg(RAX));
-    asm_store(as, at_base(RDX, REC_TRANSFER_SOURCE), in_reg(RCX));
-    asm_move(as, RCX, FRAME(retired));
-    asm_store(as, at_base(RDX, offsetof(RecTransfer, retired)), in_reg(RCX));
-    asm_alu(as, ALU_ADD, WIDE, in_reg(RDX), immediate(sizeof(RecTransfer)));
-    asm_store(as, FRAME(next_transfer), in_reg(RDX));
-    asm_alu(as, ALU_CMP, WIDE, in_reg(RDX), FRAME(transfers_end));
-    uint8_t *full = asm_skip_if(as, CC_E);
-    asm_plain(as, OP_RET, RAX);
-    asm_land(as, full);
-    asm_move(as, RAX, immediate((intptr_t)x86_run_drain));
-    asm_jump(as, call_c);
 }
 
 void x86_emit_lookup(const X86 *x86, Asm *as, bool call)
@@ -167,10 +150,10 @@ void x86_emit_stubs(X86 *x86, uint8_t *at)
 
     stubs->slow_op = as->at;
     asm_move(as, RAX, immediate((intptr_t)x86_run_slow_op));
-    const uint8_t *call_c = as->at;
+    stubs->call_c = as->at;
     emit_call_c(x86, as);
-    emit_miss(x86, as, call_c, to_return);
-    emit_transfer(x86, as, call_c);
+    emit_miss(x86, as, to_return);
+    x86_emit_followers(x86, as);
 
     stubs->wrong_return = as->at;
     asm_move(as, RSP, FRAME(return_base));

@@ -17,6 +17,7 @@ typedef struct {
     bool pin, returns, lookup, hardfp, v3;
     unsigned regs;
     RecMarkers markers;
+    bool calls, entries; /* what probes report: transfers, and entries to blocks */
 } X86Options;
 
 /* For each host register, the global whose only true copy it holds, or NO_GLOBAL. Every other
@@ -49,10 +50,10 @@ static inline const IrEdge *x86_edge_at(const IrBlock *block, X86Place place)
 typedef struct {
     uint32_t counter; /* or REC_NO_COUNTER */
     uint32_t marker;  /* or 0 */
-    uint32_t reports; /* the translation's id if this is reported as a RecTransfer, or 0 */
-    uint8_t kind;     /* of that transfer */
-    int16_t retires;  /* to add to X86Frame.retired */
-    int16_t ahead;    /* the transfer's count of instructions, less X86Frame.retired after that */
+    uint32_t reports; /* the translation's id if this is reported, or 0 */
+    uint8_t kind;     /* of what is reported: a RecEdgeKind, or REC_EDGE_ENTRY for any entry */
+    int16_t retires;  /* to add to the frame's totals of instructions */
+    int16_t ahead;    /* the true total at the report, less the frame's after that */
 } X86Probes;
 
 #define X86_NO_PROBES ((X86Probes){.counter = REC_NO_COUNTER})

@@ -28,7 +28,7 @@ static Thread new_thread(Run *run, RecThread *vfork_parent)
 {
     static uint8_t *cursor;
     uint64_t *counters = mmap(NULL, ARRAY_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    RecThreadMemory memory = {counters, &cursor};
+    RecThreadMemory memory = {counters, &cursor, NULL};
     return (Thread){rec_thread_new(run->recorder, memory, vfork_parent), counters};
 }
 
