@@ -1,6 +1,6 @@
 #include "record/routes.h"
 
-enum { FIRST_BITS = 8, MOST_CACHE_BYTES = 1 << (32 - REC_CACHE_SHIFT) };
+enum { FIRST_BITS = 8 };
 
 /* Zeros, or NULL if the log is full. */
 static void *allocate(const Routes *routes, size_t size)
@@ -70,9 +70,9 @@ static void move_route(RecRoute *to, RecRoute *from)
 void routes_add(Routes *routes, RecRoute route)
 {
     const RecCache *cache = routes->cache;
-    size_t size = cache->mask + sizeof route;
-    if (routes->evictions * sizeof route > size && size < MOST_CACHE_BYTES)
-        new_cache(routes, MIN(4 * size, MOST_CACHE_BYTES));
+    size_t size = rec_cache_size(cache, routes->evictions);
+    if (size > cache->mask + sizeof route)
+        new_cache(routes, size);
 
     uint32_t offset = rec_cache_offset(cache, route.translation, route.target);
     RecRoute *first = (RecRoute *)(cache->items + offset);

@@ -3,42 +3,73 @@
 #include "record/recorder.h"
 #include "record/routes.h"
 
-enum { CALL_STEPS = 1 << 15, JUMP_STEPS = 1 << 13, KNOWN_CALLEES = 1 << 13 };
+#include <string.h>
+#include <sys/mman.h>
+
+enum { FIRST_STEPS = 256, KNOWN_BITS = 16 };
 
 typedef struct {
-    RecStep calls[CALL_STEPS], jumps[JUMP_STEPS];
-    struct {
-        uint64_t pc;
-        Callee callee;
-    } callees[KNOWN_CALLEES];
-} Caches;
+    RecCache *cache;
+    size_t evictions;
+} Steps;
+
+typedef struct {
+    uint64_t pc;
+    Callee callee;
+} Known;
 
 struct RecFollower {
     RecLocator *locate;
     CallStack stack;
     Routes routes;
-    Caches *caches;
+    Steps calls, jumps;
+    Known *known;      /* by a hash */
     uint32_t mappings; /* Recorder.mappings when the caches were empty */
 };
 
 /* --- Caches --- */
 
+static Steps new_steps(RecCache *cache, size_t size)
+{
+    uint8_t *items = g_aligned_alloc(1, size, size);
+    madvise(items, size, MADV_HUGEPAGE);
+    *cache = (RecCache){memset(items, 0, size), size - sizeof(RecStep)};
+    return (Steps){cache, 0};
+}
+
 static void new_caches(RecThread *thread)
 {
     RecFollower *follower = thread->follower;
     RecCalls *state = thread->memory.calls;
-    Caches *caches = follower->caches = g_new0(Caches, 1);
-    state->calls = (RecCache){(uint8_t *)caches->calls, sizeof caches->calls - sizeof(RecStep)};
-    state->jumps = (RecCache){(uint8_t *)caches->jumps, sizeof caches->jumps - sizeof(RecStep)};
+    follower->calls = new_steps(&state->calls, FIRST_STEPS * sizeof(RecStep));
+    follower->jumps = new_steps(&state->jumps, FIRST_STEPS * sizeof(RecStep));
+    follower->known = g_new0(Known, 1 << KNOWN_BITS);
     routes_start(&follower->routes, &thread->recorder->log, &thread->routes, &state->routes);
     follower->mappings = thread->recorder->mappings;
 }
 
-static void remember_step(const RecCache *cache, RecStep step)
+static void free_caches(const RecFollower *follower)
 {
+    g_aligned_free(follower->stack.state->calls.items);
+    g_aligned_free(follower->stack.state->jumps.items);
+    g_free(follower->known);
+}
+
+static void remember_step(Steps *steps, RecStep step)
+{
+    RecCache *cache = steps->cache;
+    size_t size = rec_cache_size(cache, steps->evictions);
+    if (size > cache->mask + sizeof step) {
+        g_aligned_free(cache->items);
+        *steps = new_steps(cache, size);
+    }
     uint32_t offset = rec_cache_offset(cache, (uintptr_t)step.from, step.target);
     RecStep *first = (RecStep *)(cache->items + offset);
-    *(RecStep *)(cache->items + (offset ^ REC_CACHE_ITEM)) = *first;
+    RecStep *second = (RecStep *)(cache->items + (offset ^ REC_CACHE_ITEM));
+    if (first->from) {
+        steps->evictions += second->from != NULL;
+        *second = *first;
+    }
     *first = step;
 }
 
@@ -46,7 +77,7 @@ static Callee callee_at(const RecFollower *follower, uint64_t pc)
 {
     static const uint8_t stubs[] = {
         [REC_STUB] = REC_CALL_STUB, [REC_BINDER_STUB] = REC_CALL_STUB | REC_CALL_BINDER};
-    __auto_type known = &follower->caches->callees[pc / 2 % KNOWN_CALLEES];
+    Known *known = &follower->known[pc * UINT64_C(0x9e3779b97f4a7c15) >> (64 - KNOWN_BITS)];
     if (known->pc == pc && pc)
         return known->callee;
     RecTarget target = follower->locate(pc);
@@ -63,7 +94,7 @@ static Callee callee_at(const RecFollower *follower, uint64_t pc)
 void rec_transfers_resume(RecThread *thread)
 {
     if (thread->follower->mappings != thread->recorder->mappings) {
-        g_free(thread->follower->caches);
+        free_caches(thread->follower);
         new_caches(thread);
     }
 }
@@ -104,7 +135,7 @@ void rec_transfer(RecThread *thread, const RecTransfer *transfer)
         step.calls = call_stack_jump(stack, callee, transfer->stack_pointer);
     step.to = state->node;
     if (step.calls)
-        remember_step(calls ? &state->calls : &state->jumps, step);
+        remember_step(calls ? &thread->follower->calls : &thread->follower->jumps, step);
 }
 
 void rec_signal_enter(RecThread *thread, uint64_t pc, uint64_t frame)
@@ -149,7 +180,7 @@ void rec_follower_restart(RecThread *thread)
 void rec_follower_free(RecFollower *follower)
 {
     call_stack_clear(&follower->stack);
-    g_free(follower->caches);
+    free_caches(follower);
     g_free(follower);
 }
 

@@ -26,7 +26,7 @@ typedef struct {
     uint32_t mask;
 } RecCache;
 
-enum { REC_CACHE_ITEM = 32, REC_CACHE_SHIFT = 12, REC_CACHE_FACTOR = 0x61c88647 };
+enum { REC_CACHE_ITEM = 32, REC_CACHE_SHIFT = 11, REC_CACHE_FACTOR = 0x61c88647 };
 
 _Static_assert(sizeof(RecStep) == REC_CACHE_ITEM && sizeof(RecRoute) == REC_CACHE_ITEM, "one size");
 
@@ -34,6 +34,14 @@ _Static_assert(sizeof(RecStep) == REC_CACHE_ITEM && sizeof(RecRoute) == REC_CACH
 static inline uint32_t rec_cache_offset(const RecCache *cache, uint32_t from, uint32_t target)
 {
     return (from * REC_CACHE_FACTOR + target) * REC_CACHE_FACTOR >> REC_CACHE_SHIFT & cache->mask;
+}
+
+/* The size that a cache should have, when this many items have fallen out of it. */
+static inline size_t rec_cache_size(const RecCache *cache, size_t evictions)
+{
+    size_t size = (size_t)cache->mask + REC_CACHE_ITEM;
+    bool crowded = evictions * REC_CACHE_ITEM > size && size < 1 << (32 - REC_CACHE_SHIFT);
+    return crowded ? 4 * size : size;
 }
 
 /* The JIT has the memory, and the recorder owns all that it points to. */
