@@ -85,6 +85,25 @@ class Stacks(CallsCase):
     def test_in_regions_and_through_flushes(self):
         self.check_scenes("-jit", "hot=1,cache=32K", "-bbv", 1000, "-pt", "soft")
 
+    def test_with_the_stack_pointer_in_memory(self):
+        self.check_scenes("-jit", "pin=off")
+
+    def test_more_contexts_and_routes_than_the_caches_hold(self):
+        count = 100
+        source = "volatile int n; extern void (*leaves[])(void);\n"
+        for i in range(count):
+            source += (f"void leaf{i}(void) {{ n++; }}\n__attribute__((noipa)) void each{i}(void)"
+                       f"{{ for (int k = 0; k < {count}; k++) leaves[k](); }}\n")
+        source += "void (*leaves[])(void) = {%s};\n" % ",".join(f"leaf{i}" for i in range(count))
+        source += ("int main(void) { for (int r = 0; r < 7; r++) { %s } return 0; }" %
+                   "".join(f"each{i}();" for i in range(count)))
+        self.tbemu("-calls", self.build("many.c", source, "-O1", "-static"))
+        self.assert_adds_up()
+        self.assertEqual(self.neighbours("leaf42", "caller"), {f"each{i}": 7 for i in range(count)})
+        self.assertEqual(self.sql("""
+            SELECT kind, count, count(*) FROM edges JOIN blocks ON block = source
+            WHERE function LIKE 'leaf%' GROUP BY 1, 2"""), [("return", 7, count * count)])
+
     def test_a_child_starts_with_its_parents_stack(self):
         self.tbemu("-calls", harness.guest("call_stacks.c"))
         for process, retired in self.sql("SELECT process, retired FROM processes"):
