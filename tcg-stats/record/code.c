@@ -68,6 +68,10 @@ uint32_t rec_module(Recorder *recorder, int fd, const char *path)
     if (slot->id)
         return slot->id;
     uint32_t id = ++recorder->log.header->modules;
+    if (id > REC_MAX_MODULES) {
+        rec_log_give_up(&recorder->log, "tbemu: too many modules; the profile is truncated\n");
+        return 0;
+    }
     g_autoptr(Symbols) symbols = symbols_read(fd, path, recorder->sysroot, NULL);
     write_module(recorder, id, path, symbols ? symbols : &none);
     slot->id = id;
@@ -81,19 +85,26 @@ uint32_t rec_new_ids(Recorder *recorder, uint32_t count)
     return atomic_fetch_add(&recorder->log.header->translations, count) + 1;
 }
 
-/* Where the run remembers a detail that may match this translation's, or NULL. */
-static _Atomic uint64_t *known_detail(RecLog *log, const RecTranslation *translation)
+/* The slot in which the run remembers a detail that matches this one, else the slot in which to
+ * remember it, or NULL. */
+static _Atomic uint64_t *known_detail(RecLog *log, const RecTranslation *translation,
+                                      const uint8_t *detail)
 {
-    enum { SLOT_BITS = 16 };
+    enum { SET_BITS = 15, WAYS = 8 };
     uint64_t table = log->header->known_details;
     if (!table) {
-        table = rec_log_allocate(log, REC_AREA_BACK, sizeof(uint64_t) << SLOT_BITS);
+        table = rec_log_allocate(log, REC_AREA_BACK, WAYS * sizeof(uint64_t) << SET_BITS);
         if (!table)
             return NULL;
         log->header->known_details = table; /* of two that race, either will do */
     }
     uint64_t hash = (translation->pc ^ translation->origin.address << 32) * HASH_FACTOR;
-    return (_Atomic uint64_t *)rec_log_at(log, table) + (hash >> (64 - SLOT_BITS));
+    _Atomic uint64_t *set =
+        (_Atomic uint64_t *)rec_log_at(log, table) + WAYS * (hash >> (64 - SET_BITS));
+    for (int way = 0; way < WAYS; way++)
+        if (!set[way] || rec_details_match(detail, rec_log_at(log, set[way])))
+            return &set[way];
+    return &set[log->header->translations % WAYS];
 }
 
 /* Returns its offset in the log, or 0.
@@ -109,8 +120,8 @@ static uint64_t write_detail(Recorder *recorder, const RecTranslation *translati
     if (!out)
         return 0;
     bool shared = !promoted && recorder->process > 1 && config->pt.source == REC_PT_NONE;
-    _Atomic uint64_t *known = shared ? known_detail(&recorder->log, translation) : NULL;
     size_t size = rec_detail_write(translation, out);
+    _Atomic uint64_t *known = shared ? known_detail(&recorder->log, translation, out) : NULL;
     uint64_t offset = known ? *known : 0;
     if (offset && rec_details_match(out, rec_log_at(&recorder->log, offset)))
         return offset;

@@ -24,6 +24,9 @@ static inline uint64_t rec_round_up(uint64_t size, uint64_t unit)
 /* No address of code reaches 2 to this power. */
 enum { REC_ADDRESS_BITS = 47 };
 
+/* The bits above an address hold a module's id, and anonymous code and call roots need one each. */
+enum { REC_MAX_MODULES = (1 << (64 - REC_ADDRESS_BITS)) - 3 };
+
 /* A module's id and an address in it, as one number. A guest can jump to an address too high. */
 static inline uint64_t rec_place(uint64_t module, uint64_t address)
 {

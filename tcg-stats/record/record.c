@@ -148,6 +148,8 @@ static void add_thread(RecThread *thread, uint32_t process, RecProcessEntry *pro
     thread->trace = pt->source == REC_PT_NONE
                         ? NULL
                         : trace_open(recorder->folder, pt, process, thread->memory.cursor);
+    if (thread->trace && !trace_is_kept(thread->trace))
+        recorder->log.header->truncated = true;
 }
 
 static RecThread *take_thread(Recorder *recorder)

@@ -24,6 +24,11 @@ TraceWriter *trace_open(const char *folder, const RecPtConfig *config, uint32_t 
     return writer;
 }
 
+bool trace_is_kept(const TraceWriter *writer)
+{
+    return writer->files.made;
+}
+
 static void release(TraceWriter *writer, bool inherited)
 {
     writer->source->release(writer, inherited);

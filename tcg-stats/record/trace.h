@@ -18,6 +18,9 @@ RecMarkers trace_markers(const RecPtConfig *config);
 TraceWriter *trace_open(const char *folder, const RecPtConfig *config, uint32_t process,
                         uint8_t **cursor);
 
+/* False if its files could not be made, so that not even a gap will tell of the thread. */
+bool trace_is_kept(const TraceWriter *writer);
+
 /* The thread has ended. A vfork parent may call this for its child. */
 void trace_close(TraceWriter *writer);
 

@@ -6,8 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sched.h>
-#include <stdatomic.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/uio.h>
@@ -31,7 +30,9 @@ void *trace_reserve(void *at, size_t size, int protection)
 /* --- Access. The guest's soft limits are the process's, so they are lifted for a moment. --- */
 
 static const int resources[] = {RLIMIT_NOFILE, RLIMIT_FSIZE};
-static atomic_flag lifting;
+/* Signal handlers take it too, but never one that interrupts its holder. A lock that spins would
+ * starve the holder when there are hundreds of threads. */
+static pthread_mutex_t lifting = PTHREAD_MUTEX_INITIALIZER;
 
 typedef struct {
     int fd;
@@ -59,8 +60,7 @@ static bool may_grow_to(uint64_t size)
 /* Opens a file that is to grow to `size`, which must not raise SIGXFSZ. */
 static Access begin_access(const char *path, uint64_t size)
 {
-    while (atomic_flag_test_and_set(&lifting))
-        sched_yield();
+    pthread_mutex_lock(&lifting);
     Access access = {.fd = -1};
     for (;;) {
         if (may_grow_to(size))
@@ -78,13 +78,13 @@ static void end_access(const Access *access)
         close(access->fd);
     for (size_t i = 0; access->lifted && i < G_N_ELEMENTS(resources); i++)
         setrlimit(resources[i], &access->limits[i]);
-    atomic_flag_clear(&lifting);
+    pthread_mutex_unlock(&lifting);
     errno = cause;
 }
 
 void trace_files_after_fork(void)
 {
-    atomic_flag_clear(&lifting);
+    pthread_mutex_init(&lifting, NULL);
 }
 
 /* The blocks are allocated first, so that a full disk cannot raise SIGBUS later. */
@@ -142,7 +142,8 @@ void trace_files_open(TraceFiles *files, const char *folder, const RecPtConfig *
     unsigned number = __atomic_add_fetch(&files->run->threads, 1, __ATOMIC_RELAXED);
     files->buffer_path = g_strdup_printf(TRACE_BUFFER_FILE, folder, number);
     files->log_path = g_strdup_printf(TRACE_LOG_FILE, folder, number);
-    if (!made || !map_file(files->buffer_path, 0, TRACE_PAGE, files->head))
+    files->made = made && map_file(files->buffer_path, 0, TRACE_PAGE, files->head);
+    if (!files->made)
         trace_files_stop(files, PT_GAP_UNWRITTEN, strerrordesc_np(errno));
     files->head->context = (PtContext){
         .pid = getpid(),

@@ -7,8 +7,9 @@
 
 typedef struct {
     RecPtConfig config;
-    TraceRun *run;   /* these two are in private memory if their files could not be made, */
-    TraceHead *head; /* and the trace has then stopped */
+    bool made; /* if not, the next two are in private memory, and the trace has stopped */
+    TraceRun *run;
+    TraceHead *head;
     char *buffer_path, *log_path;
     uint64_t log_size;
     uint8_t *work; /* for compression */

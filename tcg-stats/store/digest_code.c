@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-enum { MAX_MODULES = (1 << (64 - REC_ADDRESS_BITS)) - 2 };
-
 /* --- Modules --- */
 
 typedef struct {
@@ -184,8 +182,8 @@ bool digest_blocks(DigestWork *work, GError **error)
 {
     Profile *profile = work->profile;
     list_modules(work);
-    if (profile->module_count > MAX_MODULES)
-        return fail(error, "the run has more than %d modules", MAX_MODULES);
+    if (profile->module_count > REC_MAX_MODULES + 1)
+        return fail(error, "the run has more than %d modules", REC_MAX_MODULES);
     count_translations(work);
     g_autofree Source *sources = large_new0(Source, profile->translation_count);
     for (size_t i = 0; i < recording_count(work->recording, REC_ENTRY_REGION); i++)

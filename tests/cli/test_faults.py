@@ -164,6 +164,9 @@ class Faults(FaultCase):
                             ((0, "ran\n") if state else (1, "")))
             if state == "complete":
                 self.expect(self.sql(counts, 2) == self.sql(counts, 1))
+            if state == "complete" and "trace stops" in result.stderr:
+                self.tbstats("pt", "report")
+                self.expect(self.sql("SELECT * FROM pt_gaps WHERE reason = 'unwritten'"))
         self.assertLessEqual({None, "complete", "truncated"}, states)
         self.assertNotIn("running", states)
 

@@ -1,5 +1,5 @@
 /* Drives the recorder as the JIT would, saves, and reads the result through the store's views. */
-#include "record/log.h"
+#include "record/recorder.h"
 #include "store/detail.h"
 #include "store/run.h"
 #include "store/settle.h"
@@ -360,6 +360,31 @@ static void test_damage_is_survived(Run *run, const void *unused)
     finish(run);
 }
 
+static void test_limit_of_modules(Run *run, const void *unused)
+{
+    (void)unused;
+    run->recorder->log.header->modules = REC_MAX_MODULES - 1;
+    g_assert_cmpuint(rec_module(run->recorder, -1, "last"), ==, REC_MAX_MODULES);
+    g_assert_false(run->recorder->log.header->truncated);
+    g_assert_cmpuint(rec_module(run->recorder, -1, "extra"), ==, REC_ANONYMOUS);
+    finish(run);
+    expect(run, "SELECT state, module FROM runs, modules", "truncated,last");
+}
+
+static void test_limit_of_counters(Run *run, const void *unused)
+{
+    (void)unused;
+    Lone first = add_lone(run, 0x1000, 1, CODE, 0);
+    run->main.counters[first.counter] = 7;
+    uint32_t given = 0;
+    while (!run->recorder->log.header->truncated)
+        given = rec_new_counters(run->recorder, 1000);
+    g_assert_cmpuint(given, >, 33000000);
+    run->main.counters[add_lone(run, 0x2000, 1, CODE, 0).counter] = 9;
+    finish(run);
+    expect(run, "SELECT state, executions FROM runs, blocks", "truncated,7");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -373,5 +398,7 @@ int main(int argc, char **argv)
     ADD(killed_child);
     ADD(live_view_is_replaced);
     ADD(damage_is_survived);
+    ADD(limit_of_modules);
+    ADD(limit_of_counters);
     return g_test_run();
 }
