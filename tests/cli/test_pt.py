@@ -201,7 +201,7 @@ class Time(traces.TestCase):
         near_ns, far_ns, _ = map(int, output.split())
         functions = {row["function"]: row for row in self.report()["functions"]}
         near, far = functions["walk_near"], functions["walk_far"]
-        self.assertEqual(near["guest_insns"], far["guest_insns"])
+        self.assertEqual(near["weighted_guest_insns"], far["weighted_guest_insns"])
         if near["ticks"] + far["ticks"] < 1000:
             raise unittest.SkipTest("this machine's timer gave under 1,000 ticks")
         if far_ns < 1.3 * near_ns:
