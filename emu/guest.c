@@ -1,4 +1,4 @@
-#include "emu/guest.h"
+#include "emu/common/guest.h"
 
 #include "emu/riscv/linux_abi.h"
 

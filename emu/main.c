@@ -1,17 +1,17 @@
 /* tbemu starts a guest process: a run's first, from the command line, or one that a guest exec'd.
  */
-#include "emu/calls.h"
-#include "emu/code_log.h"
+#include "emu/common/log.h"
+#include "emu/linux/calls.h"
+#include "emu/linux/code_log.h"
 #include "emu/linux/first_program.h"
 #include "emu/linux/handoff.h"
 #include "emu/linux/host.h"
 #include "emu/linux/module.h"
 #include "emu/linux/path.h"
+#include "emu/linux/perf.h"
 #include "emu/linux/space.h"
-#include "emu/log.h"
+#include "emu/linux/values.h"
 #include "emu/options.h"
-#include "emu/perf.h"
-#include "emu/values.h"
 #include "ir/pack.h"
 #include "store/run.h"
 

@@ -2,9 +2,9 @@
 
 #include "base/parse.h"
 #include "base/version.h"
-#include "emu/guest.h"
+#include "emu/common/guest.h"
+#include "emu/common/log.h"
 #include "emu/linux/sampler.h"
-#include "emu/log.h"
 #include "record/trace_config.h"
 #include "store/store.h"
 

@@ -2,7 +2,7 @@
 #ifndef EMU_OPTIONS_H
 #define EMU_OPTIONS_H
 
-#include "emu/settings.h"
+#include "emu/common/settings.h"
 #include "record/record.h"
 
 /* What only a run's first process needs. Its memory lasts as long as the process. */

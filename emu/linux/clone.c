@@ -1,9 +1,9 @@
 /* clone, in its three uses: a thread, fork and vfork. */
+#include "emu/common/log.h"
 #include "emu/linux/access.h"
+#include "emu/linux/perf.h"
 #include "emu/linux/repeatable.h"
 #include "emu/linux/syscall.h"
-#include "emu/log.h"
-#include "emu/perf.h"
 
 #include <sched.h>
 #include <semaphore.h>

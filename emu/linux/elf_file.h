@@ -2,7 +2,7 @@
 #ifndef EMU_LINUX_ELF_FILE_H
 #define EMU_LINUX_ELF_FILE_H
 
-#include "emu/guest.h"
+#include "emu/common/guest.h"
 
 #include <elf.h>
 #include <limits.h>

@@ -1,5 +1,6 @@
 /* execve of guest programs, scripts and host programs. Whatever can fail is tried before the
  * process is stopped, so that the guest gets the error. */
+#include "emu/common/log.h"
 #include "emu/linux/access.h"
 #include "emu/linux/handoff.h"
 #include "emu/linux/host_program.h"
@@ -7,7 +8,6 @@
 #include "emu/linux/path.h"
 #include "emu/linux/script.h"
 #include "emu/linux/syscall.h"
-#include "emu/log.h"
 #include "store/run.h"
 
 #include <fcntl.h>

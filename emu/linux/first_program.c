@@ -1,9 +1,9 @@
 #include "emu/linux/first_program.h"
 
+#include "emu/common/settings.h"
 #include "emu/linux/host_program.h"
 #include "emu/linux/path.h"
 #include "emu/linux/script.h"
-#include "emu/settings.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,10 +1,10 @@
 #include "emu/linux/module.h"
 
+#include "emu/common/settings.h"
 #include "emu/linux/elf_file.h"
 #include "emu/linux/path.h"
 #include "emu/linux/process.h"
 #include "emu/linux/space.h"
-#include "emu/settings.h"
 
 /* Under the space's lock. */
 static Module *modules;

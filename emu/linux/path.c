@@ -1,8 +1,8 @@
 #include "emu/linux/path.h"
 
+#include "emu/common/settings.h"
 #include "emu/linux/access.h"
 #include "emu/linux/process.h"
-#include "emu/settings.h"
 
 #include <unistd.h>
 

@@ -1,8 +1,8 @@
 #include "emu/linux/process.h"
 
-#include "emu/code_log.h"
+#include "emu/common/log.h"
+#include "emu/linux/code_log.h"
 #include "emu/linux/host.h"
-#include "emu/log.h"
 #include "store/run.h"
 
 #include <sys/mman.h>

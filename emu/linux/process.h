@@ -3,7 +3,7 @@
 #ifndef EMU_LINUX_PROCESS_H
 #define EMU_LINUX_PROCESS_H
 
-#include "emu/guest.h"
+#include "emu/common/guest.h"
 #include "emu/linux/lifeline.h"
 #include "emu/linux/rlimits.h"
 #include "emu/linux/sampler.h"

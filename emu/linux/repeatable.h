@@ -4,8 +4,8 @@
 #ifndef EMU_LINUX_REPEATABLE_H
 #define EMU_LINUX_REPEATABLE_H
 
-#include "emu/clock.h"
-#include "emu/settings.h"
+#include "emu/common/clock.h"
+#include "emu/common/settings.h"
 
 /* What exec hands on. */
 typedef struct {

@@ -1,6 +1,6 @@
 #include "emu/linux/sampler.h"
 
-#include "emu/clock.h"
+#include "emu/common/clock.h"
 #include "emu/linux/host.h"
 #include "emu/linux/process.h"
 

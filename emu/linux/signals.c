@@ -1,8 +1,8 @@
 /* Delivering signals to the guest: its alternate stack, its frames, and the return from them. */
+#include "emu/common/log.h"
 #include "emu/linux/access.h"
 #include "emu/linux/strace.h"
 #include "emu/linux/syscall.h"
-#include "emu/log.h"
 
 #define STACK_AUTODISARM INT_MIN
 enum { SMALLEST_STACK = 2048 };

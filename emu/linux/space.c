@@ -1,9 +1,9 @@
 #include "emu/linux/space.h"
 
+#include "emu/common/log.h"
 #include "emu/linux/host.h"
 #include "emu/linux/module.h"
 #include "emu/linux/process.h"
-#include "emu/log.h"
 
 #include <inttypes.h>
 #include <linux/magic.h>

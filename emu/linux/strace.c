@@ -1,7 +1,7 @@
 #include "emu/linux/strace.h"
 
+#include "emu/common/log.h"
 #include "emu/linux/access.h"
-#include "emu/log.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

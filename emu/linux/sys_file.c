@@ -1,9 +1,9 @@
 /* The calls on files and descriptors that the host cannot take as they are. */
+#include "emu/common/log.h"
 #include "emu/linux/access.h"
 #include "emu/linux/path.h"
 #include "emu/linux/repeatable.h"
 #include "emu/linux/syscall.h"
-#include "emu/log.h"
 
 #include <dirent.h>
 #include <fcntl.h>

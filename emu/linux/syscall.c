@@ -1,8 +1,8 @@
 #include "emu/linux/syscall.h"
 
+#include "emu/common/log.h"
 #include "emu/linux/path.h"
 #include "emu/linux/strace.h"
-#include "emu/log.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 #ifndef EMU_RISCV_LINUX_ABI_H
 #define EMU_RISCV_LINUX_ABI_H
 
-#include "emu/guest.h"
+#include "emu/common/guest.h"
 
 extern const Guest riscv_linux;
 

@@ -1,6 +1,6 @@
 #include "emu/riscv/syscalls.h"
 
-#include "emu/clock.h"
+#include "emu/common/clock.h"
 #include "emu/linux/access.h"
 #include "emu/linux/syscall.h"
 

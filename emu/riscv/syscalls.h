@@ -2,7 +2,7 @@
 #ifndef EMU_RISCV_SYSCALLS_H
 #define EMU_RISCV_SYSCALLS_H
 
-#include "emu/guest.h"
+#include "emu/common/guest.h"
 
 /* Guest.find_syscall. */
 const Syscall *riscv_find_syscall(uint64_t number);

@@ -1,8 +1,8 @@
 /* Loading a program or a script. One whose dynamic loader is "program" is loaded as that too. */
+#include "emu/common/settings.h"
 #include "emu/linux/loader.h"
 #include "emu/linux/script.h"
 #include "emu/linux/space.h"
-#include "emu/settings.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <fcntl.h>

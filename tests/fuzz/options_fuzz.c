@@ -1,5 +1,5 @@
 /* tbemu's command line, one word on each line. */
-#include "emu/guest.h"
+#include "emu/common/guest.h"
 #include "emu/options.h"
 #include "pt/kernel.h"
 #include "tests/fuzz/fuzz.h"

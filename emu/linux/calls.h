@@ -1,7 +1,7 @@
 /* The emulator's part in -calls: it tells the JIT and the recorder which function an
  * address is in. */
-#ifndef EMU_CALLS_H
-#define EMU_CALLS_H
+#ifndef EMU_LINUX_CALLS_H
+#define EMU_LINUX_CALLS_H
 
 #include "jit/jit.h"
 

@@ -1,4 +1,4 @@
-#include "emu/log.h"
+#include "emu/common/log.h"
 
 #include <errno.h>
 #include <fcntl.h>

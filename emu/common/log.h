@@ -1,10 +1,10 @@
 /* The log: -d items and tbemu's own messages. When it has a descriptor of its own, that one is
  * hidden from the guest; otherwise it is whatever the guest has as standard error. Each entry is
  * one write, so the entries of threads and processes do not mix. */
-#ifndef EMU_LOG_H
-#define EMU_LOG_H
+#ifndef EMU_COMMON_LOG_H
+#define EMU_COMMON_LOG_H
 
-#include "emu/settings.h"
+#include "emu/common/settings.h"
 
 #include <stdio.h>
 

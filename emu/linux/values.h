@@ -1,6 +1,6 @@
 /* The emulator's part in -vartrace: choosing sites by their function and by what DWARF says. */
-#ifndef EMU_VALUES_H
-#define EMU_VALUES_H
+#ifndef EMU_LINUX_VALUES_H
+#define EMU_LINUX_VALUES_H
 
 #include "record/site.h"
 

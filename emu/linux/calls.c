@@ -1,4 +1,4 @@
-#include "emu/calls.h"
+#include "emu/linux/calls.h"
 
 #include "emu/linux/module.h"
 #include "emu/linux/process.h"

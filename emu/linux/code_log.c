@@ -1,9 +1,9 @@
-#include "emu/code_log.h"
+#include "emu/linux/code_log.h"
 
+#include "emu/common/log.h"
 #include "emu/linux/module.h"
 #include "emu/linux/process.h"
 #include "emu/linux/space.h"
-#include "emu/log.h"
 #include "ir/pack.h"
 #include "record/listing.h"
 

@@ -1,10 +1,10 @@
-#include "emu/values.h"
+#include "emu/linux/values.h"
 
-#include "emu/calls.h"
+#include "emu/common/settings.h"
+#include "emu/linux/calls.h"
 #include "emu/linux/module.h"
 #include "emu/linux/process.h"
 #include "emu/linux/space.h"
-#include "emu/settings.h"
 #include "naming/bare_signature.h"
 #include "naming/naming.h"
 

@@ -1,9 +1,9 @@
-#include "emu/perf.h"
+#include "emu/linux/perf.h"
 
-#include "emu/clock.h"
+#include "emu/common/clock.h"
+#include "emu/common/log.h"
 #include "emu/linux/module.h"
 #include "emu/linux/space.h"
-#include "emu/log.h"
 
 #include <elf.h>
 #include <errno.h>

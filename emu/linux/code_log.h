@@ -1,6 +1,6 @@
 /* Guest code as text: the -d items on translation and execution, and places in messages. */
-#ifndef EMU_CODE_LOG_H
-#define EMU_CODE_LOG_H
+#ifndef EMU_LINUX_CODE_LOG_H
+#define EMU_LINUX_CODE_LOG_H
 
 #include "ir/ir.h"
 #include "record/region.h"

@@ -1,7 +1,7 @@
 /* -perfmap and -jitdump: names for generated code, in the files that perf looks for. They are
  * opened for each write, so that the guest cannot close them. */
-#ifndef EMU_PERF_H
-#define EMU_PERF_H
+#ifndef EMU_LINUX_PERF_H
+#define EMU_LINUX_PERF_H
 
 #include "base/error.h"
 #include "record/region.h"

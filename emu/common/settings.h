@@ -1,7 +1,7 @@
 /* The options that hold for every process of a run. They are plain data, so that exec can hand
  * them on as they are. */
-#ifndef EMU_SETTINGS_H
-#define EMU_SETTINGS_H
+#ifndef EMU_COMMON_SETTINGS_H
+#define EMU_COMMON_SETTINGS_H
 
 #include "jit/options.h"
 

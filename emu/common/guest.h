@@ -1,8 +1,8 @@
 /* All that the emulator knows of a guest processor and its Linux ABI. Guests are 64-bit and
  * little-endian, with 4 KiB pages and Linux's generic system call numbers and structures. Every
  * Guest is static. */
-#ifndef EMU_GUEST_H
-#define EMU_GUEST_H
+#ifndef EMU_COMMON_GUEST_H
+#define EMU_COMMON_GUEST_H
 
 #include "base/error.h"
 #include "naming/abi.h"
