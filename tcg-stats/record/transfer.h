@@ -26,7 +26,7 @@ typedef struct {
     uint32_t mask;
 } RecCache;
 
-enum { REC_CACHE_ITEM = 32, REC_CACHE_SHIFT = 9, REC_CACHE_FACTOR = 0x61c88647 };
+enum { REC_CACHE_ITEM = 32, REC_CACHE_SHIFT = 11, REC_CACHE_FACTOR = 0x61c88647 };
 
 _Static_assert(sizeof(RecStep) == REC_CACHE_ITEM && sizeof(RecRoute) == REC_CACHE_ITEM, "one size");
 
