@@ -45,6 +45,10 @@ class Costs:
         true = [*self.sysroot, self.true]
         self.wall("dynamic true: plain / qemu", PLAIN + true, QEMU + true, "1x", repeat=10)
         self.wall("dynamic true: stats / plain", STATS + true, PLAIN + true, "+30 ms", repeat=10)
+        shared = [word.replace("{store}", str(self.scratch / "shared.db")) for word in STATS]
+        measure(shared + true, self.env)
+        self.wall("the same, to a store that has other runs", shared + true, PLAIN + true,
+                  "+30 ms", repeat=10)
 
     def threads_and_processes(self) -> None:
         spin = [*STATS, self.spin, "300000000"]
