@@ -4,6 +4,7 @@
 #include "pt/reader.h"
 #include "record/trace_segment.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -15,22 +16,34 @@ typedef struct {
     int buffer, log;
     off_t log_at;
     GByteArray *frame;
+    int *failure; /* an errno, if a file is there and cannot be read */
 } Thread;
 
-static bool read_at(int fd, void *bytes, size_t size, off_t offset)
+static int open_file(const char *path, int *failure)
 {
-    return pread(fd, bytes, size, offset) == (ssize_t)size;
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0 && errno != ENOENT)
+        *failure = errno;
+    return fd;
+}
+
+static bool read_at(int *failure, int fd, void *bytes, size_t size, off_t offset)
+{
+    ssize_t got = fd < 0 ? 0 : TEMP_FAILURE_RETRY(pread(fd, bytes, size, offset));
+    if (got < 0)
+        *failure = errno;
+    return got == (ssize_t)size;
 }
 
 /* Reads the next record and its frame. One that is not whole ends the log. */
 static bool next_record(Thread *thread, TraceRecord *record)
 {
-    if (!read_at(thread->log, record, sizeof *record, thread->log_at) ||
+    if (!read_at(thread->failure, thread->log, record, sizeof *record, thread->log_at) ||
         record->stored > PT_CHUNK_MOST || record->lost >= PT_GAP_COUNT)
         return false;
     off_t start = thread->log_at + (off_t)sizeof *record;
     g_byte_array_set_size(thread->frame, record->stored);
-    if (!read_at(thread->log, thread->frame->data, record->stored, start))
+    if (!read_at(thread->failure, thread->log, thread->frame->data, record->stored, start))
         return false;
     thread->log_at = start + record->stored;
     return true;
@@ -50,7 +63,8 @@ static off_t segment_offset(unsigned index)
 
 static bool read_segment(const Thread *thread, const Slot *slot, TraceSegment *segment)
 {
-    return read_at(thread->buffer, segment, sizeof *segment, segment_offset(slot->index)) &&
+    return read_at(thread->failure, thread->buffer, segment, sizeof *segment,
+                   segment_offset(slot->index)) &&
            segment->sequence == slot->sequence;
 }
 
@@ -67,7 +81,8 @@ static GArray *list_segments(const Thread *thread, uint64_t logged)
     G_STATIC_ASSERT(offsetof(Slot, start) == offsetof(TraceSegment, start));
     GArray *slots = g_array_new(false, false, sizeof(Slot));
     Slot slot = {0};
-    for (; read_at(thread->buffer, &slot, offsetof(Slot, index), segment_offset(slot.index));
+    for (; read_at(thread->failure, thread->buffer, &slot, offsetof(Slot, index),
+                   segment_offset(slot.index));
          slot.index++)
         if (thread->run->ring ? slot.sequence > 0 : slot.sequence == logged + 1)
             g_array_append_val(slots, slot);
@@ -231,18 +246,18 @@ static void read_hardware(Thread *thread)
 /* --- The run --- */
 
 static void read_thread(const char *folder, const TraceRun *run, unsigned number,
-                        const PtChunkSink *sink)
+                        const PtChunkSink *sink, int *failure)
 {
     g_autofree char *buffer = g_strdup_printf(TRACE_BUFFER_FILE, folder, number);
     g_autofree char *log = g_strdup_printf(TRACE_LOG_FILE, folder, number);
     g_autoptr(GByteArray) frame = g_byte_array_new();
-    Thread thread = {sink, run, .frame = frame};
-    thread.buffer = open(buffer, O_RDONLY | O_CLOEXEC);
+    Thread thread = {sink, run, .frame = frame, .failure = failure};
+    thread.buffer = open_file(buffer, failure);
     if (thread.buffer < 0)
         return;
-    thread.log = open(log, O_RDONLY | O_CLOEXEC);
-    if (read_at(thread.buffer, &thread.head, sizeof thread.head, 0) && thread.head.context.nonce &&
-        thread.head.stopped < PT_GAP_COUNT) {
+    thread.log = open_file(log, failure);
+    if (read_at(failure, thread.buffer, &thread.head, sizeof thread.head, 0) &&
+        thread.head.context.nonce && thread.head.stopped < PT_GAP_COUNT) {
         if (run->source == REC_PT_HW)
             read_hardware(&thread);
         else if (thread.head.start)
@@ -264,15 +279,18 @@ static unsigned thread_count(const char *folder, const TraceRun *run)
     return MIN(run->threads, most);
 }
 
-uint32_t trace_read(const char *folder, const PtChunkSink *sink)
+bool trace_read(const char *folder, const PtChunkSink *sink, uint32_t *nonce, GError **error)
 {
     g_autofree char *path = g_strdup_printf(TRACE_RUN_FILE, folder);
-    g_autofree char *contents = NULL;
-    size_t size = 0;
-    TraceRun run = {0};
-    if (g_file_get_contents(path, &contents, &size, NULL) && size >= sizeof run)
-        memcpy(&run, contents, sizeof run);
+    int failure = 0;
+    int fd = open_file(path, &failure);
+    TraceRun run;
+    if (!read_at(&failure, fd, &run, sizeof run, 0))
+        run = (TraceRun){0};
+    if (fd >= 0)
+        close(fd);
     for (unsigned number = 0, count = thread_count(folder, &run); number < count; number++)
-        read_thread(folder, &run, number + 1, sink);
-    return run.nonce;
+        read_thread(folder, &run, number + 1, sink, &failure);
+    *nonce = run.nonce;
+    return !failure || fail(error, "cannot read the trace in %s: %s", folder, g_strerror(failure));
 }

@@ -2,10 +2,11 @@
 #ifndef RECORD_TRACE_READ_H
 #define RECORD_TRACE_READ_H
 
+#include "base/error.h"
 #include "pt/chunk.h"
 
-/* Gives every thread's chunks to `sink`, and returns the run's nonce, or 0 if no thread began a
- * trace. What is missing or damaged becomes a gap. */
-uint32_t trace_read(const char *folder, const PtChunkSink *sink);
+/* Gives every thread's chunks to `sink`, and sets the run's nonce, or 0 if no thread began a trace.
+ * What is missing or damaged becomes a gap. It fails if a file is there and cannot be read. */
+bool trace_read(const char *folder, const PtChunkSink *sink, uint32_t *nonce, GError **error);
 
 #endif

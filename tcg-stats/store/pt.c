@@ -69,7 +69,10 @@ void store_pt_save(Store *store, int run, const char *recording)
 {
     Saver saver;
     PtChunkSink sink = saver_open(&saver, store, run);
-    uint32_t nonce = trace_read(recording, &sink);
+    uint32_t nonce;
+    g_autoptr(GError) error = NULL;
+    if (!trace_read(recording, &sink, &nonce, &error))
+        store_fail(store, "%s", error->message);
     saver_close(&saver);
     store_exec(store, "INSERT INTO pt_run(run, nonce, edition) VALUES(%d, %u, random())", run,
                nonce);

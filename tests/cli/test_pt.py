@@ -177,6 +177,17 @@ class Last(traces.TestCase):
         self.assertEqual(header.split()[-1], "function")  # the C library has no lines
         self.assertNotIn("loop", header)
 
+    def test_a_trace_that_cannot_be_read_is_kept(self):
+        self.trace("soft", "kill", MANY, status=-signal.SIGKILL)
+        log, = self.dir.glob("*.rec/*/trace.1.log")
+        aside = log.rename(self.dir / "aside")
+        log.mkdir()
+        self.assertIn("cannot read the trace", self.tbstats("runs").stderr)
+        log.rmdir()
+        aside.rename(log)
+        trace = self.report()["trace"]
+        self.assertAlmostEqual(trace["markers"], trace["executions"], delta=1)
+
     def test_a_trace_that_was_never_saved(self):
         self.trace("soft", "kill", 1, status=-signal.SIGKILL)
         self.store.chmod(0o444)

@@ -424,7 +424,7 @@ static void test_ring_fed_from_trap_mode(void)
         trace_ptwrite(writer, id, 4);
     trace_close(writer);
     g_autoptr(GByteArray) packets = g_byte_array_new();
-    trace_read(folder, &(PtChunkSink){append_chunk, packets});
+    g_assert_true(trace_read(folder, &(PtChunkSink){append_chunk, packets}, &(uint32_t){0}, NULL));
 
     g_autoptr(GArray) direct = events_of_bytes(packets);
     g_autoptr(GArray) captured = replay(packets, (PtRates){0});

@@ -33,7 +33,7 @@ static void append_chunk(void *all, G_GNUC_UNUSED const PtContext *thread, const
 GArray *events_of_recording(const char *folder)
 {
     g_autoptr(GByteArray) all = g_byte_array_new();
-    trace_read(folder, &(PtChunkSink){append_chunk, all});
+    g_assert_true(trace_read(folder, &(PtChunkSink){append_chunk, all}, &(uint32_t){0}, NULL));
     return events_of_bytes(all);
 }
 
