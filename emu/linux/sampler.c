@@ -36,12 +36,17 @@ uint64_t sampler_signals(void)
     return rate ? signal_bit(SAMPLER_SIGNAL) : 0;
 }
 
-/* The first tick comes anywhere in the first period. Otherwise processes shorter than a period
- * would never be sampled, however many of them there were. */
-static int64_t first_delay_ns(void)
+/* Successive numbers give times that are spread evenly over a period. */
+static int64_t part_of_period_ns(uint64_t number)
 {
     const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
-    return 1 + (int64_t)((((uint64_t)gettid() * golden_ratio) >> 32) % (uint64_t)period_ns);
+    return 1 + (int64_t)(((number * golden_ratio) >> 32) * (uint64_t)period_ns >> 32);
+}
+
+static void next_tick_in(const Sampler *sampler, int64_t delay_ns)
+{
+    struct itimerspec times = {clock_from_ns(period_ns), clock_from_ns(delay_ns)};
+    host_call(SYS_timer_settime, sampler->timer, 0, (uintptr_t)&times);
 }
 
 void sampler_start(Thread *thread)
@@ -55,13 +60,13 @@ void sampler_start(Thread *thread)
         .sigev_value.sival_ptr = sampler,
         ._sigev_un._tid = gettid(),
     };
-    struct itimerspec times = {clock_from_ns(period_ns), clock_from_ns(first_delay_ns())};
     sampler->sampled_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     sampler->running =
         host_call(SYS_timer_create, on_wall_time ? CLOCK_MONOTONIC : CLOCK_THREAD_CPUTIME_ID,
                   (uintptr_t)&event, (uintptr_t)&sampler->timer) == 0;
+    /* Otherwise processes shorter than a period would never be sampled, however many they were. */
     if (sampler->running)
-        host_call(SYS_timer_settime, sampler->timer, 0, (uintptr_t)&times);
+        next_tick_in(sampler, part_of_period_ns((uint64_t)gettid()));
 }
 
 void sampler_stop(Thread *thread)
@@ -121,9 +126,16 @@ static void pause_while_asleep(Sampler *sampler, const void *context)
     enum { LONGEST_PAUSE_NS = 200000000 };
     int64_t longer = MIN(2 * MAX(sampler->pause_ns, period_ns), LONGEST_PAUSE_NS);
     sampler->pause_ns = was_asleep(context) ? longer : 0;
-    struct itimerspec times = {clock_from_ns(period_ns), clock_from_ns(longer)};
     if (sampler->pause_ns)
-        host_call(SYS_timer_settime, sampler->timer, 0, (uintptr_t)&times);
+        next_tick_in(sampler, longer);
+}
+
+/* A guest with a rhythm of its own would otherwise be seen at the same point of it each time. */
+static void break_step(Sampler *sampler)
+{
+    enum { TICKS_IN_STEP = 8 };
+    if (++sampler->ticks % TICKS_IN_STEP == 0 && !sampler->pause_ns)
+        next_tick_in(sampler, period_ns / 2 + part_of_period_ns(sampler->ticks / TICKS_IN_STEP));
 }
 
 /* How many samples a tick stands for. A late one of wall time may have waited while the thread
@@ -134,6 +146,7 @@ static int64_t samples_due(Sampler *sampler, const siginfo_t *info, const void *
         return 1 + (int64_t)info->si_overrun;
     bool paused = sampler->pause_ns != 0;
     pause_while_asleep(sampler, context);
+    break_step(sampler);
     if (sampler->delay == SAMPLER_ON_TIME && !info->si_overrun && !paused && !sampler->pause_ns)
         return 1;
     int64_t now = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);

@@ -24,6 +24,7 @@ typedef struct {
     volatile SamplerDelay delay;
     int64_t sampled_ns; /* the thread's CPU time that samples have accounted for */
     int64_t pause_ns;   /* before the next tick, if the last found the thread asleep; else 0 */
+    uint64_t ticks;     /* of wall time, so far */
 } Sampler;
 
 /* Before any thread starts. 0 is for no samples. */

@@ -2,13 +2,15 @@
 /* Two functions with the same instructions and counts, of which one misses the cache. Prints the
  * CPU time of each in ns, by this program's own clock. Usage: clock TURN_US TOTAL_MS
  *
- * They take turns, and the clock is read between them: a system call about every TURN_US. */
+ * They take turns, and the clock is read between them: a system call about every TURN_US.
+ * What reading it costs is measured in each round, and left out. */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
 enum { LINKS = 1 << 24, SPACING = 16, NEAR_LINKS = 1 << 10 };
+enum { LONGEST_READING = 50000 }; /* ns; one that takes longer was interrupted */
 
 static uint32_t near_links[NEAR_LINKS], far_links[LINKS];
 static volatile uint32_t one = 1;
@@ -58,10 +60,12 @@ int main(int argc, char **argv)
         long middle = cpu_time();
         far = walk_far(far_links, far, steps);
         long end = cpu_time();
-        near_time += middle - start;
-        far_time += end - middle;
+        long after = cpu_time();
+        long reading = after - end < LONGEST_READING ? after - end : LONGEST_READING;
+        near_time += middle - start - reading;
+        far_time += end - middle - reading;
         steps += end - start < 2 * turn ? steps / 8 + 1 : -steps / 8;
-        start = end;
+        start = after;
     }
     printf("%ld %ld %u\n", near_time, far_time, near + far);
     return 0;
