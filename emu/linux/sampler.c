@@ -113,7 +113,7 @@ static bool was_asleep(const ucontext_t *context)
     static const uint8_t system_call[] = {0x0f, 0x05};
     const greg_t *registers = context->uc_mcontext.gregs;
     /* The instruction leaves the next one's address in rcx, and a restart goes back to it. */
-    greg_t back = registers[REG_RCX] - registers[REG_RIP];
+    uint64_t back = (uint64_t)registers[REG_RCX] - (uint64_t)registers[REG_RIP];
     bool restarts = registers[REG_RAX] == SYS_futex && back == sizeof system_call;
     return (restarts || (registers[REG_RAX] == -EINTR && back == 0)) &&
            memcmp((const uint8_t *)registers[REG_RCX] - sizeof system_call, system_call,
