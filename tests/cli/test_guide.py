@@ -25,6 +25,11 @@ def examples(page):
             yield from re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.M)
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", FENCED.sub("", page.read_text()), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 class Guide(harness.TestCase):
     def lay_out(self, page):
         """A folder that looks like a built checkout."""
@@ -86,6 +91,15 @@ class Guide(harness.TestCase):
             r"(?:`|&& |sudo |^)make ([a-z][\w-]*)(?:`| [A-Z]+=| +#|$)", page.read_text(), re.M)}
         self.assertIn("check", used)
         self.assertEqual(used - set(known), set())
+
+    def test_links_lead_somewhere(self):
+        broken = []
+        for page in PAGES:
+            for file, anchor in re.findall(r"\]\(([^#:)]*)#?([^:)]*)\)", page.read_text()):
+                target = page.parent / file if file else page
+                if not target.exists() or anchor and anchor not in anchors(target):
+                    broken.append((page.name, file, anchor))
+        self.assertEqual(broken, [])
 
     def test_source_files_exist(self):
         """A page may give only the end of a file's path."""
