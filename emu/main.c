@@ -67,7 +67,7 @@ static bool start_jit(GError **error)
         .nochain = log_enabled(LOG_NOCHAIN),
     };
     if (emu.recorder)
-        calls_configure(&config);
+        config.hooks.same_function = calls_same_function;
     emu.jit = jit_new(&config, error);
     return emu.jit &&
            (thread_attach(&first_thread, NULL) || fail(error, "out of memory for a thread"));

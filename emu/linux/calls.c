@@ -21,14 +21,9 @@ RecTarget calls_locate(uint64_t pc)
     return target;
 }
 
-static bool same_function(uint64_t a, uint64_t b)
+bool calls_same_function(uint64_t a, uint64_t b)
 {
     RecTarget one = calls_locate(a), other = calls_locate(b);
     return one.origin.module == other.origin.module && one.bounded == other.bounded &&
            one.function == other.function;
-}
-
-void calls_configure(JitConfig *config)
-{
-    config->hooks.same_function = same_function;
 }

@@ -3,10 +3,10 @@
 #ifndef EMU_LINUX_CALLS_H
 #define EMU_LINUX_CALLS_H
 
-#include "jit/jit.h"
+#include "record/transfer.h"
 
-/* Sets the hook that -calls needs. */
-void calls_configure(JitConfig *config);
+/* JitHooks.same_function. */
+bool calls_same_function(uint64_t a, uint64_t b);
 
 /* A RecLocator. */
 RecTarget calls_locate(uint64_t pc);
