@@ -1,5 +1,6 @@
 #include "emu/linux/sampler.h"
 
+#include "base/hash.h"
 #include "emu/common/clock.h"
 #include "emu/linux/host.h"
 #include "emu/linux/process.h"
@@ -39,8 +40,7 @@ uint64_t sampler_signals(void)
 /* Successive numbers give times that are spread evenly over a period. */
 static int64_t part_of_period_ns(uint64_t number)
 {
-    const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
-    return 1 + (int64_t)(((number * golden_ratio) >> 32) * (uint64_t)period_ns >> 32);
+    return 1 + (int64_t)(hash_bits(number, 32) * (uint64_t)period_ns >> 32);
 }
 
 static void next_tick_in(const Sampler *sampler, int64_t delay_ns)

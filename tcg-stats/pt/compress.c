@@ -1,6 +1,7 @@
 #define ZSTD_STATIC_LINKING_ONLY
 #include "pt/compress.h"
 
+#include "base/hash.h"
 #include "pt/chunk.h"
 #include "pt/packet.h"
 
@@ -33,7 +34,7 @@ static inline uint64_t word_at(const uint8_t *bytes)
 
 static inline uint32_t exchange(uint32_t *table, uint64_t key, uint32_t at)
 {
-    uint32_t *slot = &table[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SLOT_BITS)];
+    uint32_t *slot = &table[hash_bits(key, SLOT_BITS)];
     uint32_t before = *slot;
     *slot = at;
     return before;

@@ -1,5 +1,7 @@
 #include "record/call_stack.h"
 
+#include "base/hash.h"
+
 #include <string.h>
 
 enum {
@@ -57,7 +59,7 @@ static uint32_t add_child(CallStack *stack, const RecCallNode *parent, Callee ca
 static uint64_t *enter(CallStack *stack, RecCallNode *parent, Callee callee, unsigned calls)
 {
     uint32_t *link = &parent->child;
-    uint64_t turns = callee.function * UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t turns = callee.function * HASH_FACTOR;
     for (; *link && node_at(stack, *link)->function != callee.function; turns <<= 1)
         link = &node_at(stack, *link)->siblings[turns >> 63];
     if (!*link && !(*link = add_child(stack, parent, callee))) {

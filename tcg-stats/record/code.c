@@ -1,11 +1,10 @@
 /* What the recorder writes about code: the modules that it comes from, and its translations. */
+#include "base/hash.h"
 #include "record/detail.h"
 #include "record/recorder.h"
 
 #include <string.h>
 #include <sys/stat.h>
-
-#define HASH_FACTOR UINT64_C(0x9e3779b97f4a7c15)
 
 /* --- Modules --- */
 
@@ -98,9 +97,9 @@ static _Atomic uint64_t *known_detail(RecLog *log, const RecTranslation *transla
             return NULL;
         log->header->known_details = table; /* of two that race, either will do */
     }
-    uint64_t hash = (translation->pc ^ translation->origin.address << 32) * HASH_FACTOR;
+    uint64_t key = translation->pc ^ translation->origin.address << 32;
     _Atomic uint64_t *set =
-        (_Atomic uint64_t *)rec_log_at(log, table) + WAYS * (hash >> (64 - SET_BITS));
+        (_Atomic uint64_t *)rec_log_at(log, table) + WAYS * hash_bits(key, SET_BITS);
     for (int way = 0; way < WAYS; way++)
         if (!set[way] || rec_details_match(detail, rec_log_at(log, set[way])))
             return &set[way];

@@ -1,5 +1,7 @@
 #include "record/routes.h"
 
+#include "base/hash.h"
+
 enum { FIRST_BITS = 8 };
 
 /* Zeros, or NULL if the log is full. */
@@ -40,10 +42,9 @@ static bool make_room(Routes *routes)
 
 static void add_to_table(Routes *routes, RecRoute route)
 {
-    uint64_t hash =
-        (route.target ^ (uint64_t)route.translation << 32) * UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t key = route.target ^ (uint64_t)route.translation << 32;
     size_t mask = ((size_t)1 << routes->bits) - 1;
-    for (size_t at = hash >> (64 - routes->bits);; at = (at + 1) & mask) {
+    for (size_t at = hash_bits(key, routes->bits);; at = (at + 1) & mask) {
         RecRoute *slot = &routes->table[at];
         if (slot->translation &&
             (slot->translation != route.translation || slot->target != route.target))

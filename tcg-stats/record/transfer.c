@@ -1,4 +1,5 @@
 /* The transfers that generated code leaves to the recorder, and the caches that spare it most. */
+#include "base/hash.h"
 #include "record/call_stack.h"
 #include "record/recorder.h"
 #include "record/routes.h"
@@ -77,7 +78,7 @@ static Callee callee_at(const RecFollower *follower, uint64_t pc)
 {
     static const uint8_t stubs[] = {
         [REC_STUB] = REC_CALL_STUB, [REC_BINDER_STUB] = REC_CALL_STUB | REC_CALL_BINDER};
-    Known *known = &follower->known[pc * UINT64_C(0x9e3779b97f4a7c15) >> (64 - KNOWN_BITS)];
+    Known *known = &follower->known[hash_bits(pc, KNOWN_BITS)];
     if (known->pc == pc && pc)
         return known->callee;
     RecTarget target = follower->locate(pc);

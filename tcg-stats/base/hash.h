@@ -1,0 +1,16 @@
+/* Multiplicative hashing, for tables whose size is a power of two. */
+#ifndef BASE_HASH_H
+#define BASE_HASH_H
+
+#include <stdint.h>
+
+/* 2 to the 64th over the golden ratio. */
+#define HASH_FACTOR UINT64_C(0x9e3779b97f4a7c15)
+
+/* A number of 1 to 64 `bits`. Successive keys give numbers that are spread evenly. */
+static inline uint64_t hash_bits(uint64_t key, unsigned bits)
+{
+    return key * HASH_FACTOR >> (64 - bits);
+}
+
+#endif
