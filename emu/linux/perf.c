@@ -1,6 +1,6 @@
 #include "emu/linux/perf.h"
 
-#include "emu/common/clock.h"
+#include "base/clock.h"
 #include "emu/common/log.h"
 #include "emu/linux/module.h"
 #include "emu/linux/space.h"

@@ -4,7 +4,7 @@
 #ifndef EMU_LINUX_REPEATABLE_H
 #define EMU_LINUX_REPEATABLE_H
 
-#include "emu/common/clock.h"
+#include "base/clock.h"
 #include "emu/common/settings.h"
 
 /* What exec hands on. */

@@ -1,7 +1,7 @@
 #include "emu/linux/sampler.h"
 
+#include "base/clock.h"
 #include "base/hash.h"
-#include "emu/common/clock.h"
 #include "emu/linux/host.h"
 #include "emu/linux/process.h"
 

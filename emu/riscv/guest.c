@@ -1,5 +1,5 @@
 /* The processor's description, its helpers and its state outside generated code. */
-#include "emu/common/clock.h"
+#include "base/clock.h"
 #include "emu/riscv/decode.h"
 #include "emu/riscv/translate.h"
 

@@ -1,6 +1,6 @@
 #include "emu/riscv/syscalls.h"
 
-#include "emu/common/clock.h"
+#include "base/clock.h"
 #include "emu/linux/access.h"
 #include "emu/linux/syscall.h"
 

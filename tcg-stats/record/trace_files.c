@@ -1,5 +1,6 @@
 #include "record/trace_files.h"
 
+#include "base/clock.h"
 #include "pt/compress.h"
 #include "pt/marker.h"
 #include "record/trace_segment.h"
@@ -119,9 +120,7 @@ static bool write_at(const char *path, const uint8_t *bytes, size_t size, uint64
 /* The run's first thread does this, while it is the only one. */
 static void start_run(TraceRun *run, const RecPtConfig *config)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    run->epoch = now.tv_sec * UINT64_C(1000000000) + now.tv_nsec - 1;
+    run->epoch = clock_read_ns(CLOCK_MONOTONIC) - 1;
     run->source = config->source;
     run->ring = config->ring;
     run->nonce = g_random_int_range(1, (int32_t)marker_number(UINT32_MAX));

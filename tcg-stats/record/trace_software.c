@@ -1,6 +1,7 @@
 /* The writer for `soft` and `trap`. Packets go into a segment, which is a shared file mapping with
  * a guard page after it. When it is full, a whole trace compresses it into the log and uses it
  * again, and a ring moves on to its next segment. */
+#include "base/clock.h"
 #include "pt/marker.h"
 #include "record/trace_segment.h"
 #include "record/trace_source.h"
@@ -39,17 +40,10 @@ typedef struct {
     volatile sig_atomic_t crowded;
 } Software;
 
-static uint64_t read_clock(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
-}
-
 static uint64_t now(const Software *self)
 {
     const TraceFiles *files = &self->writer.files;
-    return files->head->last = read_clock(CLOCK_MONOTONIC) - files->run->epoch;
+    return files->head->last = (uint64_t)clock_read_ns(CLOCK_MONOTONIC) - files->run->epoch;
 }
 
 static uint32_t used(const Software *self)
@@ -176,9 +170,9 @@ static void next_segment(Software *self)
     if (!files->head->stopped && files->config.ring) {
         turn_ring(self);
     } else if (!files->head->stopped) {
-        uint64_t before = read_clock(CLOCK_THREAD_CPUTIME_ID);
+        uint64_t before = (uint64_t)clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
         save_full_segment(self, time);
-        spent = read_clock(CLOCK_THREAD_CPUTIME_ID) - before;
+        spent = (uint64_t)clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before;
     }
     if (files->head->stopped)
         detach(self);
@@ -190,8 +184,9 @@ static void next_segment(Software *self)
 
 static void note_tick(Software *self, const uint8_t *cursor)
 {
-    uint64_t cpu_time =
-        cursor == self->after_draining ? self->cpu_time : read_clock(CLOCK_THREAD_CPUTIME_ID);
+    uint64_t cpu_time = cursor == self->after_draining
+                            ? self->cpu_time
+                            : (uint64_t)clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     self->cpu = sched_getcpu();
     TraceSegment *segment = self->segment;
     TraceTick tick = {
@@ -323,7 +318,7 @@ TraceWriter *trace_software_new(const TraceFiles *files, uint8_t **cursor)
     self->writer = (TraceWriter){&source, *files};
     self->cursor = cursor;
     self->cpu = sched_getcpu();
-    self->cpu_time = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    self->cpu_time = (uint64_t)clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     self->chunk = trace_reserve(NULL, TRACE_CHUNK_ROOM, PROT_READ | PROT_WRITE);
 
     /* Whole segments that cover the ring, and the one that is being filled. */

@@ -1,6 +1,6 @@
 /* Times as nanoseconds. */
-#ifndef EMU_COMMON_CLOCK_H
-#define EMU_COMMON_CLOCK_H
+#ifndef BASE_CLOCK_H
+#define BASE_CLOCK_H
 
 #include <stdint.h>
 #include <time.h>
