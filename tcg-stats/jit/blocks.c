@@ -77,6 +77,7 @@ Block *block_fetch(Jit *jit, uint64_t pc, uint32_t mode, uint64_t *missing)
         .origin = info.origin,
         .in_bucket = *bucket_of(cache, pc),
         .in_page = g_hash_table_lookup(cache->pages, page_key(pc)),
+        .next_chance = 0.5F,
         .mode = mode,
         .size = (uint16_t)size,
         .insn_count = (uint8_t)count,
@@ -266,8 +267,10 @@ void flush_cache(Jit *jit)
         note_death(jit, all->regions[i]);
     if (jit->config.recorder)
         rec_flush(jit->config.recorder);
-    for (unsigned i = 0; i < jit->threads->len; i++)
+    for (unsigned i = 0; i < jit->threads->len; i++) {
         forget_code(thread_at(jit, i));
+        heat_forget(thread_at(jit, i));
+    }
     visit_range(jit, 0, UINT64_MAX, empty_bucket);
     cache_clear(&jit->cache);
 }

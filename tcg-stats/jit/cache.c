@@ -42,8 +42,8 @@ bool cache_init(Cache *cache, size_t capacity, GError **error)
     size_t regions = most / LEAST_REGION_BYTES, links = most / LEAST_LINK_BYTES;
     cache->area_size = round_up(most * MOST_BYTES_WITH_PROBES, HUGE_PAGE);
     size_t code_size = 2 * (size_t)HUGE_PAGE + AREA_COUNT * cache->area_size;
-    cache->mapping_size = code_size + regions * (sizeof(X86Heat) + AREA_COUNT * sizeof(void *)) +
-                          links * sizeof(Link) + BUCKET_COUNT * sizeof(void *) + HUGE_PAGE;
+    cache->mapping_size = code_size + regions * AREA_COUNT * sizeof(void *) + links * sizeof(Link) +
+                          BUCKET_COUNT * sizeof(void *) + HUGE_PAGE;
     cache->mapping = mmap(NULL, cache->mapping_size, PROT_READ | PROT_WRITE,
                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (cache->mapping == MAP_FAILED)
@@ -63,7 +63,6 @@ bool cache_init(Cache *cache, size_t capacity, GError **error)
         grow_hugely(area->base, cache->area_size, kind == AREA_PROMOTED ? 0 : HUGE_PAGE);
     }
     free = cache->mapping + code_size;
-    cache->heats = carve(&free, regions * sizeof(X86Heat));
     for (Area *area = cache->areas; area < cache->areas + AREA_COUNT; area++)
         area->regions = carve(&free, regions * sizeof(void *));
     cache->links = carve(&free, links * sizeof(Link));

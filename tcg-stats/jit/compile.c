@@ -53,18 +53,18 @@ static void optimise(Jit *jit)
     }
 }
 
-static void plan(Jit *jit, bool promoted)
+static void plan(JitThread *thread, bool promoted)
 {
-    Cache *cache = &jit->cache;
+    Jit *jit = thread->jit;
     X86Plan *plan = &jit->work.plan;
     Block *head = jit->work.blocks[0];
     x86_plan(jit->x86, &jit->work.func, plan);
     plan->indirect_entry = head->indirect;
-    plan->first_link = cache->link_count;
-    plan->heat = NULL;
+    plan->first_link = jit->cache.link_count;
+    plan->heat = REC_NO_COUNTER;
     if (!promoted && jit->config.options.regions) {
-        plan->heat = head->heat = &cache->heats[cache->heat_count++];
-        *plan->heat = (X86Heat){.left = (int32_t)jit->config.options.hot};
+        heat_new(thread, head);
+        plan->heat = head->heat;
     }
 }
 
@@ -108,7 +108,7 @@ Region *compile_region(JitThread *thread, bool promoted)
 
     describe_source(jit);
     optimise(jit);
-    plan(jit, promoted);
+    plan(thread, promoted);
     plan_probes(jit, &report);
     plan_values(jit, report.first_id);
     Region *region = emit(jit, &report);

@@ -32,13 +32,14 @@ typedef struct {
 
 typedef struct {
     Jit *jit;
+    const JitThread *thread;
     unsigned count, candidate_count;
     Node nodes[MAX_BLOCKS];
     Candidate candidates[2 * MAX_BLOCKS];
 } Forming;
 
 /* The chance that the block goes on by this edge, within a region. */
-static float chance(const Jit *jit, const Block *block, X86Place place)
+static float chance(const Forming *forming, Block *block, X86Place place)
 {
     switch (block->last_op) {
     case IR_JUMP:
@@ -47,11 +48,9 @@ static float chance(const Jit *jit, const Block *block, X86Place place)
         return place == X86_AT_NEXT;
     case IR_CALL:
     case IR_CALL_TO:
-        return place == X86_AT_NEXT && jit->config.options.returns;
+        return place == X86_AT_NEXT && forming->jit->config.options.returns;
     case IR_BRANCH: {
-        const X86Heat *heat = block->heat;
-        int64_t entries = heat ? (int64_t)jit->config.options.hot - MAX(heat->left, 0) : 0;
-        float next = entries ? MIN((float)heat->nexts / (float)entries, 1.0F) : 0.5F;
+        float next = heat_next_chance(forming->thread, block);
         next = CLAMP(next, 0.001F, 0.999F);
         return place == X86_AT_NEXT ? next : 1 - next;
     }
@@ -86,10 +85,10 @@ static Block *eligible(Jit *jit, uint64_t pc, uint32_t mode)
     return is_live(block->region) && block->region->block_count > MAX_COPIED ? NULL : block;
 }
 
-static Candidate *propose(Forming *forming, const Block *from, X86Place place, float weight)
+static Candidate *propose(Forming *forming, Block *from, X86Place place, float weight)
 {
     uint64_t pc = target_of(from, place);
-    weight *= chance(forming->jit, from, place);
+    weight *= chance(forming, from, place);
     if (weight <= 0 || index_of(forming, pc) != IR_OUTSIDE)
         return NULL;
     Block *block = eligible(forming->jit, pc, from->mode);
@@ -148,7 +147,7 @@ static void connect_blocks(Forming *forming)
 {
     for (Node *node = forming->nodes; node < forming->nodes + forming->count; node++)
         for (X86Place place = X86_AT_TAKEN; place <= X86_AT_NEXT; place++)
-            node->to[place] = chance(forming->jit, node->block, place) > 0
+            node->to[place] = chance(forming, node->block, place) > 0
                                   ? index_of(forming, target_of(node->block, place))
                                   : IR_OUTSIDE;
 }
@@ -159,7 +158,7 @@ static float step_chance(const Forming *forming, int from, int to)
     const Node *node = &forming->nodes[from];
     float sum = 0;
     for (X86Place place = X86_AT_TAKEN; place <= X86_AT_NEXT; place++)
-        sum += node->to[place] == to ? chance(forming->jit, node->block, place) : 0;
+        sum += node->to[place] == to ? chance(forming, node->block, place) : 0;
     return node->block->last_op == IR_CALL || node->block->last_op == IR_CALL_TO ? 0 : sum;
 }
 
@@ -218,12 +217,12 @@ static IrEdge *edge_at(IrBlock *block, X86Place place)
 }
 
 /* Sends one entry through the graph, again and again, so that loops gain weight. */
-static void weigh(const Jit *jit, IrFunc *func)
+static void weigh(const Forming *forming, IrFunc *func)
 {
     float arriving[MAX_BLOCKS] = {1}, chances[MAX_BLOCKS][X86_PLACE_COUNT];
     for (unsigned i = 0; i < func->block_count; i++)
         for (X86Place place = X86_AT_TAKEN; place <= X86_AT_NEXT; place++)
-            chances[i][place] = chance(jit, jit->work.blocks[i], place);
+            chances[i][place] = chance(forming, forming->nodes[i].block, place);
     bool moving = true;
     for (int round = 0; moving && round < WEIGHING_ROUNDS; round++) {
         moving = false;
@@ -244,9 +243,10 @@ static void weigh(const Jit *jit, IrFunc *func)
     }
 }
 
-void form_region(Jit *jit, Block *head)
+void form_region(JitThread *thread, Block *head)
 {
-    Forming forming = {.jit = jit};
+    Jit *jit = thread->jit;
+    Forming forming = {.jit = jit, .thread = thread};
     choose_blocks(&forming, head);
     connect_blocks(&forming);
     if (jit->config.options.unroll)
@@ -260,5 +260,5 @@ void form_region(Jit *jit, Block *head)
         for (X86Place place = X86_AT_TAKEN; place <= X86_AT_NEXT; place++)
             edge_at(&func->blocks[i], place)->block = forming.nodes[i].to[place];
     }
-    weigh(jit, func);
+    weigh(&forming, func);
 }

@@ -23,7 +23,9 @@ struct Block {
     Block *in_page;
     Region *_Atomic region; /* where to enter it, or NULL */
     Member *members;        /* every region that it is in */
-    X86Heat *heat;          /* of its latest first translation, or NULL */
+    uint32_t heat;          /* the counter of its latest first translation's RecHeat */
+    uint32_t visitors;      /* threads that have reached that; 0 if it has none */
+    float next_chance;      /* of its branch's not being taken, as last seen */
     uint32_t mode;
     uint16_t size;
     uint8_t insn_count;
@@ -100,7 +102,6 @@ typedef struct {
     Area areas[AREA_COUNT];
     size_t used; /* host_bytes since the last flush; probes and padding take no capacity */
     unsigned flushes;
-    X86Heat *heats;
     Link *links;
     unsigned heat_count, link_count;
     GPtrArray *watched; /* has each block that can_change and is not suspect */
@@ -194,8 +195,20 @@ void links_adopt(Jit *jit, const Region *region, const X86Code *code);
 /* Points all that leads to `from` at `to`; with no `to`, back at the dispatcher. */
 void links_redirect(Jit *jit, Region *from, Region *to);
 
+/* heat.c: the counts of first translations. */
+/* The address space that a thread's counters need. */
+size_t counter_bytes(const Jit *jit);
+/* Makes a new thread's counters usable, and zeroes them again after a flush or a fork. A recorder
+ * that counts executions sees to both. */
+bool heat_attach(JitThread *thread);
+void heat_forget(JitThread *thread);
+void heat_new(JitThread *thread, Block *block);
+/* Whether the block, which has a live region, should now be promoted. */
+bool heat_is_spent(JitThread *thread, Block *block);
+float heat_next_chance(const JitThread *thread, Block *block);
+
 /* form.c: chooses a hot block's region, and builds work.func and work.blocks. */
-void form_region(Jit *jit, Block *head);
+void form_region(JitThread *thread, Block *head);
 
 /* probes.c: adds counters and markers to work.plan, and the edges to `region`. */
 void plan_probes(Jit *jit, RecRegion *region);

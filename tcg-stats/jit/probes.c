@@ -157,6 +157,37 @@ static unsigned place_counters(Jit *jit)
     return graph.edge_count;
 }
 
+static void add_lone_edge(Work *work, RecRegion *region, RecEdge edge)
+{
+    edge.to = REC_OUTSIDE;
+    work->edges[region->edge_count++] = edge;
+}
+
+/* A first translation's own counts give all the others. */
+static void adopt_heat(Jit *jit, RecRegion *region)
+{
+    Work *work = &jit->work;
+    const IrBlock *block = &work->func.blocks[0];
+    const IrOp *last = ir_last_op(&work->func, block);
+    uint32_t nexts = last->code == IR_BRANCH ? work->plan.heat + 1 : REC_NO_COUNTER;
+    region->heated = true;
+    work->translations[0].counter = work->plan.heat;
+    if (taken_kinds[last->code])
+        add_lone_edge(work, region,
+                      (RecEdge){.kind = taken_kinds[last->code],
+                                .counter = REC_NO_COUNTER,
+                                .target = block->taken.pc});
+    if (falls_through(last))
+        add_lone_edge(
+            work, region,
+            (RecEdge){.kind = REC_EDGE_FALLTHROUGH, .counter = nexts, .target = block->next.pc});
+    if (is_followed(jit)) {
+        work->ahead = cache_alloc(&jit->cache, sizeof(Ahead));
+        *work->ahead = (Ahead){0, 0};
+        work->plan.blocks[0].probes[X86_AT_BODY].retires = work->blocks[0]->insn_count;
+    }
+}
+
 /* When only some code is traced, each way out of it is marked too, so that the time spent outside
  * is not charged to the last block. */
 static void place_markers(Jit *jit, uint32_t first_id)
@@ -207,7 +238,9 @@ static void place_reports(Jit *jit, unsigned index, uint32_t id)
 
 void plan_probes(Jit *jit, RecRegion *region)
 {
-    if (jit->recording.exec)
+    if (jit->recording.exec && jit->work.plan.heat != REC_NO_COUNTER)
+        adopt_heat(jit, region);
+    else if (jit->recording.exec)
         region->edge_count = place_counters(jit);
     if (jit->config.recorder && rec_markers(jit->config.recorder) != REC_MARKERS_NONE)
         place_markers(jit, region->first_id);

@@ -49,11 +49,6 @@ void drain_entries(X86Frame *frame)
     frame->next_entry = frame->entries;
 }
 
-static bool is_hot(const Block *block)
-{
-    return !block->region->promoted && block->heat && block->heat->left < 0;
-}
-
 static Region *translate(JitThread *thread, Block *block, bool indirect, uint64_t *missing)
 {
     Jit *jit = thread->jit;
@@ -62,7 +57,7 @@ static Region *translate(JitThread *thread, Block *block, bool indirect, uint64_
         block = NULL;
     }
     if (block && is_live(block->region)) {
-        form_region(jit, block);
+        form_region(thread, block);
         return compile_region(thread, true);
     }
     if (block) {
@@ -89,7 +84,7 @@ static Region *find_region(JitThread *thread, Arrival arrival, uint64_t *missing
     if (block && block->region)
         region_wake(jit, block->region);
     Region *region = block ? block->region : NULL;
-    if (!is_live(region) || is_hot(block)) {
+    if (!is_live(region) || heat_is_spent(thread, block)) {
         set_phase(thread, REC_PHASE_TRANSLATE);
         region = translate(thread, block, arrival.indirect, missing);
     }

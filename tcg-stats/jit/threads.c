@@ -7,8 +7,7 @@
 
 static size_t mapping_size(const Jit *jit)
 {
-    size_t counters = jit->config.recorder ? REC_MAX_COUNTERS * sizeof(uint64_t) : 0;
-    return X86_PAGE + X86_COUNTERS_OFFSET + counters;
+    return X86_PAGE + X86_COUNTERS_OFFSET + counter_bytes(jit);
 }
 
 static uint8_t *poll_page(const JitThread *thread)
@@ -72,6 +71,12 @@ void forget_code(JitThread *thread)
     x86_drop_returns(thread->frame);
 }
 
+static void release(JitThread *thread)
+{
+    munmap(poll_page(thread), mapping_size(thread->jit));
+    g_free(thread);
+}
+
 JitThread *jit_thread_new(Jit *jit, JitThread *vfork_parent)
 {
     uint8_t *mapping = mmap(NULL, mapping_size(jit), PROT_NONE,
@@ -79,16 +84,17 @@ JitThread *jit_thread_new(Jit *jit, JitThread *vfork_parent)
     if (mapping == MAP_FAILED)
         return NULL;
     uint8_t *frame = mapping + X86_PAGE;
-    if (mprotect(mapping, X86_PAGE, PROT_READ) ||
-        mprotect(frame, X86_GUARD_OFFSET, PROT_READ | PROT_WRITE) ||
-        mprotect(frame + X86_GUARD_OFFSET + X86_PAGE, X86_RETURN_STACK_BYTES,
-                 PROT_READ | PROT_WRITE)) {
-        munmap(mapping, mapping_size(jit));
-        return NULL;
-    }
     JitThread *thread = g_new0(JitThread, 1);
     thread->jit = jit;
     thread->frame = (X86Frame *)frame;
+    if (mprotect(mapping, X86_PAGE, PROT_READ) ||
+        mprotect(frame, X86_GUARD_OFFSET, PROT_READ | PROT_WRITE) ||
+        mprotect(frame + X86_GUARD_OFFSET + X86_PAGE, X86_RETURN_STACK_BYTES,
+                 PROT_READ | PROT_WRITE) ||
+        !heat_attach(thread)) {
+        release(thread);
+        return NULL;
+    }
     thread->frame->owner = thread;
     thread->frame->find = find_indirect;
     thread->frame->follow = follow_transfer;
@@ -107,12 +113,6 @@ JitThread *jit_thread_new(Jit *jit, JitThread *vfork_parent)
     g_ptr_array_add(jit->threads, thread);
     jit_unlock(jit);
     return thread;
-}
-
-static void release(JitThread *thread)
-{
-    munmap(poll_page(thread), mapping_size(thread->jit));
-    g_free(thread);
 }
 
 void jit_thread_free(JitThread *thread)
@@ -220,6 +220,7 @@ void jit_fork_child(JitThread *thread)
     Jit *jit = thread->jit;
     if (thread->rec)
         rec_fork_child(thread->rec);
+    heat_forget(thread);
     for (unsigned i = 0; i < jit->threads->len; i++)
         if (thread_at(jit, i) != thread)
             release(thread_at(jit, i));

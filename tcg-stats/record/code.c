@@ -165,6 +165,7 @@ static void fill_region(RecRegionEntry *entry, RecThread *thread, const RecRegio
     entry->translation_count = region->translation_count;
     entry->edge_count = region->edge_count;
     entry->promoted = region->promoted;
+    entry->heated = region->heated;
 
     RecEdgePart *edges = (RecEdgePart *)(entry->translations + region->translation_count);
     for (uint32_t i = 0; i < region->edge_count; i++) {

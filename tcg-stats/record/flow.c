@@ -238,7 +238,8 @@ static void build_graph(RecFlow *flow, const RecRegionEntry *region, uint32_t la
     for (uint32_t arc = 0; arc < arc_count(region); arc++) {
         uint32_t counter = arc_counter(region, arc);
         flow->arcs[arc] = arc_ends(region, arc);
-        set_count(flow, arc, counter == REC_NO_COUNTER ? 0 : flow->counters[counter]);
+        uint64_t count = counter == REC_NO_COUNTER ? 0 : flow->counters[counter];
+        set_count(flow, arc, region->heated && !arc ? rec_heat_entries(count) : count);
         if (counter == REC_NO_COUNTER)
             change_unknown(flow, arc, 1);
     }

@@ -12,7 +12,7 @@
 
 #include <stdatomic.h>
 
-#define REC_MAGIC "tcg-stats log 3"
+#define REC_MAGIC "tcg-stats log 4"
 
 enum { REC_PAGE = 4096, REC_ALIGN = 8, REC_MODULE_SLOTS = 2048 };
 
@@ -204,7 +204,7 @@ typedef struct {
     RecEntry entry;
     uint32_t first_id, process;
     uint16_t translation_count, edge_count;
-    uint32_t promoted;
+    uint16_t promoted, heated;
     RecTranslationPart translations[];
 } RecRegionEntry;
 

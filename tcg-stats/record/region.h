@@ -67,6 +67,20 @@ enum { REC_ANONYMOUS = 0 };
 
 #define REC_NO_COUNTER UINT32_MAX
 
+/* A counter that runs down, so that one instruction both counts an entry to a first translation and
+ * tells when it is hot. The entry that finds none left is not made. If the block ends in a branch,
+ * the next counter is an ordinary one, of the times that this was not taken. */
+typedef struct {
+    _Alignas(uint64_t) int32_t left;
+    uint32_t granted; /* what `left` began as; 0 until the thread first comes */
+} RecHeat;
+
+static inline uint64_t rec_heat_entries(uint64_t counter)
+{
+    int64_t left = (int32_t)counter;
+    return (counter >> 32) - (left > 0 ? left : 0);
+}
+
 typedef struct {
     uint64_t pc;
     RecOrigin origin;
@@ -116,6 +130,7 @@ typedef struct {
     uint32_t translation_count;
     const RecEdge *edges; /* none unless RecConfig.exec */
     uint32_t edge_count;
+    bool heated; /* its one translation's counter is a RecHeat, and it has no edge in */
 } RecRegion;
 
 #endif

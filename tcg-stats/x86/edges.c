@@ -50,7 +50,7 @@ void emit_region_entry(X86 *x86, X86Code *code)
     if (plan->indirect_entry) {
         code->checked = x86->as->at;
         check_target(x86, pc, x86->stubs.miss);
-    } else if (!plan->heat) {
+    } else if (plan->heat == REC_NO_COUNTER) {
         begin_cold(x86);
         code->checked = x86->as->at;
         check_target(x86, pc, x86->stubs.miss);
@@ -60,8 +60,8 @@ void emit_region_entry(X86 *x86, X86Code *code)
     if (!plan->blocks[0].polls)
         emit_poll(x86, &x86->pinned);
     code->polled = x86->as->at;
-    if (plan->heat) {
-        asm_op(x86->as, OP_GROUP5, GROUP5_DEC, at_near(&plan->heat->left));
+    if (plan->heat != REC_NO_COUNTER) {
+        asm_op(x86->as, OP_GROUP5, GROUP5_DEC, counter_at(plan->heat));
         add_link(x86, asm_jump_if(x86->as, CC_S, NULL), pc, X86_LINK_HOT);
     }
     emit_probes(x86, &plan->entry, &x86->pinned, address(pc));
@@ -148,9 +148,9 @@ static void emit_branch(X86 *x86, unsigned index)
     ledger_role(x86, REC_ROLE_EXIT);
     emit_remap(x86, &x86->alloc.now, &plan->map);
     go_aside(x86, way_of(x86, index, plan->aside), &plan->map, taken_aside ? cc : cc ^ 1);
-    if (x86->plan->heat) {
+    if (x86->plan->heat != REC_NO_COUNTER) {
         assert(taken_aside);
-        asm_op(x86->as, OP_GROUP5, GROUP5_INC, at_near(&x86->plan->heat->nexts));
+        asm_op(x86->as, OP_GROUP5, GROUP5_INC, counter_at(x86->plan->heat + 1));
     }
     go_straight(x86, way_of(x86, index, taken_aside ? X86_AT_NEXT : X86_AT_TAKEN), &plan->map);
 }

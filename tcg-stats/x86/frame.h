@@ -95,6 +95,11 @@ static inline Operand home_of(unsigned global)
     return in_frame((ptrdiff_t)(offsetof(X86Frame, cpu.globals) + global * sizeof(uint64_t)));
 }
 
+static inline Operand counter_at(uint32_t counter)
+{
+    return in_frame(X86_COUNTERS_OFFSET + (ptrdiff_t)(counter * sizeof(uint64_t)));
+}
+
 static inline unsigned x86_jump_slot(uint64_t pc)
 {
     return (pc >> 1) % X86_JUMP_SLOTS;

@@ -4,12 +4,6 @@
 
 enum { PTW_HEADER = 0x1202, PTW_BYTES = 6 };
 
-static void emit_count(X86 *x86, uint32_t counter)
-{
-    asm_op(x86->as, OP_GROUP5 | WIDE, GROUP5_INC,
-           in_frame(X86_COUNTERS_OFFSET + (ptrdiff_t)(counter * sizeof(uint64_t))));
-}
-
 static void emit_marker(X86 *x86, uint32_t id, bool keep_rax)
 {
     Asm *as = x86->as;
@@ -69,7 +63,8 @@ static void emit_total(X86 *x86, Operand total, bool reads, const X86Probes *pro
 
 bool has_probes(const X86Probes *probes)
 {
-    return probes->counter != REC_NO_COUNTER || probes->marker || probes->reports;
+    return probes->counter != REC_NO_COUNTER || probes->marker || probes->reports ||
+           probes->retires;
 }
 
 void emit_probes(X86 *x86, const X86Probes *probes, const RegMap *map, Operand target)
@@ -81,7 +76,7 @@ void emit_probes(X86 *x86, const X86Probes *probes, const RegMap *map, Operand t
         emit_marker(x86, probes->marker, is_reg(target, RAX));
     ledger_role(x86, REC_ROLE_COUNTER);
     if (probes->counter != REC_NO_COUNTER)
-        emit_count(x86, probes->counter);
+        asm_op(x86->as, OP_GROUP5 | WIDE, GROUP5_INC, counter_at(probes->counter));
     bool entry = probes->kind == REC_EDGE_ENTRY;
     if (x86->options.calls)
         emit_total(x86, FRAME(calls.uncharged), !entry, probes, map, target);

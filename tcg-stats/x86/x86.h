@@ -65,12 +65,6 @@ typedef struct {
     X86Probes probes[X86_PLACE_COUNT];
 } X86BlockPlan;
 
-/* A first translation counts for itself, the same in every mode. */
-typedef struct {
-    int32_t left;   /* entries until it is hot */
-    uint32_t nexts; /* times that its branch was not taken */
-} X86Heat;
-
 /* A region's value sites, in the order of their ops: a block's first for its arguments, its last
  * for its result. Emitting fills in their `bytes`. */
 typedef struct {
@@ -83,7 +77,7 @@ typedef struct {
 typedef struct {
     X86BlockPlan blocks[IR_MAX_BLOCKS];
     X86Probes entry;
-    X86Heat *heat;       /* or NULL; within 2 GiB of the code */
+    uint32_t heat;       /* the counter of its RecHeat, or REC_NO_COUNTER */
     bool indirect_entry; /* indirect jumps are expected, so their check is in line */
     uint32_t first_link;
     X86Watches *watches; /* or NULL */

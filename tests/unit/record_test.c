@@ -126,7 +126,7 @@ static Lone add_lone(Run *run, uint64_t pc, uint32_t insns, const char *code, ui
     RecTranslation block = block_at(pc, insns, code, lone.counter);
     const RecEdge edges[] = {{REC_OUTSIDE, 0, REC_EDGE_ENTRY, REC_NO_COUNTER, 0},
                              {0, REC_OUTSIDE, REC_EDGE_JUMP, REC_NO_COUNTER, target}};
-    rec_region(run->main.thread, &(RecRegion){lone.id, false, &block, 1, edges, 2});
+    rec_region(run->main.thread, &(RecRegion){lone.id, false, &block, 1, edges, 2, false});
     return lone;
 }
 
@@ -146,7 +146,8 @@ static void test_loop_is_solved_from_three_counters(Run *run, const void *unused
         {2, 0, REC_EDGE_BRANCH, counter + 1, 100},
         {2, REC_OUTSIDE, REC_EDGE_FALLTHROUGH, counter + 2, 124},
     };
-    rec_region(run->main.thread, &(RecRegion){id, true, blocks, 3, edges, G_N_ELEMENTS(edges)});
+    rec_region(run->main.thread,
+               &(RecRegion){id, true, blocks, 3, edges, G_N_ELEMENTS(edges), false});
     /* Entered five times. It was left twice at the end, twice by a fault in the second block's
      * second instruction, and once by an interrupt on the way round. */
     run->main.counters[counter] = 30;

@@ -1,0 +1,76 @@
+/* The counts that a first translation keeps in every mode: they say when its block is hot, and
+ * which way it branches. They lie in each thread's array of counters, so a recording needs no
+ * others. */
+#include "jit/internal.h"
+
+#include <sys/mman.h>
+
+/* A first translation has more host_bytes than this for each of its counters. */
+enum { LEAST_BYTES = 20 };
+
+static uint64_t *counters_of(const JitThread *thread)
+{
+    return (uint64_t *)((uint8_t *)thread->frame + X86_COUNTERS_OFFSET);
+}
+
+static RecHeat *heat_of(const JitThread *thread, const Block *block)
+{
+    return (RecHeat *)&counters_of(thread)[block->heat];
+}
+
+size_t counter_bytes(const Jit *jit)
+{
+    size_t most = (jit->config.options.cache + 2 * (size_t)X86_MAX_REGION_BYTES) / LEAST_BYTES;
+    return (jit->recording.exec ? REC_MAX_COUNTERS : most) * sizeof(uint64_t);
+}
+
+bool heat_attach(JitThread *thread)
+{
+    if (thread->jit->recording.exec) /* the recorder maps them */
+        return true;
+    madvise(counters_of(thread), counter_bytes(thread->jit), MADV_NOHUGEPAGE);
+    return !mprotect(counters_of(thread), counter_bytes(thread->jit), PROT_READ | PROT_WRITE);
+}
+
+void heat_forget(JitThread *thread)
+{
+    if (!thread->jit->recording.exec)
+        madvise(counters_of(thread), counter_bytes(thread->jit), MADV_DONTNEED);
+}
+
+/* The nth thread to come gets an nth of the entries, so that many short threads also make a block
+ * hot. Returns whether it got any. */
+static bool grant(JitThread *thread, Block *block)
+{
+    uint32_t entries = thread->jit->config.options.hot / ++block->visitors;
+    RecHeat heat = {.left = (int32_t)entries, .granted = entries};
+    __atomic_store(heat_of(thread, block), &heat, __ATOMIC_RELAXED);
+    return entries > 0;
+}
+
+void heat_new(JitThread *thread, Block *block)
+{
+    Jit *jit = thread->jit;
+    unsigned count = block->last_op == IR_BRANCH ? 2 : 1;
+    block->heat =
+        jit->recording.exec ? rec_new_counters(jit->config.recorder, count) : jit->cache.heat_count;
+    jit->cache.heat_count += count;
+    block->visitors = 0;
+    grant(thread, block);
+}
+
+bool heat_is_spent(JitThread *thread, Block *block)
+{
+    if (block->region->promoted || !block->visitors)
+        return false;
+    const RecHeat *heat = heat_of(thread, block);
+    return heat->granted ? heat->left < 0 : !grant(thread, block);
+}
+
+float heat_next_chance(const JitThread *thread, Block *block)
+{
+    uint64_t entries = block->visitors ? rec_heat_entries(counters_of(thread)[block->heat]) : 0;
+    if (entries)
+        block->next_chance = (float)counters_of(thread)[block->heat + 1] / (float)entries;
+    return block->next_chance;
+}
