@@ -1,5 +1,6 @@
 #include "emu/linux/process.h"
 
+#include "base/large.h"
 #include "emu/common/log.h"
 #include "emu/linux/code_log.h"
 #include "emu/linux/host.h"
@@ -80,8 +81,10 @@ void process_rejoin(const Thread *thread)
 /* For a process that will not resume. */
 static void save_for_good(Thread *thread)
 {
-    if (emu.recorder && !thread->process->borrows_memory)
+    if (emu.recorder && !thread->process->borrows_memory) {
         jit_release_memory(emu.jit);
+        large_heap();
+    }
     process_save(thread);
 }
 

@@ -4,6 +4,7 @@
 #define BASE_LARGE_H
 
 #include <glib.h>
+#include <malloc.h>
 #include <stdint.h>
 #include <sys/mman.h>
 
@@ -19,5 +20,18 @@ static inline void *large_alloc(size_t count, size_t size)
 
 /* As g_new0. */
 #define large_new0(type, count) ((type *)large_alloc(count, sizeof(type)))
+
+/* For the last work of a process: from now on malloc keeps all that is freed, and takes what it
+ * lacks in huge pages. */
+static inline void large_heap(void)
+{
+    enum { ROOM = 256 << 20, PAGE = 4096 };
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, -1);
+    char *room = g_try_malloc(ROOM);
+    if (room)
+        madvise(room - (uintptr_t)room % PAGE, ROOM, MADV_HUGEPAGE);
+    g_free(room);
+}
 
 #endif

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { PLT_STUB_BYTES = 16 };
+enum { PLT_STUB_BYTES = 16, LOOK_AHEAD = 16 };
 
 /* One source's claim that a function starts at an address. */
 typedef struct {
@@ -54,12 +54,18 @@ static bool claim_symbols(GArray *claims, const ElfFile *file, const char *table
     if (!open_symbol_table(file, table_name, &table, &strings))
         return false;
     GElf_Sym symbol;
+    GElf_Shdr home = {0};
+    size_t home_index = SHN_UNDEF;
     for (int i = 0; gelf_getsym(table.data, i, &symbol); i++) {
         const char *name = string_at(&strings, symbol.st_name);
-        GElf_Shdr home;
-        if (!names_code(&symbol, name) ||
-            !gelf_getshdr(elf_getscn(file->elf, symbol.st_shndx), &home) ||
-            !(home.sh_flags & SHF_EXECINSTR) || symbol.st_value - home.sh_addr >= home.sh_size)
+        if (!names_code(&symbol, name))
+            continue;
+        if (symbol.st_shndx != home_index) {
+            home_index = symbol.st_shndx;
+            if (!gelf_getshdr(elf_getscn(file->elf, home_index), &home))
+                home.sh_flags = 0;
+        }
+        if (!(home.sh_flags & SHF_EXECINSTR) || symbol.st_value - home.sh_addr >= home.sh_size)
             continue;
         Claim claim = {
             .address = symbol.st_value,
@@ -162,7 +168,7 @@ static uint32_t add_name(GString *names, const Claim *claim)
     if (!claim->name || names->len > G_MAXINT32)
         return 0;
     uint32_t offset = names->len;
-    g_string_append_len(names, claim->name, (gssize)strcspn(claim->name, "@"));
+    g_string_append_len(names, claim->name, strchrnul(claim->name, '@') - claim->name);
     if (claim->suffix)
         g_string_append(names, claim->suffix);
     g_string_append_c(names, '\0');
@@ -184,6 +190,10 @@ static void settle_claims(const GArray *array, Symbols *symbols)
     size_t count = 0;
     uint64_t known_end = 0;
     for (size_t next = 0; next < array->len;) {
+        /* Claims and their names lie in the order of a hash table. */
+        __builtin_prefetch(&claims[keys[MIN(next + 2 * LOOK_AHEAD, array->len - 1)].index]);
+        __builtin_prefetch(claims[keys[MIN(next + LOOK_AHEAD, array->len - 1)].index].name);
+        __builtin_prefetch(claims[keys[MIN(next + LOOK_AHEAD + 1, array->len - 1)].index].name);
         Claim claim = merge_aliases(claims, keys, array->len, &next);
         uint64_t size = claim.size ? claim.size : claim.limit - claim.address;
         bool wraps = claim.address + size < claim.address;

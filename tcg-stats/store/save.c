@@ -155,18 +155,48 @@ static void save_other_translations(Store *store, int run, const Profile *profil
 enum { OBJECT_FULL = 3000, LONGEST_MEMBER = 2 * sizeof "18446744073709551615" + sizeof ",\"\":" };
 
 typedef struct {
+    uint64_t number;
+    size_t length; /* 0 until it is first set */
+    char digits[sizeof "18446744073709551615"];
+} Decimal;
+
+typedef struct {
     size_t length; /* 0 if it has no member */
+    Decimal count; /* of the last member, and so most often of the next */
     char text[OBJECT_FULL + LONGEST_MEMBER];
 } Object;
 
+/* Writes 0 to 9,999 without branches, and up to three more bytes after it. */
+static char *put_group(char *out, unsigned number, bool padded)
+{
+    uint32_t digits =
+        number / 1000 | number / 100 % 10 << 8 | number / 10 % 10 << 16 | number % 10 << 24;
+    unsigned zeros = padded ? 0 : __builtin_ctz(digits | 1 << 24) / 8;
+    digits = (digits | 0x30303030) >> 8 * zeros;
+    memcpy(out, &digits, sizeof digits);
+    return out + sizeof digits - zeros;
+}
+
 static char *put_decimal(char *out, uint64_t number)
 {
-    char *end = out + 1;
-    for (uint64_t rest = number; rest >= 10; rest /= 10)
-        end++;
-    for (char *digit = end; digit > out; number /= 10)
-        *--digit = (char)('0' + number % 10);
-    return end;
+    enum { GROUP = 10000, MOST_GROUPS = 5 };
+    unsigned groups[MOST_GROUPS], count = 0;
+    for (; number >= GROUP; number /= GROUP)
+        groups[count++] = number % GROUP;
+    out = put_group(out, number, false);
+    while (count)
+        out = put_group(out, groups[--count], true);
+    return out;
+}
+
+static char *put_again(char *out, Decimal *last, uint64_t number)
+{
+    if (!last->length || last->number != number) {
+        last->number = number;
+        last->length = put_decimal(last->digits, number) - last->digits;
+    }
+    memcpy(out, last->digits, sizeof last->digits);
+    return out + last->length;
 }
 
 static void add_member(Object *object, uint64_t key, bool recorded, uint64_t count)
@@ -175,7 +205,7 @@ static void add_member(Object *object, uint64_t key, bool recorded, uint64_t cou
     *out++ = object->length ? ',' : '{';
     *out++ = '"';
     out = stpcpy(put_decimal(out, key), "\":");
-    out = recorded ? put_decimal(out, count) : stpcpy(out, "null");
+    out = recorded ? put_again(out, &object->count, count) : stpcpy(out, "null");
     object->length = out - object->text;
 }
 
