@@ -8,6 +8,10 @@
 /* A first translation has more host_bytes than this for each of its counters. */
 enum { LEAST_BYTES = 20 };
 
+/* The more regions there are, the flatter the profile, and the less another repays its making. Each
+ * so many add -jit hot to the entries that a block needs. */
+enum { REGIONS_PER_STEP = 256 };
+
 static uint64_t *counters_of(const JitThread *thread)
 {
     return (uint64_t *)((uint8_t *)thread->frame + X86_COUNTERS_OFFSET);
@@ -42,7 +46,9 @@ void heat_forget(JitThread *thread)
  * hot. Returns whether it got any. */
 static bool grant(JitThread *thread, Block *block)
 {
-    uint32_t entries = thread->jit->config.options.hot / ++block->visitors;
+    const Jit *jit = thread->jit;
+    uint64_t steps = 1 + jit->cache.areas[AREA_PROMOTED].count / REGIONS_PER_STEP;
+    uint32_t entries = MIN(steps * jit->config.options.hot, INT32_MAX) / ++block->visitors;
     RecHeat heat = {.left = (int32_t)entries, .granted = entries};
     __atomic_store(heat_of(thread, block), &heat, __ATOMIC_RELAXED);
     return entries > 0;
