@@ -91,6 +91,9 @@ typedef struct {
     IrRef first, end; /* its ops: an `insn` first, and one IR_ENDS op, at end - 1 */
     IrEdge taken, next;
     float weight;
+    /* A call whose `taken` edge stays in the function is *inlined*. In its callee's blocks this is
+     * where the call should return, and so is the `next` of a `return` or `jumpto`; elsewhere 0. */
+    uint64_t resume;
 } IrBlock;
 
 typedef struct IrGuest IrGuest;
@@ -192,6 +195,12 @@ static inline const IrOp *ir_last_op(const IrFunc *func, const IrBlock *block)
 static inline bool ir_is_call(const IrOp *op)
 {
     return op->code == IR_CALL || op->code == IR_CALL_TO;
+}
+
+/* A call, a return or an indirect jump. */
+static inline bool ir_is_transfer(IrCode code)
+{
+    return code >= IR_CALL && code <= IR_RETURN;
 }
 
 /* The condition that holds of (b, a) when `cond` holds of (a, b). */

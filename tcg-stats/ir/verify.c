@@ -154,6 +154,8 @@ static bool verify_block(const IrFunc *func, unsigned index, GError **error)
     }
 
     unsigned edges = ir_op_edges(ir_last_op(func, block)->code);
+    if (block->resume && ir_is_transfer(ir_last_op(func, block)->code))
+        edges |= IR_HAS_NEXT;
     const char *problem = check_edge(func, block->taken, edges & IR_HAS_TAKEN);
     if (!problem)
         problem = check_edge(func, block->next, edges & IR_HAS_NEXT);

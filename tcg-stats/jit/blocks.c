@@ -91,6 +91,16 @@ Block *block_fetch(Jit *jit, uint64_t pc, uint32_t mode, uint64_t *missing)
     return block;
 }
 
+/* When every block is hot at once, none has run yet, so they are fetched here. */
+Block *block_to_join(Jit *jit, uint64_t pc, uint32_t mode)
+{
+    Block *block = block_find(&jit->cache, pc, mode);
+    uint64_t missing;
+    if (!block && !jit->config.options.hot)
+        block = block_fetch(jit, pc, mode, &missing);
+    return block && !block->suspect ? block : NULL;
+}
+
 /* --- Taking code out of use --- */
 
 static void put_to_sleep(Jit *jit, Region *region)

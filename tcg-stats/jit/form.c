@@ -10,6 +10,7 @@ enum {
     /* The head of a region no larger than this is copied, not jumped to. Most are shared tails: an
      * epilogue, or an interpreter's dispatch. */
     MAX_COPIED = 4,
+    INLINING_ROOM = 8, /* blocks */
     MAX_UNROLLED_INSNS = 20,
     WEIGHING_ROUNDS = 32,
 };
@@ -20,13 +21,24 @@ static const float LEAST_WEIGHT = 0.03F;
 /* A loop is unrolled if it goes round again with at least this chance. */
 static const float LEAST_LOOP_CHANCE = 0.6F;
 
+/* A call is inlined only if it is made this often, so that its callee's blocks all join. */
+static const float LEAST_INLINED_WEIGHT = 0.2F;
+
+/* A block has a node for each call that it is inlined at, and one for none. */
+typedef struct {
+    uint64_t pc, resume; /* as in IrBlock */
+} Spot;
+
 typedef struct {
     Block *block;
+    uint64_t resume;
     float weight;
 } Candidate;
 
 typedef struct {
     Block *block;
+    uint64_t resume;
+    bool inlines;            /* it ends in a call that the region follows */
     int to[X86_PLACE_COUNT]; /* the node that each edge leads to, or IR_OUTSIDE */
 } Node;
 
@@ -39,18 +51,23 @@ typedef struct {
 } Forming;
 
 /* The chance that the block goes on by this edge, within a region. */
-static float chance(const Forming *forming, Block *block, X86Place place)
+static float chance(const Forming *forming, const Node *node, X86Place place)
 {
-    switch (block->last_op) {
+    switch (node->block->last_op) {
     case IR_JUMP:
         return place == X86_AT_TAKEN;
     case IR_NEXT:
         return place == X86_AT_NEXT;
     case IR_CALL:
     case IR_CALL_TO:
+        if (node->inlines)
+            return place == X86_AT_TAKEN;
         return place == X86_AT_NEXT && forming->jit->config.options.returns;
+    case IR_JUMP_TO:
+    case IR_RETURN:
+        return place == X86_AT_NEXT && node->resume;
     case IR_BRANCH: {
-        float next = heat_next_chance(forming->thread, block);
+        float next = heat_next_chance(forming->thread, node->block);
         next = CLAMP(next, 0.001F, 0.999F);
         return place == X86_AT_NEXT ? next : 1 - next;
     }
@@ -59,46 +76,52 @@ static float chance(const Forming *forming, Block *block, X86Place place)
     }
 }
 
-static uint64_t target_of(const Block *block, X86Place place)
+static bool resumes_caller(const Node *node)
 {
-    return place == X86_AT_TAKEN ? block->taken : block->next;
+    return node->resume &&
+           (node->block->last_op == IR_RETURN || node->block->last_op == IR_JUMP_TO);
 }
 
-static int index_of(const Forming *forming, uint64_t pc)
+static Spot target_of(const Node *node, X86Place place)
+{
+    const Block *block = node->block;
+    if (place == X86_AT_TAKEN)
+        return (Spot){block->taken, node->inlines ? block->next : node->resume};
+    return resumes_caller(node) ? (Spot){node->resume, 0} : (Spot){block->next, node->resume};
+}
+
+static int index_of(const Forming *forming, Spot spot)
 {
     for (unsigned i = 0; i < forming->count; i++)
-        if (forming->nodes[i].block->pc == pc)
+        if (forming->nodes[i].block->pc == spot.pc && forming->nodes[i].resume == spot.resume)
             return (int)i;
     return IR_OUTSIDE;
 }
 
-/* The block at `pc`, if it may join. When every block is hot at once, none has run yet, so they are
- * fetched here. */
-static Block *eligible(Jit *jit, uint64_t pc, uint32_t mode)
+static Block *eligible(Jit *jit, Spot spot, uint32_t mode)
 {
-    Block *block = block_find(&jit->cache, pc, mode);
-    uint64_t missing;
-    if (!block && !jit->config.options.hot)
-        block = block_fetch(jit, pc, mode, &missing);
-    if (!block || block->suspect)
+    Block *block = block_to_join(jit, spot.pc, mode);
+    if (!block)
         return NULL;
+    if (spot.resume) /* the dispatcher could not make the call late */
+        return block->last_op == IR_EXIT ? NULL : block;
     return is_live(block->region) && block->region->block_count > MAX_COPIED ? NULL : block;
 }
 
-static Candidate *propose(Forming *forming, Block *from, X86Place place, float weight)
+static Candidate *propose(Forming *forming, const Node *from, X86Place place, float weight)
 {
-    uint64_t pc = target_of(from, place);
+    Spot spot = target_of(from, place);
     weight *= chance(forming, from, place);
-    if (weight <= 0 || index_of(forming, pc) != IR_OUTSIDE)
+    if (weight <= 0 || index_of(forming, spot) != IR_OUTSIDE)
         return NULL;
-    Block *block = eligible(forming->jit, pc, from->mode);
+    Block *block = eligible(forming->jit, spot, from->block->mode);
     if (!block)
         return NULL;
     Candidate *candidate = forming->candidates, *end = candidate + forming->candidate_count;
-    while (candidate < end && candidate->block != block)
+    while (candidate < end && (candidate->block != block || candidate->resume != spot.resume))
         candidate++;
     if (candidate == end)
-        forming->candidates[forming->candidate_count++] = (Candidate){block, 0};
+        forming->candidates[forming->candidate_count++] = (Candidate){block, spot.resume, 0};
     candidate->weight += weight;
     return candidate;
 }
@@ -123,16 +146,26 @@ static bool has_room(const Forming *forming, unsigned blocks, unsigned insns)
            insns * IR_MAX_INSN_OPS + MAX_BLOCKS + IR_MAX_BLOCK_OPS < IR_MAX_OPS;
 }
 
+static bool should_inline(const Forming *forming, Candidate call)
+{
+    const JitOptions *options = &forming->jit->config.options;
+    return options->inlining && options->returns && call.block->last_op == IR_CALL &&
+           !call.resume && call.weight >= LEAST_INLINED_WEIGHT &&
+           has_room(forming, INLINING_ROOM, IR_MAX_INSNS) &&
+           is_worth_inlining(forming->thread, call.block);
+}
+
 static void choose_blocks(Forming *forming, Block *head)
 {
-    Candidate chosen = {head, 1};
+    Candidate chosen = {head, 0, 1};
     for (;;) {
-        forming->nodes[forming->count++].block = chosen.block;
+        Node *node = &forming->nodes[forming->count++];
+        *node = (Node){.block = chosen.block, .resume = chosen.resume};
         if (!has_room(forming, 1, IR_MAX_INSNS))
             return;
-        Candidate *next = propose(forming, chosen.block, X86_AT_NEXT, chosen.weight);
-        Candidate *best =
-            heavier(next, propose(forming, chosen.block, X86_AT_TAKEN, chosen.weight));
+        node->inlines = should_inline(forming, chosen);
+        Candidate *next = propose(forming, node, X86_AT_NEXT, chosen.weight);
+        Candidate *best = heavier(next, propose(forming, node, X86_AT_TAKEN, chosen.weight));
         if (!best || best->weight < LEAST_WEIGHT)
             for (unsigned i = 0; i < forming->candidate_count; i++)
                 best = heavier(best, &forming->candidates[i]);
@@ -147,8 +180,8 @@ static void connect_blocks(Forming *forming)
 {
     for (Node *node = forming->nodes; node < forming->nodes + forming->count; node++)
         for (X86Place place = X86_AT_TAKEN; place <= X86_AT_NEXT; place++)
-            node->to[place] = chance(forming, node->block, place) > 0
-                                  ? index_of(forming, target_of(node->block, place))
+            node->to[place] = chance(forming, node, place) > 0
+                                  ? index_of(forming, target_of(node, place))
                                   : IR_OUTSIDE;
 }
 
@@ -158,8 +191,8 @@ static float step_chance(const Forming *forming, int from, int to)
     const Node *node = &forming->nodes[from];
     float sum = 0;
     for (X86Place place = X86_AT_TAKEN; place <= X86_AT_NEXT; place++)
-        sum += node->to[place] == to ? chance(forming, node->block, place) : 0;
-    return node->block->last_op == IR_CALL || node->block->last_op == IR_CALL_TO ? 0 : sum;
+        sum += node->to[place] == to ? chance(forming, node, place) : 0;
+    return ir_is_transfer(node->block->last_op) ? 0 : sum;
 }
 
 static bool is_tight_loop(const Forming *forming, int first, int last)
@@ -222,7 +255,7 @@ static void weigh(const Forming *forming, IrFunc *func)
     float arriving[MAX_BLOCKS] = {1}, chances[MAX_BLOCKS][X86_PLACE_COUNT];
     for (unsigned i = 0; i < func->block_count; i++)
         for (X86Place place = X86_AT_TAKEN; place <= X86_AT_NEXT; place++)
-            chances[i][place] = chance(forming, forming->nodes[i].block, place);
+            chances[i][place] = chance(forming, &forming->nodes[i], place);
     bool moving = true;
     for (int round = 0; moving && round < WEIGHING_ROUNDS; round++) {
         moving = false;
@@ -257,6 +290,9 @@ void form_region(JitThread *thread, Block *head)
     for (unsigned i = 0; i < forming.count; i++) {
         jit->work.blocks[i] = forming.nodes[i].block;
         block_translate(jit, forming.nodes[i].block);
+        func->blocks[i].resume = forming.nodes[i].resume;
+        if (resumes_caller(&forming.nodes[i]))
+            func->blocks[i].next.pc = forming.nodes[i].resume;
         for (X86Place place = X86_AT_TAKEN; place <= X86_AT_NEXT; place++)
             edge_at(&func->blocks[i], place)->block = forming.nodes[i].to[place];
     }

@@ -180,6 +180,8 @@ Block *block_find(const Cache *cache, uint64_t pc, uint32_t mode); /* needs no l
 /* Translates a new block into work.func, which it resets. If it cannot be fetched, returns NULL and
  * gives the first address that is missing. */
 Block *block_fetch(Jit *jit, uint64_t pc, uint32_t mode, uint64_t *missing);
+/* The block at `pc`, if it can be part of a region. This too may reset work.func. */
+Block *block_to_join(Jit *jit, uint64_t pc, uint32_t mode);
 /* Appends the block to work.func. */
 void block_translate(Jit *jit, const Block *block);
 /* Compares a suspect block with memory. If it has changed, it is gone and this is false. */
@@ -206,6 +208,9 @@ void heat_new(JitThread *thread, Block *block);
 /* Whether the block, which has a live region, should now be promoted. */
 bool heat_is_spent(JitThread *thread, Block *block);
 float heat_next_chance(const JitThread *thread, Block *block);
+
+/* inline.c: for a block that ends in a direct call. */
+bool is_worth_inlining(const JitThread *thread, const Block *call);
 
 /* form.c: chooses a hot block's region, and builds work.func and work.blocks. */
 void form_region(JitThread *thread, Block *head);

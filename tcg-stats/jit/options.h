@@ -22,8 +22,9 @@
     X(hardfp,  SWITCH, 1,         0,        1,        "floating point on the host's hardware")     \
     X(v3,      SWITCH, 1,         0,        1,        "AVX, FMA and BMI, where the host has them") \
     X(regions, SWITCH, 1,         0,        1,        "compile hot blocks again, together")        \
+    X(inlining, SWITCH, 1,        0,        1,        "follow a region's calls into short callees")\
     X(unroll,  SWITCH, 1,         0,        1,        "unroll the short loops of a region once")   \
-    X(hot,     NUMBER, 4000,      0,        1 << 30,  "executions that make a block hot")          \
+    X(hot,     NUMBER, 4000,      0,        1 << 30,  "executions that make a block hot, at first")\
     X(regs,    NUMBER, 16,        3,        16,       "most host registers to use, of each class") \
     X(cache,   SIZE,   128 << 20, 16 << 10, 192 << 20, "bytes of host code to keep")               \
     X(verify,  SWITCH, 0,         0,        1,        "check the IR before and after optimising")

@@ -43,6 +43,11 @@ static bool falls_through(const IrOp *last)
     return last->code == IR_BRANCH || last->code == IR_NEXT || last->code == IR_EXIT;
 }
 
+static bool is_inlined_return(const IrBlock *block, const IrOp *last)
+{
+    return last->code == IR_RETURN && block->resume;
+}
+
 static unsigned start_of(int block)
 {
     return block == IR_OUTSIDE ? OUTSIDE_VERTEX : 1 + 2 * (unsigned)block;
@@ -80,12 +85,15 @@ static void add_block(Graph *graph, int index)
         IrEdge *aside = plan->aside == X86_AT_TAKEN ? &taken : &next;
         aside->weight *= DETOUR_COST;
     } else {
-        taken.weight = next.weight = block->weight;
+        next.weight = block->weight;
+        taken.weight = is_inlined_return(block, last) ? 0 : block->weight;
     }
     if (taken_kinds[last->code])
         add_edge(graph, index, taken_kinds[last->code], taken, &plan->probes[X86_AT_TAKEN]);
     if (falls_through(last))
         add_edge(graph, index, REC_EDGE_FALLTHROUGH, next, &plan->probes[X86_AT_NEXT]);
+    else if (is_inlined_return(block, last))
+        add_edge(graph, index, REC_EDGE_RETURN, next, &plan->probes[X86_AT_NEXT]);
     else if (next.block != IR_OUTSIDE)
         add_edge(graph, IR_OUTSIDE, REC_EDGE_ENTRY, next, &plan->probes[X86_AT_NEXT]);
     add_arc(graph, (Arc){start_of(index), end_of(index), block->weight, &plan->probes[X86_AT_BODY],
@@ -232,6 +240,8 @@ static void place_reports(Jit *jit, unsigned index, uint32_t id)
     RecEdgeKind kind = taken_kinds[last->code];
     if (kind >= REC_EDGE_CALL || (kind && !config->hooks.same_function(block->pc, block->taken.pc)))
         report(&probes[X86_AT_TAKEN], id, kind, ahead_after(jit, &block->taken));
+    if (is_inlined_return(block, last))
+        report(&probes[X86_AT_NEXT], id, kind, ahead_after(jit, &block->next));
     if (falls_through(last) && !config->hooks.same_function(block->pc, block->next.pc))
         report(&probes[X86_AT_NEXT], id, REC_EDGE_FALLTHROUGH, ahead_after(jit, &block->next));
 }

@@ -75,7 +75,8 @@ static IrSet open_blocks(const IrFunc *func)
         int taken = block->taken.block, next = block->next.block;
         if (taken != IR_OUTSIDE && taken <= i)
             open |= ir_bit((unsigned)taken);
-        if (next != IR_OUTSIDE && (next <= i || ir_is_call(ir_last_op(func, block))))
+        const IrOp *last = ir_last_op(func, block);
+        if (next != IR_OUTSIDE && (next <= i || ir_is_call(last) || last->code == IR_JUMP_TO))
             open |= ir_bit((unsigned)next);
     }
     return open;

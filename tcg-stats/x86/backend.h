@@ -94,7 +94,7 @@ struct X86 {
     const uint8_t *labels[IR_MAX_BLOCKS];
     unsigned fixup_count, link_count, next_watch;
     Fixup fixups[2 * IR_MAX_BLOCKS];
-    X86Link links[2 * IR_MAX_BLOCKS + 1];
+    X86Link links[4 * IR_MAX_BLOCKS + 1];
     Ledger ledger;
     Allocator alloc;
 };

@@ -8,8 +8,8 @@ static Operand address(uint64_t pc)
     return immediate((int64_t)pc);
 }
 
-/* Goes to `otherwise` unless rax is `pc`. */
-static void check_target(X86 *x86, uint64_t pc, const uint8_t *otherwise)
+/* Goes to `otherwise` unless rax is `pc`. Returns that jump's displacement. */
+static uint8_t *check_target(X86 *x86, uint64_t pc, const uint8_t *otherwise)
 {
     Operand expected = address(pc);
     if (!fits_int32(expected.value)) {
@@ -17,7 +17,7 @@ static void check_target(X86 *x86, uint64_t pc, const uint8_t *otherwise)
         expected = in_reg(RCX);
     }
     asm_alu(x86->as, ALU_CMP, WIDE, in_reg(RAX), expected);
-    asm_jump_if(x86->as, CC_NE, otherwise);
+    return asm_jump_if(x86->as, CC_NE, otherwise);
 }
 
 /* Faults when another thread, or a signal handler, has protected the poll page. */
@@ -90,14 +90,18 @@ typedef struct {
     const IrEdge *edge;
     const RegMap *to;
     const X86Probes *probes;
-    bool falls; /* its target is the next block in the code */
+    bool falls;      /* its target is the next block in the code */
+    uint64_t resume; /* if it leaves the region in the middle of an inlined call; else 0 */
 } Way;
 
 static Way way_of(const X86 *x86, unsigned index, X86Place place)
 {
-    const IrEdge *edge = x86_edge_at(&x86->func->blocks[index], place);
+    const IrBlock *block = &x86->func->blocks[index];
+    const IrEdge *edge = x86_edge_at(block, place);
+    bool returns = x86->op->code == IR_RETURN || x86->op->code == IR_JUMP_TO;
     return (Way){edge, map_after(x86, x86->plan, edge), &x86->plan->blocks[index].probes[place],
-                 edge->block == (int)index + 1};
+                 edge->block == (int)index + 1,
+                 edge->block == IR_OUTSIDE && !returns ? block->resume : 0};
 }
 
 static void aim(X86 *x86, uint8_t *displacement, const IrEdge *edge)
@@ -115,28 +119,48 @@ static void set_out(X86 *x86, Way way, const RegMap *from)
     emit_probes(x86, way.probes, way.to, address(way.edge->pc));
 }
 
+/* The host's call that inlining left out is made late, so that the callee's return will match. */
+static void call_late(X86 *x86, Way way)
+{
+    uint8_t *call = asm_call(x86->as, NULL);
+    check_target(x86, way.resume, x86->stubs.wrong_return);
+    add_link(x86, asm_jump(x86->as, NULL), way.resume, X86_LINK_JUMP);
+    add_link(x86, call, way.edge->pc, X86_LINK_JUMP); /* last, as its stub may follow at once */
+}
+
+static void arrive(X86 *x86, Way way)
+{
+    if (way.resume)
+        call_late(x86, way);
+    else if (!way.falls)
+        aim(x86, asm_jump(x86->as, NULL), way.edge);
+}
+
 /* An edge that goes on from the end of the hot code. */
 static void go_straight(X86 *x86, Way way, const RegMap *from)
 {
     set_out(x86, way, from);
-    if (!way.falls)
-        aim(x86, asm_jump(x86->as, NULL), way.edge);
+    arrive(x86, way);
 }
 
 /* An edge that a conditional jump takes, through cold code if it has anything to do. */
 static void go_aside(X86 *x86, Way way, const RegMap *from, Cc cc)
 {
     bool remaps = !same_map(from, way.to);
-    if (!remaps && !has_probes(way.probes)) {
+    if (!remaps && !way.resume && !has_probes(way.probes)) {
         aim(x86, asm_jump_if(x86->as, cc, NULL), way.edge);
         return;
     }
     begin_cold_if(x86, cc);
     set_out(x86, way, from);
-    ledger_role(x86, remaps ? REC_ROLE_EXIT : REC_ROLE_COUNTER);
-    uint8_t *displacement = asm_jump(x86->as, NULL);
-    ledger_role(x86, REC_ROLE_EXIT);
-    aim(x86, displacement, way.edge);
+    if (way.resume) {
+        call_late(x86, way);
+    } else {
+        ledger_role(x86, remaps ? REC_ROLE_EXIT : REC_ROLE_COUNTER);
+        uint8_t *displacement = asm_jump(x86->as, NULL);
+        ledger_role(x86, REC_ROLE_EXIT);
+        aim(x86, displacement, way.edge);
+    }
     end_cold(x86, false);
 }
 
@@ -155,16 +179,30 @@ static void emit_branch(X86 *x86, unsigned index)
     go_straight(x86, way_of(x86, index, taken_aside ? X86_AT_NEXT : X86_AT_TAKEN), &plan->map);
 }
 
-/* Calls, returns and indirect jumps, which all leave the region. */
-static void emit_transfer(X86 *x86, unsigned index)
+/* An inlined call or its return. Their probes need the pinned map, like those of any other. */
+static void go_within(X86 *x86, Way way, Operand target)
+{
+    emit_probes(x86, way.probes, &x86->pinned, target);
+    emit_remap(x86, &x86->pinned, way.to);
+    arrive(x86, way);
+}
+
+static void emit_inlined_return(X86 *x86, unsigned index)
+{
+    Way way = way_of(x86, index, X86_AT_NEXT);
+    begin_cold_from(x86, check_target(x86, way.edge->pc, NULL));
+    emit_probes(x86, &x86->plan->blocks[index].probes[X86_AT_TAKEN], &x86->pinned, in_reg(RAX));
+    x86_emit_lookup(x86, x86->as, false);
+    end_cold(x86, false);
+    go_within(x86, way, in_reg(RAX));
+}
+
+/* An indirect jump out of an inlined callee also makes its call late. */
+static void leave_region(X86 *x86, unsigned index)
 {
     const IrOp *op = x86->op;
     const IrBlock *block = &x86->func->blocks[index];
-    bool calls = ir_is_call(op) && x86->options.returns;
-    if (op->arg[0])
-        asm_move(x86->as, RAX, use_any(x86, 0));
-    ledger_role(x86, REC_ROLE_EXIT);
-    emit_remap(x86, &x86->alloc.now, &x86->pinned);
+    bool calls = (ir_is_call(op) || block->resume) && x86->options.returns;
     emit_probes(x86, &x86->plan->blocks[index].probes[X86_AT_TAKEN], &x86->pinned,
                 op->arg[0] ? in_reg(RAX) : address(block->taken.pc));
     if (op->code == IR_CALL)
@@ -177,6 +215,21 @@ static void emit_transfer(X86 *x86, unsigned index)
         check_target(x86, block->next.pc, x86->stubs.wrong_return);
         go_straight(x86, way_of(x86, index, X86_AT_NEXT), &x86->pinned);
     }
+}
+
+static void emit_transfer(X86 *x86, unsigned index)
+{
+    const IrBlock *block = &x86->func->blocks[index];
+    if (x86->op->arg[0])
+        asm_move(x86->as, RAX, use_any(x86, 0));
+    ledger_role(x86, REC_ROLE_EXIT);
+    emit_remap(x86, &x86->alloc.now, &x86->pinned);
+    if (block->taken.block != IR_OUTSIDE)
+        go_within(x86, way_of(x86, index, X86_AT_TAKEN), address(block->taken.pc));
+    else if (x86->op->code == IR_RETURN && block->resume)
+        emit_inlined_return(x86, index);
+    else
+        leave_region(x86, index);
 }
 
 void emit_block_exit(X86 *x86, unsigned index)

@@ -52,7 +52,7 @@ static float crossings(const IrFunc *func, IrSet loop)
     for (IrSet rest = loop; rest; rest &= rest - 1) {
         const IrBlock *block = &func->blocks[ir_first_bit(rest)];
         leaving += block->weight;
-        if (ir_is_call(ir_last_op(func, block)))
+        if (ir_is_transfer(ir_last_op(func, block)->code))
             continue;
         for (X86Place place = X86_AT_TAKEN; place <= X86_AT_NEXT; place++) {
             const IrEdge *edge = x86_edge_at(block, place);
