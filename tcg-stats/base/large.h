@@ -21,16 +21,16 @@ static inline void *large_alloc(size_t count, size_t size)
 /* As g_new0. */
 #define large_new0(type, count) ((type *)large_alloc(count, sizeof(type)))
 
-/* For the last work of a process: from now on malloc keeps all that is freed, and takes what it
- * lacks in huge pages. */
+/* For the last work of a process: from now on malloc keeps all that is freed, and once it has grown
+ * a little it grows by huge pages. */
 static inline void large_heap(void)
 {
-    enum { ROOM = 256 << 20, PAGE = 4096 };
+    enum { LITTLE = 8 << 20, ROOM = 256 << 20, PAGE = 4096 };
     mallopt(M_MMAP_MAX, 0);
     mallopt(M_TRIM_THRESHOLD, -1);
     char *room = g_try_malloc(ROOM);
     if (room)
-        madvise(room - (uintptr_t)room % PAGE, ROOM, MADV_HUGEPAGE);
+        madvise(room + LITTLE - (uintptr_t)room % PAGE, ROOM - LITTLE, MADV_HUGEPAGE);
     g_free(room);
 }
 

@@ -3,6 +3,7 @@
 #include "base/large.h"
 
 #include <glib.h>
+#include <stdbool.h>
 #include <string.h>
 
 enum { DIGIT_BITS = 9, DIGITS = 1 << DIGIT_BITS };
@@ -21,9 +22,12 @@ static void sort_by_digit(const SortKey *from, SortKey *to, size_t count, unsign
 void sort_keys(SortKey *keys, size_t count)
 {
     uint64_t varying = 0;
-    for (size_t i = 1; i < count; i++)
+    bool sorted = true;
+    for (size_t i = 1; i < count; i++) {
         varying |= keys[i].key ^ keys[0].key;
-    if (!varying)
+        sorted &= keys[i - 1].key <= keys[i].key;
+    }
+    if (sorted)
         return;
 
     g_autofree SortKey *spare = large_new0(SortKey, count);

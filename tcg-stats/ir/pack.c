@@ -7,13 +7,15 @@
  *     edges     a signed varint for each that the op uses: its distance from the block's address
  *
  * A mark has no imm, since instructions follow one another. Varints are LEB128, and signed ones
- * have the sign in the lowest bit. A dialect is a heading and then lines of two sorts:
+ * have the sign in the lowest bit. A dialect is a heading and then lines of three sorts:
  *
  *     words KIND NAME...
  *     op NAME TYPE RESULT OPERANDS AUX-KIND IMM-KIND EDGES
+ *     short FORM COUNT
  *
  * A field may be empty. KIND is "number", or that of an earlier `words` line. RESULT is as in the
- * op table, but "!" for an op that ends its block. */
+ * op table, but "!" for an op that ends its block. `short` adds COUNT forms that are whole ops of
+ * one byte: they are FORM with an aux from 0 up, and with the latest value as each operand. */
 #include "ir/pack.h"
 
 #include "base/bytes.h"
@@ -32,7 +34,16 @@ enum { IR_OPS(X) FORM_COUNT, MAX_FORMS = UINT8_MAX + 1 };
 #undef X
 /* clang-format on */
 
-G_STATIC_ASSERT(FORM_COUNT <= MAX_FORMS);
+/* Most ops are marks, and reads and writes of the first integer globals. */
+enum {
+    SHORT_SIZES = 8,
+    SHORT_GLOBALS = 40,
+    FIRST_SHORT_MARK = FORM_COUNT,
+    FIRST_SHORT_GET = FIRST_SHORT_MARK + SHORT_SIZES,
+    FIRST_SHORT_SET = FIRST_SHORT_GET + SHORT_GLOBALS,
+};
+
+G_STATIC_ASSERT(FIRST_SHORT_SET + SHORT_GLOBALS <= MAX_FORMS);
 
 /* Writing */
 
@@ -61,29 +72,47 @@ static uint8_t *put_signed(uint8_t *out, uint64_t value)
     return bytes_put_leb128(out, value << 1 ^ -(value >> 63));
 }
 
+/* `numbers` has those of the values so far, by IrRef, and `values` is their count. */
+static uint8_t *put_op(uint8_t *at, IrOp op, const uint16_t *numbers, unsigned values)
+{
+    const Layout layout = layouts[op.code];
+    at[0] = layouts[op.code].form[op.type];
+    at[1] = op.aux;
+    at += 1 + layout.has_aux;
+    bool has_imm = layout.has_imm;
+#pragma GCC unroll 3
+    for (unsigned i = 0; i < G_N_ELEMENTS(op.arg); i++) {
+        if (i == layout.operand_count)
+            break;
+        has_imm |= !op.arg[i];
+        at = bytes_put_leb128(at, (values - numbers[op.arg[i]]) & -(op.arg[i] != 0));
+    }
+    return has_imm ? put_signed(at, op.imm) : at;
+}
+
 size_t ir_pack(const IrFunc *func, const IrBlock *block, uint8_t *out)
 {
-    uint16_t numbers[IR_MAX_BLOCK_OPS];
+    uint16_t numbers[IR_MAX_OPS];
+    numbers[0] = 0;
     unsigned values = 0;
     uint8_t *at = out;
-    for (unsigned first = block->first, end = block->end, ref = first; ref < end; ref++) {
+    for (size_t ref = block->first, end = block->end; ref < end; ref++) {
         const IrOp *op = &func->ops[ref];
         if (op->code == IR_NOP)
             continue;
-        const Layout *layout = &layouts[op->code];
-        numbers[ref - first] = (uint16_t)values;
-        at[0] = layout->form[op->type];
-        at[1] = op->aux;
-        at += 1 + layout->has_aux;
-        bool has_imm = layout->has_imm;
-        for (unsigned i = 0; i < layout->operand_count; i++) {
-            unsigned arg = op->arg[i];
-            has_imm |= !arg;
-            at = bytes_put_leb128(at, values - numbers[(arg ? arg : ref) - first]);
+        if (op->code == IR_INSN && op->aux < SHORT_SIZES) {
+            *at++ = FIRST_SHORT_MARK + op->aux;
+        } else if (op->code == IR_GET && op->type == IR_I64 && op->aux < SHORT_GLOBALS) {
+            *at++ = FIRST_SHORT_GET + op->aux;
+            numbers[ref] = (uint16_t)values++;
+        } else if (op->code == IR_SET && op->type == IR_I64 && op->aux < SHORT_GLOBALS &&
+                   numbers[op->arg[0]] + 1U == values) {
+            *at++ = FIRST_SHORT_SET + op->aux;
+        } else {
+            numbers[ref] = (uint16_t)values;
+            at = put_op(at, *op, numbers, values);
+            values += layouts[op->code].has_result;
         }
-        if (has_imm)
-            at = put_signed(at, op->imm);
-        values += layout->has_result;
     }
 
     unsigned edges = ir_op_edges(ir_last_op(func, block)->code);
@@ -125,13 +154,18 @@ char *ir_dialect_text(const IrGuest *guest)
         for (IrType type = IR_VOID; type <= IR_F64; type++)
             if (ir_op_info[code].types & 1U << type)
                 append_op_line(text, code, type);
+    g_string_append_printf(text, "short %d %d\nshort %d %d\nshort %d %d\n",
+                           layouts[IR_INSN].form[IR_VOID], SHORT_SIZES,
+                           layouts[IR_GET].form[IR_I64], SHORT_GLOBALS,
+                           layouts[IR_SET].form[IR_I64], SHORT_GLOBALS);
     return g_string_free(text, false);
 }
 
 typedef struct {
     IrForm form;
     char **aux_words, **imm_words; /* NULL for a plain number */
-    bool is_mark, is_last, calls_helper;
+    bool is_mark, is_last, calls_helper, is_short;
+    uint8_t aux; /* if it is short */
 } DialectOp;
 
 struct IrDialect {
@@ -166,6 +200,22 @@ static bool add_op(IrDialect *dialect, char **fields)
     return true;
 }
 
+static bool add_shorts(IrDialect *dialect, char **fields)
+{
+    guint64 form, count;
+    if (g_strv_length(fields) != 3 || !dialect->op_count ||
+        !g_ascii_string_to_unsigned(fields[1], 10, 0, dialect->op_count - 1, &form, NULL) ||
+        !g_ascii_string_to_unsigned(fields[2], 10, 0, MAX_FORMS - dialect->op_count, &count, NULL))
+        return false;
+    for (unsigned aux = 0; aux < count; aux++) {
+        DialectOp *op = &dialect->ops[dialect->op_count++];
+        *op = dialect->ops[form];
+        op->is_short = true;
+        op->aux = (uint8_t)aux;
+    }
+    return true;
+}
+
 static bool add_line(IrDialect *dialect, const char *line)
 {
     char **fields = g_strsplit(line, " ", 0);
@@ -174,6 +224,8 @@ static bool add_line(IrDialect *dialect, const char *line)
         return true;
     if (g_str_equal(fields[0], "words") && fields[1])
         return g_hash_table_insert(dialect->kinds, fields[1], fields + 2);
+    if (g_str_equal(fields[0], "short"))
+        return add_shorts(dialect, fields);
     return g_str_equal(fields[0], "op") && add_op(dialect, fields);
 }
 
@@ -223,9 +275,9 @@ static uint64_t take_signed(Reader *reader)
     return value >> 1 ^ -(value & 1);
 }
 
-static int take_operand(Reader *reader, char letter)
+static int take_operand(Reader *reader, const DialectOp *op, char letter)
 {
-    uint64_t distance = bytes_leb128(&reader->bytes);
+    uint64_t distance = op->is_short ? 1 : bytes_leb128(&reader->bytes);
     if (distance && distance <= (uint64_t)reader->values)
         return reader->values - (int)distance;
     reader->bytes.failed |= distance || (letter != 'a' && letter != 'k');
@@ -250,10 +302,11 @@ static IrStatement take_statement(Reader *reader, const DialectOp *op)
     const IrForm *form = &op->form;
     IrStatement statement = {.form = form, .result = reader->values};
     if (form->has_aux)
-        statement.aux = name_field(reader, op->aux_words, bytes_number(&reader->bytes, 1));
+        statement.aux = name_field(reader, op->aux_words,
+                                   op->is_short ? op->aux : bytes_number(&reader->bytes, 1));
     bool has_imm = form->has_imm;
     for (unsigned i = 0; form->operands[i]; i++) {
-        statement.arg[i] = take_operand(reader, form->operands[i]);
+        statement.arg[i] = take_operand(reader, op, form->operands[i]);
         has_imm |= statement.arg[i] == IR_ABSENT;
     }
     if (op->is_mark) {

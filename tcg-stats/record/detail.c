@@ -2,27 +2,30 @@
 
 #include "base/bytes.h"
 
-/* The parts follow the head in this order. */
+/* A detail is a Head, the sizes of its parts but the first as LEB128 numbers, and the parts. */
 enum { SPANS, IR, IR_OPT, HOT, COLD, PARTS };
 
 typedef struct __attribute__((packed)) {
-    uint64_t pc, hot_address, cold_address;
-    uint16_t sizes[PARTS];
+    uint64_t pc : 48, hot_address : 48;
+    int32_t cold_distance;
+    uint16_t spans_size;
 } Head;
 
-/* A span is three LEB128 numbers: the step from the last span's op above its role and half, its
- * bytes, and its instructions. */
-enum { ROLE_SHIFT = 1, ROLE_MASK = 7, STEP_SHIFT = 4, LEAST_SPAN = 3, LONGEST_SPAN = 9 };
+/* A span is LEB128 numbers: the step from the last span's op above its role and half; its bytes
+ * above its instructions; and those by themselves if they are many. */
+enum { ROLE_SHIFT = 1, ROLE_MASK = 7, STEP_SHIFT = 4, BYTES_SHIFT = 2, MANY = 3 };
+enum { LEAST_SPAN = 2, LONGEST_SPAN = 9, LONGEST_SIZE = 3 };
 
 static uint8_t *write_spans(const RecTranslation *translation, uint8_t *out)
 {
     uint16_t op = 0;
-    for (uint32_t i = 0; i < translation->span_count; i++) {
-        const RecSpan *span = &translation->spans[i];
+    const RecSpan *end = translation->spans + translation->span_count;
+    for (const RecSpan *span = translation->spans; span < end; op = span++->op) {
         uint16_t step = span->op - op;
-        op = span->op;
         out = bytes_put_leb128(out, step << STEP_SHIFT | span->role << ROLE_SHIFT | span->cold);
-        out = bytes_put_leb128(bytes_put_leb128(out, span->bytes), span->insns);
+        out = bytes_put_leb128(out, span->bytes << BYTES_SHIFT | MIN(span->insns, MANY));
+        if (span->insns >= MANY)
+            out = bytes_put_leb128(out, span->insns);
     }
     return out;
 }
@@ -31,12 +34,15 @@ static uint32_t read_spans(ByteReader reader, RecSpan *spans)
 {
     uint32_t count = 0;
     for (uint16_t op = 0; reader.left >= LEAST_SPAN; count++) {
-        uint64_t first = bytes_leb128(&reader);
+        uint64_t first = bytes_leb128(&reader), second = bytes_leb128(&reader);
         op += first >> STEP_SHIFT;
-        spans[count] =
-            (RecSpan){.op = op, .role = first >> ROLE_SHIFT & ROLE_MASK, .cold = first & 1};
-        spans[count].bytes = bytes_leb128(&reader);
-        spans[count].insns = bytes_leb128(&reader);
+        spans[count] = (RecSpan){
+            .op = op,
+            .bytes = second >> BYTES_SHIFT,
+            .insns = (second & MANY) == MANY ? bytes_leb128(&reader) : second & MANY,
+            .role = first >> ROLE_SHIFT & ROLE_MASK,
+            .cold = first & 1,
+        };
     }
     return count;
 }
@@ -54,7 +60,7 @@ size_t rec_detail_room(const RecTranslation *translation)
 {
     RecBytes parts[PARTS];
     list_parts(translation, parts);
-    size_t size = sizeof(Head);
+    size_t size = sizeof(Head) + (size_t)PARTS * LONGEST_SIZE;
     for (int i = 0; i < PARTS; i++) {
         if (parts[i].size > UINT16_MAX)
             return 0;
@@ -70,56 +76,61 @@ size_t rec_detail_write(const RecTranslation *translation, uint8_t *detail)
     Head *head = (Head *)detail;
     head->pc = translation->pc;
     head->hot_address = (uintptr_t)translation->hot.data;
-    head->cold_address = (uintptr_t)translation->cold.data;
-    uint8_t *out = write_spans(translation, detail + sizeof *head);
-    head->sizes[SPANS] = out - (detail + sizeof *head);
-    for (int i = IR; i < PARTS; i++) {
-        head->sizes[i] = parts[i].size;
+    head->cold_distance = (int32_t)((uintptr_t)translation->cold.data - head->hot_address);
+    uint8_t *spans = detail + sizeof *head;
+    for (int i = IR; i < PARTS; i++)
+        spans = bytes_put_leb128(spans, parts[i].size);
+    uint8_t *out = write_spans(translation, spans);
+    head->spans_size = out - spans;
+    for (int i = IR; i < PARTS; i++)
         if (parts[i].size)
             out = mempcpy(out, parts[i].data, parts[i].size);
-    }
     return out - detail;
+}
+
+/* Finds the parts of the detail that starts `bytes`, and returns its head, or NULL if it is cut. */
+static const Head *take_apart(const uint8_t *bytes, size_t size, RecBytes parts[PARTS])
+{
+    ByteReader reader = bytes_reader(bytes, size);
+    const Head *head = bytes_take(&reader, sizeof *head);
+    parts[SPANS].size = head ? head->spans_size : 0;
+    for (int i = IR; i < PARTS; i++)
+        parts[i].size = (uint16_t)bytes_leb128(&reader);
+    for (int i = 0; i < PARTS; i++)
+        parts[i].data = bytes_take(&reader, parts[i].size);
+    return reader.failed ? NULL : head;
 }
 
 bool rec_details_match(const uint8_t *a, const uint8_t *b)
 {
-    const Head *first = (const Head *)a, *second = (const Head *)b;
-    size_t size = 0;
-    for (int i = 0; i < HOT; size += first->sizes[i++])
-        if (first->sizes[i] != second->sizes[i])
+    RecBytes ours[PARTS], theirs[PARTS];
+    if (take_apart(a, SIZE_MAX, ours)->pc != take_apart(b, SIZE_MAX, theirs)->pc)
+        return false;
+    for (int i = 0; i < HOT; i++)
+        if (ours[i].size != theirs[i].size)
             return false;
-    return first->pc == second->pc && !memcmp(first + 1, second + 1, size);
-}
-
-/* The size of the detail that starts `bytes`, or 0 if it is cut. */
-static size_t measure(const uint8_t *bytes, size_t size)
-{
-    size_t total = sizeof(Head);
-    for (int i = 0; i < PARTS && total <= size; i++)
-        total += ((const Head *)bytes)->sizes[i];
-    return total <= size ? total : 0;
+    return !memcmp(ours[0].data, theirs[0].data, ours[HOT].data - ours[0].data);
 }
 
 RecDetail *rec_detail_read(const uint8_t *bytes, size_t size)
 {
-    size = measure(bytes, size);
-    if (!size)
+    RecBytes parts[PARTS];
+    const Head *head = take_apart(bytes, size, parts);
+    if (!head)
         return NULL;
-    const Head *head = (const Head *)bytes;
-    size_t most_spans = head->sizes[SPANS] / LEAST_SPAN;
+    size = parts[COLD].data + parts[COLD].size - bytes;
+    size_t most_spans = parts[SPANS].size / LEAST_SPAN;
     RecDetail *detail = g_malloc(sizeof *detail + most_spans * sizeof(RecSpan) + size);
     RecSpan *spans = (RecSpan *)(detail + 1);
-    const uint8_t *copy = memcpy(spans + most_spans, head + 1, size - sizeof *head);
-    RecBytes parts[PARTS];
-    for (int i = 0; i < PARTS; i++) {
-        parts[i] = (RecBytes){copy, head->sizes[i]};
-        copy += head->sizes[i];
-    }
+    const uint8_t *copy = memcpy(spans + most_spans, bytes, size);
+    for (int i = 0; i < PARTS; i++)
+        parts[i].data = copy + (parts[i].data - bytes);
+    uint64_t hot_address = head->hot_address;
     *detail = (RecDetail){
         .pc = head->pc,
         .ir = parts[IR],
         .ir_opt = parts[IR_OPT],
-        .host = {parts[HOT], parts[COLD], head->hot_address, head->cold_address, spans,
+        .host = {parts[HOT], parts[COLD], hot_address, hot_address + head->cold_distance, spans,
                  read_spans(bytes_reader(parts[SPANS].data, parts[SPANS].size), spans)},
     };
     return detail;

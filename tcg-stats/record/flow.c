@@ -99,8 +99,8 @@ RecFlow *rec_flow_new(const Recording *recording)
     sort_keys(flow->owners, flow->owner_count);
 
     flow->counters = g_new0(uint64_t, flow->counter_count);
-    flow->nonzero = g_array_new(false, false, sizeof(uint32_t));
-    flow->visits = g_array_new(false, false, sizeof(Visit));
+    flow->nonzero = g_array_sized_new(false, false, sizeof(uint32_t), flow->counter_count);
+    flow->visits = g_array_sized_new(false, false, sizeof(Visit), regions);
     flow->stops = g_array_new(false, false, sizeof(Stop));
     flow->visit_of = g_new0(uint32_t, regions);
     flow->nodes = g_new(Node, 2 * most_arcs + 1);

@@ -11,11 +11,15 @@ static void free_string(void *string)
 static void copy_code(Profile *profile)
 {
     enum { LOOK_AHEAD = 8 };
+    for (size_t i = 0; i < profile->block_count; i++)
+        profile->code_size += profile->blocks[i].guest_bytes + profile->blocks[i].guest_insns;
+    uint8_t *next = profile->code = g_malloc(profile->code_size);
     for (size_t i = 0; i < profile->block_count; i++) {
         ProfileBlock *block = &profile->blocks[i];
+        size_t size = block->guest_bytes + block->guest_insns;
         __builtin_prefetch(profile->blocks[MIN(i + LOOK_AHEAD, profile->block_count - 1)].code);
-        block->code = (const uint8_t *)g_string_chunk_insert_len(
-            profile->strings, (const char *)block->code, block->guest_bytes + block->guest_insns);
+        block->code = memcpy(next, block->code, size);
+        next += size;
     }
 }
 
@@ -28,7 +32,6 @@ Digest *digest_new(const Recording *recording, GError **error)
 {
     g_autoptr(Digest) digest = g_new0(Digest, 1);
     digest->profile = profile_new(&recording->config);
-    digest->edges = g_array_set_size(g_array_new(false, true, sizeof(DigestEdge)), 1);
     digest->thread_counts = g_ptr_array_new_with_free_func(free_string);
     digest->call_nodes = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     digest->intervals = g_array_new(false, false, sizeof(DigestInterval));
@@ -63,7 +66,7 @@ Digest *digest_new(const Recording *recording, GError **error)
 void digest_free(Digest *digest)
 {
     profile_free(digest->profile);
-    g_array_unref(digest->edges);
+    g_clear_pointer(&digest->edges, g_array_unref);
     g_ptr_array_unref(digest->thread_counts);
     g_ptr_array_unref(digest->call_nodes);
     g_array_unref(digest->intervals);

@@ -260,6 +260,9 @@ void digest_counts(DigestWork *work)
         counting.first_edge[place] = edges;
         edges += region_at(&counting, place)->edge_count;
     }
+    /* Room for them all, so that the array is never copied. */
+    work->digest->edges =
+        g_array_set_size(g_array_sized_new(false, false, sizeof(DigestEdge), edges + 1), 1);
     counting.edge_counts = large_new0(uint64_t, edges);
 
     list_processes(work->recording, work->profile);

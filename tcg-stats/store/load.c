@@ -148,7 +148,7 @@ static ProfileTranslation next_translation(Loader *loader, uint32_t block)
     return translation;
 }
 
-static void next_block(Loader *loader, ProfileBlock *block)
+static void next_block(Loader *loader, ProfileBlock *block, ByteReader *code)
 {
     block->function = next_index(loader, loader->profile->function_count);
     block->address = next_number(loader);
@@ -156,15 +156,22 @@ static void next_block(Loader *loader, ProfileBlock *block)
     block->guest_insns = shape;
     block->guest_bytes = shape % (1 << SHAPE_INDIRECT_SHIFT) >> SHAPE_BYTES_SHIFT;
     block->indirect = shape % (1 << SHAPE_TRANSLATIONS_SHIFT) >> SHAPE_INDIRECT_SHIFT;
-    const uint8_t *code = sqlite3_column_blob(loader->row, loader->column);
-    int size = sqlite3_column_bytes(loader->row, loader->column);
-    check(loader, code && size == block->guest_bytes + block->guest_insns &&
-                      !(block->address >> REC_ADDRESS_BITS) &&
-                      recording_block_is_sound(code + block->guest_bytes, block->guest_insns,
+    block->code = bytes_take(code, block->guest_bytes + block->guest_insns);
+    check(loader, block->code && !(block->address >> REC_ADDRESS_BITS) &&
+                      recording_block_is_sound(block->code + block->guest_bytes, block->guest_insns,
                                                block->guest_bytes));
-    if (code)
-        block->code = (const uint8_t *)g_string_chunk_insert_len(loader->profile->strings,
-                                                                 (const char *)code, size);
+}
+
+static void load_guest_bytes(Loader *loader)
+{
+    GString *code = g_string_new(NULL);
+    select_rows(loader, "code", "code_rows", "part");
+    while (next_row(loader)) {
+        const char *part = sqlite3_column_blob(loader->row, 0);
+        g_string_append_len(code, part, sqlite3_column_bytes(loader->row, 0));
+    }
+    loader->profile->code_size = code->len;
+    loader->profile->code = (uint8_t *)g_string_free(code, false);
 }
 
 static void order_translations(Profile *profile, const ProfileTranslation *unordered)
@@ -186,10 +193,11 @@ static void load_code(Loader *loader)
     g_autofree ProfileTranslation *translations =
         large_new0(ProfileTranslation, blocks + count_rows(loader, "translation_rows"));
     profile->blocks = large_new0(ProfileBlock, blocks);
-    select_rows(loader, TRANSLATION_COLUMNS ", function, addr, shape, code", "block_rows", "block");
+    ByteReader code = bytes_reader(profile->code, profile->code_size);
+    select_rows(loader, TRANSLATION_COLUMNS ", function, addr, shape", "block_rows", "block");
     while (next_row(loader)) {
         translations[profile->translation_count++] = next_translation(loader, profile->block_count);
-        next_block(loader, &profile->blocks[profile->block_count++]);
+        next_block(loader, &profile->blocks[profile->block_count++], &code);
     }
     select_rows(loader, "block, " TRANSLATION_COLUMNS, "translation_rows", "translation");
     while (next_row(loader)) {
@@ -227,6 +235,7 @@ Profile *profile_load(Store *store, const StoreRun *run, GError **error)
     load_threads(&loader);
     load_modules(&loader);
     load_functions(&loader);
+    load_guest_bytes(&loader);
     load_code(&loader);
     load_events(&loader);
     sqlite3_finalize(loader.row);

@@ -22,6 +22,7 @@ void profile_free(Profile *profile)
     g_free(profile->blocks);
     g_free(profile->translations);
     g_free(profile->events);
+    g_free(profile->code);
     g_free(profile->processes);
     g_free(profile->threads);
     g_string_chunk_free(profile->strings);

@@ -88,6 +88,8 @@ typedef struct {
     size_t module_count, function_count, block_count, translation_count, event_count;
     size_t process_count, thread_count;
     uint64_t retired, samples; /* totals; the samples are those of generated code */
+    uint8_t *code;             /* of each block in turn */
+    size_t code_size;
     GStringChunk *strings;
 } Profile;
 

@@ -6,6 +6,18 @@
 
 #include <string.h>
 
+/* An array, in a table whose columns are `part` and a blob of whole items. */
+static void save_array(Store *store, const char *table, int run, const void *items, size_t count,
+                       size_t size)
+{
+    size_t part_items = (256 << 10) / size;
+    g_auto(Rows) rows = rows_new(store, table, run, 2, 0);
+    for (size_t i = 0; i < count; i += part_items) {
+        rows_number(&rows, i / part_items);
+        rows_blob(&rows, (const char *)items + i * size, MIN(count - i, part_items) * size);
+    }
+}
+
 /* --- Processes and threads --- */
 
 static void save_processes(Store *store, int run, const Profile *profile)
@@ -115,7 +127,7 @@ static void save_blocks(Store *store, int run, const Profile *profile)
     enum { LOOK_AHEAD = 4 }; /* translations lie in order of time, not of address */
     const RecConfig *config = &profile->config;
     g_auto(Rows) rows =
-        rows_new(store, "block_rows", run, 6 + TRANSLATION_COLUMN_COUNT, profile->block_count);
+        rows_new(store, "block_rows", run, 5 + TRANSLATION_COLUMN_COUNT, profile->block_count);
     g_auto(Rows) extras = rows_new(store, "block_extra_rows", run, 5, 0);
     for (size_t i = 0; i < profile->block_count; i++) {
         const ProfileBlock *block = &profile->blocks[i];
@@ -127,7 +139,6 @@ static void save_blocks(Store *store, int run, const Profile *profile)
         rows_number(&rows, block->guest_insns | block->guest_bytes << SHAPE_BYTES_SHIFT |
                                block->indirect << SHAPE_INDIRECT_SHIFT |
                                (uint64_t)block->translations << SHAPE_TRANSLATIONS_SHIFT);
-        rows_blob(&rows, block->code, block->guest_bytes + block->guest_insns);
         rows_number_if(&rows, config->exec, block->executions);
         uint64_t unretired = block->executions * block->guest_insns - block->retired;
         if (unretired || block->samples || block->invalidations || block->spanning) {
@@ -313,17 +324,6 @@ static void save_intervals(Store *store, int run, const GArray *array)
 
 /* --- Value sites --- */
 
-static void save_sites(Store *store, int run, const GArray *sites)
-{
-    enum { PART_SITES = 1 << 16 };
-    g_auto(Rows) rows = rows_new(store, "site_rows", run, 2, 0);
-    for (size_t i = 0; i < sites->len; i += PART_SITES) {
-        rows_number(&rows, i / PART_SITES);
-        rows_blob(&rows, &g_array_index(sites, RecSite, i),
-                  MIN(sites->len - i, PART_SITES) * sizeof(RecSite));
-    }
-}
-
 static void save_biases(Store *store, int run, const GArray *biases)
 {
     g_auto(Rows) rows = rows_new(store, "bias_rows", run, 3, biases->len);
@@ -344,11 +344,12 @@ void save_digest(Store *store, int run, const Digest *digest)
     save_modules(store, run, profile);
     save_functions(store, run, profile);
     save_blocks(store, run, profile);
+    save_array(store, "code_rows", run, profile->code, profile->code_size, 1);
     save_other_translations(store, run, profile);
     save_insns(store, run, profile);
     save_edges(store, run, digest);
     save_call_nodes(store, run, digest->call_nodes);
     save_intervals(store, run, digest->intervals);
-    save_sites(store, run, digest->sites);
+    save_array(store, "site_rows", run, digest->sites->data, digest->sites->len, sizeof(RecSite));
     save_biases(store, run, digest->biases);
 }

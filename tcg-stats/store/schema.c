@@ -5,8 +5,7 @@
 
 /* clang-format off */
 #define TRANSLATION_DEFINITIONS                                                                    \
-    "translation INTEGER, origin INTEGER, entries INTEGER, detail INTEGER,"                        \
-    " sizes0 INTEGER, sizes1 INTEGER, sizes2 INTEGER"
+    "translation INTEGER, origin, entries INTEGER, detail, sizes0, sizes1, sizes2"
 
 static const char tables[] =
     /* The tcg-stats that took each step. Earlier ones read this, so no step may change it. */
@@ -39,8 +38,11 @@ static const char tables[] =
 
     /* A block's row also holds its most-executed translation; translation_rows has the others. */
     "CREATE TABLE block_rows (run INTEGER, block INTEGER, " TRANSLATION_DEFINITIONS ",\n"
-    "  function INTEGER, addr INTEGER, shape INTEGER, code BLOB, executions INTEGER,\n"
+    "  function INTEGER, addr INTEGER, shape, executions INTEGER,\n"
     "  PRIMARY KEY (run, block)) WITHOUT ROWID;\n"
+
+    /* Joined in order of `part`: each block's guest bytes, and then its instructions' sizes. */
+    "CREATE TABLE code_rows (run INTEGER, part INTEGER, code BLOB, PRIMARY KEY (run, part));\n"
 
     /* Only for the few blocks in which one of these is not 0. `unretired` is executions times
      * guest_insns, less retired. */

@@ -224,8 +224,8 @@ static void test_listing(void)
     g_assert_cmpstr(line->helper, ==, "mix");
     g_assert_true(line[1].is_mark && line[1].insn == 1);
     g_assert_true(!line[2].helper && line[2].insn == 1);
-    /* Each mark and the get take 2; load and ftoint 4; helper 3; store 9; branch 6, and edges 3. */
-    g_assert_cmpuint(pack_first_block(), ==, 3 * 2 + 2 * 4 + 3 + 9 + 6 + 3);
+    /* Each mark and the get take 1; load and ftoint 4; helper 3; store 9; branch 6, and edges 3. */
+    g_assert_cmpuint(pack_first_block(), ==, 3 + 2 * 4 + 3 + 9 + 6 + 3);
 }
 
 static void test_random_listings(void)
@@ -245,12 +245,14 @@ static void test_other_dialect(void)
                                                   "words lane low high\n"
                                                   "op splat v128 v k lane  0\n"
                                                   "op insn  -  number number 0\n"
-                                                  "op halt  !    0\n",
+                                                  "op halt  !    0\n"
+                                                  "short 0 2\n",
                                                   NULL);
-    const uint8_t bytes[] = {1, 4, 0, 1, 0, 3, 2};
+    const uint8_t bytes[] = {1, 4, 0, 1, 0, 3, 3, 2};
     g_autoptr(GArray) lines = ir_list(dialect, bytes, sizeof bytes, 16, NULL);
     g_assert_cmpstr(g_array_index(lines, IrLine, 0).text, ==, "insn 4, 16");
     g_assert_cmpstr(g_array_index(lines, IrLine, 1).text, ==, "v0 = splat.v128 high, -2");
+    g_assert_cmpstr(g_array_index(lines, IrLine, 2).text, ==, "v1 = splat.v128 low, v0");
 }
 
 static void test_damaged_dialects(void)
@@ -262,6 +264,9 @@ static void test_damaged_dialects(void)
         "tcg-stats ir 1\nop add\n",
         "tcg-stats ir 1\nop add i64 i iiii   0\n",
         "tcg-stats ir 1\nop add i64 i ii   4\n",
+        "tcg-stats ir 1\nshort 0 1\n",
+        "tcg-stats ir 1\nop add i64 i ii   0\nshort 1 1\n",
+        "tcg-stats ir 1\nop add i64 i ii   0\nshort 0 256\n",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         g_autoptr(GError) error = NULL;
@@ -294,11 +299,11 @@ static void test_damaged_blocks(void)
     for (size_t cut = 0; cut < size; cut++)
         g_assert_false(lists(dialect, cut));
 
-    static const uint8_t changes[][2] = {
-        {0, 255},              /* an unknown op */
-        {3, TOY_GLOBAL_COUNT}, /* an unknown global */
-        {6, 2},                /* an operand from before the block */
-        {10, 0},               /* a missing operand */
+    const uint8_t changes[][2] = {
+        {0, 255},                          /* an unknown op */
+        {1, packed[1] + TOY_GLOBAL_COUNT}, /* an unknown global */
+        {4, 2},                            /* an operand from before the block */
+        {8, 0},                            /* a missing operand */
     };
     for (size_t i = 0; i < G_N_ELEMENTS(changes); i++) {
         pack_first_block();
