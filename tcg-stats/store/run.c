@@ -11,6 +11,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { SAVING_CACHE_KIB = 384 };
+
 /* A write past the limit on file size should fail like one to a full disk, not end the process. */
 typedef struct sigaction SizeSignal;
 
@@ -169,7 +171,11 @@ static bool save_run(const char *folder, Recording *recording, unsigned hottest,
     G_GNUC_UNUSED g_auto(SizeSignal) size_signal = ignore_size_signal();
     g_autoptr(Store) store = open_store_of(folder, error);
     g_autoptr(Digest) digest = NULL;
-    if (!store || !settle_recording(store, folder, recording, &digest, error))
+    if (!store)
+        return false;
+    /* Saving appends, so pages beyond what the processor's cache holds would only slow it. */
+    store_exec(store, "PRAGMA cache_size = -%d", SAVING_CACHE_KIB);
+    if (!settle_recording(store, folder, recording, &digest, error))
         return false;
     if (digest && report)
         *report = make_report(store, digest->profile, hottest);

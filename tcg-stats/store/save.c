@@ -160,20 +160,13 @@ static void save_other_translations(Store *store, int run, const Profile *profil
             add_translation(&rows, &profile->config, &profile->translations[i]);
 }
 
-/* --- Instructions and edges, as JSON objects from a number to a count --- */
+/* --- Instructions and edges, as JSON objects --- */
 
 /* Filled to a size at which SQLite still keeps a row within its page. */
-enum { OBJECT_FULL = 3000, LONGEST_MEMBER = 2 * sizeof "18446744073709551615" + sizeof ",\"\":" };
-
-typedef struct {
-    uint64_t number;
-    size_t length; /* 0 until it is first set */
-    char digits[sizeof "18446744073709551615"];
-} Decimal;
+enum { OBJECT_FULL = 3000, LONGEST_MEMBER = 2 * sizeof "18446744073709551615" + sizeof ",\"\":[]" };
 
 typedef struct {
     size_t length; /* 0 if it has no member */
-    Decimal count; /* of the last member, and so most often of the next */
     char text[OBJECT_FULL + LONGEST_MEMBER];
 } Object;
 
@@ -200,23 +193,27 @@ static char *put_decimal(char *out, uint64_t number)
     return out;
 }
 
-static char *put_again(char *out, Decimal *last, uint64_t number)
-{
-    if (!last->length || last->number != number) {
-        last->number = number;
-        last->length = put_decimal(last->digits, number) - last->digits;
-    }
-    memcpy(out, last->digits, sizeof last->digits);
-    return out + last->length;
-}
-
-static void add_member(Object *object, uint64_t key, bool recorded, uint64_t count)
+/* Returns where its value goes. */
+static char *begin_member(Object *object, uint64_t key)
 {
     char *out = object->text + object->length;
     *out++ = object->length ? ',' : '{';
     *out++ = '"';
-    out = stpcpy(put_decimal(out, key), "\":");
-    out = recorded ? put_again(out, &object->count, count) : stpcpy(out, "null");
+    return stpcpy(put_decimal(out, key), "\":");
+}
+
+static void add_member(Object *object, uint64_t key, uint64_t count)
+{
+    object->length = put_decimal(begin_member(object, key), count) - object->text;
+}
+
+/* For an object of arrays, in which a key can come again: adds to the last, or starts another. */
+static void add_element(Object *object, bool starts, uint64_t key, uint64_t element)
+{
+    char *out = starts ? begin_member(object, key) : object->text + object->length - 1;
+    *out++ = starts ? '[' : ',';
+    out = put_decimal(out, element);
+    *out++ = ']';
     object->length = out - object->text;
 }
 
@@ -232,7 +229,7 @@ typedef struct {
     Rows rows;
     const RecConfig *config;
     uint32_t function;
-    uint64_t address;
+    uint64_t address, last_count;
     Object executions, samples;
 } InsnRow;
 
@@ -257,9 +254,11 @@ static void add_insn(const ProfileInsn *insn, void *context)
         row->function = insn->function;
         row->address = insn->address;
     }
-    add_member(&row->executions, insn->address - row->address, row->config->exec, insn->executions);
+    add_element(&row->executions, !row->executions.length || insn->executions != row->last_count,
+                insn->executions, insn->address - row->address);
+    row->last_count = insn->executions;
     if (insn->samples)
-        add_member(&row->samples, insn->address - row->address, true, insn->samples);
+        add_member(&row->samples, insn->address - row->address, insn->samples);
 }
 
 static void save_insns(Store *store, int run, const Profile *profile)
@@ -292,7 +291,7 @@ static void save_edges(Store *store, int run, const Digest *digest)
             }
             uint64_t key = (uint64_t)edges[at].target << EDGE_TARGET_SHIFT |
                            (source - first) << EDGE_SOURCE_SHIFT | edges[at].kind;
-            add_member(&object, key, true, edges[at].count);
+            add_member(&object, key, edges[at].count);
         }
     }
     end_edge_row(&rows, first, &object);

@@ -56,8 +56,9 @@ static const char tables[] =
     "CREATE TABLE event_rows (run INTEGER, block INTEGER, insn INTEGER, thread INTEGER,\n"
     "  stops INTEGER, samples INTEGER, PRIMARY KEY (run, block, insn, thread)) WITHOUT ROWID;\n"
 
-    /* The next two hold many rows of their views in each of their own, as JSON objects from an
-     * instruction's offset, or from an edge's key, to a count. */
+    /* The next two hold many rows of their views in each of their own, as JSON objects.
+     * `executions` has a count, and the offsets that had it, for each run of instructions. The other
+     * two lead from an offset, or from an edge's key, to a count. */
     "CREATE TABLE insn_rows (run INTEGER, function INTEGER, addr INTEGER, executions TEXT,\n"
     "  samples TEXT, PRIMARY KEY (run, function, addr)) WITHOUT ROWID;\n"
 
@@ -136,13 +137,15 @@ static const char views[] =
 
     /* The last SELECT gives no row. It makes a join expand the view once and index it, where SQLite
      * would otherwise expand it for each row of the other table. The casts let that index serve. */
-    "CREATE VIEW insns AS SELECT f.run, m.name AS module, CAST(i.addr + j.key AS INT) AS addr,\n"
-    "  f.name AS function, j.value AS executions,\n"
+    "CREATE VIEW insns AS SELECT f.run, m.name AS module, CAST(i.addr + o.value AS INT) AS addr,\n"
+    "  f.name AS function,\n"
+    "  CASE WHEN f.retired IS NOT NULL THEN CAST(j.key AS INT) END AS executions,\n"
     "  CASE WHEN i.samples = '{}' THEN 0 WHEN i.samples IS NOT NULL\n"
-    "    THEN ifnull((SELECT value FROM json_each(i.samples) WHERE key = j.key), 0)\n"
+    "    THEN ifnull((SELECT value FROM json_each(i.samples) WHERE key + 0 = o.value), 0)\n"
     "  END AS samples\n"
     "FROM function_rows f " JOIN_MODULE "\n"
-    "  JOIN insn_rows i ON i.run = f.run AND i.function = f.function, json_each(i.executions) j\n"
+    "  JOIN insn_rows i ON i.run = f.run AND i.function = f.function, json_each(i.executions) j,\n"
+    "  json_each(j.value) o\n"
     "UNION ALL SELECT CAST(0 AS INT), CAST('' AS TEXT), CAST(0 AS INT), CAST('' AS TEXT), 0, 0\n"
     "  WHERE 0;\n"
 

@@ -306,6 +306,11 @@ Store *store_open_with(const char *path, StoreMode mode, const StoreSchema *sche
 {
     if (!check_header(path, mode, error))
         return NULL;
+    static gsize configured;
+    if (g_once_init_enter(&configured)) {
+        sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* they take a lock for each allocation */
+        g_once_init_leave(&configured, true);
+    }
     g_autoptr(Store) store = g_new0(Store, 1);
     store->path = g_strdup(path);
     store->schema = schema;
