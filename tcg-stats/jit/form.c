@@ -9,20 +9,20 @@ enum {
     MAX_BLOCKS = 64,
     /* The head of a region no larger than this is copied, not jumped to. Most are shared tails: an
      * epilogue, or an interpreter's dispatch. */
-    MAX_COPIED = 4,
+    MAX_COPIED = 12,
     INLINING_ROOM = 8, /* blocks */
-    MAX_UNROLLED_INSNS = 20,
+    MAX_UNROLLED_INSNS = 40,
     WEIGHING_ROUNDS = 32,
 };
 
 /* A block joins if it runs at least this often for each execution of the head. */
-static const float LEAST_WEIGHT = 0.03F;
+static const float LEAST_WEIGHT = 0.01F;
 
 /* A loop is unrolled if it goes round again with at least this chance. */
 static const float LEAST_LOOP_CHANCE = 0.6F;
 
 /* A call is inlined only if it is made this often, so that its callee's blocks all join. */
-static const float LEAST_INLINED_WEIGHT = 0.2F;
+static const float LEAST_INLINED_WEIGHT = 0.1F;
 
 /* A block has a node for each call that it is inlined at, and one for none. */
 typedef struct {

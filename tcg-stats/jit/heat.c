@@ -8,9 +8,7 @@
 /* A first translation has more host_bytes than this for each of its counters. */
 enum { LEAST_BYTES = 20 };
 
-/* The more regions there are, the flatter the profile, and the less another repays its making. Each
- * so many add -jit hot to the entries that a block needs. */
-enum { REGIONS_PER_STEP = 256 };
+enum { REGIONS_PER_STEP = 256, MOST_STEPS = 8 };
 
 static uint64_t *counters_of(const JitThread *thread)
 {
@@ -42,13 +40,18 @@ void heat_forget(JitThread *thread)
         madvise(counters_of(thread), counter_bytes(thread->jit), MADV_DONTNEED);
 }
 
+/* The more regions there are, the flatter the profile, and the less another repays its making. */
+static uint32_t entries_needed(const Jit *jit)
+{
+    uint64_t steps = MIN(jit->cache.areas[AREA_PROMOTED].count / REGIONS_PER_STEP, MOST_STEPS);
+    return MIN((1 + steps * steps) * jit->config.options.hot, INT32_MAX);
+}
+
 /* The nth thread to come gets an nth of the entries, so that many short threads also make a block
  * hot. Returns whether it got any. */
 static bool grant(JitThread *thread, Block *block)
 {
-    const Jit *jit = thread->jit;
-    uint64_t steps = 1 + jit->cache.areas[AREA_PROMOTED].count / REGIONS_PER_STEP;
-    uint32_t entries = MIN(steps * jit->config.options.hot, INT32_MAX) / ++block->visitors;
+    uint32_t entries = entries_needed(thread->jit) / ++block->visitors;
     RecHeat heat = {.left = (int32_t)entries, .granted = entries};
     __atomic_store(heat_of(thread, block), &heat, __ATOMIC_RELAXED);
     return entries > 0;
