@@ -166,7 +166,7 @@ class AgainstQemu(CallsCase):
 
     def test_indirect_edges(self):
         kinds = set()
-        for name in ["machine", "sort"]:
+        for name in ["callees", "machine", "sort"]:
             blocks = list(self.blocks_of(self.trace(name, "-O2")[1]))
             want = collections.Counter((a[0], b[0], a[2]) for a, b in zip(blocks, blocks[1:])
                                        if a[2])

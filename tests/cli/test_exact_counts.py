@@ -33,12 +33,30 @@ class ExactCounts(harness.TestCase):
             output = self.qemu(program, text=False).stdout
             want = differential.qemu_counts(program, self.dir / "log")
             self.assertGreater(want.total(), 10000)
-            for options in [[], ["-jit", "hot=0"], ["-jit", "hot=10,cache=16K"], ["-singlestep"]]:
+            for options in [[], ["-jit", "hot=0"], ["-jit", "hot=10,cache=16K"], ["-jit", "hot=40"],
+                            ["-singlestep"]]:
                 with self.subTest(source=source.name, flags=flags, options=options):
                     self.assertEqual(self.profile(*options, program), output)
                     got = differential.stored_counts(self.store)
                     self.assertIsNone(differential.count_difference(got, want))
                     self.assertEqual(self.sql("SELECT retired FROM runs"), [(want.total(),)])
+
+    def test_inlining_changes_no_edge(self):
+        program = freestanding(harness.GUESTS / "freestanding/callees.c", ["-O2"])
+        with_caller = """SELECT DISTINCT b.function FROM translations t JOIN blocks b USING (block)
+                         JOIN translations head ON head.translation = t.region
+                         JOIN blocks h ON h.block = head.block WHERE h.function != b.function"""
+        edges = "SELECT source, target, kind, count FROM edges ORDER BY 1, 2, 3"
+        self.profile("-calls", "-jit", "regions=off", program)
+        want = self.sql(edges), self.tbstats("export", "folded", "-o", "-").stdout
+        for hot in (0, 10, 40):
+            self.profile("-calls", "-jit", f"hot={hot}", program)
+            self.assertEqual((self.sql(edges), self.tbstats("export", "folded", "-o", "-").stdout),
+                             want)
+        inlined = {"branches", "calls", "asks_the_system", "skips", "stub", "jumps_on"}
+        self.assertLessEqual(inlined, {name for name, in self.sql(with_caller)})
+        self.profile("-jit", "hot=40,inlining=off", program)
+        self.assertNotIn(("skips",), self.sql(with_caller))
 
     def statistics(self, *args):
         self.profile(*args)
@@ -56,6 +74,29 @@ class ExactCounts(harness.TestCase):
     def test_statistics_repeat_with_and_without_markers(self):
         for source in PROGRAMS:
             self.assert_repeatable(freestanding(source, ["-O2"]))
+
+    def test_statistics_repeat_in_inlined_callees(self):
+        program = freestanding(harness.GUESTS / "freestanding/callees.c", ["-O2"])
+        self.assert_repeatable("-jit", "hot=40", program)
+
+    def test_counting_does_not_change_what_children_promote(self):
+        """Without counts, a first translation's counters are not the recording's."""
+        query = """SELECT process, addr, promoted, t.host_bytes FROM translations t
+                   JOIN blocks USING (block) ORDER BY translation"""
+        got = []
+        for level in ("jit", "all"):
+            self.store.unlink(missing_ok=True)
+            self.tbemu("-d", f"tb-stats:{level}", "-jit", "hot=100", harness.guest("recorded.c"),
+                       90, "fork", 30, "fork", 60)
+            got.append(self.sql(query))
+        self.assertEqual(got[0], got[1])
+
+    def test_many_short_threads_make_a_block_hot(self):
+        work = """SELECT sum(t.executions), max(promoted) FROM translations t
+                  JOIN blocks USING (block) WHERE function = 'work'"""
+        for threads, promoted in [(3, 0), (30, 1)]:
+            self.profile("-jit", "hot=100", harness.guest("recorded.c"), *["thread", 10] * threads)
+            self.assertEqual(self.sql(work), [(10 * threads, promoted)])
 
     def test_statistics_repeat_in_a_dynamic_program(self):
         program = harness.guest("cases/fp_rounding.c", "-O2")

@@ -1,0 +1,56 @@
+/* Short callees that a region inlines, and that later leave it in every way. Each takes a value and
+ * a whim, which is nearly always 0 for the first fifty turns. */
+#include "freestanding.h"
+
+enum { TURNS = 300, CALM_TURNS = 50 };
+
+typedef uint64_t Callee(uint64_t value, unsigned whim);
+Callee branches, calls, asks_the_system, skips, stub, jumps_on;
+
+__asm__(".pushsection .text\n"
+        ".macro callee name\n .type \\name, @function\n \\name:\n .endm\n"
+
+        "callee branches\n"
+        "   bnez a1, 1f\n addi a0, a0, 1\n ret\n"
+        "1: addi a1, a1, -1\n beqz a1, 2f\n xori a0, a0, 2\n"
+        "2: addi a0, a0, 3\n ret\n"
+
+        "callee calls\n"
+        "   bnez a1, 1f\n addi a0, a0, 4\n ret\n"
+        "1: mv t2, ra\n jal branches\n mv ra, t2\n slli a0, a0, 1\n ret\n"
+
+        "callee asks_the_system\n"
+        "   bnez a1, 1f\n addi a0, a0, 5\n ret\n"
+        "1: mv t2, a0\n li a0, -1\n li a7, 57\n ecall\n add a0, a0, t2\n ret\n" /* close */
+
+        /* Given a whim, it returns past the caller's next instruction. */
+        "callee skips\n"
+        "   snez a1, a1\n slli a1, a1, 2\n add ra, ra, a1\n ret\n"
+
+        "callee stub\n"
+        "   lla t2, branches\n beqz a1, 1f\n lla t2, calls\n"
+        "1: jr t2\n"
+
+        "callee jumps_on\n"
+        "   addi a0, a0, 6\n j branches\n"
+        ".popsection");
+
+static uint64_t call_skips(uint64_t value, unsigned whim)
+{
+    register uint64_t a0 __asm__("a0") = value, a1 __asm__("a1") = whim;
+    __asm__ volatile("jal skips\n addi a0, a0, 1000" : "+r"(a0), "+r"(a1) : : "ra");
+    return a0;
+}
+
+int main(void)
+{
+    uint64_t value = 0, random = 1;
+    for (unsigned turn = 0; turn < TURNS; turn++) {
+        unsigned whim = turn < CALM_TURNS ? turn == 20 : next_random(&random) % 3;
+        value = calls(branches(value, whim), whim);
+        value = call_skips(asks_the_system(value, whim), whim);
+        value = jumps_on(stub(value, whim), whim) * 3;
+    }
+    print_hex(value);
+    return 0;
+}
