@@ -1,6 +1,5 @@
 """Runs a command once and measures it, and names the commands that the tables compare."""
 
-import hashlib
 import os
 import shlex
 import subprocess
@@ -26,7 +25,6 @@ TRACE = [*STATS, "-pt", "soft"]
 class Measurement:
     cpu: float  # user and system seconds, children included
     wall: float
-    digest: str  # of standard output
 
 
 def measure(argv: list[str], env: Optional[Mapping[str, str]] = None) -> Measurement:
@@ -34,10 +32,8 @@ def measure(argv: list[str], env: Optional[Mapping[str, str]] = None) -> Measure
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as errors:
         argv = [word.replace("{store}", f"{scratch}/store.db") for word in argv]
         start = time.perf_counter()
-        child = subprocess.Popen(argv, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+        child = subprocess.Popen(argv, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL,
                                  stderr=errors)
-        assert child.stdout
-        output = child.stdout.read()
         _, status, usage = os.wait4(child.pid, 0)
         wall = time.perf_counter() - start
         child.returncode = os.waitstatus_to_exitcode(status)
@@ -45,7 +41,7 @@ def measure(argv: list[str], env: Optional[Mapping[str, str]] = None) -> Measure
             errors.seek(0)
             sys.exit(f"{errors.read()[-400:].decode(errors='replace')}\n"
                      f"failed with status {child.returncode}: {shlex.join(argv)}")
-    return Measurement(usage.ru_utime + usage.ru_stime, wall, hashlib.sha256(output).hexdigest())
+    return Measurement(usage.ru_utime + usage.ru_stime, wall)
 
 
 def peak_megabytes(argv: list[str], env: Optional[Mapping[str, str]] = None) -> float:

@@ -98,4 +98,5 @@ def race(entrants: list[Entrant]) -> list[Result]:
         while running:
             random.shuffle(running)  # so that none always finds the caches as another leaves them
             running = [each for each in running if each.take_turn(unit * each.entrant.expected)]
-        return [each.result() for each in runners]
+        results = [each.result() for each in runners]
+    return results
