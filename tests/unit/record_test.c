@@ -187,6 +187,22 @@ static void test_overlapping_blocks_add_up(Run *run, const void *unused)
            "generated code,2 system calls,1");
 }
 
+static void test_counts_of_every_length_survive(Run *run, const void *unused)
+{
+    (void)unused;
+    g_autoptr(GString) wanted = g_string_new(NULL);
+    uint64_t pc = 100;
+    for (uint64_t power = 10; power <= INT64_MAX / 10; power *= 10) {
+        for (uint64_t count = power - 1; count <= power; count++, pc += 4) {
+            run->main.counters[add_lone(run, pc, 1, CODE, pc).counter] = count;
+            g_string_append_printf(wanted, "%s%" G_GUINT64_FORMAT, wanted->len ? " " : "", count);
+        }
+    }
+    finish(run);
+    expect(run, "SELECT executions FROM insns ORDER BY addr", wanted->str);
+    expect(run, "SELECT count FROM edges ORDER BY source", wanted->str);
+}
+
 static void test_metrics_and_detail_survive(Run *run, const void *unused)
 {
     (void)unused;
@@ -392,6 +408,7 @@ int main(int argc, char **argv)
 #define ADD(name) g_test_add("/record/" #name, Run, NULL, begin, test_##name, clean_up)
     ADD(loop_is_solved_from_three_counters);
     ADD(overlapping_blocks_add_up);
+    ADD(counts_of_every_length_survive);
     ADD(metrics_and_detail_survive);
     ADD(rewritten_code_makes_new_blocks);
     ADD(threads_keep_their_own_counts);
