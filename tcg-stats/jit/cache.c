@@ -8,7 +8,7 @@
 
 enum {
     HUGE_PAGE = 2 << 20,
-    REGION_ALIGN = 16,
+    REGION_ALIGN = 64, /* a cache line, so that no region's speed depends on the last one's size */
     /* Capacity is counted in host_bytes. These bound what that can stand for. */
     MOST_BYTES_WITH_PROBES = 3,
     LEAST_REGION_BYTES = 16,

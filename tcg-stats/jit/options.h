@@ -8,26 +8,26 @@
 
 /* clang-format off */
 #define JIT_OPTIONS(X)                                                                             \
-    /* name    kind    default    least     most      help */                                      \
-    X(opt,     SWITCH, 1,         0,        1,        "the optimiser: off overrides the next five")\
-    X(copy,    SWITCH, 1,         0,        1,        "copy propagation")                          \
-    X(fold,    SWITCH, 1,         0,        1,        "constant folding and propagation")          \
-    X(bits,    SWITCH, 1,         0,        1,        "known bits: drop needless extensions")      \
-    X(combine, SWITCH, 1,         0,        1,        "address folding and shift idioms")          \
-    X(dead,    SWITCH, 1,         0,        1,        "remove dead code and dead write-backs")     \
-    X(pin,     SWITCH, 1,         0,        1,        "keep guest registers in host registers")    \
-    X(chain,   SWITCH, 1,         0,        1,        "link direct jumps")                         \
-    X(returns, SWITCH, 1,         0,        1,        "use the host's call and ret")               \
-    X(lookup,  SWITCH, 1,         0,        1,        "look up indirect jumps inline")             \
-    X(hardfp,  SWITCH, 1,         0,        1,        "floating point on the host's hardware")     \
-    X(v3,      SWITCH, 1,         0,        1,        "AVX, FMA and BMI, where the host has them") \
-    X(regions, SWITCH, 1,         0,        1,        "compile hot blocks again, together")        \
-    X(inlining, SWITCH, 1,        0,        1,        "follow a region's calls into short callees")\
-    X(unroll,  SWITCH, 1,         0,        1,        "unroll the short loops of a region once")   \
-    X(hot,     NUMBER, 4000,      0,        1 << 30,  "executions that make a block hot, at first")\
-    X(regs,    NUMBER, 16,        3,        16,       "most host registers to use, of each class") \
-    X(cache,   SIZE,   128 << 20, 16 << 10, 192 << 20, "bytes of host code to keep")               \
-    X(verify,  SWITCH, 0,         0,        1,        "check the IR before and after optimising")
+    /* name     kind    default    least most       help */                                        \
+    X(opt,      SWITCH, 1,         0,    1,         "the optimiser: off overrides the next five")  \
+    X(copy,     SWITCH, 1,         0,    1,         "copy propagation")                            \
+    X(fold,     SWITCH, 1,         0,    1,         "constant folding and propagation")            \
+    X(bits,     SWITCH, 1,         0,    1,         "known bits: drop needless extensions")        \
+    X(combine,  SWITCH, 1,         0,    1,         "address folding and shift idioms")            \
+    X(dead,     SWITCH, 1,         0,    1,         "remove dead code and dead write-backs")       \
+    X(pin,      SWITCH, 1,         0,    1,         "keep guest registers in host registers")      \
+    X(chain,    SWITCH, 1,         0,    1,         "link direct jumps")                           \
+    X(returns,  SWITCH, 1,         0,    1,         "use the host's call and ret")                 \
+    X(lookup,   SWITCH, 1,         0,    1,         "look up indirect jumps inline")               \
+    X(hardfp,   SWITCH, 1,         0,    1,         "floating point on the host's hardware")       \
+    X(v3,       SWITCH, 1,         0,    1,         "AVX, FMA and BMI, where the host has them")   \
+    X(regions,  SWITCH, 1,         0,    1,         "compile hot blocks again, together")          \
+    X(inlining, SWITCH, 1,         0,    1,         "inline short callees into regions")           \
+    X(unroll,   SWITCH, 1,         0,    1,         "unroll the short loops of a region once")     \
+    X(hot,      NUMBER, 4000,      0,    1 << 30,   "executions that first make a block hot")      \
+    X(regs,     NUMBER, 16,        3,    16,        "most host registers to use, of each class")   \
+    X(cache,    SIZE,   128 << 20, 16 << 10, 192 << 20, "bytes of host code to keep")              \
+    X(verify,   SWITCH, 0,         0,    1,         "check the IR before and after optimising")
 /* clang-format on */
 
 typedef struct {

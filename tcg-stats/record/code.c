@@ -84,26 +84,30 @@ uint32_t rec_new_ids(Recorder *recorder, uint32_t count)
     return atomic_fetch_add(&recorder->log.header->translations, count) + 1;
 }
 
-/* The slot in which the run remembers a detail that matches this one, else the slot in which to
- * remember it, or NULL. */
-static _Atomic uint64_t *known_detail(RecLog *log, const RecTranslation *translation,
-                                      const uint8_t *detail)
+/* Returns the offset of a detail that the run has, and that matches this one. Failing that, gives 0
+ * and the slot in which to remember this one, if there is a table. */
+static uint64_t known_detail(RecLog *log, const RecTranslation *translation, const uint8_t *detail,
+                             _Atomic uint64_t **slot)
 {
     enum { SET_BITS = 15, WAYS = 8 };
     uint64_t table = log->header->known_details;
     if (!table) {
         table = rec_log_allocate(log, REC_AREA_BACK, WAYS * sizeof(uint64_t) << SET_BITS);
         if (!table)
-            return NULL;
+            return 0;
         log->header->known_details = table; /* of two that race, either will do */
     }
     uint64_t key = translation->pc ^ translation->origin.address << 32;
     _Atomic uint64_t *set =
         (_Atomic uint64_t *)rec_log_at(log, table) + WAYS * hash_bits(key, SET_BITS);
-    for (int way = 0; way < WAYS; way++)
-        if (!set[way] || rec_details_match(detail, rec_log_at(log, set[way])))
-            return &set[way];
-    return &set[log->header->translations % WAYS];
+    for (int way = 0; way < WAYS; way++) {
+        *slot = &set[way];
+        uint64_t offset = **slot;
+        if (!offset || rec_details_match(detail, rec_log_at(log, offset)))
+            return offset;
+    }
+    *slot = &set[log->header->translations % WAYS];
+    return 0;
 }
 
 /* Returns its offset in the log, or 0.
@@ -120,14 +124,14 @@ static uint64_t write_detail(Recorder *recorder, const RecTranslation *translati
         return 0;
     bool shared = !promoted && recorder->process > 1 && config->pt.source == REC_PT_NONE;
     size_t size = rec_detail_write(translation, out);
-    _Atomic uint64_t *known = shared ? known_detail(&recorder->log, translation, out) : NULL;
-    uint64_t offset = known ? *known : 0;
-    if (offset && rec_details_match(out, rec_log_at(&recorder->log, offset)))
+    _Atomic uint64_t *slot = NULL;
+    uint64_t offset = shared ? known_detail(&recorder->log, translation, out, &slot) : 0;
+    if (offset)
         return offset;
     rec_stream_commit(&recorder->details, size);
     offset = out - (uint8_t *)recorder->log.header;
-    if (known)
-        *known = offset;
+    if (slot)
+        *slot = offset;
     return offset;
 }
 
