@@ -7,6 +7,7 @@
 #include <malloc.h>
 #include <stdint.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 static inline void *large_alloc(size_t count, size_t size)
 {
@@ -26,6 +27,10 @@ static inline void *large_alloc(size_t count, size_t size)
 static inline void large_heap(void)
 {
     enum { LITTLE = 8 << 20, ROOM = 256 << 20, PAGE = 4096 };
+    struct rlimit space, data; /* under these, the room could be what a mapping then lacks */
+    if (getrlimit(RLIMIT_AS, &space) || getrlimit(RLIMIT_DATA, &data) ||
+        MIN(space.rlim_cur, data.rlim_cur) != RLIM_INFINITY)
+        return;
     mallopt(M_MMAP_MAX, 0);
     mallopt(M_TRIM_THRESHOLD, -1);
     char *room = g_try_malloc(ROOM);

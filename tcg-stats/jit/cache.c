@@ -109,7 +109,7 @@ bool cache_is_full(const Cache *cache, size_t capacity)
     for (const Area *area = cache->areas; area < cache->areas + AREA_COUNT; area++)
         if (area->free + X86_MAX_REGION_BYTES > area->base + cache->area_size)
             return true;
-    return cache->used >= capacity;
+    return cache->used >= capacity || cache->heat_count >= capacity / BYTES_PER_HEAT;
 }
 
 void *cache_alloc(Cache *cache, size_t size)

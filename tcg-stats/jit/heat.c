@@ -5,9 +5,6 @@
 
 #include <sys/mman.h>
 
-/* A first translation has more host_bytes than this for each of its counters. */
-enum { LEAST_BYTES = 20 };
-
 enum { REGIONS_PER_STEP = 256, MOST_STEPS = 8 };
 
 static uint64_t *counters_of(const JitThread *thread)
@@ -22,7 +19,7 @@ static RecHeat *heat_of(const JitThread *thread, const Block *block)
 
 size_t counter_bytes(const Jit *jit)
 {
-    size_t most = (jit->config.options.cache + 2 * (size_t)X86_MAX_REGION_BYTES) / LEAST_BYTES;
+    size_t most = jit->config.options.cache / BYTES_PER_HEAT + 2; /* the last block may pass it */
     return (jit->recording.exec ? REC_MAX_COUNTERS : most) * sizeof(uint64_t);
 }
 

@@ -96,6 +96,10 @@ typedef struct {
 
 enum { BUCKET_COUNT = 1 << 18 };
 
+/* Each thread needs address space for the counters of first translations, so the cache has room for
+ * one to each so many bytes of capacity: about as many as ordinary code needs. */
+enum { BYTES_PER_HEAT = 64 };
+
 typedef struct {
     uint8_t *mapping;
     size_t mapping_size, area_size;

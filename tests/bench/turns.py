@@ -61,9 +61,10 @@ class Runner:
         """Returns whether it needs another. A failure ends the benchmark."""
         child = self.resume()
         select.select([self.pidfd], [], [], seconds)
-        os.killpg(child.pid, signal.SIGSTOP)
+        os.kill(child.pid, signal.SIGSTOP)  # alone, as it cannot stop before a vfork child execs
         _, status, usage = os.wait4(child.pid, os.WUNTRACED)
         if os.WIFSTOPPED(status):
+            os.killpg(child.pid, signal.SIGSTOP)
             return True
         child.returncode = os.waitstatus_to_exitcode(status)
         if child.returncode:

@@ -38,7 +38,8 @@ CROSS = "riscv64-linux-gnu-"
 SYSROOT = Path("/usr/riscv64-linux-gnu")  # the cross compiler's: -L for dynamic guests
 STORE = "tb-stats.db"
 CONFIG = BUILD.parent / "config.mk"
-TIMEOUT = 300 if CONFIG.exists() and "-fsanitize" in CONFIG.read_text() else 60
+SANITIZED = CONFIG.exists() and "-fsanitize" in CONFIG.read_text()
+TIMEOUT = 300 if SANITIZED else 60
 
 resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
 

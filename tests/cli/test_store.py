@@ -267,6 +267,19 @@ class FullDisk(StoreCase):
     def test_file_size_limit(self):
         self.check("size limit .see ulimit", "{first}; ulimit -f 2400; {second}")
 
+    def test_more_address_space_never_stops_a_save(self):
+        if harness.SANITIZED:
+            self.skipTest("the sanitizers need unlimited address space")
+        saved = []
+        for mib in range(1800, 3200, 64):
+            self.store.unlink(missing_ok=True)
+            shutil.rmtree(f"{self.store}.rec", ignore_errors=True)
+            result = self.command("sh", "-c", f'ulimit -v {mib << 10}; exec "$@"', "sh",
+                                  harness.TBEMU, "-d", "tb-stats", self.program, 1, status=None)
+            saved.append("saved run" in result.stderr)
+        self.assertEqual(saved, sorted(saved))
+        self.assertTrue(saved[-1])
+
     def test_small_file_system(self):
         harness.require("unshare")
         (self.dir / "disk").mkdir()
