@@ -104,6 +104,11 @@ class Exchange(Exported):
         described = json.loads((self.export("lldb") / "source.json").read_text())
         self.assertEqual((described["source"], described["times"]), ("soft", "interpolated"))
 
+    def test_a_relative_time_counts_from_the_first_event(self):
+        first, last = self.events[0].time, self.events[1000].time
+        self.assert_same(self.dump("--to", f"+{last - first}"),
+                         [event for event in self.events if event.time <= last])
+
     def test_a_window(self):
         start, end = self.events[1000].time, self.events[2000].time
         window = ["--from", start, "--to", f"{end / 1000:.3f}us"]

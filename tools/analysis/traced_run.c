@@ -132,14 +132,21 @@ bool pt_parse_choice(const PtChoice *choice, uint64_t start, PtSelection *select
            (selection->from <= selection->to || fail_usage(error, "--from is later than --to"));
 }
 
+/* A thread's trace opens before its program is loaded, which can take milliseconds. */
+static uint64_t first_event_time(StoreTrace *trace)
+{
+    g_autoptr(GPtrArray) streams = store_trace_streams(trace, 0);
+    g_autoptr(PtReader) reader = pt_reader_new(streams);
+    PtEvent event;
+    return pt_reader_next(reader, &event) ? event.time : 0;
+}
+
 PtReader *pt_read_run(StoreTrace *trace, const PtChoice *choice, GPtrArray **streams,
                       GError **error)
 {
-    uint64_t start = UINT64_MAX;
-    for (unsigned i = 0; i < trace->threads->len; i++)
-        start = MIN(start, g_array_index(trace->threads, StoreThread, i).start ?: UINT64_MAX);
     PtSelection selection;
-    if (!pt_parse_choice(choice, start == UINT64_MAX ? 0 : start, &selection, error))
+    uint64_t start = choice->from || choice->to ? first_event_time(trace) : 0;
+    if (!pt_parse_choice(choice, start, &selection, error))
         return NULL;
     *streams = store_trace_streams(trace, selection.from);
     for (unsigned i = (*streams)->len; selection.tid != PT_UNKNOWN && i-- > 0;)
