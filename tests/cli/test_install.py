@@ -159,7 +159,9 @@ class Release(InstallTest):
         self.configure()
         self.make("dist")
         chosen = shlex.quote(os.environ.get("TESTS", ""))
-        output = self.as_user(f"tar xf build/*.tar.gz; cd tcg-stats-{VERSION}; ./configure; make;"
+        flags = "CFLAGS='-O2 -g -flto=auto'"  # as distributions build; the clone has the defaults
+        output = self.as_user(f"tar xf build/*.tar.gz; cd tcg-stats-{VERSION};"
+                              f"./configure {flags}; make;"
                               f"make check TESTS={chosen} >log || echo failed >>log; cat log")
         self.assertTrue(re.search(r"\n[1-9]\d* passed, 0 failed(, \d+ skipped)?\n$", output),
                         output)
