@@ -86,7 +86,7 @@ PtInput *pt_input_open(const char *path, GError **error)
 {
     g_autoptr(PtInput) input = g_new(PtInput, 1);
     *input = (PtInput){pt_streams_new(), g_ptr_array_new_with_free_func(unref_bytes),
-                       main_file(path), NULL};
+                       .path = main_file(path)};
     GBytes *bytes = pt_input_load(input, input->path, error);
     if (!bytes)
         return NULL;

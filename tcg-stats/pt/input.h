@@ -10,7 +10,8 @@ typedef struct {
     GPtrArray *streams;
     GPtrArray *buffers; /* of GBytes */
     char *path;
-    char *missing; /* the perf options that it was recorded without, or NULL */
+    char *missing;         /* the perf options that it was recorded without, or NULL */
+    uint64_t lost_records; /* that the kernel had no room for: context switches and the like */
 } PtInput;
 
 /* Tells the format by the contents. A bundle is named by its folder or by its trace.json. */

@@ -254,6 +254,10 @@ static void read_record(Perf *perf, const struct perf_event_header *header, Byte
     case PERF_RECORD_AUX:
         read_aux(perf, body);
         break;
+    case PERF_RECORD_LOST:
+        bytes_take(&body, sizeof(uint64_t)); /* the event's id */
+        perf->input->lost_records += bytes_number(&body, 8);
+        break;
     case PERF_RECORD_ITRACE_START:
     case PERF_RECORD_SWITCH:
     case PERF_RECORD_SWITCH_CPU_WIDE:

@@ -348,3 +348,8 @@ class OtherPeoplesFiles(traces.TestCase):
             self.assertEqual(result.stdout.decode().split()[1:],
                              ["7,100,0x1,,4,3,measured,", "8,200,0x2,,4,3,measured,"])
             self.assertIn(b"1 gap (truncated", result.stderr)
+            self.assertNotIn(b"perf lost", result.stderr)
+        lost = b"".join(record(2, struct.pack("<QQ", 1, count) + trailer(7, 190))
+                        for count in (3, 4))
+        result = self.tbstats("pt", "dump", "-", input=start + kernels + lost + packets, text=False)
+        self.assertIn(b"perf lost 7 records", result.stderr)

@@ -1,6 +1,7 @@
 #include "tools/analysis/traced_run.h"
 
 #include "base/parse.h"
+#include "base/text.h"
 #include "pt/marker.h"
 #include "tools/analysis/locate.h"
 
@@ -10,6 +11,16 @@ bool pt_open_run(Invocation *call, GError **error)
 {
     return command_open_run(call, error) && (call->run->config.pt.source != REC_PT_NONE ||
                                              command_lacks(call, "PT trace", "-pt auto", error));
+}
+
+PtInput *pt_open_file(const char *path, GError **error)
+{
+    PtInput *input = pt_input_open(path, error);
+    if (input && input->lost_records)
+        command_warn("perf lost %s, so events may have the wrong thread and gaps may go unreported "
+                     "(give perf record a larger -m)",
+                     text_amount(input->lost_records, "record").text);
+    return input;
 }
 
 bool traced_run_open(TracedRun *run, Invocation *call, GError **error)

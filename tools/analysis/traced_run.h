@@ -2,6 +2,7 @@
 #ifndef TOOLS_ANALYSIS_TRACED_RUN_H
 #define TOOLS_ANALYSIS_TRACED_RUN_H
 
+#include "pt/input.h"
 #include "pt/reader.h"
 #include "store/pt_profile.h"
 #include "tools/cli/command.h"
@@ -19,6 +20,9 @@ bool pt_open_run(Invocation *call, GError **error);
 bool traced_run_open(TracedRun *run, Invocation *call, GError **error);
 void traced_run_clear(TracedRun *run);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TracedRun, traced_run_clear)
+
+/* As pt_input_open, and warns of what makes the file doubtful. */
+PtInput *pt_open_file(const char *path, GError **error);
 
 /* Shows a progress bar as the trace is read, until progress_end. */
 void pt_watch_trace(StoreTrace *trace, Progress *progress, const char *what);

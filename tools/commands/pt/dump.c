@@ -101,7 +101,7 @@ static bool dump_run(Invocation *call, GError **error)
 
 static bool dump_file(const Invocation *call, GError **error)
 {
-    g_autoptr(PtInput) input = pt_input_open(call->args[0], error);
+    g_autoptr(PtInput) input = pt_open_file(call->args[0], error);
     if (!input)
         return false;
     PtSelection selection;

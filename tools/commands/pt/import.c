@@ -9,7 +9,7 @@ static gboolean replace;
 
 static bool run_import(Invocation *call, GError **error)
 {
-    g_autoptr(PtInput) input = pt_input_open(call->args[0], error);
+    g_autoptr(PtInput) input = pt_open_file(call->args[0], error);
     if (!input || !pt_open_run(call, error))
         return false;
     if (input->missing)
