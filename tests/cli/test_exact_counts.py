@@ -80,9 +80,10 @@ class ExactCounts(harness.TestCase):
         self.assert_repeatable("-jit", "hot=40", program)
 
     def test_counting_does_not_change_what_children_promote(self):
-        """Without counts, a first translation's counters are not the recording's."""
+        """Without counts, a first translation's counters are not the recording's. A parent and its
+        child run at once, so only the order within a process repeats."""
         query = """SELECT process, addr, promoted, t.host_bytes FROM translations t
-                   JOIN blocks USING (block) ORDER BY translation"""
+                   JOIN blocks USING (block) ORDER BY process, translation"""
         got = []
         for level in ("jit", "all"):
             self.store.unlink(missing_ok=True)
