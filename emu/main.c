@@ -1,19 +1,19 @@
 /* tbemu starts a guest process: a run's first, from the command line, or one that a guest exec'd.
  */
 #include "emu/common/log.h"
-#include "emu/linux/calls.h"
-#include "emu/linux/code_log.h"
-#include "emu/linux/first_program.h"
-#include "emu/linux/handoff.h"
-#include "emu/linux/host.h"
-#include "emu/linux/module.h"
-#include "emu/linux/path.h"
-#include "emu/linux/perf.h"
-#include "emu/linux/space.h"
-#include "emu/linux/values.h"
+#include "emu/linux/exec/first_program.h"
+#include "emu/linux/exec/handoff.h"
+#include "emu/linux/files/path.h"
+#include "emu/linux/host/host.h"
+#include "emu/linux/memory/space.h"
+#include "emu/linux/observe/calls.h"
+#include "emu/linux/observe/code_log.h"
+#include "emu/linux/observe/module.h"
+#include "emu/linux/observe/perf.h"
+#include "emu/linux/observe/sites.h"
 #include "emu/options.h"
 #include "ir/pack.h"
-#include "store/run.h"
+#include "store/save/run.h"
 
 #include <fnmatch.h>
 #include <sys/prctl.h>

@@ -4,9 +4,9 @@
 #include "base/version.h"
 #include "emu/common/guest.h"
 #include "emu/common/log.h"
-#include "emu/linux/sampler.h"
-#include "record/trace_config.h"
-#include "store/store.h"
+#include "emu/linux/observe/sampler.h"
+#include "record/trace/config.h"
+#include "store/db/store.h"
 
 #include <stdlib.h>
 #include <sys/auxv.h>

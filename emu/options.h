@@ -3,7 +3,7 @@
 #define EMU_OPTIONS_H
 
 #include "emu/common/settings.h"
-#include "record/record.h"
+#include "record/write/record.h"
 
 /* What only a run's first process needs. Its memory lasts as long as the process. */
 typedef struct {

@@ -2,9 +2,9 @@
 
 #include "base/large.h"
 #include "emu/common/log.h"
-#include "emu/linux/code_log.h"
-#include "emu/linux/host.h"
-#include "store/run.h"
+#include "emu/linux/host/host.h"
+#include "emu/linux/observe/code_log.h"
+#include "store/save/run.h"
 
 #include <sys/mman.h>
 #include <sys/prctl.h>

@@ -4,10 +4,10 @@
 #define EMU_LINUX_PROCESS_H
 
 #include "emu/common/guest.h"
-#include "emu/linux/lifeline.h"
-#include "emu/linux/rlimits.h"
-#include "emu/linux/sampler.h"
-#include "emu/linux/signals.h"
+#include "emu/linux/observe/sampler.h"
+#include "emu/linux/signal/signals.h"
+#include "emu/linux/task/lifeline.h"
+#include "emu/linux/task/rlimits.h"
 #include "jit/jit.h"
 
 #include <pthread.h>

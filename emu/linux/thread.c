@@ -1,9 +1,9 @@
 /* A guest thread's life: its start, the loop between the JIT and the kernel, and its exit. */
 #include "emu/common/log.h"
-#include "emu/linux/access.h"
-#include "emu/linux/calls.h"
-#include "emu/linux/code_log.h"
-#include "emu/linux/syscall.h"
+#include "emu/linux/memory/access.h"
+#include "emu/linux/observe/calls.h"
+#include "emu/linux/observe/code_log.h"
+#include "emu/linux/syscall/syscall.h"
 
 #include <linux/futex.h>
 #include <sys/mman.h>

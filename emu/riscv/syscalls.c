@@ -1,8 +1,8 @@
 #include "emu/riscv/syscalls.h"
 
 #include "base/clock.h"
-#include "emu/linux/access.h"
-#include "emu/linux/syscall.h"
+#include "emu/linux/memory/access.h"
+#include "emu/linux/syscall/syscall.h"
 
 #include <sched.h>
 #include <unistd.h>

@@ -6,8 +6,8 @@
 
 #include "ir/ir.h"
 #include "jit/options.h"
-#include "record/record.h"
-#include "record/transfer.h"
+#include "record/calls/transfer.h"
+#include "record/write/record.h"
 
 #include <signal.h>
 

@@ -7,7 +7,7 @@
  * -calls and -bbv also keep a running total of instructions, which changes only on the arcs that
  * have a counter. At each vertex the true total is ahead of it by an amount that the tree fixes. */
 #include "jit/internal.h"
-#include "pt/marker.h"
+#include "pt/packets/marker.h"
 
 enum { OUTSIDE_VERTEX = 0, MAX_VERTICES = 1 + 2 * IR_MAX_BLOCKS };
 

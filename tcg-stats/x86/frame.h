@@ -9,8 +9,8 @@
 #define X86_FRAME_H
 
 #include "ir/ir.h"
-#include "record/intervals.h"
-#include "record/transfer.h"
+#include "record/calls/intervals.h"
+#include "record/calls/transfer.h"
 #include "x86/asm.h"
 
 enum {

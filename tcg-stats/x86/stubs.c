@@ -1,5 +1,5 @@
 /* The code that all regions share: into generated code, out of it, and from it into C. */
-#include "pt/packet.h"
+#include "pt/packets/packet.h"
 #include "x86/backend.h"
 
 #include <assert.h>

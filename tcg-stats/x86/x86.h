@@ -4,7 +4,7 @@
 #define X86_X86_H
 
 #include "base/error.h"
-#include "record/record.h"
+#include "record/write/record.h"
 #include "x86/frame.h"
 
 enum {

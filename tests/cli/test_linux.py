@@ -51,7 +51,7 @@ class SystemCalls(harness.TestCase):
         names = sorted(name for name in names - {"syscalls", "arch_specific_syscall"}
                        if not name.startswith("riscv_"))
         theirs = dict(zip(names, preprocess(" ".join(f"__NR_{name}" for name in names)).split()))
-        table = (harness.ROOT / "emu/linux/syscall_table.h").read_text()
+        table = (harness.ROOT / "emu/linux/syscall/table.h").read_text()
         ours = {name: number for number, name in re.findall(r"\((\d+), (\w+)", table)}
         self.assertGreater(len(theirs), 290)
         newest = max(map(int, ours.values()))

@@ -2,8 +2,8 @@
 #ifndef TESTS_FUZZ_FUZZ_H
 #define TESTS_FUZZ_FUZZ_H
 
-#include "pt/input.h"
-#include "store/store.h"
+#include "pt/formats/input.h"
+#include "store/db/store.h"
 
 /* libFuzzer's entry points. The first gives -1 for an input that is not to be kept. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

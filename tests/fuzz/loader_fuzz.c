@@ -1,8 +1,8 @@
 /* Loading a program or a script. One whose dynamic loader is "program" is loaded as that too. */
 #include "emu/common/settings.h"
-#include "emu/linux/loader.h"
-#include "emu/linux/script.h"
-#include "emu/linux/space.h"
+#include "emu/linux/exec/loader.h"
+#include "emu/linux/files/script.h"
+#include "emu/linux/memory/space.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <fcntl.h>
@@ -50,7 +50,7 @@ static void load(const Program *program)
     space_munmap(0, room());
 }
 
-static bool stays_apart(const ElfFile *elf)
+static bool stays_apart(const ElfHeaders *elf)
 {
     bool near_stack = elf->end > room() / 2 && elf->end <= space_limit();
     return !near_stack && (!*elf->interpreter || g_str_equal(elf->interpreter, NAME));

@@ -1,7 +1,7 @@
 /* tbemu's command line, one word on each line. */
 #include "emu/common/guest.h"
 #include "emu/options.h"
-#include "pt/kernel.h"
+#include "pt/capture/kernel.h"
 #include "tests/fuzz/fuzz.h"
 
 static PtCpuid no_features(G_GNUC_UNUSED uint32_t leaf)

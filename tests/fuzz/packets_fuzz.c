@@ -1,10 +1,10 @@
 /* Intel PT packets. The fast lane must give the events that libipt alone gives, wherever the stream
  * is cut into pieces. The first byte is the size of the pieces. */
-#include "pt/chunk.h"
-#include "pt/compress.h"
-#include "pt/decoder.h"
-#include "pt/packet.h"
-#include "pt/tally.h"
+#include "pt/analysis/tally.h"
+#include "pt/decode/decoder.h"
+#include "pt/packets/chunk.h"
+#include "pt/packets/compress.h"
+#include "pt/packets/packet.h"
 #include "tests/fuzz/fuzz.h"
 
 typedef struct {

@@ -1,5 +1,5 @@
 /* perf.data. */
-#include "pt/perf_format.h"
+#include "pt/capture/perf_format.h"
 #include "tests/fuzz/fuzz.h"
 
 void fuzz_start(void)

@@ -1,9 +1,9 @@
 #include "emu/riscv/riscv.h"
 #include "ir/pack.h"
-#include "store/calls.h"
-#include "store/detail.h"
-#include "store/pt_profile.h"
-#include "store/values.h"
+#include "store/profile/calls.h"
+#include "store/profile/detail.h"
+#include "store/trace/records.h"
+#include "store/trace/timed.h"
 #include "tests/fuzz/fuzz.h"
 
 Store *fuzz_open_store(const char *path)

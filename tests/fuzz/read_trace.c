@@ -1,6 +1,6 @@
-#include "pt/chunk.h"
-#include "pt/marker.h"
-#include "pt/reader.h"
+#include "pt/decode/reader.h"
+#include "pt/packets/chunk.h"
+#include "pt/packets/marker.h"
 #include "tests/fuzz/fuzz.h"
 
 /* The same for any order of the same writes. */

@@ -1,8 +1,8 @@
 /* A recording, through to saving it and loading it again. Its files are sparse, so the input is a
  * series of patches: a byte that chooses the file, a 3-byte offset, a 2-byte length, and bytes. */
 #include "base/bytes.h"
-#include "record/log.h"
-#include "store/settle.h"
+#include "record/log/log.h"
+#include "store/save/recordings.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <fcntl.h>

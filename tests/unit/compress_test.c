@@ -1,7 +1,7 @@
 /* Frames made from our matches, read back by zstd. */
-#include "pt/chunk.h"
-#include "pt/compress.h"
-#include "pt/packet.h"
+#include "pt/packets/chunk.h"
+#include "pt/packets/compress.h"
+#include "pt/packets/packet.h"
 
 /* Returns the frame's size. Exact allocations let a sanitizer see any read past the end. */
 static size_t round_trip(const uint8_t *bytes, size_t size)

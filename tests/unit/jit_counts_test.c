@@ -2,7 +2,7 @@
  * interpreter's, through faults, traps, promotions and flushes; and probes must not change the code
  * that they measure. */
 #include "ir/pack.h"
-#include "store/run.h"
+#include "store/save/run.h"
 #include "tests/unit/jit_rig.h"
 #include "tests/unit/toy_run.h"
 

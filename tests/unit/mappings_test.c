@@ -1,5 +1,5 @@
 /* The table of mappings, against a plain array of pages. */
-#include "emu/linux/mappings.h"
+#include "emu/linux/memory/mappings.h"
 
 #include <sys/mman.h>
 

@@ -1,12 +1,12 @@
 /* Hardware capture, on a stand-in for the processor and the kernel whose AUX ring behaves as
  * perf_event_open(2) says. The last test uses the real ones, where there are any. */
-#include "pt/capture.h"
-#include "pt/input.h"
-#include "pt/marker.h"
-#include "pt/packet.h"
-#include "record/trace.h"
-#include "record/trace_config.h"
-#include "record/trace_read.h"
+#include "pt/capture/capture.h"
+#include "pt/formats/input.h"
+#include "pt/packets/marker.h"
+#include "pt/packets/packet.h"
+#include "record/read/trace.h"
+#include "record/trace/config.h"
+#include "record/trace/trace.h"
 #include "tests/unit/pt_support.h"
 
 #include <errno.h>

@@ -1,9 +1,9 @@
 /* The decoder, the reader and the encoder, on streams that libipt's encoder makes. */
-#include "pt/decoder.h"
-#include "pt/encoder.h"
-#include "pt/marker.h"
-#include "pt/packet.h"
-#include "pt/reader.h"
+#include "pt/decode/decoder.h"
+#include "pt/decode/reader.h"
+#include "pt/packets/encoder.h"
+#include "pt/packets/marker.h"
+#include "pt/packets/packet.h"
 #include "tests/unit/pt_support.h"
 
 #include <intel-pt.h>

@@ -1,9 +1,9 @@
 #include "tests/unit/pt_support.h"
 
-#include "pt/marker.h"
-#include "pt/reader.h"
-#include "record/log.h"
-#include "record/trace_read.h"
+#include "pt/decode/reader.h"
+#include "pt/packets/marker.h"
+#include "record/log/log.h"
+#include "record/read/trace.h"
 
 GArray *events_of_streams(const GPtrArray *streams)
 {

@@ -2,7 +2,7 @@
 #ifndef TESTS_UNIT_PT_SUPPORT_H
 #define TESTS_UNIT_PT_SUPPORT_H
 
-#include "pt/stream.h"
+#include "pt/decode/stream.h"
 
 #define EVENT(events, index) (&g_array_index(events, PtEvent, index))
 

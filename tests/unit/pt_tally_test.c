@@ -1,10 +1,10 @@
 /* Counting, folding and ranking, on cases that can be worked out by hand. */
 #include "base/rank.h"
-#include "pt/fold.h"
-#include "pt/marker.h"
-#include "pt/packet.h"
-#include "pt/tally.h"
-#include "record/record.h"
+#include "pt/analysis/fold.h"
+#include "pt/analysis/tally.h"
+#include "pt/packets/marker.h"
+#include "pt/packets/packet.h"
+#include "record/write/record.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* The software writer, driven as generated code drives it. */
-#include "pt/marker.h"
-#include "pt/packet.h"
-#include "record/trace.h"
-#include "record/trace_format.h"
+#include "pt/packets/marker.h"
+#include "pt/packets/packet.h"
+#include "record/trace/format.h"
+#include "record/trace/trace.h"
 #include "tests/unit/pt_support.h"
 
 #include <setjmp.h>

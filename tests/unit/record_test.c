@@ -1,8 +1,8 @@
 /* Drives the recorder as the JIT would, saves, and reads the result through the store's views. */
-#include "record/recorder.h"
-#include "store/detail.h"
-#include "store/run.h"
-#include "store/settle.h"
+#include "record/write/recorder.h"
+#include "store/profile/detail.h"
+#include "store/save/recordings.h"
+#include "store/save/run.h"
 
 #include <fcntl.h>
 #include <glib/gstdio.h>

@@ -1,5 +1,5 @@
 /* Takes a store of this build's format through two made-up later ones. */
-#include "store/schema.h"
+#include "store/db/schema.h"
 
 #include <glib/gstdio.h>
 #include <signal.h>

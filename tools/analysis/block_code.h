@@ -4,7 +4,7 @@
 #define TOOLS_ANALYSIS_BLOCK_CODE_H
 
 #include "ir/pack.h"
-#include "store/detail.h"
+#include "store/profile/detail.h"
 #include "tools/analysis/decoder.h"
 
 /* What reading many translations of a run can share. */

@@ -5,7 +5,7 @@
 #define TOOLS_ANALYSIS_DATA_NAMES_H
 
 #include "naming/naming.h"
-#include "store/profile.h"
+#include "store/profile/profile.h"
 
 typedef struct DataNames DataNames;
 

@@ -4,7 +4,7 @@
 #define TOOLS_ANALYSIS_DECODER_H
 
 #include "naming/abi.h"
-#include "store/profile.h"
+#include "store/profile/profile.h"
 
 enum { DECODER_TEXT = 80 }; /* room for any instruction */
 

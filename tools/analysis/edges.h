@@ -3,7 +3,7 @@
 #ifndef TOOLS_ANALYSIS_EDGES_H
 #define TOOLS_ANALYSIS_EDGES_H
 
-#include "store/profile.h"
+#include "store/profile/profile.h"
 
 typedef struct {
     const ProfileBlock *source, *target;

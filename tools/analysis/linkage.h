@@ -3,7 +3,7 @@
 #ifndef TOOLS_ANALYSIS_LINKAGE_H
 #define TOOLS_ANALYSIS_LINKAGE_H
 
-#include "store/profile.h"
+#include "store/profile/profile.h"
 
 typedef struct LinkSymbol {
     const char *name;

@@ -2,7 +2,7 @@
 #ifndef TOOLS_ANALYSIS_LOCATE_H
 #define TOOLS_ANALYSIS_LOCATE_H
 
-#include "store/profile.h"
+#include "store/profile/profile.h"
 #include "tools/cli/table.h"
 
 #define LOCATE_BLOCK_HELP                                                                \

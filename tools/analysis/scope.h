@@ -3,7 +3,7 @@
 #ifndef TOOLS_ANALYSIS_SCOPE_H
 #define TOOLS_ANALYSIS_SCOPE_H
 
-#include "store/profile.h"
+#include "store/profile/profile.h"
 #include "tools/cli/command.h"
 
 typedef struct {

@@ -6,7 +6,7 @@
 #ifndef TOOLS_ANALYSIS_SOURCES_H
 #define TOOLS_ANALYSIS_SOURCES_H
 
-#include "store/profile.h"
+#include "store/profile/profile.h"
 
 typedef struct Sources Sources;
 

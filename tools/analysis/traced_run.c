@@ -2,7 +2,7 @@
 
 #include "base/parse.h"
 #include "base/text.h"
-#include "pt/marker.h"
+#include "pt/packets/marker.h"
 #include "tools/analysis/locate.h"
 
 #include <math.h>

@@ -2,9 +2,9 @@
 #ifndef TOOLS_ANALYSIS_TRACED_RUN_H
 #define TOOLS_ANALYSIS_TRACED_RUN_H
 
-#include "pt/input.h"
-#include "pt/reader.h"
-#include "store/pt_profile.h"
+#include "pt/decode/reader.h"
+#include "pt/formats/input.h"
+#include "store/trace/timed.h"
 #include "tools/cli/command.h"
 #include "tools/cli/progress.h"
 

@@ -3,7 +3,7 @@
 
 #include "base/parse.h"
 #include "base/text.h"
-#include "store/settle.h"
+#include "store/save/recordings.h"
 #include "tools/cli/progress.h"
 #include "tools/cli/suggest.h"
 

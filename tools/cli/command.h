@@ -3,7 +3,7 @@
 #ifndef TOOLS_CLI_COMMAND_H
 #define TOOLS_CLI_COMMAND_H
 
-#include "store/store.h"
+#include "store/db/store.h"
 #include "tools/cli/table.h"
 
 typedef enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_TRIPPED } ExitStatus;

@@ -1,6 +1,6 @@
 #include "tools/cli/output.h"
 
-#include "pt/image.h"
+#include "pt/formats/image.h"
 
 #include <errno.h>
 #include <fcntl.h>

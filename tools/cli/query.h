@@ -2,7 +2,7 @@
 #ifndef TOOLS_CLI_QUERY_H
 #define TOOLS_CLI_QUERY_H
 
-#include "store/store.h"
+#include "store/db/store.h"
 #include "tools/cli/table.h"
 
 /* Runs the query into a table that has no columns yet. For `format` FORMAT_TABLE, a column named

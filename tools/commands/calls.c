@@ -1,5 +1,5 @@
 /* tbstats calls: inclusive costs, and one function's callers and callees. */
-#include "store/calls.h"
+#include "store/profile/calls.h"
 #include "base/sort.h"
 #include "base/text.h"
 #include "tools/analysis/locate.h"

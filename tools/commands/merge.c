@@ -1,5 +1,5 @@
 /* tbstats merge: the runs of several stores in one. */
-#include "store/merge.h"
+#include "store/db/merge.h"
 
 #include "tools/cli/operand.h"
 #include "tools/cli/progress.h"

@@ -2,7 +2,7 @@
 #include "tools/html/html.h"
 
 #include "base/sort.h"
-#include "store/calls.h"
+#include "store/profile/calls.h"
 #include "tools/analysis/ranking.h"
 
 #include <inttypes.h>

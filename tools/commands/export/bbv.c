@@ -1,5 +1,5 @@
 /* SimPoint's frequency vectors: a line for each interval, of block ids and their instructions. */
-#include "store/calls.h"
+#include "store/profile/calls.h"
 #include "tools/commands/export/export.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 /* The Callgrind format, with a cost line for each instruction. */
 #include "base/version.h"
-#include "store/calls.h"
+#include "store/profile/calls.h"
 #include "tools/analysis/edges.h"
 #include "tools/analysis/sources.h"
 #include "tools/cli/progress.h"

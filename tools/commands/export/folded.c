@@ -1,6 +1,6 @@
 /* Folded stacks: a line for each stack, of its functions from the outermost and its instructions.
  */
-#include "store/calls.h"
+#include "store/profile/calls.h"
 #include "tools/commands/export/export.h"
 
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 /* A timeline in the JSON trace event format, which Perfetto opens. Each thread's stack is rebuilt
  * from its markers, and each stay on the stack is a slice. */
 #include "base/text.h"
-#include "pt/marker.h"
-#include "record/trace_config.h"
+#include "pt/packets/marker.h"
+#include "record/trace/config.h"
 #include "tools/analysis/edges.h"
 #include "tools/cli/progress.h"
 #include "tools/commands/export/export.h"

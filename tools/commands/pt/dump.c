@@ -1,7 +1,7 @@
 /* tbstats pt dump: the PTWRITEs of a run or of a file, one a row. */
 #include "base/text.h"
-#include "pt/input.h"
-#include "pt/marker.h"
+#include "pt/formats/input.h"
+#include "pt/packets/marker.h"
 #include "tools/analysis/traced_run.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* tbstats pt export: a run's trace for perf, LLDB or any other decoder. */
-#include "pt/export.h"
+#include "pt/formats/export.h"
 #include "base/text.h"
-#include "record/trace_config.h"
+#include "record/trace/config.h"
 #include "tools/analysis/traced_run.h"
 #include "tools/cli/output.h"
 

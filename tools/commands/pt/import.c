@@ -1,6 +1,6 @@
 /* tbstats pt import: makes an outside trace a run's own. */
 #include "base/text.h"
-#include "pt/input.h"
+#include "pt/formats/input.h"
 #include "tools/analysis/traced_run.h"
 
 #include <stdio.h>

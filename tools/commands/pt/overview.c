@@ -1,6 +1,6 @@
 /* The sections of `pt report` on the trace as a whole, its threads and its cpus. */
 #include "base/text.h"
-#include "record/trace_config.h"
+#include "record/trace/config.h"
 #include "tools/analysis/traced_run.h"
 #include "tools/commands/pt/tables.h"
 

@@ -2,7 +2,7 @@
 #ifndef TOOLS_COMMANDS_PT_TABLES_H
 #define TOOLS_COMMANDS_PT_TABLES_H
 
-#include "store/pt_profile.h"
+#include "store/trace/timed.h"
 #include "tools/analysis/traced_run.h"
 
 /* In the order in which they are printed. */

@@ -1,6 +1,6 @@
 /* tbstats vars --stats: what each kind of value costs. The figures come from the exact counts, so
  * they hold for the whole run even if the trace kept only a part. */
-#include "pt/packet.h"
+#include "pt/packets/packet.h"
 #include "tools/commands/vars/vars.h"
 
 #include <math.h>

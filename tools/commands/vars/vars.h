@@ -4,7 +4,7 @@
 #define TOOLS_COMMANDS_VARS_VARS_H
 
 #include "naming/bare_signature.h"
-#include "store/values.h"
+#include "store/trace/records.h"
 #include "tools/analysis/data_names.h"
 #include "tools/analysis/scope.h"
 #include "tools/analysis/sources.h"

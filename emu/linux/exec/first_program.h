@@ -1,0 +1,12 @@
+/* Finding the program that the command line names. Unlike exec, this says why it cannot be run, and
+ * does not ask for permission to execute it. */
+#ifndef EMU_LINUX_EXEC_FIRST_PROGRAM_H
+#define EMU_LINUX_EXEC_FIRST_PROGRAM_H
+
+#include "emu/linux/exec/loader.h"
+
+/* Opens start->name, and first chooses the sysroot unless `has_sysroot`. For a script, *fd is its
+ * interpreter's and start->argv a new array, which lasts as long as the process. */
+bool first_program_open(ProgramStart *start, bool has_sysroot, int *fd, GError **error);
+
+#endif

@@ -1,0 +1,250 @@
+#include "emu/linux/exec/loader.h"
+
+#include "emu/linux/files/path.h"
+#include "emu/linux/memory/access.h"
+#include "emu/linux/task/repeatable.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define PIE_BASE UINT64_C(0x1000000)
+#define USUAL_STACK (UINT64_C(8) << 20)
+#define SMALLEST_STACK (UINT64_C(128) << 10)
+
+static bool open_loader(Program *program, int *code, GError **error)
+{
+    const char *name = program->main.interpreter;
+    Path path;
+    path_look_up(&path, AT_FDCWD, name, true);
+    int fd = open(path.host, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0) {
+        *code = errno;
+        if (*settings.sysroot)
+            return fail(error, "cannot open its dynamic loader %s, under -L %s or outside it: %s",
+                        name, settings.sysroot, g_strerror(*code));
+        return fail(error,
+                    "cannot open its dynamic loader %s: %s; name the folder that holds the "
+                    "guest's libraries with -L, as in -L /usr/%s-linux-gnu",
+                    name, g_strerror(*code), program->main.guest->ir->name);
+    }
+    *code = ELIBBAD;
+    return elf_read(fd, &program->loader) == ELF_GOOD ||
+           fail(error, "its dynamic loader %s: %s", path.host, program->loader.problem);
+}
+
+static uint64_t main_bias(const ElfHeaders *elf)
+{
+    return elf->header.e_type == ET_DYN ? PIE_BASE - elf->start : 0;
+}
+
+static bool check_program(Program *program, int fd, int *code, GError **error)
+{
+    ElfHeaders *elf = &program->main;
+    *code = ENOEXEC;
+    if (elf_read(fd, elf) != ELF_GOOD)
+        return fail(error, "%s", elf->problem);
+    *code = ENOMEM;
+    if (!space_holds(elf->start + main_bias(elf), elf->end - elf->start))
+        return fail(error, "it does not fit below 0x%" PRIx64 ", the end of the address space",
+                    space_limit());
+    return !*elf->interpreter || open_loader(program, code, error);
+}
+
+int program_open(Program *program, int fd, GError **error)
+{
+    int code = 0;
+    program->loader.fd = -1;
+    if (check_program(program, fd, &code, error))
+        return 0;
+    program_close(program);
+    return -code;
+}
+
+void program_close(Program *program)
+{
+    if (program->loader.fd >= 0)
+        close(program->loader.fd);
+    program->loader.fd = -1;
+}
+
+/* --- Segments --- */
+
+static int64_t map_segment(int fd, const Elf64_Phdr *load, uint64_t bias)
+{
+    int prot = (load->p_flags & PF_R ? PROT_READ : 0) | (load->p_flags & PF_W ? PROT_WRITE : 0) |
+               (load->p_flags & PF_X ? PROT_EXEC : 0);
+    uint64_t address = load->p_vaddr + bias, start = page_down(address);
+    uint64_t file_end = address + load->p_filesz, end = page_up(address + load->p_memsz);
+    int64_t result = 0;
+    if (load->p_filesz) {
+        bool has_zeros = load->p_memsz > load->p_filesz;
+        result = space_mmap(start, file_end - start, prot | (has_zeros ? PROT_WRITE : 0),
+                            MAP_PRIVATE | MAP_FIXED, fd, page_down(load->p_offset));
+        if (has_zeros && !host_failed(result)) {
+            memset(guest_pointer(file_end), 0, page_up(file_end) - file_end);
+            if (!(prot & PROT_WRITE))
+                result = space_mprotect(start, file_end - start, prot);
+        }
+        start = page_up(file_end);
+    }
+    if (start < end && !host_failed(result))
+        result =
+            space_mmap(start, end - start, prot, MAP_PRIVATE | MAP_FIXED | MAP_ANONYMOUS, -1, 0);
+    return result;
+}
+
+static bool map_file(const ElfHeaders *elf, uint64_t bias, GError **error)
+{
+    for (unsigned i = 0; i < elf->header.e_phnum; i++) {
+        const Elf64_Phdr *load = &elf->segments[i];
+        int64_t result =
+            load->p_type == PT_LOAD && load->p_memsz ? map_segment(elf->fd, load, bias) : 0;
+        if (host_failed(result))
+            return fail(error, "cannot map the segment at 0x%" PRIx64 ": %s", load->p_vaddr + bias,
+                        g_strerror((int)-result));
+    }
+    return true;
+}
+
+/* The loader goes wherever a library would. */
+static bool map_loader(const ElfHeaders *elf, uint64_t *bias, GError **error)
+{
+    if (elf->header.e_type == ET_DYN) {
+        uint64_t size = elf->end - elf->start;
+        int64_t place = space_mmap(0, size, PROT_NONE, MAP_PRIVATE, elf->fd, 0);
+        if (host_failed(place))
+            return fail(error, "cannot map its dynamic loader: %s", g_strerror((int)-place));
+        space_munmap((uint64_t)place, size);
+        *bias = (uint64_t)place - elf->start;
+    }
+    return map_file(elf, *bias, error);
+}
+
+static bool map_sigreturn(GError **error)
+{
+    int64_t page =
+        space_mmap(0, GUEST_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (host_failed(page))
+        return fail(error, "cannot map a page: %s", g_strerror((int)-page));
+    emu.sigreturn = (uint64_t)page;
+    memcpy(guest_pointer(emu.sigreturn), emu.guest->sigreturn_code, emu.guest->sigreturn_size);
+    space_mprotect(emu.sigreturn, GUEST_PAGE, PROT_READ | PROT_EXEC);
+    return true;
+}
+
+/* --- The stack --- */
+
+static bool map_stack(const ElfHeaders *elf, uint64_t limit, GError **error)
+{
+    const Elf64_Phdr *note = elf_segment(elf, PT_GNU_STACK);
+    int prot = PROT_READ | PROT_WRITE | (note && note->p_flags & PF_X ? PROT_EXEC : 0);
+    uint64_t size = settings.stack_size ? settings.stack_size : limit;
+    return space_grow_stack(MAX(size, SMALLEST_STACK), prot) ||
+           (size == RLIM_INFINITY && space_grow_stack(USUAL_STACK, prot)) ||
+           fail(error, "cannot map a stack of %" PRIu64 " bytes", size);
+}
+
+typedef struct {
+    uint64_t top;
+    bool overflowed;
+} Stack;
+
+static uint64_t push(Stack *stack, const void *data, size_t size)
+{
+    stack->top -= size;
+    stack->overflowed |= !copy_out(stack->top, data, size);
+    return stack->top;
+}
+
+static uint64_t push_strings(Stack *stack, char **strings)
+{
+    for (unsigned i = g_strv_length(strings); i-- > 0;)
+        push(stack, strings[i], strlen(strings[i]) + 1);
+    return stack->top;
+}
+
+/* Pushes the NULL-ended array for strings that push_strings put at `address`. */
+static void push_pointers(Stack *stack, char **strings, uint64_t address)
+{
+    unsigned count = g_strv_length(strings);
+    g_autofree uint64_t *pointers = g_new0(uint64_t, count + 1);
+    for (unsigned i = 0; i < count; address += strlen(strings[i++]) + 1)
+        pointers[i] = address;
+    push(stack, pointers, (count + 1) * sizeof *pointers);
+}
+
+static uint64_t push_random(Stack *stack)
+{
+    enum { SIZE = 16 };
+    push(stack, guest_pointer(getauxval(AT_RANDOM)), SIZE);
+    if (settings.repeatable || settings.seeded)
+        repeatable_overwrite(stack->top, SIZE);
+    return stack->top;
+}
+
+static uint64_t headers_address(const ElfHeaders *elf)
+{
+    for (unsigned i = 0; i < elf->header.e_phnum; i++) {
+        const Elf64_Phdr *load = &elf->segments[i];
+        if (load->p_type == PT_LOAD && elf->header.e_phoff - load->p_offset < load->p_filesz)
+            return load->p_vaddr + elf->header.e_phoff - load->p_offset + main_bias(elf);
+    }
+    return 0;
+}
+
+static bool fill_stack(const ElfHeaders *elf, uint64_t loader_bias, const ProgramStart *start,
+                       uint64_t *stack_pointer, GError **error)
+{
+    Stack stack = {.top = space_limit() - sizeof(uint64_t)};
+    uint64_t name = emu.environment_end = push(&stack, start->name, strlen(start->name) + 1);
+    emu.environment = push_strings(&stack, start->environment);
+    emu.arguments = push_strings(&stack, start->argv);
+    stack.top &= ~UINT64_C(15);
+    const uint64_t auxv[][2] = {
+        {AT_HWCAP, emu.guest->hwcap},
+        {AT_MINSIGSTKSZ, emu.guest->signal_frame_size},
+        {AT_PAGESZ, GUEST_PAGE},
+        {AT_CLKTCK, getauxval(AT_CLKTCK)},
+        {AT_PHDR, headers_address(elf)},
+        {AT_PHENT, sizeof(Elf64_Phdr)},
+        {AT_PHNUM, elf->header.e_phnum},
+        {AT_BASE, loader_bias},
+        {AT_FLAGS, 0},
+        {AT_ENTRY, elf->header.e_entry + main_bias(elf)},
+        {AT_UID, getuid()},
+        {AT_EUID, geteuid()},
+        {AT_GID, getgid()},
+        {AT_EGID, getegid()},
+        {AT_SECURE, getauxval(AT_SECURE)},
+        {AT_RANDOM, push_random(&stack)},
+        {AT_EXECFN, name},
+        {AT_NULL, 0},
+    };
+    uint64_t argc = g_strv_length(start->argv);
+    if ((argc + g_strv_length(start->environment)) % 2 == 0)
+        stack.top -= sizeof(uint64_t); /* so that it ends aligned */
+    emu.auxv = push(&stack, auxv, sizeof auxv);
+    emu.auxv_size = sizeof auxv;
+    push_pointers(&stack, start->environment, emu.environment);
+    push_pointers(&stack, start->argv, emu.arguments);
+    *stack_pointer = push(&stack, &argc, sizeof argc);
+    return !stack.overflowed || fail(error, "its arguments and environment overflow its stack");
+}
+
+bool program_load(const Program *program, const ProgramStart *start, Thread *thread, GError **error)
+{
+    const ElfHeaders *main = &program->main, *loader = &program->loader;
+    uint64_t bias = main_bias(main), loader_bias = 0;
+    if (!map_file(main, bias, error) ||
+        !map_stack(main, thread->process->limits.of[RLIMIT_STACK].rlim_cur, error) ||
+        (loader->fd >= 0 && !map_loader(loader, &loader_bias, error)) || !map_sigreturn(error))
+        return false;
+    space_start_heap(main->end + bias);
+    thread->cpu->pc =
+        loader->fd >= 0 ? loader->header.e_entry + loader_bias : main->header.e_entry + bias;
+    return fill_stack(main, loader_bias, start, &thread->cpu->globals[emu.guest->stack_pointer],
+                      error);
+}

@@ -1,0 +1,84 @@
+#include "emu/linux/observe/module.h"
+
+#include "emu/common/settings.h"
+#include "emu/linux/files/elf_headers.h"
+#include "emu/linux/files/path.h"
+#include "emu/linux/memory/space.h"
+#include "emu/linux/process.h"
+
+/* Under the space's lock. */
+static Module *modules;
+
+static const Elf64_Phdr *code_segment(const ElfHeaders *elf, uint64_t offset, uint64_t size)
+{
+    for (unsigned i = 0; i < elf->header.e_phnum; i++) {
+        const Elf64_Phdr *load = &elf->segments[i];
+        if (load->p_type == PT_LOAD && load->p_flags & PF_X && load->p_offset < offset + size &&
+            offset < load->p_offset + load->p_filesz)
+            return load;
+    }
+    return NULL;
+}
+
+Module *module_for(int fd, uint64_t offset, uint64_t size, uint64_t *elf_address)
+{
+    ElfHeaders elf;
+    char path[PATH_MAX];
+    const Elf64_Phdr *code =
+        elf_read(fd, &elf) == ELF_GOOD ? code_segment(&elf, offset, size) : NULL;
+    if (!code)
+        return NULL;
+    *elf_address = code->p_vaddr - code->p_offset + offset;
+    if (!path_of_descriptor(fd, path))
+        g_strlcpy(path, "unknown", sizeof path);
+    uint32_t id = emu.recorder ? rec_module(emu.recorder, fd, path) : REC_ANONYMOUS;
+
+    space_lock();
+    Module *module = modules;
+    while (module && (module->id != id || strcmp(module->path, path) != 0))
+        module = module->next;
+    if (!module) {
+        module = g_new(Module, 1);
+        *module = (Module){.path = g_strdup(path), .id = id, .next = modules};
+        modules = module;
+    }
+    space_unlock();
+    return module;
+}
+
+static const Symbols *symbols_of(Module *module)
+{
+    space_lock();
+    if (!module->symbols_read)
+        module->symbols = symbols_open(module->path, settings_sysroot(), NULL);
+    module->symbols_read = true;
+    space_unlock();
+    return module->symbols;
+}
+
+const Symbols *module_symbols_at(uint64_t pc, RecOrigin *origin)
+{
+    Mapping mapping;
+    bool in_module = space_find(pc, &mapping) && mapping.module;
+    *origin = in_module ? (RecOrigin){mapping.module->id, pc - mapping.bias}
+                        : (RecOrigin){REC_ANONYMOUS, pc};
+    return in_module ? symbols_of(mapping.module) : NULL;
+}
+
+void module_locate(uint64_t pc, CodePlace *place)
+{
+    Mapping mapping;
+    *place = (CodePlace){.address = pc};
+    if (!space_find(pc, &mapping) || !mapping.module)
+        return;
+    place->module = basename(mapping.module->path);
+    place->address = pc - mapping.bias;
+    const Symbols *symbols = symbols_of(mapping.module);
+    const Symbol *function = symbols ? symbols_find(symbols, place->address) : NULL;
+    if (function) {
+        SymbolScratch scratch;
+        g_strlcpy(place->function, symbols_name(symbols, function, &scratch),
+                  sizeof place->function);
+        place->offset = place->address - function->address;
+    }
+}

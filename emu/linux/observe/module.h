@@ -1,0 +1,36 @@
+/* The ELF files that the guest has mapped as code, and names for addresses in them. Modules last as
+ * long as the process. */
+#ifndef EMU_LINUX_OBSERVE_MODULE_H
+#define EMU_LINUX_OBSERVE_MODULE_H
+
+#include "debug/symbols.h"
+#include "emu/linux/memory/mappings.h"
+#include "record/code/region.h"
+
+struct Module {
+    char *path;
+    uint32_t id; /* in the recording, or REC_ANONYMOUS without one */
+    Symbols *symbols;
+    bool symbols_read;
+    Module *next;
+};
+
+/* The module of which `size` bytes at `offset` in the file are being mapped, and the ELF address
+ * of the first. NULL if they hold no code of an ELF file. */
+Module *module_for(int fd, uint64_t offset, uint64_t size, uint64_t *elf_address);
+
+/* The symbols of the module at `pc`, or NULL. Fills in *origin either way. */
+const Symbols *module_symbols_at(uint64_t pc, RecOrigin *origin);
+
+/* Where a guest address is. */
+typedef struct {
+    const char *module; /* its file name, or NULL for anonymous code */
+    uint64_t address;   /* the ELF address, or the run-time one for anonymous code */
+    char function[256]; /* or empty */
+    uint64_t offset;    /* in the function */
+} CodePlace;
+
+/* Reads a module's symbols the first time that it is asked about. */
+void module_locate(uint64_t pc, CodePlace *place);
+
+#endif

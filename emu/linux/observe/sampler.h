@@ -1,0 +1,48 @@
+/* Time samples: a timer for each thread, which the guest cannot notice. */
+#ifndef EMU_LINUX_OBSERVE_SAMPLER_H
+#define EMU_LINUX_OBSERVE_SAMPLER_H
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct Thread Thread;
+
+enum {
+    /* Linux never raises it. A guest can still use it: our ticks are told apart by their value. */
+    SAMPLER_SIGNAL = SIGSTKFLT,
+    /* The kernel looks at CPU-time timers only at its own tick. Higher rates use wall time. */
+    SAMPLER_CPU_CLOCK_RATE = 250,
+};
+
+/* What a tick that comes now has had to wait for. */
+typedef enum { SAMPLER_ON_TIME, SAMPLER_AFTER_CALL, SAMPLER_AFTER_DRAINING } SamplerDelay;
+
+typedef struct {
+    bool running;
+    int timer;
+    volatile SamplerDelay delay;
+    int64_t sampled_ns; /* the thread's CPU time that samples have accounted for */
+    int64_t pause_ns;   /* before the next tick, if the last found the thread asleep; else 0 */
+    uint64_t ticks;     /* of wall time, so far */
+} Sampler;
+
+/* Before any thread starts. 0 is for no samples. */
+void sampler_init(unsigned samples_a_second);
+/* A signal set with SAMPLER_SIGNAL, or an empty one if there are no samples. */
+uint64_t sampler_signals(void);
+
+/* On the thread itself. A fork child has no timer, and starts its own. */
+void sampler_start(Thread *thread);
+void sampler_stop(Thread *thread);
+
+/* Around a system call, which a tick must not cut short. */
+void sampler_hold(void);
+void sampler_release(Thread *thread);
+
+/* For the handler of a fault that the JIT has dealt with, which may have drained the trace. */
+void sampler_after_fault(Thread *thread, int signal);
+/* For the signal handler; false if the signal is not a tick. */
+bool sampler_tick(Thread *thread, const siginfo_t *info, void *context);
+
+#endif

@@ -1,0 +1,89 @@
+#include "emu/linux/observe/sites.h"
+
+#include "emu/common/settings.h"
+#include "emu/linux/memory/space.h"
+#include "emu/linux/observe/calls.h"
+#include "emu/linux/observe/module.h"
+#include "emu/linux/process.h"
+#include "naming/bare_signature.h"
+#include "naming/naming.h"
+
+#include <fnmatch.h>
+
+/* From a Module to its Namer, or to NULL. Under the JIT's lock. */
+static GHashTable *namers;
+
+/* NULL for anonymous code and for a file that cannot be read, of which tbstats will warn. */
+static Namer *namer_at(uint64_t pc)
+{
+    Mapping mapping;
+    RecOrigin origin;
+    const Symbols *symbols = module_symbols_at(pc, &origin);
+    if (!symbols || !space_find(pc, &mapping) || !mapping.module)
+        return NULL;
+    if (!namers)
+        namers = g_hash_table_new(NULL, NULL);
+    if (!g_hash_table_contains(namers, mapping.module))
+        g_hash_table_insert(namers, mapping.module,
+                            namer_open(emu.guest->abi, mapping.module->path, symbols->build_id,
+                                       settings_sysroot(), NULL));
+    return g_hash_table_lookup(namers, mapping.module);
+}
+
+/* Registers that a function saves for its caller are no variables, and are never traced. */
+static bool describe_access(uint64_t pc, const CodePlace *place, RecSite *site)
+{
+    Namer *namer = namer_at(pc);
+    const Access *access = namer ? namer_access(namer, place->address) : NULL;
+    if (!access)
+        return true;
+    site->flags |=
+        (access->located ? REC_SITE_LOCATED : 0) | (access->on_stack ? REC_SITE_LOCAL : 0);
+    return access->class != ACCESS_SAVE;
+}
+
+static bool starts_function(uint64_t pc, const CodePlace *place)
+{
+    return *place->function && !place->offset && !strstr(place->function, ".cold") &&
+           !calls_locate(pc).stub;
+}
+
+static bool describe_pieces(uint64_t pc, const CodePlace *place, RecSite *site, RecWord *words)
+{
+    bool arguments = site->kind == REC_VALUE_ARGS;
+    if (arguments && !starts_function(pc, place))
+        return false;
+    Namer *namer = namer_at(pc);
+    const Signature *signature = namer ? namer_signature(namer, place->address) : NULL;
+    BareSignature bare;
+    if (signature) {
+        site->flags |= REC_SITE_LOCATED;
+    } else {
+        bare_signature_init(&bare, emu.guest->abi);
+        signature = &bare.signature;
+    }
+    const Parameter *first = arguments ? signature->parameters : &signature->result;
+    for (unsigned i = 0; i < (arguments ? signature->count : signature->has_result); i++) {
+        const Piece *piece = first[i].pieces;
+        for (; piece < first[i].pieces + first[i].piece_count && site->words < REC_MAX_WORDS;
+             piece++)
+            words[site->words++] =
+                (RecWord){piece->on_stack, piece->global, (int32_t)piece->stack_offset};
+    }
+    return site->words;
+}
+
+bool values_watch(uint64_t pc, RecSite *site, RecWord *words)
+{
+    const RecValuesConfig *config = &rec_config(emu.recorder)->values;
+    if (!rec_values_include(config->kinds, site->kind, false) &&
+        (words || !rec_values_include(config->kinds, site->kind, true)))
+        return false;
+    CodePlace place;
+    module_locate(pc, &place);
+    if (*config->only && fnmatch(config->only, place.function, 0) != 0)
+        return false;
+    return (words ? describe_pieces(pc, &place, site, words) : describe_access(pc, &place, site)) &&
+           rec_values_include(config->kinds, site->kind, site->flags & REC_SITE_LOCAL) &&
+           (site->flags & REC_SITE_LOCATED || !config->located);
+}

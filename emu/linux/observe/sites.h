@@ -1,0 +1,10 @@
+/* The emulator's part in -vartrace: choosing sites by their function and by what DWARF says. */
+#ifndef EMU_LINUX_OBSERVE_SITES_H
+#define EMU_LINUX_OBSERVE_SITES_H
+
+#include "record/code/site.h"
+
+/* JitHooks.watch. What it reads of a module lasts as long as the process. */
+bool values_watch(uint64_t pc, RecSite *site, RecWord *words);
+
+#endif

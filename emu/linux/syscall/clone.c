@@ -1,0 +1,290 @@
+/* clone, in its three uses: a thread, fork and vfork. */
+#include "emu/common/log.h"
+#include "emu/linux/memory/access.h"
+#include "emu/linux/observe/perf.h"
+#include "emu/linux/syscall/syscall.h"
+#include "emu/linux/task/repeatable.h"
+
+#include <sched.h>
+#include <semaphore.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
+
+enum { HOST_STACK = 1 << 20 };
+
+#define CLEAR_HANDLERS (UINT64_C(1) << 32)
+/* What the host's threads always share. */
+#define THREAD_FLAGS (CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD)
+/* Flags that we act on ourselves, or that mean nothing. */
+#define OWN_FLAGS                                                                     \
+    (CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID | \
+     CLONE_DETACHED | CLONE_UNTRACED | CLEAR_HANDLERS)
+
+typedef struct {
+    uint64_t flags; /* with the exit signal */
+    uint64_t stack, tls, parent_tid, child_tid, pidfd;
+    Thread *parent;
+} CloneRequest;
+
+static void store_tid(const CloneRequest *request, uint64_t flag, uint64_t address, int64_t tid)
+{
+    if (request->flags & flag)
+        copy_out(address, &(int32_t){(int32_t)tid}, sizeof(int32_t));
+}
+
+/* Sets up the child, whose registers are its parent's, on its own host thread. */
+static void start_child(Thread *child, const CloneRequest *request)
+{
+    uint64_t *registers = child->cpu->globals;
+    registers[emu.guest->syscall_result] = 0;
+    if (request->stack)
+        registers[emu.guest->stack_pointer] = request->stack;
+    if (request->flags & CLONE_SETTLS)
+        registers[emu.guest->thread_pointer] = request->tls;
+    child->clear_tid = request->flags & CLONE_CHILD_CLEARTID ? request->child_tid : 0;
+    child->robust_list = 0;
+    child->signals.mask = request->parent->signals.mask;
+    store_tid(request, CLONE_CHILD_SETTID, request->child_tid, gettid());
+    if (request->flags & CLONE_VM)
+        store_tid(request, CLONE_PARENT_SETTID, request->parent_tid, gettid());
+    if (request->flags & CLEAR_HANDLERS)
+        signals_clear_handlers(child->process, UINT64_MAX);
+}
+
+static void start_process(Process *process, int *log_slot)
+{
+    pthread_mutex_init(&process->lock, NULL);
+    pthread_mutex_init(&process->ending, NULL);
+    process->thread_count = 1;
+    process->borrowers = 0;
+    process->is_first = false;
+    process->borrows_memory = log_slot != NULL;
+    process->has_had_threads = process->borrows_memory && process->has_had_threads;
+    process->lifeline = (Lifeline){0};
+    log_new_process(log_slot);
+}
+
+/* --- Threads --- */
+
+typedef struct {
+    const CloneRequest *request;
+    sem_t started;
+    int64_t result;
+} ThreadStart;
+
+static void *thread_main(void *data)
+{
+    ThreadStart *start = data;
+    const CloneRequest *request = start->request;
+    Thread thread = {.process = request->parent->process};
+    signals_block();
+    int unshared = (int)(~request->flags & (CLONE_FS | CLONE_FILES));
+    bool attached = (!unshared || unshare(unshared) == 0) && thread_attach(&thread, NULL);
+    if (attached) {
+        *thread.cpu = *request->parent->cpu;
+        start_child(&thread, request);
+        thread.process->thread_count++;
+        signals_reclaim_from_libc(thread.process);
+    }
+    start->result = attached ? gettid() : -ENOMEM;
+    sem_post(&start->started);
+    if (attached)
+        thread_run(&thread);
+    thread_release(&thread);
+    return NULL;
+}
+
+static int64_t clone_thread(const CloneRequest *request)
+{
+    ThreadStart start = {.request = request};
+    pthread_attr_t attributes;
+    pthread_t id;
+    request->parent->process->has_had_threads = true;
+    sem_init(&start.started, 0, 0);
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, HOST_STACK);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    if (pthread_create(&id, &attributes, thread_main, &start) != 0)
+        start.result = -EAGAIN;
+    else
+        while (sem_wait(&start.started) != 0)
+            continue;
+    pthread_attr_destroy(&attributes);
+    sem_destroy(&start.started);
+    return start.result;
+}
+
+/* --- fork --- */
+
+/* libc's fork keeps its own locks usable, but takes no flags. */
+static int64_t host_fork(const CloneRequest *request)
+{
+    uint64_t flags = request->flags & ~OWN_FLAGS;
+    if (flags != SIGCHLD)
+        return host_call(SYS_clone, flags, 0, request->pidfd);
+    pid_t pid = fork();
+    return pid < 0 ? -errno : pid;
+}
+
+static int64_t clone_process(const CloneRequest *request)
+{
+    Thread *thread = request->parent;
+    uint64_t child_seed = repeatable_next_seed();
+    jit_fork_prepare(thread->jit);
+    pthread_mutex_lock(&thread->process->lock);
+    space_lock();
+    int64_t pid = host_fork(request);
+    space_unlock();
+    if (pid != 0) {
+        pthread_mutex_unlock(&thread->process->lock);
+        jit_fork_parent(thread->jit);
+        if (pid > 0)
+            store_tid(request, CLONE_PARENT_SETTID, request->parent_tid, pid);
+        return pid;
+    }
+    jit_fork_child(thread->jit);
+    space_after_fork();
+    thread->rec = jit_rec_thread(thread->jit);
+    thread->signals.pending = 0;
+    start_process(thread->process, NULL);
+    start_child(thread, request);
+    repeatable_seed(child_seed);
+    perf_restart(false);
+    sampler_start(thread);
+    return 0;
+}
+
+/* --- vfork --- */
+
+typedef struct {
+    const CloneRequest *request;
+    Process process;
+    Thread thread;
+    int log_slot;
+    pid_t parent_pid;
+} VforkChild;
+
+/* This shares the thread-local variables of its parent, which sleeps meanwhile. */
+static int vfork_main(void *data)
+{
+    VforkChild *child = data;
+    const Thread *parent = child->request->parent;
+    start_process(&child->process, &child->log_slot);
+    if (child->process.has_had_threads && !(child->request->flags & CLONE_PARENT))
+        child->process.lifeline.parent = child->parent_pid;
+    lifeline_tie(&child->process.lifeline);
+    if (!thread_attach(&child->thread, parent->jit)) {
+        log_error("out of memory for a new process");
+        _exit(EXIT_FAILURE);
+    }
+    *child->thread.cpu = *parent->cpu;
+    child->thread.signals.stack = parent->signals.stack;
+    start_child(&child->thread, child->request);
+    thread_run(&child->thread);
+    g_assert_not_reached();
+}
+
+static int64_t clone_vfork(const CloneRequest *request)
+{
+    Thread *parent = request->parent;
+    char *stack = mmap(NULL, HOST_STACK, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+    if (stack == MAP_FAILED)
+        return -ENOMEM;
+    VforkChild child = {
+        .request = request, .thread.process = &child.process, .parent_pid = getpid()};
+    pthread_mutex_lock(&parent->process->lock);
+    child.process = *parent->process;
+    pthread_mutex_unlock(&parent->process->lock);
+    pthread_mutex_lock(&parent->process->ending);
+    parent->process->borrowers++;
+    pthread_mutex_unlock(&parent->process->ending);
+
+    int64_t pid = clone(vfork_main, stack + HOST_STACK, (int)(request->flags & ~OWN_FLAGS), &child,
+                        guest_pointer(request->pidfd));
+    pid = pid < 0 ? -errno : pid;
+    thread_self = parent;
+    log_after_vfork();
+    thread_release(&child.thread);
+    parent->process->borrowers--;
+#ifdef __SANITIZE_ADDRESS__
+    ASAN_UNPOISON_MEMORY_REGION(stack, HOST_STACK); /* the child's frames never returned */
+#endif
+    munmap(stack, HOST_STACK);
+    return pid;
+}
+
+/* --- The system calls --- */
+
+typedef int64_t Cloner(const CloneRequest *request);
+
+static Cloner *choose_cloner(const CloneRequest *request)
+{
+    uint64_t flags = request->flags & ~(OWN_FLAGS | CSIGNAL | CLONE_SYSVSEM);
+    bool borrowing = request->parent->process->borrows_memory;
+    if ((flags | CLONE_FS | CLONE_FILES) == THREAD_FLAGS)
+        return borrowing ? NULL : clone_thread;
+    if (flags & (CLONE_THREAD | CLONE_SIGHAND))
+        return NULL;
+    if (!(flags & CLONE_VM))
+        return clone_process;
+    if (!(flags & CLONE_VFORK))
+        return NULL;
+    return clone_vfork;
+}
+
+static int64_t run_clone(const CloneRequest *request)
+{
+    Cloner *cloner = choose_cloner(request);
+    if (!cloner)
+        return syscall_unsupported(-EINVAL, "clone flags", request->flags);
+    if (!signals_quiesce(request->parent))
+        return HOST_RESTART;
+    int64_t result = cloner(request);
+    signals_unblock(request->parent);
+    return result;
+}
+
+int64_t sys_clone(Thread *thread, const uint64_t *args)
+{
+    return run_clone(&(CloneRequest){
+        .flags = (uint32_t)args[0],
+        .stack = args[1],
+        .parent_tid = args[2],
+        .pidfd = args[2],
+        .tls = args[3],
+        .child_tid = args[4],
+        .parent = thread,
+    });
+}
+
+int64_t sys_clone3(Thread *thread, const uint64_t *args)
+{
+    struct {
+        uint64_t flags, pidfd, child_tid, parent_tid, exit_signal, stack, stack_size, tls;
+        uint64_t set_tid, set_tid_size, cgroup;
+    } in = {0};
+    if (args[1] < offsetof(typeof(in), set_tid))
+        return -EINVAL;
+    int64_t result = copy_extensible_in(&in, sizeof in, args[0], args[1]);
+    if (result < 0)
+        return result;
+    if (in.exit_signal > SIGNAL_COUNT || !in.stack != !in.stack_size || in.flags & CLONE_DETACHED ||
+        (in.exit_signal && in.flags & (CLONE_THREAD | CLONE_PARENT)))
+        return -EINVAL;
+    if (in.set_tid_size || in.flags & ~(CLEAR_HANDLERS | (UINT32_MAX & ~CSIGNAL)))
+        return syscall_unsupported(-ENOSYS, "clone3 flags", in.flags);
+    return run_clone(&(CloneRequest){
+        .flags = in.flags | in.exit_signal,
+        .stack = in.stack + in.stack_size,
+        .parent_tid = in.parent_tid,
+        .pidfd = in.pidfd,
+        .tls = in.tls,
+        .child_tid = in.child_tid,
+        .parent = thread,
+    });
+}

@@ -1,0 +1,303 @@
+/* execve of guest programs, scripts and host programs. Whatever can fail is tried before the
+ * process is stopped, so that the guest gets the error. */
+#include "emu/common/log.h"
+#include "emu/linux/exec/handoff.h"
+#include "emu/linux/exec/loader.h"
+#include "emu/linux/files/host_program.h"
+#include "emu/linux/files/path.h"
+#include "emu/linux/files/script.h"
+#include "emu/linux/memory/access.h"
+#include "emu/linux/syscall/syscall.h"
+#include "store/save/run.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Linux's limits. */
+enum { MAX_STRING = 128 << 10, MAX_STRINGS = 6 << 20 };
+
+typedef struct {
+    char **argv, **environment; /* their strings are the guest's, where they lie */
+    char **host_environment;    /* room for ours and one more */
+    char name[PATH_MAX + 32];   /* for AT_EXECFN */
+    int folder, flags;          /* with `path`, the file that is to run */
+    Path path;
+    int fd; /* open on it, or -1 if it is the host's and cannot be read */
+    unsigned script_count;
+    struct {
+        Script script;
+        char host_path[PATH_MAX + 32];
+        char **word; /* the one of argv that names it */
+    } scripts[SCRIPT_MAX_DEPTH];
+} Exec;
+
+/* --- Arguments --- */
+
+static int64_t string_size(uint64_t address)
+{
+    char chunk[1024];
+    for (int64_t size = 0; size < MAX_STRING; size += sizeof chunk) {
+        int64_t length = copy_string_in(chunk, address + size, sizeof chunk);
+        if (length != -ENAMETOOLONG)
+            return length < 0 ? length : size + length + 1;
+    }
+    return -E2BIG;
+}
+
+/* Checks an array of strings, takes its size from *room, and returns its length or -errno. */
+static int64_t count_strings(uint64_t array, int64_t *room)
+{
+    for (int64_t count = 0; array; count++) {
+        uint64_t string = 0;
+        if (!copy_in(&string, array + count * sizeof string, sizeof string))
+            return -EFAULT;
+        if (!string)
+            return count;
+        int64_t size = string_size(string);
+        if (size < 0)
+            return size;
+        if ((*room -= size + (int64_t)sizeof string) < 0)
+            return -E2BIG;
+    }
+    return 0;
+}
+
+static int64_t read_arguments(Thread *thread, Exec *exec, uint64_t argv, uint64_t environment)
+{
+    rlim_t stack = thread->process->limits.of[RLIMIT_STACK].rlim_cur;
+    int64_t room = (int64_t)CLAMP(stack / 4, MAX_STRING, MAX_STRINGS);
+    int64_t argc = count_strings(argv, &room);
+    int64_t envc = argc < 0 ? argc : count_strings(environment, &room);
+    if (envc < 0)
+        return envc;
+    /* An empty argv gets one word. */
+    char **words =
+        g_new0(char *, SCRIPT_MAX_WORDS + (argc + 2) + (envc + 1) + (g_strv_length(environ) + 2));
+    thread->exec_memory = words;
+    exec->argv = words + SCRIPT_MAX_WORDS;
+    exec->environment = exec->argv + argc + 2;
+    exec->host_environment = exec->environment + envc + 1;
+    exec->argv[0] = "";
+    bool copied = copy_in(exec->argv, argv, argc * sizeof(char *)) &&
+                  copy_in(exec->environment, environment, envc * sizeof(char *));
+    return copied ? 0 : -EFAULT;
+}
+
+/* --- Finding what to run --- */
+
+/* A name for the file that needs no folder descriptor. */
+static void name_file(const Exec *exec, const char *path, char *name, size_t room)
+{
+    if (exec->folder == AT_FDCWD || path[0] == '/')
+        g_strlcpy(name, path, room);
+    else
+        g_snprintf(name, room, "/dev/fd/%d%s%s", exec->folder, *path ? "/" : "", path);
+}
+
+/* Only exec can tell. Linux opens the file before it reads argv, apart from 5.9 to 6.7, and this
+ * argv cannot be read. */
+static bool is_being_written(const Exec *exec)
+{
+    return host_call(SYS_execveat, exec->folder, (uintptr_t)exec->path.host, UINT64_MAX, 0,
+                     exec->flags) == -ETXTBSY;
+}
+
+static int64_t open_file(Exec *exec)
+{
+    struct stat status;
+    char name[sizeof exec->name];
+    if (fstatat(exec->folder, exec->path.host, &status, exec->flags) != 0)
+        return -errno;
+    if (!S_ISREG(status.st_mode))
+        return S_ISLNK(status.st_mode) ? -ELOOP : -EACCES;
+    name_file(exec, exec->path.host, name, sizeof name);
+    if (faccessat(AT_FDCWD, name, X_OK, AT_EACCESS) != 0)
+        return -errno;
+    if (is_being_written(exec))
+        return -ETXTBSY;
+    exec->fd = open(name, O_RDONLY | O_CLOEXEC);
+    return exec->fd < 0 && errno != EACCES ? -errno : 0;
+}
+
+static void close_file(Exec *exec)
+{
+    if (exec->fd >= 0)
+        close(exec->fd);
+    exec->fd = -1;
+}
+
+/* Whether the file's name needs a descriptor that the exec closes. */
+static bool loses_name(const Exec *exec)
+{
+    return exec->folder != AT_FDCWD && exec->path.guest[0] != '/' &&
+           fcntl(exec->folder, F_GETFD) == FD_CLOEXEC;
+}
+
+/* If the file starts with "#!", turns to its interpreter and returns 1. */
+static int64_t follow_script(Exec *exec)
+{
+    if (exec->script_count == SCRIPT_MAX_DEPTH)
+        return script_read(exec->fd, &(Script){0}) ? -ELOOP : 0;
+    typeof(exec->scripts[0]) *level = &exec->scripts[exec->script_count];
+    int result = script_read(exec->fd, &level->script);
+    if (result != 1)
+        return result;
+    if (loses_name(exec))
+        return -ENOENT;
+    if (exec->script_count++ == 0)
+        exec->argv[0] = exec->name;
+    level->word = exec->argv;
+    name_file(exec, exec->path.host, level->host_path, sizeof level->host_path);
+    exec->argv = script_prepend(&level->script, exec->argv);
+    exec->folder = AT_FDCWD;
+    exec->flags = 0;
+    path_look_up(&exec->path, AT_FDCWD, level->script.interpreter, true);
+    return 1;
+}
+
+static int64_t find_program(Exec *exec)
+{
+    for (;;) {
+        int64_t result = open_file(exec);
+        if (result == 0)
+            result = follow_script(exec);
+        if (result != 1)
+            return result;
+        close_file(exec);
+    }
+}
+
+/* --- Running it --- */
+
+static void admit_loss(const Exec *exec, int64_t result)
+{
+    g_autoptr(GError) error = NULL;
+    log_error("%s: %s; the run was saved for this exec, so the rest is not recorded and the run is "
+              "truncated",
+              exec->name, g_strerror((int)-result));
+    if (!store_run_truncate(settings.recording, &error))
+        log_error("%s", error->message);
+}
+
+static int64_t run_host_program(Thread *thread, Exec *exec)
+{
+    for (unsigned i = 0; i < exec->script_count; i++)
+        *exec->scripts[i].word = exec->scripts[i].host_path;
+    host_program_trim_environment(exec->environment);
+    bool finished = process_save(thread);
+    /* A handler could not be counted then, so a signal is now the new program's. */
+    uint64_t given_up = finished ? ~thread->signals.mask : 0;
+    Process replaced = *thread->process;
+    signals_clear_handlers(&replaced, given_up);
+    limits_impose(&thread->process->limits);
+    lifeline_untie(&thread->process->lifeline);
+    host_set_mask(SIG_SETMASK, thread->signals.mask);
+    int64_t result =
+        blocking_call(thread, SYS_execveat, exec->folder, (uintptr_t)exec->path.host,
+                      (uintptr_t)exec->argv, (uintptr_t)exec->environment, exec->flags);
+    host_set_mask(SIG_BLOCK, UINT64_MAX);
+    limits_lift();
+    for (int signal = 1; signal <= SIGNAL_COUNT; signal++)
+        if (given_up & signal_bit(signal))
+            signals_install(thread->process, signal);
+    if (!finished)
+        process_rejoin(thread);
+    else if (result != HOST_RESTART)
+        admit_loss(exec, result);
+    return result;
+}
+
+static int64_t run_emulator(const Thread *thread, Exec *exec, const Handoff *handoff)
+{
+    int fd = handoff_write(handoff, exec->environment);
+    if (fd < 0)
+        return fd;
+    char variable[sizeof HANDOFF_VARIABLE + 16];
+    snprintf(variable, sizeof variable, HANDOFF_VARIABLE "=%d", fd);
+    exec->host_environment[0] = variable;
+    memcpy(exec->host_environment + 1, environ, g_strv_length(environ) * sizeof(char *));
+    lifeline_untie(&thread->process->lifeline);
+    execve("/proc/thread-self/exe", exec->argv, exec->host_environment);
+    if (errno == ENOENT)
+        execve(settings.emulator, exec->argv, exec->host_environment);
+    int64_t result = -errno;
+    close(fd);
+    return result;
+}
+
+static int64_t run_guest_program(Thread *thread, Exec *exec)
+{
+    const Process *process = thread->process;
+    Handoff handoff = {
+        .program_fd = exec->fd,
+        .log_fd = log_descriptor(),
+        .hold_fd = thread->rec ? rec_hold(emu.recorder) : -1,
+        .parent = thread->rec ? rec_process(thread->rec) : 0,
+        .is_first = process->is_first,
+        .has_perf_files = !process->borrows_memory,
+        .signal_mask = thread->signals.mask,
+        .limits = process->limits,
+        .repeatable = repeatable_save(),
+    };
+    g_strlcpy(handoff.name, exec->name, sizeof handoff.name);
+    fcntl(handoff.program_fd, F_SETFD, 0);
+    fcntl(handoff.log_fd, F_SETFD, 0);
+    int64_t result = run_emulator(thread, exec, &handoff);
+    fcntl(handoff.log_fd, F_SETFD, FD_CLOEXEC);
+    if (handoff.hold_fd >= 0)
+        close(handoff.hold_fd);
+    return result;
+}
+
+static int check_guest_program(int fd)
+{
+    Program program;
+    int result = program_open(&program, fd, NULL);
+    program_close(&program);
+    return result;
+}
+
+static int64_t run(Thread *thread, Exec *exec)
+{
+    bool for_host = exec->fd < 0 || host_program_is(exec->fd);
+    int refusal = for_host ? host_program_check(exec->fd) : check_guest_program(exec->fd);
+    if (refusal)
+        return refusal;
+    if (!signals_quiesce(thread))
+        return HOST_RESTART;
+    process_stop(thread, REC_END_EXEC, for_host ? STORE_EXEC_HOST : STORE_EXEC_GUEST);
+    signals_hand_over(thread);
+    int64_t result = for_host ? run_host_program(thread, exec) : run_guest_program(thread, exec);
+    lifeline_tie(&thread->process->lifeline);
+    signals_take_back(thread);
+    process_resume(thread);
+    return result;
+}
+
+int64_t sys_execveat(Thread *thread, const uint64_t *args)
+{
+    Exec exec = {.folder = (int)args[0], .flags = (int)args[4], .fd = -1};
+    if (exec.flags & ~(AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW))
+        return -EINVAL;
+    limits_lift();
+    int64_t result =
+        path_read(&exec.path, exec.folder, args[1], !(exec.flags & AT_SYMLINK_NOFOLLOW));
+    if (result == 0) {
+        name_file(&exec, exec.path.guest, exec.name, sizeof exec.name);
+        result = read_arguments(thread, &exec, args[2], args[3]);
+    }
+    if (result == 0)
+        result = find_program(&exec);
+    if (result == 0)
+        result = run(thread, &exec);
+    close_file(&exec);
+    g_clear_pointer(&thread->exec_memory, g_free);
+    limits_restore(&thread->process->limits);
+    return result;
+}
+
+int64_t sys_execve(Thread *thread, const uint64_t *args)
+{
+    return sys_execveat(thread, (uint64_t[]){(uint64_t)AT_FDCWD, args[0], args[1], args[2], 0});
+}

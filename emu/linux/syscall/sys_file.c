@@ -1,0 +1,182 @@
+/* The calls on files and descriptors that the host cannot take as they are. */
+#include "emu/common/log.h"
+#include "emu/linux/files/path.h"
+#include "emu/linux/memory/access.h"
+#include "emu/linux/syscall/syscall.h"
+#include "emu/linux/task/repeatable.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+static bool is_made_up(const Path *path, uint64_t flags)
+{
+    return path->proc != PROC_NONE && path->proc != PROC_EXE && !(flags & (O_PATH | O_DIRECTORY));
+}
+
+int64_t sys_openat(Thread *thread, const uint64_t *args)
+{
+    Path path;
+    int64_t result = path_read(&path, (int)args[0], args[1], !(args[2] & O_NOFOLLOW));
+    if (host_failed(result))
+        return result;
+    if (is_made_up(&path, args[2]))
+        return procfs_open(path.proc, (int)args[2]);
+    return blocking_call(thread, SYS_openat, args[0], (uintptr_t)path.host, args[2], args[3]);
+}
+
+int64_t sys_openat2(Thread *thread, const uint64_t *args)
+{
+    struct open_how how;
+    Path path;
+    /* A call that restricts how its path is resolved gets no help with it. */
+    if (args[3] < sizeof how || !copy_in(&how, args[2], sizeof how) || how.resolve ||
+        host_failed(path_read(&path, (int)args[0], args[1], !(how.flags & O_NOFOLLOW))))
+        return syscall_forward(thread, SYS_openat2, args);
+    if (is_made_up(&path, how.flags))
+        return procfs_open(path.proc, (int)how.flags);
+    return blocking_call(thread, SYS_openat2, args[0], (uintptr_t)path.host, args[2], args[3]);
+}
+
+int64_t sys_readlinkat(Thread *thread, const uint64_t *args)
+{
+    Path path;
+    int64_t result = path_read(&path, (int)args[0], args[1], false);
+    if (host_failed(result))
+        return result;
+    if (path.proc != PROC_EXE)
+        return blocking_call(thread, SYS_readlinkat, args[0], (uintptr_t)path.host, args[2],
+                             args[3]);
+    if ((int)args[3] <= 0)
+        return -EINVAL;
+    size_t size = MIN(strlen(emu.program), (uint32_t)args[3]);
+    return copy_result((int64_t)size, args[2], emu.program, size);
+}
+
+/* The host's folder comes first, so that what a guest then writes in /var/tmp or in its home does
+ * not land in the sysroot's empty one. */
+int64_t sys_chdir(Thread *thread, const uint64_t *args)
+{
+    Path path;
+    int64_t result = syscall_forward(thread, SYS_chdir, args);
+    if (result == -ENOENT && path_read(&path, AT_FDCWD, args[0], true) == 0)
+        return blocking_call(thread, SYS_chdir, (uintptr_t)path.host);
+    return result;
+}
+
+static int64_t give_stat(int64_t result, const struct stat *host, uint64_t address)
+{
+    struct {
+        uint64_t device, inode;
+        uint32_t mode, links, user, group;
+        uint64_t special_device, padding;
+        int64_t size;
+        int32_t block_size, more_padding;
+        int64_t blocks;
+        struct timespec accessed, modified, changed;
+        uint64_t unused;
+    } guest = {
+        .device = host->st_dev,
+        .inode = host->st_ino,
+        .mode = host->st_mode,
+        .links = (uint32_t)host->st_nlink,
+        .user = host->st_uid,
+        .group = host->st_gid,
+        .special_device = host->st_rdev,
+        .size = host->st_size,
+        .block_size = (int32_t)host->st_blksize,
+        .blocks = host->st_blocks,
+        .accessed = host->st_atim,
+        .modified = host->st_mtim,
+        .changed = host->st_ctim,
+    };
+    return copy_result(result, address, &guest, sizeof guest);
+}
+
+int64_t sys_newfstatat(Thread *thread, const uint64_t *args)
+{
+    struct stat host = {0};
+    return give_stat(
+        blocking_call(thread, SYS_newfstatat, args[0], args[1], (uintptr_t)&host, args[3]), &host,
+        args[2]);
+}
+
+int64_t sys_fstat(Thread *thread, const uint64_t *args)
+{
+    struct stat host = {0};
+    return give_stat(blocking_call(thread, SYS_fstat, args[0], (uintptr_t)&host), &host, args[1]);
+}
+
+static bool is_random_device(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 && S_ISCHR(status.st_mode) &&
+           (status.st_rdev == makedev(1, 8) || status.st_rdev == makedev(1, 9));
+}
+
+int64_t sys_read(Thread *thread, const uint64_t *args)
+{
+    int64_t result = syscall_forward(thread, SYS_read, args);
+    if (settings.repeatable && result > 0 && is_random_device((int)args[0]))
+        repeatable_overwrite(args[1], (uint64_t)result);
+    return result;
+}
+
+/* --- Keeping the log's descriptor out of the guest's way --- */
+
+/* Never restarted: the descriptor is gone whatever the result. */
+int64_t sys_close(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
+{
+    int64_t result = host_call_args(SYS_close, args);
+    return result == -EINTR ? 0 : result;
+}
+
+int64_t sys_close_range(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
+{
+    int64_t first = (uint32_t)args[0], last = (uint32_t)args[1], hidden = log_descriptor();
+    if (hidden < first || hidden > last)
+        return host_call_args(SYS_close_range, args);
+    int64_t result = first < hidden ? host_call(SYS_close_range, first, hidden - 1, args[2]) : 0;
+    return result == 0 && hidden < last ? host_call(SYS_close_range, hidden + 1, last, args[2])
+                                        : result;
+}
+
+int64_t sys_dup3(Thread *thread, const uint64_t *args)
+{
+    if ((int)args[1] == log_descriptor() && log_descriptor() != LOG_NO_DESCRIPTOR) {
+        limits_lift();
+        log_step_aside();
+        limits_restore(&thread->process->limits);
+    }
+    return syscall_forward(thread, SYS_dup3, args);
+}
+
+/* Removes the entry of that name from what getdents64 has just written, and returns the new size.
+ */
+static int64_t remove_entry(int fd, char *entries, int64_t size, const char *name)
+{
+    for (int64_t at = 0; at < size;) {
+        uint16_t length = 0;
+        memcpy(&length, entries + at + offsetof(struct dirent64, d_reclen), sizeof length);
+        if (strcmp(entries + at + offsetof(struct dirent64, d_name), name) == 0 &&
+            procfs_lists_descriptors(fd)) {
+            memmove(entries + at, entries + at + length, (size_t)(size - at - length));
+            return size - length;
+        }
+        at += length;
+    }
+    return size;
+}
+
+int64_t sys_getdents64(Thread *thread, const uint64_t *args)
+{
+    int64_t size = syscall_forward(thread, SYS_getdents64, args);
+    if (size <= 0 || log_descriptor() == LOG_NO_DESCRIPTOR)
+        return size;
+    char name[16];
+    snprintf(name, sizeof name, "%d", log_descriptor());
+    size = remove_entry((int)args[0], guest_pointer(args[1]), size, name);
+    return size ? size : sys_getdents64(thread, args);
+}

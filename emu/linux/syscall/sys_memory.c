@@ -1,0 +1,69 @@
+/* The calls on memory; space.c does the work. */
+#include "emu/linux/memory/access.h"
+#include "emu/linux/syscall/syscall.h"
+
+#include <linux/membarrier.h>
+#include <sys/mman.h>
+
+int64_t sys_brk(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
+{
+    return (int64_t)space_brk(args[0]);
+}
+
+int64_t sys_mmap(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
+{
+    return space_mmap(args[0], args[1], (int)args[2], (int)args[3], (int)args[4], args[5]);
+}
+
+int64_t sys_munmap(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
+{
+    return space_munmap(args[0], args[1]);
+}
+
+int64_t sys_mremap(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
+{
+    return space_mremap(args[0], args[1], args[2], (int)args[3], args[4]);
+}
+
+int64_t sys_mprotect(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
+{
+    return space_mprotect(args[0], args[1], (int)args[2]);
+}
+
+int64_t sys_madvise(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
+{
+    return space_madvise(args[0], args[1], (int)args[2]);
+}
+
+int64_t sys_shmat(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
+{
+    return space_shmat((int)args[0], args[1], (int)args[2]);
+}
+
+int64_t sys_shmdt(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
+{
+    return space_shmdt(args[0]);
+}
+
+int64_t sys_membarrier(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
+{
+    int64_t result = host_call_args(SYS_membarrier, args);
+    if (result == 0 && (int)args[0] == MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE)
+        jit_sync_code(emu.jit);
+    return result;
+}
+
+/* The host's call would lock the code cache too. Later mappings are not locked. */
+int64_t sys_mlockall(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
+{
+    int flags = (int)args[0];
+    if (!(flags & (MCL_CURRENT | MCL_FUTURE)) || flags & ~(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT))
+        return -EINVAL;
+    Mapping mapping = {0};
+    int64_t result = 0;
+    while (flags & MCL_CURRENT && result == 0 && space_next(mapping.end, &mapping))
+        if (mapping.prot)
+            result =
+                host_call(SYS_mlock2, mapping.start, mapping.end - mapping.start, MLOCK_ONFAULT);
+    return result;
+}

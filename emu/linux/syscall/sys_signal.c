@@ -1,0 +1,176 @@
+/* The calls on signal masks and actions, and those that send or wait for signals. */
+#include "emu/linux/memory/access.h"
+#include "emu/linux/syscall/syscall.h"
+#include "emu/linux/task/repeatable.h"
+
+#include <unistd.h>
+
+/* The change is atomic with the check for a signal that came under the old mask. */
+int64_t signals_set_mask(Thread *thread, uint64_t mask)
+{
+    ThreadSignals *signals = &thread->signals;
+    uint64_t host_mask = signals_host_mask(thread, mask);
+    int64_t result = blocking_call(thread, SYS_rt_sigprocmask, SIG_SETMASK, (uintptr_t)&host_mask,
+                                   0, sizeof mask);
+    if (result == 0) {
+        signals->mask = mask & ~SIGNALS_UNSTOPPABLE;
+        if (signals->pending & ~mask)
+            signals->attention = true;
+    }
+    return result;
+}
+
+int64_t sys_rt_sigprocmask(Thread *thread, const uint64_t *args)
+{
+    uint64_t old = thread->signals.mask, set = 0;
+    int how = (int)args[0];
+    int64_t result = 0;
+    if (args[3] != sizeof set)
+        return -EINVAL;
+    if (args[1]) {
+        if (!copy_in(&set, args[1], sizeof set))
+            return -EFAULT;
+        if (how != SIG_BLOCK && how != SIG_UNBLOCK && how != SIG_SETMASK)
+            return -EINVAL;
+        result = signals_set_mask(thread, how == SIG_BLOCK     ? old | set
+                                          : how == SIG_UNBLOCK ? old & ~set
+                                                               : set);
+    }
+    return args[2] ? copy_result(result, args[2], &old, sizeof old) : result;
+}
+
+int64_t sys_rt_sigaction(Thread *thread, const uint64_t *args)
+{
+    const uint64_t known_flags = SA_NOCLDSTOP | SA_NOCLDWAIT | SA_SIGINFO | SA_ONSTACK |
+                                 SA_RESTART | SA_NODEFER | SA_RESETHAND;
+    Process *process = thread->process;
+    int signal = (int)args[0];
+    SignalAction action;
+    if (args[3] != sizeof action.mask || signal < 1 || signal > SIGNAL_COUNT ||
+        (args[1] && signal_bit(signal) & SIGNALS_UNSTOPPABLE))
+        return -EINVAL;
+    if (args[1] && !copy_in(&action, args[1], sizeof action))
+        return -EFAULT;
+    pthread_mutex_lock(&process->lock);
+    SignalAction old = process->actions[signal];
+    if (args[1]) {
+        action.flags &= known_flags;
+        action.mask &= ~SIGNALS_UNSTOPPABLE;
+        process->actions[signal] = action;
+        signals_install(process, signal);
+        if (action.handler == (uintptr_t)SIG_IGN ||
+            (action.handler == (uintptr_t)SIG_DFL && !signals_are_fatal(signal) &&
+             !signals_stop(signal)))
+            thread->signals.pending &= ~signal_bit(signal);
+    }
+    pthread_mutex_unlock(&process->lock);
+    return args[2] ? copy_result(0, args[2], &old, sizeof old) : 0;
+}
+
+int64_t sys_rt_sigpending(Thread *thread, const uint64_t *args)
+{
+    uint64_t set = 0;
+    int64_t result = host_call(SYS_rt_sigpending, (uintptr_t)&set, args[1]);
+    set = ((set & ~sampler_signals()) | thread->signals.pending) & thread->signals.mask;
+    return copy_result(result, args[0], &set, args[1]);
+}
+
+/* The host would merge such a signal with a time sample that is waiting for the call to end. */
+static bool must_bypass_host(uint64_t pid, uint64_t tid, uint64_t signal)
+{
+    return (int)signal == SAMPLER_SIGNAL && sampler_signals() && (pid_t)tid == gettid() &&
+           (pid_t)pid == getpid();
+}
+
+static int64_t send_to_self(Thread *thread, const siginfo_t *given)
+{
+    siginfo_t info = {.si_code = SI_TKILL};
+    info.si_pid = getpid();
+    info.si_uid = getuid();
+    if (given)
+        info = *given;
+    info.si_signo = SAMPLER_SIGNAL;
+    signals_post(thread, &info);
+    return 0;
+}
+
+int64_t sys_tkill(Thread *thread, const uint64_t *args)
+{
+    return must_bypass_host(getpid(), args[0], args[1]) ? send_to_self(thread, NULL)
+                                                        : syscall_forward(thread, SYS_tkill, args);
+}
+
+int64_t sys_tgkill(Thread *thread, const uint64_t *args)
+{
+    return must_bypass_host(args[0], args[1], args[2]) ? send_to_self(thread, NULL)
+                                                       : syscall_forward(thread, SYS_tgkill, args);
+}
+
+int64_t sys_rt_tgsigqueueinfo(Thread *thread, const uint64_t *args)
+{
+    siginfo_t info;
+    if (must_bypass_host(args[0], args[1], args[2]) && copy_in(&info, args[3], sizeof info))
+        return send_to_self(thread, &info);
+    return syscall_forward(thread, SYS_rt_tgsigqueueinfo, args);
+}
+
+int64_t signals_wait(Thread *thread, long number, const uint64_t *args, uint64_t mask,
+                     uint64_t mask_size, uint64_t *host_mask)
+{
+    ThreadSignals *signals = &thread->signals;
+    uint64_t set = signals->mask;
+    if (mask && mask_size != sizeof set)
+        return -EINVAL;
+    if (mask && !copy_in(&set, mask, sizeof set))
+        return -EFAULT;
+    *host_mask = signals_host_mask(thread, set) | sampler_signals();
+    bool already = !signals->attention && signals->pending & ~set;
+    int64_t result = already ? -EINTR : host_call_unless(&signals->attention, number, args);
+    if (result == -EINTR && mask) {
+        signals->wait_mask = set & ~SIGNALS_UNSTOPPABLE;
+        signals->was_waiting = true;
+        signals->attention = true;
+    }
+    return result;
+}
+
+int64_t sys_rt_sigsuspend(Thread *thread, const uint64_t *args)
+{
+    uint64_t mask = 0;
+    if (!args[0])
+        return -EFAULT;
+    return signals_wait(thread, SYS_rt_sigsuspend, (uint64_t[6]){(uintptr_t)&mask, sizeof mask},
+                        args[0], args[1], &mask);
+}
+
+int64_t sys_rt_sigtimedwait(Thread *thread, const uint64_t *args)
+{
+    uint64_t set = 0;
+    siginfo_t info;
+    if (args[3] != sizeof set)
+        return -EINVAL;
+    if (!copy_in(&set, args[0], sizeof set))
+        return -EFAULT;
+    int64_t result = 0;
+    if (signals_take(thread, set, &info)) {
+        result = info.si_signo;
+        thread->signals.attention = true; /* to unblock it on the host */
+    } else {
+        set &= ~sampler_signals();
+        int64_t deadline = repeatable_timeout(args[2]);
+        result = blocking_call(thread, SYS_rt_sigtimedwait, (uintptr_t)&set, (uintptr_t)&info,
+                               args[2], sizeof set);
+        if (result == -EAGAIN)
+            repeatable_reach(deadline);
+    }
+    return args[1] ? copy_result(result, args[1], &info, sizeof info) : result;
+}
+
+int64_t sys_signalfd4(Thread *thread, const uint64_t *args)
+{
+    uint64_t set = 0;
+    if (!copy_in(&set, args[1], sizeof set))
+        return -EFAULT;
+    set &= ~sampler_signals();
+    return blocking_call(thread, SYS_signalfd4, args[0], (uintptr_t)&set, args[2], args[3]);
+}

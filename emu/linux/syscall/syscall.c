@@ -1,0 +1,165 @@
+#include "emu/linux/syscall/syscall.h"
+
+#include "emu/common/log.h"
+#include "emu/linux/files/path.h"
+#include "emu/linux/observe/strace.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/futex.h>
+
+#ifndef SYS_fchmodat2
+#define SYS_fchmodat2 452
+#endif
+
+static const Syscall table[] = {
+#define HOST(number, name, args) [number] = {#name, args, NULL, 0, SYS_##name},
+#define FLAGGED(number, name, args, flags) [number] = {#name, args, sys_##name, flags, 0},
+#define OWN(number, name, args) FLAGGED(number, name, args, 0)
+#define MISSING(number, name) [number] = {#name, "", NULL, SYSCALL_MISSING, 0},
+    SYSCALLS(HOST, OWN, FLAGGED) MISSING_SYSCALLS(MISSING)};
+
+static const Syscall *find(uint64_t number)
+{
+    return number < G_N_ELEMENTS(table) && table[number].name ? &table[number]
+                                                              : emu.guest->find_syscall(number);
+}
+
+int64_t syscall_unsupported(int64_t result, const char *what, uint64_t value)
+{
+    if (log_enabled(LOG_UNIMP))
+        log_printf("Unsupported %s: 0x%" PRIx64 "\n", what, value);
+    return result;
+}
+
+static int64_t refuse(const Syscall *call, uint64_t number)
+{
+    if (log_enabled(LOG_UNIMP))
+        log_printf("Unsupported syscall: %" PRIu64 "%s%s%s\n", number, call ? " (" : "",
+                   call ? call->name : "", call ? ")" : "");
+    return -ENOSYS;
+}
+
+static int64_t invoke(Thread *thread, const Syscall *call, const uint64_t *args)
+{
+    return call->handler ? call->handler(thread, args)
+                         : syscall_forward(thread, call->host_number, args);
+}
+
+static int64_t invoke_with_paths(Thread *thread, const Syscall *call, uint64_t *args)
+{
+    Path paths[2], *path = paths;
+    const char *flags = strchr(call->args, 'a');
+    bool follows = !flags || !(args[flags - call->args] & AT_SYMLINK_NOFOLLOW);
+    for (size_t i = 0; call->args[i]; i++) {
+        if ((call->args[i] != 'P' && call->args[i] != 'L') || !args[i])
+            continue;
+        int folder = i && call->args[i - 1] == 'd' ? (int)args[i - 1] : AT_FDCWD;
+        int64_t result = path_read(path, folder, args[i], follows && call->args[i] == 'P');
+        if (host_failed(result))
+            return result;
+        args[i] = (uintptr_t)path++->host;
+    }
+    return invoke(thread, call, args);
+}
+
+/* Linux restarts the others whatever the handler's flags. */
+static bool can_fail_by_signal(const Syscall *call, const uint64_t *args)
+{
+    int command = (int)args[1] & FUTEX_CMD_MASK;
+    if (call->handler == sys_futex)
+        return command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET;
+    return !(call->flags & SYSCALL_LEAVES);
+}
+
+static int64_t dispatch(Thread *thread, const Syscall *call, const uint64_t *guest_args)
+{
+    uint64_t args[SYSCALL_MAX_ARGS];
+    memcpy(args, guest_args, sizeof args);
+    int hidden = log_descriptor();
+    bool has_paths = false;
+    for (size_t i = 0; call->args[i]; i++) {
+        if ((call->args[i] == 'f' || call->args[i] == 'd') && (int)args[i] == hidden)
+            args[i] = (uint64_t)-1;
+        has_paths |= call->args[i] == 'P' || call->args[i] == 'L';
+    }
+    thread->signals.restart_is_open = false;
+    int64_t result = has_paths ? invoke_with_paths(thread, call, args) : invoke(thread, call, args);
+    if (result == HOST_RESTART && thread->signals.restart_is_open &&
+        can_fail_by_signal(call, args) && signals_forbid_restart(thread)) {
+        thread->signals.broke_wait = false;
+        return -EINTR;
+    }
+    /* The host can be interrupted by a reserved signal that the guest blocks or ignores. */
+    if (result == -EINTR && thread->signals.attention && !signals_are_due(thread))
+        return HOST_RESTART;
+    return result;
+}
+
+static void set_phase(const Thread *thread, RecPhase phase)
+{
+    if (thread->rec)
+        rec_phase(thread->rec, phase);
+}
+
+static PostponedCall position(const Thread *thread)
+{
+    return (PostponedCall){thread->cpu->pc, thread->cpu->globals[emu.guest->stack_pointer]};
+}
+
+/* Linux runs the instruction again only for a call that was waiting. When the signal merely came
+ * first, its handler also returns to the instruction, which must not retire a second time. */
+static void restart(Thread *thread)
+{
+    bool runs_again = thread->signals.broke_wait && signals_are_due(thread);
+    thread->signals.broke_wait = false;
+    thread->cpu->pc -= emu.guest->syscall_size;
+    if (runs_again)
+        return;
+    if (thread->postponed_count == THREAD_MAX_POSTPONED) /* the oldest's handler never returned */
+        memmove(thread->postponed, thread->postponed + 1,
+                --thread->postponed_count * sizeof(PostponedCall));
+    thread->postponed[thread->postponed_count++] = position(thread);
+}
+
+bool syscall_resume(Thread *thread)
+{
+    PostponedCall here = position(thread);
+    for (unsigned i = thread->postponed_count; i-- > 0;) {
+        if (memcmp(&thread->postponed[i], &here, sizeof here) == 0) {
+            thread->postponed_count = i;
+            thread->cpu->pc += emu.guest->syscall_size;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool syscall_run(Thread *thread)
+{
+    const Guest *guest = emu.guest;
+    uint64_t *registers = thread->cpu->globals, number = registers[guest->syscall_number];
+    const Syscall *call = find(number);
+    StraceLine line;
+    if (log_enabled(LOG_STRACE))
+        strace_begin(&line, call, number, &registers[guest->syscall_args]);
+
+    set_phase(thread, REC_PHASE_SYSCALL);
+    sampler_hold();
+    int64_t result = !call || call->flags & SYSCALL_MISSING
+                         ? refuse(call, number)
+                         : dispatch(thread, call, &registers[guest->syscall_args]);
+    sampler_release(thread);
+    lifeline_check(&thread->process->lifeline);
+    set_phase(thread, REC_PHASE_DISPATCH);
+
+    if (result == SYSCALL_THREAD_ENDED || result == SYSCALL_NO_RESULT)
+        return result == SYSCALL_NO_RESULT;
+    if (log_enabled(LOG_STRACE))
+        strace_end(&line, call, result);
+    if (result == HOST_RESTART)
+        restart(thread);
+    else
+        registers[guest->syscall_result] = (uint64_t)result;
+    return true;
+}

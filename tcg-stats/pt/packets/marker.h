@@ -1,0 +1,25 @@
+/* What the 4-byte PTWRITE payloads of a run mean. These values are stored. */
+#ifndef PT_PACKETS_MARKER_H
+#define PT_PACKETS_MARKER_H
+
+#include <stdint.h>
+
+/* A payload below MARKER_SITE is a translation's id. From there on, the top four bits give the
+ * kind and the rest a number. */
+#define MARKER_SITE 0x80000000U    /* a value site; its 8-byte values follow */
+#define MARKER_NONCE 0xc0000000U   /* starts each thread's trace, and ties it to its run */
+#define MARKER_PROCESS 0xd0000000U /* follows the nonce: the thread's process */
+#define MARKER_OUTSIDE 0xe0000000U /* control leaves the functions that only= chose */
+#define MARKER_PHASE 0xf0000000U   /* the thread enters a RecPhase */
+
+static inline uint32_t marker_kind(uint32_t payload)
+{
+    return payload & 0xf0000000U;
+}
+
+static inline uint32_t marker_number(uint32_t payload)
+{
+    return payload & 0x0fffffffU;
+}
+
+#endif

@@ -1,0 +1,74 @@
+/* Value sites: the places in generated code where -vartrace writes values into the trace. A site
+ * writes the marker MARKER_SITE + its id, and then its 8-byte words. */
+#ifndef RECORD_CODE_SITE_H
+#define RECORD_CODE_SITE_H
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+/* These values are stored: add at the end. `locals` widens or replaces `reads` and `writes`, and is
+ * no site's own kind. */
+#define REC_VALUE_KINDS(X)          \
+    X(ARGS, "args", "arg")          \
+    X(RETURNS, "returns", "return") \
+    X(READS, "reads", "read")       \
+    X(WRITES, "writes", "write")    \
+    X(LOCALS, "locals", "local")    \
+    X(REGS, "regs", "reg")
+
+#define X(name, ...) REC_VALUE_##name,
+typedef enum { REC_VALUE_KINDS(X) REC_VALUE_KIND_COUNT } RecValueKind;
+#undef X
+
+/* As -vartrace spells them. It ends with NULL. */
+extern const char *const rec_value_kind_names[];
+
+typedef struct {
+    uint32_t kinds; /* a bit for each RecValueKind */
+    bool located;   /* only sites that DWARF covers */
+    char only[256]; /* a glob of function names, or empty */
+} RecValuesConfig;
+
+/* Parses the value of -vartrace. */
+bool rec_values_parse(const char *text, RecValuesConfig *config, GError **error);
+
+/* Whether a set of kinds takes in sites of this kind. */
+bool rec_values_include(uint32_t kinds, RecValueKind kind, bool local);
+
+/* These are stored. */
+enum {
+    REC_SITE_LOCATED = 1,     /* DWARF has its function's signature, or its variable's location */
+    REC_SITE_LOCAL = 2,       /* an access to its function's own frame */
+    REC_SITE_CONDITIONAL = 4, /* a third word is 0 if nothing was written */
+    REC_SITE_ATOMIC = 8,      /* a third word is the old contents, which `operation` combines */
+};
+
+/* The words of an access are its address and its value. Those of arguments and results are their
+ * pieces, in the order of the function's signature. This is stored as it lies in memory. */
+typedef struct {
+    uint32_t id; /* from 1, and unique in the run */
+    uint32_t translation;
+    uint16_t bytes; /* of host code */
+    uint8_t kind;   /* RecValueKind */
+    uint8_t insn;   /* its index in the block */
+    uint8_t words;
+    uint8_t size;      /* of an access */
+    uint8_t operation; /* IrAtomic */
+    uint8_t flags;
+} RecSite;
+
+enum {
+    REC_MAX_WORDS = 32,
+    REC_REGS_SITE =
+        0, /* its words are a translation's id, and IrCpu.globals at the entry to that */
+};
+
+/* Where a word of an argument or a result is. */
+typedef struct {
+    bool on_stack;
+    uint8_t global;
+    int32_t stack_offset;
+} RecWord;
+
+#endif

@@ -1,0 +1,241 @@
+/* The layout of a recording's log: one sparse file that every process of a run maps whole.
+ *
+ * After the header come *extents*, handed out by an atomic counter. Each has one writer, which
+ * appends to it and then advances `used`, so a writer that dies leaves nothing half visible.
+ * Threads' counter arrays lie between the extents. A recording lives only until it is saved, so
+ * this layout may change with REC_MAGIC; that of a detail (detail.h) is kept in the store. */
+#ifndef RECORD_LOG_FORMAT_H
+#define RECORD_LOG_FORMAT_H
+
+#include "debug/symbols.h"
+#include "record/write/record.h"
+
+#include <stdatomic.h>
+
+#define REC_MAGIC "tcg-stats log 4"
+
+enum { REC_PAGE = 4096, REC_ALIGN = 8, REC_MODULE_SLOTS = 2048 };
+
+static inline uint64_t rec_round_up(uint64_t size, uint64_t unit)
+{
+    return (size + unit - 1) / unit * unit;
+}
+
+/* No address of code reaches 2 to this power. */
+enum { REC_ADDRESS_BITS = 47 };
+
+/* The bits above an address hold a module's id, and anonymous code and call roots need one each. */
+enum { REC_MAX_MODULES = (1 << (64 - REC_ADDRESS_BITS)) - 3 };
+
+/* A module's id and an address in it, as one number. A guest can jump to an address too high. */
+static inline uint64_t rec_place(uint64_t module, uint64_t address)
+{
+    return module << REC_ADDRESS_BITS | MIN(address, (UINT64_C(1) << REC_ADDRESS_BITS) - 1);
+}
+
+/* What is known of a run before it starts. These follow the header as strings, "" for none. */
+typedef enum {
+    REC_FACT_LABEL,
+    REC_FACT_COMMAND,
+    REC_FACT_ARCH,
+    REC_FACT_CPU,
+    REC_FACT_OPTIONS,
+    REC_FACT_SYSROOT,
+    REC_FACT_DIALECT,
+    REC_FACT_COUNT,
+} RecFact;
+
+/* Details have the second half of the file. A reader then maps none of them with the entries,
+ * although the kernel maps many pages at each fault. Both halves fill upwards, so that the kernel
+ * can use large pages of cache: downwards costs three times as much. */
+typedef enum { REC_AREA_FRONT, REC_AREA_BACK, REC_AREAS } RecArea;
+
+typedef struct {
+    _Atomic uint64_t file; /* a hash of the file's identity, or 0 if the slot is free */
+    _Atomic uint32_t id;   /* 0 until the module's entry is written */
+} RecModuleSlot;
+
+typedef struct {
+    char magic[sizeof REC_MAGIC];
+    RecConfig config;
+    uint64_t started_us; /* since 1970 */
+    uint32_t first_pid;
+    uint32_t facts_size;
+    _Atomic uint64_t allocated[REC_AREAS]; /* bytes that are given out */
+    _Atomic uint64_t last_extent;          /* the head of the list of extents, or 0 */
+    _Atomic uint32_t processes, threads, modules, translations, sites; /* the last ids given out */
+    _Atomic uint32_t truncated;     /* something was not recorded */
+    _Atomic uint64_t known_details; /* the offset of a hash table of details' offsets, or 0 */
+    RecModuleSlot module_slots[REC_MODULE_SLOTS];
+} RecHeader;
+
+typedef enum {
+    REC_EXTENT_ENTRIES, /* holds entries, each starting with a RecEntry */
+    REC_EXTENT_DETAILS, /* holds details */
+    REC_EXTENT_STOPS,   /* these three hold RecEvents */
+    REC_EXTENT_SAMPLES,
+    REC_EXTENT_INTERVALS, /* instructions retired; `position` is the interval */
+    REC_EXTENT_CALL_NODES,
+    REC_EXTENT_ROUTES,
+} RecExtentKind;
+
+typedef struct {
+    uint64_t previous;
+    uint32_t kind;
+    _Atomic uint32_t used; /* bytes after this struct */
+    uint64_t unused[2];    /* so that no RecRoute lies in two cache lines */
+} RecExtent;
+
+/* Something that happened `count` times; the same may have several events. */
+typedef struct {
+    uint64_t count;
+    uint32_t thread;
+    uint32_t translation; /* 0 for a sample outside generated code */
+    int32_t position;     /* a stop's `retired`; a sample's instruction, or else its phase */
+} RecEvent;
+
+/* How often a thread went from a translation to an address; the same may have several of these.
+ * They lie in hash tables, whose empty slots are zeros. */
+typedef struct {
+    uint64_t count;
+    uint64_t target;   /* the run-time address */
+    uint64_t function; /* as in RecCallNode */
+    uint32_t translation;
+    uint32_t offset; /* of the target in the function, with REC_ROUTE_STAYS */
+} RecRoute;
+
+enum { REC_ROUTE_STAYS = 1 << 30 }; /* it is a jump within one function */
+
+enum {
+    REC_CALL_UNBOUNDED = 1, /* `function` is only where a call led */
+    REC_CALL_FOLDED = 2,    /* it only counts calls, which lead to the earlier node `child` */
+    REC_CALL_STUB = 4,      /* these two are as in RecStub */
+    REC_CALL_BINDER = 8,
+};
+
+#define REC_CALL_ROOT (UINT64_MAX << 32)
+
+/* A calling context of one thread. A node's *handle* is its offset in the log over REC_CALL_UNIT.
+ */
+typedef struct {
+    uint64_t function; /* a rec_place; in a root, REC_CALL_ROOT and the thread's id */
+    uint64_t retired, calls;
+    uint32_t parent;             /* 0 in a root */
+    uint32_t child, siblings[2]; /* its children, as a search tree */
+    uint32_t distinct;           /* the number of different functions on its path */
+    uint32_t flags;
+} RecCallNode;
+
+enum { REC_CALL_UNIT = 16 };
+
+_Static_assert(sizeof(RecCallNode) % REC_CALL_UNIT == 0 && sizeof(RecExtent) % REC_CALL_UNIT == 0,
+               "every node has a handle");
+
+typedef enum {
+    REC_ENTRY_PROCESS,
+    REC_ENTRY_THREAD,
+    REC_ENTRY_MODULE,
+    REC_ENTRY_REGION,
+    REC_ENTRY_INVALIDATION,
+    REC_ENTRY_SEGMENT,
+    REC_ENTRY_COUNTS,
+    REC_ENTRY_SITES,
+    REC_ENTRY_KINDS,
+} RecEntryKind;
+
+typedef struct {
+    uint32_t kind;
+    uint32_t size; /* of the whole entry; a multiple of REC_ALIGN */
+} RecEntry;
+
+/* Counters are numbered within a *space*: an address space, named by the process that made it. A
+ * fork child's space shares its parent's regions, up to the counters given out by then. */
+typedef struct {
+    RecEntry entry;
+    uint32_t id, parent, pid;
+    uint32_t space; /* its own id, but for a vfork child */
+    uint32_t forked_from, inherited_counters;
+    uint32_t by_exec;
+    /* These change in place: */
+    uint32_t flushes;
+    uint32_t end; /* RecEnd */
+    int32_t code;
+    uint64_t ended_us;
+    char program[];
+} RecProcessEntry;
+
+typedef struct {
+    RecEntry entry;
+    uint32_t id, process, tid;
+} RecThreadEntry;
+
+/* Followed by the functions' names, the path and the build id. */
+typedef struct {
+    RecEntry entry;
+    uint32_t id, function_count, names_size;
+    Symbol functions[];
+} RecModuleEntry;
+
+/* No figure of one block comes near 65,535. */
+typedef struct {
+#define X(name) uint16_t name;
+    REC_METRICS(X)
+#undef X
+} RecSmallMetrics;
+
+typedef struct {
+    uint64_t pc, address;
+    uint64_t detail; /* its offset in the file, or 0 */
+    uint32_t module, counter;
+    RecSmallMetrics metrics;
+    uint16_t guest_bytes;
+    uint8_t guest_insns, spanning;
+} RecTranslationPart;
+
+typedef struct {
+    uint64_t target;
+    uint32_t counter;
+    int32_t from : 13, to : 13;
+    uint32_t kind : 6;
+} RecEdgePart;
+
+/* Followed by the edges, and then by each translation's guest bytes and instruction sizes. */
+typedef struct {
+    RecEntry entry;
+    uint32_t first_id, process;
+    uint16_t translation_count, edge_count;
+    uint16_t promoted, heated;
+    RecTranslationPart translations[];
+} RecRegionEntry;
+
+typedef struct {
+    RecEntry entry;
+    uint32_t first_id;
+    uint32_t last_id; /* the newest translation at the time */
+} RecInvalidationEntry;
+
+/* The value sites of one region. */
+typedef struct {
+    RecEntry entry;
+    RecSite sites[];
+} RecSitesEntry;
+
+/* Where a part of a thread's counter array lies. */
+typedef struct {
+    RecEntry entry;
+    uint32_t thread, first, count;
+    uint64_t offset;
+} RecSegmentEntry;
+
+typedef struct {
+    uint64_t counter, count;
+} RecCount;
+
+/* The counters of a thread that has ended, in place of its segments, which others go on to use. */
+typedef struct {
+    RecEntry entry;
+    uint32_t thread;
+    RecCount counts[];
+} RecCountsEntry;
+
+#endif

@@ -1,0 +1,291 @@
+/* A region is a graph with two nodes for each translation, one before it and one after. The arcs
+ * are the translations and the edges. At each node, what comes in and does not stop there goes out,
+ * so a node with one unknown arc gives that arc's count. */
+#include "record/read/flow.h"
+
+#include <string.h>
+
+typedef struct {
+    int64_t surplus;       /* known arcs in, less known arcs out and stops */
+    uint32_t unknown;      /* how many of its arcs have no count yet */
+    uint32_t unknown_arcs; /* the exclusive or of their numbers: the arc itself, when one is left */
+} Node;
+
+typedef struct {
+    uint32_t from, to;
+} Arc;
+
+/* A region that the thread in hand has run. */
+typedef struct {
+    size_t region;
+    uint32_t last_stop; /* the head of a list through RecFlow.stops, counting from 1 */
+} Visit;
+
+typedef struct {
+    const RecEvent *event;
+    uint32_t previous;
+} Stop;
+
+struct RecFlow {
+    const Recording *recording;
+    SortKey *owners; /* regions, by their space and lowest counter */
+    size_t owner_count;
+    /* For the thread in hand: */
+    uint64_t *counters;
+    size_t counter_count;
+    GArray *nonzero; /* of uint32_t, ascending */
+    GArray *visits, *stops;
+    uint32_t *visit_of; /* by region, counting from 1 */
+    /* For the region in hand; the last node is the outside: */
+    Node *nodes;
+    Arc *arcs;
+    uint64_t *counts;
+};
+
+static const RecRegionEntry *region_at(const RecFlow *flow, size_t place)
+{
+    return recording_item(flow->recording, REC_ENTRY_REGION, place);
+}
+
+/* Arcs are numbered with the translations first. */
+static uint32_t arc_counter(const RecRegionEntry *region, uint32_t arc)
+{
+    uint32_t count = region->translation_count;
+    return arc < count ? region->translations[arc].counter
+                       : recording_edges(region)[arc - count].counter;
+}
+
+static uint32_t arc_count(const RecRegionEntry *region)
+{
+    return region->translation_count + region->edge_count;
+}
+
+/* The process that made the address space in which `process` runs, or NULL. */
+static const RecProcessEntry *space_of(const RecFlow *flow, uint32_t process)
+{
+    const RecProcessEntry *entry = recording_find(flow->recording, REC_ENTRY_PROCESS, process);
+    return entry ? recording_find(flow->recording, REC_ENTRY_PROCESS, entry->space) : NULL;
+}
+
+static uint64_t owner_key(const RecProcessEntry *space, uint32_t counter)
+{
+    return (uint64_t)space->id << 32 | counter;
+}
+
+RecFlow *rec_flow_new(const Recording *recording)
+{
+    size_t regions = recording_count(recording, REC_ENTRY_REGION);
+    RecFlow *flow = g_new0(RecFlow, 1);
+    flow->recording = recording;
+    flow->owners = g_new(SortKey, regions);
+
+    size_t most_arcs = 0;
+    const RecProcessEntry *space = NULL;
+    for (size_t place = 0; place < regions; place++) {
+        const RecRegionEntry *region = region_at(flow, place);
+        uint32_t lowest = REC_NO_COUNTER;
+        for (uint32_t arc = 0; arc < arc_count(region); arc++) {
+            uint32_t counter = arc_counter(region, arc);
+            lowest = MIN(lowest, counter);
+            if (counter != REC_NO_COUNTER)
+                flow->counter_count = MAX(flow->counter_count, counter + 1);
+        }
+        most_arcs = MAX(most_arcs, arc_count(region));
+        if (!space || space->id != region->process)
+            space = space_of(flow, region->process);
+        if (space && lowest != REC_NO_COUNTER)
+            flow->owners[flow->owner_count++] = (SortKey){owner_key(space, lowest), place};
+    }
+    sort_keys(flow->owners, flow->owner_count);
+
+    flow->counters = g_new0(uint64_t, flow->counter_count);
+    flow->nonzero = g_array_sized_new(false, false, sizeof(uint32_t), flow->counter_count);
+    flow->visits = g_array_sized_new(false, false, sizeof(Visit), regions);
+    flow->stops = g_array_new(false, false, sizeof(Stop));
+    flow->visit_of = g_new0(uint32_t, regions);
+    flow->nodes = g_new(Node, 2 * most_arcs + 1);
+    flow->arcs = g_new(Arc, most_arcs);
+    flow->counts = g_new(uint64_t, most_arcs);
+    return flow;
+}
+
+void rec_flow_free(RecFlow *flow)
+{
+    g_free(flow->owners);
+    g_free(flow->counters);
+    g_array_unref(flow->nonzero);
+    g_array_unref(flow->visits);
+    g_array_unref(flow->stops);
+    g_free(flow->visit_of);
+    g_free(flow->nodes);
+    g_free(flow->arcs);
+    g_free(flow->counts);
+    g_free(flow);
+}
+
+/* --- What a thread ran --- */
+
+static void load_counter(RecFlow *flow, uint64_t counter, uint64_t count)
+{
+    if (!count || counter >= flow->counter_count)
+        return;
+    uint32_t number = counter;
+    flow->counters[number] = count;
+    g_array_append_val(flow->nonzero, number);
+}
+
+static void load_counters(RecFlow *flow, uint32_t thread)
+{
+    const Recording *recording = flow->recording;
+    const RecCountsEntry *kept = recording_find(recording, REC_ENTRY_COUNTS, thread);
+    if (kept) {
+        for (size_t i = 0; i < (kept->entry.size - sizeof *kept) / sizeof(RecCount); i++)
+            load_counter(flow, kept->counts[i].counter, kept->counts[i].count);
+        return;
+    }
+    RecRange range = recording_range(recording, REC_ENTRY_SEGMENT, thread);
+    for (size_t place = range.first; place < range.end; place++) {
+        const RecSegmentEntry *segment = recording_item(recording, REC_ENTRY_SEGMENT, place);
+        const uint64_t *counts = (const uint64_t *)(recording->bytes + segment->offset);
+        for (uint32_t i = 0; i < segment->count; i++)
+            load_counter(flow, segment->first + i, counts[i]);
+    }
+}
+
+static Visit *visit_region(RecFlow *flow, size_t region)
+{
+    if (!flow->visit_of[region]) {
+        g_array_append_vals(flow->visits, &(Visit){.region = region}, 1);
+        flow->visit_of[region] = flow->visits->len;
+    }
+    return &g_array_index(flow->visits, Visit, flow->visit_of[region] - 1);
+}
+
+/* Goes down the counters, and so up through the spaces that they were inherited from. */
+static void visit_counted(RecFlow *flow, const RecProcessEntry *space)
+{
+    size_t after = 0; /* the place after the last owner found */
+    for (unsigned i = flow->nonzero->len; i-- > 0;) {
+        uint32_t counter = g_array_index(flow->nonzero, uint32_t, i);
+        while (space && counter < space->inherited_counters)
+            space = recording_find(flow->recording, REC_ENTRY_PROCESS, space->forked_from);
+        if (!space)
+            return;
+        uint64_t key = owner_key(space, counter);
+        if (after && flow->owners[after - 1].key <= key)
+            continue;
+        if (after > 1 && flow->owners[after - 2].key <= key)
+            after--;
+        else
+            after = sort_count_below(flow->owners, flow->owner_count, key + 1);
+        if (after && flow->owners[after - 1].key >= owner_key(space, 0))
+            visit_region(flow, flow->owners[after - 1].index);
+    }
+}
+
+static void visit_stopped(RecFlow *flow, uint32_t thread)
+{
+    RecRange range = recording_range(flow->recording, REC_LIST_STOPS, thread);
+    for (size_t place = range.first; place < range.end; place++) {
+        const RecEvent *event = recording_item(flow->recording, REC_LIST_STOPS, place);
+        size_t region;
+        if (!recording_find_region(flow->recording, event->translation, &region))
+            continue;
+        Visit *visit = visit_region(flow, region);
+        Stop stop = {event, visit->last_stop};
+        g_array_append_val(flow->stops, stop);
+        visit->last_stop = flow->stops->len;
+    }
+}
+
+/* --- Solving one region --- */
+
+static Arc arc_ends(const RecRegionEntry *region, uint32_t arc)
+{
+    uint32_t count = region->translation_count;
+    if (arc < count)
+        return (Arc){2 * arc, 2 * arc + 1};
+    const RecEdgePart *edge = &recording_edges(region)[arc - count];
+    return (Arc){edge->from == REC_OUTSIDE ? 2 * count : 2U * edge->from + 1,
+                 edge->to == REC_OUTSIDE ? 2 * count : 2U * edge->to};
+}
+
+static void add_surplus(Node *node, uint64_t count)
+{
+    node->surplus = (int64_t)((uint64_t)node->surplus + count);
+}
+
+static void set_count(RecFlow *flow, uint32_t arc, uint64_t count)
+{
+    flow->counts[arc] = count <= INT64_MAX ? count : 0;
+    add_surplus(&flow->nodes[flow->arcs[arc].from], -count);
+    add_surplus(&flow->nodes[flow->arcs[arc].to], count);
+}
+
+/* Adds the arc to the unknowns of both its ends, or with -1 takes it away. */
+static void change_unknown(RecFlow *flow, uint32_t arc, int change)
+{
+    const uint32_t ends[] = {flow->arcs[arc].from, flow->arcs[arc].to};
+    for (size_t i = 0; i < G_N_ELEMENTS(ends); i++) {
+        flow->nodes[ends[i]].unknown += change;
+        flow->nodes[ends[i]].unknown_arcs ^= arc;
+    }
+}
+
+static void build_graph(RecFlow *flow, const RecRegionEntry *region, uint32_t last_stop)
+{
+    memset(flow->nodes, 0, (2 * region->translation_count + 1) * sizeof(Node));
+    for (uint32_t arc = 0; arc < arc_count(region); arc++) {
+        uint32_t counter = arc_counter(region, arc);
+        flow->arcs[arc] = arc_ends(region, arc);
+        uint64_t count = counter == REC_NO_COUNTER ? 0 : flow->counters[counter];
+        set_count(flow, arc, region->heated && !arc ? rec_heat_entries(count) : count);
+        if (counter == REC_NO_COUNTER)
+            change_unknown(flow, arc, 1);
+    }
+    while (last_stop) {
+        const Stop *stop = &g_array_index(flow->stops, Stop, last_stop - 1);
+        uint32_t node = 2 * (stop->event->translation - region->first_id) +
+                        (stop->event->position != REC_BEFORE_ENTRY);
+        add_surplus(&flow->nodes[node], -stop->event->count);
+        last_stop = stop->previous;
+    }
+}
+
+/* Solving an arc can leave its other end with one unknown, and so on along a chain. */
+static void solve_graph(RecFlow *flow, uint32_t outside)
+{
+    for (uint32_t start = 0; start < outside; start++) {
+        for (uint32_t at = start; at != outside && flow->nodes[at].unknown == 1;) {
+            uint32_t arc = flow->nodes[at].unknown_arcs;
+            uint64_t surplus = flow->nodes[at].surplus;
+            bool leaves = flow->arcs[arc].from == at;
+            set_count(flow, arc, leaves ? surplus : -surplus);
+            change_unknown(flow, arc, -1);
+            at = leaves ? flow->arcs[arc].to : flow->arcs[arc].from;
+        }
+    }
+}
+
+void rec_flow_solve(RecFlow *flow, const RecThreadEntry *thread, RecFlowVisitor *visit,
+                    void *context)
+{
+    load_counters(flow, thread->id);
+    visit_counted(flow, space_of(flow, thread->process));
+    visit_stopped(flow, thread->id);
+
+    for (unsigned i = flow->visits->len; i-- > 0;) {
+        const Visit *each = &g_array_index(flow->visits, Visit, i);
+        const RecRegionEntry *region = region_at(flow, each->region);
+        build_graph(flow, region, each->last_stop);
+        solve_graph(flow, 2 * region->translation_count);
+        visit(each->region, flow->counts, flow->counts + region->translation_count, context);
+        flow->visit_of[each->region] = 0;
+    }
+
+    for (unsigned i = 0; i < flow->nonzero->len; i++)
+        flow->counters[g_array_index(flow->nonzero, uint32_t, i)] = 0;
+    g_array_set_size(flow->nonzero, 0);
+    g_array_set_size(flow->visits, 0);
+    g_array_set_size(flow->stops, 0);
+}

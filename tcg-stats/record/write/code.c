@@ -1,0 +1,221 @@
+/* What the recorder writes about code: the modules that it comes from, and its translations. */
+#include "base/hash.h"
+#include "record/code/detail.h"
+#include "record/write/recorder.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+/* --- Modules --- */
+
+static uint64_t hash_file(int fd)
+{
+    struct stat file;
+    if (fstat(fd, &file) != 0)
+        return 0;
+    const uint64_t identity[] = {file.st_dev,         file.st_ino,          file.st_size,
+                                 file.st_mtim.tv_sec, file.st_mtim.tv_nsec, file.st_ctim.tv_nsec};
+    uint64_t hash = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(identity); i++) {
+        hash = (hash ^ identity[i]) * HASH_FACTOR;
+        hash ^= hash >> 32;
+    }
+    return hash;
+}
+
+/* The run's slot for the file, claimed if it had none; `spare` if the table is full. */
+static RecModuleSlot *find_slot(RecHeader *header, uint64_t file, RecModuleSlot *spare)
+{
+    for (unsigned probe = 0; file && probe < REC_MODULE_SLOTS; probe++) {
+        RecModuleSlot *slot = &header->module_slots[(file + probe) % REC_MODULE_SLOTS];
+        uint64_t holder = 0;
+        if (atomic_compare_exchange_strong(&slot->file, &holder, file) || holder == file)
+            return slot;
+    }
+    return spare;
+}
+
+static void write_module(Recorder *recorder, uint32_t id, const char *path, const Symbols *symbols)
+{
+    size_t table_size = symbols->count * sizeof(Symbol);
+    size_t text_size = symbols->names_size + strlen(path) + 1 + strlen(symbols->build_id) + 1;
+    pthread_mutex_lock(&recorder->lock);
+    RecModuleEntry *entry =
+        rec_begin(recorder, REC_ENTRY_MODULE, sizeof *entry + table_size + text_size);
+    if (entry) {
+        entry->id = id;
+        entry->function_count = symbols->count;
+        entry->names_size = symbols->names_size;
+        if (table_size)
+            memcpy(entry->functions, symbols->functions, table_size);
+        char *text =
+            mempcpy(entry->functions + symbols->count, symbols->names, symbols->names_size);
+        stpcpy(stpcpy(text, path) + 1, symbols->build_id);
+        rec_entry_end(&recorder->entries, &entry->entry);
+    }
+    pthread_mutex_unlock(&recorder->lock);
+}
+
+/* Symbols are read now, by the run's first process to map the file, since by the time of saving it
+ * may have been rebuilt or removed. Two that race give it two ids, which saving merges. */
+uint32_t rec_module(Recorder *recorder, int fd, const char *path)
+{
+    static const Symbols none = {.build_id = "", .names = "", .names_size = 1};
+    recorder->mappings++;
+    RecModuleSlot own = {0};
+    RecModuleSlot *slot = find_slot(recorder->log.header, hash_file(fd), &own);
+    if (slot->id)
+        return slot->id;
+    uint32_t id = ++recorder->log.header->modules;
+    if (id > REC_MAX_MODULES) {
+        rec_log_give_up(&recorder->log, "tbemu: too many modules; the profile is truncated\n");
+        return 0;
+    }
+    g_autoptr(Symbols) symbols = symbols_read(fd, path, recorder->sysroot, NULL);
+    write_module(recorder, id, path, symbols ? symbols : &none);
+    slot->id = id;
+    return id;
+}
+
+/* --- Translations --- */
+
+uint32_t rec_new_ids(Recorder *recorder, uint32_t count)
+{
+    return atomic_fetch_add(&recorder->log.header->translations, count) + 1;
+}
+
+/* Returns the offset of a detail that the run has, and that matches this one. Failing that, gives 0
+ * and the slot in which to remember this one, if there is a table. */
+static uint64_t known_detail(RecLog *log, const RecTranslation *translation, const uint8_t *detail,
+                             _Atomic uint64_t **slot)
+{
+    enum { SET_BITS = 15, WAYS = 8 };
+    uint64_t table = log->header->known_details;
+    if (!table) {
+        table = rec_log_allocate(log, REC_AREA_BACK, WAYS * sizeof(uint64_t) << SET_BITS);
+        if (!table)
+            return 0;
+        log->header->known_details = table; /* of two that race, either will do */
+    }
+    uint64_t key = translation->pc ^ translation->origin.address << 32;
+    _Atomic uint64_t *set =
+        (_Atomic uint64_t *)rec_log_at(log, table) + WAYS * hash_bits(key, SET_BITS);
+    for (int way = 0; way < WAYS; way++) {
+        *slot = &set[way];
+        uint64_t offset = **slot;
+        if (!offset || rec_details_match(detail, rec_log_at(log, offset)))
+            return offset;
+    }
+    *slot = &set[log->header->translations % WAYS];
+    return 0;
+}
+
+/* Returns its offset in the log, or 0.
+ *
+ * Short processes translate the same start-up code again and again, and its details would be most
+ * of what they cost. So they share those of lone blocks, whose host code differs only in addresses.
+ * A trace needs each translation's own. */
+static uint64_t write_detail(Recorder *recorder, const RecTranslation *translation, bool promoted)
+{
+    const RecConfig *config = &recorder->config;
+    size_t room = config->jit ? rec_detail_room(translation) : 0;
+    uint8_t *out = room ? rec_stream_reserve(&recorder->log, &recorder->details, room) : NULL;
+    if (!out)
+        return 0;
+    bool shared = !promoted && recorder->process > 1 && config->pt.source == REC_PT_NONE;
+    size_t size = rec_detail_write(translation, out);
+    _Atomic uint64_t *slot = NULL;
+    uint64_t offset = shared ? known_detail(&recorder->log, translation, out, &slot) : 0;
+    if (offset)
+        return offset;
+    rec_stream_commit(&recorder->details, size);
+    offset = out - (uint8_t *)recorder->log.header;
+    if (slot)
+        *slot = offset;
+    return offset;
+}
+
+static RecTranslationPart translation_part(const RecTranslation *translation, uint64_t detail)
+{
+    RecTranslationPart part = {
+        .pc = translation->pc,
+        .address = translation->origin.address,
+        .detail = detail,
+        .module = translation->origin.module,
+        .counter = translation->counter,
+        .guest_bytes = translation->guest.size,
+        .guest_insns = translation->insn_sizes.size,
+        .spanning = translation->spanning,
+    };
+#define X(name) part.metrics.name = MIN(translation->metrics.name, UINT16_MAX);
+    REC_METRICS(X)
+#undef X
+    return part;
+}
+
+static size_t region_size(const RecRegion *region)
+{
+    size_t size = sizeof(RecRegionEntry) + region->edge_count * sizeof(RecEdgePart);
+    for (uint32_t i = 0; i < region->translation_count; i++)
+        size += sizeof(RecTranslationPart) + region->translations[i].guest.size +
+                region->translations[i].insn_sizes.size;
+    return size;
+}
+
+static void fill_region(RecRegionEntry *entry, RecThread *thread, const RecRegion *region)
+{
+    entry->first_id = region->first_id;
+    entry->process = thread->process;
+    entry->translation_count = region->translation_count;
+    entry->edge_count = region->edge_count;
+    entry->promoted = region->promoted;
+    entry->heated = region->heated;
+
+    RecEdgePart *edges = (RecEdgePart *)(entry->translations + region->translation_count);
+    for (uint32_t i = 0; i < region->edge_count; i++) {
+        const RecEdge *edge = &region->edges[i];
+        edges[i] = (RecEdgePart){edge->target, edge->counter, edge->from, edge->to, edge->kind};
+    }
+    void *code = edges + region->edge_count;
+    for (uint32_t i = 0; i < region->translation_count; i++) {
+        const RecTranslation *each = &region->translations[i];
+        entry->translations[i] =
+            translation_part(each, write_detail(thread->recorder, each, region->promoted));
+        code = mempcpy(code, each->guest.data, each->guest.size);
+        code = mempcpy(code, each->insn_sizes.data, each->insn_sizes.size);
+    }
+}
+
+void rec_region(RecThread *thread, const RecRegion *region)
+{
+    Recorder *recorder = thread->recorder;
+    pthread_mutex_lock(&recorder->lock);
+    RecRegionEntry *entry = recorder->out_of_counters
+                                ? NULL
+                                : rec_begin(recorder, REC_ENTRY_REGION, region_size(region));
+    if (entry) {
+        fill_region(entry, thread, region);
+        rec_entry_end(&recorder->entries, &entry->entry);
+    }
+    pthread_mutex_unlock(&recorder->lock);
+}
+
+void rec_invalidate(Recorder *recorder, uint32_t first_id)
+{
+    pthread_mutex_lock(&recorder->lock);
+    RecInvalidationEntry *entry = rec_begin(recorder, REC_ENTRY_INVALIDATION, sizeof *entry);
+    if (entry) {
+        entry->first_id = first_id;
+        entry->last_id = recorder->log.header->translations;
+        rec_entry_end(&recorder->entries, &entry->entry);
+    }
+    pthread_mutex_unlock(&recorder->lock);
+}
+
+void rec_flush(Recorder *recorder)
+{
+    pthread_mutex_lock(&recorder->lock);
+    if (recorder->process_entry)
+        recorder->process_entry->flushes++;
+    pthread_mutex_unlock(&recorder->lock);
+}

@@ -1,0 +1,290 @@
+/* The recorder's processes and threads, and what a thread reports of itself. */
+#include "record/write/recorder.h"
+
+#include "base/bytes.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+/* --- Processes --- */
+
+/* Gives the process an id, and a space of its own unless it has one. Returns its entry, or NULL. */
+static RecProcessEntry *add_process(Recorder *recorder, RecProcessEntry *process)
+{
+    process->id = ++recorder->log.header->processes;
+    process->space = process->space ? process->space : process->id;
+    process->pid = getpid();
+    process->end = REC_END_NONE;
+    size_t name_size = strlen(recorder->program) + 1;
+    RecProcessEntry *entry = rec_begin(recorder, REC_ENTRY_PROCESS, sizeof *entry + name_size);
+    if (!entry)
+        return NULL;
+    process->entry = entry->entry;
+    *entry = *process;
+    memcpy(entry->program, recorder->program, name_size);
+    rec_entry_end(&recorder->entries, &entry->entry);
+    return entry;
+}
+
+static void start_space(Recorder *recorder, RecProcessEntry *process)
+{
+    pthread_mutex_init(&recorder->lock, NULL);
+    recorder->entries = (RecStream){.kind = REC_EXTENT_ENTRIES};
+    recorder->details = (RecStream){.kind = REC_EXTENT_DETAILS};
+    recorder->process_entry = add_process(recorder, process);
+    recorder->process = process->id;
+}
+
+static const char *find_sysroot(const RecHeader *header)
+{
+    ByteReader facts = bytes_reader(header + 1, header->facts_size);
+    for (int i = 0; i < REC_FACT_SYSROOT; i++)
+        bytes_string(&facts);
+    const char *sysroot = bytes_string(&facts);
+    return sysroot[0] ? sysroot : NULL;
+}
+
+Recorder *rec_open(const char *path, uint32_t parent, const char *program, GError **error)
+{
+    g_autofree Recorder *recorder = g_new0(Recorder, 1);
+    if (!rec_log_join(&recorder->log, path, error))
+        return NULL;
+    recorder->config = recorder->log.header->config;
+    recorder->sysroot = find_sysroot(recorder->log.header);
+    recorder->folder = g_strdup(path);
+    recorder->program = g_strdup(program);
+    recorder->threads = g_ptr_array_new();
+    recorder->spare_threads = g_ptr_array_new_with_free_func(g_free);
+    start_space(recorder, &(RecProcessEntry){.parent = parent, .by_exec = parent != 0});
+    return g_steal_pointer(&recorder);
+}
+
+void rec_close(Recorder *recorder)
+{
+    g_assert(recorder->threads->len == 0);
+    rec_log_clear(&recorder->log);
+    g_ptr_array_unref(recorder->threads);
+    g_ptr_array_unref(recorder->spare_threads);
+    g_free(recorder->folder);
+    g_free(recorder->program);
+    g_free(recorder);
+}
+
+const RecConfig *rec_config(const Recorder *recorder)
+{
+    return &recorder->config;
+}
+
+RecMarkers rec_markers(const Recorder *recorder)
+{
+    return trace_markers(&recorder->config.pt);
+}
+
+uint32_t rec_process(const RecThread *thread)
+{
+    return thread->process;
+}
+
+void rec_end(RecThread *thread, RecEnd how, int code)
+{
+    Recorder *recorder = thread->recorder;
+    pthread_mutex_lock(&recorder->lock);
+    for (unsigned i = 0; how != REC_END_NONE && i < recorder->threads->len; i++) {
+        const RecThread *each = recorder->threads->pdata[i];
+        if (each->trace && each->process == thread->process)
+            trace_flush(each->trace);
+    }
+    RecProcessEntry *entry = thread->process_entry;
+    if (entry) {
+        entry->code = code;
+        entry->ended_us = g_get_real_time();
+        atomic_thread_fence(memory_order_release);
+        entry->end = how;
+    }
+    pthread_mutex_unlock(&recorder->lock);
+}
+
+int rec_hold(Recorder *recorder)
+{
+    int fd = rec_log_hold(recorder->folder);
+    if (fd >= 0)
+        fcntl(fd, F_SETFD, 0);
+    return fd;
+}
+
+void rec_release(Recorder *recorder)
+{
+    rec_log_leave(&recorder->log);
+}
+
+/* --- Threads --- */
+
+static void forget_storage(RecThread *thread)
+{
+    memset(thread->segments, 0, sizeof thread->segments);
+    thread->stops = (RecEvents){.stream.kind = REC_EXTENT_STOPS};
+    thread->samples = (RecEvents){.stream.kind = REC_EXTENT_SAMPLES};
+    thread->call_nodes = (RecStream){.kind = REC_EXTENT_CALL_NODES};
+    thread->routes = (RecStream){.kind = REC_EXTENT_ROUTES};
+    thread->intervals = (RecStream){.kind = REC_EXTENT_INTERVALS};
+}
+
+/* Needs the lock. */
+static void add_thread(RecThread *thread, uint32_t process, RecProcessEntry *process_entry)
+{
+    Recorder *recorder = thread->recorder;
+    thread->id = ++recorder->log.header->threads;
+    thread->process = process;
+    thread->process_entry = process_entry;
+    RecThreadEntry *entry = rec_begin(recorder, REC_ENTRY_THREAD, sizeof *entry);
+    if (entry) {
+        *entry = (RecThreadEntry){entry->entry, thread->id, process, gettid()};
+        rec_entry_end(&recorder->entries, &entry->entry);
+    }
+    rec_counters_attach(thread);
+    g_ptr_array_add(recorder->threads, thread);
+
+    const RecPtConfig *pt = &recorder->config.pt;
+    thread->trace = pt->source == REC_PT_NONE
+                        ? NULL
+                        : trace_open(recorder->folder, pt, process, thread->memory.cursor);
+    if (thread->trace && !trace_is_kept(thread->trace))
+        recorder->log.header->truncated = true;
+}
+
+static RecThread *take_thread(Recorder *recorder)
+{
+    GPtrArray *spare = recorder->spare_threads;
+    if (spare->len)
+        return g_ptr_array_steal_index_fast(spare, spare->len - 1);
+    RecThread *thread = g_new0(RecThread, 1);
+    thread->recorder = recorder;
+    forget_storage(thread);
+    return thread;
+}
+
+RecThread *rec_thread_new(Recorder *recorder, RecThreadMemory memory, RecThread *vfork_parent)
+{
+    pthread_mutex_lock(&recorder->lock);
+    RecThread *thread = take_thread(recorder);
+    thread->memory = memory;
+    thread->phase = REC_PHASE_DISPATCH;
+    if (vfork_parent) {
+        RecProcessEntry child = {.parent = vfork_parent->process, .space = recorder->process};
+        RecProcessEntry *entry = add_process(recorder, &child);
+        add_thread(thread, child.id, entry);
+    } else {
+        add_thread(thread, recorder->process, recorder->process_entry);
+    }
+    pthread_mutex_unlock(&recorder->lock);
+    rec_follower_start(thread, vfork_parent ? vfork_parent->follower : NULL);
+    rec_cutter_start(thread);
+    return thread;
+}
+
+void rec_thread_free(RecThread *thread)
+{
+    Recorder *recorder = thread->recorder;
+    pthread_mutex_lock(&recorder->lock);
+    TraceWriter *trace = g_steal_pointer(&thread->trace);
+    if (trace)
+        trace_close(trace);
+    g_clear_pointer(&thread->follower, rec_follower_free);
+    g_clear_pointer(&thread->cutter, rec_cutter_free);
+    rec_counters_detach(thread);
+    g_ptr_array_remove_fast(recorder->threads, thread);
+    g_ptr_array_add(recorder->spare_threads, thread);
+    pthread_mutex_unlock(&recorder->lock);
+}
+
+void rec_fork_prepare(RecThread *thread)
+{
+    pthread_mutex_lock(&thread->recorder->lock);
+}
+
+void rec_fork_parent(RecThread *thread)
+{
+    pthread_mutex_unlock(&thread->recorder->lock);
+}
+
+void rec_fork_child(RecThread *thread)
+{
+    Recorder *recorder = thread->recorder;
+    for (unsigned i = 0; i < recorder->threads->len; i++) {
+        RecThread *each = recorder->threads->pdata[i];
+        if (each->trace)
+            trace_abandon(g_steal_pointer(&each->trace));
+        if (each != thread) /* Its follower may have been changing, and so cannot be freed. */
+            g_free(each);
+    }
+    g_ptr_array_set_size(recorder->threads, 0);
+    g_ptr_array_set_size(recorder->spare_threads, 0);
+    forget_storage(thread);
+
+    start_space(recorder, &(RecProcessEntry){.parent = thread->process,
+                                             .forked_from = recorder->process,
+                                             .inherited_counters = recorder->counter_count});
+    add_thread(thread, recorder->process, recorder->process_entry);
+    rec_follower_restart(thread);
+    rec_cutter_start(thread);
+    if (thread->trace && thread->phase != REC_PHASE_DISPATCH)
+        trace_phase(thread->trace, thread->phase);
+}
+
+/* --- What a thread reports --- */
+
+static void count_event(RecThread *thread, RecEvents *events, uint32_t translation, int position)
+{
+    RecEvent **recent = &events->recent[(translation * 31 + position) % REC_EVENT_SLOTS];
+    RecEvent *event = *recent;
+    if (event && event->translation == translation && event->position == position &&
+        event->thread == thread->id) {
+        event->count++;
+        return;
+    }
+    event = rec_stream_reserve(&thread->recorder->log, &events->stream, sizeof *event);
+    if (!event)
+        return;
+    *event = (RecEvent){1, thread->id, translation, position};
+    rec_stream_commit(&events->stream, sizeof *event);
+    *recent = event;
+}
+
+void rec_stop(RecThread *thread, uint32_t translation, int retired)
+{
+    count_event(thread, &thread->stops, translation, retired);
+}
+
+RecPhase rec_phase(RecThread *thread, RecPhase phase)
+{
+    RecPhase before = thread->phase;
+    thread->phase = phase;
+    if (thread->trace)
+        trace_phase(thread->trace, phase);
+    return before;
+}
+
+void rec_sample(RecThread *thread, uint32_t translation, unsigned insn, const uint8_t *cursor)
+{
+    /* Code that the JIT generated for no block only leads from one to the next. */
+    RecPhase phase = thread->phase == REC_PHASE_CODE ? REC_PHASE_DISPATCH : thread->phase;
+    count_event(thread, &thread->samples, translation, translation ? (int)insn : (int)phase);
+    if (thread->trace)
+        trace_tick(thread->trace, cursor);
+}
+
+void rec_sample_draining(RecThread *thread)
+{
+    count_event(thread, &thread->samples, 0, REC_PHASE_DRAIN);
+}
+
+bool rec_trace_fault(RecThread *thread, const void *address)
+{
+    return thread->trace && trace_fault(thread->trace, address);
+}
+
+void rec_trace_ptwrite(RecThread *thread, uint64_t payload, unsigned size)
+{
+    if (thread->trace)
+        trace_ptwrite(thread->trace, payload, size);
+}

@@ -1,0 +1,159 @@
+/* The recording: what a running process writes beside the store, in shared file mappings. A
+ * Recorder belongs to one address space and a RecThread to one guest thread.
+ *
+ * Any thread may call a Recorder's functions at any time; only its own thread calls a RecThread's.
+ * Nothing here fails the guest: when the disk is full the recorder says so once, marks the run and
+ * goes on into private memory. */
+#ifndef RECORD_WRITE_RECORD_H
+#define RECORD_WRITE_RECORD_H
+
+#include "base/error.h"
+#include "record/code/region.h"
+#include "record/code/site.h"
+
+typedef struct Recorder Recorder;
+typedef struct RecThread RecThread;
+
+/* What the JIT emits at each block entry. */
+typedef enum {
+    REC_MARKERS_NONE,
+    REC_MARKERS_STORES,  /* 02 12 and the 4-byte id, through an 8-byte store at the cursor */
+    REC_MARKERS_PTWRITE, /* mov eax, id; ptwrite eax */
+} RecMarkers;
+
+/* These values are stored: add at the end. */
+typedef enum { REC_PT_NONE, REC_PT_SOFT, REC_PT_TRAP, REC_PT_HW, REC_PT_EXTERNAL } RecPtSource;
+
+typedef struct {
+    RecPtSource source;
+    uint64_t ring;  /* keep only each thread's last so many bytes; 0 keeps all */
+    uint64_t max;   /* stop tracing after so many bytes */
+    char only[256]; /* a glob of function names, or empty */
+    bool cycles;    /* hardware: time every marker, with CYC packets */
+} RecPtConfig;
+
+/* Plain data, the same in every process of a run. */
+typedef struct {
+    bool jit;           /* translation statistics, IR and host code */
+    bool exec;          /* execution counters */
+    uint32_t sample_hz; /* 0 for no time samples */
+    RecPtConfig pt;
+    bool calls;   /* indirect targets and call stacks */
+    uint64_t bbv; /* the instructions in each basic-block vector, or 0 for none */
+    RecValuesConfig values;
+} RecConfig;
+
+/* What a thread is doing. These values are stored: add at the end. */
+#define REC_PHASES(X)           \
+    X(CODE, "generated code")   \
+    X(TRANSLATE, "translation") \
+    X(DISPATCH, "dispatch") X(SYSCALL, "system calls") X(DRAIN, "draining")
+
+#define X(name, text) REC_PHASE_##name,
+typedef enum { REC_PHASES(X) REC_PHASE_COUNT } RecPhase;
+#undef X
+
+/* --- For the operating-system layer --- */
+
+/* Joins the recording in the folder `path` (absolute; see store/save/run.h) as a new process,
+ * running `program`. `parent` is the process that this one replaces by exec, or 0 for a run's
+ * first. */
+Recorder *rec_open(const char *path, uint32_t parent, const char *program, GError **error);
+/* For a process that goes on without it, once its threads are freed. One that ends need not. */
+void rec_close(Recorder *recorder);
+const RecConfig *rec_config(const Recorder *recorder);
+
+/* The id of the ELF file open at `fd`, whose host path is `path`. Asking again is cheap. */
+uint32_t rec_module(Recorder *recorder, int fd, const char *path);
+
+/* The thread's process: ids count from 1 in the run. */
+uint32_t rec_process(const RecThread *thread);
+
+typedef enum { REC_END_EXIT, REC_END_SIGNAL, REC_END_EXEC, REC_END_NONE } RecEnd;
+
+/* Says that the thread's process ends in order, with an exit status or by a signal, and that its
+ * counts are exact. Its other threads must be out of generated code (jit_freeze). REC_END_NONE
+ * takes this back, after an exec that failed. */
+void rec_end(RecThread *thread, RecEnd how, int code);
+
+/* For an exec of another guest: a descriptor that survives it and keeps the run alive meanwhile, or
+ * -1. The caller closes it after the new image's rec_open, or if the exec fails. */
+int rec_hold(Recorder *recorder);
+
+/* After rec_end: gives up the lock that shows this process to be alive, so that it can save the
+ * run itself. Nothing is recorded afterwards. */
+void rec_release(Recorder *recorder);
+
+/* --- For the JIT --- */
+
+/* Counter i is the uint64_t at index i of each thread's array. */
+enum { REC_MAX_COUNTERS = 1 << 25 };
+
+typedef struct RecCalls RecCalls;
+
+typedef struct {
+    uint64_t *counters; /* reserved address space for REC_MAX_COUNTERS, page aligned, which the
+                           recorder maps over as counters are given out */
+    uint8_t **cursor;   /* where the next packet goes. The JIT keeps it in a register inside
+                           generated code, and stores it here before every call to the recorder */
+    RecCalls *calls;    /* see transfer.h; needed with RecConfig.calls */
+} RecThreadMemory;
+
+/* Called on the new thread. With `vfork_parent`, it is the one thread of a new process that shares
+ * this address space until it execs or exits; the parent then calls rec_thread_free for it. */
+RecThread *rec_thread_new(Recorder *recorder, RecThreadMemory memory, RecThread *vfork_parent);
+void rec_thread_free(RecThread *thread);
+
+/* Around the host's fork. In the child, `thread` is the only thread, of a new process, and has
+ * zeroed counters at the same address; the other RecThreads are gone. */
+void rec_fork_prepare(RecThread *thread);
+void rec_fork_parent(RecThread *thread);
+void rec_fork_child(RecThread *thread);
+
+RecMarkers rec_markers(const Recorder *recorder);
+
+/* The first of `count` translation ids, from 1 and unique in the run. */
+uint32_t rec_new_ids(Recorder *recorder, uint32_t count);
+/* The first of `count` counters, zero and writable in every thread's array. */
+uint32_t rec_new_counters(Recorder *recorder, uint32_t count);
+
+/* The first of `count` ids for value sites; and the sites, once they have been emitted. */
+uint32_t rec_new_sites(Recorder *recorder, uint32_t count);
+void rec_sites(Recorder *recorder, const RecSite *sites, uint32_t count);
+
+void rec_region(RecThread *thread, const RecRegion *region);
+/* The region was thrown away, because its code changed or by a flush. */
+void rec_invalidate(Recorder *recorder, uint32_t first_id);
+/* The code cache was full; rec_invalidate has been called for all that it held. */
+void rec_flush(Recorder *recorder);
+
+enum { REC_BEFORE_ENTRY = -1 };
+
+/* The thread left a translation by no edge, when `retired` of its instructions had retired, or
+ * REC_BEFORE_ENTRY: after an edge to it and before entering it. */
+void rec_stop(RecThread *thread, uint32_t translation, int retired);
+
+/* Returns the phase that the thread was in. Called twice for each system call, so it is cheap. */
+RecPhase rec_phase(RecThread *thread, RecPhase phase);
+
+/* The rest are called from signal handlers. */
+
+/* A timer tick, which can interrupt anything but the calls below. `translation` is 0 outside
+ * generated code and its helpers. `cursor` is the true cursor, which must be left alone. */
+void rec_sample(RecThread *thread, uint32_t translation, unsigned insn, const uint8_t *cursor);
+
+/* A tick that waited while rec_trace_fault ran. The trace times that by itself. */
+void rec_sample_draining(RecThread *thread);
+
+/* Generated code faulted at `address`. If that is the guard after the trace buffer, makes room,
+ * moves the cursor and returns true; the marker is then written again. */
+bool rec_trace_fault(RecThread *thread, const void *address);
+
+/* Generated code ran a `ptwrite` of `size` bytes on a processor that has none. */
+void rec_trace_ptwrite(RecThread *thread, uint64_t payload, unsigned size);
+
+/* Writes a record of REC_REGS_SITE to the trace. */
+void rec_trace_registers(RecThread *thread, uint32_t translation, const uint64_t *globals,
+                         unsigned count);
+
+#endif

@@ -1,0 +1,287 @@
+/* From a run's rows back to a Profile. The store may have been damaged or edited, so every index is
+ * checked before it is kept. */
+#include "base/bytes.h"
+#include "base/large.h"
+#include "base/sort.h"
+#include "debug/demangle.h"
+#include "record/read/reader.h"
+#include "store/db/schema.h"
+
+/* A query, and how far along its row the reading has come. */
+typedef struct {
+    Store *store;
+    Profile *profile;
+    sqlite3_stmt *row;
+    int column;
+} Loader;
+
+static uint64_t next_number(Loader *loader)
+{
+    return sqlite3_column_int64(loader->row, loader->column++);
+}
+
+static const char *next_text_or(Loader *loader, const char *absent)
+{
+    const char *text = store_text(loader->row, loader->column++);
+    return text ? g_string_chunk_insert(loader->profile->strings, text) : absent;
+}
+
+static void check(Loader *loader, bool sound)
+{
+    if (!sound)
+        store_fail(loader->store, "run %d is damaged", loader->profile->run);
+}
+
+/* The index for an id that counts from 1 among `count` things. */
+static uint32_t next_index(Loader *loader, size_t count)
+{
+    uint64_t index = next_number(loader) - 1;
+    check(loader, index < count);
+    return index;
+}
+
+/* Starts on a table, whose primary key gives the order. */
+static void select_rows(Loader *loader, const char *columns, const char *table, const char *order)
+{
+    sqlite3_finalize(loader->row);
+    loader->row = store_query(loader->store, "SELECT %s FROM %s WHERE run = %d ORDER BY %s",
+                              columns, table, loader->profile->run, order);
+}
+
+static bool next_row(Loader *loader)
+{
+    loader->column = 0;
+    return store_step(loader->store, loader->row);
+}
+
+static size_t count_rows(Loader *loader, const char *table)
+{
+    return store_number(loader->store, "SELECT count(*) FROM %s WHERE run = %d", table,
+                        loader->profile->run);
+}
+
+static void load_processes(Loader *loader)
+{
+    Profile *profile = loader->profile;
+    profile->processes = g_new0(ProfileProcess, count_rows(loader, "process_rows"));
+    select_rows(loader, "process, parent, pid, flushes, program, ending, code, retired",
+                "process_rows", "process");
+    while (next_row(loader)) {
+        ProfileProcess *process = &profile->processes[profile->process_count++];
+        process->id = next_number(loader);
+        process->parent = next_number(loader);
+        process->pid = next_number(loader);
+        process->flushes = next_number(loader);
+        process->program = next_text_or(loader, "");
+        process->end = next_number(loader);
+        process->code = (int)next_number(loader);
+        process->retired = next_number(loader);
+    }
+}
+
+static void load_threads(Loader *loader)
+{
+    Profile *profile = loader->profile;
+    profile->threads = g_new0(ProfileThread, count_rows(loader, "thread_rows"));
+    select_rows(loader, "thread, process, tid, retired", "thread_rows", "thread");
+    while (next_row(loader)) {
+        ProfileThread *thread = &profile->threads[profile->thread_count++];
+        thread->id = next_number(loader);
+        thread->process = next_number(loader);
+        thread->tid = next_number(loader);
+        thread->retired = next_number(loader);
+    }
+    select_rows(loader, "thread, phase, samples", "phase_rows", "thread");
+    while (next_row(loader)) {
+        ProfileThread *thread = profile_thread(profile, next_number(loader));
+        uint64_t phase = next_number(loader);
+        if (thread && phase < REC_PHASE_COUNT)
+            thread->samples[phase] = next_number(loader);
+    }
+}
+
+static void load_modules(Loader *loader)
+{
+    Profile *profile = loader->profile;
+    profile->modules = g_new0(ProfileModule, count_rows(loader, "module_rows"));
+    select_rows(loader, "name, path, build_id", "module_rows", "module");
+    while (next_row(loader)) {
+        ProfileModule *module = &profile->modules[profile->module_count++];
+        module->name = next_text_or(loader, "");
+        module->path = next_text_or(loader, NULL);
+        module->build_id = next_text_or(loader, NULL);
+    }
+}
+
+static void load_functions(Loader *loader)
+{
+    Profile *profile = loader->profile;
+    profile->functions = g_new0(ProfileFunction, count_rows(loader, "function_rows"));
+    select_rows(loader, "module, name, addr, size", "function_rows", "function");
+    while (next_row(loader)) {
+        ProfileFunction *function = &profile->functions[profile->function_count++];
+        function->module = next_index(loader, profile->module_count);
+        function->symbol = next_text_or(loader, "");
+        g_autofree char *name = demangle(function->symbol);
+        function->name = name ? g_string_chunk_insert(profile->strings, name) : function->symbol;
+        function->address = next_number(loader);
+        function->size = next_number(loader);
+    }
+}
+
+/* Reads TRANSLATION_COLUMNS. */
+static ProfileTranslation next_translation(Loader *loader, uint32_t block)
+{
+    ProfileTranslation translation = {.id = next_number(loader), .block = block};
+    uint64_t origin = next_number(loader);
+    translation.process = origin >> ORIGIN_PROCESS_SHIFT;
+    translation.region = translation.id - (uint16_t)(origin >> ORIGIN_MEMBER_SHIFT);
+    translation.promoted = origin & ORIGIN_PROMOTED;
+    translation.invalidated = origin & ORIGIN_INVALIDATED;
+    translation.spanning = origin & ORIGIN_SPANNING;
+    translation.executions = next_number(loader);
+    translation.detail = next_number(loader);
+    uint64_t sizes[SIZES_COLUMNS];
+    for (int i = 0; i < SIZES_COLUMNS; i++)
+        sizes[i] = next_number(loader);
+    memcpy(&translation.metrics, sizes, sizeof translation.metrics);
+    return translation;
+}
+
+static void next_block(Loader *loader, ProfileBlock *block, ByteReader *code)
+{
+    block->function = next_index(loader, loader->profile->function_count);
+    block->address = next_number(loader);
+    uint64_t shape = next_number(loader);
+    block->guest_insns = shape;
+    block->guest_bytes = shape % (1 << SHAPE_INDIRECT_SHIFT) >> SHAPE_BYTES_SHIFT;
+    block->indirect = shape % (1 << SHAPE_TRANSLATIONS_SHIFT) >> SHAPE_INDIRECT_SHIFT;
+    block->code = bytes_take(code, block->guest_bytes + block->guest_insns);
+    check(loader, block->code && !(block->address >> REC_ADDRESS_BITS) &&
+                      recording_block_is_sound(block->code + block->guest_bytes, block->guest_insns,
+                                               block->guest_bytes));
+}
+
+static void load_guest_bytes(Loader *loader)
+{
+    GString *code = g_string_new(NULL);
+    select_rows(loader, "code", "code_rows", "part");
+    while (next_row(loader)) {
+        const char *part = sqlite3_column_blob(loader->row, 0);
+        g_string_append_len(code, part, sqlite3_column_bytes(loader->row, 0));
+    }
+    loader->profile->code_size = code->len;
+    loader->profile->code = (uint8_t *)g_string_free(code, false);
+}
+
+static void order_translations(Profile *profile, const ProfileTranslation *unordered)
+{
+    size_t count = profile->translation_count;
+    g_autofree SortKey *order = g_new(SortKey, count);
+    for (size_t i = 0; i < count; i++)
+        order[i] = (SortKey){unordered[i].id, i};
+    sort_keys(order, count);
+    profile->translations = large_new0(ProfileTranslation, count);
+    for (size_t i = 0; i < count; i++)
+        profile->translations[i] = unordered[order[i].index];
+}
+
+static void load_code(Loader *loader)
+{
+    Profile *profile = loader->profile;
+    size_t blocks = count_rows(loader, "block_rows");
+    g_autofree ProfileTranslation *translations =
+        large_new0(ProfileTranslation, blocks + count_rows(loader, "translation_rows"));
+    profile->blocks = large_new0(ProfileBlock, blocks);
+    ByteReader code = bytes_reader(profile->code, profile->code_size);
+    select_rows(loader, TRANSLATION_COLUMNS ", function, addr, shape", "block_rows", "block");
+    while (next_row(loader)) {
+        translations[profile->translation_count++] = next_translation(loader, profile->block_count);
+        next_block(loader, &profile->blocks[profile->block_count++], &code);
+    }
+    select_rows(loader, "block, " TRANSLATION_COLUMNS, "translation_rows", "translation");
+    while (next_row(loader)) {
+        uint32_t block = next_index(loader, profile->block_count);
+        translations[profile->translation_count++] = next_translation(loader, block);
+    }
+    order_translations(profile, translations);
+}
+
+static void load_events(Loader *loader)
+{
+    Profile *profile = loader->profile;
+    profile->events = g_new0(ProfileEvent, count_rows(loader, "event_rows"));
+    select_rows(loader, "block, insn, thread, stops, samples", "event_rows", "block");
+    while (next_row(loader)) {
+        ProfileEvent *event = &profile->events[profile->event_count++];
+        event->block = next_index(loader, profile->block_count);
+        event->insn = next_number(loader);
+        event->thread = next_number(loader);
+        event->stops = next_number(loader);
+        event->samples = next_number(loader);
+        check(loader, event->block < profile->block_count &&
+                          event->insn < profile->blocks[event->block].guest_insns);
+    }
+}
+
+Profile *profile_load(Store *store, const StoreRun *run, GError **error)
+{
+    g_autoptr(Profile) profile = profile_new(&run->config);
+    profile->run = run->run;
+    Loader loader = {.store = store, .profile = profile};
+    /* One transaction, so that the counts of rows hold while a running run is saved again. */
+    store_exec(store, "BEGIN");
+    load_processes(&loader);
+    load_threads(&loader);
+    load_modules(&loader);
+    load_functions(&loader);
+    load_guest_bytes(&loader);
+    load_code(&loader);
+    load_events(&loader);
+    sqlite3_finalize(loader.row);
+    if (!store_commit(store, error))
+        return NULL;
+    profile_total(profile);
+    return g_steal_pointer(&profile);
+}
+
+/* --- Narrowing --- */
+
+static void add_thread_counts(Profile *profile, Store *store, uint32_t thread)
+{
+    g_autoptr(sqlite3_stmt) row =
+        store_query(store, "SELECT counts FROM thread_rows WHERE run = %d AND thread = %u",
+                    profile->run, thread);
+    if (!store_step(store, row))
+        return;
+    const void *counts = sqlite3_column_blob(row, 0);
+    for (ByteReader rest = bytes_reader(counts, sqlite3_column_bytes(row, 0)); rest.left;) {
+        ProfileTranslation *translation = profile_translation(profile, bytes_leb128(&rest));
+        uint64_t executions = bytes_leb128(&rest);
+        if (translation)
+            translation->executions += executions;
+    }
+}
+
+bool profile_narrow(Profile *profile, Store *store, const bool *chosen, GError **error)
+{
+    if (profile->thread_count == 1 && chosen[0])
+        return true;
+    for (size_t i = 0; i < profile->translation_count; i++)
+        profile->translations[i].executions = 0;
+    for (size_t i = 0; i < profile->thread_count; i++) {
+        if (chosen[i])
+            add_thread_counts(profile, store, profile->threads[i].id);
+        else
+            memset(profile->threads[i].samples, 0, sizeof profile->threads[i].samples);
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < profile->event_count; i++) {
+        const ProfileThread *thread = profile_thread(profile, profile->events[i].thread);
+        if (thread && chosen[thread - profile->threads])
+            profile->events[kept++] = profile->events[i];
+    }
+    profile->event_count = kept;
+    profile_total(profile);
+    return store_ok(store, error);
+}

@@ -1,0 +1,82 @@
+/* Turning a recording into what the store keeps: its translations grouped into blocks and
+ * functions, and its counters into counts. A Digest borrows from its Recording. */
+#ifndef STORE_SAVE_DIGEST_H
+#define STORE_SAVE_DIGEST_H
+
+#include "record/read/reader.h"
+#include "store/profile/profile.h"
+
+typedef struct {
+    uint64_t count;
+    uint32_t target; /* a block's id, or 0 if what it led to was never translated */
+    uint32_t next;   /* another edge from the same block, or 0 */
+    RecEdgeKind kind;
+} DigestEdge;
+
+typedef struct {
+    uint32_t thread;
+    GString *counts; /* as in interval_rows */
+} DigestInterval;
+
+typedef struct {
+    Profile *profile;
+    GArray *edges;        /* of DigestEdge; the first is not one */
+    uint32_t *first_edge; /* by block: an index in `edges`, or 0 */
+    /* By thread, a GString of LEB128 pairs: a translation's id and the thread's executions of it.
+     * Empty if the run has only one thread. */
+    GPtrArray *thread_counts;
+    GPtrArray *call_nodes; /* of GBytes, as in call_rows */
+    GArray *intervals;     /* of DigestInterval, by thread and then in order */
+    GArray *sites;         /* of RecSite, by id */
+    GArray *biases;        /* of ModuleBias */
+} Digest;
+
+Digest *digest_new(const Recording *recording, GError **error);
+void digest_free(Digest *digest);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Digest, digest_free)
+
+/* --- Between the files that make one --- */
+
+typedef struct {
+    const Recording *recording;
+    Digest *digest;
+    Profile *profile;
+    GHashTable *modules;       /* from an id in the recording to an index plus one */
+    GArray *symbols;           /* of Symbols, by module */
+    size_t *first_translation; /* by region */
+    SortKey *by_place;         /* translations, by digest_place */
+    uint64_t *places;          /* by block */
+    uint32_t *invalidated_at;  /* by translation: the newest id at the time, if it was */
+    bool *called;              /* by block: it is known to be the target of a call */
+} DigestWork;
+
+/* A module's index and an address in it, as one key. */
+static inline uint64_t digest_place(uint64_t module, uint64_t address)
+{
+    return module << REC_ADDRESS_BITS | address;
+}
+
+/* The index of the module with this id in the recording; past the others for anonymous code. */
+size_t digest_module(const DigestWork *work, uint32_t id);
+
+/* The id of the block that translation `source` reached at `key`, or 0. Where code was rewritten,
+ * it is the one that was there when `source` was made, or failing that the next. */
+uint32_t digest_block_at(const DigestWork *work, const SortKey *keys, uint64_t key, size_t source);
+
+/* In this order. Until digest_functions, a block's `function` holds its module. */
+bool digest_blocks(DigestWork *work, GError **error);
+void digest_counts(DigestWork *work);
+void digest_indirect_edges(DigestWork *work);
+void digest_functions(DigestWork *work);
+void digest_call_trees(DigestWork *work);
+void digest_intervals(DigestWork *work);
+void digest_values(DigestWork *work);
+
+/* Takes the array's items, and frees the rest of it. */
+static inline void *digest_take(GArray *array, size_t *count)
+{
+    *count = array->len;
+    return g_array_free(array, false);
+}
+
+#endif

@@ -1,0 +1,211 @@
+#include "store/save/run.h"
+
+#include "base/text.h"
+#include "record/log/log.h"
+#include "store/save/recordings.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { SAVING_CACHE_KIB = 384 };
+
+/* A write past the limit on file size should fail like one to a full disk, not end the process. */
+typedef struct sigaction SizeSignal;
+
+static SizeSignal ignore_size_signal(void)
+{
+    SizeSignal before;
+    sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = SIG_IGN}, &before);
+    return before;
+}
+
+static void restore_size_signal(SizeSignal *before)
+{
+    sigaction(SIGXFSZ, before, NULL);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SizeSignal, restore_size_signal)
+
+/* --- Beginning --- */
+
+/* A run that ends just now can remove the parent while that is still empty. */
+static bool make_folder(const char *parent, const char *folder)
+{
+    enum { ATTEMPTS = 100 };
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        if (mkdir(parent, 0777) != 0 && errno != EEXIST)
+            return false;
+        if (mkdir(folder, 0777) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool make_recording(const char *folder, const StoreRunInfo *info, GError **error)
+{
+    const char *const facts[REC_FACT_COUNT] = {
+        [REC_FACT_LABEL] = info->label,     [REC_FACT_COMMAND] = info->command,
+        [REC_FACT_ARCH] = info->arch,       [REC_FACT_CPU] = info->cpu,
+        [REC_FACT_OPTIONS] = info->options, [REC_FACT_SYSROOT] = info->sysroot,
+        [REC_FACT_DIALECT] = info->dialect,
+    };
+    g_autofree char *parent = g_path_get_dirname(folder);
+    if (!make_folder(parent, folder))
+        return fail(error, "%s: cannot make the recording: %s", parent, g_strerror(errno));
+    return rec_log_create(folder, &info->config, facts, error);
+}
+
+static bool add_run(Store *store, const char *folder, const StoreRunInfo *info, GError **error)
+{
+    store_begin_run(store, settle_uuid(folder));
+    if (!store_ok(store, error) || !make_recording(folder, info, error))
+        return false;
+    g_autoptr(Recording) recording = recording_open(folder, error);
+    if (!recording)
+        return false;
+    settle_add_run(store, folder, recording);
+    return store_commit(store, error);
+}
+
+char *store_run_begin(const char *path, const StoreRunInfo *info, GError **error)
+{
+    if (info->label && store_names_run_number(info->label)) {
+        (void)fail_usage(error, "the label '%s' would be taken for a run's number", info->label);
+        return NULL;
+    }
+    G_GNUC_UNUSED g_auto(SizeSignal) size_signal = ignore_size_signal();
+    g_autoptr(Store) store = store_open(path, STORE_WRITABLE, error);
+    if (!store)
+        return NULL;
+    settle_all(store, SETTLE_ENDED, NULL); /* an earlier run's trouble is for tbstats to report */
+
+    g_autofree char *parent = settle_folder(store);
+    g_autofree char *uuid = g_uuid_string_random();
+    g_autofree char *folder = g_build_filename(parent, uuid, NULL);
+    if (add_run(store, folder, info, error))
+        return g_steal_pointer(&folder);
+    rec_log_remove(folder);
+    rmdir(parent);
+    return NULL;
+}
+
+/* --- Ending --- */
+
+static void append_block(GString *out, const Profile *profile, const ProfileBlock *block)
+{
+    const ProfileFunction *function = profile_function_of(profile, block);
+    const RecSmallMetrics *metrics = &profile->translations[block->best].metrics;
+    g_autofree char *name = text_plain(function->name);
+    g_autofree char *module = text_plain(profile_module_of(profile, block)->name);
+    g_string_append_printf(out, "%8zu", (size_t)(block - profile->blocks) + 1);
+    if (profile->config.exec)
+        g_string_append_printf(out, " %15s %7.2f%%", text_count(block->executions).text,
+                               100.0 * (double)block->retired / (double)MAX(profile->retired, 1));
+    g_string_append_printf(out, " %5u", block->guest_insns);
+    if (profile->config.jit)
+        g_string_append_printf(out, " %4u %7u %10u %6u", metrics->ops, metrics->ops_opt,
+                               metrics->host_bytes, metrics->spills);
+    g_string_append_printf(out, "  %s:0x%" PRIx64 " %s+0x%" PRIx64 "\n", module, block->address,
+                           name, block->address - function->address);
+}
+
+/* Without counts, the largest blocks stand in for the hottest. */
+static void append_hottest(GString *out, const Profile *profile, size_t wanted)
+{
+    g_autofree SortKey *order = g_new(SortKey, profile->block_count);
+    for (size_t i = 0; i < profile->block_count; i++) {
+        const ProfileBlock *block = &profile->blocks[i];
+        uint64_t bytes = profile->translations[block->best].metrics.host_bytes;
+        order[i] = (SortKey){~(profile->config.exec ? block->retired : bytes), i};
+    }
+    sort_keys(order, profile->block_count);
+    g_string_append_printf(out, "   block%s insns%s  place\n",
+                           profile->config.exec ? "      executions coverage" : "",
+                           profile->config.jit ? "  ops ops_opt host_bytes spills" : "");
+    for (size_t i = 0; i < MIN(wanted, profile->block_count); i++)
+        append_block(out, profile, &profile->blocks[order[i].index]);
+}
+
+/* The path as it would be typed here. */
+static char *short_path(const char *path)
+{
+    g_autofree char *here = g_get_current_dir();
+    size_t length = strlen(here);
+    bool below = strncmp(path, here, length) == 0 && path[length] == '/';
+    return text_plain(below ? path + length + 1 : path);
+}
+
+static char *make_report(Store *store, const Profile *profile, unsigned hottest)
+{
+    GString *out = g_string_new(NULL);
+    if (hottest)
+        append_hottest(out, profile, hottest);
+    g_autofree char *path = short_path(store_path(store));
+    g_string_append_printf(out, "tbemu: saved run %d to %s: %s", profile->run, path,
+                           text_amount(profile->block_count, "block").text);
+    if (profile->config.exec)
+        g_string_append_printf(out, ", %s", text_amount(profile->retired, "instruction").text);
+    if (profile->process_count > 1)
+        g_string_append_printf(out, ", %s processes", text_count(profile->process_count).text);
+    g_autoptr(sqlite3_stmt) state = store_query(
+        store, "SELECT state FROM run_rows WHERE run = %d AND state != 'complete'", profile->run);
+    if (store_step(store, state))
+        g_string_append_printf(out, " (%s)", store_text(state, 0));
+    return g_string_free(g_string_append_c(out, '\n'), false);
+}
+
+static Store *open_store_of(const char *folder, GError **error)
+{
+    g_autofree char *path = g_path_get_dirname(folder);
+    path[strlen(path) - strlen(SETTLE_SUFFIX)] = '\0';
+    return store_open(path, STORE_WRITABLE, error);
+}
+
+static bool save_run(const char *folder, Recording *recording, unsigned hottest, char **report,
+                     GError **error)
+{
+    G_GNUC_UNUSED g_auto(SizeSignal) size_signal = ignore_size_signal();
+    g_autoptr(Store) store = open_store_of(folder, error);
+    g_autoptr(Digest) digest = NULL;
+    if (!store)
+        return false;
+    /* Saving appends, so pages beyond what the processor's cache holds would only slow it. */
+    store_exec(store, "PRAGMA cache_size = -%d", SAVING_CACHE_KIB);
+    if (!settle_recording(store, folder, recording, &digest, error))
+        return false;
+    if (digest && report)
+        *report = make_report(store, digest->profile, hottest);
+    return true;
+}
+
+bool store_run_end(const char *folder, unsigned hottest, char **report, GError **error)
+{
+    *report = NULL;
+    g_autoptr(GError) trouble = NULL;
+    g_autoptr(Recording) recording = recording_open(folder, &trouble);
+    if (!recording) /* If it is gone, another process has finished the run. */
+        return rec_log_is_gone(folder) || fail(error, "%s", trouble->message);
+
+    bool first = recording->header->first_pid == (uint32_t)getpid();
+    if ((!first && rec_log_is_alive(recording->fd)) ||
+        save_run(folder, recording, hottest, first ? report : NULL, &trouble))
+        return true;
+    return fail(error, "%s; the recording is kept, and the next tbstats will save it",
+                trouble->message);
+}
+
+bool store_run_truncate(const char *folder, GError **error)
+{
+    G_GNUC_UNUSED g_auto(SizeSignal) size_signal = ignore_size_signal();
+    g_autoptr(Store) store = open_store_of(folder, error);
+    if (!store)
+        return false;
+    store_begin_run(store, settle_uuid(folder));
+    store_exec(store, "UPDATE run_rows SET state = 'truncated' WHERE uuid = %Q",
+               settle_uuid(folder));
+    return store_commit(store, error);
+}

@@ -1,0 +1,217 @@
+#include "store/save/save.h"
+
+#include "store/db/rows.h"
+#include "store/db/schema.h"
+#include "store/trace/records.h"
+
+#include <string.h>
+
+/* An array, in a table whose columns are `part` and a blob of whole items. */
+static void save_array(Store *store, const char *table, int run, const void *items, size_t count,
+                       size_t size)
+{
+    size_t part_items = (256 << 10) / size;
+    g_auto(Rows) rows = rows_new(store, table, run, 2, 0);
+    for (size_t i = 0; i < count; i += part_items) {
+        rows_number(&rows, i / part_items);
+        rows_blob(&rows, (const char *)items + i * size, MIN(count - i, part_items) * size);
+    }
+}
+
+/* --- Processes and threads --- */
+
+static void save_processes(Store *store, int run, const Profile *profile)
+{
+    g_auto(Rows) rows = rows_new(store, "process_rows", run, 8, profile->process_count);
+    for (size_t i = 0; i < profile->process_count; i++) {
+        const ProfileProcess *process = &profile->processes[i];
+        rows_number(&rows, process->id);
+        rows_number(&rows, process->pid);
+        rows_number_if(&rows, process->parent, process->parent);
+        rows_text(&rows, process->program);
+        rows_number(&rows, process->end);
+        rows_number(&rows, process->code);
+        rows_number(&rows, process->flushes);
+        rows_number_if(&rows, profile->config.exec, process->retired);
+    }
+}
+
+static void save_threads(Store *store, int run, const Digest *digest)
+{
+    const Profile *profile = digest->profile;
+    g_auto(Rows) threads = rows_new(store, "thread_rows", run, 6, 0);
+    g_auto(Rows) phases = rows_new(store, "phase_rows", run, 4, 0);
+    for (size_t i = 0; i < profile->thread_count; i++) {
+        const ProfileThread *thread = &profile->threads[i];
+        const GString *counts = digest->thread_counts->len ? digest->thread_counts->pdata[i] : NULL;
+        uint64_t samples = 0;
+        for (RecPhase phase = 0; profile->config.sample_hz && phase < REC_PHASE_COUNT; phase++) {
+            samples += thread->samples[phase];
+            rows_number(&phases, thread->id);
+            rows_number(&phases, phase);
+            rows_text(&phases, profile_phase_name(phase));
+            rows_number(&phases, thread->samples[phase]);
+        }
+        rows_number(&threads, thread->id);
+        rows_number(&threads, thread->process);
+        rows_number(&threads, thread->tid);
+        rows_number_if(&threads, profile->config.exec, thread->retired);
+        rows_number_if(&threads, profile->config.sample_hz, samples);
+        rows_blob(&threads, counts ? counts->str : NULL, counts ? counts->len : 0);
+    }
+}
+
+static void save_events(Store *store, int run, const Profile *profile)
+{
+    g_auto(Rows) rows = rows_new(store, "event_rows", run, 5, profile->event_count);
+    for (size_t i = 0; i < profile->event_count; i++) {
+        const ProfileEvent *event = &profile->events[i];
+        rows_number(&rows, event->block + 1);
+        rows_number(&rows, event->insn);
+        rows_number(&rows, event->thread);
+        rows_number(&rows, event->stops);
+        rows_number(&rows, event->samples);
+    }
+}
+
+/* --- Code --- */
+
+static void save_modules(Store *store, int run, const Profile *profile)
+{
+    g_auto(Rows) rows = rows_new(store, "module_rows", run, 4, profile->module_count);
+    for (size_t i = 0; i < profile->module_count; i++) {
+        rows_number(&rows, i + 1);
+        rows_text(&rows, profile->modules[i].name);
+        rows_text(&rows, profile->modules[i].path);
+        rows_text(&rows, profile->modules[i].build_id);
+    }
+}
+
+static void save_functions(Store *store, int run, const Profile *profile)
+{
+    g_auto(Rows) rows = rows_new(store, "function_rows", run, 9, profile->function_count);
+    for (size_t i = 0; i < profile->function_count; i++) {
+        const ProfileFunction *function = &profile->functions[i];
+        rows_number(&rows, i + 1);
+        rows_number(&rows, function->module + 1);
+        rows_text(&rows, function->name);
+        rows_number(&rows, function->address);
+        rows_number(&rows, function->size);
+        rows_number_if(&rows, profile->config.exec, function->retired);
+        rows_number_if(&rows, profile->config.exec, function->calls);
+        rows_number_if(&rows, profile->config.sample_hz, function->samples);
+        rows_number_if(&rows, function->first_call, function->first_call);
+    }
+}
+
+/* The block's id, and then TRANSLATION_COLUMNS. */
+static void add_translation(Rows *rows, const RecConfig *config, const ProfileTranslation *each)
+{
+    rows_number(rows, each->block + 1);
+    rows_number(rows, each->id);
+    rows_number(rows, (uint64_t)each->process << ORIGIN_PROCESS_SHIFT |
+                          (each->id - each->region) << ORIGIN_MEMBER_SHIFT |
+                          each->spanning * ORIGIN_SPANNING |
+                          each->invalidated * ORIGIN_INVALIDATED |
+                          each->promoted * ORIGIN_PROMOTED);
+    rows_number_if(rows, config->exec, each->executions);
+    rows_number(rows, each->detail);
+    int64_t sizes[SIZES_COLUMNS] = {0};
+    memcpy(sizes, &each->metrics, sizeof each->metrics);
+    for (int i = 0; i < SIZES_COLUMNS; i++)
+        rows_number_if(rows, config->jit, sizes[i]);
+}
+
+static void save_blocks(Store *store, int run, const Profile *profile)
+{
+    enum { LOOK_AHEAD = 4 }; /* translations lie in order of time, not of address */
+    const RecConfig *config = &profile->config;
+    g_auto(Rows) rows =
+        rows_new(store, "block_rows", run, 5 + TRANSLATION_COLUMN_COUNT, profile->block_count);
+    g_auto(Rows) extras = rows_new(store, "block_extra_rows", run, 5, 0);
+    for (size_t i = 0; i < profile->block_count; i++) {
+        const ProfileBlock *block = &profile->blocks[i];
+        if (i + LOOK_AHEAD < profile->block_count)
+            __builtin_prefetch(&profile->translations[block[LOOK_AHEAD].best]);
+        add_translation(&rows, config, &profile->translations[block->best]);
+        rows_number(&rows, block->function + 1);
+        rows_number(&rows, block->address);
+        rows_number(&rows, block->guest_insns | block->guest_bytes << SHAPE_BYTES_SHIFT |
+                               block->indirect << SHAPE_INDIRECT_SHIFT |
+                               (uint64_t)block->translations << SHAPE_TRANSLATIONS_SHIFT);
+        rows_number_if(&rows, config->exec, block->executions);
+        uint64_t unretired = block->executions * block->guest_insns - block->retired;
+        if (unretired || block->samples || block->invalidations || block->spanning) {
+            rows_number(&extras, i + 1);
+            rows_number(&extras, unretired);
+            rows_number(&extras, block->samples);
+            rows_number(&extras, block->invalidations);
+            rows_number(&extras, block->spanning);
+        }
+    }
+}
+
+static void save_other_translations(Store *store, int run, const Profile *profile)
+{
+    g_auto(Rows) rows = rows_new(store, "translation_rows", run, 1 + TRANSLATION_COLUMN_COUNT,
+                                 profile->translation_count - profile->block_count);
+    for (size_t i = 0; i < profile->translation_count; i++)
+        if (profile->blocks[profile->translations[i].block].best != i)
+            add_translation(&rows, &profile->config, &profile->translations[i]);
+}
+
+/* --- Call trees and intervals --- */
+
+static void save_call_nodes(Store *store, int run, const GPtrArray *parts)
+{
+    g_auto(Rows) rows = rows_new(store, "call_rows", run, 2, 0);
+    for (size_t i = 0; i < parts->len; i++) {
+        rows_number(&rows, i);
+        rows_blob(&rows, g_bytes_get_data(parts->pdata[i], NULL),
+                  g_bytes_get_size(parts->pdata[i]));
+    }
+}
+
+static void save_intervals(Store *store, int run, const GArray *array)
+{
+    const DigestInterval *intervals = (const DigestInterval *)array->data;
+    g_auto(Rows) rows = rows_new(store, "interval_rows", run, 3, array->len);
+    for (size_t i = 0, number = 0; i < array->len; i++) {
+        number = i && intervals[i].thread == intervals[i - 1].thread ? number + 1 : 0;
+        rows_number(&rows, intervals[i].thread);
+        rows_number(&rows, number);
+        rows_blob(&rows, intervals[i].counts->str, intervals[i].counts->len);
+    }
+}
+
+/* --- Value sites --- */
+
+static void save_biases(Store *store, int run, const GArray *biases)
+{
+    g_auto(Rows) rows = rows_new(store, "bias_rows", run, 3, biases->len);
+    for (size_t i = 0; i < biases->len; i++) {
+        const ModuleBias *bias = &g_array_index(biases, ModuleBias, i);
+        rows_number(&rows, bias->process);
+        rows_number(&rows, bias->module + 1);
+        rows_number(&rows, bias->bias);
+    }
+}
+
+void save_digest(Store *store, int run, const Digest *digest)
+{
+    const Profile *profile = digest->profile;
+    save_processes(store, run, profile);
+    save_threads(store, run, digest);
+    save_events(store, run, profile);
+    save_modules(store, run, profile);
+    save_functions(store, run, profile);
+    save_blocks(store, run, profile);
+    save_array(store, "code_rows", run, profile->code, profile->code_size, 1);
+    save_other_translations(store, run, profile);
+    save_insns(store, run, profile);
+    save_edges(store, run, digest);
+    save_call_nodes(store, run, digest->call_nodes);
+    save_intervals(store, run, digest->intervals);
+    save_array(store, "site_rows", run, digest->sites->data, digest->sites->len, sizeof(RecSite));
+    save_biases(store, run, digest->biases);
+}

@@ -1,0 +1,167 @@
+/* The probes of -vartrace, which stand between ops. They look at where the allocator has a value
+ * and never change that, and use only rax, xmm0 and the flags, which are dead there. */
+#include "pt/packets/marker.h"
+#include "pt/packets/packet.h"
+#include "x86/backend.h"
+
+enum { PREFIX_DS = 0x3e, SHIFT_BYTES_LEFT = 7 };
+
+/* --- Packets --- */
+
+/* Each packet is one store, so that it can be run again after a fault has moved the cursor. Zeros
+ * follow it, which mark the end of the trace. */
+static void advance(Asm *as, unsigned bytes)
+{
+    asm_op(as, OP_LEA | WIDE, X86_CURSOR, at_base(X86_CURSOR, bytes));
+}
+
+static void put_site(X86 *x86, uint32_t id)
+{
+    Asm *as = x86->as;
+    if (x86->options.markers == REC_MARKERS_PTWRITE) {
+        asm_move(as, RAX, immediate(MARKER_SITE + id));
+        asm_op(as, OP_PTWRITE, STATE_PTWRITE, in_reg(RAX));
+        return;
+    }
+    asm_move(as, RAX, immediate(PT_OP_MARKER | (int64_t)(MARKER_SITE + id) << 16));
+    asm_store(as, at_base(X86_CURSOR, 0), in_reg(RAX));
+    advance(as, PT_MARKER_SIZE);
+}
+
+static void put_word(X86 *x86, Operand word)
+{
+    Asm *as = x86->as;
+    if (x86->options.markers == REC_MARKERS_PTWRITE) {
+        asm_move(as, RAX, word);
+        asm_op(as, OP_PTWRITE | WIDE, STATE_PTWRITE, in_reg(RAX));
+        return;
+    }
+    if (word.kind == OPERAND_IMM) {
+        asm_move(as, RAX, word);
+        word = in_reg(RAX);
+    }
+    bool in_integer = word.kind == OPERAND_REG && word.reg < XMM0;
+    asm_sse(as, in_integer ? OP_MOVD_IN | WIDE : OP_MOVQ_LOAD, XMM0, word);
+    asm_sse(as, OP_SHIFT_XMM, XMM0 + SHIFT_BYTES_LEFT, in_reg(XMM0));
+    asm_imm8(as, PT_VALUE_SIZE - sizeof(uint64_t));
+    asm_sse3(as, OP_ORPS, XMM0, XMM0, at_near(x86->stubs.constants->value_packet));
+    asm_sse(as, OP_MOVUPS_STORE, XMM0, at_base(X86_CURSOR, 0));
+    advance(as, PT_VALUE_SIZE);
+}
+
+/* --- Arguments and results --- */
+
+static Operand global_at(const X86 *x86, unsigned global)
+{
+    Reg reg = reg_in_map(&x86->alloc.now, global);
+    return reg == NO_REG ? home_of(global) : in_reg(reg);
+}
+
+/* The prefix does nothing, but tells x86_context_skip_peek that a fault is not the guest's. */
+static Operand peek_at_stack(X86 *x86, int32_t offset)
+{
+    asm_move(x86->as, RAX, global_at(x86, x86->guest->stack_pointer));
+    asm_op(x86->as, OP_LEA | WIDE, RAX, at_base(RAX, offset));
+    asm_imm8(x86->as, PREFIX_DS);
+    asm_move(x86->as, RAX, at_base(RAX, 0));
+    return in_reg(RAX);
+}
+
+static void put_pieces(X86 *x86, const RecSite *site, const RecWord *words)
+{
+    for (const RecWord *word = words; word < words + site->words; word++)
+        put_word(x86, word->on_stack ? peek_at_stack(x86, word->stack_offset)
+                                     : global_at(x86, word->global));
+}
+
+/* --- Accesses --- */
+
+/* An access may overwrite its own operands, and may fault. So they wait in the frame, and are
+ * written to the trace once it is done. */
+static void set_aside(Asm *as, Operand slot, Operand value)
+{
+    if (value.kind != OPERAND_REG) {
+        asm_move(as, RAX, value);
+        value = in_reg(RAX);
+    }
+    asm_store(as, slot, value);
+}
+
+static void set_address_aside(X86 *x86)
+{
+    Asm *as = x86->as;
+    Operand base = x86->op->arg[0] ? alloc_peek(x86, x86->op->arg[0]) : immediate(0);
+    int64_t offset = x86->op->imm;
+    if (base.kind == OPERAND_IMM) {
+        base.value = (int64_t)((uint64_t)base.value + (uint64_t)offset);
+    } else if (!fits_int32(offset)) {
+        asm_move(as, RAX, immediate(offset));
+        asm_alu(as, ALU_ADD, WIDE, in_reg(RAX), base);
+        base = in_reg(RAX);
+    } else if (offset) {
+        Reg reg = base.kind == OPERAND_REG ? base.reg : RAX;
+        asm_move(as, reg, base);
+        asm_op(as, OP_LEA | WIDE, RAX, at_base(reg, offset));
+        base = in_reg(RAX);
+    }
+    set_aside(as, FRAME(traced_address), base);
+}
+
+static void put_access(X86 *x86, const RecSite *site)
+{
+    put_word(x86, FRAME(traced_address));
+    if (site->kind == REC_VALUE_WRITES)
+        put_word(x86, FRAME(traced_value));
+    if (x86->op->code != IR_STORE)
+        put_word(x86, alloc_peek(x86, x86->ref));
+}
+
+/* --- Sites --- */
+
+static void put_record(X86 *x86, unsigned index)
+{
+    const X86Watches *watches = x86->plan->watches;
+    RecSite *site = &x86->plan->watches->sites[index];
+    const uint8_t *start = x86->as->at;
+    put_site(x86, site->id);
+    if (watches->words[index])
+        put_pieces(x86, site, watches->words[index]);
+    else
+        put_access(x86, site);
+    site->bytes += x86->as->at - start;
+}
+
+static bool is_due(const X86 *x86, unsigned index)
+{
+    return index < x86->plan->watches->count && x86->plan->watches->ops[index] == x86->ref;
+}
+
+void values_before_op(X86 *x86)
+{
+    X86Watches *watches = x86->plan->watches;
+    unsigned index = x86->next_watch;
+    if (!is_due(x86, index))
+        return;
+    RecRole role = ledger_role(x86, REC_ROLE_VALUE);
+    if (watches->words[index]) {
+        put_record(x86, x86->next_watch++);
+    } else {
+        const uint8_t *start = x86->as->at;
+        const IrOp *op = x86->op;
+        set_address_aside(x86);
+        if (op->code != IR_LOAD)
+            set_aside(x86->as, FRAME(traced_value),
+                      alloc_peek(x86, op->arg[op->code == IR_CAS ? 2 : 1]));
+        watches->sites[index].bytes += x86->as->at - start;
+    }
+    ledger_role(x86, role);
+}
+
+void values_after_op(X86 *x86)
+{
+    while (is_due(x86, x86->next_watch)) {
+        RecRole role = ledger_role(x86, REC_ROLE_VALUE);
+        put_record(x86, x86->next_watch++);
+        ledger_role(x86, role);
+    }
+}
