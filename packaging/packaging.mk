@@ -24,7 +24,7 @@ SOURCE_DATE = $(or $(SOURCE_DATE_EPOCH),$(shell cd $(srcdir) && \
 NAMES = $(notdir $(PROGRAMS))
 MANUALS = $(NAMES:%=build/%.1)
 # These keep their places below docdir, and so the links between them.
-DOCUMENTS := $(patsubst $(srcdir)/%,%,$(wildcard $(srcdir)/README.md)) \
+DOCUMENTS := $(patsubst $(srcdir)/%,%,$(wildcard $(srcdir)/README.md $(srcdir)/CHANGELOG.md)) \
 	$(call find,docs examples,%.md %.png %.svg %.c)
 BINFMT = examples/tbemu-riscv64.conf
 

@@ -59,7 +59,8 @@ class Install(InstallTest):
 
         self.assertLessEqual({"bin/tbemu", "bin/tbstats", "share/man/man1/tbemu.1",
                               "share/man/man1/tbstats.1", "share/bash-completion/completions/tbemu",
-                              "share/bash-completion/completions/tbstats"}, files_below(root))
+                              "share/bash-completion/completions/tbstats",
+                              "share/doc/tcg-stats/CHANGELOG.md"}, files_below(root))
         for path in root.rglob("*"):
             mode = 0o755 if path.is_dir() or path.parent.name == "bin" else 0o644
             self.assertEqual(stat.S_IMODE(path.stat().st_mode), mode, path)
@@ -88,6 +89,8 @@ class Install(InstallTest):
         self.command("dpkg-deb", "--raw-extract", package, root)
         self.command("md5sum", "--check", "DEBIAN/md5sums", cwd=root)
         self.assertIn("usr/share/man/man1/tbstats.1.gz", files_below(root))
+        self.assertIn(f"\n## {VERSION}\n",
+                      (root / "usr/share/doc/tcg-stats/CHANGELOG.md").read_text())
         # Nothing runs on installation, and binfmt_misc is left alone.
         self.assertEqual(files_below(root / "DEBIAN"), {"control", "md5sums"})
         self.assertEqual(sorted(os.listdir(root / "usr")), ["bin", "share"])
@@ -102,7 +105,8 @@ class Install(InstallTest):
         tarball = self.dir / f"build/{name}.tar.gz"
         with tarfile.open(tarball) as archive:
             members = [member.removeprefix(f"{name}/") for member in archive.getnames()]
-        self.assertLessEqual({"configure", ".clang-format", "tests/run"}, set(members))
+        self.assertLessEqual({"configure", ".clang-format", "tests/run", "CHANGELOG.md"},
+                             set(members))
         self.assertEqual([m for m in members if re.match(r"\.git/|build/|config.mk", m)], [])
 
         sources, elsewhere = self.dir / "my sources", self.dir / "my build"
