@@ -3,7 +3,7 @@
 #define EMU_OPTIONS_H
 
 #include "emu/common/settings.h"
-#include "record/write/record.h"
+#include "record/config.h"
 
 /* What only a run's first process needs. Its memory lasts as long as the process. */
 typedef struct {

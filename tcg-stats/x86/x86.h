@@ -4,7 +4,9 @@
 #define X86_X86_H
 
 #include "base/error.h"
-#include "record/write/record.h"
+#include "record/code/region.h"
+#include "record/code/site.h"
+#include "record/config.h"
 #include "x86/frame.h"
 
 enum {

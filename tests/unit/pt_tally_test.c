@@ -4,7 +4,7 @@
 #include "pt/analysis/tally.h"
 #include "pt/packets/marker.h"
 #include "pt/packets/packet.h"
-#include "record/write/record.h"
+#include "record/states.h"
 
 #include <math.h>
 

@@ -6,6 +6,7 @@
 #define RECORD_CALLS_TRANSFER_H
 
 #include "record/log/format.h"
+#include "record/write/record.h"
 
 typedef struct {
     uint64_t stack_pointer; /* at the call, and so after the return */

@@ -65,6 +65,9 @@ typedef struct {
 
 enum { REC_ANONYMOUS = 0 };
 
+/* Counter i is the uint64_t at index i of each thread's array. */
+enum { REC_MAX_COUNTERS = 1 << 25 };
+
 #define REC_NO_COUNTER UINT32_MAX
 
 /* A counter that runs down, so that one instruction both counts an entry to a first translation and
@@ -109,6 +112,9 @@ typedef enum {
 } RecEdgeKind;
 
 enum { REC_OUTSIDE = -1 };
+
+/* The position of a stop that comes after an edge to a translation, and before its entry. */
+enum { REC_BEFORE_ENTRY = -1 };
 
 /* Only some edges and translations have counters. The rest follow, one unknown at a time, from
  * two equations for each translation, where the stops are those of rec_stop:

@@ -3,38 +3,7 @@
 #ifndef RECORD_CODE_SITE_H
 #define RECORD_CODE_SITE_H
 
-#include "base/error.h"
-
-#include <stdint.h>
-
-/* These values are stored: add at the end. `locals` widens or replaces `reads` and `writes`, and is
- * no site's own kind. */
-#define REC_VALUE_KINDS(X)          \
-    X(ARGS, "args", "arg")          \
-    X(RETURNS, "returns", "return") \
-    X(READS, "reads", "read")       \
-    X(WRITES, "writes", "write")    \
-    X(LOCALS, "locals", "local")    \
-    X(REGS, "regs", "reg")
-
-#define X(name, ...) REC_VALUE_##name,
-typedef enum { REC_VALUE_KINDS(X) REC_VALUE_KIND_COUNT } RecValueKind;
-#undef X
-
-/* As -vartrace spells them. It ends with NULL. */
-extern const char *const rec_value_kind_names[];
-
-typedef struct {
-    uint32_t kinds; /* a bit for each RecValueKind */
-    bool located;   /* only sites that DWARF covers */
-    char only[256]; /* a glob of function names, or empty */
-} RecValuesConfig;
-
-/* Parses the value of -vartrace. */
-bool rec_values_parse(const char *text, RecValuesConfig *config, GError **error);
-
-/* Whether a set of kinds takes in sites of this kind. */
-bool rec_values_include(uint32_t kinds, RecValueKind kind, bool local);
+#include "record/config.h"
 
 /* These are stored. */
 enum {

@@ -8,7 +8,10 @@
 #define RECORD_LOG_FORMAT_H
 
 #include "debug/symbols.h"
-#include "record/write/record.h"
+#include "record/code/region.h"
+#include "record/code/site.h"
+#include "record/config.h"
+#include "record/states.h"
 
 #include <stdatomic.h>
 

@@ -2,7 +2,7 @@
 #ifndef RECORD_TRACE_CONFIG_H
 #define RECORD_TRACE_CONFIG_H
 
-#include "record/write/record.h"
+#include "record/config.h"
 
 /* Parses "MODE[,ring=SIZE][,max=SIZE][,only=GLOB]", resolves `auto`, and refuses a source that
  * cannot work on this machine. On success *note is NULL, or one line for the log that the caller

@@ -9,7 +9,7 @@
 
 #include "pt/decode/clock.h"
 #include "pt/packets/packet.h"
-#include "record/write/record.h"
+#include "record/config.h"
 
 #define TRACE_RUN_FILE "%s/trace"
 #define TRACE_BUFFER_FILE "%s/trace.%u.buffer"

@@ -7,7 +7,8 @@
 #ifndef RECORD_TRACE_TRACE_H
 #define RECORD_TRACE_TRACE_H
 
-#include "record/write/record.h"
+#include "record/config.h"
+#include "record/states.h"
 
 typedef struct TraceWriter TraceWriter;
 

@@ -219,3 +219,22 @@ void rec_flush(Recorder *recorder)
         recorder->process_entry->flushes++;
     pthread_mutex_unlock(&recorder->lock);
 }
+
+/* --- Sites --- */
+
+uint32_t rec_new_sites(Recorder *recorder, uint32_t count)
+{
+    return atomic_fetch_add(&recorder->log.header->sites, count) + 1;
+}
+
+void rec_sites(Recorder *recorder, const RecSite *sites, uint32_t count)
+{
+    pthread_mutex_lock(&recorder->lock);
+    RecSitesEntry *entry =
+        rec_begin(recorder, REC_ENTRY_SITES, sizeof *entry + count * sizeof *sites);
+    if (entry) {
+        memcpy(entry->sites, sites, count * sizeof *sites);
+        rec_entry_end(&recorder->entries, &entry->entry);
+    }
+    pthread_mutex_unlock(&recorder->lock);
+}

@@ -2,6 +2,7 @@
 #include "record/write/recorder.h"
 
 #include "base/bytes.h"
+#include "pt/packets/marker.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -287,4 +288,24 @@ void rec_trace_ptwrite(RecThread *thread, uint64_t payload, unsigned size)
 {
     if (thread->trace)
         trace_ptwrite(thread->trace, payload, size);
+}
+
+static void write_word(RecThread *thread, uint64_t word, unsigned size)
+{
+    RecPtSource source = thread->recorder->config.pt.source;
+    if (source == REC_PT_SOFT || source == REC_PT_TRAP)
+        rec_trace_ptwrite(thread, word, size);
+    else if (size == sizeof word)
+        __asm__ volatile("ptwrite %0" : : "a"(word));
+    else
+        __asm__ volatile("ptwrite %0" : : "a"((uint32_t)word));
+}
+
+void rec_trace_registers(RecThread *thread, uint32_t translation, const uint64_t *globals,
+                         unsigned count)
+{
+    write_word(thread, MARKER_SITE + REC_REGS_SITE, sizeof(uint32_t));
+    write_word(thread, translation, sizeof *globals);
+    for (unsigned i = 0; i < count; i++)
+        write_word(thread, globals[i], sizeof *globals);
 }

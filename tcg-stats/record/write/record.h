@@ -7,51 +7,13 @@
 #ifndef RECORD_WRITE_RECORD_H
 #define RECORD_WRITE_RECORD_H
 
-#include "base/error.h"
 #include "record/code/region.h"
 #include "record/code/site.h"
+#include "record/config.h"
+#include "record/states.h"
 
 typedef struct Recorder Recorder;
 typedef struct RecThread RecThread;
-
-/* What the JIT emits at each block entry. */
-typedef enum {
-    REC_MARKERS_NONE,
-    REC_MARKERS_STORES,  /* 02 12 and the 4-byte id, through an 8-byte store at the cursor */
-    REC_MARKERS_PTWRITE, /* mov eax, id; ptwrite eax */
-} RecMarkers;
-
-/* These values are stored: add at the end. */
-typedef enum { REC_PT_NONE, REC_PT_SOFT, REC_PT_TRAP, REC_PT_HW, REC_PT_EXTERNAL } RecPtSource;
-
-typedef struct {
-    RecPtSource source;
-    uint64_t ring;  /* keep only each thread's last so many bytes; 0 keeps all */
-    uint64_t max;   /* stop tracing after so many bytes */
-    char only[256]; /* a glob of function names, or empty */
-    bool cycles;    /* hardware: time every marker, with CYC packets */
-} RecPtConfig;
-
-/* Plain data, the same in every process of a run. */
-typedef struct {
-    bool jit;           /* translation statistics, IR and host code */
-    bool exec;          /* execution counters */
-    uint32_t sample_hz; /* 0 for no time samples */
-    RecPtConfig pt;
-    bool calls;   /* indirect targets and call stacks */
-    uint64_t bbv; /* the instructions in each basic-block vector, or 0 for none */
-    RecValuesConfig values;
-} RecConfig;
-
-/* What a thread is doing. These values are stored: add at the end. */
-#define REC_PHASES(X)           \
-    X(CODE, "generated code")   \
-    X(TRANSLATE, "translation") \
-    X(DISPATCH, "dispatch") X(SYSCALL, "system calls") X(DRAIN, "draining")
-
-#define X(name, text) REC_PHASE_##name,
-typedef enum { REC_PHASES(X) REC_PHASE_COUNT } RecPhase;
-#undef X
 
 /* --- For the operating-system layer --- */
 
@@ -69,8 +31,6 @@ uint32_t rec_module(Recorder *recorder, int fd, const char *path);
 /* The thread's process: ids count from 1 in the run. */
 uint32_t rec_process(const RecThread *thread);
 
-typedef enum { REC_END_EXIT, REC_END_SIGNAL, REC_END_EXEC, REC_END_NONE } RecEnd;
-
 /* Says that the thread's process ends in order, with an exit status or by a signal, and that its
  * counts are exact. Its other threads must be out of generated code (jit_freeze). REC_END_NONE
  * takes this back, after an exec that failed. */
@@ -85,9 +45,6 @@ int rec_hold(Recorder *recorder);
 void rec_release(Recorder *recorder);
 
 /* --- For the JIT --- */
-
-/* Counter i is the uint64_t at index i of each thread's array. */
-enum { REC_MAX_COUNTERS = 1 << 25 };
 
 typedef struct RecCalls RecCalls;
 
@@ -126,8 +83,6 @@ void rec_region(RecThread *thread, const RecRegion *region);
 void rec_invalidate(Recorder *recorder, uint32_t first_id);
 /* The code cache was full; rec_invalidate has been called for all that it held. */
 void rec_flush(Recorder *recorder);
-
-enum { REC_BEFORE_ENTRY = -1 };
 
 /* The thread left a translation by no edge, when `retired` of its instructions had retired, or
  * REC_BEFORE_ENTRY: after an edge to it and before entering it. */

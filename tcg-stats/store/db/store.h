@@ -6,7 +6,10 @@
 #define STORE_DB_STORE_H
 
 #include "base/error.h"
-#include "record/write/record.h"
+#include "record/code/region.h"
+#include "record/code/site.h"
+#include "record/config.h"
+#include "record/states.h"
 
 #include <sqlite3.h>
 

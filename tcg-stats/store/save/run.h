@@ -2,7 +2,7 @@
 #ifndef STORE_SAVE_RUN_H
 #define STORE_SAVE_RUN_H
 
-#include "record/write/record.h"
+#include "record/config.h"
 
 typedef struct {
     const char *label; /* or NULL */

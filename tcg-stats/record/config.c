@@ -1,7 +1,4 @@
-#include "record/code/site.h"
-
-#include "pt/packets/marker.h"
-#include "record/write/recorder.h"
+#include "record/config.h"
 
 #include <string.h>
 
@@ -46,41 +43,4 @@ bool rec_values_include(uint32_t kinds, RecValueKind kind, bool local)
     if (!local)
         return kinds & 1U << kind;
     return kinds & 1U << REC_VALUE_LOCALS && (kinds & 1U << kind || !(kinds & accesses));
-}
-
-uint32_t rec_new_sites(Recorder *recorder, uint32_t count)
-{
-    return atomic_fetch_add(&recorder->log.header->sites, count) + 1;
-}
-
-void rec_sites(Recorder *recorder, const RecSite *sites, uint32_t count)
-{
-    pthread_mutex_lock(&recorder->lock);
-    RecSitesEntry *entry =
-        rec_begin(recorder, REC_ENTRY_SITES, sizeof *entry + count * sizeof *sites);
-    if (entry) {
-        memcpy(entry->sites, sites, count * sizeof *sites);
-        rec_entry_end(&recorder->entries, &entry->entry);
-    }
-    pthread_mutex_unlock(&recorder->lock);
-}
-
-static void write_word(RecThread *thread, uint64_t word, unsigned size)
-{
-    RecPtSource source = thread->recorder->config.pt.source;
-    if (source == REC_PT_SOFT || source == REC_PT_TRAP)
-        rec_trace_ptwrite(thread, word, size);
-    else if (size == sizeof word)
-        __asm__ volatile("ptwrite %0" : : "a"(word));
-    else
-        __asm__ volatile("ptwrite %0" : : "a"((uint32_t)word));
-}
-
-void rec_trace_registers(RecThread *thread, uint32_t translation, const uint64_t *globals,
-                         unsigned count)
-{
-    write_word(thread, MARKER_SITE + REC_REGS_SITE, sizeof(uint32_t));
-    write_word(thread, translation, sizeof *globals);
-    for (unsigned i = 0; i < count; i++)
-        write_word(thread, globals[i], sizeof *globals);
 }
