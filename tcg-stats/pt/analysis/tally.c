@@ -39,7 +39,7 @@ void pt_tally_free(PtTally *tally)
     g_free(tally);
 }
 
-bool pt_history_settled(const PtHistory *history)
+bool pt_history_is_known(const PtHistory *history)
 {
     return history->second || history->broken;
 }

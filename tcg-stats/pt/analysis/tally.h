@@ -45,7 +45,7 @@ typedef struct {
 } PtHistory;
 
 /* Whether the events that gave this history are enough to know it. */
-bool pt_history_settled(const PtHistory *history);
+bool pt_history_is_known(const PtHistory *history);
 
 /* Ids above `last_id` are unknown. */
 PtTally *pt_tally_new(uint32_t last_id);

@@ -3,6 +3,7 @@
 #include "base/parse.h"
 #include "pt/capture/perf_format.h"
 #include "pt/formats/input.h"
+#include "pt/formats/load.h"
 
 #include <float.h>
 #include <json-glib/json-glib.h>
@@ -96,7 +97,7 @@ static ByteReader file(Bundle *bundle, const Field *field)
         return bytes_reader(NULL, 0);
     g_autofree char *folder = g_path_get_dirname(bundle->input->path);
     g_autofree char *path = g_build_filename(g_path_is_absolute(name) ? "" : folder, name, NULL);
-    GBytes *bytes = pt_input_load(bundle->input, path, &bundle->error);
+    GBytes *bytes = pt_load_file(bundle->input->buffers, path, &bundle->error);
     if (bytes)
         return bytes_reader(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
     g_prefix_error(&bundle->error, "%s: ", field->name);

@@ -25,11 +25,7 @@ uint64_t pt_input_start(const PtInput *input);
 /* Yields false with "no PTWRITE packets", and how to get some. */
 bool pt_input_lacks_writes(const PtInput *input, GError **error);
 
-/* --- For the readers of each format --- */
-
-/* The contents of a file, which the input keeps. */
-GBytes *pt_input_load(PtInput *input, const char *path, GError **error);
-
+/* The reader of each format, for pt_input_open. */
 bool pt_read_perf(PtInput *input, const uint8_t *data, size_t size, GError **error);
 bool pt_read_bundle(PtInput *input, const char *text, size_t size, GError **error);
 

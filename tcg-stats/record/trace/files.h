@@ -13,7 +13,6 @@ typedef struct {
     char *buffer_path, *log_path;
     uint64_t log_size;
     uint8_t *work; /* for compression */
-
 } TraceFiles;
 
 void trace_files_open(TraceFiles *files, const char *folder, const RecPtConfig *config,

@@ -3,6 +3,7 @@
 #ifndef RECORD_TRACE_SOURCE_H
 #define RECORD_TRACE_SOURCE_H
 
+#include "pt/packets/marker.h"
 #include "record/trace/files.h"
 #include "record/trace/trace.h"
 
@@ -28,6 +29,11 @@ TraceWriter *trace_software_new(const TraceFiles *files, uint8_t **cursor);
 TraceWriter *trace_hardware_new(const TraceFiles *files);
 
 /* The marker for entering `phase`, or 0 if the marker of a block will follow at once. */
-uint32_t trace_phase_marker(const TraceWriter *writer, RecPhase phase);
+static inline uint32_t trace_phase_marker(const TraceWriter *writer, RecPhase phase)
+{
+    if (phase != REC_PHASE_CODE)
+        return MARKER_PHASE | phase;
+    return writer->files.config.only[0] ? MARKER_OUTSIDE : 0;
+}
 
 #endif

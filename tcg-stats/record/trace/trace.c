@@ -1,6 +1,5 @@
 #include "record/trace/trace.h"
 
-#include "pt/packets/marker.h"
 #include "record/trace/source.h"
 
 #include <errno.h>
@@ -51,13 +50,6 @@ void trace_abandon(TraceWriter *writer)
 void trace_flush(TraceWriter *writer)
 {
     writer->source->flush(writer);
-}
-
-uint32_t trace_phase_marker(const TraceWriter *writer, RecPhase phase)
-{
-    if (phase != REC_PHASE_CODE)
-        return MARKER_PHASE | phase;
-    return writer->files.config.only[0] ? MARKER_OUTSIDE : 0;
 }
 
 void trace_phase(TraceWriter *writer, RecPhase phase)
