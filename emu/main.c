@@ -59,7 +59,7 @@ static bool start_jit(GError **error)
         .options = settings.jit,
         .hooks.fetch = space_fetch,
         .hooks.traced = emu.recorder && *rec_config(emu.recorder)->pt.only ? is_traced : NULL,
-        .hooks.watch = values_watch,
+        .hooks.choose_site = values_watch,
         .hooks.translated = wants_regions ? on_translated : NULL,
         .hooks.entering = code_log_wants_entries() ? code_log_entry : NULL,
         .recorder = emu.recorder,

@@ -6,7 +6,7 @@
 
 bool ir_cond_holds(IrCond cond, uint64_t a, uint64_t b);
 
-/* For the ops from `add` to `select`. The caller puts `imm` in place of an absent operand. */
+/* For the family INTEGER. The caller puts `imm` in place of an absent operand. */
 uint64_t ir_eval_int(const IrOp *op, uint64_t a, uint64_t b, uint64_t c);
 
 /* What an atomic op stores; with `narrow`, in its low 32 bits. */

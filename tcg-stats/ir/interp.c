@@ -56,6 +56,10 @@ static uint64_t execute(const IrGuest *guest, const IrOp *op, const uint64_t arg
     uint64_t a = args[0];
     uint64_t b = args[1];
     uint64_t sign = UINT64_C(1) << (op->type == IR_F32 ? 31 : 63);
+    if (ir_family(op) == IR_FAMILY_INTEGER)
+        return ir_eval_int(op, a, b, args[2]);
+    if (ir_family(op) == IR_FAMILY_IEEE)
+        return compute_float(op, args, cpu);
     switch (op->code) {
     case IR_NOP:
         return 0;
@@ -68,8 +72,6 @@ static uint64_t execute(const IrGuest *guest, const IrOp *op, const uint64_t arg
         return cpu->globals[op->aux];
     case IR_SET:
         return cpu->globals[op->aux] = a;
-    case IR_ADD ... IR_SELECT:
-        return ir_eval_int(op, a, b, args[2]);
     case IR_LOAD:
         return box_for(op, load(a + op->imm, op->aux));
     case IR_STORE:
@@ -94,8 +96,6 @@ static uint64_t execute(const IrGuest *guest, const IrOp *op, const uint64_t arg
         return (a & ~sign) | (b & sign);
     case IR_FXORSIGN:
         return a ^ (b & sign);
-    case IR_FADD ... IR_FFROMINT:
-        return compute_float(op, args, cpu);
     case IR_GET_FLAGS:
         return cpu->float_flags;
     case IR_SET_FLAGS:
@@ -158,7 +158,7 @@ static IrEdge run_block(const IrFunc *func, const IrBlock *block, IrCpu *cpu, Ir
                 args[i] = op->imm;
         }
 
-        bool may_leave = op->code == IR_TRAP_IF || op->code == IR_LEAVE_IF;
+        bool may_leave = ir_family(op) == IR_FAMILY_GUARD;
         if (info->flags & IR_ENDS || (may_leave && args[0])) {
             note_leaving(outcome, op, args[1]);
             return destination(func, block, insn, op, args);

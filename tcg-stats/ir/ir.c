@@ -3,8 +3,8 @@
 #include <assert.h>
 
 const IrOpInfo ir_op_info[IR_CODE_COUNT] = {
-#define X(name, text, types, result, operands, aux, flags) \
-    {text, operands, result, IR_T_##types, IR_AUX_##aux, flags},
+#define X(name, text, family, types, result, operands, aux, memory, flags) \
+    {text, operands, result, IR_T_##types, IR_AUX_##aux, flags, IR_FAMILY_##family, IR_M_##memory},
     IR_OPS(X)
 #undef X
 };
@@ -36,7 +36,7 @@ unsigned ir_count_ops(const IrFunc *func, const IrBlock *block)
 {
     unsigned count = 0;
     for (IrRef ref = block->first; ref < block->end; ref++)
-        count += func->ops[ref].code > IR_INSN;
+        count += !ir_is_mark(&func->ops[ref]);
     return count;
 }
 

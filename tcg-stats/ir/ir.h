@@ -74,6 +74,8 @@ typedef struct {
     uint8_t types;
     uint8_t aux; /* IrAux */
     uint8_t flags;
+    uint8_t family; /* IrFamily */
+    uint8_t memory; /* IR_READS and so on */
 } IrOpInfo;
 
 extern const IrOpInfo ir_op_info[IR_CODE_COUNT];
@@ -192,6 +194,21 @@ static inline const IrOp *ir_last_op(const IrFunc *func, const IrBlock *block)
     return &func->ops[block->end - 1];
 }
 
+static inline IrFamily ir_family(const IrOp *op)
+{
+    return ir_op_info[op->code].family;
+}
+
+static inline bool ir_is_mark(const IrOp *op)
+{
+    return ir_family(op) == IR_FAMILY_MARK;
+}
+
+static inline unsigned ir_memory(const IrOp *op)
+{
+    return ir_op_info[op->code].memory;
+}
+
 static inline bool ir_is_call(const IrOp *op)
 {
     return op->code == IR_CALL || op->code == IR_CALL_TO;
@@ -200,7 +217,7 @@ static inline bool ir_is_call(const IrOp *op)
 /* A call, a return or an indirect jump. */
 static inline bool ir_is_transfer(IrCode code)
 {
-    return code >= IR_CALL && code <= IR_RETURN;
+    return ir_op_info[code].family == IR_FAMILY_TRANSFER;
 }
 
 /* The condition that holds of (b, a) when `cond` holds of (a, b). */
@@ -225,6 +242,14 @@ static inline IrClass ir_result_class(const IrOp *op)
 static inline unsigned ir_access_bytes(IrAccess access)
 {
     return 1U << (access & 3);
+}
+
+/* How much an op that reads or writes memory touches. */
+static inline unsigned ir_memory_bytes(const IrOp *op)
+{
+    if (ir_op_info[op->code].aux == IR_AUX_ACCESS)
+        return ir_access_bytes(op->aux);
+    return op->type == IR_I32 ? sizeof(uint32_t) : sizeof(uint64_t);
 }
 
 static inline bool ir_access_signed(IrAccess access)

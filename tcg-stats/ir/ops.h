@@ -16,6 +16,34 @@
 #ifndef IR_OPS_H
 #define IR_OPS_H
 
+/* Ops that are treated alike. Each family is evaluated in one place, and lowered in one. */
+typedef enum {
+    IR_FAMILY_MARK,     /* no op at all */
+    IR_FAMILY_MOVE,     /* only names or places a value */
+    IR_FAMILY_INTEGER,  /* a function of its operands alone: see ir/eval.h */
+    IR_FAMILY_MEMORY,   /* accesses guest memory, or orders accesses */
+    IR_FAMILY_RAW,      /* moves a float's bits */
+    IR_FAMILY_SIGN,     /* changes a float's sign */
+    IR_FAMILY_IEEE,     /* floating-point arithmetic: see ir/softfloat.h */
+    IR_FAMILY_STATE,    /* reaches what is neither a global nor guest memory */
+    IR_FAMILY_GUARD,    /* may leave its block */
+    IR_FAMILY_LOCAL,    /* ends its block, and is no transfer */
+    IR_FAMILY_TRANSFER, /* ends its block with a call, a return or an indirect jump */
+} IrFamily;
+
+/* What an op does to guest memory, at the address in arg[0]. */
+enum {
+    IR_READS = 1 << 0,    /* its result is what memory held */
+    IR_WRITES = 1 << 1,   /* its last operand, or what it makes of that */
+    IR_LOCKS = 1 << 2,    /* no other thread's access comes between its read and its write */
+    IR_MAY_FAIL = 1 << 3, /* its result is 0 if it wrote nothing */
+    IR_M_NONE = 0,
+    IR_M_READ = IR_READS,
+    IR_M_WRITE = IR_WRITES,
+    IR_M_UPDATE = IR_READS | IR_WRITES | IR_LOCKS,
+    IR_M_TRY = IR_WRITES | IR_LOCKS | IR_MAY_FAIL,
+};
+
 /* What an op's `aux` field holds. */
 typedef enum {
     IR_AUX_NONE,
@@ -53,121 +81,120 @@ enum {
 
 /* clang-format off */
 #define IR_OPS(X)                                                                                  \
-    /* name        text         types   result operands aux   flags */                             \
+    /* name       text         family    types   result, operands, aux  memory  flags */           \
     /* Neither counts as an op. `insn` starts the guest instruction of aux bytes at imm. */        \
-    X(NOP,         "nop",       NONE,   '-', "",    NONE,   0)                                     \
-    X(INSN,        "insn",      NONE,   '-', "",    NUMBER, IR_IMM | IR_EFFECT)                    \
+    X(NOP,        "nop",       MARK,     NONE,   '-', "",    NONE,   NONE,   0)                    \
+    X(INSN,       "insn",      MARK,     NONE,   '-', "",    NUMBER, NONE,   IR_IMM | IR_EFFECT)   \
                                                                                                    \
-    X(CONST,       "const",     LONG,   'i', "",    NONE,   IR_IMM)                                \
-    X(COPY,        "copy",      WHOLE,  'v', "v",   NONE,   0)                                     \
-    X(GET,         "get",       WHOLE,  'v', "",    GLOBAL, 0)                                     \
-    X(SET,         "set",       WHOLE,  '-', "v",   GLOBAL, IR_EFFECT)                             \
+    X(CONST,      "const",     MOVE,     LONG,   'i', "",    NONE,   NONE,   IR_IMM)               \
+    X(COPY,       "copy",      MOVE,     WHOLE,  'v', "v",   NONE,   NONE,   0)                    \
+    X(GET,        "get",       MOVE,     WHOLE,  'v', "",    GLOBAL, NONE,   0)                    \
+    X(SET,        "set",       MOVE,     WHOLE,  '-', "v",   GLOBAL, NONE,   IR_EFFECT)            \
                                                                                                    \
-    X(ADD,         "add",       INT,    'i', "ik",  NONE,   IR_COMMUTES)                           \
-    X(SUB,         "sub",       INT,    'i', "ik",  NONE,   0)                                     \
-    X(AND,         "and",       INT,    'i', "ik",  NONE,   IR_COMMUTES)                           \
-    X(OR,          "or",        INT,    'i', "ik",  NONE,   IR_COMMUTES)                           \
-    X(XOR,         "xor",       INT,    'i', "ik",  NONE,   IR_COMMUTES)                           \
-    X(NEG,         "neg",       INT,    'i', "i",   NONE,   0)                                     \
+    X(ADD,        "add",       INTEGER,  INT,    'i', "ik",  NONE,   NONE,   IR_COMMUTES)          \
+    X(SUB,        "sub",       INTEGER,  INT,    'i', "ik",  NONE,   NONE,   0)                    \
+    X(AND,        "and",       INTEGER,  INT,    'i', "ik",  NONE,   NONE,   IR_COMMUTES)          \
+    X(OR,         "or",        INTEGER,  INT,    'i', "ik",  NONE,   NONE,   IR_COMMUTES)          \
+    X(XOR,        "xor",       INTEGER,  INT,    'i', "ik",  NONE,   NONE,   IR_COMMUTES)          \
+    X(NEG,        "neg",       INTEGER,  INT,    'i', "i",   NONE,   NONE,   0)                    \
     /* (arg[0] << aux) + arg[1], for aux from 1 to 3. */                                           \
-    X(ADD_SCALED,  "addscaled", LONG,   'i', "ii",  NUMBER, 0)                                     \
+    X(ADD_SCALED, "addscaled", INTEGER,  LONG,   'i', "ii",  NUMBER, NONE,   0)                    \
     /* Counts are taken modulo the type's width. */                                                \
-    X(SHL,         "shl",       INT,    'i', "ik",  NONE,   0)                                     \
-    X(SHR,         "shr",       INT,    'i', "ik",  NONE,   0)                                     \
-    X(SAR,         "sar",       INT,    'i', "ik",  NONE,   0)                                     \
-    X(ROL,         "rol",       INT,    'i', "ik",  NONE,   0)                                     \
-    X(ROR,         "ror",       INT,    'i', "ik",  NONE,   0)                                     \
-    X(MUL,         "mul",       INT,    'i', "ik",  NONE,   IR_COMMUTES)                           \
-    X(MULH,        "mulh",      LONG,   'i', "ii",  NONE,   IR_COMMUTES)                           \
-    X(MULHU,       "mulhu",     LONG,   'i', "ii",  NONE,   IR_COMMUTES)                           \
+    X(SHL,        "shl",       INTEGER,  INT,    'i', "ik",  NONE,   NONE,   0)                    \
+    X(SHR,        "shr",       INTEGER,  INT,    'i', "ik",  NONE,   NONE,   0)                    \
+    X(SAR,        "sar",       INTEGER,  INT,    'i', "ik",  NONE,   NONE,   0)                    \
+    X(ROL,        "rol",       INTEGER,  INT,    'i', "ik",  NONE,   NONE,   0)                    \
+    X(ROR,        "ror",       INTEGER,  INT,    'i', "ik",  NONE,   NONE,   0)                    \
+    X(MUL,        "mul",       INTEGER,  INT,    'i', "ik",  NONE,   NONE,   IR_COMMUTES)          \
+    X(MULH,       "mulh",      INTEGER,  LONG,   'i', "ii",  NONE,   NONE,   IR_COMMUTES)          \
+    X(MULHU,      "mulhu",     INTEGER,  LONG,   'i', "ii",  NONE,   NONE,   IR_COMMUTES)          \
     /* Never trap: x / 0 is all ones, x % 0 is x, and the one overflow wraps. */                   \
-    X(DIV,         "div",       INT,    'i', "ii",  NONE,   0)                                     \
-    X(DIVU,        "divu",      INT,    'i', "ii",  NONE,   0)                                     \
-    X(REM,         "rem",       INT,    'i', "ii",  NONE,   0)                                     \
-    X(REMU,        "remu",      INT,    'i', "ii",  NONE,   0)                                     \
+    X(DIV,        "div",       INTEGER,  INT,    'i', "ii",  NONE,   NONE,   0)                    \
+    X(DIVU,       "divu",      INTEGER,  INT,    'i', "ii",  NONE,   NONE,   0)                    \
+    X(REM,        "rem",       INTEGER,  INT,    'i', "ii",  NONE,   NONE,   0)                    \
+    X(REMU,       "remu",      INTEGER,  INT,    'i', "ii",  NONE,   NONE,   0)                    \
     /* Extend the low aux bits: 8, 16 or 32. */                                                    \
-    X(SEXT,        "sext",      LONG,   'i', "i",   NUMBER, 0)                                     \
-    X(ZEXT,        "zext",      LONG,   'i', "i",   NUMBER, 0)                                     \
+    X(SEXT,       "sext",      INTEGER,  LONG,   'i', "i",   NUMBER, NONE,   0)                    \
+    X(ZEXT,       "zext",      INTEGER,  LONG,   'i', "i",   NUMBER, NONE,   0)                    \
     /* clz and ctz of zero give the type's width. */                                               \
-    X(CLZ,         "clz",       INT,    'i', "i",   NONE,   0)                                     \
-    X(CTZ,         "ctz",       INT,    'i', "i",   NONE,   0)                                     \
-    X(POPCOUNT,    "popcount",  INT,    'i', "i",   NONE,   0)                                     \
-    X(BSWAP,       "bswap",     LONG,   'i', "i",   NONE,   0)                                     \
+    X(CLZ,        "clz",       INTEGER,  INT,    'i', "i",   NONE,   NONE,   0)                    \
+    X(CTZ,        "ctz",       INTEGER,  INT,    'i', "i",   NONE,   NONE,   0)                    \
+    X(POPCOUNT,   "popcount",  INTEGER,  INT,    'i', "i",   NONE,   NONE,   0)                    \
+    X(BSWAP,      "bswap",     INTEGER,  LONG,   'i', "i",   NONE,   NONE,   0)                    \
     /* cmp gives 0 or 1; pick gives arg[0] if the condition holds, else arg[1]; select gives       \
      * arg[1] if arg[0] is not zero, else arg[2]. */                                               \
-    X(CMP,         "cmp",       LONG,   'i', "ik",  COND,   0)                                     \
-    X(PICK,        "pick",      LONG,   'i', "ii",  COND,   0)                                     \
-    X(SELECT,      "select",    LONG,   'i', "iii", NONE,   0)                                     \
+    X(CMP,        "cmp",       INTEGER,  LONG,   'i', "ik",  COND,   NONE,   0)                    \
+    X(PICK,       "pick",      INTEGER,  LONG,   'i', "ii",  COND,   NONE,   0)                    \
+    X(SELECT,     "select",    INTEGER,  LONG,   'i', "iii", NONE,   NONE,   0)                    \
                                                                                                    \
     /* Any alignment. An f32 access is IR_U32 and an f64 access IR_U64. */                         \
-    X(LOAD,        "load",      DATA,   'v', "a",   ACCESS, IR_IMM | IR_FAULTS)                    \
-    X(STORE,       "store",     DATA,   '-', "av",  ACCESS, IR_IMM | IR_FAULTS)                    \
+    X(LOAD,       "load",      MEMORY,   DATA,   'v', "a",   ACCESS, READ,   IR_IMM | IR_FAULTS)   \
+    X(STORE,      "store",     MEMORY,   DATA,   '-', "av",  ACCESS, WRITE,  IR_IMM | IR_FAULTS)   \
     /* Sequentially consistent, on an aligned address. atomic gives the old contents. cas stores   \
      * arg[2] if memory holds arg[1] and gives 1, else 0; address 0 gives 0 with no access. */     \
-    X(ATOMIC,      "atomic",    INT,    'i', "ii",  ATOMIC, IR_FAULTS)                             \
-    X(CAS,         "cas",       INT,    'i', "iii", NONE,   IR_FAULTS)                             \
+    X(ATOMIC,     "atomic",    MEMORY,   INT,    'i', "ii",  ATOMIC, UPDATE, IR_FAULTS)            \
+    X(CAS,        "cas",       MEMORY,   INT,    'i', "iii", NONE,   TRY,    IR_FAULTS)            \
     /* Orders earlier stores before later loads. Every other pair of accesses is always ordered. */\
-    X(FENCE,       "fence",     NONE,   '-', "",    NONE,   IR_EFFECT)                             \
+    X(FENCE,      "fence",     MEMORY,   NONE,   '-', "",    NONE,   NONE,   IR_EFFECT)            \
                                                                                                    \
     /* Raw moves between the classes: all 64 bits, but float.f32 boxes the low half. */            \
-    X(BITS,        "bits",      LONG,   'i', "f",   NONE,   0)                                     \
-    X(FLOAT,       "float",     FLOAT,  'f', "i",   NONE,   0)                                     \
+    X(BITS,       "bits",      RAW,      LONG,   'i', "f",   NONE,   NONE,   0)                    \
+    X(FLOAT,      "float",     RAW,      FLOAT,  'f', "i",   NONE,   NONE,   0)                    \
     /* The operand if it is boxed, else the f32 NaN. */                                            \
-    X(UNBOX,       "unbox",     SINGLE, 'f', "f",   NONE,   0)                                     \
+    X(UNBOX,      "unbox",     RAW,      SINGLE, 'f', "f",   NONE,   NONE,   0)                    \
     /* Sign-bit operations: no flags, and a NaN keeps its payload. fsign and fxorsign give arg[0]  \
      * with arg[1]'s sign, and with the exclusive or of both signs. */                             \
-    X(FNEG,        "fneg",      FLOAT,  'f', "f",   NONE,   0)                                     \
-    X(FABS,        "fabs",      FLOAT,  'f', "f",   NONE,   0)                                     \
-    X(FSIGN,       "fsign",     FLOAT,  'f', "ff",  NONE,   0)                                     \
-    X(FXORSIGN,    "fxorsign",  FLOAT,  'f', "ff",  NONE,   0)                                     \
-    /* From fadd to ffromint, ops are those of ir/softfloat.h. */                                  \
-    X(FADD,        "fadd",      FLOAT,  'f', "ff",  ROUND,  IR_EFFECT | IR_COMMUTES)               \
-    X(FSUB,        "fsub",      FLOAT,  'f', "ff",  ROUND,  IR_EFFECT)                             \
-    X(FMUL,        "fmul",      FLOAT,  'f', "ff",  ROUND,  IR_EFFECT | IR_COMMUTES)               \
-    X(FDIV,        "fdiv",      FLOAT,  'f', "ff",  ROUND,  IR_EFFECT)                             \
-    X(FSQRT,       "fsqrt",     FLOAT,  'f', "f",   ROUND,  IR_EFFECT)                             \
+    X(FNEG,       "fneg",      SIGN,     FLOAT,  'f', "f",   NONE,   NONE,   0)                    \
+    X(FABS,       "fabs",      SIGN,     FLOAT,  'f', "f",   NONE,   NONE,   0)                    \
+    X(FSIGN,      "fsign",     SIGN,     FLOAT,  'f', "ff",  NONE,   NONE,   0)                    \
+    X(FXORSIGN,   "fxorsign",  SIGN,     FLOAT,  'f', "ff",  NONE,   NONE,   0)                    \
+    X(FADD,       "fadd",      IEEE,     FLOAT,  'f', "ff",  ROUND,  NONE,   IR_EFFECT|IR_COMMUTES)\
+    X(FSUB,       "fsub",      IEEE,     FLOAT,  'f', "ff",  ROUND,  NONE,   IR_EFFECT)            \
+    X(FMUL,       "fmul",      IEEE,     FLOAT,  'f', "ff",  ROUND,  NONE,   IR_EFFECT|IR_COMMUTES)\
+    X(FDIV,       "fdiv",      IEEE,     FLOAT,  'f', "ff",  ROUND,  NONE,   IR_EFFECT)            \
+    X(FSQRT,      "fsqrt",     IEEE,     FLOAT,  'f', "f",   ROUND,  NONE,   IR_EFFECT)            \
     /* Fused arg[0] * arg[1] + arg[2]; imm holds IrFusedSigns. Infinity times zero is invalid      \
      * even when the addend is a quiet NaN. */                                                     \
-    X(FMA,         "fma",       FLOAT,  'f', "fff", ROUND,  IR_EFFECT | IR_IMM)                    \
+    X(FMA,        "fma",       IEEE,     FLOAT,  'f', "fff", ROUND,  NONE,   IR_EFFECT | IR_IMM)   \
     /* IEEE minimumNumber and maximumNumber, with -0 below +0. */                                  \
-    X(FMIN,        "fmin",      FLOAT,  'f', "ff",  NONE,   IR_EFFECT)                             \
-    X(FMAX,        "fmax",      FLOAT,  'f', "ff",  NONE,   IR_EFFECT)                             \
+    X(FMIN,       "fmin",      IEEE,     FLOAT,  'f', "ff",  NONE,   NONE,   IR_EFFECT)            \
+    X(FMAX,       "fmax",      IEEE,     FLOAT,  'f', "ff",  NONE,   NONE,   IR_EFFECT)            \
     /* feq is quiet; flt and fle are invalid on any NaN. */                                        \
-    X(FEQ,         "feq",       FLOAT,  'i', "ff",  NONE,   IR_EFFECT)                             \
-    X(FLT,         "flt",       FLOAT,  'i', "ff",  NONE,   IR_EFFECT)                             \
-    X(FLE,         "fle",       FLOAT,  'i', "ff",  NONE,   IR_EFFECT)                             \
+    X(FEQ,        "feq",       IEEE,     FLOAT,  'i', "ff",  NONE,   NONE,   IR_EFFECT)            \
+    X(FLT,        "flt",       IEEE,     FLOAT,  'i', "ff",  NONE,   NONE,   IR_EFFECT)            \
+    X(FLE,        "fle",       IEEE,     FLOAT,  'i', "ff",  NONE,   NONE,   IR_EFFECT)            \
     /* To the op's type from the other float type. */                                              \
-    X(FCONVERT,    "fconvert",  FLOAT,  'f', "f",   ROUND,  IR_EFFECT)                             \
+    X(FCONVERT,   "fconvert",  IEEE,     FLOAT,  'f', "f",   ROUND,  NONE,   IR_EFFECT)            \
     /* The type is the float's, and imm the integer's IrAccess: S32, U32, S64 or U64. ftoint       \
      * saturates, takes NaN for the largest integer, and sign-extends either 32-bit result. */     \
-    X(FTOINT,      "ftoint",    FLOAT,  'i', "f",   ROUND,  IR_EFFECT | IR_IMM)                    \
-    X(FFROMINT,    "ffromint",  FLOAT,  'f', "i",   ROUND,  IR_EFFECT | IR_IMM)                    \
+    X(FTOINT,     "ftoint",    IEEE,     FLOAT,  'i', "f",   ROUND,  NONE,   IR_EFFECT | IR_IMM)   \
+    X(FFROMINT,   "ffromint",  IEEE,     FLOAT,  'f', "i",   ROUND,  NONE,   IR_EFFECT | IR_IMM)   \
     /* IrCpu.float_flags from the low five bits, and IrCpu.float_round from the low two. */        \
-    X(GET_FLAGS,   "getflags",  LONG,   'i', "",    NONE,   0)                                     \
-    X(SET_FLAGS,   "setflags",  LONG,   '-', "i",   NONE,   IR_EFFECT)                             \
-    X(SET_ROUND,   "setround",  LONG,   '-', "i",   NONE,   IR_EFFECT)                             \
+    X(GET_FLAGS,  "getflags",  STATE,    LONG,   'i', "",    NONE,   NONE,   0)                    \
+    X(SET_FLAGS,  "setflags",  STATE,    LONG,   '-', "i",   NONE,   NONE,   IR_EFFECT)            \
+    X(SET_ROUND,  "setround",  STATE,    LONG,   '-', "i",   NONE,   NONE,   IR_EFFECT)            \
                                                                                                    \
-    X(HELPER,      "helper",    LONG,   'i', "i",   HELPER, IR_EFFECT)                             \
+    X(HELPER,     "helper",    STATE,    LONG,   'i', "i",   HELPER, NONE,   IR_EFFECT)            \
     /* If arg[0] is not zero: trapif stops before this instruction retires, reporting arg[1];      \
      * leaveif, the last op of its instruction, goes on at the next with the mode read anew. */    \
-    X(TRAP_IF,     "trapif",    LONG,   '-', "ii",  CAUSE,  IR_FAULTS)                             \
-    X(LEAVE_IF,    "leaveif",   LONG,   '-', "i",   NONE,   IR_FAULTS)                             \
+    X(TRAP_IF,    "trapif",    GUARD,    LONG,   '-', "ii",  CAUSE,  NONE,   IR_FAULTS)            \
+    X(LEAVE_IF,   "leaveif",   GUARD,    LONG,   '-', "i",   NONE,   NONE,   IR_FAULTS)            \
                                                                                                    \
     /* The block's `taken` and `next` edges hold the addresses. `next` alone: */                   \
-    X(NEXT,        "next",      NONE,   '-', "",    NONE,   IR_EXITS)                              \
+    X(NEXT,       "next",      LOCAL,    NONE,   '-', "",    NONE,   NONE,   IR_EXITS)             \
     /* The instruction retires, and the embedder acts on the cause before `next`. */               \
-    X(EXIT,        "exit",      NONE,   '-', "",    CAUSE,  IR_EXITS)                              \
+    X(EXIT,       "exit",      LOCAL,    NONE,   '-', "",    CAUSE,  NONE,   IR_EXITS)             \
     /* `taken` alone, and both: a call's `next` is where it should return. */                      \
-    X(JUMP,        "jump",      NONE,   '-', "",    NONE,   IR_EXITS)                              \
-    X(BRANCH,      "branch",    LONG,   '-', "ik",  COND,   IR_EXITS)                              \
-    X(CALL,        "call",      NONE,   '-', "",    NONE,   IR_EXITS)                              \
+    X(JUMP,       "jump",      LOCAL,    NONE,   '-', "",    NONE,   NONE,   IR_EXITS)             \
+    X(BRANCH,     "branch",    LOCAL,    LONG,   '-', "ik",  COND,   NONE,   IR_EXITS)             \
+    X(CALL,       "call",      TRANSFER, NONE,   '-', "",    NONE,   NONE,   IR_EXITS)             \
     /* To arg[0], rounded down to IrGuest.insn_align. callto has a `next`. That a transfer is a    \
      * call or a return is only a prediction. */                                                   \
-    X(JUMP_TO,     "jumpto",    LONG,   '-', "i",   NONE,   IR_EXITS)                              \
-    X(CALL_TO,     "callto",    LONG,   '-', "i",   NONE,   IR_EXITS)                              \
-    X(RETURN,      "return",    LONG,   '-', "i",   NONE,   IR_EXITS)                              \
+    X(JUMP_TO,    "jumpto",    TRANSFER, LONG,   '-', "i",   NONE,   NONE,   IR_EXITS)             \
+    X(CALL_TO,    "callto",    TRANSFER, LONG,   '-', "i",   NONE,   NONE,   IR_EXITS)             \
+    X(RETURN,     "return",    TRANSFER, LONG,   '-', "i",   NONE,   NONE,   IR_EXITS)             \
     /* Stops before this instruction retires. */                                                   \
-    X(TRAP,        "trap",      NONE,   '-', "",    CAUSE,  IR_EXITS)
+    X(TRAP,       "trap",      LOCAL,    NONE,   '-', "",    CAUSE,  NONE,   IR_EXITS)
 
 /* Each condition is its neighbour's opposite: cond ^ 1. */
 #define IR_CONDS(X)                                                                                \

@@ -28,7 +28,7 @@
 /* Each op has one form for each of its types. */
 /* clang-format off */
 #define TYPES_BELOW(types, type) __builtin_popcount(IR_T_##types & ((1 << (type)) - 1))
-#define X(name, text, types, ...) \
+#define X(name, text, family, types, ...) \
     FORM_##name, LAST_FORM_##name = FORM_##name + TYPES_BELOW(types, IR_F64 + 1) - 1,
 enum { IR_OPS(X) FORM_COUNT, MAX_FORMS = UINT8_MAX + 1 };
 #undef X
@@ -55,12 +55,12 @@ typedef struct {
 
 static const Layout layouts[IR_CODE_COUNT] = {
 #define FORM(name, types, type) (FORM_##name + TYPES_BELOW(types, type))
-#define X(name, text, types, result, operands, aux, flags)               \
-    {{FORM_##name, FORM(name, types, IR_I32), FORM(name, types, IR_I64), \
-      FORM(name, types, IR_F32), FORM(name, types, IR_F64)},             \
-     sizeof(operands) - 1,                                               \
-     (result) != '-',                                                    \
-     IR_AUX_##aux != IR_AUX_NONE,                                        \
+#define X(name, text, family, types, result, operands, aux, memory, flags) \
+    {{FORM_##name, FORM(name, types, IR_I32), FORM(name, types, IR_I64),   \
+      FORM(name, types, IR_F32), FORM(name, types, IR_F64)},               \
+     sizeof(operands) - 1,                                                 \
+     (result) != '-',                                                      \
+     IR_AUX_##aux != IR_AUX_NONE,                                          \
      ((flags)&IR_IMM) != 0 && IR_##name != IR_INSN},
     IR_OPS(X)
 #undef X

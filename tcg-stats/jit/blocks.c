@@ -29,12 +29,12 @@ Block *block_find(const Cache *cache, uint64_t pc, uint32_t mode)
     return block;
 }
 
-static void watch(Cache *cache, Block *block)
+static void list_if_changeable(Cache *cache, Block *block)
 {
     if (!block->can_change)
         return;
     if (!block->checks_left)
-        g_ptr_array_add(cache->watched, block);
+        g_ptr_array_add(cache->changeable, block);
     block->checks_left = EAGER_CHECKS;
 }
 
@@ -86,7 +86,7 @@ Block *block_fetch(Jit *jit, uint64_t pc, uint32_t mode, uint64_t *missing)
     };
     memcpy(mempcpy(block->bytes, bytes, size), sizes, count);
     g_hash_table_insert(cache->pages, page_key(pc), block);
-    watch(cache, block);
+    list_if_changeable(cache, block);
     atomic_store_explicit(bucket_of(cache, pc), block, memory_order_release);
     return block;
 }
@@ -173,7 +173,7 @@ bool block_confirm(Jit *jit, Block *block)
         return false;
     }
     block->suspect = false;
-    watch(&jit->cache, block);
+    list_if_changeable(&jit->cache, block);
     return true;
 }
 
@@ -225,8 +225,8 @@ void jit_recheck(Jit *jit, uint64_t start, uint64_t end)
     jit_unlock(jit);
 }
 
-/* Returns whether the block stays watched. */
-static bool check_watched(Jit *jit, Block *block)
+/* Returns whether the block stays changeable. */
+static bool check_changeable(Jit *jit, Block *block)
 {
     if (block->suspect || !block->can_change)
         return false;
@@ -245,13 +245,13 @@ static void check_read_only(Jit *jit, Block *block)
 
 void jit_sync_code(Jit *jit)
 {
-    GPtrArray *watched = jit->cache.watched;
+    GPtrArray *changeable = jit->cache.changeable;
     jit_lock(jit);
-    for (unsigned i = watched->len; i-- > 0;) {
-        Block *block = watched->pdata[i];
-        if (!check_watched(jit, block)) {
+    for (unsigned i = changeable->len; i-- > 0;) {
+        Block *block = changeable->pdata[i];
+        if (!check_changeable(jit, block)) {
             block->checks_left = 0;
-            g_ptr_array_remove_index_fast(watched, i);
+            g_ptr_array_remove_index_fast(changeable, i);
         }
     }
     jit_unlock(jit);

@@ -69,7 +69,7 @@ bool cache_init(Cache *cache, size_t capacity, GError **error)
     grow_hugely(cache->links, links * sizeof(Link), HUGE_PAGE);
     cache->buckets = carve(&free, BUCKET_COUNT * sizeof(void *));
     cache->pages = g_hash_table_new(NULL, NULL);
-    cache->watched = g_ptr_array_new();
+    cache->changeable = g_ptr_array_new();
     cache->chunks = g_ptr_array_new_with_free_func(g_aligned_free);
     return true;
 }
@@ -77,7 +77,7 @@ bool cache_init(Cache *cache, size_t capacity, GError **error)
 void cache_destroy(Cache *cache)
 {
     g_hash_table_unref(cache->pages);
-    g_ptr_array_unref(cache->watched);
+    g_ptr_array_unref(cache->changeable);
     g_ptr_array_unref(cache->chunks);
     munmap(cache->mapping, cache->mapping_size);
 }
@@ -89,7 +89,7 @@ void cache_clear(Cache *cache)
         area->count = 0;
     }
     cache->used = cache->heat_count = cache->link_count = 0;
-    g_ptr_array_set_size(cache->watched, 0);
+    g_ptr_array_set_size(cache->changeable, 0);
     cache->flushes++;
     g_hash_table_remove_all(cache->pages);
     g_ptr_array_set_size(cache->chunks, 0);
@@ -162,9 +162,9 @@ Region *cache_add_region(Cache *cache, const X86Code *code, bool promoted, Block
     for (int half = 0; half < 2; half++) {
         Area *area = &cache->areas[area_for(half, promoted)];
         region->start[half] = area->free;
-        region->site_count[half] = (uint16_t)code->site_count[half];
-        region->sites[half] =
-            keep(cache, code->sites[half], code->site_count[half] * sizeof(X86Site));
+        region->point_count[half] = (uint16_t)code->point_count[half];
+        region->points[half] =
+            keep(cache, code->points[half], code->point_count[half] * sizeof(X86Point));
         area->free = code->end[half];
         if (area == &cache->areas[AREA_PROMOTED])
             area->free = (uint8_t *)round_up((uintptr_t)area->free, REGION_ALIGN);
@@ -179,7 +179,7 @@ bool cache_has(const Cache *cache, const uint8_t *host_pc)
     return host_pc >= cache->mapping && host_pc < cache->areas[AREA_COLD].base + cache->area_size;
 }
 
-const X86Site *cache_find_site(const Cache *cache, const uint8_t *host_pc, const Region **region)
+const X86Point *cache_find_point(const Cache *cache, const uint8_t *host_pc, const Region **region)
 {
     if (!cache_has(cache, host_pc) || host_pc < cache->areas[0].base)
         return NULL;
@@ -187,15 +187,15 @@ const X86Site *cache_find_site(const Cache *cache, const uint8_t *host_pc, const
     const Area *area = &cache->areas[kind];
     int half = kind == AREA_COLD ? X86_COLD : X86_HOT;
 
-    /* The last region, and then its last site, that starts at or before the address. */
+    /* The last region, and then its last point, that starts at or before the address. */
     unsigned low = 0;
     for (unsigned high = area->count; high - low > 1;) {
         unsigned middle = (low + high) / 2;
         *(area->regions[middle]->start[half] <= host_pc ? &low : &high) = middle;
     }
     *region = area->regions[low];
-    const X86Site *site = (*region)->sites[half], *end = site + (*region)->site_count[half];
-    while (site + 1 < end && (*region)->start[half] + site[1].offset <= host_pc)
-        site++;
-    return site;
+    const X86Point *point = (*region)->points[half], *end = point + (*region)->point_count[half];
+    while (point + 1 < end && (*region)->start[half] + point[1].offset <= host_pc)
+        point++;
+    return point;
 }

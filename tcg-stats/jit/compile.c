@@ -79,7 +79,7 @@ static Region *emit(Jit *jit, const RecRegion *report)
     Region *region = cache_add_region(&jit->cache, &code, report->promoted, work->blocks,
                                       report->translation_count);
     region->first_id = report->first_id;
-    region->ahead = work->ahead;
+    region->untallied = work->untallied;
     links_adopt(jit, region, &code);
     return region;
 }
@@ -110,12 +110,12 @@ Region *compile_region(JitThread *thread, bool promoted)
     optimise(jit);
     plan(thread, promoted);
     plan_probes(jit, &report);
-    plan_values(jit, report.first_id);
+    plan_sites(jit, report.first_id);
     Region *region = emit(jit, &report);
     if (thread->rec)
         rec_region(thread->rec, &report);
-    if (jit->work.watches.count)
-        rec_sites(jit->config.recorder, jit->work.watches.sites, jit->work.watches.count);
+    if (jit->work.sites.count)
+        rec_sites(jit->config.recorder, jit->work.sites.items, jit->work.sites.count);
     if (jit->config.hooks.translated)
         jit->config.hooks.translated(&report);
     publish(jit, region);

@@ -5,6 +5,7 @@
 
 #include "jit/jit.h"
 #include "opt/opt.h"
+#include "x86/probes/probes.h"
 #include "x86/x86.h"
 
 #include <pthread.h>
@@ -31,7 +32,7 @@ struct Block {
     uint8_t insn_count;
     uint8_t last_op; /* IrCode */
     bool can_change;
-    uint8_t checks_left;  /* while it is in Cache.watched */
+    uint8_t checks_left;  /* while it is in Cache.changeable */
     bool suspect;         /* its bytes must be compared before it runs again */
     atomic_bool indirect; /* an indirect jump has led to it */
     uint8_t bytes[];      /* and after them, each instruction's size */
@@ -54,21 +55,21 @@ typedef enum {
     REGION_DEAD,
 } RegionState;
 
-/* How far the count of instructions retired is ahead of the frame's totals, at each end of a block.
- */
+/* The instructions that have retired and that the probes' running totals still lack, at each end of
+ * a block. It can be negative. */
 typedef struct {
     int16_t start, end;
-} Ahead;
+} Untallied;
 
 struct Region {
     const uint8_t *entry, *polled, *checked;
     const uint8_t *start[2]; /* by X86_HOT and X86_COLD */
-    const X86Site *sites[2];
+    const X86Point *points[2];
     const RegMap *maps;
-    const Ahead *ahead; /* by block; NULL unless transfers are reported */
-    uint32_t incoming;  /* the links patched to it, as in Link.next */
+    const Untallied *untallied; /* by block; NULL unless transfers are reported */
+    uint32_t incoming;          /* the links patched to it, as in Link.next */
     uint32_t first_id;
-    uint16_t site_count[2];
+    uint16_t point_count[2];
     uint8_t block_count;
     _Atomic uint8_t state; /* RegionState */
     bool promoted;
@@ -108,7 +109,7 @@ typedef struct {
     unsigned flushes;
     Link *links;
     unsigned heat_count, link_count;
-    GPtrArray *watched; /* has each block that can_change and is not suspect */
+    GPtrArray *changeable; /* has each block that can_change and is not suspect */
     Block *_Atomic *buckets;
     GHashTable *pages; /* page number -> the Blocks that start in it */
     GPtrArray *chunks; /* for cache_alloc */
@@ -127,8 +128,8 @@ typedef struct {
     RecEdge edges[MAX_EDGES];
     uint8_t *packed_free;
     uint8_t packed[2 * (24 * IR_MAX_OPS + 32 * IR_MAX_BLOCKS)];
-    Ahead *ahead; /* for the region, and so in the cache's memory */
-    X86Watches watches;
+    Untallied *untallied; /* for the region, and so in the cache's memory */
+    X86Sites sites;
     RecWord arguments[IR_MAX_BLOCKS][REC_MAX_WORDS], results[IR_MAX_BLOCKS][REC_MAX_WORDS];
 } Work;
 
@@ -176,8 +177,8 @@ void cache_next_code(const Cache *cache, bool promoted, uint8_t *start[2]);
 Region *cache_add_region(Cache *cache, const X86Code *code, bool promoted, Block *const *blocks,
                          unsigned count);
 bool cache_has(const Cache *cache, const uint8_t *host_pc);
-/* The site of host code, or NULL in the stubs. Safe in a signal handler. */
-const X86Site *cache_find_site(const Cache *cache, const uint8_t *host_pc, const Region **region);
+/* The point of host code, or NULL in the stubs. Safe in a signal handler. */
+const X86Point *cache_find_point(const Cache *cache, const uint8_t *host_pc, const Region **region);
 
 /* blocks.c: the table of blocks, and changes to their code. */
 Block *block_find(const Cache *cache, uint64_t pc, uint32_t mode); /* needs no lock */
@@ -222,8 +223,8 @@ void form_region(JitThread *thread, Block *head);
 /* probes.c: adds counters and markers to work.plan, and the edges to `region`. */
 void plan_probes(Jit *jit, RecRegion *region);
 
-/* values.c */
-void plan_values(Jit *jit, uint32_t first_id);
+/* sites.c */
+void plan_sites(Jit *jit, uint32_t first_id);
 /* At a tick: if registers are traced, makes the thread fault at its next poll. */
 void request_registers(JitThread *thread, const uint8_t *host_pc);
 /* At a poll's fault. True if the thread only owed its registers, and may go on. */

@@ -31,7 +31,7 @@ typedef struct {
     bool (*same_function)(uint64_t a, uint64_t b);
     /* Whether to trace a site of `site->kind` at `pc`; needed with RecConfig.values. It sets the
      * site's flags, and if `words` is not NULL, up to REC_MAX_WORDS of those and their count. */
-    bool (*watch)(uint64_t pc, RecSite *site, RecWord *words);
+    bool (*choose_site)(uint64_t pc, RecSite *site, RecWord *words);
     /* A region is ready and has not yet run. */
     void (*translated)(const RecRegion *region);
     /* The dispatcher is about to enter host code; with `nochain` it does so for every block. */

@@ -5,7 +5,8 @@
  * counter; the tree takes the arcs where a counter would cost most.
  *
  * -calls and -bbv also keep a running total of instructions, which changes only on the arcs that
- * have a counter. At each vertex the true total is ahead of it by an amount that the tree fixes. */
+ * have a counter. At each vertex the true total differs from it by an amount that the tree fixes.
+ */
 #include "jit/internal.h"
 #include "pt/packets/marker.h"
 
@@ -112,7 +113,7 @@ static bool is_followed(const Jit *jit)
     return jit->recording.calls || jit->recording.bbv;
 }
 
-static void place_retires(const Graph *graph, unsigned vertices, Ahead *ahead)
+static void place_retires(const Graph *graph, unsigned vertices, Untallied *untallied)
 {
     const Arc *end = graph->arcs + graph->arc_count;
     bool known[MAX_VERTICES] = {[OUTSIDE_VERTEX] = true};
@@ -132,7 +133,7 @@ static void place_retires(const Graph *graph, unsigned vertices, Ahead *ahead)
     for (const Arc *arc = graph->arcs; arc < end; arc++)
         arc->probes->retires = (int16_t)(totals[arc->from] + arc->retires - totals[arc->to]);
     for (int i = 0; i < (int)graph->work->func.block_count; i++)
-        ahead[i] = (Ahead){(int16_t)totals[start_of(i)], (int16_t)totals[end_of(i)]};
+        untallied[i] = (Untallied){(int16_t)totals[start_of(i)], (int16_t)totals[end_of(i)]};
 }
 
 static unsigned place_counters(Jit *jit)
@@ -159,8 +160,8 @@ static unsigned place_counters(Jit *jit)
         parents[from] = (uint16_t)to;
     }
     if (is_followed(jit)) {
-        work->ahead = cache_alloc(&jit->cache, work->func.block_count * sizeof(Ahead));
-        place_retires(&graph, vertices, work->ahead);
+        work->untallied = cache_alloc(&jit->cache, work->func.block_count * sizeof(Untallied));
+        place_retires(&graph, vertices, work->untallied);
     }
     return graph.edge_count;
 }
@@ -190,8 +191,8 @@ static void adopt_heat(Jit *jit, RecRegion *region)
             work, region,
             (RecEdge){.kind = REC_EDGE_FALLTHROUGH, .counter = nexts, .target = block->next.pc});
     if (is_followed(jit)) {
-        work->ahead = cache_alloc(&jit->cache, sizeof(Ahead));
-        *work->ahead = (Ahead){0, 0};
+        work->untallied = cache_alloc(&jit->cache, sizeof(Untallied));
+        *work->untallied = (Untallied){0, 0};
         work->plan.blocks[0].probes[X86_AT_BODY].retires = work->blocks[0]->insn_count;
     }
 }
@@ -214,16 +215,16 @@ static void place_markers(Jit *jit, uint32_t first_id)
     }
 }
 
-static void report(X86Probes *probes, uint32_t id, RecEdgeKind kind, int ahead)
+static void report(X86Probes *probes, uint32_t id, RecEdgeKind kind, int untallied)
 {
     probes->reports = id;
     probes->kind = kind;
-    probes->ahead = (int16_t)ahead;
+    probes->untallied = (int16_t)untallied;
 }
 
-static int ahead_after(const Jit *jit, const IrEdge *edge)
+static int untallied_after(const Jit *jit, const IrEdge *edge)
 {
-    return edge->block == IR_OUTSIDE ? 0 : jit->work.ahead[edge->block].start;
+    return edge->block == IR_OUTSIDE ? 0 : jit->work.untallied[edge->block].start;
 }
 
 static void place_reports(Jit *jit, unsigned index, uint32_t id)
@@ -234,16 +235,16 @@ static void place_reports(Jit *jit, unsigned index, uint32_t id)
     X86Probes *probes = jit->work.plan.blocks[index].probes;
     if (jit->recording.bbv)
         report(&probes[X86_AT_BODY], id, REC_EDGE_ENTRY,
-               jit->work.ahead[index].end - jit->work.blocks[index]->insn_count);
+               jit->work.untallied[index].end - jit->work.blocks[index]->insn_count);
     if (!jit->recording.calls)
         return;
     RecEdgeKind kind = taken_kinds[last->code];
     if (kind >= REC_EDGE_CALL || (kind && !config->hooks.same_function(block->pc, block->taken.pc)))
-        report(&probes[X86_AT_TAKEN], id, kind, ahead_after(jit, &block->taken));
+        report(&probes[X86_AT_TAKEN], id, kind, untallied_after(jit, &block->taken));
     if (is_inlined_return(block, last))
-        report(&probes[X86_AT_NEXT], id, kind, ahead_after(jit, &block->next));
+        report(&probes[X86_AT_NEXT], id, kind, untallied_after(jit, &block->next));
     if (falls_through(last) && !config->hooks.same_function(block->pc, block->next.pc))
-        report(&probes[X86_AT_NEXT], id, REC_EDGE_FALLTHROUGH, ahead_after(jit, &block->next));
+        report(&probes[X86_AT_NEXT], id, REC_EDGE_FALLTHROUGH, untallied_after(jit, &block->next));
 }
 
 void plan_probes(Jit *jit, RecRegion *region)

@@ -9,6 +9,8 @@ typedef struct {
     bool indirect;
 } Arrival;
 
+_Static_assert((int)X86_BEFORE_ENTRY == REC_BEFORE_ENTRY, "a point's `insn` goes to rec_stop");
+
 static void set_phase(JitThread *thread, RecPhase phase)
 {
     if (thread->rec)
@@ -39,14 +41,15 @@ const uint8_t *find_indirect(X86Frame *frame)
 
 void follow_transfer(X86Frame *frame)
 {
-    rec_transfer(((JitThread *)frame->owner)->rec, &frame->transfer);
+    rec_transfer(((JitThread *)frame->owner)->rec, &x86_probe_state(frame)->transfer);
 }
 
 void drain_entries(X86Frame *frame)
 {
-    rec_block_entries(((JitThread *)frame->owner)->rec, frame->entries,
-                      (size_t)(frame->next_entry - frame->entries), frame->retired);
-    frame->next_entry = frame->entries;
+    X86ProbeState *probes = x86_probe_state(frame);
+    rec_block_entries(((JitThread *)frame->owner)->rec, probes->entries,
+                      (size_t)(probes->next_entry - probes->entries), probes->retired);
+    probes->next_entry = probes->entries;
 }
 
 static Region *translate(JitThread *thread, Block *block, bool indirect, uint64_t *missing)
@@ -123,27 +126,27 @@ static const uint8_t *enter(JitThread *thread, Arrival arrival, JitExit *exit)
     return entry;
 }
 
-/* Brings the processor to the site where generated code stopped. True if jit_run must return. */
+/* Brings the processor to the point where generated code stopped. True if jit_run must return. */
 static bool unwind(JitThread *thread, JitExit *exit)
 {
     X86Frame *frame = thread->frame;
     const Region *region;
-    const X86Site *site = cache_find_site(&thread->jit->cache, frame->stopped_at, &region);
-    x86_recover(thread->jit->x86, frame, site->map ? &region->maps[site->map - 1] : NULL);
+    const X86Point *point = cache_find_point(&thread->jit->cache, frame->stopped_at, &region);
+    x86_recover(thread->jit->x86, frame, point->map ? &region->maps[point->map - 1] : NULL);
 
-    const Block *block = region->members[site->block].block;
-    int retired = site->insn + (frame->cause == X86_CAUSE_LEAVE);
+    const Block *block = region->members[point->block].block;
+    int retired = point->insn + (frame->cause == X86_CAUSE_LEAVE);
     frame->cpu.pc = block->pc;
     for (int i = 0; i < retired; i++)
         frame->cpu.pc += insn_sizes(block)[i];
-    if (region->ahead && retired != X86_BEFORE_REGION) {
-        const Ahead *ahead = &region->ahead[site->block];
-        int behind = retired >= 0 ? ahead->end - block->insn_count + retired : ahead->start;
-        frame->retired += behind;
-        frame->calls.uncharged += behind;
+    if (region->untallied && retired != X86_BEFORE_REGION) {
+        const Untallied *untallied = &region->untallied[point->block];
+        int behind = retired >= 0 ? untallied->end - block->insn_count + retired : untallied->start;
+        x86_probe_state(frame)->retired += behind;
+        x86_probe_state(frame)->calls.uncharged += behind;
     }
     if (thread->rec && retired != X86_BEFORE_REGION)
-        rec_stop(thread->rec, region->first_id + site->block, retired);
+        rec_stop(thread->rec, region->first_id + point->block, retired);
 
     if (frame->cause == X86_CAUSE_LEAVE)
         return false;

@@ -62,9 +62,9 @@ void jit_sample(JitThread *thread, void *context)
         cursor = x86_context_cursor(context);
     }
     const Region *region;
-    const X86Site *site = cache_find_site(&jit->cache, pc, &region);
-    if (site)
-        rec_sample(thread->rec, region->first_id + site->block, (unsigned)MAX(site->insn, 0),
+    const X86Point *point = cache_find_point(&jit->cache, pc, &region);
+    if (point)
+        rec_sample(thread->rec, region->first_id + point->block, (unsigned)MAX(point->insn, 0),
                    cursor);
     else
         rec_sample(thread->rec, 0, 0, cursor);

@@ -3,22 +3,22 @@
 
 typedef struct {
     Jit *jit;
-    X86Watches *watches;
+    X86Sites *sites;
     RecSite site; /* its translation and instruction */
     uint64_t pc;
 } Search;
 
-/* Returns the site if it is wanted. `words` is as for JitHooks.watch. */
+/* Returns the site if it is wanted. `words` is as for JitHooks.choose_site. */
 static RecSite *offer(Search *search, IrRef op, RecValueKind kind, RecWord *words)
 {
-    X86Watches *watches = search->watches;
-    RecSite *site = &watches->sites[watches->count];
+    X86Sites *sites = search->sites;
+    RecSite *site = &sites->items[sites->count];
     *site = search->site;
     site->kind = kind;
-    if (!search->jit->config.hooks.watch(search->pc, site, words))
+    if (!search->jit->config.hooks.choose_site(search->pc, site, words))
         return NULL;
-    watches->ops[watches->count] = op;
-    watches->words[watches->count++] = words;
+    sites->ops[sites->count] = op;
+    sites->words[sites->count++] = words;
     return site;
 }
 
@@ -28,13 +28,12 @@ static void offer_access(Search *search, IrRef ref, RecValueKind kind)
     RecSite *site = offer(search, ref, kind, NULL);
     if (!site)
         return;
-    bool plain = op->code == IR_LOAD || op->code == IR_STORE;
-    site->size = plain ? ir_access_bytes(op->aux) : op->type == IR_I32 ? 4 : 8;
+    site->size = ir_memory_bytes(op);
     site->words = 2;
-    if (!plain && kind == REC_VALUE_WRITES) {
+    if (ir_memory(op) & IR_LOCKS && kind == REC_VALUE_WRITES) {
         site->words++;
         site->operation = op->aux;
-        site->flags |= op->code == IR_CAS ? REC_SITE_CONDITIONAL : REC_SITE_ATOMIC;
+        site->flags |= ir_memory(op) & IR_MAY_FAIL ? REC_SITE_CONDITIONAL : REC_SITE_ATOMIC;
     }
 }
 
@@ -51,28 +50,28 @@ static void search_block(Search *search, unsigned index)
             search->pc = (uint64_t)work->func.ops[ref].imm;
             search->site.insn++;
         }
-        if (code == IR_LOAD || code == IR_ATOMIC)
+        if (ir_memory(&work->func.ops[ref]) & IR_READS)
             offer_access(search, ref, REC_VALUE_READS);
-        if (code == IR_STORE || code == IR_ATOMIC || code == IR_CAS)
+        if (ir_memory(&work->func.ops[ref]) & IR_WRITES)
             offer_access(search, ref, REC_VALUE_WRITES);
         if (code == IR_RETURN)
             offer(search, ref, REC_VALUE_RETURNS, work->results[index]);
     }
 }
 
-void plan_values(Jit *jit, uint32_t first_id)
+void plan_sites(Jit *jit, uint32_t first_id)
 {
-    X86Watches *watches = &jit->work.watches;
-    Search search = {.jit = jit, .watches = watches};
-    watches->count = 0;
+    X86Sites *sites = &jit->work.sites;
+    Search search = {.jit = jit, .sites = sites};
+    sites->count = 0;
     for (unsigned i = 0; jit->recording.values.kinds && i < jit->work.func.block_count; i++) {
         search.site.translation = first_id + i;
         search_block(&search, i);
     }
-    jit->work.plan.watches = watches->count ? watches : NULL;
-    uint32_t first = watches->count ? rec_new_sites(jit->config.recorder, watches->count) : 0;
-    for (unsigned i = 0; i < watches->count; i++)
-        watches->sites[i].id = first + i;
+    jit->work.plan.sites = sites->count ? sites : NULL;
+    uint32_t first = sites->count ? rec_new_sites(jit->config.recorder, sites->count) : 0;
+    for (unsigned i = 0; i < sites->count; i++)
+        sites->items[i].id = first + i;
 }
 
 /* --- Registers --- */
@@ -99,12 +98,12 @@ bool record_registers(JitThread *thread, void *context)
     const Region *region;
     thread->owes_registers = false;
     thread->recorded_at = x86_context_pc(context);
-    const X86Site *site = cache_find_site(&jit->cache, thread->recorded_at, &region);
+    const X86Point *point = cache_find_point(&jit->cache, thread->recorded_at, &region);
     x86_context_save(frame, context);
-    x86_recover(jit->x86, frame, site->map ? &region->maps[site->map - 1] : NULL);
+    x86_recover(jit->x86, frame, point->map ? &region->maps[point->map - 1] : NULL);
 
     frame->cursor = x86_context_cursor(context);
-    rec_trace_registers(thread->rec, region->first_id + site->block, frame->cpu.globals,
+    rec_trace_registers(thread->rec, region->first_id + point->block, frame->cpu.globals,
                         jit->config.guest->global_count);
     x86_context_set_cursor(context, frame->cursor);
     rearm_poll(thread);

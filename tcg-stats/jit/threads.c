@@ -39,7 +39,7 @@ Jit *jit_new(const JitConfig *config, GError **error)
         .hardfp = options->hardfp,
         .v3 = options->v3,
         .regs = options->regs,
-        .markers = config->recorder ? rec_markers(config->recorder) : REC_MARKERS_NONE,
+        .ptwrite = config->recorder && rec_markers(config->recorder) == REC_MARKERS_PTWRITE,
         .calls = jit->recording.calls,
         .entries = jit->recording.bbv != 0,
     };
@@ -97,8 +97,8 @@ JitThread *jit_thread_new(Jit *jit, JitThread *vfork_parent)
     }
     thread->frame->owner = thread;
     thread->frame->find = find_indirect;
-    thread->frame->follow = follow_transfer;
-    thread->frame->drain = drain_entries;
+    x86_probe_state(thread->frame)->follow = follow_transfer;
+    x86_probe_state(thread->frame)->drain = drain_entries;
     x86_init_frame(jit->x86, thread->frame);
     thread->fills = X86_JUMP_SLOTS;
     forget_code(thread);
@@ -106,7 +106,7 @@ JitThread *jit_thread_new(Jit *jit, JitThread *vfork_parent)
     jit_lock(jit);
     if (jit->config.recorder) {
         RecThreadMemory memory = {(uint64_t *)(frame + X86_COUNTERS_OFFSET), &thread->frame->cursor,
-                                  &thread->frame->calls};
+                                  &x86_probe_state(thread->frame)->calls};
         thread->rec =
             rec_thread_new(jit->config.recorder, memory, vfork_parent ? vfork_parent->rec : NULL);
     }

@@ -64,8 +64,7 @@ Insn *body_case(const Analysis *analysis, uint64_t table, unsigned entry_size, u
 static const IrOp *find_access(const IrOp *ops, unsigned count)
 {
     for (const IrOp *op = ops; op < ops + count; op++)
-        if (op->code == IR_LOAD || op->code == IR_STORE || op->code == IR_ATOMIC ||
-            op->code == IR_CAS)
+        if (ir_memory(op))
             return op;
     return NULL;
 }
@@ -77,12 +76,9 @@ const IrOp *body_access(const Analysis *analysis, const Insn *insn)
 
 void access_from_op(const IrOp *op, Access *access)
 {
-    if (ir_op_info[op->code].aux == IR_AUX_ACCESS)
-        access->size = ir_access_bytes(op->aux);
-    else
-        access->size = op->type == IR_I32 ? sizeof(uint32_t) : sizeof(uint64_t);
-    access->reads = op->code == IR_LOAD || op->code == IR_ATOMIC;
-    access->writes = op->code != IR_LOAD;
+    access->size = ir_memory_bytes(op);
+    access->reads = ir_memory(op) & IR_READS;
+    access->writes = ir_memory(op) & IR_WRITES;
 }
 
 bool access_decode(const Abi *abi, IrFunc *scratch, const uint8_t *bytes, size_t size,

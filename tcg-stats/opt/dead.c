@@ -85,7 +85,7 @@ void opt_remove_dead(Opt *opt, const IrBlock *block)
     IrSet overwritten = 0;
     for (IrRef ref = block->end - 1; ref > block->first; ref--) {
         IrOp *op = &opt->func->ops[ref];
-        if (op->code <= IR_INSN)
+        if (ir_is_mark(op))
             continue;
         if (opt->passes.dead && is_dead(op, opt->uses[ref], &overwritten)) {
             become_nop(op);

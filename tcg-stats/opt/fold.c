@@ -104,14 +104,14 @@ static void fold_address(const Opt *opt, IrOp *op)
 
 void opt_fold(Opt *opt, IrOp *op)
 {
-    if (op->code >= IR_ADD && op->code <= IR_SELECT && evaluate(opt, op))
+    if (ir_family(op) == IR_FAMILY_INTEGER && evaluate(opt, op))
         return;
     const char *operands = ir_op_info[op->code].operands;
     if (operands[0] == 'a') {
         fold_address(opt, op);
     } else if (op->code == IR_SELECT && is_constant(opt, op->arg[0])) {
         become_copy(op, op->arg[constant(opt, op->arg[0]) ? 1 : 2]);
-    } else if (op->code == IR_TRAP_IF || op->code == IR_LEAVE_IF) {
+    } else if (ir_family(op) == IR_FAMILY_GUARD) {
         if (is_constant(opt, op->arg[0]) && !constant(opt, op->arg[0]))
             become_nop(op);
     } else if (op->code == IR_SUB && op->arg[1] && is_constant(opt, op->arg[0]) &&

@@ -52,7 +52,7 @@ static void walk_block(Opt *opt, const IrBlock *block, GlobalBits *bits)
     Globals globals = {.bits = bits};
     for (IrRef ref = block->first; ref < block->end; ref++) {
         IrOp *op = &ops[ref];
-        if (op->code <= IR_INSN)
+        if (ir_is_mark(op))
             continue;
         for (int i = 0; i < 3 && opt->passes.copy; i++)
             if (ops[op->arg[i]].code == IR_COPY)

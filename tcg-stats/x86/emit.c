@@ -1,5 +1,8 @@
 /* Sets the back end up, and drives the lowering of a region. */
-#include "x86/backend.h"
+#include "x86/lower/lower.h"
+#include "x86/probes/probes.h"
+#include "x86/stubs.h"
+#include "x86/x86.h"
 
 #include <assert.h>
 
@@ -53,6 +56,32 @@ void x86_free(X86 *x86)
     g_free(x86);
 }
 
+static void lower_op(X86 *x86)
+{
+    switch (ir_family(x86->op)) {
+    case IR_FAMILY_MOVE:
+        alloc_move_op(x86);
+        break;
+    case IR_FAMILY_INTEGER:
+        lower_int(x86);
+        break;
+    case IR_FAMILY_MEMORY:
+    case IR_FAMILY_GUARD:
+        lower_memory(x86);
+        break;
+    case IR_FAMILY_RAW:
+    case IR_FAMILY_SIGN:
+    case IR_FAMILY_IEEE:
+    case IR_FAMILY_STATE:
+        lower_float(x86);
+        break;
+    case IR_FAMILY_MARK:
+    case IR_FAMILY_LOCAL:
+    case IR_FAMILY_TRANSFER:
+        g_assert_not_reached();
+    }
+}
+
 static void emit_ops(X86 *x86, unsigned index)
 {
     const IrBlock *block = &x86->func->blocks[index];
@@ -65,19 +94,17 @@ static void emit_ops(X86 *x86, unsigned index)
         if (x86->op->code == IR_NOP)
             continue;
         ledger_span(x86, REC_ROLE_OP, packed++);
-        if (x86->plan->watches)
-            values_before_op(x86);
+        if (x86->plan->sites)
+            sites_before_op(x86);
         if (x86->op->code == IR_INSN) {
             ledger_insn(x86, insn++);
         } else if (ref == block->end - 1) {
             emit_block_exit(x86, index);
         } else {
-            bool lowered =
-                alloc_move_op(x86) || lower_memory(x86) || lower_int(x86) || lower_float(x86);
-            g_assert(lowered);
+            lower_op(x86);
             alloc_end_op(x86);
-            if (x86->plan->watches)
-                values_after_op(x86);
+            if (x86->plan->sites)
+                sites_after_op(x86);
         }
     }
 }
@@ -89,7 +116,7 @@ X86Code x86_emit(X86 *x86, const IrFunc *func, const X86Plan *plan, uint8_t *con
     X86Code code = {.links = x86->links, .maps = ledger->maps};
     x86->func = func;
     x86->plan = plan;
-    x86->fixup_count = x86->link_count = x86->next_watch = 0;
+    x86->fixup_count = x86->link_count = x86->next_site = 0;
     for (int half = 0; half < 2; half++)
         x86->halves[half] = (Asm){.at = start[half], .v3 = x86->options.v3};
     x86->as = &x86->halves[X86_HOT];
@@ -109,8 +136,8 @@ X86Code x86_emit(X86 *x86, const IrFunc *func, const X86Plan *plan, uint8_t *con
     for (int half = 0; half < 2; half++) {
         code.end[half] = x86->halves[half].at;
         assert(code.end[half] - start[half] < X86_MAX_REGION_BYTES);
-        code.sites[half] = ledger->sites[half];
-        code.site_count[half] = ledger->site_count[half];
+        code.points[half] = ledger->points[half];
+        code.point_count[half] = ledger->point_count[half];
     }
     code.link_count = x86->link_count;
     code.map_count = ledger->map_count;

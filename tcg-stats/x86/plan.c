@@ -1,6 +1,7 @@
 /* The decisions about a region that come before any code: which globals each loop keeps in
  * registers, which blocks poll, and which way each branch jumps. None depends on probes. */
-#include "x86/backend.h"
+#include "x86/core/backend.h"
+#include "x86/x86.h"
 
 /* A block's successors in the region. A call leads to the block that it returns to. */
 static IrSet successors(const IrBlock *block)

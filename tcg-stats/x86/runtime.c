@@ -1,11 +1,11 @@
 /* The C side of running generated code: the frame, MXCSR, slow ops and signal contexts. */
 #include "ir/softfloat.h"
-#include "x86/backend.h"
+#include "x86/core/context.h"
+#include "x86/probes/probes.h"
+#include "x86/stubs.h"
+#include "x86/x86.h"
 
-#include <ucontext.h>
 #include <xmmintrin.h>
-
-enum { MXCSR_FLAGS = 63, MXCSR_DEFAULT = _MM_MASK_MASK };
 
 void x86_init_frame(const X86 *x86, X86Frame *frame)
 {
@@ -27,8 +27,7 @@ void x86_init_frame(const X86 *x86, X86Frame *frame)
     frame->controls[IR_ROUND_DOWN] = MXCSR_DEFAULT | _MM_ROUND_DOWN;
     frame->controls[IR_ROUND_UP] = MXCSR_DEFAULT | _MM_ROUND_UP;
     frame->guest = x86->guest;
-    frame->next_entry = frame->entries;
-    frame->entries_end = frame->entries + X86_ENTRIES;
+    x86_init_probes(frame);
 
     /* The stack's one lasting entry catches a return that no call made. */
     frame->return_base = (const uint8_t **)((uint8_t *)frame + X86_COUNTERS_OFFSET) - 1;
@@ -82,28 +81,6 @@ uint64_t x86_run_slow_op(X86Frame *frame)
     return result;
 }
 
-static void call_back(X86Frame *frame, void (*function)(X86Frame *))
-{
-    unsigned mxcsr = _mm_getcsr();
-    bool rounds_otherwise = (mxcsr & ~MXCSR_FLAGS) != MXCSR_DEFAULT;
-    if (rounds_otherwise)
-        _mm_setcsr(MXCSR_DEFAULT);
-    function(frame);
-    if (_mm_getcsr() != mxcsr)
-        _mm_setcsr(mxcsr);
-}
-
-uint64_t x86_run_follow(X86Frame *frame)
-{
-    call_back(frame, frame->follow);
-    return frame->transfer.target;
-}
-
-void x86_run_drain(X86Frame *frame)
-{
-    call_back(frame, frame->drain);
-}
-
 void x86_recover(const X86 *x86, X86Frame *frame, const RegMap *map)
 {
     if (!map)
@@ -111,11 +88,6 @@ void x86_recover(const X86 *x86, X86Frame *frame, const RegMap *map)
     FOR_EACH_REG (reg)
         if (map->global[reg] != NO_GLOBAL)
             frame->cpu.globals[map->global[reg]] = frame->regs[reg];
-}
-
-static greg_t *registers(void *context)
-{
-    return ((ucontext_t *)context)->uc_mcontext.gregs;
 }
 
 const uint8_t *x86_context_pc(const void *context)
@@ -130,12 +102,12 @@ bool x86_stub_has_cursor(const X86 *x86, const uint8_t *pc)
 
 uint8_t *x86_context_cursor(void *context)
 {
-    return (uint8_t *)registers(context)[REG_R15];
+    return (uint8_t *)context_registers(context)[REG_R15];
 }
 
 void x86_context_set_cursor(void *context, const uint8_t *cursor)
 {
-    registers(context)[REG_R15] = (greg_t)cursor;
+    context_registers(context)[REG_R15] = (greg_t)cursor;
 }
 
 void x86_context_save(X86Frame *frame, void *context)
@@ -145,7 +117,7 @@ void x86_context_save(X86Frame *frame, void *context)
         REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15,
     };
     for (int i = 0; i < 16; i++) {
-        frame->regs[i] = (uint64_t)registers(context)[numbers[i]];
+        frame->regs[i] = (uint64_t)context_registers(context)[numbers[i]];
         memcpy(&frame->regs[XMM0 + i], &((ucontext_t *)context)->uc_mcontext.fpregs->_xmm[i],
                sizeof(uint64_t));
     }
@@ -156,36 +128,10 @@ void x86_context_stop(const X86 *x86, X86Frame *frame, void *context)
     x86_context_save(frame, context);
     frame->cause = X86_CAUSE_SIGNAL;
     frame->stopped_at = x86_context_pc(context);
-    registers(context)[REG_RIP] = (greg_t)x86->stubs.stopped;
+    context_registers(context)[REG_RIP] = (greg_t)x86->stubs.stopped;
 }
 
 void x86_context_drop_returns(const X86Frame *frame, void *context)
 {
-    registers(context)[REG_RSP] = (greg_t)frame->return_base;
-}
-
-static bool step_over(void *context, const char *instruction)
-{
-    size_t size = strlen(instruction);
-    if (memcmp(x86_context_pc(context), instruction, size) != 0)
-        return false;
-    registers(context)[REG_RIP] += (greg_t)size;
-    return true;
-}
-
-unsigned x86_context_ptwrite(void *context, uint64_t *payload)
-{
-    *payload = (uint64_t)registers(context)[REG_RAX];
-    if (step_over(context, "\xf3\x0f\xae\xe0")) /* ptwrite eax */
-        return sizeof(uint32_t);
-    return step_over(context, "\xf3\x48\x0f\xae\xe0") ? sizeof(uint64_t) : 0;
-}
-
-bool x86_context_skip_peek(void *context)
-{
-    if (!step_over(context, "\x3e\x48\x8b")) /* ds mov rax, [rax], less its last byte, a zero */
-        return false;
-    registers(context)[REG_RIP]++;
-    registers(context)[REG_RAX] = 0;
-    return true;
+    context_registers(context)[REG_RSP] = (greg_t)frame->return_base;
 }

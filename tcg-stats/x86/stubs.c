@@ -1,6 +1,7 @@
-/* The code that all regions share: into generated code, out of it, and from it into C. */
-#include "pt/packets/packet.h"
-#include "x86/backend.h"
+#include "x86/stubs.h"
+
+#include "x86/lower/lower.h"
+#include "x86/probes/probes.h"
 
 #include <assert.h>
 
@@ -8,7 +9,6 @@ static const Reg callee_saved[] = {RBX, RBP, R12, R13, R14, R15};
 
 static const X86Constants constants = {
     .box = {IR_BOX},
-    .value_packet = {PT_OP_VALUE},
     .nan = {{IR_NAN_F32}, {IR_NAN_F64}},
     .sign = {{UINT64_C(1) << 31}, {UINT64_C(1) << 63}},
     .not_sign = {{~(UINT64_C(1) << 31)}, {~(UINT64_C(1) << 63)}},
@@ -113,17 +113,6 @@ static void emit_miss(X86 *x86, Asm *as, const uint8_t *to_return)
     emit_leave(as, X86_LEFT_MISS, to_return);
 }
 
-void x86_emit_lookup(const X86 *x86, Asm *as, bool call)
-{
-    if (!x86->options.lookup) {
-        (call ? asm_call : asm_jump)(as, x86->stubs.miss);
-        return;
-    }
-    asm_op(as, OP_LOAD, RCX, in_reg(RAX));
-    asm_alu(as, ALU_AND, 0, in_reg(RCX), immediate((int64_t)(X86_JUMP_SLOTS - 1) << 1));
-    asm_op(as, OP_GROUP5, call ? GROUP5_CALL : GROUP5_JMP, FRAME_INDEXED(jumps, RCX, 2));
-}
-
 void x86_emit_stubs(X86 *x86, uint8_t *at)
 {
     X86Stubs *stubs = &x86->stubs;
@@ -153,10 +142,10 @@ void x86_emit_stubs(X86 *x86, uint8_t *at)
     stubs->call_c = as->at;
     emit_call_c(x86, as);
     emit_miss(x86, as, to_return);
-    x86_emit_followers(x86, as);
+    emit_probe_stubs(x86, as);
 
     stubs->wrong_return = as->at;
     asm_move(as, RSP, FRAME(return_base));
-    x86_emit_lookup(x86, as, false);
+    emit_lookup(x86, as, false);
     assert(as->at + sizeof(uint64_t) <= at + X86_STUB_BYTES);
 }

@@ -1,6 +1,7 @@
 /* Runs the moves between random register maps, and checks that every global arrives. */
 #include "tests/unit/toy_guest.h"
-#include "x86/backend.h"
+#include "x86/core/backend.h"
+#include "x86/x86.h"
 
 #include <sys/mman.h>
 

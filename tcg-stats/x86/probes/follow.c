@@ -1,8 +1,8 @@
 /* The stubs that follow the guest's transfers for -calls, as record/calls/transfer.h describes, and
  * note its blocks for -bbv. Each is called by a probe, and uses only rcx and rdx. */
-#include "x86/backend.h"
+#include "x86/probes/probes.h"
 
-#define CALLS(field) FRAME(calls.field)
+#define CALLS(field) PROBE(calls.field)
 #define FIELD(base, type, field) at_base(base, offsetof(type, field))
 
 typedef struct {
@@ -36,11 +36,11 @@ static void emit_slow_ways(Follower *self, RecEdgeKind kind, bool saved)
     self->counted = as->at;
     asm_move(as, RDX, immediate(0));
     self->uncounted = as->at;
-    asm_op(as, OP_STORE, RDX, FRAME(transfer.translation));
-    asm_op_imm(as, OP_STORE_IMM, 0, FRAME(transfer.kind), kind, 4);
-    asm_store(as, FRAME(transfer.target), in_reg(RAX));
+    asm_op(as, OP_STORE, RDX, PROBE(transfer.translation));
+    asm_op_imm(as, OP_STORE_IMM, 0, PROBE(transfer.kind), kind, 4);
+    asm_store(as, PROBE(transfer.target), in_reg(RAX));
     if (!saved)
-        asm_store(as, FRAME(transfer.stack_pointer), in_reg(stack_pointer(self)));
+        asm_store(as, PROBE(transfer.stack_pointer), in_reg(stack_pointer(self)));
     asm_move(as, RAX, immediate((intptr_t)x86_run_follow));
     asm_jump(as, self->x86->stubs.call_c);
 }
@@ -100,7 +100,7 @@ static void end_search(Asm *as, Search search)
 static Search count_route(const Follower *self)
 {
     Search search =
-        begin_search(self->as, offsetof(X86Frame, calls.routes), &route_keys, self->uncounted);
+        begin_search(self->as, PROBE_OFFSET(calls.routes), &route_keys, self->uncounted);
     increment(self->as, FIELD(RCX, RecRoute, count));
     return search;
 }
@@ -148,7 +148,7 @@ static void emit_calls(Follower *self, const uint8_t **stubs)
     asm_move(as, RCX, CALLS(node));
     asm_store(as, above_top(RDX, offsetof(RecCallFrame, caller)), in_reg(RCX));
     charge(as);
-    Search step = take_step(self, offsetof(X86Frame, calls.calls));
+    Search step = take_step(self, PROBE_OFFSET(calls.calls));
     asm_move(as, RCX, CALLS(top));
     asm_alu(as, ALU_ADD, WIDE, in_reg(RCX), immediate(sizeof(RecCallFrame)));
     asm_store(as, FIELD(RCX, RecCallFrame, callee), in_reg(RDX));
@@ -194,14 +194,14 @@ static void emit_jumps(Follower *self, const uint8_t **stubs)
 
     emit_slow_ways(self, REC_EDGE_JUMP, true);
     asm_patch(leaves, as->at);
-    asm_store(as, FRAME(transfer.stack_pointer), in_reg(stack_pointer(self)));
+    asm_store(as, PROBE(transfer.stack_pointer), in_reg(stack_pointer(self)));
     stubs[REC_EDGE_JUMP] = stubs[REC_EDGE_BRANCH] = stubs[REC_EDGE_FALLTHROUGH] = as->at;
     asm_move(as, RDX, CALLS(top));
-    asm_move(as, RCX, FRAME(transfer.stack_pointer));
+    asm_move(as, RCX, PROBE(transfer.stack_pointer));
     asm_alu(as, ALU_CMP, WIDE, in_reg(RCX), FIELD(RDX, RecCallFrame, stack_pointer));
     asm_jump_if(as, CC_A, self->counted);
     charge(as);
-    Search step = take_step(self, offsetof(X86Frame, calls.jumps));
+    Search step = take_step(self, PROBE_OFFSET(calls.jumps));
     asm_plain(as, OP_RET, RAX);
     end_search(as, step);
 }
@@ -210,13 +210,13 @@ static void emit_entry(const Follower *self, const uint8_t **stubs)
 {
     Asm *as = self->as;
     stubs[REC_EDGE_ENTRY] = as->at;
-    asm_move(as, RCX, FRAME(next_entry));
+    asm_move(as, RCX, PROBE(next_entry));
     asm_store(as, FIELD(RCX, RecBlockEntry, translation), in_reg(RDX));
-    asm_move(as, RDX, FRAME(retired));
+    asm_move(as, RDX, PROBE(retired));
     asm_store(as, FIELD(RCX, RecBlockEntry, retired), in_reg(RDX));
     asm_alu(as, ALU_ADD, WIDE, in_reg(RCX), immediate(sizeof(RecBlockEntry)));
-    asm_store(as, FRAME(next_entry), in_reg(RCX));
-    asm_alu(as, ALU_CMP, WIDE, in_reg(RCX), FRAME(entries_end));
+    asm_store(as, PROBE(next_entry), in_reg(RCX));
+    asm_alu(as, ALU_CMP, WIDE, in_reg(RCX), PROBE(entries_end));
     uint8_t *full = asm_skip_if(as, CC_E);
     asm_plain(as, OP_RET, RAX);
     asm_land(as, full);
@@ -224,8 +224,13 @@ static void emit_entry(const Follower *self, const uint8_t **stubs)
     asm_jump(as, self->x86->stubs.call_c);
 }
 
-void x86_emit_followers(X86 *x86, Asm *as)
+void emit_probe_stubs(X86 *x86, Asm *as)
 {
+    static const uint64_t value_packet[2] = {PT_OP_VALUE};
+    as->at += -(uintptr_t)as->at % sizeof value_packet;
+    x86->stubs.value_packet = as->at;
+    as->at = mempcpy(as->at, value_packet, sizeof value_packet);
+
     Follower self = {.x86 = x86, .as = as};
     emit_calls(&self, x86->stubs.follow);
     emit_return(&self, x86->stubs.follow);

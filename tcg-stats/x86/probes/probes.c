@@ -1,26 +1,24 @@
 /* Counters, markers and reports of transfers. They are added to code whose registers and layout are
  * already decided, and are accounted apart from it. */
-#include "x86/backend.h"
-
-enum { PTW_HEADER = 0x1202, PTW_BYTES = 6 };
+#include "x86/probes/probes.h"
 
 static void emit_marker(X86 *x86, uint32_t id, bool keep_rax)
 {
     Asm *as = x86->as;
-    if (x86->options.markers == REC_MARKERS_PTWRITE) {
+    if (x86->options.ptwrite) {
         asm_move(as, keep_rax ? RCX : RAX, in_reg(RAX));
         asm_move(as, RAX, immediate(id));
         asm_op(as, OP_PTWRITE, STATE_PTWRITE, in_reg(RAX));
         asm_move(as, RAX, in_reg(keep_rax ? RCX : RAX));
         return;
     }
-    Operand packet = immediate(PTW_HEADER | (int64_t)id << 16);
+    Operand packet = immediate(PT_OP_MARKER | (int64_t)id << 16);
     if (!fits_int32(packet.value)) {
         asm_move(as, RCX, packet);
         packet = in_reg(RCX);
     }
     asm_store(as, at_base(X86_CURSOR, 0), packet);
-    asm_alu(as, ALU_ADD, WIDE, in_reg(X86_CURSOR), immediate(PTW_BYTES));
+    asm_alu(as, ALU_ADD, WIDE, in_reg(X86_CURSOR), immediate(PT_MARKER_SIZE));
 }
 
 static void add_to_total(X86 *x86, Operand total, int count)
@@ -42,7 +40,7 @@ static void emit_report(X86 *x86, const X86Probes *probes, const RegMap *map, Op
     Asm *as = x86->as;
     bool entry = probes->kind == REC_EDGE_ENTRY;
     if (!entry && probes->kind < REC_EDGE_CALL)
-        asm_store(as, FRAME(transfer.stack_pointer), in_reg(probe_stack_pointer(x86, as, map)));
+        asm_store(as, PROBE(transfer.stack_pointer), in_reg(probe_stack_pointer(x86, as, map)));
     if (!entry)
         asm_move(as, RAX, target);
     if (entry || is_reg(target, RAX))
@@ -54,11 +52,11 @@ static void emit_report(X86 *x86, const X86Probes *probes, const RegMap *map, Op
 static void emit_total(X86 *x86, Operand total, bool reads, const X86Probes *probes,
                        const RegMap *map, Operand target)
 {
-    int ahead = probes->reports && reads ? probes->ahead : 0;
-    add_to_total(x86, total, probes->retires + ahead);
+    int untallied = probes->reports && reads ? probes->untallied : 0;
+    add_to_total(x86, total, probes->retires + untallied);
     if (probes->reports && reads)
         emit_report(x86, probes, map, target);
-    add_to_total(x86, total, -ahead);
+    add_to_total(x86, total, -untallied);
 }
 
 bool has_probes(const X86Probes *probes)
@@ -79,8 +77,8 @@ void emit_probes(X86 *x86, const X86Probes *probes, const RegMap *map, Operand t
         asm_op(x86->as, OP_GROUP5 | WIDE, GROUP5_INC, counter_at(probes->counter));
     bool entry = probes->kind == REC_EDGE_ENTRY;
     if (x86->options.calls)
-        emit_total(x86, FRAME(calls.uncharged), !entry, probes, map, target);
+        emit_total(x86, PROBE(calls.uncharged), !entry, probes, map, target);
     if (x86->options.entries)
-        emit_total(x86, FRAME(retired), entry, probes, map, target);
+        emit_total(x86, PROBE(retired), entry, probes, map, target);
     ledger_role(x86, role);
 }

@@ -1,8 +1,6 @@
 /* The probes of -vartrace, which stand between ops. They look at where the allocator has a value
  * and never change that, and use only rax, xmm0 and the flags, which are dead there. */
-#include "pt/packets/marker.h"
-#include "pt/packets/packet.h"
-#include "x86/backend.h"
+#include "x86/probes/probes.h"
 
 enum { PREFIX_DS = 0x3e, SHIFT_BYTES_LEFT = 7 };
 
@@ -18,7 +16,7 @@ static void advance(Asm *as, unsigned bytes)
 static void put_site(X86 *x86, uint32_t id)
 {
     Asm *as = x86->as;
-    if (x86->options.markers == REC_MARKERS_PTWRITE) {
+    if (x86->options.ptwrite) {
         asm_move(as, RAX, immediate(MARKER_SITE + id));
         asm_op(as, OP_PTWRITE, STATE_PTWRITE, in_reg(RAX));
         return;
@@ -31,7 +29,7 @@ static void put_site(X86 *x86, uint32_t id)
 static void put_word(X86 *x86, Operand word)
 {
     Asm *as = x86->as;
-    if (x86->options.markers == REC_MARKERS_PTWRITE) {
+    if (x86->options.ptwrite) {
         asm_move(as, RAX, word);
         asm_op(as, OP_PTWRITE | WIDE, STATE_PTWRITE, in_reg(RAX));
         return;
@@ -44,7 +42,7 @@ static void put_word(X86 *x86, Operand word)
     asm_sse(as, in_integer ? OP_MOVD_IN | WIDE : OP_MOVQ_LOAD, XMM0, word);
     asm_sse(as, OP_SHIFT_XMM, XMM0 + SHIFT_BYTES_LEFT, in_reg(XMM0));
     asm_imm8(as, PT_VALUE_SIZE - sizeof(uint64_t));
-    asm_sse3(as, OP_ORPS, XMM0, XMM0, at_near(x86->stubs.constants->value_packet));
+    asm_sse3(as, OP_ORPS, XMM0, XMM0, at_near(x86->stubs.value_packet));
     asm_sse(as, OP_MOVUPS_STORE, XMM0, at_base(X86_CURSOR, 0));
     advance(as, PT_VALUE_SIZE);
 }
@@ -104,15 +102,15 @@ static void set_address_aside(X86 *x86)
         asm_op(as, OP_LEA | WIDE, RAX, at_base(reg, offset));
         base = in_reg(RAX);
     }
-    set_aside(as, FRAME(traced_address), base);
+    set_aside(as, PROBE(traced_address), base);
 }
 
 static void put_access(X86 *x86, const RecSite *site)
 {
-    put_word(x86, FRAME(traced_address));
+    put_word(x86, PROBE(traced_address));
     if (site->kind == REC_VALUE_WRITES)
-        put_word(x86, FRAME(traced_value));
-    if (x86->op->code != IR_STORE)
+        put_word(x86, PROBE(traced_value));
+    if (ir_op_info[x86->op->code].result != '-')
         put_word(x86, alloc_peek(x86, x86->ref));
 }
 
@@ -120,12 +118,12 @@ static void put_access(X86 *x86, const RecSite *site)
 
 static void put_record(X86 *x86, unsigned index)
 {
-    const X86Watches *watches = x86->plan->watches;
-    RecSite *site = &x86->plan->watches->sites[index];
+    const X86Sites *sites = x86->plan->sites;
+    RecSite *site = &x86->plan->sites->items[index];
     const uint8_t *start = x86->as->at;
     put_site(x86, site->id);
-    if (watches->words[index])
-        put_pieces(x86, site, watches->words[index]);
+    if (sites->words[index])
+        put_pieces(x86, site, sites->words[index]);
     else
         put_access(x86, site);
     site->bytes += x86->as->at - start;
@@ -133,35 +131,34 @@ static void put_record(X86 *x86, unsigned index)
 
 static bool is_due(const X86 *x86, unsigned index)
 {
-    return index < x86->plan->watches->count && x86->plan->watches->ops[index] == x86->ref;
+    return index < x86->plan->sites->count && x86->plan->sites->ops[index] == x86->ref;
 }
 
-void values_before_op(X86 *x86)
+void sites_before_op(X86 *x86)
 {
-    X86Watches *watches = x86->plan->watches;
-    unsigned index = x86->next_watch;
+    X86Sites *sites = x86->plan->sites;
+    unsigned index = x86->next_site;
     if (!is_due(x86, index))
         return;
     RecRole role = ledger_role(x86, REC_ROLE_VALUE);
-    if (watches->words[index]) {
-        put_record(x86, x86->next_watch++);
+    if (sites->words[index]) {
+        put_record(x86, x86->next_site++);
     } else {
         const uint8_t *start = x86->as->at;
         const IrOp *op = x86->op;
         set_address_aside(x86);
-        if (op->code != IR_LOAD)
-            set_aside(x86->as, FRAME(traced_value),
-                      alloc_peek(x86, op->arg[op->code == IR_CAS ? 2 : 1]));
-        watches->sites[index].bytes += x86->as->at - start;
+        if (ir_memory(op) & IR_WRITES)
+            set_aside(x86->as, PROBE(traced_value), alloc_peek(x86, op->arg[op->arg[2] ? 2 : 1]));
+        sites->items[index].bytes += x86->as->at - start;
     }
     ledger_role(x86, role);
 }
 
-void values_after_op(X86 *x86)
+void sites_after_op(X86 *x86)
 {
-    while (is_due(x86, x86->next_watch)) {
+    while (is_due(x86, x86->next_site)) {
         RecRole role = ledger_role(x86, REC_ROLE_VALUE);
-        put_record(x86, x86->next_watch++);
+        put_record(x86, x86->next_site++);
         ledger_role(x86, role);
     }
 }

@@ -1,6 +1,6 @@
 /* Accounts for every byte as it is emitted: which op and guest instruction it belongs to, and where
  * the globals are wherever it can stop. */
-#include "x86/backend.h"
+#include "x86/core/backend.h"
 
 #include <assert.h>
 
@@ -46,10 +46,10 @@ void ledger_begin_region(X86 *x86)
     for (int half = 0; half < 2; half++) {
         ledger->start[half] = x86->halves[half].at;
         ledger->accounted[half] = x86->halves[half];
-        ledger->site_count[half] = 0;
+        ledger->point_count[half] = 0;
     }
     ledger->span_count = ledger->map_count = 0;
-    ledger->site = (X86Site){0};
+    ledger->point = (X86Point){0};
 }
 
 void ledger_begin_block(X86 *x86, unsigned block, RecTranslation *translation)
@@ -58,7 +58,7 @@ void ledger_begin_block(X86 *x86, unsigned block, RecTranslation *translation)
     ledger->translation = translation;
     ledger->role = REC_ROLE_ENTRY;
     ledger->op = 0;
-    ledger->site.block = (uint8_t)block;
+    ledger->point.block = (uint8_t)block;
     translation->hot.data = x86->halves[X86_HOT].at;
     translation->cold.data = x86->halves[X86_COLD].at;
     translation->spans = &ledger->spans[ledger->span_count];
@@ -74,48 +74,48 @@ void ledger_end_block(X86 *x86)
     translation->span_count = (uint32_t)(&ledger->spans[ledger->span_count] - translation->spans);
 }
 
-/* Makes ledger->site the site of what is emitted next in the current half. */
-static void put_site(X86 *x86)
+/* Makes ledger->point the point of what is emitted next in the current half. */
+static void put_point(X86 *x86)
 {
     Ledger *ledger = &x86->ledger;
     int half = (int)(x86->as - x86->halves);
-    unsigned *count = &ledger->site_count[half];
-    X86Site site = ledger->site;
-    site.offset = (uint32_t)(x86->as->at - ledger->start[half]);
+    unsigned *count = &ledger->point_count[half];
+    X86Point point = ledger->point;
+    point.offset = (uint32_t)(x86->as->at - ledger->start[half]);
     if (*count) {
-        const X86Site *last = &ledger->sites[half][*count - 1];
-        if (last->block == site.block && last->insn == site.insn && last->map == site.map)
+        const X86Point *last = &ledger->points[half][*count - 1];
+        if (last->block == point.block && last->insn == point.insn && last->map == point.map)
             return;
-        *count -= last->offset == site.offset;
+        *count -= last->offset == point.offset;
     }
-    assert(*count < MAX_SITES);
-    ledger->sites[half][(*count)++] = site;
+    assert(*count < MAX_POINTS);
+    ledger->points[half][(*count)++] = point;
 }
 
 void ledger_insn(X86 *x86, int insn)
 {
-    x86->ledger.site.insn = (int8_t)insn;
-    put_site(x86);
+    x86->ledger.point.insn = (int8_t)insn;
+    put_point(x86);
 }
 
 void ledger_can_stop(X86 *x86, const RegMap *map)
 {
     Ledger *ledger = &x86->ledger;
     if (same_map(map, &x86->pinned)) {
-        ledger->site.map = 0;
+        ledger->point.map = 0;
     } else {
         if (!ledger->map_count || !same_map(map, &ledger->maps[ledger->map_count - 1]))
             ledger->maps[ledger->map_count++] = *map;
-        ledger->site.map = (uint16_t)ledger->map_count;
+        ledger->point.map = (uint16_t)ledger->map_count;
     }
-    put_site(x86);
+    put_point(x86);
 }
 
 void begin_cold(X86 *x86)
 {
     assert(x86->as == &x86->halves[X86_HOT]);
     x86->as = &x86->halves[X86_COLD];
-    put_site(x86);
+    put_point(x86);
 }
 
 void begin_cold_from(X86 *x86, uint8_t *displacement)

@@ -5,18 +5,16 @@
  * rbp points 120 bytes into the frame, so that one-byte displacements reach both the first 31
  * globals and the poll page. rsp is in the return stack, r15 is the trace cursor in every mode, and
  * rax and xmm0 are scratch within one op. */
-#ifndef X86_FRAME_H
-#define X86_FRAME_H
+#ifndef X86_CORE_FRAME_H
+#define X86_CORE_FRAME_H
 
 #include "ir/ir.h"
-#include "record/calls/intervals.h"
-#include "record/calls/transfer.h"
-#include "x86/asm.h"
+#include "x86/core/asm.h"
 
 enum {
     X86_PAGE = 4096,
     X86_JUMP_SLOTS = 1 << 15,
-    X86_ENTRIES = 512,
+    X86_PROBE_BYTES = 9 << 10,
     X86_RETURN_STACK_BYTES = 512 << 10,
 };
 
@@ -40,15 +38,7 @@ struct X86Frame {
      * with the guest's MXCSR, so it does no floating point. */
     const uint8_t *(*find)(X86Frame *frame);
 
-    /* Called to follow `transfer`, and to empty `entries` when that is full. */
-    void (*follow)(X86Frame *frame);
-    void (*drain)(X86Frame *frame);
-
     uint8_t *cursor;
-    RecCalls calls;
-    RecTransfer transfer;
-    uint64_t retired; /* for -bbv. It and calls.uncharged are true between regions: see Ahead */
-    RecBlockEntry *next_entry, *entries_end;
     const uint8_t **return_top, **return_base;
     void *host_stack;
     uint64_t value;
@@ -67,9 +57,8 @@ struct X86Frame {
     uint32_t controls[4]; /* by IrRound */
     uint8_t flags_to_ir[64], flags_to_host[32];
 
-    RecBlockEntry entries[X86_ENTRIES];
+    _Alignas(uint64_t) uint8_t probes[X86_PROBE_BYTES]; /* see x86/probes/probes.h */
     uint64_t spills[IR_MAX_BLOCK_OPS];
-    uint64_t traced_address, traced_value;        /* of an access, while it is made */
     const uint8_t *_Atomic jumps[X86_JUMP_SLOTS]; /* checked entries, by x86_jump_slot */
 };
 

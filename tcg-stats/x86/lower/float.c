@@ -2,7 +2,7 @@
  * Where the host's answer would differ from the IR's, it has raised no flag that the IR's does not,
  * and cold code puts the right answer in its place. An f32 result gets its box from the upper half
  * of the instruction's first operand. */
-#include "x86/backend.h"
+#include "x86/lower/lower.h"
 
 static bool is_double(const X86 *x86)
 {
@@ -291,14 +291,15 @@ static void write_host_flags(Asm *as)
     asm_op(as, OP_STATE, STATE_LDMXCSR, FRAME(mxcsr));
 }
 
-bool lower_float(X86 *x86)
+void lower_float(X86 *x86)
 {
     IrCode code = x86->op->code;
-    if (code >= IR_BITS && code <= IR_UNBOX) {
+    IrFamily family = ir_family(x86->op);
+    if (family == IR_FAMILY_RAW) {
         lower_raw_move(x86);
-    } else if (code >= IR_FNEG && code <= IR_FXORSIGN) {
+    } else if (family == IR_FAMILY_SIGN) {
         lower_sign(x86);
-    } else if (code >= IR_FADD && code <= IR_FFROMINT) {
+    } else if (family == IR_FAMILY_IEEE) {
         lower_ieee(x86);
     } else if (code == IR_HELPER) {
         lower_slowly(x86);
@@ -316,7 +317,6 @@ bool lower_float(X86 *x86)
         read_host_flags(x86->as);
         write_host_flags(x86->as);
     } else {
-        return false;
+        g_assert_not_reached();
     }
-    return true;
 }

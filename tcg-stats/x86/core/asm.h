@@ -1,7 +1,7 @@
 /* The x86-64 encoder. An Asm writes instructions into memory that its caller owns and has checked
  * for room, and counts them. */
-#ifndef X86_ASM_H
-#define X86_ASM_H
+#ifndef X86_CORE_ASM_H
+#define X86_CORE_ASM_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,4 +1,4 @@
-#include "x86/asm.h"
+#include "x86/core/asm.h"
 
 #include <assert.h>
 #include <string.h>

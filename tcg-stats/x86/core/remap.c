@@ -1,5 +1,5 @@
 /* Moves the globals from one RegMap to another: at the end of a block, and along edges. */
-#include "x86/backend.h"
+#include "x86/core/backend.h"
 
 static void swap(Asm *as, Reg a, Reg b)
 {
@@ -13,7 +13,7 @@ static void swap(Asm *as, Reg a, Reg b)
 }
 
 /* Puts the global in `reg` where `to` wants it. Whatever was there takes its place. */
-static void settle(Asm *as, RegMap *now, const RegMap *to, Reg reg)
+static void move_to_place(Asm *as, RegMap *now, const RegMap *to, Reg reg)
 {
     Reg target = reg_in_map(to, now->global[reg]);
     uint8_t displaced = now->global[target];
@@ -38,7 +38,7 @@ void emit_remap(X86 *x86, const RegMap *from, const RegMap *to)
         }
     FOR_EACH_REG (reg)
         while (now.global[reg] != NO_GLOBAL && now.global[reg] != to->global[reg])
-            settle(x86->as, &now, to, reg);
+            move_to_place(x86->as, &now, to, reg);
     FOR_EACH_REG (reg)
         if (now.global[reg] != to->global[reg]) {
             asm_move(x86->as, reg, home_of(to->global[reg]));

@@ -1,6 +1,6 @@
 /* Integer ops. The result's register can be an operand's, so an op of several instructions either
  * reads its operands first or works in rax. */
-#include "x86/backend.h"
+#include "x86/lower/lower.h"
 
 static void move_sized(Asm *as, Opcode width, Reg to, Operand from)
 {
@@ -226,7 +226,7 @@ Opcode extending_load(IrAccess access)
     return loads[access];
 }
 
-bool lower_int(X86 *x86)
+void lower_int(X86 *x86)
 {
     const IrOp *op = x86->op;
     switch (op->code) {
@@ -270,7 +270,6 @@ bool lower_int(X86 *x86)
         asm_op(x86->as, OP_MOVZX8, define(x86), in_reg(RAX));
         break;
     default:
-        return false;
+        g_assert_not_reached();
     }
-    return true;
 }

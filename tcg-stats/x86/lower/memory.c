@@ -1,6 +1,6 @@
 /* Ops that can stop in the middle of a block: guest memory accesses and conditional traps. None
  * writes its result's register before the last instruction that can fault. */
-#include "x86/backend.h"
+#include "x86/lower/lower.h"
 
 static Operand lower_address(X86 *x86)
 {
@@ -113,7 +113,7 @@ static void lower_stop_if(X86 *x86)
     end_cold(x86, false);
 }
 
-bool lower_memory(X86 *x86)
+void lower_memory(X86 *x86)
 {
     switch (x86->op->code) {
     /* clang-format off */
@@ -128,7 +128,6 @@ bool lower_memory(X86 *x86)
         asm_alu(x86->as, ALU_OR, LOCK, FRAME(cause), immediate(0));
         break;
     default:
-        return false;
+        g_assert_not_reached();
     }
-    return true;
 }

@@ -1,15 +1,14 @@
 /* What the back end's files share. */
-#ifndef X86_BACKEND_H
-#define X86_BACKEND_H
+#ifndef X86_CORE_BACKEND_H
+#define X86_CORE_BACKEND_H
 
-#include "x86/x86.h"
+#include "x86/core/region.h"
 
 #include <string.h>
 
 /* 16-byte operands for SSE, by IrType less IR_F32 where there are two. */
 typedef struct {
     uint64_t box[2], nan[2][2], sign[2][2], not_sign[2][2];
-    uint64_t value_packet[2];
 } X86Constants;
 
 typedef struct {
@@ -23,6 +22,7 @@ typedef struct {
     const uint8_t *stopped;       /* the registers are already in the frame */
     const uint8_t *slow_op;       /* called; the result is in rax, and all else is kept */
     const uint8_t *call_c;        /* the same, for the C function of the frame in rax */
+    const void *value_packet;     /* 16 bytes that start with the header of an 8-byte PTW */
     /* By RecEdgeKind; called. rax is the target, which is kept, and edx the translation. */
     const uint8_t *follow[REC_EDGE_RETURN + 1];
 } X86Stubs;
@@ -58,19 +58,19 @@ typedef struct {
     int block;
 } Fixup;
 
-enum { MAX_SPANS = 2 * IR_MAX_OPS + 32 * IR_MAX_BLOCKS, MAX_SITES = MAX_SPANS };
+enum { MAX_SPANS = 2 * IR_MAX_OPS + 32 * IR_MAX_BLOCKS, MAX_POINTS = MAX_SPANS };
 
-/* The account of the code emitted so far: its spans, sites and metrics. */
+/* The account of the code emitted so far: its spans, points and metrics. */
 typedef struct {
     uint8_t *start[2];
     Asm accounted[2]; /* how far each half has been put into spans */
     RecTranslation *translation;
     RecRole role;
     uint16_t op;
-    X86Site site; /* what the code being emitted belongs to */
-    unsigned span_count, site_count[2], map_count;
+    X86Point point; /* what the code being emitted belongs to */
+    unsigned span_count, point_count[2], map_count;
     RecSpan spans[MAX_SPANS];
-    X86Site sites[2][MAX_SITES];
+    X86Point points[2][MAX_POINTS];
     RegMap maps[IR_MAX_OPS];
 } Ledger;
 
@@ -92,7 +92,7 @@ struct X86 {
     Asm halves[2];
     Asm *as; /* the half being written */
     const uint8_t *labels[IR_MAX_BLOCKS];
-    unsigned fixup_count, link_count, next_watch;
+    unsigned fixup_count, link_count, next_site;
     Fixup fixups[2 * IR_MAX_BLOCKS];
     X86Link links[4 * IR_MAX_BLOCKS + 1];
     Ledger ledger;
@@ -132,19 +132,6 @@ static inline RecMetrics *metrics(const X86 *x86)
     return &x86->ledger.translation->metrics;
 }
 
-/* stubs.c */
-void x86_emit_stubs(X86 *x86, uint8_t *at);
-/* Jumps to or calls the checked entry for rax. Clobbers rcx. */
-void x86_emit_lookup(const X86 *x86, Asm *as, bool call);
-
-/* follow.c */
-void x86_emit_followers(X86 *x86, Asm *as);
-
-/* runtime.c: what the stubs call. */
-uint64_t x86_run_slow_op(X86Frame *frame);
-uint64_t x86_run_follow(X86Frame *frame);
-void x86_run_drain(X86Frame *frame);
-
 /* ledger.c */
 void ledger_begin_region(X86 *x86);
 void ledger_begin_block(X86 *x86, unsigned block, RecTranslation *translation);
@@ -167,8 +154,8 @@ void end_cold(X86 *x86, bool resume);
 /* alloc.c. To lower an op, ask for its operands, and then for its result's register, which can be
  * any of theirs. */
 void alloc_begin_block(X86 *x86, const IrBlock *block, const RegMap *map);
-/* Handles const, copy, get and set, and returns false for any other op. */
-bool alloc_move_op(X86 *x86);
+/* Lowers an op of the family MOVE. */
+void alloc_move_op(X86 *x86);
 void alloc_end_op(X86 *x86);
 /* A register, memory or a 32-bit immediate; no immediate; a register. An absent operand is imm. */
 Operand use_any(X86 *x86, int index);
@@ -188,32 +175,5 @@ Reg clobber_any(X86 *x86, IrClass class);
 
 /* remap.c. Moves the globals from one map to another, keeping the flags and rax. */
 void emit_remap(X86 *x86, const RegMap *from, const RegMap *to);
-
-/* lower_*.c: each returns false for an op that is not its own. */
-bool lower_int(X86 *x86);
-bool lower_memory(X86 *x86);
-bool lower_float(X86 *x86);
-/* Compares the op's first two operands, and returns when its condition holds. */
-Cc lower_compare(X86 *x86);
-Opcode extending_load(IrAccess access);
-
-/* edges.c */
-void emit_region_entry(X86 *x86, X86Code *code);
-void emit_block_entry(X86 *x86, unsigned index);
-void emit_block_exit(X86 *x86, unsigned index);
-/* Comes back to the dispatcher from the middle of a block. */
-void emit_stop(X86 *x86, unsigned cause);
-
-/* probes.c. Probes stand between blocks, where the globals are as in `map` and the flags, rax, rcx
- * and rdx are dead. `target` is where control is going: an immediate, or rax, which is then kept.
- */
-void emit_probes(X86 *x86, const X86Probes *probes, const RegMap *map, Operand target);
-bool has_probes(const X86Probes *probes);
-/* The register with the guest's stack pointer: rcx, if it has to be loaded. */
-Reg probe_stack_pointer(const X86 *x86, Asm *as, const RegMap *map);
-
-/* values.c. Around each op, if the plan has watches. */
-void values_before_op(X86 *x86);
-void values_after_op(X86 *x86);
 
 #endif

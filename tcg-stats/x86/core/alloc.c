@@ -4,7 +4,7 @@
  * A host register can *hold* a value, and can be *bound* to a global, whose home is then out of
  * date. A value can be in several registers, in a global's home and in a spill slot at once, and a
  * constant is nowhere until it is needed. */
-#include "x86/backend.h"
+#include "x86/core/backend.h"
 
 #include <assert.h>
 #include <limits.h>
@@ -37,7 +37,7 @@ static void survey(X86 *x86, const IrBlock *block)
     IrSet unseen = 0, written = 0;
     for (IrRef ref = block->end - 1; ref > block->first; ref--) {
         const IrOp *op = &ops[ref];
-        if (op->code <= IR_INSN)
+        if (ir_is_mark(op))
             continue;
         Value *value = value_of(x86, ref), *first = value_of(x86, op->arg[0]);
         value->unseen = unseen;
@@ -498,22 +498,22 @@ static void alloc_set(X86 *x86, unsigned global)
     }
 }
 
-bool alloc_move_op(X86 *x86)
+void alloc_move_op(X86 *x86)
 {
     switch (x86->op->code) {
     case IR_CONST:
-        return true;
+        break;
     case IR_COPY:
         become_alias(x86, operand_ref(x86, 0));
         consume(x86);
-        return true;
+        break;
     case IR_GET:
         alloc_get(x86, x86->op->aux);
-        return true;
+        break;
     case IR_SET:
         alloc_set(x86, x86->op->aux);
-        return true;
+        break;
     default:
-        return false;
+        g_assert_not_reached();
     }
 }

@@ -1,5 +1,6 @@
 /* The ways into and out of blocks: entries, polls, jumps, links, calls and returns. */
-#include "x86/backend.h"
+#include "x86/lower/lower.h"
+#include "x86/probes/probes.h"
 
 #include <assert.h>
 
@@ -18,6 +19,17 @@ static uint8_t *check_target(X86 *x86, uint64_t pc, const uint8_t *otherwise)
     }
     asm_alu(x86->as, ALU_CMP, WIDE, in_reg(RAX), expected);
     return asm_jump_if(x86->as, CC_NE, otherwise);
+}
+
+void emit_lookup(const X86 *x86, Asm *as, bool call)
+{
+    if (!x86->options.lookup) {
+        (call ? asm_call : asm_jump)(as, x86->stubs.miss);
+        return;
+    }
+    asm_op(as, OP_LOAD, RCX, in_reg(RAX));
+    asm_alu(as, ALU_AND, 0, in_reg(RCX), immediate((int64_t)(X86_JUMP_SLOTS - 1) << 1));
+    asm_op(as, OP_GROUP5, call ? GROUP5_CALL : GROUP5_JMP, FRAME_INDEXED(jumps, RCX, 2));
 }
 
 /* Faults when another thread, or a signal handler, has protected the poll page. */
@@ -192,7 +204,7 @@ static void emit_inlined_return(X86 *x86, unsigned index)
     Way way = way_of(x86, index, X86_AT_NEXT);
     begin_cold_from(x86, check_target(x86, way.edge->pc, NULL));
     emit_probes(x86, &x86->plan->blocks[index].probes[X86_AT_TAKEN], &x86->pinned, in_reg(RAX));
-    x86_emit_lookup(x86, x86->as, false);
+    emit_lookup(x86, x86->as, false);
     end_cold(x86, false);
     go_within(x86, way, in_reg(RAX));
 }
@@ -210,7 +222,7 @@ static void leave_region(X86 *x86, unsigned index)
     else if (op->code == IR_RETURN && x86->options.returns)
         asm_plain(x86->as, OP_RET, RAX);
     else
-        x86_emit_lookup(x86, x86->as, calls);
+        emit_lookup(x86, x86->as, calls);
     if (calls) {
         check_target(x86, block->next.pc, x86->stubs.wrong_return);
         go_straight(x86, way_of(x86, index, X86_AT_NEXT), &x86->pinned);

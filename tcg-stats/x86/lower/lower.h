@@ -1,0 +1,24 @@
+/* Lowering: the host instructions for each op, and for the ways between blocks. */
+#ifndef X86_LOWER_LOWER_H
+#define X86_LOWER_LOWER_H
+
+#include "x86/core/backend.h"
+
+/* Each lowers X86.op, which is of the families in its name. */
+void lower_int(X86 *x86);
+void lower_memory(X86 *x86); /* accesses, fences and conditional stops */
+void lower_float(X86 *x86);  /* and helpers */
+/* Compares the op's first two operands, and returns when its condition holds. */
+Cc lower_compare(X86 *x86);
+Opcode extending_load(IrAccess access);
+
+/* edges.c */
+void emit_region_entry(X86 *x86, X86Code *code);
+void emit_block_entry(X86 *x86, unsigned index);
+void emit_block_exit(X86 *x86, unsigned index);
+/* Jumps to or calls the checked entry for rax. Clobbers rcx. */
+void emit_lookup(const X86 *x86, Asm *as, bool call);
+/* Comes back to the dispatcher from the middle of a block. */
+void emit_stop(X86 *x86, unsigned cause);
+
+#endif

@@ -1,0 +1,69 @@
+/* Probes: all the host code that knows how the recorder lays its data out. The rest of the back
+ * end only says where they stand. */
+#ifndef X86_PROBES_PROBES_H
+#define X86_PROBES_PROBES_H
+
+#include "pt/packets/marker.h"
+#include "pt/packets/packet.h"
+#include "record/calls/intervals.h"
+#include "record/calls/transfer.h"
+#include "x86/core/backend.h"
+
+enum { X86_ENTRIES = 512 };
+
+/* What one thread's probes keep, in X86Frame.probes. */
+typedef struct {
+    /* The JIT sets these, which are called to follow `transfer` and to empty a full `entries`. */
+    void (*follow)(X86Frame *frame);
+    void (*drain)(X86Frame *frame);
+
+    RecCalls calls;
+    RecTransfer transfer;
+    uint64_t retired; /* for -bbv. It and calls.uncharged are exact between regions */
+    uint64_t traced_address, traced_value; /* of an access, while it is made */
+    RecBlockEntry *next_entry, *entries_end;
+    RecBlockEntry entries[X86_ENTRIES];
+} X86ProbeState;
+
+_Static_assert(sizeof(X86ProbeState) <= X86_PROBE_BYTES, "it fits in the frame");
+
+static inline X86ProbeState *x86_probe_state(X86Frame *frame)
+{
+    return (void *)frame->probes;
+}
+
+#define PROBE_OFFSET(field) (offsetof(X86Frame, probes) + offsetof(X86ProbeState, field))
+#define PROBE(field) in_frame(PROBE_OFFSET(field))
+
+/* --- Emitting --- */
+
+/* follow.c. The stubs and constants that probes share. */
+void emit_probe_stubs(X86 *x86, Asm *as);
+
+/* probes.c. Probes stand between blocks, where the globals are as in `map` and the flags, rax, rcx
+ * and rdx are dead. `target` is where control is going: an immediate, or rax, which is then kept.
+ */
+void emit_probes(X86 *x86, const X86Probes *probes, const RegMap *map, Operand target);
+bool has_probes(const X86Probes *probes);
+/* The register with the guest's stack pointer: rcx, if it has to be loaded. */
+Reg probe_stack_pointer(const X86 *x86, Asm *as, const RegMap *map);
+
+/* sites.c. Around each op, if the plan has sites. */
+void sites_before_op(X86 *x86);
+void sites_after_op(X86 *x86);
+
+/* --- Running (runtime.c) --- */
+
+void x86_init_probes(X86Frame *frame);
+
+/* What the stubs call. */
+uint64_t x86_run_follow(X86Frame *frame);
+void x86_run_drain(X86Frame *frame);
+
+/* These two are for signal handlers, on a ucontext_t. If the instruction is a probe's `ptwrite`,
+ * steps over it and returns its payload's size; or 0. */
+unsigned x86_context_ptwrite(void *context, uint64_t *payload);
+/* If it is a probe's load of an argument from the guest's stack, makes it give 0. */
+bool x86_context_skip_peek(void *context);
+
+#endif
