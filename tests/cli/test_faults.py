@@ -202,10 +202,10 @@ class Faults(FaultCase):
         self.faulty(command, len(calls), len(calls), status=-signal.SIGKILL)
         self.assertEqual(os.listdir(self.dir), [harness.STORE])
 
-    def test_a_store_is_synced_when_it_holds_another_run(self):
+    def test_every_change_is_synced(self):
         command = [harness.TBEMU, "-d", "tb-stats", "-o", "new.db", self.program]
-        self.assertNotIn("sync", self.faulty(command)[1])
-        for each in command, [harness.TBSTATS, "merge", "new.db", "-o", harness.STORE]:
+        merge = [harness.TBSTATS, "merge", "new.db", "-o", harness.STORE]
+        for each in command, command, merge:
             # For each transaction: the journal, then the store, before the journal is removed.
             self.assertRegex(" ".join(self.faulty(each)[1]),
                              r"openat (write )+(sync )+write sync (write )+sync unlinkat")

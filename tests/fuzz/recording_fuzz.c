@@ -53,7 +53,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     unpack(bytes_reader(data, size));
     g_autoptr(Recording) recording = recording_open(FOLDER, &error);
     g_autoptr(Digest) digest = NULL;
-    bool saved = recording && settle_recording(store, FOLDER, recording, &digest, &error);
+    bool saved = recording && recordings_save(store, FOLDER, recording, &digest, &error);
     fuzz_verdict(saved, &error);
     if (saved) {
         fuzz_read_run(store, recording->config.pt.source ? FUZZ_TRACE : FUZZ_COUNTS);

@@ -1,5 +1,5 @@
 /* Takes a store of this build's format through two made-up later ones. */
-#include "store/db/schema.h"
+#include "store/db/store.h"
 
 #include <glib/gstdio.h>
 #include <signal.h>

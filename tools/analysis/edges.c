@@ -29,7 +29,7 @@ static RecEdgeKind kind_named(const char *name)
 GArray *edges_load(Store *store, const Profile *profile, GError **error)
 {
     g_auto(Progress) progress = progress_start("reading edges", 0);
-    progress_watch(&progress, store_connection(store));
+    progress_attach(&progress, store_connection(store));
     g_autoptr(GArray) edges = g_array_new(false, false, sizeof(Edge));
     g_autoptr(sqlite3_stmt) row = store_query(
         store, "SELECT source, target, kind, count FROM edges WHERE run = %d", profile->run);

@@ -46,11 +46,11 @@ static void show_progress(void *progress, uint64_t fetched)
     progress_update(progress, fetched);
 }
 
-void pt_watch_trace(StoreTrace *trace, Progress *progress, const char *what)
+void pt_show_progress(StoreTrace *trace, Progress *progress, const char *what)
 {
     *progress = progress_start(what, trace->size);
-    trace->watch = show_progress;
-    trace->watcher = progress;
+    trace->on_fetch = show_progress;
+    trace->context = progress;
 }
 
 void traced_run_clear(TracedRun *run)

@@ -25,7 +25,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TracedRun, traced_run_clear)
 PtInput *pt_open_file(const char *path, GError **error);
 
 /* Shows a progress bar as the trace is read, until progress_end. */
-void pt_watch_trace(StoreTrace *trace, Progress *progress, const char *what);
+void pt_show_progress(StoreTrace *trace, Progress *progress, const char *what);
 
 /* FUNCTION[+OFFSET]. The caller frees it. */
 char *pt_block_name(const Profile *profile, uint32_t block);

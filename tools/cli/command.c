@@ -47,9 +47,9 @@ Store *command_open(const char *path, GError **error)
     if (!store)
         return NULL;
     g_auto(Progress) progress = progress_start("saving a recording", 0);
-    progress_watch(&progress, store_connection(store));
+    progress_attach(&progress, store_connection(store));
     g_autoptr(GError) trouble = NULL;
-    if (!settle_all(store, SETTLE_LIVE_TOO, &trouble))
+    if (!recordings_save_all(store, SAVE_LIVE_TOO, &trouble))
         command_warn("a recording could not be saved: %s", trouble->message);
     return store;
 }

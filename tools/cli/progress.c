@@ -46,10 +46,10 @@ static int show_life(void *progress)
     return 0;
 }
 
-void progress_watch(Progress *progress, sqlite3 *connection)
+void progress_attach(Progress *progress, sqlite3 *connection)
 {
     enum { STEPS_BETWEEN_UPDATES = 10000 };
-    progress->watched = connection;
+    progress->connection = connection;
     sqlite3_progress_handler(connection, STEPS_BETWEEN_UPDATES, show_life, progress);
 }
 
@@ -62,8 +62,8 @@ void progress_wipe(void)
 
 void progress_end(Progress *progress)
 {
-    if (progress->watched)
-        sqlite3_progress_handler(g_steal_pointer(&progress->watched), 0, NULL, NULL);
+    if (progress->connection)
+        sqlite3_progress_handler(g_steal_pointer(&progress->connection), 0, NULL, NULL);
     progress->enabled = false;
     progress_wipe();
 }

@@ -13,7 +13,7 @@ typedef struct {
     uint64_t total;
     int64_t next_draw; /* monotonic microseconds */
     bool enabled;
-    sqlite3 *watched; /* or NULL */
+    sqlite3 *connection; /* or NULL */
 } Progress;
 
 /* `what` is a few words, such as "reading source lines". With a `total` of 0 there is no bar, but a
@@ -24,7 +24,7 @@ Progress progress_start(const char *what, uint64_t total);
 void progress_update(Progress *progress, uint64_t done);
 
 /* Has the connection's statements give the sign of life, until the end. */
-void progress_watch(Progress *progress, sqlite3 *connection);
+void progress_attach(Progress *progress, sqlite3 *connection);
 
 void progress_end(Progress *progress);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Progress, progress_end)

@@ -75,7 +75,7 @@ static bool run_sql(Invocation *call, GError **error)
     }
     g_autoptr(Table) table = table_new(TABLE_ROWS, "rows", NULL, NULL);
     g_auto(Progress) progress = progress_start("running the query", 0);
-    progress_watch(&progress, connection);
+    progress_attach(&progress, connection);
     query_fill(call->store, query, call->format, table);
     if (!store_ok(call->store, error))
         return false;

@@ -3,7 +3,7 @@
 #ifndef STORE_DB_ROWS_H
 #define STORE_DB_ROWS_H
 
-#include "store/db/store.h"
+#include "store/db/connection.h"
 
 typedef struct {
     Store *store;

@@ -1,8 +1,5 @@
 #include "store/db/schema.h"
 
-#include "base/version.h"
-#include "store/trace/save.h"
-
 /* clang-format off */
 #define TRANSLATION_DEFINITIONS                                                                    \
     "translation INTEGER, origin, entries INTEGER, detail, sizes0, sizes1, sizes2"
@@ -155,6 +152,23 @@ static const char views[] =
     "    WHEN 4 THEN 'call' " INDIRECT_KINDS " END AS kind,\n"
     "  j.value AS count\n"
     "FROM edge_rows, json_each(edges) j;\n";
+
+static const char trace_tables[] =
+    /* `edition` changes whenever the run's trace is replaced. */
+    "CREATE TABLE pt_run(run INTEGER PRIMARY KEY, nonce INTEGER NOT NULL,"
+    " edition INTEGER NOT NULL, tallied INTEGER NOT NULL DEFAULT 0);"
+    "CREATE TABLE pt_thread(run INTEGER NOT NULL, thread INTEGER NOT NULL, process INTEGER,"
+    " pid INTEGER, tid INTEGER, start_ns INTEGER, PRIMARY KEY(run, thread)) WITHOUT ROWID;"
+    "CREATE TABLE pt_chunk(run INTEGER NOT NULL, thread INTEGER NOT NULL, seq INTEGER NOT NULL,"
+    " size INTEGER NOT NULL, end_ns INTEGER NOT NULL, frame BLOB NOT NULL,"
+    " UNIQUE(run, thread, seq));"
+    "CREATE TABLE pt_block(run INTEGER NOT NULL, block INTEGER NOT NULL, markers INTEGER,"
+    " ticks INTEGER, time_ns INTEGER, PRIMARY KEY(run, block)) WITHOUT ROWID;"
+    "CREATE TABLE pt_gap(run INTEGER NOT NULL, process INTEGER, tid INTEGER, reason TEXT,"
+    " start_ns INTEGER, end_ns INTEGER);"
+    "CREATE VIEW pt_blocks AS SELECT run, block, markers, ticks, time_ns FROM pt_block;"
+    "CREATE VIEW pt_gaps AS SELECT run, process, tid, reason, start_ns, end_ns FROM pt_gap;";
+
 /* Left to guess, SQLite takes `run = N` to choose ten rows, and plans joins that take quadratic
  * time. These are a large run's proportions: all rows, then rows for each prefix of the key. */
 static const char proportions[] =
@@ -169,21 +183,10 @@ static const char proportions[] =
 
 static void create(Store *store)
 {
-    store_exec(store, "%s%s%s%s", tables, views, store_pt_schema, proportions);
+    store_exec(store, "%s%s%s%s", tables, views, trace_tables, proportions);
 }
 
 /* A released step never changes: add another. */
 static StoreStep *const steps[] = {create};
 
 const StoreSchema store_schema = {steps, G_N_ELEMENTS(steps)};
-
-void schema_upgrade(Store *store, const StoreSchema *schema, int format)
-{
-    while (format < schema->format) {
-        schema->steps[format++](store);
-        store_exec(store,
-                   "INSERT INTO format_history VALUES (%d, %Q);"
-                   " PRAGMA application_id = %d; PRAGMA user_version = %d",
-                   format, TCG_STATS_VERSION, STORE_APPLICATION_ID, format);
-    }
-}

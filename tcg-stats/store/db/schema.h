@@ -2,15 +2,19 @@
 #ifndef STORE_DB_SCHEMA_H
 #define STORE_DB_SCHEMA_H
 
-#include "store/profile/profile.h"
+#include "record/log/format.h"
+#include "store/db/connection.h"
 
-enum { STORE_APPLICATION_ID = 0x74636773 /* "tcgs" */, STORE_PAGE_SIZE = 16384 };
+/* Step N brings a store from format N to N + 1, in its caller's transaction. */
+typedef void StoreStep(Store *store);
+
+typedef struct {
+    StoreStep *const *steps;
+    int format; /* the number of steps */
+} StoreSchema;
 
 /* This build's. */
 extern const StoreSchema store_schema;
-
-/* In the caller's transaction, takes the steps that a store in `format` lacks. */
-void schema_upgrade(Store *store, const StoreSchema *schema, int format);
 
 /* Saving a row costs time for each column, so small figures share one. The views in schema.c take
  * them apart with the same numbers. */

@@ -1,350 +1,47 @@
 #include "store/db/store.h"
 
 #include "base/version.h"
-#include "store/db/schema.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-enum { LONGEST_WAIT_MINUTES = 10, WAIT_STEP_MS = 2 };
-
-struct Store {
-    sqlite3 *connection;
-    char *path;
-    const StoreSchema *schema;
-    bool read_only;
-    GError *failure;
-};
-
-/* --- Statements --- */
-
-void store_fail(Store *store, const char *format, ...)
+static void take_steps(Store *store, const StoreSchema *schema, int format)
 {
-    if (store->failure)
-        return;
-    va_list args;
-    va_start(args, format);
-    g_autofree char *cause = g_strdup_vprintf(format, args);
-    va_end(args);
-    (void)fail(&store->failure, "%s: %s", store->path, cause);
-}
-
-/* The journal goes beside the file that a link leads to. */
-static char *folder_of(const char *path)
-{
-    g_autofree char *file = realpath(path, NULL);
-    return g_path_get_dirname(file ? file : path);
-}
-
-/* When SQLite cannot make a file it tries to read it, and keeps only that error. */
-static void note_unmade_file(Store *store)
-{
-    g_autofree char *folder = folder_of(store->path);
-    int fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
-    bool known = fd < 0 && errno != EOPNOTSUPP;
-    store_fail(store, "cannot make it or its journal%s%s", known ? ": " : "",
-               known ? g_strerror(errno) : "");
-    if (fd >= 0)
-        close(fd);
-}
-
-/* Where SQLite's own words would mislead, or hide the cause. Call it straight after the failure:
- * sqlite3_system_errno misses that of a COMMIT. */
-static void note_failure(Store *store)
-{
-    int cause = errno;
-    int code = sqlite3_errcode(store->connection);
-    cause = sqlite3_system_errno(store->connection) ?: cause;
-    if (code == SQLITE_FULL)
-        store_fail(store, "%s", g_strerror(ENOSPC));
-    else if (code == SQLITE_BUSY)
-        store_fail(store, "another process has kept it locked for %d minutes",
-                   LONGEST_WAIT_MINUTES);
-    else if (sqlite3_extended_errcode(store->connection) == SQLITE_READONLY_ROLLBACK)
-        store_fail(store, "a save was cut short, and cannot be undone in a read-only store; use a "
-                          "writable copy of it and of its -journal file");
-    else if (code == SQLITE_CANTOPEN && cause == ENOENT)
-        note_unmade_file(store);
-    else if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && cause)
-        store_fail(store, "%s: %s", sqlite3_errmsg(store->connection), g_strerror(cause));
-    else
-        store_fail(store, "%s", sqlite3_errmsg(store->connection));
-}
-
-bool store_ok(Store *store, GError **error)
-{
-    if (!store->failure)
-        return true;
-    g_propagate_error(error, g_steal_pointer(&store->failure));
-    return false;
-}
-
-void store_exec(Store *store, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    char *sql = sqlite3_vmprintf(format, args);
-    va_end(args);
-    if (!store->failure && sqlite3_exec(store->connection, sql, NULL, NULL, NULL) != SQLITE_OK)
-        note_failure(store);
-    sqlite3_free(sql);
-}
-
-static sqlite3_stmt *prepare(Store *store, const char *format, va_list args)
-{
-    sqlite3_stmt *statement = NULL;
-    char *sql = sqlite3_vmprintf(format, args);
-    if (!store->failure &&
-        sqlite3_prepare_v2(store->connection, sql, -1, &statement, NULL) != SQLITE_OK)
-        note_failure(store);
-    sqlite3_free(sql);
-    return statement;
-}
-
-sqlite3_stmt *store_query(Store *store, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    sqlite3_stmt *statement = prepare(store, format, args);
-    va_end(args);
-    return statement;
-}
-
-bool store_step(Store *store, sqlite3_stmt *statement)
-{
-    int result = store->failure || !statement ? SQLITE_DONE : sqlite3_step(statement);
-    if (result == SQLITE_ROW)
-        return true;
-    if (result != SQLITE_DONE)
-        note_failure(store);
-    sqlite3_reset(statement);
-    return false;
-}
-
-int64_t store_number(Store *store, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    g_autoptr(sqlite3_stmt) query = prepare(store, format, args);
-    va_end(args);
-    return store_step(store, query) ? sqlite3_column_int64(query, 0) : 0;
-}
-
-/* --- Transactions --- */
-
-/* It may be beyond this SQLite to read a later format's tables. */
-static void refuse_format(Store *store, int format)
-{
-    g_autoptr(sqlite3_stmt) row =
-        store_query(store, "SELECT version FROM format_history WHERE format = %d", format);
-    const char *version = store_step(store, row) ? store_text(row, 0) : NULL;
-    g_clear_error(&store->failure);
-    store_fail(store,
-               "made by %s%s in store format %d; this is tcg-stats " TCG_STATS_VERSION
-               ", which reads up to format %d",
-               version ? "tcg-stats " : "a later tcg-stats", version ? version : "", format,
-               store->schema->format);
-}
-
-static int check_format(Store *store)
-{
-    int format = (int)store_number(store, "PRAGMA user_version");
-    if (format > store->schema->format)
-        refuse_format(store, format);
-    else if (format < 0)
-        store_fail(store, "not a tcg-stats store");
-    return format;
-}
-
-static void check_writable(Store *store)
-{
-    if (store->read_only)
-        store_fail(store, "cannot write the store: it or its folder is read-only");
-}
-
-/* The journal makes a transaction safe from a killed process; only a power cut needs the syncs.
- * Returns the format, which another process may have changed since the store was opened. */
-static int begin(Store *store, bool synced)
-{
-    store_exec(store, "PRAGMA synchronous = %s; BEGIN IMMEDIATE", synced ? "FULL" : "OFF");
-    return check_format(store);
-}
-
-void store_begin(Store *store)
-{
-    check_writable(store);
-    begin(store, true);
-}
-
-static bool has_other_runs(Store *store, const char *uuid)
-{
-    return store_number(store, "SELECT 1 FROM run_rows WHERE uuid != %Q LIMIT 1", uuid);
-}
-
-void store_begin_run(Store *store, const char *uuid)
-{
-    check_writable(store);
-    begin(store, false);
-    if (!has_other_runs(store, uuid))
-        return;
-    store_exec(store, "ROLLBACK"); /* SQLite does not change its syncing within a transaction */
-    begin(store, true);
-}
-
-bool store_commit(Store *store, GError **error)
-{
-    store_exec(store, "COMMIT");
-    if (!sqlite3_get_autocommit(store->connection))
-        sqlite3_exec(store->connection, "ROLLBACK", NULL, NULL, NULL);
-    return store_ok(store, error);
-}
-
-/* --- Opening --- */
-
-/* Looks at the file before SQLite does, since that would recover another program's journal. Closing
- * the file drops this process's locks on it, so no other connection to it may be in use. */
-static bool check_header(const char *path, StoreMode mode, GError **error)
-{
-    static const char magic[] = "SQLite format 3";
-    struct {
-        char magic[sizeof magic];
-        uint32_t other[13];
-        uint32_t application_id; /* big-endian */
-    } header = {0};
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return (errno == ENOENT && mode == STORE_WRITABLE) ||
-               fail(error, "%s: %s", path, g_strerror(errno));
-    if (!S_ISREG(status.st_mode))
-        return fail(error, "%s: not a regular file, so it cannot be a store", path);
-
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return fail(error, "%s: %s", path, g_strerror(errno));
-    ssize_t size = read(fd, &header, sizeof header);
-    int cause = errno;
-    close(fd);
-    if (size < 0)
-        return fail(error, "%s: %s", path, g_strerror(cause));
-    if (size == 0 || (memcmp(header.magic, magic, sizeof magic) == 0 &&
-                      GUINT32_FROM_BE(header.application_id) == STORE_APPLICATION_ID))
-        return true;
-    return fail(error, "%s: not a tcg-stats store%s", path,
-                mode == STORE_WRITABLE ? "; it is left as it is" : "");
-}
-
-/* SQLite's own handler backs off to 100 ms, far longer than most saves take. */
-static int wait_for_lock(void *unused, int attempts)
-{
-    (void)unused;
-    g_usleep(WAIT_STEP_MS * G_TIME_SPAN_MILLISECOND);
-    return attempts < LONGEST_WAIT_MINUTES * 60 * 1000 / WAIT_STEP_MS;
-}
-
-static void connect_to_file(Store *store, StoreMode mode)
-{
-    /* To SQLite, a name such as ":memory:" or "file:x" is no file's. */
-    g_autofree char *name = g_strconcat(store->path[0] == '/' ? "" : "./", store->path, NULL);
-    int flags = SQLITE_OPEN_READWRITE | (mode == STORE_WRITABLE ? SQLITE_OPEN_CREATE : 0);
-    g_autofree char *folder = folder_of(name);
-    int folder_trouble = faccessat(AT_FDCWD, folder, W_OK, AT_EACCESS) == 0 ? 0 : errno;
-    if (sqlite3_open_v2(name, &store->connection,
-                        SQLITE_OPEN_NOMUTEX | (folder_trouble ? SQLITE_OPEN_READONLY : flags),
-                        NULL)) {
-        if (folder_trouble && mode == STORE_WRITABLE)
-            store_fail(store, "cannot write the store: %s", g_strerror(folder_trouble));
-        note_failure(store);
-        return;
+    while (format < schema->format) {
+        schema->steps[format++](store);
+        store_exec(store,
+                   "INSERT INTO format_history VALUES (%d, %Q);"
+                   " PRAGMA application_id = %d; PRAGMA user_version = %d",
+                   format, TCG_STATS_VERSION, STORE_APPLICATION_ID, format);
     }
-    store->read_only = sqlite3_db_readonly(store->connection, "main");
-    if (mode == STORE_WRITABLE)
-        check_writable(store);
-    sqlite3_busy_handler(store->connection, wait_for_lock, NULL);
-    store_exec(store, "PRAGMA trusted_schema = OFF; PRAGMA page_size = %d", STORE_PAGE_SIZE);
 }
 
-/* SQLite keeps a database with no name in a temporary file, which goes when it is closed. */
-static void connect_to_copy(Store *store)
+static bool upgrade(Store *store, const StoreSchema *schema, int format, GError **error)
 {
-    sqlite3 *original = store->connection;
-    sqlite3_backup *backup = NULL;
-    if (sqlite3_open_v2("", &store->connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
-                        NULL) == SQLITE_OK)
-        backup = sqlite3_backup_init(store->connection, "main", original, "main");
-    int result = backup ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(store->connection);
-    sqlite3_backup_finish(backup);
-    sqlite3_close_v2(original);
-    if (result != SQLITE_DONE)
-        store_fail(store, "cannot make a temporary copy: %s", sqlite3_errstr(result));
-    store_exec(store, "PRAGMA trusted_schema = OFF");
-}
-
-static bool make_current(Store *store, StoreMode mode, GError **error)
-{
-    int format = check_format(store);
-    if (format == 0 && mode == STORE_EXISTING)
-        store_fail(store, "the store is empty");
-    if (store->failure || format == store->schema->format)
-        return store_ok(store, error);
-    if (store->read_only)
-        connect_to_copy(store);
-    format = begin(store, format > 0);
-    if (!store->failure)
-        schema_upgrade(store, store->schema, format);
+    if (store_read_only(store))
+        store_begin_in_copy(store);
+    else
+        store_begin(store);
+    take_steps(store, schema, store_format(store)); /* another process may have taken some */
     if (store_commit(store, error))
         return true;
-    if (format > 0 && format < store->schema->format)
+    if (format > 0)
         g_prefix_error(error, "cannot upgrade from store format %d: ", format);
     return false;
 }
 
 Store *store_open_with(const char *path, StoreMode mode, const StoreSchema *schema, GError **error)
 {
-    if (!check_header(path, mode, error))
+    g_autoptr(Store) store = store_connect(path, mode, schema->format, error);
+    if (!store)
         return NULL;
-    static gsize configured;
-    if (g_once_init_enter(&configured)) {
-        sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* they take a lock for each allocation */
-        g_once_init_leave(&configured, true);
-    }
-    g_autoptr(Store) store = g_new0(Store, 1);
-    store->path = g_strdup(path);
-    store->schema = schema;
-    connect_to_file(store, mode);
-    return store_ok(store, error) && make_current(store, mode, error) ? g_steal_pointer(&store)
-                                                                      : NULL;
+    int format = store_format(store);
+    if (format == 0 && mode == STORE_EXISTING)
+        store_fail(store, "the store is empty");
+    if (!store_ok(store, error) ||
+        (format < schema->format && !upgrade(store, schema, format, error)))
+        return NULL;
+    return g_steal_pointer(&store);
 }
 
 Store *store_open(const char *path, StoreMode mode, GError **error)
 {
     return store_open_with(path, mode, &store_schema, error);
-}
-
-void store_close(Store *store)
-{
-    if (!store)
-        return;
-    sqlite3_close_v2(store->connection);
-    g_clear_error(&store->failure);
-    g_free(store->path);
-    g_free(store);
-}
-
-const char *store_path(const Store *store)
-{
-    return store->path;
-}
-
-bool store_read_only(const Store *store)
-{
-    return store->read_only;
-}
-
-sqlite3 *store_connection(const Store *store)
-{
-    return store->connection;
 }

@@ -1,39 +1,13 @@
 #include "store/profile/detail.h"
 
-#include "store/db/rows.h"
-
-#include <errno.h>
 #include <string.h>
-#include <unistd.h>
-
-enum { LARGEST_STRETCH = 1 << 20 };
-
-/* Reads with pread: through the mapping, every page would count as this process's memory. */
-void details_save(Store *store, int run, const Recording *recording)
-{
-    const GArray *stretches = recording->lists[REC_LIST_DETAILS];
-    g_autofree void *bytes = g_malloc(LARGEST_STRETCH);
-    g_auto(Rows) rows = rows_new(store, "detail_rows", run, 2, 0);
-    for (unsigned i = 0; i < stretches->len; i++) {
-        const SortKey *stretch = &g_array_index(stretches, SortKey, i);
-        ssize_t size =
-            pread(recording->fd, bytes, MIN(stretch->index, LARGEST_STRETCH), (off_t)stretch->key);
-        if (size < 0) {
-            store_fail(store, "cannot read the recording's IR and host code: %s",
-                       g_strerror(errno));
-            return;
-        }
-        rows_number(&rows, (int64_t)stretch->key);
-        rows_blob(&rows, bytes, (size_t)size);
-    }
-}
 
 struct DetailReader {
     Store *store;
     int run;
     uint64_t start;
     size_t size;
-    uint8_t bytes[LARGEST_STRETCH];
+    uint8_t bytes[DETAIL_LARGEST_STRETCH];
 };
 
 DetailReader *detail_reader_new(Store *store, int run)

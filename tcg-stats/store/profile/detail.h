@@ -4,10 +4,9 @@
 #define STORE_PROFILE_DETAIL_H
 
 #include "record/code/detail.h"
-#include "record/read/reader.h"
 #include "store/profile/profile.h"
 
-void details_save(Store *store, int run, const Recording *recording);
+enum { DETAIL_LARGEST_STRETCH = 1 << 20 };
 
 /* It keeps the last stretch, so translations are read fastest in order of id. */
 typedef struct DetailReader DetailReader;

@@ -6,6 +6,7 @@
 #include "debug/demangle.h"
 #include "record/read/reader.h"
 #include "store/db/schema.h"
+#include "store/profile/profile.h"
 
 /* A query, and how far along its row the reading has come. */
 typedef struct {

@@ -3,21 +3,21 @@
 #include "base/version.h"
 #include "record/log/log.h"
 #include "record/trace/config.h"
-#include "store/profile/detail.h"
 #include "store/save/run.h"
 #include "store/save/save.h"
-#include "store/trace/save.h"
+#include "store/trace/write.h"
 
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
-char *settle_folder(const Store *store)
+char *recordings_folder(const Store *store)
 {
-    return g_strconcat(sqlite3_db_filename(store_connection(store), "main"), SETTLE_SUFFIX, NULL);
+    return g_strconcat(sqlite3_db_filename(store_connection(store), "main"), RECORDINGS_SUFFIX,
+                       NULL);
 }
 
-const char *settle_uuid(const char *folder)
+const char *recordings_uuid(const char *folder)
 {
     return strrchr(folder, '/') + 1;
 }
@@ -25,7 +25,7 @@ const char *settle_uuid(const char *folder)
 static int find_run(Store *store, const char *folder)
 {
     return (int)store_number(store, "SELECT run FROM run_rows WHERE uuid = %Q",
-                             settle_uuid(folder));
+                             recordings_uuid(folder));
 }
 
 static bool is_running(Store *store, int run)
@@ -33,7 +33,7 @@ static bool is_running(Store *store, int run)
     return store_number(store, "SELECT state = 'running' FROM run_rows WHERE run = %d", run);
 }
 
-int settle_add_run(Store *store, const char *folder, const Recording *recording)
+int recordings_add_run(Store *store, const char *folder, const Recording *recording)
 {
     const char *const *facts = recording->facts;
     const RecConfig *config = &recording->config;
@@ -44,7 +44,7 @@ int settle_add_run(Store *store, const char *folder, const Recording *recording)
                "(%Q, %Q, %Q, %Q, %Q, %Q, %Q, %Q, %Q, %lld, %d, "
                "%d, %u, %Q,"
                " %lld, %lld, %Q, %d, %lld, %u, %d, %Q, 'running')",
-               settle_uuid(folder), facts[REC_FACT_LABEL], facts[REC_FACT_COMMAND],
+               recordings_uuid(folder), facts[REC_FACT_LABEL], facts[REC_FACT_COMMAND],
                facts[REC_FACT_ARCH], facts[REC_FACT_CPU], facts[REC_FACT_OPTIONS],
                facts[REC_FACT_SYSROOT], facts[REC_FACT_DIALECT], TCG_STATS_VERSION,
                (long long)recording->header->started_us, config->jit, config->exec,
@@ -121,9 +121,9 @@ static Digest *replace_rows(Store *store, int run, const char *folder, Recording
     } else {
         store_fail(store, "%s", error->message);
     }
-    details_save(store, run, recording);
+    save_details(store, run, recording);
     if (recording->config.pt.source != REC_PT_NONE)
-        store_pt_save(store, run, folder);
+        store_trace_save(store, run, folder);
     return digest;
 }
 
@@ -135,11 +135,11 @@ static void remove_recording(const char *folder)
 }
 
 /* Everything is decided under the store's lock, so that no earlier picture replaces a later one. */
-bool settle_recording(Store *store, const char *folder, Recording *recording, Digest **digest,
-                      GError **error)
+bool recordings_save(Store *store, const char *folder, Recording *recording, Digest **digest,
+                     GError **error)
 {
-    store_begin_run(store, settle_uuid(folder));
-    int run = settle_add_run(store, folder, recording);
+    store_begin(store);
+    int run = recordings_add_run(store, folder, recording);
     bool unfinished = is_running(store, run);
     bool alive = unfinished && rec_log_is_alive(recording->fd);
     *digest = unfinished ? replace_rows(store, run, folder, recording, alive) : NULL;
@@ -165,12 +165,12 @@ static bool remove_if_unwanted(Store *store, const char *folder, bool *removed, 
     return true;
 }
 
-static bool settle_one(Store *store, const char *folder, SettleScope scope, GError **error)
+static bool save_or_remove(Store *store, const char *folder, SaveScope scope, GError **error)
 {
     g_autoptr(Recording) recording = recording_open(folder, NULL);
     bool alive = recording && rec_log_is_alive(recording->fd);
     bool removed = false;
-    if (alive && scope == SETTLE_ENDED)
+    if (alive && scope == SAVE_ENDED)
         return true;
     if (!alive && !remove_if_unwanted(store, folder, &removed, error))
         return false;
@@ -179,24 +179,24 @@ static bool settle_one(Store *store, const char *folder, SettleScope scope, GErr
     if (!recording && !(recording = recording_open(folder, error)))
         return false;
     g_autoptr(Digest) digest = NULL;
-    return settle_recording(store, folder, recording, &digest, error);
+    return recordings_save(store, folder, recording, &digest, error);
 }
 
-bool settle_all(Store *store, SettleScope scope, GError **error)
+bool recordings_save_all(Store *store, SaveScope scope, GError **error)
 {
     if (store_read_only(store))
         return true;
-    g_autofree char *parent = settle_folder(store);
+    g_autofree char *parent = recordings_folder(store);
     g_autoptr(GDir) folders = g_dir_open(parent, 0, NULL);
     if (!folders)
         return errno == ENOENT || fail(error, "%s: %s", parent, g_strerror(errno));
-    bool settled = true;
+    bool saved = true;
     for (const char *name; (name = g_dir_read_name(folders));) {
         g_autofree char *folder = g_build_filename(parent, name, NULL);
         if (g_uuid_string_is_valid(name) &&
-            !settle_one(store, folder, scope, settled ? error : NULL))
-            settled = false;
+            !save_or_remove(store, folder, scope, saved ? error : NULL))
+            saved = false;
     }
     rmdir(parent); /* if a process that was killed has left it empty */
-    return settled;
+    return saved;
 }

@@ -61,13 +61,13 @@ static bool make_recording(const char *folder, const StoreRunInfo *info, GError 
 
 static bool add_run(Store *store, const char *folder, const StoreRunInfo *info, GError **error)
 {
-    store_begin_run(store, settle_uuid(folder));
+    store_begin(store);
     if (!store_ok(store, error) || !make_recording(folder, info, error))
         return false;
     g_autoptr(Recording) recording = recording_open(folder, error);
     if (!recording)
         return false;
-    settle_add_run(store, folder, recording);
+    recordings_add_run(store, folder, recording);
     return store_commit(store, error);
 }
 
@@ -81,9 +81,10 @@ char *store_run_begin(const char *path, const StoreRunInfo *info, GError **error
     g_autoptr(Store) store = store_open(path, STORE_WRITABLE, error);
     if (!store)
         return NULL;
-    settle_all(store, SETTLE_ENDED, NULL); /* an earlier run's trouble is for tbstats to report */
+    recordings_save_all(store, SAVE_ENDED,
+                        NULL); /* an earlier run's trouble is for tbstats to report */
 
-    g_autofree char *parent = settle_folder(store);
+    g_autofree char *parent = recordings_folder(store);
     g_autofree char *uuid = g_uuid_string_random();
     g_autofree char *folder = g_build_filename(parent, uuid, NULL);
     if (add_run(store, folder, info, error))
@@ -161,7 +162,7 @@ static char *make_report(Store *store, const Profile *profile, unsigned hottest)
 static Store *open_store_of(const char *folder, GError **error)
 {
     g_autofree char *path = g_path_get_dirname(folder);
-    path[strlen(path) - strlen(SETTLE_SUFFIX)] = '\0';
+    path[strlen(path) - strlen(RECORDINGS_SUFFIX)] = '\0';
     return store_open(path, STORE_WRITABLE, error);
 }
 
@@ -175,7 +176,7 @@ static bool save_run(const char *folder, Recording *recording, unsigned hottest,
         return false;
     /* Saving appends, so pages beyond what the processor's cache holds would only slow it. */
     store_exec(store, "PRAGMA cache_size = -%d", SAVING_CACHE_KIB);
-    if (!settle_recording(store, folder, recording, &digest, error))
+    if (!recordings_save(store, folder, recording, &digest, error))
         return false;
     if (digest && report)
         *report = make_report(store, digest->profile, hottest);
@@ -204,8 +205,8 @@ bool store_run_truncate(const char *folder, GError **error)
     g_autoptr(Store) store = open_store_of(folder, error);
     if (!store)
         return false;
-    store_begin_run(store, settle_uuid(folder));
+    store_begin(store);
     store_exec(store, "UPDATE run_rows SET state = 'truncated' WHERE uuid = %Q",
-               settle_uuid(folder));
+               recordings_uuid(folder));
     return store_commit(store, error);
 }

@@ -2,9 +2,13 @@
 
 #include "store/db/rows.h"
 #include "store/db/schema.h"
+#include "store/profile/detail.h"
+#include "store/save/save_insns.h"
 #include "store/trace/records.h"
 
+#include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 /* An array, in a table whose columns are `part` and a blob of whole items. */
 static void save_array(Store *store, const char *table, int run, const void *items, size_t count,
@@ -214,4 +218,24 @@ void save_digest(Store *store, int run, const Digest *digest)
     save_intervals(store, run, digest->intervals);
     save_array(store, "site_rows", run, digest->sites->data, digest->sites->len, sizeof(RecSite));
     save_biases(store, run, digest->biases);
+}
+
+/* Reads with pread: through the mapping, every page would count as this process's memory. */
+void save_details(Store *store, int run, const Recording *recording)
+{
+    const GArray *stretches = recording->lists[REC_LIST_DETAILS];
+    g_autofree void *bytes = g_malloc(DETAIL_LARGEST_STRETCH);
+    g_auto(Rows) rows = rows_new(store, "detail_rows", run, 2, 0);
+    for (unsigned i = 0; i < stretches->len; i++) {
+        const SortKey *stretch = &g_array_index(stretches, SortKey, i);
+        ssize_t size = pread(recording->fd, bytes, MIN(stretch->index, DETAIL_LARGEST_STRETCH),
+                             (off_t)stretch->key);
+        if (size < 0) {
+            store_fail(store, "cannot read the recording's IR and host code: %s",
+                       g_strerror(errno));
+            return;
+        }
+        rows_number(&rows, (int64_t)stretch->key);
+        rows_blob(&rows, bytes, (size_t)size);
+    }
 }

@@ -6,9 +6,6 @@
 
 /* In the caller's transaction, for a run that has no rows yet but its own in run_rows. */
 void save_digest(Store *store, int run, const Digest *digest);
-
-/* Its parts in save_bundles.c. */
-void save_insns(Store *store, int run, const Profile *profile);
-void save_edges(Store *store, int run, const Digest *digest);
+void save_details(Store *store, int run, const Recording *recording);
 
 #endif

@@ -1,7 +1,7 @@
 /* Saves instructions and edges, many to a row, as the JSON objects that their views unpack. */
+#include "store/save/save_insns.h"
 #include "store/db/rows.h"
 #include "store/db/schema.h"
-#include "store/save/save.h"
 
 #include <string.h>
 

@@ -5,7 +5,7 @@
 
 #include "pt/analysis/tally.h"
 #include "store/profile/profile.h"
-#include "store/trace/save.h"
+#include "store/trace/trace.h"
 
 /* With fewer ticks, a time per execution would be mostly noise. */
 enum { PT_ENOUGH_TICKS = 30 };

@@ -1,4 +1,4 @@
-#include "store/trace/save.h"
+#include "store/trace/trace.h"
 
 #include "pt/packets/chunk.h"
 
@@ -80,8 +80,8 @@ static GBytes *fetch_frame(StoreTrace *trace, const StoreChunk *chunk)
     GBytes *frame = g_bytes_new(blob, blob ? sqlite3_column_bytes(trace->fetch, 0) : 0);
     sqlite3_reset(trace->fetch);
     trace->fetched += chunk->size;
-    if (trace->watch)
-        trace->watch(trace->watcher, MIN(trace->fetched, trace->size));
+    if (trace->on_fetch)
+        trace->on_fetch(trace->context, MIN(trace->fetched, trace->size));
     g_mutex_unlock(&trace->lock);
     return frame;
 }

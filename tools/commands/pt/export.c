@@ -84,7 +84,7 @@ static bool run_export(Invocation *call, GError **error)
         .source = trace_source_name(call->run->config.pt.source),
         .per_cpu = per_cpu,
     };
-    pt_watch_trace(run.trace, &run.progress, "exporting");
+    pt_show_progress(run.trace, &run.progress, "exporting");
     bool written = writers[kind](&export, call->store, error);
     progress_end(&run.progress);
     if (!written)

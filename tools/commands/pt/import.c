@@ -1,4 +1,5 @@
 /* tbstats pt import: makes an outside trace a run's own. */
+#include "store/trace/import.h"
 #include "base/text.h"
 #include "pt/formats/input.h"
 #include "tools/analysis/traced_run.h"
@@ -18,7 +19,8 @@ static bool run_import(Invocation *call, GError **error)
     if (g_str_equal(call->run->state, "running"))
         return fail(error, "run %d is still running: import its trace when it has ended", run);
     uint64_t markers;
-    if (!store_pt_import(call->store, run, input->streams, call->args[0], replace, &markers, error))
+    if (!store_trace_import(call->store, run, input->streams, call->args[0], replace, &markers,
+                            error))
         return false;
     printf("run %d now has a trace of %s\n", run, text_amount(markers, "marker").text);
     return true;

@@ -67,7 +67,7 @@ static bool run_report(Invocation *call, GError **error)
         !traced_run_open(&run, call, error))
         return false;
 
-    pt_watch_trace(run.trace, &run.progress, "decoding the trace");
+    pt_show_progress(run.trace, &run.progress, "decoding the trace");
     g_autoptr(PtProfile) timed = pt_profile_new(run.profile, run.trace);
     progress_end(&run.progress);
     if (!store_ok(call->store, error))

@@ -275,10 +275,10 @@ bool vars_visit(Vars *vars, VarsVisitor *visit, void *context, GError **error)
     if (!reader)
         return false;
     g_auto(Progress) progress = {0};
-    pt_watch_trace(trace, &progress, "reading values");
+    pt_show_progress(trace, &progress, "reading values");
     uint64_t gaps = values_visit(vars->sites, reader, data_names_abi(vars->names)->ir->global_count,
                                  visit_record, &(Visit){vars, visit, context});
-    trace->watch = NULL;
+    trace->on_fetch = NULL;
     if (gaps)
         command_warn("values are missing at %s in the trace; `tbstats pt report` lists them",
                      text_amount(gaps, "gap").text);

@@ -1,23 +1,9 @@
-/* A run's traces in the store: its tables, saving, importing and reading. Errors are the Store's
- * sticky ones, unless a function takes a GError. */
-#ifndef STORE_TRACE_SAVE_H
-#define STORE_TRACE_SAVE_H
+/* Reading a run's trace from the store. Errors are the Store's sticky ones. */
+#ifndef STORE_TRACE_TRACE_H
+#define STORE_TRACE_TRACE_H
 
 #include "pt/decode/stream.h"
 #include "store/db/store.h"
-
-/* Tables that each have a column `run`, and the views pt_blocks and pt_gaps. */
-extern const char store_pt_schema[];
-
-/* Adds the traces of the recording at `recording`, in the caller's transaction. The run must have
- * no rows in these tables. */
-void store_pt_save(Store *store, int run, const char *recording);
-
-/* Makes `streams` the run's trace, in a transaction of its own, and counts their markers. Refuses
- * a trace of another run, and without `replace` one with fewer markers than the run has. `name` is
- * for messages. */
-bool store_pt_import(Store *store, int run, const GPtrArray *streams, const char *name,
-                     bool replace, uint64_t *markers, GError **error);
 
 typedef struct {
     PtContext context; /* pid, tid and process */
@@ -37,8 +23,8 @@ typedef struct {
     GArray *threads; /* of StoreThread */
     uint64_t size;   /* of all its packets */
     /* If set, told the bytes of packets fetched so far, by one thread at a time. */
-    void (*watch)(void *watcher, uint64_t fetched);
-    void *watcher;
+    void (*on_fetch)(void *context, uint64_t fetched);
+    void *context;
     uint64_t fetched;
     sqlite3_stmt *fetch;
     GMutex lock;
