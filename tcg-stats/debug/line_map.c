@@ -205,17 +205,17 @@ static int innermost_call(const Unit *unit, uint64_t address)
     return index == NONE ? NONE : stretches[index].call;
 }
 
-static bool read_call_site(Unit *unit, Dwarf_Die *call, LineFrame *site)
+static bool read_caller(Unit *unit, Dwarf_Die *call, LineFrame *caller)
 {
     Dwarf_Files *files = NULL;
     if (dwarf_getsrcfiles(&unit->die, &files, NULL) != 0)
         return false;
-    *site = (LineFrame){
+    *caller = (LineFrame){
         .file = dwarf_filesrc(files, die_number(call, DW_AT_call_file, SIZE_MAX), NULL, NULL),
         .folder = unit->folder,
         .line = (int)MIN(die_number(call, DW_AT_call_line, 0), INT_MAX),
     };
-    return site->file != NULL;
+    return caller->file != NULL;
 }
 
 static const char *callee_name(Dwarf_Die *call)
@@ -235,7 +235,7 @@ unsigned line_map_frames(LineMap *map, uint64_t address, LineFrame *frames, unsi
     unsigned count = 1;
     for (int index = innermost_call(unit, address); index != NONE && count < room; count++) {
         Call *call = &g_array_index(unit->calls, Call, index);
-        if (!read_call_site(unit, &call->die, &frames[count]))
+        if (!read_caller(unit, &call->die, &frames[count]))
             break;
         frames[count - 1].inlined = callee_name(&call->die);
         index = call->caller;

@@ -177,7 +177,7 @@ static uint32_t add_name(GString *names, const Claim *claim)
 
 /* Turns claims into functions that do not overlap. A label inside a function of known size is
  * ignored, as is a frame entry inside one; any other claim ends the function before it. */
-static void settle_claims(const GArray *array, Symbols *symbols)
+static void resolve_claims(const GArray *array, Symbols *symbols)
 {
     const Claim *claims = (const Claim *)array->data;
     g_autofree SortKey *keys = g_new(SortKey, array->len);
@@ -225,7 +225,7 @@ static Symbols *symbols_of(const ElfFile *file, const char *sysroot)
 
     Symbols *symbols = g_new0(Symbols, 1);
     symbols->build_id = elf_file_identity(file);
-    settle_claims(claims, symbols);
+    resolve_claims(claims, symbols);
     return symbols;
 }
 

@@ -23,7 +23,7 @@ struct Namer {
     GHashTable *signatures; /* by entry */
 };
 
-/* A memory access, with what namer_explain needs. */
+/* An instruction that accesses memory, with what namer_explain needs. */
 typedef struct {
     Access access;
     const char *function;
@@ -78,7 +78,7 @@ typedef struct {
     /* The instruction being followed. */
     Insn *insn;
     State *state;
-    bool is_final; /* the states are settled, and sites are being described */
+    bool is_final; /* the states no longer change, and sites are being described */
 } Analysis;
 
 /* --- body.c --- */
@@ -143,8 +143,6 @@ typedef struct {
     Part part;
 } Found;
 
-/* In a module with a fixed address, a number that lies within it is taken for an address. */
-Value lookup_as_address(const Analysis *analysis, Value value);
 /* Of `probe`, only the size and kind are given. */
 void lookup(Analysis *analysis, Value target, Probe probe, Found *found);
 /* Whether two addresses with the same base lie in one array. */

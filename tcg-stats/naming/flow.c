@@ -1,4 +1,5 @@
-/* Follows values through a function's graph until the state at each jump's target is settled. */
+/* Follows values through a function's graph until the state at each jump's target stops changing.
+ */
 #include "naming/analysis.h"
 
 #include <string.h>
@@ -58,8 +59,8 @@ static Value merge(Analysis *analysis, Value old, Value new)
     if (old.kind == VALUE_UNSET || new.kind == VALUE_UNSET)
         return old.kind == VALUE_UNSET ? new : old;
     if (!(old.kind == VALUE_NUMBER && new.kind == VALUE_NUMBER &&old.offset == new.offset)) {
-        old = lookup_as_address(analysis, old);
-        new = lookup_as_address(analysis, new);
+        old = value_as_address(analysis->namer->image, old);
+        new = value_as_address(analysis->namer->image, new);
     }
     if (value_is_address(&old) && value_is_constant(&new) && !new.offset) /* a null pointer */
         return old;
@@ -167,7 +168,7 @@ static void follow(Analysis *analysis, Insn *insn)
     reach(analysis, insn);
 }
 
-static void settle(Analysis *analysis)
+static void follow_to_fixed_point(Analysis *analysis)
 {
     for (bool again = true; again && analysis->allowance > 0;) {
         again = false;
@@ -203,7 +204,7 @@ static void start_at(Analysis *analysis, Insn *insn)
     if (analysis->namer->image->global_pointer)
         registers[abi->global_pointer] =
             value_at(VALUE_STATIC, (int64_t)analysis->namer->image->global_pointer);
-    settle(analysis);
+    follow_to_fixed_point(analysis);
 }
 
 /* Whether code that nothing leads to is more than padding, which must not spoil what follows it. */

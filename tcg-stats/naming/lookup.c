@@ -273,22 +273,6 @@ static bool look_around(Analysis *analysis, Value target, Probe probe, Found *fo
     return true;
 }
 
-Value lookup_as_address(const Analysis *analysis, Value value)
-{
-    const Image *image = analysis->namer->image;
-    /* The upper part of an address may be rounded to either side of its section. */
-    const uint64_t slack = 1 << 12;
-    if (value.kind != VALUE_NUMBER || !image->is_fixed || !image->sections->len)
-        return value;
-    const Section *first = &g_array_index(image->sections, Section, 0);
-    if ((uint64_t)value.offset + slack >= MAX(first->extent.start, 2 * slack) &&
-        (uint64_t)value.offset < first[image->sections->len - 1].extent.end + slack) {
-        value.kind = VALUE_STATIC;
-        value.id = 0;
-    }
-    return value;
-}
-
 bool lookup_same_array(Analysis *analysis, Value old, Value new)
 {
     Value low = old.offset < new.offset ? old : new;
@@ -354,7 +338,7 @@ static void consult_variables(Analysis *analysis, Probe probe, Found *found)
 
 void lookup(Analysis *analysis, Value target, Probe probe, Found *found)
 {
-    target = lookup_as_address(analysis, target);
+    target = value_as_address(analysis->namer->image, target);
     bool is_found = look_around(analysis, target, probe, found);
     probe.offset = target.offset;
     probe.stride = magnitude(target.stride);

@@ -122,7 +122,7 @@ void pointer_bind(Analysis *analysis)
         Value *known =
             &analysis->state->registers[analysis->namer->abi->dwarf_register(location->reg)];
         Value described = pointer_from_location(analysis, location);
-        Value as_address = lookup_as_address(analysis, *known);
+        Value as_address = value_as_address(analysis->namer->image, *known);
         if (!described.offset)
             note_binding(analysis, known, described.origin->type);
         /* A variable that is merely near a register's value says little of what else is near. */

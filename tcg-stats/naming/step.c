@@ -42,7 +42,8 @@ static int write_slot(Analysis *analysis, const Value *target, unsigned size, Va
      */
     if (slot >= 0)
         analysis->state->slots[slot] =
-            value_is_constant(&value) && lookup_as_address(analysis, value).kind == VALUE_NUMBER
+            value_is_constant(&value) &&
+                    value_as_address(analysis->namer->image, value).kind == VALUE_NUMBER
                 ? value_unknown(LOST_LOAD, here(analysis))
                 : value;
     return slot;
@@ -312,7 +313,7 @@ static Value compute(Analysis *analysis, const IrOp *op, const Value *values)
     Value a = values[op->arg[0]];
     if (op->code == IR_ADD && a.kind == VALUE_NUMBER && b.kind == VALUE_NUMBER &&
         !a.stride != !b.stride)
-        *(a.stride ? &b : &a) = lookup_as_address(analysis, a.stride ? b : a);
+        *(a.stride ? &b : &a) = value_as_address(analysis->namer->image, a.stride ? b : a);
     Value result = value_compute(op, a, b, here(analysis));
     /* An index that starts past the object may as well be into what follows a header. */
     if (result.kind == VALUE_POINTER && result.stride && result.origin->type && result.offset <= 0)

@@ -159,3 +159,18 @@ Value value_compute(const IrOp *op, Value a, Value b, uint64_t address)
         return compute_number(op, as_number(a, address), as_number(b, address), address);
     }
 }
+
+Value value_as_address(const Image *image, Value value)
+{
+    /* The upper part of an address may be rounded to either side of its section. */
+    const uint64_t slack = 1 << 12;
+    if (value.kind != VALUE_NUMBER || !image->is_fixed || !image->sections->len)
+        return value;
+    const Section *first = &g_array_index(image->sections, Section, 0);
+    if ((uint64_t)value.offset + slack >= MAX(first->extent.start, 2 * slack) &&
+        (uint64_t)value.offset < first[image->sections->len - 1].extent.end + slack) {
+        value.kind = VALUE_STATIC;
+        value.id = 0;
+    }
+    return value;
+}

@@ -5,6 +5,7 @@
 
 #include "debug/variables.h"
 #include "ir/ir.h"
+#include "naming/image.h"
 
 /* Why an address is unknown, or a known one has no name. */
 /* clang-format off */
@@ -123,5 +124,8 @@ static inline int64_t wrapping_subtract(int64_t a, int64_t b)
 
 /* The result of an op with no effects, in the instruction at `address`. */
 Value value_compute(const IrOp *op, Value a, Value b, uint64_t address);
+
+/* In a module with a fixed address, a number that lies within it is taken for an address. */
+Value value_as_address(const Image *image, Value value);
 
 #endif
