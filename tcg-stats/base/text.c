@@ -29,6 +29,35 @@ char *text_plain(const char *text)
     return g_string_free(plain, false);
 }
 
+void text_put_plain(FILE *out, const char *text, const char *reserved)
+{
+    g_autofree char *plain = text_plain(text);
+    for (const char *at = plain; *at; at++) {
+        size_t length = strcspn(at, reserved);
+        fwrite(at, 1, length, out);
+        at += length;
+        if (!*at)
+            break;
+        fprintf(out, "\\x%02x", (guchar)*at);
+    }
+}
+
+void text_append_json(const char *text, GString *out)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_string_append_c(out, '"');
+    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+        gunichar character = g_utf8_get_char(at);
+        if (character == '"' || character == '\\')
+            g_string_append_c(g_string_append_c(out, '\\'), *at);
+        else if (character == '<' || (character <= G_MAXUINT16 && !g_unichar_isprint(character)))
+            g_string_append_printf(out, "\\u%04x", character);
+        else
+            g_string_append_unichar(out, character);
+    }
+    g_string_append_c(out, '"');
+}
+
 static unsigned character_width(const char *at)
 {
     gunichar character = g_utf8_get_char(at);

@@ -4,10 +4,17 @@
 
 #include <glib.h>
 #include <stdint.h>
+#include <stdio.h>
 
 /* Valid UTF-8 on one line that cannot steer a terminal: each byte of a control character or of
  * invalid UTF-8 becomes \xNN. The caller frees it. */
 char *text_plain(const char *text);
+/* Writes the same, with each of the bytes in `reserved` also as \xNN. */
+void text_put_plain(FILE *out, const char *text, const char *reserved);
+
+/* Appends a JSON string, in which invalid UTF-8 is U+FFFD. Unlike json-glib's, it has < escaped, so
+ * that it can sit in an HTML script element. */
+void text_append_json(const char *text, GString *out);
 
 /* These take plain text, and count in a terminal's columns. */
 unsigned text_width(const char *text);

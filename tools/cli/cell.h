@@ -69,4 +69,9 @@ void table_render_text(const Table *table, TableStyle style, GString *out);
 /* The same without the notes, for table_flush. */
 void table_flush_text(Table *table, TableStyle style, GString *out);
 
+void table_render_csv(const Table *table, GString *out);
+void table_render_json(const Table *table, GString *out);
+/* The same with the array left open, for table_flush. */
+void table_flush_json(const Table *table, GString *out);
+
 #endif

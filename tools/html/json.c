@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-enum { LONGEST_SHORT_TEXT = 400 }; /* bytes of JSON */
+enum { LONGEST_SHORT_TEXT = 400 }; /* bytes */
 
 static GString *separate(GString *out)
 {
@@ -40,21 +40,12 @@ static void add_text(GString *out, const char *text, size_t longest)
         return;
     }
     g_autofree char *plain = text_plain(text);
-    g_string_append_c(separate(out), '"');
-    size_t start = out->len;
-    for (const char *at = plain; *at; at = g_utf8_next_char(at)) {
-        if (out->len - start >= longest) {
-            g_string_append(out, "\u2026");
-            break;
-        }
-        if (*at == '"' || *at == '\\')
-            g_string_append_c(out, '\\');
-        if (*at == '<')
-            g_string_append(out, "\\u003c");
-        else
-            g_string_append_len(out, at, g_utf8_next_char(at) - at);
+    if (strlen(plain) > longest) {
+        *g_utf8_prev_char(plain + longest + 1) = '\0';
+        g_autofree char *head = plain;
+        plain = g_strconcat(head, "\u2026", NULL);
     }
-    g_string_append_c(out, '"');
+    text_append_json(plain, separate(out));
 }
 
 void html_text(GString *out, const char *text)

@@ -1,4 +1,5 @@
 /* The Callgrind format, with a cost line for each instruction. */
+#include "base/text.h"
 #include "base/version.h"
 #include "store/profile/calls.h"
 #include "tools/analysis/edges.h"
@@ -17,7 +18,7 @@ typedef struct {
     Sources *sources;
     GHashTable *numbers[NAME_KINDS]; /* of the names that have been written */
     const CallTree *tree;            /* or NULL */
-    GHashTable *sites;               /* from site_key to the Edge that is taken most */
+    GHashTable *busiest;             /* from pair_key to the Edge that is taken most */
     /* The function in hand: */
     uint32_t module;
     const char *file;
@@ -37,7 +38,7 @@ static void put_name(Writer *writer, const char *key, NameKind kind, const char 
     number = g_hash_table_size(numbers) + 1;
     g_hash_table_insert(numbers, (char *)name, GUINT_TO_POINTER(number));
     fprintf(out, "%s=(%u) ", key, number);
-    export_put_text(out, name, "");
+    text_put_plain(out, name, "");
     fputc('\n', out);
 }
 
@@ -104,31 +105,31 @@ static void put_insn(const ProfileInsn *insn, void *context)
 /* --- Calls --- */
 
 /* GLib hashes only the low half, so both indexes go into that. */
-static void *site_key(uint32_t caller, uint32_t callee)
+static void *pair_key(uint32_t caller, uint32_t callee)
 {
     return GSIZE_TO_POINTER(((uint64_t)caller << 32) + (callee ^ caller << 12));
 }
 
-static void find_sites(Writer *writer, GArray *edges)
+static void find_busiest(Writer *writer, GArray *edges)
 {
     for (unsigned i = 0; i < edges->len; i++) {
         Edge *edge = &g_array_index(edges, Edge, i);
         ProfileInsn from = edge_origin(writer->export->profile, edge->source);
-        void *key = site_key(from.function, edge->target->function);
-        const Edge *best = g_hash_table_lookup(writer->sites, key);
+        void *key = pair_key(from.function, edge->target->function);
+        const Edge *best = g_hash_table_lookup(writer->busiest, key);
         bool enters = edge->kind == REC_EDGE_CALL || edge->kind == REC_EDGE_INDIRECT_CALL ||
                       (edge->kind != REC_EDGE_RETURN && from.function != edge->target->function);
         if (enters && (!best || edge->count > best->count))
-            g_hash_table_insert(writer->sites, key, edge);
+            g_hash_table_insert(writer->busiest, key, edge);
     }
 }
 
-/* Costs are known for a pair of functions, not for each site, so the busiest site gets them all. */
+/* Costs are known for a pair of functions, not for each call, so the busiest call gets them all. */
 static void put_call(Writer *writer, const CallArc *arc)
 {
     const ProfileFunction *functions = writer->export->profile->functions;
-    const Edge *site = g_hash_table_lookup(writer->sites, site_key(arc->caller, arc->callee));
-    uint64_t address = site ? edge_origin(writer->export->profile, site->source).address
+    const Edge *edge = g_hash_table_lookup(writer->busiest, pair_key(arc->caller, arc->callee));
+    uint64_t address = edge ? edge_origin(writer->export->profile, edge->source).address
                             : functions[arc->caller].address;
     int line = go_to(writer, address);
     SourcePlace callee = put_function(writer, true, &functions[arc->callee]);
@@ -143,7 +144,7 @@ static void put_header(const Export *export)
 {
     fputs("# callgrind format\nversion: 1\ncreator: tbstats " TCG_STATS_VERSION "\ncmd: ",
           export->out);
-    export_put_text(export->out, export->call->run->command, "");
+    text_put_plain(export->out, export->call->run->command, "");
     fprintf(export->out, "\npositions: instr line\nevents: Ir%s\n",
             export->profile->config.sample_hz ? " Samples" : "");
 }
@@ -182,12 +183,12 @@ bool export_callgrind(const Export *export, GError **error)
          !(edges = edges_load(export->call->store, export->profile, error))))
         return false;
     g_autoptr(Sources) sources = sources_new(export->profile, call->run->sysroot);
-    g_autoptr(GHashTable) sites = g_hash_table_new(NULL, NULL);
-    Writer writer = {.export = export, .sources = sources, .tree = tree, .sites = sites};
+    g_autoptr(GHashTable) busiest = g_hash_table_new(NULL, NULL);
+    Writer writer = {.export = export, .sources = sources, .tree = tree, .busiest = busiest};
     for (NameKind kind = 0; kind < NAME_KINDS; kind++)
         writer.numbers[kind] = g_hash_table_new(g_str_hash, g_str_equal);
     if (edges)
-        find_sites(&writer, edges);
+        find_busiest(&writer, edges);
     put_header(export);
     put_functions(&writer);
     for (NameKind kind = 0; kind < NAME_KINDS; kind++)

@@ -2,7 +2,6 @@
 #include "tools/commands/export/export.h"
 
 #include "base/parse.h"
-#include "base/text.h"
 #include "tools/cli/output.h"
 
 enum { DEFAULT_SLICES = 500000 };
@@ -50,23 +49,6 @@ static const struct {
 static char *output_option, *slices_option;
 static gboolean all_sources_option;
 static PtChoice choice;
-
-/* --- For the writers --- */
-
-void export_put_text(FILE *out, const char *text, const char *reserved)
-{
-    g_autofree char *plain = text_plain(text);
-    for (const char *at = plain; *at; at++) {
-        size_t length = strcspn(at, reserved);
-        fwrite(at, 1, length, out);
-        at += length;
-        if (!*at)
-            break;
-        fprintf(out, "\\x%02x", (guchar)*at);
-    }
-}
-
-/* --- The command --- */
 
 static int choose_kind(const char *word, GError **error)
 {

@@ -22,7 +22,4 @@ typedef struct {
 typedef bool Exporter(const Export *export, GError **error);
 Exporter export_callgrind, export_folded, export_lcov, export_bolt, export_bbv, export_perfetto;
 
-/* As text_plain gives it, and with each of the bytes in `reserved` also as \xNN. */
-void export_put_text(FILE *out, const char *text, const char *reserved);
-
 #endif

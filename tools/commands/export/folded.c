@@ -1,5 +1,6 @@
 /* Folded stacks: a line for each stack, of its functions from the outermost and its instructions.
  */
+#include "base/text.h"
 #include "store/profile/calls.h"
 #include "tools/commands/export/export.h"
 
@@ -28,7 +29,7 @@ bool export_folded(const Export *export, GError **error)
         if (!tree->nodes[node].retired || !list_stack(export, tree, node, stack))
             continue;
         for (unsigned depth = stack->len; depth-- > 0;) {
-            export_put_text(export->out, stack->pdata[depth], ";");
+            text_put_plain(export->out, stack->pdata[depth], ";");
             fputc(depth ? ';' : ' ', export->out);
         }
         fprintf(export->out, "%" PRIu64 "\n", tree->nodes[node].retired);

@@ -101,14 +101,14 @@ static void merge_facts(GArray *array)
 static void put_function_fact(FILE *out, const char *key, uint64_t number, const Fact *fact)
 {
     fprintf(out, "%s:%" PRIu64 ",", key, number);
-    export_put_text(out, fact->function, ",");
+    text_put_plain(out, fact->function, ",");
     fputc('\n', out);
 }
 
 static void put_file(FILE *out, const Fact *first, const Fact *end)
 {
     fputs("TN:\nSF:", out);
-    export_put_text(out, first->path, "");
+    text_put_plain(out, first->path, "");
     fputc('\n', out);
     const Fact *lines = first;
     for (; lines < end && lines->function; lines++)

@@ -194,14 +194,9 @@ static void follow(Timeline *timeline, const PtEvent *event)
 static void put_string(FILE *out, const char *text)
 {
     g_autofree char *plain = text_plain(text);
-    fputc('"', out);
-    for (const char *at = plain; *at; at++) {
-        if (strchr("\"\\<", *at))
-            fprintf(out, "\\u%04x", *at);
-        else
-            fputc(*at, out);
-    }
-    fputc('"', out);
+    g_autoptr(GString) json = g_string_new(NULL);
+    text_append_json(plain, json);
+    fputs(json->str, out);
 }
 
 /* A process keeps its pid through exec, so ours are numbered as in the processes view. */
