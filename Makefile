@@ -110,17 +110,20 @@ check-programs: $(PROGRAMS)
 bench: $(PROGRAMS)
 	@$(PYTHON) $(srcdir)/tests/bench/bench $(ARGS)
 
-# The demo prints each command as a user would type it.
+# The demo prints each command as a user would type it, and fits a terminal of 80 by 24.
 
 build/demo: $(srcdir)/examples/demo.c
 	$(call say,CC,examples/demo.c) mkdir -p $(@D) && $(GUEST_TARGET)-gcc -O2 -g -static -o $@ $<
 
-show = @printf '\n$$ %s\n' '$1' && $1
+show = @echo '$$ $1' && $1 && echo
 demo: $(PROGRAMS) build/demo
 	@rm -rf build/demo.db*
-	$(call show,build/tbemu -d tb-stats -pt auto -sample 4000 -o build/demo.db build/demo)
-	$(call show,build/tbstats top -i build/demo.db -n 5)
-	$(call show,build/tbstats pt report -i build/demo.db -n 5)
+	$(call show,build/tbemu -pt soft -sample 4000 -o build/demo.db build/demo)
+	$(call show,build/tbstats top -i build/demo.db -n 3)
+	$(call show,build/tbstats pt report -i build/demo.db --section blocks -n 2)
+	@echo 'mandelbrot_area runs the most instructions, but chase_pointers waits for memory.'
+	@echo 'Next: build/tbstats show -i build/demo.db chase_pointers   (its IR and x86 code)'
+	@echo '      build/tbstats html -i build/demo.db -o build/demo.html     (as a web page)'
 
 include $(srcdir)/tests/fuzz/fuzz.mk
 

@@ -78,10 +78,10 @@ JOB double mandelbrot_area(void)
 
 int main(void)
 {
-    printf("median of %d numbers: %u\n", NUMBERS, find_median());
+    printf("median of %d numbers: %u; ", NUMBERS, find_median());
     link_pointers();
     printf("after %d links: at %u\n", STEPS, chase_pointers());
-    printf("primes below %d: %d\n", NUMBERS, count_primes(NUMBERS));
+    printf("primes below %d: %d; ", NUMBERS, count_primes(NUMBERS));
     printf("area of the Mandelbrot set: %.2f\n", mandelbrot_area());
     return 0;
 }

@@ -1,11 +1,12 @@
 """configure, make demo, and the test runner's own verdicts."""
 
 import os
+import re
 import shutil
 import sys
 
 import harness
-from making import MakeTest
+from making import OUTSIDE_MAKE, MakeTest
 
 SAMPLE_TESTS = """
 import os
@@ -98,6 +99,20 @@ class Configure(MakeTest):
         self.assertIn("primes below 200000: 17984", guest)
         self.assertIn("mandelbrot_area", top)
         self.assertIn("chase_pointers", report)
+        suggested = re.findall(r"^(?:Next:| +) (build/tbstats .*?)  ", report, re.M)
+        self.assertEqual(len(suggested), 2)
+        for command in suggested:
+            self.command(*command.split())
+
+    def test_the_demo_and_the_next_prompt_fit_one_screen(self):
+        harness.require("script")
+        self.borrow_programs()
+        self.make("build/demo")
+        command = f"stty cols 80 rows 24 && make {' '.join(self.borrowed)} demo"
+        lines = self.command("script", "-qec", command, "/dev/null", input="", env={
+            **OUTSIDE_MAKE, "TERM": "dumb", "COLUMNS": ""}).stdout.splitlines()
+        self.assertLess(len(lines), 24, "\n".join(lines))
+        self.assertLessEqual(max(map(len, lines)), 80, "\n".join(lines))
 
 
 class Runner(harness.TestCase):
