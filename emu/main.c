@@ -1,6 +1,7 @@
 /* tbemu starts a guest process: a run's first, from the command line, or one that a guest exec'd.
  */
 #include "emu/common/log.h"
+#include "emu/guest.h"
 #include "emu/linux/exec/first_program.h"
 #include "emu/linux/exec/handoff.h"
 #include "emu/linux/files/path.h"
@@ -10,7 +11,12 @@
 #include "emu/linux/observe/code_log.h"
 #include "emu/linux/observe/module.h"
 #include "emu/linux/observe/perf.h"
+#include "emu/linux/observe/sampler.h"
 #include "emu/linux/observe/sites.h"
+#include "emu/linux/process_end.h"
+#include "emu/linux/signal/signals.h"
+#include "emu/linux/syscall/syscall.h"
+#include "emu/linux/thread.h"
 #include "emu/options.h"
 #include "ir/pack.h"
 #include "store/save/run.h"
@@ -29,12 +35,14 @@ typedef struct {
     int failure_status;
 } Startup;
 
+/* They last as long as the process, also if its first thread exits early. */
+static ProcessImage image = {.guests = guests};
 static Process process = {
     .lock = PTHREAD_MUTEX_INITIALIZER,
     .ending = PTHREAD_MUTEX_INITIALIZER,
     .thread_count = 1,
 };
-static Thread first_thread = {.process = &process};
+static Thread first_thread = {.process = &process, .image = &image};
 
 /* --- The JIT's hooks --- */
 
@@ -42,59 +50,80 @@ static bool is_traced(uint64_t pc)
 {
     CodePlace place;
     module_locate(pc, &place);
-    return fnmatch(rec_config(emu.recorder)->pt.only, place.function, 0) == 0;
+    return fnmatch(rec_config(image.recorder)->pt.only, place.function, 0) == 0;
 }
 
 static void on_translated(const RecRegion *region)
 {
-    code_log_region(region);
+    code_log_region(&image, region);
     perf_region(region);
+}
+
+static void on_entering(const IrCpu *cpu, uint32_t mode, const void *host_code)
+{
+    code_log_entry(thread_self, cpu, mode, host_code);
+}
+
+static bool choose_site(uint64_t pc, RecSite *site, RecWord *words)
+{
+    return sites_choose(&image, pc, site, words);
 }
 
 static bool start_jit(GError **error)
 {
-    bool wants_regions = code_log_wants_regions() || settings.perfmap || settings.jitdump;
+    bool wants_regions =
+        code_log_wants_regions() || image.settings.perfmap || image.settings.jitdump;
     JitConfig config = {
-        .guest = emu.guest->ir,
-        .options = settings.jit,
-        .hooks.fetch = space_fetch,
-        .hooks.traced = emu.recorder && *rec_config(emu.recorder)->pt.only ? is_traced : NULL,
-        .hooks.choose_site = values_watch,
+        .guest = image.guest->ir,
+        .options = image.settings.jit,
+        .hooks.fetch = module_fetch,
+        .hooks.traced = image.recorder && *rec_config(image.recorder)->pt.only ? is_traced : NULL,
+        .hooks.choose_site = choose_site,
         .hooks.translated = wants_regions ? on_translated : NULL,
-        .hooks.entering = code_log_wants_entries() ? code_log_entry : NULL,
-        .recorder = emu.recorder,
-        .one_insn = settings.one_insn,
+        .hooks.entering = code_log_wants_entries() ? on_entering : NULL,
+        .recorder = image.recorder,
+        .one_insn = image.settings.one_insn,
         .nochain = log_enabled(LOG_NOCHAIN),
     };
-    if (emu.recorder)
+    if (image.recorder)
         config.hooks.same_function = calls_same_function;
-    emu.jit = jit_new(&config, error);
-    return emu.jit &&
+    image.jit = jit_new(&config, error);
+    space_set_jit(image.jit);
+    return image.jit &&
            (thread_attach(&first_thread, NULL) || fail(error, "out of memory for a thread"));
 }
 
 /* --- The program --- */
 
+static const char *cpu_name(void)
+{
+    return *image.settings.cpu ? image.settings.cpu : image.guest->default_cpu;
+}
+
+/* The file chooses the guest, and the guest the size of the address space. */
 static bool open_program(Startup *startup, GError **error)
 {
     int fd = startup->handoff.program_fd;
-    if (program_open(&startup->program, fd, error) < 0) {
-        if (elf_read(fd, &startup->program.main) != ELF_NOT_ELF)
+    ElfVerdict verdict = elf_read(fd, guests, &startup->program.main);
+    if (verdict == ELF_GOOD) {
+        image.guest = startup->program.main.guest;
+        if (!space_init(image.guest->address_limit, error))
+            return false;
+    }
+    if (program_open(&startup->program, &image, fd, error) < 0) {
+        if (verdict != ELF_NOT_ELF)
             startup->failure_status = EXIT_CANNOT_LOAD;
         g_prefix_error(error, "%s: ", startup->start.name);
         return false;
     }
-    if (!path_of_descriptor(fd, emu.program) && !realpath(startup->start.name, emu.program))
-        g_strlcpy(emu.program, startup->start.name, sizeof emu.program);
-    emu.guest = startup->program.main.guest;
-    if (!*settings.cpu)
-        g_strlcpy(settings.cpu, emu.guest->default_cpu, sizeof settings.cpu);
-    return emu.guest->parse_cpu(settings.cpu, &emu.cpu_features, error);
+    if (!path_of_descriptor(fd, image.program) && !realpath(startup->start.name, image.program))
+        g_strlcpy(image.program, startup->start.name, sizeof image.program);
+    return image.guest->parse_cpu(cpu_name(), &image.model, error);
 }
 
 static bool load_program(Startup *startup, GError **error)
 {
-    if (!program_load(&startup->program, &startup->start, &first_thread, error)) {
+    if (!program_load(&startup->program, &startup->start, &image, &first_thread, error)) {
         startup->failure_status = EXIT_CANNOT_LOAD;
         g_prefix_error(error, "%s: ", startup->start.name);
         return false;
@@ -110,21 +139,21 @@ static bool load_program(Startup *startup, GError **error)
 static bool begin_run(const Launch *launch, GError **error)
 {
     g_autofree char *command = options_quote(launch->argv, g_strv_length(launch->argv));
-    g_autofree char *dialect = ir_dialect_text(emu.guest->ir);
+    g_autofree char *dialect = ir_dialect_text(image.guest->ir);
     StoreRunInfo info = {
         .label = launch->label,
         .command = command,
-        .arch = emu.guest->ir->name,
-        .cpu = settings.cpu,
+        .arch = image.guest->ir->name,
+        .cpu = cpu_name(),
         .options = launch->as_given,
-        .sysroot = settings_sysroot(),
+        .sysroot = settings_sysroot(&image.settings),
         .dialect = dialect,
         .config = launch->record,
     };
     g_autofree char *recording = store_run_begin(launch->store, &info, error);
     if (!recording)
         return false;
-    g_strlcpy(settings.recording, recording, sizeof settings.recording);
+    g_strlcpy(image.settings.recording, recording, sizeof image.settings.recording);
     if (launch->pt_note)
         log_printf("tbemu: %s\n", launch->pt_note);
     return true;
@@ -138,19 +167,25 @@ static bool start_first(Startup *startup, char **argv, GError **error)
         return false;
     if (launch.nothing_to_run)
         exit(fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
-    *handoff = (Handoff){.hold_fd = -1, .is_first = true, .repeatable.random = launch.seed};
+    *handoff = (Handoff){.hold_fd = -1,
+                         .is_first = true,
+                         .repeatable = {.is_on = launch.repeatable, .random = launch.seed}};
+    image.settings = launch.settings;
     handoff->signal_mask = host_set_mask(SIG_BLOCK, 0);
     limits_read(&handoff->limits);
     limits_lift();
     startup->start = (ProgramStart){launch.program, launch.argv, launch.environment};
-    if (!first_program_open(&startup->start, launch.has_sysroot, &handoff->program_fd, error))
+    if (!first_program_open(&image, &startup->start, launch.has_sysroot, &handoff->program_fd,
+                            error))
         return false;
-    g_strlcpy(settings.emulator, argv[0], sizeof settings.emulator);
-    if (settings.jitdump && !getcwd(settings.folder, sizeof settings.folder))
+    g_strlcpy(image.settings.emulator, argv[0], sizeof image.settings.emulator);
+    if (image.settings.jitdump && !getcwd(image.settings.folder, sizeof image.settings.folder))
         return fail(error, "-jitdump: cannot name the current folder: %s", g_strerror(errno));
-    bool needs_log = launch.log_path || settings.log_items || launch.statistics;
-    if (!open_program(startup, error) || (needs_log && !log_open(launch.log_path, error)) ||
-        !perf_start(false, error) || (launch.statistics && !begin_run(&launch, error)))
+    bool needs_log = launch.log_path || launch.log_items || launch.statistics;
+    if (!open_program(startup, error) ||
+        (needs_log && !log_open(launch.log_path, launch.log_items, error)) ||
+        !perf_start(&image.settings, false, error) ||
+        (launch.statistics && !begin_run(&launch, error)))
         return false;
     if (launch.argv0)
         launch.argv[0] = (char *)launch.argv0;
@@ -164,8 +199,9 @@ static bool start_after_exec(Startup *startup, char **argv, GError **error)
     startup->start = (ProgramStart){.name = startup->handoff.name, .argv = argv};
     if (!handoff_read(&startup->handoff, &startup->start.environment, error))
         return false;
-    log_adopt(startup->handoff.log_fd);
-    perf_restart(startup->handoff.has_perf_files);
+    image.settings = startup->handoff.settings;
+    log_adopt(startup->handoff.log);
+    perf_restart(&image.settings, startup->handoff.has_perf_files);
     return open_program(startup, error);
 }
 
@@ -173,25 +209,24 @@ static bool start_after_exec(Startup *startup, char **argv, GError **error)
  * guest has begun, and its result must not change. */
 static bool join_recording(const Handoff *handoff, GError **error)
 {
-    if (*settings.recording)
-        emu.recorder = rec_open(settings.recording, handoff->parent, emu.program, error);
+    if (*image.settings.recording)
+        image.recorder = rec_open(image.settings.recording, handoff->parent, image.program, error);
     if (handoff->hold_fd >= 0)
         close(handoff->hold_fd);
     if (*error && handoff->parent) {
         log_error("%s; %s is not recorded, so the run is truncated", (*error)->message,
-                  emu.program);
-        settings.recording[0] = '\0';
+                  image.program);
+        image.settings.recording[0] = '\0';
         g_clear_error(error);
     }
-    sampler_init(emu.recorder ? rec_config(emu.recorder)->sample_hz : 0);
+    sampler_init(image.recorder ? rec_config(image.recorder)->sample_hz : 0);
     return !*error;
 }
 
 static bool start(Startup *startup, char **argv, GError **error)
 {
     const Handoff *handoff = &startup->handoff;
-    if (!space_init(error) ||
-        !(handoff_is_waiting() ? start_after_exec : start_first)(startup, argv, error))
+    if (!(handoff_is_waiting() ? start_after_exec : start_first)(startup, argv, error))
         return false;
     host_set_mask(SIG_BLOCK, UINT64_MAX);
     if (!join_recording(handoff, error) || !start_jit(error))
@@ -201,8 +236,8 @@ static bool start(Startup *startup, char **argv, GError **error)
     first_thread.signals.mask = handoff->signal_mask;
     signals_init(&process);
     repeatable_load(handoff->repeatable);
-    if (settings.repeatable)
-        emu.guest->set_clock(repeatable_now);
+    if (repeatable_is_on())
+        image.guest->set_clock(repeatable_now);
     if (!load_program(startup, error))
         return false;
     limits_restore(&process.limits);
@@ -215,11 +250,11 @@ int main(int argc G_GNUC_UNUSED, char **argv)
     GError *error = NULL;
     if (!start(&startup, argv, &error)) {
         log_error("%s", error->message);
-        if (thread_self)
-            process_exit(thread_self, startup.failure_status);
+        if (first_thread.cpu)
+            process_exit(&first_thread, startup.failure_status);
         _exit(startup.failure_status);
     }
-    thread_run(&first_thread);
+    syscall_serve(&first_thread);
     /* The other threads go on, and the last of them ends the process. */
     thread_release(&first_thread);
     host_call(SYS_exit, 0);

@@ -2,16 +2,14 @@
 
 #include "base/parse.h"
 #include "base/version.h"
-#include "emu/common/guest.h"
 #include "emu/common/log.h"
+#include "emu/guest.h"
 #include "emu/linux/observe/sampler.h"
 #include "record/trace/config.h"
 #include "store/db/store.h"
 
 #include <stdlib.h>
 #include <sys/auxv.h>
-
-Settings settings;
 
 enum { TRACE_RATE = 2000, MAX_RATE = 100000 };
 
@@ -27,7 +25,7 @@ static bool set_sysroot(Launch *launch, const char *value, GError **error)
     /* A folder that does not exist holds nothing, which is no error to QEMU either. */
     g_autofree char *real = realpath(value, NULL) ?: g_canonicalize_filename(value, NULL);
     launch->has_sysroot = true;
-    return copy_setting(settings.sysroot, sizeof settings.sysroot,
+    return copy_setting(launch->settings.sysroot, sizeof launch->settings.sysroot,
                         *value && strcmp(real, "/") != 0 ? real : "", error);
 }
 
@@ -54,16 +52,16 @@ static bool unset_variables(Launch *launch, const char *value, GError **error)
     return true;
 }
 
-static bool set_stack_size(Launch *launch G_GNUC_UNUSED, const char *value, GError **error)
+static bool set_stack_size(Launch *launch, const char *value, GError **error)
 {
-    if (!parse_size(value, &settings.stack_size, error))
+    if (!parse_size(value, &launch->settings.stack_size, error))
         return false;
-    return settings.stack_size || fail_usage(error, "a stack cannot be empty");
+    return launch->settings.stack_size || fail_usage(error, "a stack cannot be empty");
 }
 
-static bool set_release(Launch *launch G_GNUC_UNUSED, const char *value, GError **error)
+static bool set_release(Launch *launch, const char *value, GError **error)
 {
-    return copy_setting(settings.release, sizeof settings.release, value, error);
+    return copy_setting(launch->settings.release, sizeof launch->settings.release, value, error);
 }
 
 static bool is_help(const char *value)
@@ -78,12 +76,12 @@ static bool set_cpu(Launch *launch, const char *value, GError **error)
             (*guest)->print_cpus(stdout);
         launch->nothing_to_run = true;
     }
-    return copy_setting(settings.cpu, sizeof settings.cpu, value, error);
+    return copy_setting(launch->settings.cpu, sizeof launch->settings.cpu, value, error);
 }
 
 static bool set_seed(Launch *launch, const char *value, GError **error)
 {
-    settings.seeded = true;
+    launch->settings.seeded = true;
     return parse_number(value, 0, UINT64_MAX, &launch->seed, error);
 }
 
@@ -122,14 +120,14 @@ static bool parse_range(const char *text, AddressRange *range, GError **error)
     return range->first <= range->last || fail_usage(error, "'%s' ends before it starts", text);
 }
 
-static bool set_filter(Launch *launch G_GNUC_UNUSED, const char *value, GError **error)
+static bool set_filter(Launch *launch, const char *value, GError **error)
 {
     g_auto(GStrv) ranges = g_strsplit(value, ",", -1);
-    settings.filter_count = g_strv_length(ranges);
-    if (settings.filter_count > SETTINGS_MAX_RANGES)
+    launch->settings.filter_count = g_strv_length(ranges);
+    if (launch->settings.filter_count > SETTINGS_MAX_RANGES)
         return fail_usage(error, "more than %d ranges", SETTINGS_MAX_RANGES);
     for (unsigned i = 0; ranges[i]; i++)
-        if (!parse_range(ranges[i], &settings.filter[i], error))
+        if (!parse_range(ranges[i], &launch->settings.filter[i], error))
             return false;
     return true;
 }
@@ -148,7 +146,7 @@ static bool set_statistics(Launch *launch, const char *suffix, GError **error)
     uint64_t hottest = 0;
     if (parts[0] && parts[1] && !parse_number(parts[1], 0, INT_MAX, &hottest, error))
         return false;
-    settings.hottest = (unsigned)hottest;
+    launch->settings.hottest = (unsigned)hottest;
     return true;
 }
 
@@ -183,7 +181,7 @@ static bool set_log_item(Launch *launch, const char *item, GError **error)
     }
     for (unsigned i = 0; i < LOG_ITEM_COUNT; i++) {
         if (strcmp(item, log_items[i].name) == 0) {
-            settings.log_items |= 1U << i;
+            launch->log_items |= 1U << i;
             return true;
         }
     }
@@ -229,7 +227,7 @@ static bool set_values(Launch *launch, const char *value, GError **error)
 static bool set_jit(Launch *launch, const char *value, GError **error)
 {
     if (!is_help(value))
-        return jit_parse_options(&settings.jit, value, error);
+        return jit_parse_options(&launch->settings.jit, value, error);
     g_autofree char *help = jit_options_help();
     fputs(help, stdout);
     launch->nothing_to_run = true;
@@ -253,11 +251,11 @@ typedef struct {
     const char *help;     /* NULL for another name of the option before it */
     /* An option does one of these. With none it is one of QEMU's that is refused. */
     bool (*apply)(Launch *launch, const char *value, GError **error);
-    bool *flag;
-    size_t text; /* the offset in Launch of the string to set; never the first member's */
+    size_t flag, text; /* the offset in Launch of a bool or a string; never the first member's */
 } Option;
 
 /* clang-format off */
+#define FLAG(member) .flag = offsetof(Launch, member)
 #define TEXT(member) .text = offsetof(Launch, member)
 static const Option options[] = {
     {"L", "DIR", "QEMU_LD_PREFIX", "look for absolute paths under DIR first", .apply = set_sysroot},
@@ -269,7 +267,7 @@ static const Option options[] = {
     {"cpu", "NAME", "QEMU_CPU", "the processor; '-cpu help' lists them", .apply = set_cpu},
     {"seed", "N", "QEMU_RAND_SEED", "seed AT_RANDOM and -repeatable", .apply = set_seed},
     {"repeatable", NULL, NULL, "a made-up clock and fixed random bytes",
-     .flag = &settings.repeatable},
+     FLAG(repeatable)},
     {"d", "ITEM,...", "QEMU_LOG", "what to log; '-d help' lists the items", .apply = set_log_items},
     {"D", "LOGFILE", "QEMU_LOG_FILENAME", "log there, not to standard error", TEXT(log_path)},
     {"dfilter", "RANGE,...", "QEMU_DFILTER", "log only code in these ranges", .apply = set_filter},
@@ -284,10 +282,10 @@ static const Option options[] = {
      .apply = set_values},
     {"jit", "KEY=VALUE,...", NULL, "tune the JIT; '-jit help' lists the keys", .apply = set_jit},
     {"one-insn-per-tb", NULL, "QEMU_ONE_INSN_PER_TB", "one guest instruction in each block",
-     .flag = &settings.one_insn},
-    {"singlestep", NULL, "QEMU_SINGLESTEP", NULL, .flag = &settings.one_insn},
-    {"perfmap", NULL, "QEMU_PERFMAP", "write /tmp/perf-PID.map", .flag = &settings.perfmap},
-    {"jitdump", NULL, "QEMU_JITDUMP", "write jit-PID.dump", .flag = &settings.jitdump},
+     FLAG(settings.one_insn)},
+    {"singlestep", NULL, "QEMU_SINGLESTEP", NULL, FLAG(settings.one_insn)},
+    {"perfmap", NULL, "QEMU_PERFMAP", "write /tmp/perf-PID.map", FLAG(settings.perfmap)},
+    {"jitdump", NULL, "QEMU_JITDUMP", "write jit-PID.dump", FLAG(settings.jitdump)},
     {"version", NULL, "QEMU_VERSION", "print the version", .apply = show_version},
     {"h", NULL, NULL, "print this help", .apply = show_help},
     {"help", NULL, NULL, NULL, .apply = show_help},
@@ -334,7 +332,7 @@ static bool apply(Launch *launch, const Option *option, const char *source, cons
     if (is_refused(option))
         return fail_usage(error, "%s: this option of QEMU's is not supported", source);
     if (option->flag) {
-        *option->flag = true;
+        G_STRUCT_MEMBER(bool, launch, option->flag) = true;
     } else if (option->text) {
         if (!*value && option->text != offsetof(Launch, argv0) && source[0] == '-')
             return fail_usage(error, "%s needs a value that is not empty: %s", source,
@@ -377,7 +375,8 @@ static bool parse_words(Launch *launch, char ***words, GError **error)
     return true;
 }
 
-static bool settle_recording(Launch *launch, GError **error)
+/* Fills in what the options that record imply for each other, and their defaults. */
+static bool complete_recording(Launch *launch, GError **error)
 {
     RecConfig *record = &launch->record;
     if (launch->pt && !trace_config_parse(launch->pt, &record->pt, &launch->pt_note, error))
@@ -408,7 +407,7 @@ static bool settle_recording(Launch *launch, GError **error)
 bool options_parse(char **argv, Launch *launch, GError **error)
 {
     *launch = (Launch){.environment = g_get_environ(), .rate = OPTIONS_DEFAULT_RATE};
-    settings.jit = jit_default_options();
+    launch->settings.jit = jit_default_options();
     char **first = argv[0] ? argv + 1 : argv, **words = first;
     /* binfmt_misc gives the program's path, and with its P flag the original argv[0] next. */
     bool keeps_argv0 = getauxval(AT_FLAGS) & 1, by_kernel = keeps_argv0 || getauxval(AT_EXECFD);
@@ -421,7 +420,7 @@ bool options_parse(char **argv, Launch *launch, GError **error)
     launch->as_given = options_quote(first, (size_t)(words - first));
     launch->program = *words;
     launch->argv = keeps_argv0 && words[1] ? words + 1 : words;
-    return settle_recording(launch, error);
+    return complete_recording(launch, error);
 }
 
 char *options_quote(char *const *words, size_t count)

@@ -1,16 +1,18 @@
-/* tbemu's command line and QEMU_* variables. Parsing fills `settings` and a Launch. */
+/* tbemu's command line and QEMU_* variables. Parsing fills a Launch. */
 #ifndef EMU_OPTIONS_H
 #define EMU_OPTIONS_H
 
 #include "emu/common/settings.h"
 #include "record/config.h"
 
-/* What only a run's first process needs. Its memory lasts as long as the process. */
+/* How a run starts. Its memory lasts as long as the process. */
 typedef struct {
     const char *program;
     char **argv, **environment; /* the guest's */
     const char *argv0, *log_path, *store, *label;
-    bool has_sysroot;
+    Settings settings;
+    uint32_t log_items; /* a bit for each LogItem */
+    bool has_sysroot, repeatable;
     uint64_t seed;
     bool statistics;
     RecConfig record;

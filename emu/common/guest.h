@@ -5,12 +5,18 @@
 #define EMU_COMMON_GUEST_H
 
 #include "base/error.h"
+#include "emu/common/system_call.h"
 #include "naming/abi.h"
 
 #include <signal.h>
 #include <stdio.h>
 
-typedef struct Syscall Syscall;
+/* One of a guest's processors, as -cpu describes it. */
+typedef struct {
+    uint64_t features;        /* these mean something only to the Guest that made them */
+    uint64_t hwcap;           /* for AT_HWCAP */
+    size_t signal_frame_size; /* a multiple of 16, up to GUEST_MAX_SIGNAL_FRAME */
+} CpuModel;
 
 /* What a signal frame holds beside the registers. */
 typedef struct {
@@ -29,7 +35,8 @@ enum { GUEST_MAX_SIGNAL_FRAME = 8192 };
 typedef struct {
     const IrGuest *ir;
     const Abi *abi;
-    uint16_t machine; /* e_machine */
+    uint16_t machine;       /* e_machine */
+    uint64_t address_limit; /* where a process's addresses end */
     const char *default_sysroot;
     void (*set_clock)(uint64_t (*now)(void));
     void (*print_registers)(FILE *out, const IrCpu *cpu, bool with_floats);
@@ -40,26 +47,18 @@ typedef struct {
     /* One of the processor's own system calls, or NULL. */
     const Syscall *(*find_syscall)(uint64_t number);
 
-    /* -cpu. `features` means something only to the guest that parsed it. */
+    /* -cpu. */
     const char *default_cpu;
-    bool (*parse_cpu)(const char *text, uint64_t *features, GError **error);
+    bool (*parse_cpu)(const char *text, CpuModel *model, GError **error);
     void (*print_cpus)(FILE *out);
-    uint64_t hwcap;
-    void (*print_cpuinfo)(FILE *out, uint64_t features, unsigned processor);
+    void (*print_cpuinfo)(FILE *out, const CpuModel *model, unsigned processor);
 
     const void *sigreturn_code;
     size_t sigreturn_size;
-    size_t signal_frame_size; /* a multiple of 16 */
     /* Saves `cpu` in a zeroed `frame`, and makes it call the handler. */
     void (*enter_handler)(void *frame, IrCpu *cpu, const SignalContext *context, SignalCall call);
     /* Restores `cpu`, and the context's mask and stack. */
     void (*leave_handler)(const void *frame, IrCpu *cpu, SignalContext *context);
 } Guest;
-
-/* Ends with NULL. */
-extern const Guest *const guests[];
-
-/* NULL if that processor is not emulated. */
-const Guest *guest_for_machine(unsigned machine);
 
 #endif

@@ -1,4 +1,5 @@
 #include "emu/common/log.h"
+#include <inttypes.h>
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,6 +9,8 @@
 /* Far from the numbers that programs use, but not so high as to enlarge the kernel's table. */
 enum { HIGHEST_DESCRIPTOR = 1023 };
 
+static uint32_t enabled_items;
+static bool is_file;
 static int process_fd = LOG_NO_DESCRIPTOR;
 static __thread int *vfork_fd;
 
@@ -45,8 +48,9 @@ static char *expand_name(const char *name)
                 : g_strdup(name);
 }
 
-bool log_open(const char *name, GError **error)
+bool log_open(const char *name, uint32_t items, GError **error)
 {
+    enabled_items = items;
     if (!name) {
         process_fd = copy_high(STDERR_FILENO);
         return true;
@@ -55,15 +59,27 @@ bool log_open(const char *name, GError **error)
     int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
     if (fd < 0)
         return fail(error, "%s: cannot write the log: %s", path, g_strerror(errno));
-    settings.log_file = true;
+    is_file = true;
     move_from(fd);
     return true;
 }
 
-void log_adopt(int fd)
+LogState log_save(void)
 {
-    process_fd = fd;
-    fcntl(fd, F_SETFD, FD_CLOEXEC);
+    return (LogState){enabled_items, is_file, log_descriptor()};
+}
+
+void log_adopt(LogState state)
+{
+    enabled_items = state.items;
+    is_file = state.is_file;
+    process_fd = state.fd;
+    fcntl(state.fd, F_SETFD, FD_CLOEXEC);
+}
+
+bool log_enabled(LogItem item)
+{
+    return enabled_items >> item & 1;
 }
 
 void log_step_aside(void)
@@ -77,7 +93,7 @@ void log_new_process(int *slot)
         *slot = log_descriptor();
         vfork_fd = slot;
     }
-    if (!settings.log_items && !settings.log_file && log_descriptor() != LOG_NO_DESCRIPTOR) {
+    if (!enabled_items && !is_file && log_descriptor() != LOG_NO_DESCRIPTOR) {
         close(log_descriptor());
         *current_slot() = LOG_NO_DESCRIPTOR;
     }
@@ -123,8 +139,15 @@ void log_error(const char *format, ...)
     va_end(args);
     g_autofree char *line = g_strconcat("tbemu: ", message, "\n", NULL);
     write_entry(line, strlen(line));
-    if (settings.log_file && log_descriptor() != LOG_NO_DESCRIPTOR)
+    if (is_file && log_descriptor() != LOG_NO_DESCRIPTOR)
         write_all(STDERR_FILENO, line, strlen(line));
+}
+
+int64_t log_unsupported(int64_t result, const char *what, uint64_t value)
+{
+    if (log_enabled(LOG_UNIMP))
+        log_printf("Unsupported %s: 0x%" PRIx64 "\n", what, value);
+    return result;
 }
 
 FILE *log_begin(LogEntry *entry)

@@ -1,17 +1,17 @@
-/* A guest thread's life: its start, the loop between the JIT and the kernel, and its exit. */
+#include "emu/linux/thread.h"
+#include "emu/linux/observe/sampler.h"
+#include "emu/linux/process_end.h"
+#include "emu/linux/signal/signals.h"
+
 #include "emu/common/log.h"
 #include "emu/linux/memory/access.h"
 #include "emu/linux/observe/calls.h"
 #include "emu/linux/observe/code_log.h"
-#include "emu/linux/syscall/syscall.h"
 
-#include <linux/futex.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 enum { HOST_SIGNAL_STACK = 256 << 10 };
 
-__thread Thread *thread_self;
 static atomic_uint next_index;
 
 bool thread_attach(Thread *thread, JitThread *vfork_parent)
@@ -21,7 +21,7 @@ bool thread_attach(Thread *thread, JitThread *vfork_parent)
     if (stack == MAP_FAILED)
         return false;
     thread->host_signal_stack = stack;
-    thread->jit = jit_thread_new(emu.jit, vfork_parent);
+    thread->jit = jit_thread_new(thread->image->jit, vfork_parent);
     if (!thread->jit)
         return false;
     host_call(SYS_sigaltstack, (uintptr_t) & (stack_t){stack, 0, HOST_SIGNAL_STACK});
@@ -82,16 +82,61 @@ static siginfo_t signal_for_exit(const JitExit *exit, uint64_t pc)
     return fault_info(SIGILL, ILL_ILLOPC, pc);
 }
 
+void thread_force_signal(Thread *thread, const siginfo_t *info)
+{
+    siginfo_t fatal;
+    if (!signals_force(thread, info, &fatal))
+        process_die(thread, &fatal);
+}
+
 static void raise_fault(Thread *thread, const JitExit *exit)
 {
     siginfo_t info = signal_for_exit(exit, thread->cpu->pc);
     if (log_enabled(LOG_GUEST_ERRORS)) {
         g_autofree char *what = signals_describe(&info);
-        g_autofree char *where = code_log_describe(thread->cpu->pc);
+        g_autofree char *where = code_log_describe(thread->image->guest->ir, thread->cpu->pc);
         log_printf("%s at %s\n", what, where);
     }
-    signals_force(thread, &info);
+    thread_force_signal(thread, &info);
 }
+
+/* --- Calls that a signal got ahead of --- */
+
+static PostponedCall position(const Thread *thread)
+{
+    return (PostponedCall){thread->cpu->pc, thread_stack_pointer(thread)};
+}
+
+/* Linux runs the instruction again only for a call that was waiting. When the signal merely came
+ * first, its handler also returns to the instruction, which must not retire a second time. */
+void thread_restart_call(Thread *thread)
+{
+    bool runs_again = thread->signals.broke_wait && signals_are_due(thread);
+    thread->signals.broke_wait = false;
+    thread->cpu->pc -= thread->image->guest->syscall_size;
+    if (runs_again)
+        return;
+    if (thread->postponed_count == THREAD_MAX_POSTPONED) /* the oldest's handler never returned */
+        memmove(thread->postponed, thread->postponed + 1,
+                --thread->postponed_count * sizeof(PostponedCall));
+    thread->postponed[thread->postponed_count++] = position(thread);
+}
+
+/* If the thread is back at a call that was postponed, steps over its instruction. */
+static bool resume_call(Thread *thread)
+{
+    PostponedCall here = position(thread);
+    for (unsigned i = thread->postponed_count; i-- > 0;) {
+        if (memcmp(&thread->postponed[i], &here, sizeof here) == 0) {
+            thread->postponed_count = i;
+            thread->cpu->pc += thread->image->guest->syscall_size;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* --- Running --- */
 
 /* Returns true at a system call, and false when there may be a signal to deliver. */
 static bool run_guest_code(Thread *thread)
@@ -104,100 +149,26 @@ static bool run_guest_code(Thread *thread)
     return false;
 }
 
-void thread_run(Thread *thread)
+/* A RecLocator. The target of an indirect jump may have low bits that the guest ignores. */
+static RecTarget locate_target(uint64_t pc)
+{
+    return calls_locate(pc & -(uint64_t)thread_self->image->guest->ir->insn_align);
+}
+
+void thread_begin(Thread *thread)
 {
     if (thread->rec)
-        rec_transfers_start(thread->rec, calls_locate, thread->cpu->pc);
+        rec_transfers_start(thread->rec, locate_target, thread->cpu->pc);
     sampler_start(thread);
     signals_unblock(thread);
-    for (;;) {
+}
+
+void thread_run_to_call(Thread *thread)
+{
+    siginfo_t fatal;
+    do {
         while (atomic_load_explicit(&thread->signals.attention, memory_order_relaxed))
-            signals_deliver(thread);
-        if ((syscall_resume(thread) || run_guest_code(thread)) && !syscall_run(thread))
-            return;
-    }
-}
-
-/* --- Exit --- */
-
-static void wake_one(uint64_t address)
-{
-    host_call(SYS_futex, address, FUTEX_WAKE, 1);
-}
-
-/* `entry` is a link of the robust list, whose lowest bit marks a priority-inheriting lock. */
-static void abandon_lock(uint64_t entry, int64_t offset, bool was_pending)
-{
-    uint64_t address = (entry & ~UINT64_C(1)) + (uint64_t)offset;
-    uint32_t value = 0;
-    Mapping mapping;
-    if (address % sizeof value || !copy_in(&value, address, sizeof value) ||
-        !space_find(address, &mapping) || !(mapping.prot & PROT_WRITE))
-        return;
-    _Atomic uint32_t *word = guest_pointer(address);
-    bool wake = was_pending && value == 0;
-    while ((value & FUTEX_TID_MASK) == (uint32_t)gettid()) {
-        if (atomic_compare_exchange_weak(word, &value,
-                                         (value & FUTEX_WAITERS) | FUTEX_OWNER_DIED)) {
-            wake = value & FUTEX_WAITERS;
-            break;
-        }
-    }
-    if (wake && !(entry & 1))
-        wake_one(address);
-}
-
-/* The host's kernel does this when a whole process ends. For one thread it would come too late:
- * the list's head is freed as soon as the thread is joined. */
-static void abandon_robust_locks(Thread *thread)
-{
-    struct {
-        uint64_t first;
-        int64_t offset;
-        uint64_t pending;
-    } head;
-    if (!thread->robust_list || !copy_in(&head, thread->robust_list, sizeof head))
-        return;
-    host_call(SYS_set_robust_list, 0, sizeof head);
-    uint64_t entry = head.first, next = 0;
-    for (int left = ROBUST_LIST_LIMIT; left && entry != thread->robust_list; left--, entry = next) {
-        if (!copy_in(&next, entry & ~UINT64_C(1), sizeof next))
-            break;
-        if (entry != head.pending)
-            abandon_lock(entry, head.offset, false);
-    }
-    if (head.pending)
-        abandon_lock(head.pending, head.offset, true);
-}
-
-int64_t sys_exit(Thread *thread, const uint64_t *args)
-{
-    if (!signals_quiesce(thread))
-        return HOST_RESTART;
-    sampler_stop(thread);
-    if (atomic_fetch_sub(&thread->process->thread_count, 1) == 1)
-        process_exit(thread, (int)args[0]);
-    abandon_robust_locks(thread);
-    if (thread->clear_tid && copy_out(thread->clear_tid, &(uint32_t){0}, sizeof(uint32_t)))
-        wake_one(thread->clear_tid);
-    return SYSCALL_THREAD_ENDED;
-}
-
-int64_t sys_exit_group(Thread *thread, const uint64_t *args)
-{
-    process_exit(thread, (int)args[0]);
-}
-
-int64_t sys_set_tid_address(Thread *thread, const uint64_t *args)
-{
-    thread->clear_tid = args[0];
-    return gettid();
-}
-
-int64_t sys_set_robust_list(Thread *thread, const uint64_t *args)
-{
-    int64_t result = host_call_args(SYS_set_robust_list, args);
-    if (!host_failed(result))
-        thread->robust_list = args[0];
-    return result;
+            if (!signals_deliver(thread, &fatal))
+                process_die(thread, &fatal);
+    } while (!resume_call(thread) && !run_guest_code(thread));
 }

@@ -73,10 +73,18 @@ static void leave_handler(const void *memory, IrCpu *cpu, SignalContext *context
 
 #define HWCAP(letter) (1U << ((letter) - 'a'))
 
+static bool parse_cpu(const char *text, CpuModel *model, GError **error)
+{
+    model->hwcap = HWCAP('i') | HWCAP('m') | HWCAP('a') | HWCAP('f') | HWCAP('d') | HWCAP('c');
+    model->signal_frame_size = sizeof(Frame);
+    return riscv_parse_features(text, &model->features, error);
+}
+
 const Guest riscv_linux = {
     .ir = &riscv_guest,
     .abi = &riscv_abi,
     .machine = EM_RISCV,
+    .address_limit = UINT64_C(1) << 38, /* Sv39, the smallest that 64-bit Linux uses */
     .default_sysroot = "/etc/qemu-binfmt/riscv64",
     .set_clock = riscv_set_clock,
     .print_registers = print_registers,
@@ -88,13 +96,11 @@ const Guest riscv_linux = {
     .syscall_size = 4,
     .find_syscall = riscv_find_syscall,
     .default_cpu = "rv64",
-    .parse_cpu = riscv_parse_cpu,
+    .parse_cpu = parse_cpu,
     .print_cpus = riscv_print_cpus,
-    .hwcap = HWCAP('i') | HWCAP('m') | HWCAP('a') | HWCAP('f') | HWCAP('d') | HWCAP('c'),
     .print_cpuinfo = riscv_print_cpuinfo,
     .sigreturn_code = sigreturn_code,
     .sigreturn_size = sizeof sigreturn_code,
-    .signal_frame_size = sizeof(Frame),
     .enter_handler = enter_handler,
     .leave_handler = leave_handler,
 };

@@ -1,6 +1,5 @@
 #include "emu/riscv/models.h"
 
-/* Features are the bits of riscv_hwprobe's IMA_EXT_0 key. */
 #define FEATURE_FD (UINT64_C(1) << 0)
 #define FEATURE_C (UINT64_C(1) << 1)
 #define FEATURE_ZBA (UINT64_C(1) << 3)
@@ -54,7 +53,7 @@ static bool switch_extension(const char *setting, uint64_t *features, GError **e
     return true;
 }
 
-bool riscv_parse_cpu(const char *text, uint64_t *features, GError **error)
+bool riscv_parse_features(const char *text, uint64_t *features, GError **error)
 {
     g_auto(GStrv) parts = g_strsplit(text, ",", -1);
     *features = parts[0] ? features_named(models, parts[0]) : 0;
@@ -83,11 +82,11 @@ void riscv_print_cpus(FILE *out)
     }
 }
 
-void riscv_print_cpuinfo(FILE *out, uint64_t features, unsigned processor)
+void riscv_print_cpuinfo(FILE *out, const CpuModel *model, unsigned processor)
 {
     fprintf(out, "processor\t: %u\nhart\t\t: %u\nisa\t\t: ", processor, processor);
-    print_isa(out, features);
+    print_isa(out, model->features);
     fputs("mmu\t\t: sv39\nmvendorid\t: 0x0\nmarchid\t\t: 0x0\nmimpid\t\t: 0x0\nhart isa\t: ", out);
-    print_isa(out, features);
+    print_isa(out, model->features);
     fputc('\n', out);
 }

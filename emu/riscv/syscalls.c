@@ -26,12 +26,12 @@ typedef enum {
     KEY_COUNT,
 } ProbeKey;
 
-static Probe answer_probe(int64_t key)
+static Probe answer_probe(const CpuModel *model, int64_t key)
 {
     enum { BASE_IMA = 1, MISALIGNED_FAST = 3 };
     const uint64_t values[KEY_COUNT] = {
         [KEY_BASE] = BASE_IMA,
-        [KEY_EXTENSIONS] = emu.cpu_features,
+        [KEY_EXTENSIONS] = model->features,
         [KEY_PERFORMANCE] = MISALIGNED_FAST,
         [KEY_HIGHEST_ADDRESS] = space_limit() - 1,
         [KEY_TIME_FREQUENCY] = NS_PER_SECOND,
@@ -60,7 +60,7 @@ static void keep_online(cpu_set_t *set, bool empty_is_all)
 }
 
 /* Every processor is alike, so a question about which of them match has all or none for answer. */
-static int64_t sys_riscv_hwprobe(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
+static int64_t sys_riscv_hwprobe(Thread *thread, const uint64_t *args)
 {
     enum { WHICH_CPUS = 1 };
     cpu_set_t set = {0};
@@ -80,7 +80,7 @@ static int64_t sys_riscv_hwprobe(Thread *thread G_GNUC_UNUSED, const uint64_t *a
         Probe question;
         if (!copy_in(&question, address, sizeof question))
             return -EFAULT;
-        Probe answer = answer_probe(question.key);
+        Probe answer = answer_probe(&thread->image->model, question.key);
         if (which && !satisfies(answer, question.value))
             CPU_ZERO(&set);
         if ((!which || answer.key < 0) && !copy_out(address, &answer, sizeof answer))
@@ -90,14 +90,14 @@ static int64_t sys_riscv_hwprobe(Thread *thread G_GNUC_UNUSED, const uint64_t *a
 }
 
 /* Linux ignores the range too, and programs have come to rely on that. */
-static int64_t sys_riscv_flush_icache(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
+static int64_t sys_riscv_flush_icache(Thread *thread, const uint64_t *args)
 {
     const uint64_t this_thread_only = 1;
     if (args[2] & ~this_thread_only)
         return -EINVAL;
-    jit_sync_code(emu.jit);
+    jit_sync_code(thread->image->jit);
     if (args[0] < args[1])
-        jit_sync_read_only(emu.jit, args[0], args[1]);
+        jit_sync_read_only(thread->image->jit, args[0], args[1]);
     return 0;
 }
 

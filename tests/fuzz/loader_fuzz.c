@@ -1,5 +1,5 @@
 /* Loading a program or a script. One whose dynamic loader is "program" is loaded as that too. */
-#include "emu/common/settings.h"
+#include "emu/guest.h"
 #include "emu/linux/exec/loader.h"
 #include "emu/linux/files/script.h"
 #include "emu/linux/memory/space.h"
@@ -10,21 +10,21 @@
 
 #define NAME "program"
 
+static ProcessImage image = {.guests = guests, .settings.stack_size = 1 << 20};
 static Process process;
 static IrCpu cpu;
-static Thread thread = {.process = &process, .cpu = &cpu};
+static Thread thread = {.process = &process, .image = &image, .cpu = &cpu};
 
 void fuzz_start(void)
 {
     GError *error = NULL;
-    thread_self = &thread;
     limits_read(&process.limits);
-    settings.stack_size = 1 << 20;
-    space_init(&error);
+    image.guest = guests[0];
+    space_init(image.guest->address_limit, &error);
     g_assert_no_error(error);
-    emu.guest = guests[0];
-    JitConfig config = {.guest = emu.guest->ir, .options = jit_default_options()};
-    emu.jit = jit_new(&config, &error);
+    g_assert_true(image.guest->parse_cpu(image.guest->default_cpu, &image.model, NULL));
+    JitConfig config = {.guest = image.guest->ir, .options = jit_default_options()};
+    space_set_jit(jit_new(&config, &error));
     g_assert_no_error(error);
 }
 
@@ -39,10 +39,11 @@ static void load(const Program *program)
     char *argv[] = {NAME, "argument", NULL};
     char *environment[] = {"A=1", NULL};
     GError *error = NULL;
-    bool loaded = program_load(program, &(ProgramStart){NAME, argv, environment}, &thread, &error);
+    bool loaded =
+        program_load(program, &(ProgramStart){NAME, argv, environment}, &image, &thread, &error);
     fuzz_verdict(loaded, &error);
     if (loaded) {
-        const uint64_t *stack = guest_pointer(cpu.globals[emu.guest->stack_pointer]);
+        const uint64_t *stack = guest_pointer(cpu.globals[image.guest->stack_pointer]);
         g_assert_cmpuint((uintptr_t)stack % 16, ==, 0);
         g_assert_cmpuint(stack[0], ==, 2);
         g_assert_cmpstr(guest_pointer(stack[2]), ==, argv[1]);
@@ -65,8 +66,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     Script script;
     if (script_read(fd, &script) == 1)
         g_assert_true(*script.interpreter && !strpbrk(script.interpreter, " \t\n"));
-    if (elf_read(fd, &program.main) != ELF_GOOD || stays_apart(&program.main)) {
-        bool opened = program_open(&program, fd, &error) == 0;
+    if (elf_read(fd, guests, &program.main) != ELF_GOOD || stays_apart(&program.main)) {
+        bool opened = program_open(&program, &image, fd, &error) == 0;
         fuzz_verdict(opened, &error);
         if (opened)
             load(&program);

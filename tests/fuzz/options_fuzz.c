@@ -1,5 +1,5 @@
 /* tbemu's command line, one word on each line. */
-#include "emu/common/guest.h"
+#include "emu/guest.h"
 #include "emu/options.h"
 #include "pt/capture/kernel.h"
 #include "tests/fuzz/fuzz.h"
@@ -39,15 +39,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_auto(GStrv) argv = g_strsplit(line, "\n", -1);
     Launch launch;
     GError *error = NULL;
-    settings = (Settings){0};
     bool accepted = options_parse(argv, &launch, &error);
     fuzz_verdict(accepted, &error);
     if (accepted && !launch.nothing_to_run) {
         check_quoting(&launch, argv + 1);
-        for (unsigned i = 0; i < settings.filter_count; i++)
-            g_assert_cmpuint(settings.filter[i].first, <=, settings.filter[i].last);
-        uint64_t features;
-        fuzz_verdict(guests[0]->parse_cpu(settings.cpu, &features, &error), &error);
+        for (unsigned i = 0; i < launch.settings.filter_count; i++)
+            g_assert_cmpuint(launch.settings.filter[i].first, <=, launch.settings.filter[i].last);
+        CpuModel model;
+        fuzz_verdict(guests[0]->parse_cpu(launch.settings.cpu, &model, &error), &error);
     }
     g_strfreev(launch.environment);
     g_free(launch.pt_note);

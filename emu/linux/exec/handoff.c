@@ -11,7 +11,6 @@
 /* The strings of the environment follow this. */
 typedef struct {
     size_t size; /* of this struct, against a tbemu that was replaced while it ran */
-    Settings settings;
     Handoff handoff;
 } Header;
 
@@ -21,7 +20,7 @@ int handoff_write(const Handoff *handoff, char *const *environment)
     for (char *const *variable = environment; *variable; variable++)
         size += strlen(*variable) + 1;
     g_autofree Header *header = g_malloc(size);
-    *header = (Header){sizeof(Header), settings, *handoff};
+    *header = (Header){sizeof(Header), *handoff};
     char *end = (char *)(header + 1);
     for (char *const *variable = environment; *variable; variable++)
         end = stpcpy(end, *variable) + 1;
@@ -49,7 +48,6 @@ bool handoff_read(Handoff *handoff, char ***environment, GError **error)
         fstat((int)fd, &status) != 0 ||
         pread((int)fd, &header, sizeof header, 0) != sizeof header || header.size != sizeof header)
         return fail(error, HANDOFF_VARIABLE " is set, but not by this version of tbemu");
-    settings = header.settings;
     *handoff = header.handoff;
     unsetenv(HANDOFF_VARIABLE);
 

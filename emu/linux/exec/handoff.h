@@ -4,6 +4,8 @@
 #ifndef EMU_LINUX_EXEC_HANDOFF_H
 #define EMU_LINUX_EXEC_HANDOFF_H
 
+#include "emu/common/log.h"
+#include "emu/common/settings.h"
 #include "emu/linux/task/repeatable.h"
 #include "emu/linux/task/rlimits.h"
 
@@ -13,22 +15,23 @@
 /* How a process starts. A run's first makes its own from the command line. */
 typedef struct {
     int program_fd;
-    int log_fd;      /* or LOG_NO_DESCRIPTOR */
     int hold_fd;     /* from rec_hold, or -1 */
     uint32_t parent; /* for rec_open */
     bool is_first;
     bool has_perf_files; /* an earlier image with this pid has begun them */
     uint64_t signal_mask;
+    Settings settings;
+    LogState log;
     Limits limits;
     RepeatableState repeatable;
     char name[PATH_MAX]; /* the program's, as it was given */
 } Handoff;
 
-/* Writes the file, with the settings. Returns its descriptor, or -errno. */
+/* Writes the file. Returns its descriptor, or -errno. */
 int handoff_write(const Handoff *handoff, char *const *environment);
 
 bool handoff_is_waiting(void);
-/* Reads it, also into the settings, and closes it. *environment lasts as long as the process. */
+/* Reads it and closes it. *environment lasts as long as the process. */
 bool handoff_read(Handoff *handoff, char ***environment, GError **error);
 
 #endif

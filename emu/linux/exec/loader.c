@@ -1,4 +1,5 @@
 #include "emu/linux/exec/loader.h"
+#include "emu/linux/observe/module.h"
 
 #include "emu/linux/files/path.h"
 #include "emu/linux/memory/access.h"
@@ -10,28 +11,29 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#define ANYWHERE UINT64_MAX
 #define PIE_BASE UINT64_C(0x1000000)
 #define USUAL_STACK (UINT64_C(8) << 20)
 #define SMALLEST_STACK (UINT64_C(128) << 10)
 
-static bool open_loader(Program *program, int *code, GError **error)
+static bool open_loader(Program *program, const ProcessImage *image, int *code, GError **error)
 {
     const char *name = program->main.interpreter;
     Path path;
-    path_look_up(&path, AT_FDCWD, name, true);
+    path_look_up(&path, image, AT_FDCWD, name, true);
     int fd = open(path.host, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0) {
         *code = errno;
-        if (*settings.sysroot)
+        if (*image->settings.sysroot)
             return fail(error, "cannot open its dynamic loader %s, under -L %s or outside it: %s",
-                        name, settings.sysroot, g_strerror(*code));
+                        name, image->settings.sysroot, g_strerror(*code));
         return fail(error,
                     "cannot open its dynamic loader %s: %s; name the folder that holds the "
                     "guest's libraries with -L, as in -L /usr/%s-linux-gnu",
                     name, g_strerror(*code), program->main.guest->ir->name);
     }
     *code = ELIBBAD;
-    return elf_read(fd, &program->loader) == ELF_GOOD ||
+    return elf_read(fd, image->guests, &program->loader) == ELF_GOOD ||
            fail(error, "its dynamic loader %s: %s", path.host, program->loader.problem);
 }
 
@@ -40,24 +42,25 @@ static uint64_t main_bias(const ElfHeaders *elf)
     return elf->header.e_type == ET_DYN ? PIE_BASE - elf->start : 0;
 }
 
-static bool check_program(Program *program, int fd, int *code, GError **error)
+static bool check_program(Program *program, const ProcessImage *image, int fd, int *code,
+                          GError **error)
 {
     ElfHeaders *elf = &program->main;
     *code = ENOEXEC;
-    if (elf_read(fd, elf) != ELF_GOOD)
+    if (elf_read(fd, image->guests, elf) != ELF_GOOD)
         return fail(error, "%s", elf->problem);
     *code = ENOMEM;
     if (!space_holds(elf->start + main_bias(elf), elf->end - elf->start))
         return fail(error, "it does not fit below 0x%" PRIx64 ", the end of the address space",
                     space_limit());
-    return !*elf->interpreter || open_loader(program, code, error);
+    return !*elf->interpreter || open_loader(program, image, code, error);
 }
 
-int program_open(Program *program, int fd, GError **error)
+int program_open(Program *program, const ProcessImage *image, int fd, GError **error)
 {
     int code = 0;
     program->loader.fd = -1;
-    if (check_program(program, fd, &code, error))
+    if (check_program(program, image, fd, &code, error))
         return 0;
     program_close(program);
     return -code;
@@ -72,7 +75,16 @@ void program_close(Program *program)
 
 /* --- Segments --- */
 
-static int64_t map_segment(int fd, const Elf64_Phdr *load, uint64_t bias)
+/* A private mapping: at `address` unless that is ANYWHERE, and of the file unless `fd` is -1. */
+static int64_t map(const Thread *thread, uint64_t address, uint64_t size, int prot, int fd,
+                   uint64_t offset)
+{
+    int flags = MAP_PRIVATE | (address == ANYWHERE ? 0 : MAP_FIXED) | (fd < 0 ? MAP_ANONYMOUS : 0);
+    return module_mmap(thread, (MapRequest){address == ANYWHERE ? 0 : address, size, prot, flags,
+                                            fd, .offset = offset});
+}
+
+static int64_t map_segment(const Thread *thread, int fd, const Elf64_Phdr *load, uint64_t bias)
 {
     int prot = (load->p_flags & PF_R ? PROT_READ : 0) | (load->p_flags & PF_W ? PROT_WRITE : 0) |
                (load->p_flags & PF_X ? PROT_EXEC : 0);
@@ -81,8 +93,8 @@ static int64_t map_segment(int fd, const Elf64_Phdr *load, uint64_t bias)
     int64_t result = 0;
     if (load->p_filesz) {
         bool has_zeros = load->p_memsz > load->p_filesz;
-        result = space_mmap(start, file_end - start, prot | (has_zeros ? PROT_WRITE : 0),
-                            MAP_PRIVATE | MAP_FIXED, fd, page_down(load->p_offset));
+        result = map(thread, start, file_end - start, prot | (has_zeros ? PROT_WRITE : 0), fd,
+                     page_down(load->p_offset));
         if (has_zeros && !host_failed(result)) {
             memset(guest_pointer(file_end), 0, page_up(file_end) - file_end);
             if (!(prot & PROT_WRITE))
@@ -91,17 +103,16 @@ static int64_t map_segment(int fd, const Elf64_Phdr *load, uint64_t bias)
         start = page_up(file_end);
     }
     if (start < end && !host_failed(result))
-        result =
-            space_mmap(start, end - start, prot, MAP_PRIVATE | MAP_FIXED | MAP_ANONYMOUS, -1, 0);
+        result = map(thread, start, end - start, prot, -1, 0);
     return result;
 }
 
-static bool map_file(const ElfHeaders *elf, uint64_t bias, GError **error)
+static bool map_file(const Thread *thread, const ElfHeaders *elf, uint64_t bias, GError **error)
 {
     for (unsigned i = 0; i < elf->header.e_phnum; i++) {
         const Elf64_Phdr *load = &elf->segments[i];
         int64_t result =
-            load->p_type == PT_LOAD && load->p_memsz ? map_segment(elf->fd, load, bias) : 0;
+            load->p_type == PT_LOAD && load->p_memsz ? map_segment(thread, elf->fd, load, bias) : 0;
         if (host_failed(result))
             return fail(error, "cannot map the segment at 0x%" PRIx64 ": %s", load->p_vaddr + bias,
                         g_strerror((int)-result));
@@ -110,38 +121,39 @@ static bool map_file(const ElfHeaders *elf, uint64_t bias, GError **error)
 }
 
 /* The loader goes wherever a library would. */
-static bool map_loader(const ElfHeaders *elf, uint64_t *bias, GError **error)
+static bool map_loader(const Thread *thread, const ElfHeaders *elf, uint64_t *bias, GError **error)
 {
     if (elf->header.e_type == ET_DYN) {
         uint64_t size = elf->end - elf->start;
-        int64_t place = space_mmap(0, size, PROT_NONE, MAP_PRIVATE, elf->fd, 0);
+        int64_t place = map(thread, ANYWHERE, size, PROT_NONE, elf->fd, 0);
         if (host_failed(place))
             return fail(error, "cannot map its dynamic loader: %s", g_strerror((int)-place));
         space_munmap((uint64_t)place, size);
         *bias = (uint64_t)place - elf->start;
     }
-    return map_file(elf, *bias, error);
+    return map_file(thread, elf, *bias, error);
 }
 
-static bool map_sigreturn(GError **error)
+static bool map_sigreturn(const Thread *thread, ProcessImage *image, GError **error)
 {
-    int64_t page =
-        space_mmap(0, GUEST_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    int64_t page = map(thread, ANYWHERE, GUEST_PAGE, PROT_READ | PROT_WRITE, -1, 0);
     if (host_failed(page))
         return fail(error, "cannot map a page: %s", g_strerror((int)-page));
-    emu.sigreturn = (uint64_t)page;
-    memcpy(guest_pointer(emu.sigreturn), emu.guest->sigreturn_code, emu.guest->sigreturn_size);
-    space_mprotect(emu.sigreturn, GUEST_PAGE, PROT_READ | PROT_EXEC);
+    image->sigreturn = (uint64_t)page;
+    memcpy(guest_pointer(image->sigreturn), image->guest->sigreturn_code,
+           image->guest->sigreturn_size);
+    space_mprotect(image->sigreturn, GUEST_PAGE, PROT_READ | PROT_EXEC);
     return true;
 }
 
 /* --- The stack --- */
 
-static bool map_stack(const ElfHeaders *elf, uint64_t limit, GError **error)
+static bool map_stack(const Thread *thread, const ElfHeaders *elf, GError **error)
 {
     const Elf64_Phdr *note = elf_segment(elf, PT_GNU_STACK);
     int prot = PROT_READ | PROT_WRITE | (note && note->p_flags & PF_X ? PROT_EXEC : 0);
-    uint64_t size = settings.stack_size ? settings.stack_size : limit;
+    uint64_t size =
+        thread->image->settings.stack_size ?: thread->process->limits.of[RLIMIT_STACK].rlim_cur;
     return space_grow_stack(MAX(size, SMALLEST_STACK), prot) ||
            (size == RLIM_INFINITY && space_grow_stack(USUAL_STACK, prot)) ||
            fail(error, "cannot map a stack of %" PRIu64 " bytes", size);
@@ -176,11 +188,11 @@ static void push_pointers(Stack *stack, char **strings, uint64_t address)
     push(stack, pointers, (count + 1) * sizeof *pointers);
 }
 
-static uint64_t push_random(Stack *stack)
+static uint64_t push_random(Stack *stack, bool seeded)
 {
     enum { SIZE = 16 };
     push(stack, guest_pointer(getauxval(AT_RANDOM)), SIZE);
-    if (settings.repeatable || settings.seeded)
+    if (repeatable_is_on() || seeded)
         repeatable_overwrite(stack->top, SIZE);
     return stack->top;
 }
@@ -195,17 +207,17 @@ static uint64_t headers_address(const ElfHeaders *elf)
     return 0;
 }
 
-static bool fill_stack(const ElfHeaders *elf, uint64_t loader_bias, const ProgramStart *start,
-                       uint64_t *stack_pointer, GError **error)
+static bool fill_stack(ProcessImage *image, const ElfHeaders *elf, uint64_t loader_bias,
+                       const ProgramStart *start, uint64_t *stack_pointer, GError **error)
 {
     Stack stack = {.top = space_limit() - sizeof(uint64_t)};
-    uint64_t name = emu.environment_end = push(&stack, start->name, strlen(start->name) + 1);
-    emu.environment = push_strings(&stack, start->environment);
-    emu.arguments = push_strings(&stack, start->argv);
+    uint64_t name = image->environment_end = push(&stack, start->name, strlen(start->name) + 1);
+    image->environment = push_strings(&stack, start->environment);
+    image->arguments = push_strings(&stack, start->argv);
     stack.top &= ~UINT64_C(15);
     const uint64_t auxv[][2] = {
-        {AT_HWCAP, emu.guest->hwcap},
-        {AT_MINSIGSTKSZ, emu.guest->signal_frame_size},
+        {AT_HWCAP, image->model.hwcap},
+        {AT_MINSIGSTKSZ, image->model.signal_frame_size},
         {AT_PAGESZ, GUEST_PAGE},
         {AT_CLKTCK, getauxval(AT_CLKTCK)},
         {AT_PHDR, headers_address(elf)},
@@ -219,32 +231,33 @@ static bool fill_stack(const ElfHeaders *elf, uint64_t loader_bias, const Progra
         {AT_GID, getgid()},
         {AT_EGID, getegid()},
         {AT_SECURE, getauxval(AT_SECURE)},
-        {AT_RANDOM, push_random(&stack)},
+        {AT_RANDOM, push_random(&stack, image->settings.seeded)},
         {AT_EXECFN, name},
         {AT_NULL, 0},
     };
     uint64_t argc = g_strv_length(start->argv);
     if ((argc + g_strv_length(start->environment)) % 2 == 0)
         stack.top -= sizeof(uint64_t); /* so that it ends aligned */
-    emu.auxv = push(&stack, auxv, sizeof auxv);
-    emu.auxv_size = sizeof auxv;
-    push_pointers(&stack, start->environment, emu.environment);
-    push_pointers(&stack, start->argv, emu.arguments);
+    image->auxv = push(&stack, auxv, sizeof auxv);
+    image->auxv_size = sizeof auxv;
+    push_pointers(&stack, start->environment, image->environment);
+    push_pointers(&stack, start->argv, image->arguments);
     *stack_pointer = push(&stack, &argc, sizeof argc);
     return !stack.overflowed || fail(error, "its arguments and environment overflow its stack");
 }
 
-bool program_load(const Program *program, const ProgramStart *start, Thread *thread, GError **error)
+bool program_load(const Program *program, const ProgramStart *start, ProcessImage *image,
+                  Thread *thread, GError **error)
 {
     const ElfHeaders *main = &program->main, *loader = &program->loader;
     uint64_t bias = main_bias(main), loader_bias = 0;
-    if (!map_file(main, bias, error) ||
-        !map_stack(main, thread->process->limits.of[RLIMIT_STACK].rlim_cur, error) ||
-        (loader->fd >= 0 && !map_loader(loader, &loader_bias, error)) || !map_sigreturn(error))
+    if (!map_file(thread, main, bias, error) || !map_stack(thread, main, error) ||
+        (loader->fd >= 0 && !map_loader(thread, loader, &loader_bias, error)) ||
+        !map_sigreturn(thread, image, error))
         return false;
     space_start_heap(main->end + bias);
     thread->cpu->pc =
         loader->fd >= 0 ? loader->header.e_entry + loader_bias : main->header.e_entry + bias;
-    return fill_stack(main, loader_bias, start, &thread->cpu->globals[emu.guest->stack_pointer],
-                      error);
+    return fill_stack(image, main, loader_bias, start,
+                      &thread->cpu->globals[image->guest->stack_pointer], error);
 }

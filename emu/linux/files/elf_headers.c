@@ -16,7 +16,7 @@ static ElfVerdict reject_truncated(ElfHeaders *elf)
     return reject(elf, ELF_DAMAGED, "the ELF file is truncated");
 }
 
-static ElfVerdict reject_foreign(ElfHeaders *elf, unsigned machine)
+static ElfVerdict reject_foreign(ElfHeaders *elf, unsigned machine, const Guest *const *guests)
 {
     static const char *const names[] = {
         [EM_386] = "x86",         [EM_X86_64] = "x86-64", [EM_ARM] = "Arm",
@@ -26,12 +26,21 @@ static ElfVerdict reject_foreign(ElfHeaders *elf, unsigned machine)
     bool known = machine < G_N_ELEMENTS(names) && names[machine];
     g_autofree char *name =
         known ? g_strdup(names[machine]) : g_strdup_printf("ELF machine %u", machine);
-    snprintf(elf->problem, sizeof elf->problem, "built for another processor (%s), not for %s",
-             name, guests[0]->ir->name);
-    return ELF_FOREIGN;
+    g_autoptr(GString) problem = g_string_new(NULL);
+    g_string_printf(problem, "built for another processor (%s), not for ", name);
+    for (; *guests; guests++)
+        g_string_append_printf(problem, "%s%s", (*guests)->ir->name, guests[1] ? " or " : "");
+    return reject(elf, ELF_FOREIGN, problem->str);
 }
 
-static ElfVerdict read_header(ElfHeaders *elf)
+static const Guest *find_guest(const Guest *const *guests, unsigned machine)
+{
+    while (*guests && (*guests)->machine != machine)
+        guests++;
+    return *guests;
+}
+
+static ElfVerdict read_header(ElfHeaders *elf, const Guest *const *guests)
 {
     Elf64_Ehdr *header = &elf->header;
     ssize_t size = pread(elf->fd, header, sizeof *header, 0);
@@ -41,9 +50,9 @@ static ElfVerdict read_header(ElfHeaders *elf)
         return reject_truncated(elf);
     if (header->e_ident[EI_DATA] == ELFDATA2MSB)
         return reject(elf, ELF_FOREIGN, "built for another processor (a big-endian one)");
-    elf->guest = guest_for_machine(header->e_machine);
+    elf->guest = find_guest(guests, header->e_machine);
     if (!elf->guest || header->e_ident[EI_CLASS] != ELFCLASS64)
-        return reject_foreign(elf, header->e_machine);
+        return reject_foreign(elf, header->e_machine, guests);
     if (header->e_type != ET_EXEC && header->e_type != ET_DYN)
         return reject(elf, ELF_DAMAGED, "an ELF file, but not a linked program");
     if (header->e_phentsize != sizeof(Elf64_Phdr) || header->e_phnum > ELF_MAX_SEGMENTS)
@@ -91,10 +100,10 @@ static ElfVerdict read_interpreter(ElfHeaders *elf)
     return ELF_GOOD;
 }
 
-ElfVerdict elf_read(int fd, ElfHeaders *elf)
+ElfVerdict elf_read(int fd, const Guest *const *guests, ElfHeaders *elf)
 {
     elf->fd = fd;
-    ElfVerdict verdict = read_header(elf);
+    ElfVerdict verdict = read_header(elf, guests);
     if (verdict == ELF_GOOD)
         verdict = check_loads(elf);
     return verdict == ELF_GOOD ? read_interpreter(elf) : verdict;

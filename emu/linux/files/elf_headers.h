@@ -26,7 +26,8 @@ typedef struct {
     char problem[128];          /* unless it is ELF_GOOD */
 } ElfHeaders;
 
-ElfVerdict elf_read(int fd, ElfHeaders *elf);
+/* `guests`, which ends with NULL, are the processors that the file may be for. */
+ElfVerdict elf_read(int fd, const Guest *const *guests, ElfHeaders *elf);
 
 /* The first segment of that type, or NULL. */
 const Elf64_Phdr *elf_segment(const ElfHeaders *elf, uint32_t type);

@@ -27,10 +27,21 @@ int script_read(int fd, Script *script)
     return 1;
 }
 
-char **script_prepend(const Script *script, char **argv)
+int script_follow(ScriptChain *chain, int *fd, ScriptOpener *open_interpreter, void *context)
 {
-    if (script->option)
-        *--argv = script->option;
-    *--argv = script->interpreter;
-    return argv;
+    for (chain->count = 0; chain->count < SCRIPT_MAX_DEPTH; chain->count++) {
+        Script *script = &chain->scripts[chain->count];
+        int result = script_read(*fd, script);
+        if (result != 1)
+            return result;
+        if (chain->count == 0)
+            chain->argv[0] = chain->name;
+        result = open_interpreter(context, script->interpreter, chain->argv, fd);
+        if (result < 0)
+            return result;
+        if (script->option)
+            *--chain->argv = script->option;
+        *--chain->argv = script->interpreter;
+    }
+    return script_read(*fd, &(Script){0}) ? -ELOOP : 0;
 }

@@ -1,5 +1,4 @@
-/* What each signal does by default, and words for it. */
-#include "emu/linux/signal/signals.h"
+#include "emu/linux/host/signal_kinds.h"
 
 #include <glib.h>
 #include <string.h>

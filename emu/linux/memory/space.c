@@ -1,9 +1,8 @@
 #include "emu/linux/memory/space.h"
+#include <sys/resource.h>
 
 #include "emu/common/log.h"
 #include "emu/linux/host/host.h"
-#include "emu/linux/observe/module.h"
-#include "emu/linux/process.h"
 
 #include <inttypes.h>
 #include <linux/magic.h>
@@ -30,6 +29,7 @@ typedef struct Stale {
 
 static struct {
     pthread_mutex_t lock;
+    Jit *jit;
     Mappings table;
     uint64_t limit;
     uint64_t stack_room; /* nothing is placed above this, so that the stack can grow */
@@ -53,13 +53,13 @@ void space_unlock(void)
 void space_after_fork(void)
 {
     for (; space.discarding; space.discarding = space.discarding->next)
-        jit_discard(emu.jit, space.discarding->start, space.discarding->end);
+        jit_discard(space.jit, space.discarding->start, space.discarding->end);
 }
 
-/* What the smallest 64-bit Linux gives a process, or what a sanitizer's shadow memory leaves. */
-bool space_init(GError **error)
+/* The lower limits are what a sanitizer's shadow memory leaves. */
+bool space_init(uint64_t limit, GError **error)
 {
-    const uint64_t limits[] = {UINT64_C(1) << 38, LOW_AREA_END - MIB, 1024 * MIB};
+    const uint64_t limits[] = {limit, LOW_AREA_END - MIB, 1024 * MIB};
     for (size_t i = 0; i < G_N_ELEMENTS(limits); i++) {
         uint64_t size = limits[i] - LOWEST_ADDRESS;
         int64_t probe = host_call(SYS_mmap, LOWEST_ADDRESS, size, PROT_NONE,
@@ -73,6 +73,11 @@ bool space_init(GError **error)
         return true;
     }
     return fail(error, "the guest's addresses are in use; tbemu must be linked as a PIE");
+}
+
+void space_set_jit(Jit *jit)
+{
+    space.jit = jit;
 }
 
 uint64_t space_limit(void)
@@ -129,7 +134,7 @@ static void discard_stale(void)
     space.stale.end = 0;
     space.discarding = &mine;
     space_unlock();
-    jit_discard(emu.jit, mine.start, mine.end);
+    jit_discard(space.jit, mine.start, mine.end);
     space_lock();
     while (*link != &mine)
         link = &(*link)->next;
@@ -153,16 +158,15 @@ static int host_prot(int prot)
     return (prot & (PROT_READ | PROT_WRITE)) | (prot & PROT_EXEC ? PROT_READ : 0);
 }
 
-static bool within_address_limit(uint64_t more)
+static bool within_quota(uint64_t more, SpaceQuota quota)
 {
-    uint64_t limit = thread_self->process->limits.of[RLIMIT_AS].rlim_cur;
-    if (limit == RLIM_INFINITY)
+    if (quota.total == RLIM_INFINITY)
         return true;
     /* The whole stack is mapped from the start, where Linux would count only what is used. */
     for (size_t i = 0; i < space.table.count; i++)
         if (space.table.items[i].start < space.stack_start)
             more += space.table.items[i].end - space.table.items[i].start;
-    return more <= limit;
+    return more <= quota.total;
 }
 
 /* An address for `size` bytes, or 0. */
@@ -219,35 +223,34 @@ static uint64_t page_size(int flags, int fd)
     return bits == GIGANTIC_PAGE_BITS ? UINT64_C(1) << bits : 2 * MIB;
 }
 
-int64_t space_mmap(uint64_t address, uint64_t size, int prot, int flags, int fd, uint64_t offset)
+int64_t space_mmap(MapRequest request, SpaceQuota quota)
 {
-    bool fixed = flags & (MAP_FIXED | MAP_FIXED_NOREPLACE), file = !(flags & MAP_ANONYMOUS);
-    if (!size || offset % GUEST_PAGE || (fixed && address % GUEST_PAGE))
-        return -EINVAL;
-    if (!space_holds(fixed ? address : 0, size))
-        return -ENOMEM;
-    uint64_t unit = page_size(flags, fd);
-    size = (size + unit - 1) & -unit;
-    uint64_t elf_address = 0;
-    Module *module = file && prot & PROT_EXEC ? module_for(fd, offset, size, &elf_address) : NULL;
+    uint64_t address = request.address;
     /* A mapping that grew by itself would leave the table behind. */
-    flags &= ~(MAP_32BIT | MAP_GROWSDOWN);
+    int flags = request.flags & ~(MAP_32BIT | MAP_GROWSDOWN);
+    bool fixed = flags & (MAP_FIXED | MAP_FIXED_NOREPLACE);
+    if (!request.size || request.offset % GUEST_PAGE || (fixed && address % GUEST_PAGE))
+        return -EINVAL;
+    if (!space_holds(fixed ? address : 0, request.size))
+        return -ENOMEM;
+    uint64_t unit = page_size(flags, request.fd), size = (request.size + unit - 1) & -unit;
+    bool low = !(flags & MAP_ANONYMOUS) || request.prot & PROT_EXEC;
 
     space_lock();
     if (!fixed)
-        address =
-            (place(address, size + unit - GUEST_PAGE, file || prot & PROT_EXEC) + unit - 1) & -unit;
-    if (!(flags & MAP_FIXED) && ((!fixed && !address) || !within_address_limit(size)))
+        address = (place(address, size + unit - GUEST_PAGE, low) + unit - 1) & -unit;
+    if (!(flags & MAP_FIXED) && ((!fixed && !address) || !within_quota(size, quota)))
         return finish_change(-ENOMEM);
     Mapping mapping = {
         .start = address,
         .end = address + size,
-        .prot = prot & PROT_ALL,
+        .prot = request.prot & PROT_ALL,
         .shared = (flags & MAP_TYPE) != MAP_PRIVATE,
-        .module = module,
-        .bias = module ? address - elf_address : 0,
+        .module = request.module,
+        .bias = request.module ? address - request.elf_address : 0,
     };
-    return finish_change(map_at(mapping, fixed ? flags : flags | MAP_FIXED, fd, offset));
+    return finish_change(
+        map_at(mapping, fixed ? flags : flags | MAP_FIXED, request.fd, request.offset));
 }
 
 int64_t space_munmap(uint64_t start, uint64_t size)
@@ -281,17 +284,18 @@ int64_t space_mprotect(uint64_t start, uint64_t size, int prot)
                     mappings_protect(&space.table, start, reach, prot & PROT_ALL);
     finish_change(result);
     if (had_code)
-        jit_recheck(emu.jit, start, reach);
+        jit_recheck(space.jit, start, reach);
     return !host_failed(result) && reach < end ? -ENOMEM : result;
 }
 
-static int64_t remap(uint64_t start, uint64_t size, uint64_t new_size, int flags, uint64_t target)
+static int64_t remap(uint64_t start, uint64_t size, uint64_t new_size, int flags, uint64_t target,
+                     SpaceQuota quota)
 {
     const Mapping *old = mappings_at(&space.table, start);
     if (!old)
         return -EFAULT;
     Mapping mapping = *old;
-    if (new_size > size && !within_address_limit(new_size - size))
+    if (new_size > size && !within_quota(new_size - size, quota))
         return -ENOMEM;
     if (!(flags & MREMAP_FIXED)) {
         bool fits =
@@ -317,7 +321,8 @@ static int64_t remap(uint64_t start, uint64_t size, uint64_t new_size, int flags
     return result;
 }
 
-int64_t space_mremap(uint64_t start, uint64_t size, uint64_t new_size, int flags, uint64_t target)
+int64_t space_mremap(uint64_t start, uint64_t size, uint64_t new_size, int flags, uint64_t target,
+                     SpaceQuota quota)
 {
     const int moves = MREMAP_FIXED | MREMAP_DONTUNMAP;
     if (flags & ~(moves | MREMAP_MAYMOVE) || (flags & moves && !(flags & MREMAP_MAYMOVE)))
@@ -329,7 +334,7 @@ int64_t space_mremap(uint64_t start, uint64_t size, uint64_t new_size, int flags
     if (!space_holds(0, new_size))
         return -ENOMEM;
     space_lock();
-    return finish_change(remap(start, page_up(size), page_up(new_size), flags, target));
+    return finish_change(remap(start, page_up(size), page_up(new_size), flags, target, quota));
 }
 
 int64_t space_madvise(uint64_t start, uint64_t size, int advice)
@@ -342,7 +347,7 @@ int64_t space_madvise(uint64_t start, uint64_t size, int advice)
         bool has_code = mappings_have_code(&space.table, start, start + size);
         space_unlock();
         if (has_code)
-            jit_recheck(emu.jit, start, start + page_up(size));
+            jit_recheck(space.jit, start, start + page_up(size));
     }
     return result;
 }
@@ -388,19 +393,19 @@ void space_start_heap(uint64_t address)
     space.heap_start = space.heap_end = page_up(address);
 }
 
-static bool move_heap_end(uint64_t address)
+static bool move_heap_end(uint64_t address, SpaceQuota quota)
 {
     uint64_t old = page_up(space.heap_end), new = page_up(address);
     if (new <= old)
         return new == old || !host_failed(unmap(new, old));
-    return address - space.heap_start <= thread_self->process->limits.of[RLIMIT_DATA].rlim_cur &&
-           within_address_limit(new - old) && map_anonymous(old, new, PROT_READ | PROT_WRITE, 0);
+    return address - space.heap_start <= quota.heap && within_quota(new - old, quota) &&
+           map_anonymous(old, new, PROT_READ | PROT_WRITE, 0);
 }
 
-uint64_t space_brk(uint64_t address)
+uint64_t space_brk(uint64_t address, SpaceQuota quota)
 {
     space_lock();
-    if (address >= space.heap_start && address < space.limit && move_heap_end(address))
+    if (address >= space.heap_start && address < space.limit && move_heap_end(address, quota))
         space.heap_end = address;
     return finish_change((int64_t)space.heap_end);
 }
@@ -442,27 +447,23 @@ bool space_find(uint64_t address, Mapping *mapping)
     return space_next(address, mapping) && mapping->start <= address;
 }
 
-size_t space_fetch(uint64_t pc, uint8_t *bytes, size_t room, JitCodeInfo *info)
+FetchedCode space_fetch(uint64_t pc, uint8_t *bytes, size_t room)
 {
+    FetchedCode code = {0};
     uint64_t end = pc;
-    bool can_change = false;
     space_lock();
     size_t first = mappings_search(&space.table, pc);
     for (size_t i = first; i < space.table.count && end - pc < room; i++) {
         const Mapping *mapping = &space.table.items[i];
         if (mapping->start > end || !(mapping->prot & PROT_EXEC))
             break;
-        can_change |= mapping->shared || mapping->prot & PROT_WRITE;
+        code.can_change |= mapping->shared || mapping->prot & PROT_WRITE;
         end = mapping->end;
     }
-    size_t size = MIN(room, end - pc);
-    if (size && info) {
-        const Mapping *mapping = &space.table.items[first];
-        uint32_t module = mapping->module ? mapping->module->id : REC_ANONYMOUS;
-        *info =
-            (JitCodeInfo){{module, module == REC_ANONYMOUS ? pc : pc - mapping->bias}, can_change};
-    }
-    size -= host_copy(bytes, guest_pointer(pc), size);
+    code.size = MIN(room, end - pc);
+    if (code.size)
+        code.mapping = space.table.items[first];
+    code.size -= host_copy(bytes, guest_pointer(pc), code.size);
     space_unlock();
-    return size;
+    return code;
 }

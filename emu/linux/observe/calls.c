@@ -1,13 +1,11 @@
 #include "emu/linux/observe/calls.h"
 
 #include "emu/linux/observe/module.h"
-#include "emu/linux/process.h"
 
 RecTarget calls_locate(uint64_t pc)
 {
     RecTarget target = {0};
-    const Symbols *symbols =
-        module_symbols_at(pc & -(uint64_t)emu.guest->ir->insn_align, &target.origin);
+    const Symbols *symbols = module_symbols_at(pc, &target.origin);
     const Symbol *function = symbols ? symbols_find(symbols, target.origin.address) : NULL;
     if (function) {
         const char *name = symbols->names + function->name;

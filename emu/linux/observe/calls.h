@@ -8,7 +8,7 @@
 /* JitHooks.same_function. */
 bool calls_same_function(uint64_t a, uint64_t b);
 
-/* A RecLocator. */
+/* For a RecLocator. `pc` is an instruction's address. */
 RecTarget calls_locate(uint64_t pc);
 
 #endif

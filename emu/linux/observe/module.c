@@ -1,10 +1,8 @@
 #include "emu/linux/observe/module.h"
+#include <sys/mman.h>
 
-#include "emu/common/settings.h"
 #include "emu/linux/files/elf_headers.h"
 #include "emu/linux/files/path.h"
-#include "emu/linux/memory/space.h"
-#include "emu/linux/process.h"
 
 /* Under the space's lock. */
 static Module *modules;
@@ -20,18 +18,21 @@ static const Elf64_Phdr *code_segment(const ElfHeaders *elf, uint64_t offset, ui
     return NULL;
 }
 
-Module *module_for(int fd, uint64_t offset, uint64_t size, uint64_t *elf_address)
+/* The module of which `size` bytes at `offset` in the file are being mapped, and the ELF address
+ * of the first. NULL if they hold no code of an ELF file. */
+static Module *module_for(const ProcessImage *image, int fd, uint64_t offset, uint64_t size,
+                          uint64_t *elf_address)
 {
     ElfHeaders elf;
     char path[PATH_MAX];
     const Elf64_Phdr *code =
-        elf_read(fd, &elf) == ELF_GOOD ? code_segment(&elf, offset, size) : NULL;
+        elf_read(fd, image->guests, &elf) == ELF_GOOD ? code_segment(&elf, offset, size) : NULL;
     if (!code)
         return NULL;
     *elf_address = code->p_vaddr - code->p_offset + offset;
     if (!path_of_descriptor(fd, path))
         g_strlcpy(path, "unknown", sizeof path);
-    uint32_t id = emu.recorder ? rec_module(emu.recorder, fd, path) : REC_ANONYMOUS;
+    uint32_t id = image->recorder ? rec_module(image->recorder, fd, path) : REC_ANONYMOUS;
 
     space_lock();
     Module *module = modules;
@@ -39,18 +40,39 @@ Module *module_for(int fd, uint64_t offset, uint64_t size, uint64_t *elf_address
         module = module->next;
     if (!module) {
         module = g_new(Module, 1);
-        *module = (Module){.path = g_strdup(path), .id = id, .next = modules};
+        *module = (Module){.path = g_strdup(path),
+                           .sysroot = settings_sysroot(&image->settings),
+                           .id = id,
+                           .next = modules};
         modules = module;
     }
     space_unlock();
     return module;
 }
 
+int64_t module_mmap(const Thread *thread, MapRequest request)
+{
+    if (!(request.flags & MAP_ANONYMOUS) && request.prot & PROT_EXEC)
+        request.module = module_for(thread->image, request.fd, request.offset,
+                                    page_up(request.size), &request.elf_address);
+    return space_mmap(request, limits_quota(&thread->process->limits));
+}
+
+size_t module_fetch(uint64_t pc, uint8_t *bytes, size_t room, JitCodeInfo *info)
+{
+    FetchedCode code = space_fetch(pc, bytes, room);
+    uint32_t id = code.mapping.module ? code.mapping.module->id : REC_ANONYMOUS;
+    if (info)
+        *info =
+            (JitCodeInfo){{id, id == REC_ANONYMOUS ? pc : pc - code.mapping.bias}, code.can_change};
+    return code.size;
+}
+
 static const Symbols *symbols_of(Module *module)
 {
     space_lock();
     if (!module->symbols_read)
-        module->symbols = symbols_open(module->path, settings_sysroot(), NULL);
+        module->symbols = symbols_open(module->path, module->sysroot, NULL);
     module->symbols_read = true;
     space_unlock();
     return module->symbols;

@@ -4,20 +4,23 @@
 #define EMU_LINUX_OBSERVE_MODULE_H
 
 #include "debug/symbols.h"
-#include "emu/linux/memory/mappings.h"
-#include "record/code/region.h"
+#include "emu/linux/memory/space.h"
+#include "emu/linux/task/process.h"
 
 struct Module {
     char *path;
-    uint32_t id; /* in the recording, or REC_ANONYMOUS without one */
+    const char *sysroot; /* where its debug files may be, or NULL */
+    uint32_t id;         /* in the recording, or REC_ANONYMOUS without one */
     Symbols *symbols;
     bool symbols_read;
     Module *next;
 };
 
-/* The module of which `size` bytes at `offset` in the file are being mapped, and the ELF address
- * of the first. NULL if they hold no code of an ELF file. */
-Module *module_for(int fd, uint64_t offset, uint64_t size, uint64_t *elf_address);
+/* space_mmap for a thread. It finds the request's module, if that maps code of an ELF file. */
+int64_t module_mmap(const Thread *thread, MapRequest request);
+
+/* JitHooks.fetch. */
+size_t module_fetch(uint64_t pc, uint8_t *bytes, size_t room, JitCodeInfo *info);
 
 /* The symbols of the module at `pc`, or NULL. Fills in *origin either way. */
 const Symbols *module_symbols_at(uint64_t pc, RecOrigin *origin);

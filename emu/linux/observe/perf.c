@@ -29,7 +29,7 @@ enum { DUMP_MAGIC = 0x4a695444, DUMP_VERSION = 1, DUMP_CODE_LOAD = 0 };
 
 /* Of the process that owns the code cache, also in its vfork children. */
 static pid_t pid;
-static char *map_path, *dump_path;
+static char *map_path, *dump_path; /* NULL for a file that is not wanted */
 
 static bool append(const char *path, const void *data, size_t size)
 {
@@ -68,12 +68,12 @@ static bool start_map(bool continues, GError **error)
     return continues || create(map_path, inherited, size, error);
 }
 
-static bool start_dump(bool continues, GError **error)
+static bool start_dump(const char *folder, bool continues, GError **error)
 {
     DumpHeader header = {DUMP_MAGIC, DUMP_VERSION,         sizeof header,
                          EM_X86_64,  .pid = (uint32_t)pid, .time = clock_read_ns(CLOCK_MONOTONIC)};
     g_free(dump_path);
-    dump_path = g_strdup_printf("%s/jit-%d.dump", settings.folder, pid);
+    dump_path = g_strdup_printf("%s/jit-%d.dump", folder, pid);
     if (!continues && !create(dump_path, &header, sizeof header, error))
         return false;
     /* perf learns of the file by seeing it mapped as code. */
@@ -85,17 +85,17 @@ static bool start_dump(bool continues, GError **error)
     return mapped || fail(error, "%s: cannot map it for perf: %s", dump_path, g_strerror(errno));
 }
 
-bool perf_start(bool continues, GError **error)
+bool perf_start(const Settings *settings, bool continues, GError **error)
 {
     pid = getpid();
-    return (!settings.perfmap || start_map(continues, error)) &&
-           (!settings.jitdump || start_dump(continues, error));
+    return (!settings->perfmap || start_map(continues, error)) &&
+           (!settings->jitdump || start_dump(settings->folder, continues, error));
 }
 
-void perf_restart(bool continues)
+void perf_restart(const Settings *settings, bool continues)
 {
     g_autoptr(GError) error = NULL;
-    if (!perf_start(continues, &error))
+    if (!perf_start(settings, continues, &error))
         log_error("%s", error->message);
 }
 
@@ -135,7 +135,7 @@ static char *name_block(uint64_t pc)
 
 void perf_region(const RecRegion *region)
 {
-    if (!settings.perfmap && !settings.jitdump)
+    if (!map_path && !dump_path)
         return;
     g_autoptr(GString) map = g_string_new(NULL), dump = g_string_new(NULL);
     for (uint32_t i = 0; i < region->translation_count; i++) {
@@ -145,8 +145,8 @@ void perf_region(const RecRegion *region)
         name_code(map, dump, translation->hot, name);
         name_code(map, dump, translation->cold, cold_name);
     }
-    if (settings.perfmap)
+    if (map_path)
         append(map_path, map->str, map->len);
-    if (settings.jitdump)
+    if (dump_path)
         append(dump_path, dump->str, dump->len);
 }

@@ -4,12 +4,13 @@
 #define EMU_LINUX_OBSERVE_PERF_H
 
 #include "base/error.h"
+#include "emu/common/settings.h"
 #include "record/code/region.h"
 
 /* `continues` is true after an exec, when this pid's files are already begun. */
-bool perf_start(bool continues, GError **error);
+bool perf_start(const Settings *settings, bool continues, GError **error);
 /* The same after fork or exec, where a failure is only logged. */
-void perf_restart(bool continues);
+void perf_restart(const Settings *settings, bool continues);
 
 /* For JitHooks.translated. */
 void perf_region(const RecRegion *region);

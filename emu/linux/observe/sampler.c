@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "emu/linux/host/host.h"
-#include "emu/linux/process.h"
 
 #include <errno.h>
 #include <string.h>
@@ -95,7 +94,7 @@ void sampler_after_fault(Thread *thread, int signal)
 {
     uint64_t pending = 0;
     if (signal == SIGSEGV && thread->sampler.running &&
-        rec_config(emu.recorder)->pt.source == REC_PT_SOFT &&
+        rec_config(thread->image->recorder)->pt.source == REC_PT_SOFT &&
         host_call(SYS_rt_sigpending, (uintptr_t)&pending, sizeof pending) == 0 &&
         pending & signal_bit(SAMPLER_SIGNAL))
         thread->sampler.delay = SAMPLER_AFTER_DRAINING;

@@ -2,11 +2,7 @@
 #ifndef EMU_LINUX_OBSERVE_SAMPLER_H
 #define EMU_LINUX_OBSERVE_SAMPLER_H
 
-#include <signal.h>
-#include <stdbool.h>
-#include <stdint.h>
-
-typedef struct Thread Thread;
+#include "emu/linux/task/process.h"
 
 enum {
     /* Linux never raises it. A guest can still use it: our ticks are told apart by their value. */
@@ -14,18 +10,6 @@ enum {
     /* The kernel looks at CPU-time timers only at its own tick. Higher rates use wall time. */
     SAMPLER_CPU_CLOCK_RATE = 250,
 };
-
-/* What a tick that comes now has had to wait for. */
-typedef enum { SAMPLER_ON_TIME, SAMPLER_AFTER_CALL, SAMPLER_AFTER_DRAINING } SamplerDelay;
-
-typedef struct {
-    bool running;
-    int timer;
-    volatile SamplerDelay delay;
-    int64_t sampled_ns; /* the thread's CPU time that samples have accounted for */
-    int64_t pause_ns;   /* before the next tick, if the last found the thread asleep; else 0 */
-    uint64_t ticks;     /* of wall time, so far */
-} Sampler;
 
 /* Before any thread starts. 0 is for no samples. */
 void sampler_init(unsigned samples_a_second);

@@ -1,10 +1,8 @@
 #include "emu/linux/observe/sites.h"
 
-#include "emu/common/settings.h"
 #include "emu/linux/memory/space.h"
 #include "emu/linux/observe/calls.h"
 #include "emu/linux/observe/module.h"
-#include "emu/linux/process.h"
 #include "naming/bare_signature.h"
 #include "naming/naming.h"
 
@@ -14,7 +12,7 @@
 static GHashTable *namers;
 
 /* NULL for anonymous code and for a file that cannot be read, of which tbstats will warn. */
-static Namer *namer_at(uint64_t pc)
+static Namer *namer_at(const Abi *abi, uint64_t pc)
 {
     Mapping mapping;
     RecOrigin origin;
@@ -25,15 +23,15 @@ static Namer *namer_at(uint64_t pc)
         namers = g_hash_table_new(NULL, NULL);
     if (!g_hash_table_contains(namers, mapping.module))
         g_hash_table_insert(namers, mapping.module,
-                            namer_open(emu.guest->abi, mapping.module->path, symbols->build_id,
-                                       settings_sysroot(), NULL));
+                            namer_open(abi, mapping.module->path, symbols->build_id,
+                                       mapping.module->sysroot, NULL));
     return g_hash_table_lookup(namers, mapping.module);
 }
 
 /* Registers that a function saves for its caller are no variables, and are never traced. */
-static bool describe_access(uint64_t pc, const CodePlace *place, RecSite *site)
+static bool describe_access(const Abi *abi, uint64_t pc, const CodePlace *place, RecSite *site)
 {
-    Namer *namer = namer_at(pc);
+    Namer *namer = namer_at(abi, pc);
     const Access *access = namer ? namer_access(namer, place->address) : NULL;
     if (!access)
         return true;
@@ -48,18 +46,19 @@ static bool starts_function(uint64_t pc, const CodePlace *place)
            !calls_locate(pc).stub;
 }
 
-static bool describe_pieces(uint64_t pc, const CodePlace *place, RecSite *site, RecWord *words)
+static bool describe_pieces(const Abi *abi, uint64_t pc, const CodePlace *place, RecSite *site,
+                            RecWord *words)
 {
     bool arguments = site->kind == REC_VALUE_ARGS;
     if (arguments && !starts_function(pc, place))
         return false;
-    Namer *namer = namer_at(pc);
+    Namer *namer = namer_at(abi, pc);
     const Signature *signature = namer ? namer_signature(namer, place->address) : NULL;
     BareSignature bare;
     if (signature) {
         site->flags |= REC_SITE_LOCATED;
     } else {
-        bare_signature_init(&bare, emu.guest->abi);
+        bare_signature_init(&bare, abi);
         signature = &bare.signature;
     }
     const Parameter *first = arguments ? signature->parameters : &signature->result;
@@ -73,17 +72,19 @@ static bool describe_pieces(uint64_t pc, const CodePlace *place, RecSite *site, 
     return site->words;
 }
 
-bool values_watch(uint64_t pc, RecSite *site, RecWord *words)
+bool sites_choose(const ProcessImage *image, uint64_t pc, RecSite *site, RecWord *words)
 {
-    const RecValuesConfig *config = &rec_config(emu.recorder)->values;
+    const RecValuesConfig *config = &rec_config(image->recorder)->values;
     if (!rec_values_include(config->kinds, site->kind, false) &&
         (words || !rec_values_include(config->kinds, site->kind, true)))
         return false;
+    const Abi *abi = image->guest->abi;
     CodePlace place;
     module_locate(pc, &place);
     if (*config->only && fnmatch(config->only, place.function, 0) != 0)
         return false;
-    return (words ? describe_pieces(pc, &place, site, words) : describe_access(pc, &place, site)) &&
+    return (words ? describe_pieces(abi, pc, &place, site, words)
+                  : describe_access(abi, pc, &place, site)) &&
            rec_values_include(config->kinds, site->kind, site->flags & REC_SITE_LOCAL) &&
            (site->flags & REC_SITE_LOCATED || !config->located);
 }

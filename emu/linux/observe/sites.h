@@ -2,9 +2,9 @@
 #ifndef EMU_LINUX_OBSERVE_SITES_H
 #define EMU_LINUX_OBSERVE_SITES_H
 
-#include "record/code/site.h"
+#include "emu/linux/task/image.h"
 
-/* JitHooks.watch. What it reads of a module lasts as long as the process. */
-bool values_watch(uint64_t pc, RecSite *site, RecWord *words);
+/* For JitHooks.choose_site. What it reads of a module lasts as long as the process. */
+bool sites_choose(const ProcessImage *image, uint64_t pc, RecSite *site, RecWord *words);
 
 #endif

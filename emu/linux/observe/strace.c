@@ -1,4 +1,5 @@
 #include "emu/linux/observe/strace.h"
+#include "emu/linux/host/signal_kinds.h"
 
 #include "emu/common/log.h"
 #include "emu/linux/memory/access.h"

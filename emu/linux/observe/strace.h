@@ -2,7 +2,9 @@
 #ifndef EMU_LINUX_OBSERVE_STRACE_H
 #define EMU_LINUX_OBSERVE_STRACE_H
 
-#include "emu/linux/syscall/syscall.h"
+#include "emu/common/system_call.h"
+
+#include <signal.h>
 
 /* A call as it was made, kept until its result is known. */
 typedef struct {

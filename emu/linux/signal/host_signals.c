@@ -1,12 +1,14 @@
 /* The host's signal handler, actions and masks. */
 #include "emu/linux/host/host.h"
-#include "emu/linux/process.h"
+#include "emu/linux/observe/sampler.h"
+#include "emu/linux/signal/signals.h"
 
 #include <ucontext.h>
 #include <unistd.h>
 
 #define FAULTS (signal_bit(SIGSEGV) | signal_bit(SIGBUS) | signal_bit(SIGILL))
 
+__thread Thread *thread_self;
 static uint64_t reserved;
 
 /* Only a guest's own rt_sigqueueinfo gives a signal that is sent the code of a fault. */
@@ -45,6 +47,17 @@ void signals_post(Thread *thread, const siginfo_t *info)
         signals->info[info->si_signo] = *info;
     signals->pending |= signal_bit(info->si_signo);
     signals->attention = true;
+}
+
+bool signals_take(Thread *thread, uint64_t set, siginfo_t *info)
+{
+    ThreadSignals *signals = &thread->signals;
+    int signal = ffsll((long long)(signals->pending & set));
+    if (signal) {
+        *info = signals->info[signal];
+        signals->pending &= ~signal_bit(signal);
+    }
+    return signal != 0;
 }
 
 static void take_for_guest(Thread *thread, const siginfo_t *info, void *context)

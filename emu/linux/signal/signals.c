@@ -1,18 +1,14 @@
 /* Delivering signals to the guest: its alternate stack, its frames, and the return from them. */
+#include "emu/linux/signal/signals.h"
+
 #include "emu/common/log.h"
 #include "emu/linux/memory/access.h"
 #include "emu/linux/observe/strace.h"
-#include "emu/linux/syscall/syscall.h"
 
 #define STACK_AUTODISARM INT_MIN
 enum { SMALLEST_STACK = 2048 };
 
 /* --- The alternate stack --- */
-
-static uint64_t stack_pointer(const Thread *thread)
-{
-    return thread->cpu->globals[emu.guest->stack_pointer];
-}
 
 static bool is_on_alternate_stack(const Thread *thread, uint64_t address)
 {
@@ -21,20 +17,20 @@ static bool is_on_alternate_stack(const Thread *thread, uint64_t address)
            address - (uintptr_t)stack->ss_sp - 1 < stack->ss_size;
 }
 
-static stack_t describe_stack(const Thread *thread)
+stack_t signals_get_stack(const Thread *thread)
 {
     stack_t stack = thread->signals.stack;
     if (!stack.ss_size)
         stack.ss_flags |= SS_DISABLE;
-    else if (is_on_alternate_stack(thread, stack_pointer(thread)))
+    else if (is_on_alternate_stack(thread, thread_stack_pointer(thread)))
         stack.ss_flags |= SS_ONSTACK;
     return stack;
 }
 
-static int64_t set_stack(Thread *thread, stack_t stack)
+int64_t signals_set_stack(Thread *thread, stack_t stack)
 {
     int mode = stack.ss_flags & ~STACK_AUTODISARM;
-    if (is_on_alternate_stack(thread, stack_pointer(thread)))
+    if (is_on_alternate_stack(thread, thread_stack_pointer(thread)))
         return -EPERM;
     if (mode != 0 && mode != SS_ONSTACK && mode != SS_DISABLE)
         return -EINVAL;
@@ -45,15 +41,6 @@ static int64_t set_stack(Thread *thread, stack_t stack)
     stack.ss_flags &= STACK_AUTODISARM;
     thread->signals.stack = stack;
     return 0;
-}
-
-int64_t sys_sigaltstack(Thread *thread, const uint64_t *args)
-{
-    stack_t old = describe_stack(thread), stack;
-    if (args[0] && !copy_in(&stack, args[0], sizeof stack))
-        return -EFAULT;
-    int64_t result = args[0] ? set_stack(thread, stack) : 0;
-    return args[1] ? copy_result(result, args[1], &old, sizeof old) : result;
 }
 
 /* --- Delivery --- */
@@ -67,21 +54,21 @@ static bool enter_handler(Thread *thread, const siginfo_t *info, const SignalAct
                           uint64_t saved_mask)
 {
     ThreadSignals *signals = &thread->signals;
-    size_t size = emu.guest->signal_frame_size;
-    uint64_t top = stack_pointer(thread);
+    size_t size = thread->image->model.signal_frame_size;
+    uint64_t top = thread_stack_pointer(thread);
     if (is_on_alternate_stack(thread, top)) {
         if (!is_on_alternate_stack(thread, top - size))
             return false;
     } else if (action->flags & SA_ONSTACK && signals->stack.ss_size) {
         top = (uintptr_t)signals->stack.ss_sp + signals->stack.ss_size;
     }
-    SignalCall call = {(top - size) & ~UINT64_C(15), action->handler, emu.sigreturn};
-    SignalContext context = {*info, saved_mask, describe_stack(thread)};
+    SignalCall call = {(top - size) & ~UINT64_C(15), action->handler, thread->image->sigreturn};
+    SignalContext context = {*info, saved_mask, signals_get_stack(thread)};
     context.stack.ss_flags &= ~SS_ONSTACK;
     IrCpu cpu = *thread->cpu;
     FrameBuffer frame;
     memset(&frame, 0, size);
-    emu.guest->enter_handler(&frame, &cpu, &context, call);
+    thread->image->guest->enter_handler(&frame, &cpu, &context, call);
     if (!copy_out(call.frame, &frame, size))
         return false;
     *thread->cpu = cpu;
@@ -109,10 +96,11 @@ static uint64_t current_mask(const ThreadSignals *signals)
     return signals->was_waiting ? signals->wait_mask : signals->mask;
 }
 
-static const siginfo_t bad_frame = {.si_signo = SIGSEGV, .si_code = SI_KERNEL};
+const siginfo_t signals_bad_frame = {.si_signo = SIGSEGV, .si_code = SI_KERNEL};
 
-/* Returns false if the handler's frame cannot be written. */
-static bool try_delivery(Thread *thread, const siginfo_t *info, bool forced)
+typedef enum { DELIVERED, FATAL, NO_ROOM_FOR_FRAME } Delivery;
+
+static Delivery try_delivery(Thread *thread, const siginfo_t *info, bool forced)
 {
     ThreadSignals *signals = &thread->signals;
     int signal = info->si_signo;
@@ -121,78 +109,86 @@ static bool try_delivery(Thread *thread, const siginfo_t *info, bool forced)
     if (log_enabled(LOG_STRACE))
         strace_signal(info);
     if (forced && (!handled || current_mask(signals) & signal_bit(signal)))
-        process_die(thread, info);
+        return FATAL;
     if (action.handler == (uintptr_t)SIG_DFL && signals_are_fatal(signal))
-        process_die(thread, info);
+        return FATAL;
     if (action.handler == (uintptr_t)SIG_DFL && signals_stop(signal))
         raise(signal); /* its handler was removed after the signal was taken */
     if (!handled)
-        return true;
+        return DELIVERED;
     if (!enter_handler(thread, info, &action, signals->mask))
-        return false;
+        return NO_ROOM_FOR_FRAME;
     uint64_t blocked = action.mask | (action.flags & SA_NODEFER ? 0 : signal_bit(signal));
     signals->mask = (current_mask(signals) | blocked) & ~SIGNALS_UNSTOPPABLE;
     signals->was_waiting = false;
-    return true;
+    return DELIVERED;
 }
 
-static void deliver(Thread *thread, const siginfo_t *info, bool forced)
+static bool deliver(Thread *thread, const siginfo_t *info, bool forced, siginfo_t *fatal)
 {
-    if (try_delivery(thread, info, forced))
-        return;
-    if (info->si_signo == SIGSEGV)
-        process_die(thread, info);
-    if (!try_delivery(thread, &bad_frame, true))
-        process_die(thread, &bad_frame);
-}
-
-bool signals_take(Thread *thread, uint64_t set, siginfo_t *info)
-{
-    ThreadSignals *signals = &thread->signals;
-    int signal = ffsll((long long)(signals->pending & set));
-    if (signal) {
-        *info = signals->info[signal];
-        signals->pending &= ~signal_bit(signal);
+    Delivery result = try_delivery(thread, info, forced);
+    if (result == NO_ROOM_FOR_FRAME && info->si_signo != SIGSEGV) {
+        info = &signals_bad_frame;
+        result = try_delivery(thread, info, true);
     }
-    return signal != 0;
+    *fatal = *info;
+    return result == DELIVERED;
 }
 
-void signals_deliver(Thread *thread)
+bool signals_deliver(Thread *thread, siginfo_t *fatal)
 {
     ThreadSignals *signals = &thread->signals;
     siginfo_t info;
     signals_block();
     signals->attention = false;
     while (signals_take(thread, ~current_mask(signals), &info))
-        deliver(thread, &info, false);
+        if (!deliver(thread, &info, false, fatal))
+            return false;
     signals->was_waiting = false;
     signals_unblock(thread);
+    return true;
 }
 
-void signals_force(Thread *thread, const siginfo_t *info)
+bool signals_force(Thread *thread, const siginfo_t *info, siginfo_t *fatal)
 {
     signals_block();
-    deliver(thread, info, true);
+    if (!deliver(thread, info, true, fatal))
+        return false;
     signals_unblock(thread);
+    return true;
 }
 
-int64_t sys_rt_sigreturn(Thread *thread, const uint64_t *args G_GNUC_UNUSED)
+/* The change is atomic with the check for a signal that came under the old mask. */
+int64_t signals_set_mask(Thread *thread, uint64_t mask)
+{
+    ThreadSignals *signals = &thread->signals;
+    uint64_t host_mask = signals_host_mask(thread, mask);
+    int64_t result =
+        host_call_unless(&signals->attention, SYS_rt_sigprocmask,
+                         (uint64_t[6]){SIG_SETMASK, (uintptr_t)&host_mask, 0, sizeof mask});
+    if (result == 0) {
+        signals->mask = mask & ~SIGNALS_UNSTOPPABLE;
+        if (signals->pending & ~mask)
+            signals->attention = true;
+    }
+    return result;
+}
+
+int64_t signals_leave_handler(Thread *thread)
 {
     FrameBuffer frame;
     SignalContext context;
     IrCpu cpu = *thread->cpu;
-    if (!copy_in(&frame, stack_pointer(thread), emu.guest->signal_frame_size)) {
-        signals_force(thread, &bad_frame);
-        return SYSCALL_NO_RESULT;
-    }
-    emu.guest->leave_handler(&frame, &cpu, &context);
+    if (!copy_in(&frame, thread_stack_pointer(thread), thread->image->model.signal_frame_size))
+        return -EFAULT;
+    thread->image->guest->leave_handler(&frame, &cpu, &context);
     if (signals_set_mask(thread, context.mask) == HOST_RESTART)
         return HOST_RESTART;
     if (thread->rec)
-        rec_signal_leave(thread->rec, cpu.pc, stack_pointer(thread));
+        rec_signal_leave(thread->rec, cpu.pc, thread_stack_pointer(thread));
     *thread->cpu = cpu;
-    set_stack(thread, context.stack);
-    return SYSCALL_NO_RESULT;
+    signals_set_stack(thread, context.stack);
+    return 0;
 }
 
 /* The action of the first signal that signals_deliver would not ignore, or NULL. */

@@ -2,8 +2,11 @@
 #include "emu/common/log.h"
 #include "emu/linux/memory/access.h"
 #include "emu/linux/observe/perf.h"
+#include "emu/linux/observe/sampler.h"
+#include "emu/linux/signal/signals.h"
 #include "emu/linux/syscall/syscall.h"
 #include "emu/linux/task/repeatable.h"
+#include "emu/linux/thread.h"
 
 #include <sched.h>
 #include <semaphore.h>
@@ -39,12 +42,13 @@ static void store_tid(const CloneRequest *request, uint64_t flag, uint64_t addre
 /* Sets up the child, whose registers are its parent's, on its own host thread. */
 static void start_child(Thread *child, const CloneRequest *request)
 {
+    const Guest *guest = child->image->guest;
     uint64_t *registers = child->cpu->globals;
-    registers[emu.guest->syscall_result] = 0;
+    registers[guest->syscall_result] = 0;
     if (request->stack)
-        registers[emu.guest->stack_pointer] = request->stack;
+        registers[guest->stack_pointer] = request->stack;
     if (request->flags & CLONE_SETTLS)
-        registers[emu.guest->thread_pointer] = request->tls;
+        registers[guest->thread_pointer] = request->tls;
     child->clear_tid = request->flags & CLONE_CHILD_CLEARTID ? request->child_tid : 0;
     child->robust_list = 0;
     child->signals.mask = request->parent->signals.mask;
@@ -80,7 +84,7 @@ static void *thread_main(void *data)
 {
     ThreadStart *start = data;
     const CloneRequest *request = start->request;
-    Thread thread = {.process = request->parent->process};
+    Thread thread = {.process = request->parent->process, .image = request->parent->image};
     signals_block();
     int unshared = (int)(~request->flags & (CLONE_FS | CLONE_FILES));
     bool attached = (!unshared || unshare(unshared) == 0) && thread_attach(&thread, NULL);
@@ -93,7 +97,7 @@ static void *thread_main(void *data)
     start->result = attached ? gettid() : -ENOMEM;
     sem_post(&start->started);
     if (attached)
-        thread_run(&thread);
+        syscall_serve(&thread);
     thread_release(&thread);
     return NULL;
 }
@@ -153,7 +157,7 @@ static int64_t clone_process(const CloneRequest *request)
     start_process(thread->process, NULL);
     start_child(thread, request);
     repeatable_seed(child_seed);
-    perf_restart(false);
+    perf_restart(&thread->image->settings, false);
     sampler_start(thread);
     return 0;
 }
@@ -184,7 +188,7 @@ static int vfork_main(void *data)
     *child->thread.cpu = *parent->cpu;
     child->thread.signals.stack = parent->signals.stack;
     start_child(&child->thread, child->request);
-    thread_run(&child->thread);
+    syscall_serve(&child->thread);
     g_assert_not_reached();
 }
 
@@ -195,8 +199,9 @@ static int64_t clone_vfork(const CloneRequest *request)
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
     if (stack == MAP_FAILED)
         return -ENOMEM;
-    VforkChild child = {
-        .request = request, .thread.process = &child.process, .parent_pid = getpid()};
+    VforkChild child = {.request = request,
+                        .thread = {.process = &child.process, .image = parent->image},
+                        .parent_pid = getpid()};
     pthread_mutex_lock(&parent->process->lock);
     child.process = *parent->process;
     pthread_mutex_unlock(&parent->process->lock);
@@ -241,7 +246,7 @@ static int64_t run_clone(const CloneRequest *request)
 {
     Cloner *cloner = choose_cloner(request);
     if (!cloner)
-        return syscall_unsupported(-EINVAL, "clone flags", request->flags);
+        return log_unsupported(-EINVAL, "clone flags", request->flags);
     if (!signals_quiesce(request->parent))
         return HOST_RESTART;
     int64_t result = cloner(request);
@@ -277,7 +282,7 @@ int64_t sys_clone3(Thread *thread, const uint64_t *args)
         (in.exit_signal && in.flags & (CLONE_THREAD | CLONE_PARENT)))
         return -EINVAL;
     if (in.set_tid_size || in.flags & ~(CLEAR_HANDLERS | (UINT32_MAX & ~CSIGNAL)))
-        return syscall_unsupported(-ENOSYS, "clone3 flags", in.flags);
+        return log_unsupported(-ENOSYS, "clone3 flags", in.flags);
     return run_clone(&(CloneRequest){
         .flags = in.flags | in.exit_signal,
         .stack = in.stack + in.stack_size,

@@ -7,6 +7,8 @@
 #include "emu/linux/files/path.h"
 #include "emu/linux/files/script.h"
 #include "emu/linux/memory/access.h"
+#include "emu/linux/process_end.h"
+#include "emu/linux/signal/signals.h"
 #include "emu/linux/syscall/syscall.h"
 #include "store/save/run.h"
 
@@ -17,19 +19,22 @@
 /* Linux's limits. */
 enum { MAX_STRING = 128 << 10, MAX_STRINGS = 6 << 20 };
 
+/* How a host's interpreter is told of its script. */
 typedef struct {
-    char **argv, **environment; /* their strings are the guest's, where they lie */
-    char **host_environment;    /* room for ours and one more */
-    char name[PATH_MAX + 32];   /* for AT_EXECFN */
-    int folder, flags;          /* with `path`, the file that is to run */
+    char host_path[PATH_MAX + 32];
+    char **word; /* the one of argv that names it */
+} ScriptName;
+
+typedef struct {
+    const ProcessImage *image;
+    ScriptChain chain;        /* with argv */
+    char **environment;       /* its strings and argv's are the guest's, where they lie */
+    char **host_environment;  /* room for ours and one more */
+    char name[PATH_MAX + 32]; /* for AT_EXECFN */
+    int folder, flags;        /* with `path`, the file that is to run */
     Path path;
     int fd; /* open on it, or -1 if it is the host's and cannot be read */
-    unsigned script_count;
-    struct {
-        Script script;
-        char host_path[PATH_MAX + 32];
-        char **word; /* the one of argv that names it */
-    } scripts[SCRIPT_MAX_DEPTH];
+    ScriptName script_names[SCRIPT_MAX_DEPTH];
 } Exec;
 
 /* --- Arguments --- */
@@ -75,11 +80,11 @@ static int64_t read_arguments(Thread *thread, Exec *exec, uint64_t argv, uint64_
     char **words =
         g_new0(char *, SCRIPT_MAX_WORDS + (argc + 2) + (envc + 1) + (g_strv_length(environ) + 2));
     thread->exec_memory = words;
-    exec->argv = words + SCRIPT_MAX_WORDS;
-    exec->environment = exec->argv + argc + 2;
+    exec->chain.argv = words + SCRIPT_MAX_WORDS;
+    exec->environment = exec->chain.argv + argc + 2;
     exec->host_environment = exec->environment + envc + 1;
-    exec->argv[0] = "";
-    bool copied = copy_in(exec->argv, argv, argc * sizeof(char *)) &&
+    exec->chain.argv[0] = "";
+    bool copied = copy_in(exec->chain.argv, argv, argc * sizeof(char *)) &&
                   copy_in(exec->environment, environment, envc * sizeof(char *));
     return copied ? 0 : -EFAULT;
 }
@@ -103,7 +108,7 @@ static bool is_being_written(const Exec *exec)
                      exec->flags) == -ETXTBSY;
 }
 
-static int64_t open_file(Exec *exec)
+static int open_file(Exec *exec)
 {
     struct stat status;
     char name[sizeof exec->name];
@@ -134,38 +139,27 @@ static bool loses_name(const Exec *exec)
            fcntl(exec->folder, F_GETFD) == FD_CLOEXEC;
 }
 
-/* If the file starts with "#!", turns to its interpreter and returns 1. */
-static int64_t follow_script(Exec *exec)
+/* A ScriptOpener, whose `fd` is exec->fd. */
+static int open_interpreter(void *context, const char *interpreter, char **word,
+                            int *fd G_GNUC_UNUSED)
 {
-    if (exec->script_count == SCRIPT_MAX_DEPTH)
-        return script_read(exec->fd, &(Script){0}) ? -ELOOP : 0;
-    typeof(exec->scripts[0]) *level = &exec->scripts[exec->script_count];
-    int result = script_read(exec->fd, &level->script);
-    if (result != 1)
-        return result;
+    Exec *exec = context;
     if (loses_name(exec))
         return -ENOENT;
-    if (exec->script_count++ == 0)
-        exec->argv[0] = exec->name;
-    level->word = exec->argv;
-    name_file(exec, exec->path.host, level->host_path, sizeof level->host_path);
-    exec->argv = script_prepend(&level->script, exec->argv);
+    ScriptName *script = &exec->script_names[exec->chain.count];
+    script->word = word;
+    name_file(exec, exec->path.host, script->host_path, sizeof script->host_path);
     exec->folder = AT_FDCWD;
     exec->flags = 0;
-    path_look_up(&exec->path, AT_FDCWD, level->script.interpreter, true);
-    return 1;
+    path_look_up(&exec->path, exec->image, AT_FDCWD, interpreter, true);
+    close_file(exec);
+    return open_file(exec);
 }
 
-static int64_t find_program(Exec *exec)
+static int find_program(Exec *exec)
 {
-    for (;;) {
-        int64_t result = open_file(exec);
-        if (result == 0)
-            result = follow_script(exec);
-        if (result != 1)
-            return result;
-        close_file(exec);
-    }
+    exec->chain.name = exec->name;
+    return open_file(exec) ?: script_follow(&exec->chain, &exec->fd, open_interpreter, exec);
 }
 
 /* --- Running it --- */
@@ -176,14 +170,14 @@ static void admit_loss(const Exec *exec, int64_t result)
     log_error("%s: %s; the run was saved for this exec, so the rest is not recorded and the run is "
               "truncated",
               exec->name, g_strerror((int)-result));
-    if (!store_run_truncate(settings.recording, &error))
+    if (!store_run_truncate(exec->image->settings.recording, &error))
         log_error("%s", error->message);
 }
 
 static int64_t run_host_program(Thread *thread, Exec *exec)
 {
-    for (unsigned i = 0; i < exec->script_count; i++)
-        *exec->scripts[i].word = exec->scripts[i].host_path;
+    for (unsigned i = 0; i < exec->chain.count; i++)
+        *exec->script_names[i].word = exec->script_names[i].host_path;
     host_program_trim_environment(exec->environment);
     bool finished = process_save(thread);
     /* A handler could not be counted then, so a signal is now the new program's. */
@@ -195,7 +189,7 @@ static int64_t run_host_program(Thread *thread, Exec *exec)
     host_set_mask(SIG_SETMASK, thread->signals.mask);
     int64_t result =
         blocking_call(thread, SYS_execveat, exec->folder, (uintptr_t)exec->path.host,
-                      (uintptr_t)exec->argv, (uintptr_t)exec->environment, exec->flags);
+                      (uintptr_t)exec->chain.argv, (uintptr_t)exec->environment, exec->flags);
     host_set_mask(SIG_BLOCK, UINT64_MAX);
     limits_lift();
     for (int signal = 1; signal <= SIGNAL_COUNT; signal++)
@@ -218,9 +212,9 @@ static int64_t run_emulator(const Thread *thread, Exec *exec, const Handoff *han
     exec->host_environment[0] = variable;
     memcpy(exec->host_environment + 1, environ, g_strv_length(environ) * sizeof(char *));
     lifeline_untie(&thread->process->lifeline);
-    execve("/proc/thread-self/exe", exec->argv, exec->host_environment);
+    execve("/proc/thread-self/exe", exec->chain.argv, exec->host_environment);
     if (errno == ENOENT)
-        execve(settings.emulator, exec->argv, exec->host_environment);
+        execve(exec->image->settings.emulator, exec->chain.argv, exec->host_environment);
     int64_t result = -errno;
     close(fd);
     return result;
@@ -231,8 +225,9 @@ static int64_t run_guest_program(Thread *thread, Exec *exec)
     const Process *process = thread->process;
     Handoff handoff = {
         .program_fd = exec->fd,
-        .log_fd = log_descriptor(),
-        .hold_fd = thread->rec ? rec_hold(emu.recorder) : -1,
+        .settings = thread->image->settings,
+        .log = log_save(),
+        .hold_fd = thread->rec ? rec_hold(thread->image->recorder) : -1,
         .parent = thread->rec ? rec_process(thread->rec) : 0,
         .is_first = process->is_first,
         .has_perf_files = !process->borrows_memory,
@@ -242,18 +237,18 @@ static int64_t run_guest_program(Thread *thread, Exec *exec)
     };
     g_strlcpy(handoff.name, exec->name, sizeof handoff.name);
     fcntl(handoff.program_fd, F_SETFD, 0);
-    fcntl(handoff.log_fd, F_SETFD, 0);
+    fcntl(handoff.log.fd, F_SETFD, 0);
     int64_t result = run_emulator(thread, exec, &handoff);
-    fcntl(handoff.log_fd, F_SETFD, FD_CLOEXEC);
+    fcntl(handoff.log.fd, F_SETFD, FD_CLOEXEC);
     if (handoff.hold_fd >= 0)
         close(handoff.hold_fd);
     return result;
 }
 
-static int check_guest_program(int fd)
+static int check_guest_program(const Exec *exec)
 {
     Program program;
-    int result = program_open(&program, fd, NULL);
+    int result = program_open(&program, exec->image, exec->fd, NULL);
     program_close(&program);
     return result;
 }
@@ -261,7 +256,7 @@ static int check_guest_program(int fd)
 static int64_t run(Thread *thread, Exec *exec)
 {
     bool for_host = exec->fd < 0 || host_program_is(exec->fd);
-    int refusal = for_host ? host_program_check(exec->fd) : check_guest_program(exec->fd);
+    int refusal = for_host ? host_program_check(exec->fd) : check_guest_program(exec);
     if (refusal)
         return refusal;
     if (!signals_quiesce(thread))
@@ -277,12 +272,12 @@ static int64_t run(Thread *thread, Exec *exec)
 
 int64_t sys_execveat(Thread *thread, const uint64_t *args)
 {
-    Exec exec = {.folder = (int)args[0], .flags = (int)args[4], .fd = -1};
+    Exec exec = {.image = thread->image, .folder = (int)args[0], .flags = (int)args[4], .fd = -1};
     if (exec.flags & ~(AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW))
         return -EINVAL;
     limits_lift();
-    int64_t result =
-        path_read(&exec.path, exec.folder, args[1], !(exec.flags & AT_SYMLINK_NOFOLLOW));
+    int64_t result = path_read(&exec.path, exec.image, exec.folder, args[1],
+                               !(exec.flags & AT_SYMLINK_NOFOLLOW));
     if (result == 0) {
         name_file(&exec, exec.path.guest, exec.name, sizeof exec.name);
         result = read_arguments(thread, &exec, args[2], args[3]);

@@ -1,8 +1,6 @@
 #include "emu/linux/syscall/procfs.h"
 
-#include "emu/linux/files/path.h"
 #include "emu/linux/memory/access.h"
-#include "emu/linux/process.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -17,26 +15,26 @@ static void print_memory(FILE *out, uint64_t start, uint64_t end)
         fwrite(chunk, 1, MIN(end - start, sizeof chunk), out);
 }
 
-static void print_auxv(FILE *out)
+static void print_auxv(FILE *out, const ProcessImage *image)
 {
-    print_memory(out, emu.auxv, emu.auxv + emu.auxv_size);
+    print_memory(out, image->auxv, image->auxv + image->auxv_size);
 }
 
-static void print_cmdline(FILE *out)
+static void print_cmdline(FILE *out, const ProcessImage *image)
 {
-    print_memory(out, emu.arguments, emu.environment);
+    print_memory(out, image->arguments, image->environment);
 }
 
-static void print_environ(FILE *out)
+static void print_environ(FILE *out, const ProcessImage *image)
 {
-    print_memory(out, emu.environment, emu.environment_end);
+    print_memory(out, image->environment, image->environment_end);
 }
 
-static void print_cpuinfo(FILE *out)
+static void print_cpuinfo(FILE *out, const ProcessImage *image)
 {
     long count = sysconf(_SC_NPROCESSORS_ONLN);
     for (unsigned processor = 0; processor < count; processor++)
-        emu.guest->print_cpuinfo(out, emu.cpu_features, processor);
+        image->guest->print_cpuinfo(out, &image->model, processor);
 }
 
 /* One line of the host's maps, "START-END PERMISSIONS OFFSET DEVICE INODE NAME", gives one for each
@@ -64,7 +62,7 @@ static void print_host_mapping(FILE *out, char *line)
     }
 }
 
-static void print_maps(FILE *out)
+static void print_maps(FILE *out, const ProcessImage *image G_GNUC_UNUSED)
 {
     FILE *host = fopen("/proc/thread-self/maps", "re");
     char *line = NULL;
@@ -77,61 +75,12 @@ static void print_maps(FILE *out)
     fclose(host);
 }
 
-static const struct {
-    const char *name;
-    void (*print)(FILE *out);
-} files[PROC_FILE_COUNT] = {
-    [PROC_EXE] = {"exe", NULL},
-    [PROC_MAPS] = {"maps", print_maps},
-    [PROC_AUXV] = {"auxv", print_auxv},
-    [PROC_CMDLINE] = {"cmdline", print_cmdline},
-    [PROC_ENVIRON] = {"environ", print_environ},
-    [PROC_CPUINFO] = {"cpuinfo", print_cpuinfo},
+static void (*const printers[PROC_FILE_COUNT])(FILE *out, const ProcessImage *image) = {
+    [PROC_MAPS] = print_maps,       [PROC_AUXV] = print_auxv,       [PROC_CMDLINE] = print_cmdline,
+    [PROC_ENVIRON] = print_environ, [PROC_CPUINFO] = print_cpuinfo,
 };
 
-/* What follows this process's or one of its threads' folder in a real path, or NULL. */
-static const char *after_own_folder(const char *path)
-{
-    char own[32];
-    snprintf(own, sizeof own, "/proc/%d/", getpid());
-    if (!g_str_has_prefix(path, own))
-        return NULL;
-    path += strlen(own);
-    if (!g_str_has_prefix(path, "task/"))
-        return path;
-    path = strchr(path + strlen("task/"), '/');
-    return path ? path + 1 : NULL;
-}
-
-static bool find_real_path(int folder, const char *path, char real[PATH_MAX])
-{
-    int fd = openat(folder, path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    bool found = path_of_descriptor(fd, real);
-    close(fd);
-    return found;
-}
-
-ProcFile procfs_identify(int folder, const char *path)
-{
-    ProcFile file = PROC_FILE_COUNT - 1;
-    while (file != PROC_NONE && strcmp(files[file].name, basename(path)) != 0)
-        file--;
-    if (file == PROC_NONE)
-        return file;
-    /* The usual name works with no descriptor to spare, and with no /proc. */
-    if (g_str_has_prefix(path, "/proc/self/") && basename(path) == path + strlen("/proc/self/"))
-        return file == PROC_CPUINFO ? PROC_NONE : file;
-    char real[PATH_MAX];
-    if (!find_real_path(folder, path, real))
-        return PROC_NONE;
-    bool matches = file == PROC_CPUINFO ? strcmp(real, "/proc/cpuinfo") == 0
-                                        : g_strcmp0(after_own_folder(real), files[file].name) == 0;
-    return matches ? file : PROC_NONE;
-}
-
-int64_t procfs_open(ProcFile file, int flags)
+int64_t procfs_open(const Thread *thread, ProcFile file, int flags)
 {
     if ((flags & O_ACCMODE) != O_RDONLY)
         return -EACCES;
@@ -140,25 +89,18 @@ int64_t procfs_open(ProcFile file, int flags)
     FILE *out = open_memstream(&text, &size);
     if (!out)
         return -ENOMEM;
-    files[file].print(out);
+    printers[file](out, thread->image);
     fclose(out);
-    int64_t fd = host_call(SYS_memfd_create, (uintptr_t)files[file].name,
+    int64_t fd = host_call(SYS_memfd_create, (uintptr_t)proc_file_names[file],
                            MFD_ALLOW_SEALING | (flags & O_CLOEXEC ? MFD_CLOEXEC : 0));
     limits_lift();
     if (fd >= 0 && pwrite((int)fd, text, size, 0) != (ssize_t)size) {
         close((int)fd);
         fd = -ENOMEM;
     }
-    limits_restore(&thread_self->process->limits);
+    limits_restore(&thread->process->limits);
     if (fd >= 0)
         fcntl((int)fd, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK);
     free(text);
     return fd;
-}
-
-bool procfs_lists_descriptors(int fd)
-{
-    char path[PATH_MAX];
-    const char *name = path_of_descriptor(fd, path) ? after_own_folder(path) : NULL;
-    return name && (strcmp(name, "fd") == 0 || strcmp(name, "fdinfo") == 0);
 }

@@ -2,6 +2,7 @@
 #include "emu/common/log.h"
 #include "emu/linux/files/path.h"
 #include "emu/linux/memory/access.h"
+#include "emu/linux/syscall/procfs.h"
 #include "emu/linux/syscall/syscall.h"
 #include "emu/linux/task/repeatable.h"
 
@@ -19,11 +20,12 @@ static bool is_made_up(const Path *path, uint64_t flags)
 int64_t sys_openat(Thread *thread, const uint64_t *args)
 {
     Path path;
-    int64_t result = path_read(&path, (int)args[0], args[1], !(args[2] & O_NOFOLLOW));
+    int64_t result =
+        path_read(&path, thread->image, (int)args[0], args[1], !(args[2] & O_NOFOLLOW));
     if (host_failed(result))
         return result;
     if (is_made_up(&path, args[2]))
-        return procfs_open(path.proc, (int)args[2]);
+        return procfs_open(thread, path.proc, (int)args[2]);
     return blocking_call(thread, SYS_openat, args[0], (uintptr_t)path.host, args[2], args[3]);
 }
 
@@ -33,17 +35,18 @@ int64_t sys_openat2(Thread *thread, const uint64_t *args)
     Path path;
     /* A call that restricts how its path is resolved gets no help with it. */
     if (args[3] < sizeof how || !copy_in(&how, args[2], sizeof how) || how.resolve ||
-        host_failed(path_read(&path, (int)args[0], args[1], !(how.flags & O_NOFOLLOW))))
+        host_failed(
+            path_read(&path, thread->image, (int)args[0], args[1], !(how.flags & O_NOFOLLOW))))
         return syscall_forward(thread, SYS_openat2, args);
     if (is_made_up(&path, how.flags))
-        return procfs_open(path.proc, (int)how.flags);
+        return procfs_open(thread, path.proc, (int)how.flags);
     return blocking_call(thread, SYS_openat2, args[0], (uintptr_t)path.host, args[2], args[3]);
 }
 
 int64_t sys_readlinkat(Thread *thread, const uint64_t *args)
 {
     Path path;
-    int64_t result = path_read(&path, (int)args[0], args[1], false);
+    int64_t result = path_read(&path, thread->image, (int)args[0], args[1], false);
     if (host_failed(result))
         return result;
     if (path.proc != PROC_EXE)
@@ -51,8 +54,8 @@ int64_t sys_readlinkat(Thread *thread, const uint64_t *args)
                              args[3]);
     if ((int)args[3] <= 0)
         return -EINVAL;
-    size_t size = MIN(strlen(emu.program), (uint32_t)args[3]);
-    return copy_result((int64_t)size, args[2], emu.program, size);
+    size_t size = MIN(strlen(thread->image->program), (uint32_t)args[3]);
+    return copy_result((int64_t)size, args[2], thread->image->program, size);
 }
 
 /* The host's folder comes first, so that what a guest then writes in /var/tmp or in its home does
@@ -61,7 +64,7 @@ int64_t sys_chdir(Thread *thread, const uint64_t *args)
 {
     Path path;
     int64_t result = syscall_forward(thread, SYS_chdir, args);
-    if (result == -ENOENT && path_read(&path, AT_FDCWD, args[0], true) == 0)
+    if (result == -ENOENT && path_read(&path, thread->image, AT_FDCWD, args[0], true) == 0)
         return blocking_call(thread, SYS_chdir, (uintptr_t)path.host);
     return result;
 }
@@ -119,7 +122,7 @@ static bool is_random_device(int fd)
 int64_t sys_read(Thread *thread, const uint64_t *args)
 {
     int64_t result = syscall_forward(thread, SYS_read, args);
-    if (settings.repeatable && result > 0 && is_random_device((int)args[0]))
+    if (repeatable_is_on() && result > 0 && is_random_device((int)args[0]))
         repeatable_overwrite(args[1], (uint64_t)result);
     return result;
 }
@@ -161,7 +164,7 @@ static int64_t remove_entry(int fd, char *entries, int64_t size, const char *nam
         uint16_t length = 0;
         memcpy(&length, entries + at + offsetof(struct dirent64, d_reclen), sizeof length);
         if (strcmp(entries + at + offsetof(struct dirent64, d_name), name) == 0 &&
-            procfs_lists_descriptors(fd)) {
+            path_lists_descriptors(fd)) {
             memmove(entries + at, entries + at + length, (size_t)(size - at - length));
             return size - length;
         }

@@ -1,18 +1,20 @@
 /* The calls on memory; space.c does the work. */
 #include "emu/linux/memory/access.h"
+#include "emu/linux/observe/module.h"
 #include "emu/linux/syscall/syscall.h"
 
 #include <linux/membarrier.h>
 #include <sys/mman.h>
 
-int64_t sys_brk(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
+int64_t sys_brk(Thread *thread, const uint64_t *args)
 {
-    return (int64_t)space_brk(args[0]);
+    return (int64_t)space_brk(args[0], limits_quota(&thread->process->limits));
 }
 
-int64_t sys_mmap(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
+int64_t sys_mmap(Thread *thread, const uint64_t *args)
 {
-    return space_mmap(args[0], args[1], (int)args[2], (int)args[3], (int)args[4], args[5]);
+    return module_mmap(thread, (MapRequest){args[0], args[1], (int)args[2], (int)args[3],
+                                            (int)args[4], .offset = args[5]});
 }
 
 int64_t sys_munmap(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
@@ -20,9 +22,10 @@ int64_t sys_munmap(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
     return space_munmap(args[0], args[1]);
 }
 
-int64_t sys_mremap(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
+int64_t sys_mremap(Thread *thread, const uint64_t *args)
 {
-    return space_mremap(args[0], args[1], args[2], (int)args[3], args[4]);
+    return space_mremap(args[0], args[1], args[2], (int)args[3], args[4],
+                        limits_quota(&thread->process->limits));
 }
 
 int64_t sys_mprotect(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
@@ -45,11 +48,11 @@ int64_t sys_shmdt(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
     return space_shmdt(args[0]);
 }
 
-int64_t sys_membarrier(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
+int64_t sys_membarrier(Thread *thread, const uint64_t *args)
 {
     int64_t result = host_call_args(SYS_membarrier, args);
     if (result == 0 && (int)args[0] == MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE)
-        jit_sync_code(emu.jit);
+        jit_sync_code(thread->image->jit);
     return result;
 }
 

@@ -1,24 +1,12 @@
-/* The calls on signal masks and actions, and those that send or wait for signals. */
+/* The calls on signal masks, actions and stacks, and those that send or wait for signals. */
 #include "emu/linux/memory/access.h"
+#include "emu/linux/observe/sampler.h"
+#include "emu/linux/signal/signals.h"
 #include "emu/linux/syscall/syscall.h"
 #include "emu/linux/task/repeatable.h"
+#include "emu/linux/thread.h"
 
 #include <unistd.h>
-
-/* The change is atomic with the check for a signal that came under the old mask. */
-int64_t signals_set_mask(Thread *thread, uint64_t mask)
-{
-    ThreadSignals *signals = &thread->signals;
-    uint64_t host_mask = signals_host_mask(thread, mask);
-    int64_t result = blocking_call(thread, SYS_rt_sigprocmask, SIG_SETMASK, (uintptr_t)&host_mask,
-                                   0, sizeof mask);
-    if (result == 0) {
-        signals->mask = mask & ~SIGNALS_UNSTOPPABLE;
-        if (signals->pending & ~mask)
-            signals->attention = true;
-    }
-    return result;
-}
 
 int64_t sys_rt_sigprocmask(Thread *thread, const uint64_t *args)
 {
@@ -65,6 +53,23 @@ int64_t sys_rt_sigaction(Thread *thread, const uint64_t *args)
     }
     pthread_mutex_unlock(&process->lock);
     return args[2] ? copy_result(0, args[2], &old, sizeof old) : 0;
+}
+
+int64_t sys_sigaltstack(Thread *thread, const uint64_t *args)
+{
+    stack_t old = signals_get_stack(thread), stack;
+    if (args[0] && !copy_in(&stack, args[0], sizeof stack))
+        return -EFAULT;
+    int64_t result = args[0] ? signals_set_stack(thread, stack) : 0;
+    return args[1] ? copy_result(result, args[1], &old, sizeof old) : result;
+}
+
+int64_t sys_rt_sigreturn(Thread *thread, const uint64_t *args G_GNUC_UNUSED)
+{
+    int64_t result = signals_leave_handler(thread);
+    if (result == -EFAULT)
+        thread_force_signal(thread, &signals_bad_frame);
+    return result == HOST_RESTART ? result : SYSCALL_NO_RESULT;
 }
 
 int64_t sys_rt_sigpending(Thread *thread, const uint64_t *args)
@@ -114,8 +119,8 @@ int64_t sys_rt_tgsigqueueinfo(Thread *thread, const uint64_t *args)
     return syscall_forward(thread, SYS_rt_tgsigqueueinfo, args);
 }
 
-int64_t signals_wait(Thread *thread, long number, const uint64_t *args, uint64_t mask,
-                     uint64_t mask_size, uint64_t *host_mask)
+int64_t syscall_wait_masked(Thread *thread, long number, const uint64_t *args, uint64_t mask,
+                            uint64_t mask_size, uint64_t *host_mask)
 {
     ThreadSignals *signals = &thread->signals;
     uint64_t set = signals->mask;
@@ -139,8 +144,9 @@ int64_t sys_rt_sigsuspend(Thread *thread, const uint64_t *args)
     uint64_t mask = 0;
     if (!args[0])
         return -EFAULT;
-    return signals_wait(thread, SYS_rt_sigsuspend, (uint64_t[6]){(uintptr_t)&mask, sizeof mask},
-                        args[0], args[1], &mask);
+    return syscall_wait_masked(thread, SYS_rt_sigsuspend,
+                               (uint64_t[6]){(uintptr_t)&mask, sizeof mask}, args[0], args[1],
+                               &mask);
 }
 
 int64_t sys_rt_sigtimedwait(Thread *thread, const uint64_t *args)

@@ -1,7 +1,9 @@
 /* The calls about the process and the system that the host cannot take as they are. */
+#include "emu/common/log.h"
 #include "emu/linux/memory/access.h"
 #include "emu/linux/syscall/syscall.h"
 #include "emu/linux/task/repeatable.h"
+#include <unistd.h>
 
 #include <sys/prctl.h>
 #include <sys/sysinfo.h>
@@ -11,13 +13,14 @@
 #define PR_GET_AUXV 0x41555856
 #endif
 
-int64_t sys_uname(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
+int64_t sys_uname(Thread *thread, const uint64_t *args)
 {
+    const ProcessImage *image = thread->image;
     struct utsname names;
     uname(&names);
-    strncpy(names.machine, emu.guest->ir->name, sizeof names.machine - 1);
-    if (*settings.release)
-        memcpy(names.release, settings.release, sizeof names.release);
+    strncpy(names.machine, image->guest->ir->name, sizeof names.machine - 1);
+    if (*image->settings.release)
+        memcpy(names.release, image->settings.release, sizeof names.release);
     return copy_result(0, args[0], &names, sizeof names);
 }
 
@@ -25,7 +28,7 @@ int64_t sys_sysinfo(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
 {
     struct sysinfo info = {0};
     sysinfo(&info);
-    if (settings.repeatable)
+    if (repeatable_is_on())
         info = (struct sysinfo){
             .uptime = (long)(repeatable_now() / NS_PER_SECOND),
             .totalram = info.totalram,
@@ -39,7 +42,7 @@ int64_t sys_sysinfo(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
 int64_t sys_getrandom(Thread *thread, const uint64_t *args)
 {
     int64_t result = syscall_forward(thread, SYS_getrandom, args);
-    if (settings.repeatable && result > 0)
+    if (repeatable_is_on() && result > 0)
         repeatable_overwrite(args[0], (uint64_t)result);
     return result;
 }
@@ -54,12 +57,12 @@ static int64_t use_death_signal(Lifeline *lifeline, const uint64_t *args)
     return 0;
 }
 
-static int64_t give_auxv(const uint64_t *args)
+static int64_t give_auxv(const ProcessImage *image, const uint64_t *args)
 {
     if (args[3] || args[4])
         return -EINVAL;
-    return copy_result((int64_t)emu.auxv_size, args[1], guest_pointer(emu.auxv),
-                       MIN(args[2], emu.auxv_size));
+    return copy_result((int64_t)image->auxv_size, args[1], guest_pointer(image->auxv),
+                       MIN(args[2], image->auxv_size));
 }
 
 /* Only the options that mean the same for the emulator's process as for the guest's. */
@@ -103,11 +106,42 @@ int64_t sys_prctl(Thread *thread, const uint64_t *args)
     if (lifeline->parent && ((int)args[0] == PR_SET_PDEATHSIG || (int)args[0] == PR_GET_PDEATHSIG))
         return use_death_signal(lifeline, args);
     if ((int)args[0] == PR_GET_AUXV)
-        return give_auxv(args);
+        return give_auxv(thread->image, args);
     for (size_t i = 0; i < G_N_ELEMENTS(shared); i++)
         if ((int)args[0] == shared[i])
             return syscall_forward(thread, SYS_prctl, args);
     if ((int)args[0] == PR_GET_TID_ADDRESS)
         return copy_result(0, args[1], &thread->clear_tid, sizeof thread->clear_tid);
-    return syscall_unsupported(-EINVAL, "prctl option", (uint32_t)args[0]);
+    return log_unsupported(-EINVAL, "prctl option", (uint32_t)args[0]);
+}
+
+/* --- Resource limits --- */
+
+int64_t sys_prlimit64(Thread *thread, const uint64_t *args)
+{
+    Process *process = thread->process;
+    pid_t pid = (pid_t)args[0];
+    uint32_t resource = (uint32_t)args[1];
+    if ((pid && pid != getpid()) || !limits_keep(resource))
+        return host_call_args(SYS_prlimit64, args);
+    struct rlimit limit;
+    if (args[2] && !copy_in(&limit, args[2], sizeof limit))
+        return -EFAULT;
+    pthread_mutex_lock(&process->lock);
+    struct rlimit old = process->limits.of[resource];
+    int64_t result = args[2] ? limits_set(&process->limits, (int)resource, limit) : 0;
+    pthread_mutex_unlock(&process->lock);
+    if (args[2] && result == 0 && resource == RLIMIT_STACK && !process->borrows_memory)
+        space_grow_stack(limit.rlim_cur, 0);
+    return args[3] ? copy_result(result, args[3], &old, sizeof old) : result;
+}
+
+int64_t sys_getrlimit(Thread *thread, const uint64_t *args)
+{
+    return args[1] ? sys_prlimit64(thread, (uint64_t[6]){0, args[0], 0, args[1]}) : -EFAULT;
+}
+
+int64_t sys_setrlimit(Thread *thread, const uint64_t *args)
+{
+    return args[1] ? sys_prlimit64(thread, (uint64_t[6]){0, args[0], args[1]}) : -EFAULT;
 }

@@ -12,7 +12,7 @@ static int64_t read_clock(clockid_t clock, struct timespec *now)
 {
     if (clock_gettime(clock, now) != 0)
         return -errno;
-    if (settings.repeatable)
+    if (repeatable_is_on())
         *now = repeatable_read(clock);
     return 0;
 }
@@ -39,7 +39,7 @@ int64_t sys_gettimeofday(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
 
 int64_t sys_times(Thread *thread, const uint64_t *args)
 {
-    if (!settings.repeatable)
+    if (!repeatable_is_on())
         return syscall_forward(thread, SYS_times, args);
     struct tms used = {.tms_utime =
                            (clock_t)repeatable_now() / (NS_PER_SECOND / sysconf(_SC_CLK_TCK))};
@@ -49,7 +49,7 @@ int64_t sys_times(Thread *thread, const uint64_t *args)
 int64_t sys_getrusage(Thread *thread, const uint64_t *args)
 {
     int64_t result = syscall_forward(thread, SYS_getrusage, args);
-    if (!settings.repeatable)
+    if (!repeatable_is_on())
         return result;
     struct rusage used = {.ru_utime = read_microseconds(CLOCK_PROCESS_CPUTIME_ID)};
     return copy_result(result, args[1], &used, sizeof used);
@@ -77,7 +77,7 @@ int64_t sys_nanosleep(Thread *thread, const uint64_t *args)
 static int64_t set_timer(Thread *thread, long number, const uint64_t *args)
 {
     struct itimerspec times;
-    if (!settings.repeatable || !(args[1] & TIMER_ABSTIME) ||
+    if (!repeatable_is_on() || !(args[1] & TIMER_ABSTIME) ||
         !copy_in(&times, args[2], sizeof times) ||
         (!times.it_value.tv_sec && !times.it_value.tv_nsec))
         return syscall_forward(thread, number, args);

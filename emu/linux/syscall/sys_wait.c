@@ -19,7 +19,8 @@ int64_t sys_ppoll(Thread *thread, const uint64_t *args)
     uint64_t mask = 0;
     const uint64_t host[] = {args[0], args[1], args[2], args[3] ? (uintptr_t)&mask : 0, args[4], 0};
     int64_t deadline = repeatable_timeout(args[2]);
-    return after_wait(signals_wait(thread, SYS_ppoll, host, args[3], args[4], &mask), deadline);
+    return after_wait(syscall_wait_masked(thread, SYS_ppoll, host, args[3], args[4], &mask),
+                      deadline);
 }
 
 int64_t sys_pselect6(Thread *thread, const uint64_t *args)
@@ -30,8 +31,9 @@ int64_t sys_pselect6(Thread *thread, const uint64_t *args)
     const uint64_t host[] = {args[0], args[1], args[2],
                              args[3], args[4], guest_mask[0] ? (uintptr_t)host_mask : 0};
     int64_t deadline = repeatable_timeout(args[4]);
-    return after_wait(signals_wait(thread, SYS_pselect6, host, guest_mask[0], guest_mask[1], &mask),
-                      deadline);
+    return after_wait(
+        syscall_wait_masked(thread, SYS_pselect6, host, guest_mask[0], guest_mask[1], &mask),
+        deadline);
 }
 
 /* The host's struct epoll_event is packed, and the guest's is not. */
@@ -55,7 +57,7 @@ static int64_t wait_for_events(Thread *thread, long number, const uint64_t *args
     uint64_t mask = 0;
     const uint64_t host[] = {args[0], args[1], args[2], args[3], args[4] ? (uintptr_t)&mask : 0,
                              args[5]};
-    int64_t count = signals_wait(thread, number, host, args[4], args[5], &mask);
+    int64_t count = syscall_wait_masked(thread, number, host, args[4], args[5], &mask);
     for (int64_t i = count - 1; i >= 0; i--) {
         struct epoll_event event;
         if (!copy_in(&event, args[1] + i * sizeof event, sizeof event) ||

@@ -1,4 +1,7 @@
 #include "emu/linux/syscall/syscall.h"
+#include "emu/linux/observe/sampler.h"
+#include "emu/linux/signal/signals.h"
+#include "emu/linux/thread.h"
 
 #include "emu/common/log.h"
 #include "emu/linux/files/path.h"
@@ -19,17 +22,10 @@ static const Syscall table[] = {
 #define MISSING(number, name) [number] = {#name, "", NULL, SYSCALL_MISSING, 0},
     SYSCALLS(HOST, OWN, FLAGGED) MISSING_SYSCALLS(MISSING)};
 
-static const Syscall *find(uint64_t number)
+static const Syscall *find(const Guest *guest, uint64_t number)
 {
     return number < G_N_ELEMENTS(table) && table[number].name ? &table[number]
-                                                              : emu.guest->find_syscall(number);
-}
-
-int64_t syscall_unsupported(int64_t result, const char *what, uint64_t value)
-{
-    if (log_enabled(LOG_UNIMP))
-        log_printf("Unsupported %s: 0x%" PRIx64 "\n", what, value);
-    return result;
+                                                              : guest->find_syscall(number);
 }
 
 static int64_t refuse(const Syscall *call, uint64_t number)
@@ -55,7 +51,8 @@ static int64_t invoke_with_paths(Thread *thread, const Syscall *call, uint64_t *
         if ((call->args[i] != 'P' && call->args[i] != 'L') || !args[i])
             continue;
         int folder = i && call->args[i - 1] == 'd' ? (int)args[i - 1] : AT_FDCWD;
-        int64_t result = path_read(path, folder, args[i], follows && call->args[i] == 'P');
+        int64_t result =
+            path_read(path, thread->image, folder, args[i], follows && call->args[i] == 'P');
         if (host_failed(result))
             return result;
         args[i] = (uintptr_t)path++->host;
@@ -102,44 +99,12 @@ static void set_phase(const Thread *thread, RecPhase phase)
         rec_phase(thread->rec, phase);
 }
 
-static PostponedCall position(const Thread *thread)
+/* Makes the call that the thread's registers ask for. False if the thread has ended. */
+static bool make_call(Thread *thread)
 {
-    return (PostponedCall){thread->cpu->pc, thread->cpu->globals[emu.guest->stack_pointer]};
-}
-
-/* Linux runs the instruction again only for a call that was waiting. When the signal merely came
- * first, its handler also returns to the instruction, which must not retire a second time. */
-static void restart(Thread *thread)
-{
-    bool runs_again = thread->signals.broke_wait && signals_are_due(thread);
-    thread->signals.broke_wait = false;
-    thread->cpu->pc -= emu.guest->syscall_size;
-    if (runs_again)
-        return;
-    if (thread->postponed_count == THREAD_MAX_POSTPONED) /* the oldest's handler never returned */
-        memmove(thread->postponed, thread->postponed + 1,
-                --thread->postponed_count * sizeof(PostponedCall));
-    thread->postponed[thread->postponed_count++] = position(thread);
-}
-
-bool syscall_resume(Thread *thread)
-{
-    PostponedCall here = position(thread);
-    for (unsigned i = thread->postponed_count; i-- > 0;) {
-        if (memcmp(&thread->postponed[i], &here, sizeof here) == 0) {
-            thread->postponed_count = i;
-            thread->cpu->pc += emu.guest->syscall_size;
-            return true;
-        }
-    }
-    return false;
-}
-
-bool syscall_run(Thread *thread)
-{
-    const Guest *guest = emu.guest;
+    const Guest *guest = thread->image->guest;
     uint64_t *registers = thread->cpu->globals, number = registers[guest->syscall_number];
-    const Syscall *call = find(number);
+    const Syscall *call = find(guest, number);
     StraceLine line;
     if (log_enabled(LOG_STRACE))
         strace_begin(&line, call, number, &registers[guest->syscall_args]);
@@ -158,8 +123,16 @@ bool syscall_run(Thread *thread)
     if (log_enabled(LOG_STRACE))
         strace_end(&line, call, result);
     if (result == HOST_RESTART)
-        restart(thread);
+        thread_restart_call(thread);
     else
         registers[guest->syscall_result] = (uint64_t)result;
     return true;
+}
+
+void syscall_serve(Thread *thread)
+{
+    thread_begin(thread);
+    do
+        thread_run_to_call(thread);
+    while (make_call(thread));
 }

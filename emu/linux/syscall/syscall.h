@@ -1,33 +1,15 @@
-/* System calls. syscall_table.h lists them; the handlers are in the files of their families. */
+/* System calls. table.h lists them; the handlers are in the files of their families. */
 #ifndef EMU_LINUX_SYSCALL_SYSCALL_H
 #define EMU_LINUX_SYSCALL_SYSCALL_H
 
 #include "emu/linux/host/host.h"
-#include "emu/linux/process.h"
 #include "emu/linux/syscall/table.h"
-
-enum { SYSCALL_MAX_ARGS = 6 };
+#include "emu/linux/task/process.h"
 
 /* What a handler can return beside the guest's result, a -errno and HOST_RESTART. */
 enum {
     SYSCALL_NO_RESULT = HOST_RESTART - 1, /* it has set every register itself */
     SYSCALL_THREAD_ENDED = HOST_RESTART - 2,
-};
-
-typedef int64_t SyscallHandler(Thread *thread, const uint64_t *args);
-
-typedef enum {
-    SYSCALL_ADDRESS = 1, /* it returns one */
-    SYSCALL_LEAVES = 2,  /* it need not return */
-    SYSCALL_MISSING = 4,
-} SyscallFlags;
-
-struct Syscall {
-    const char *name;
-    const char *args;        /* a letter for each */
-    SyscallHandler *handler; /* or NULL, to make the host's call */
-    uint8_t flags;
-    uint16_t host_number;
 };
 
 #define SKIP(...)
@@ -36,12 +18,8 @@ SYSCALLS(SKIP, DECLARE, DECLARE)
 #undef DECLARE
 #undef SKIP
 
-/* Makes the call that the thread's registers ask for. False if the thread has ended. */
-bool syscall_run(Thread *thread);
-
-/* If the thread is back at a call that was postponed, steps over its instruction and returns true:
- * syscall_run is then due. */
-bool syscall_resume(Thread *thread);
+/* Runs the guest and makes its calls, until the thread exits and leaves others running. */
+void syscall_serve(Thread *thread);
 
 /* A host call that a signal for the guest interrupts, or turns into HOST_RESTART. */
 static inline int64_t syscall_forward(Thread *thread, long number, const uint64_t *args)
@@ -56,7 +34,9 @@ static inline int64_t syscall_forward(Thread *thread, long number, const uint64_
 int64_t syscall_wait_until(Thread *thread, long number, const uint64_t *args, unsigned time,
                            clockid_t clock);
 
-/* Logs under -d unimp that this value of `what` is not emulated, and returns `result`. */
-int64_t syscall_unsupported(int64_t result, const char *what, uint64_t value);
+/* The same, for a call that waits with the guest's signal mask at `mask`, or with none if that is
+ * 0. The host's mask is written to *host_mask, to which the caller has pointed `args`. */
+int64_t syscall_wait_masked(Thread *thread, long number, const uint64_t *args, uint64_t mask,
+                            uint64_t mask_size, uint64_t *host_mask);
 
 #endif

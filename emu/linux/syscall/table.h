@@ -2,12 +2,7 @@
  *
  * HOST(number, name, arguments) is given to the host's kernel as it is, once its paths have been
  * looked up. OWN(number, name, arguments) is done by sys_NAME, and FLAGGED adds SyscallFlags.
- *
- * Each letter is an argument:
- *     i  int            l  long            u  unsigned long      x  in hex       o  in octal
- *     s  string         k  signal          f  descriptor
- *     d  the folder of the path after it   a  AT_* flags, which can make a P an L
- *     P  a path whose last link is followed                      L  one whose last link is not */
+ * emu/common/system_call.h explains the arguments. */
 #ifndef EMU_LINUX_SYSCALL_TABLE_H
 #define EMU_LINUX_SYSCALL_TABLE_H
 

@@ -6,18 +6,25 @@
 #define EPOCH_SECONDS INT64_C(1704067200) /* the start of 2024 */
 #define LONGEST_SECONDS (INT64_MAX / NS_PER_SECOND / 2)
 
+static bool is_on;
 static _Atomic int64_t elapsed_ns;
 static _Atomic uint64_t random_state;
 
 RepeatableState repeatable_save(void)
 {
-    return (RepeatableState){elapsed_ns, repeatable_next_seed()};
+    return (RepeatableState){is_on, elapsed_ns, repeatable_next_seed()};
 }
 
 void repeatable_load(RepeatableState state)
 {
+    is_on = state.is_on;
     elapsed_ns = state.elapsed_ns;
     random_state = state.random;
+}
+
+bool repeatable_is_on(void)
+{
+    return is_on;
 }
 
 void repeatable_seed(uint64_t seed)
@@ -74,13 +81,13 @@ struct timespec repeatable_time_left(struct timespec time)
 
 static bool read_time(uint64_t address, struct timespec *time)
 {
-    return settings.repeatable && address && copy_in(time, address, sizeof *time) &&
-           time->tv_sec >= 0 && time->tv_nsec >= 0 && time->tv_nsec < NS_PER_SECOND;
+    return is_on && address && copy_in(time, address, sizeof *time) && time->tv_sec >= 0 &&
+           time->tv_nsec >= 0 && time->tv_nsec < NS_PER_SECOND;
 }
 
 int64_t repeatable_after(int64_t nanoseconds)
 {
-    return settings.repeatable ? elapsed_ns + nanoseconds : 0;
+    return is_on ? elapsed_ns + nanoseconds : 0;
 }
 
 int64_t repeatable_timeout(uint64_t address)

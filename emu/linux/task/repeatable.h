@@ -1,20 +1,25 @@
 /* -repeatable: a made-up clock and fixed random bytes. The clock moves by a fixed step each time
  * that it is read, and by the length of each wait that runs to its end. Waits take their real
- * time. Without -repeatable the functions on waits do nothing. */
+ * time. Without -repeatable the functions on waits do nothing. The state is kept here, for the
+ * process, since the JIT's helper that reads the clock is given none. */
 #ifndef EMU_LINUX_TASK_REPEATABLE_H
 #define EMU_LINUX_TASK_REPEATABLE_H
 
 #include "base/clock.h"
-#include "emu/common/settings.h"
+
+#include <stdbool.h>
 
 /* What exec hands on. */
 typedef struct {
+    bool is_on;
     int64_t elapsed_ns;
     uint64_t random;
 } RepeatableState;
 
 RepeatableState repeatable_save(void);
 void repeatable_load(RepeatableState state);
+
+bool repeatable_is_on(void);
 
 void repeatable_seed(uint64_t seed);
 /* A seed for a child process, whose bytes must differ from its parent's. */

@@ -1,8 +1,6 @@
 #include "emu/linux/task/rlimits.h"
 
-#include "emu/linux/memory/access.h"
-#include "emu/linux/syscall/syscall.h"
-
+#include <errno.h>
 #include <unistd.h>
 
 typedef enum { IN_HOST, SOFT_IN_HOST, KEPT_HERE } Keeper;
@@ -47,7 +45,17 @@ void limits_impose(const Limits *limits)
             setrlimit(resource, &limits->of[resource]);
 }
 
-static int64_t set_limit(Limits *limits, int resource, struct rlimit limit)
+bool limits_keep(uint32_t resource)
+{
+    return resource < RLIM_NLIMITS && keepers[resource] != IN_HOST;
+}
+
+SpaceQuota limits_quota(const Limits *limits)
+{
+    return (SpaceQuota){limits->of[RLIMIT_AS].rlim_cur, limits->of[RLIMIT_DATA].rlim_cur};
+}
+
+int64_t limits_set(Limits *limits, int resource, struct rlimit limit)
 {
     struct rlimit host;
     if (limit.rlim_cur > limit.rlim_max)
@@ -62,33 +70,4 @@ static int64_t set_limit(Limits *limits, int resource, struct rlimit limit)
     limits->of[resource] = limit;
     set_soft(resource, limit.rlim_cur);
     return 0;
-}
-
-int64_t sys_prlimit64(Thread *thread, const uint64_t *args)
-{
-    Process *process = thread->process;
-    pid_t pid = (pid_t)args[0];
-    uint32_t resource = (uint32_t)args[1];
-    if ((pid && pid != getpid()) || resource >= RLIM_NLIMITS || keepers[resource] == IN_HOST)
-        return host_call_args(SYS_prlimit64, args);
-    struct rlimit limit;
-    if (args[2] && !copy_in(&limit, args[2], sizeof limit))
-        return -EFAULT;
-    pthread_mutex_lock(&process->lock);
-    struct rlimit old = process->limits.of[resource];
-    int64_t result = args[2] ? set_limit(&process->limits, (int)resource, limit) : 0;
-    pthread_mutex_unlock(&process->lock);
-    if (args[2] && result == 0 && resource == RLIMIT_STACK && !process->borrows_memory)
-        space_grow_stack(limit.rlim_cur, 0);
-    return args[3] ? copy_result(result, args[3], &old, sizeof old) : result;
-}
-
-int64_t sys_getrlimit(Thread *thread, const uint64_t *args)
-{
-    return args[1] ? sys_prlimit64(thread, (uint64_t[6]){0, args[0], 0, args[1]}) : -EFAULT;
-}
-
-int64_t sys_setrlimit(Thread *thread, const uint64_t *args)
-{
-    return args[1] ? sys_prlimit64(thread, (uint64_t[6]){0, args[0], args[1]}) : -EFAULT;
 }

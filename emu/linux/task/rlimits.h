@@ -4,6 +4,8 @@
 #ifndef EMU_LINUX_TASK_RLIMITS_H
 #define EMU_LINUX_TASK_RLIMITS_H
 
+#include "emu/linux/memory/space.h"
+
 #include <sys/resource.h>
 
 /* Only the entries of the limits that are kept here mean anything. */
@@ -12,6 +14,11 @@ typedef struct {
 } Limits;
 
 void limits_read(Limits *limits);
+/* Whether a number is that of a limit that is kept here. */
+bool limits_keep(uint32_t resource);
+/* Changes such a limit. Returns 0, or setrlimit's -errno. */
+int64_t limits_set(Limits *limits, int resource, struct rlimit limit);
+SpaceQuota limits_quota(const Limits *limits);
 
 /* Raises the host's soft limits on descriptors and file size as far as they go. */
 void limits_lift(void);

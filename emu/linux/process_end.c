@@ -1,4 +1,6 @@
-#include "emu/linux/process.h"
+#include "emu/linux/process_end.h"
+#include "emu/linux/observe/sampler.h"
+#include "emu/linux/signal/signals.h"
 
 #include "base/large.h"
 #include "emu/common/log.h"
@@ -9,8 +11,6 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
-
-Emulator emu;
 
 /* After process_rejoin, a mapping that keeps the run alive, whatever the guest closes. */
 static void *hold = MAP_FAILED;
@@ -34,7 +34,7 @@ void process_stop(Thread *thread, RecEnd how, int code)
     if (!thread->rec)
         return;
     if (!process->borrows_memory)
-        jit_freeze(emu.jit);
+        jit_freeze(thread->image->jit);
     rec_end(thread->rec, how, code);
 }
 
@@ -43,7 +43,7 @@ void process_resume(Thread *thread)
     if (thread->rec) {
         rec_end(thread->rec, REC_END_NONE, 0);
         if (!thread->process->borrows_memory)
-            jit_thaw(emu.jit);
+            jit_thaw(thread->image->jit);
     }
     sampler_start(thread);
     pthread_mutex_unlock(&thread->process->ending);
@@ -53,25 +53,28 @@ void process_resume(Thread *thread)
 bool process_save(Thread *thread)
 {
     /* A vfork child's parent is alive, and has the same recorder. */
-    if (!emu.recorder || thread->process->borrows_memory)
+    if (!thread->image->recorder || thread->process->borrows_memory)
         return false;
+    const Settings *settings = &thread->image->settings;
     limits_lift();
-    rec_release(emu.recorder);
+    rec_release(thread->image->recorder);
     if (hold != MAP_FAILED)
         munmap(hold, 1);
     hold = MAP_FAILED;
     g_autofree char *report = NULL;
     g_autoptr(GError) error = NULL;
-    if (!store_run_end(settings.recording, settings.hottest, &report, &error))
+    if (!store_run_end(settings->recording, settings->hottest, &report, &error))
         log_error("%s", error->message);
     else if (report && log_descriptor() != LOG_NO_DESCRIPTOR)
         log_printf("%s\n", g_strchomp(report));
-    return !g_file_test(settings.recording, G_FILE_TEST_EXISTS);
+    return !g_file_test(settings->recording, G_FILE_TEST_EXISTS);
 }
 
 void process_rejoin(const Thread *thread)
 {
-    int fd = emu.recorder && !thread->process->borrows_memory ? rec_hold(emu.recorder) : -1;
+    int fd = thread->image->recorder && !thread->process->borrows_memory
+                 ? rec_hold(thread->image->recorder)
+                 : -1;
     if (fd < 0)
         return;
     hold = mmap(NULL, 1, PROT_NONE, MAP_SHARED, fd, 0);
@@ -81,8 +84,8 @@ void process_rejoin(const Thread *thread)
 /* For a process that will not resume. */
 static void save_for_good(Thread *thread)
 {
-    if (emu.recorder && !thread->process->borrows_memory) {
-        jit_release_memory(emu.jit);
+    if (thread->image->recorder && !thread->process->borrows_memory) {
+        jit_release_memory(thread->image->jit);
         large_heap();
     }
     process_save(thread);
@@ -99,7 +102,7 @@ void process_exit(Thread *thread, int status)
 static bool is_worth_telling(const Thread *thread, int signal)
 {
     return signals_dump_core(signal) ||
-           (emu.recorder && thread->process->is_first && signal != SIGPIPE);
+           (thread->image->recorder && thread->process->is_first && signal != SIGPIPE);
 }
 
 void process_die(Thread *thread, const siginfo_t *info)
@@ -108,8 +111,8 @@ void process_die(Thread *thread, const siginfo_t *info)
     process_stop(thread, REC_END_SIGNAL, signal);
     if (is_worth_telling(thread, signal)) {
         g_autofree char *what = signals_describe(info);
-        g_autofree char *where = code_log_describe(thread->cpu->pc);
-        log_error("%s: killed by %s at %s", basename(emu.program), what, where);
+        g_autofree char *where = code_log_describe(thread->image->guest->ir, thread->cpu->pc);
+        log_error("%s: killed by %s at %s", basename(thread->image->program), what, where);
     }
     save_for_good(thread);
     /* A core file would be the emulator's, and no use to the guest's debugger. */

@@ -1,0 +1,86 @@
+/* The state of the guest's processes and threads. A guest thread is a host thread and a guest
+ * process a host process, with the same ids. A Thread lies on its host thread's stack, or a vfork
+ * child's on its parent's. */
+#ifndef EMU_LINUX_TASK_PROCESS_H
+#define EMU_LINUX_TASK_PROCESS_H
+
+#include "emu/linux/host/signal_kinds.h"
+#include "emu/linux/task/image.h"
+#include "emu/linux/task/lifeline.h"
+#include "emu/linux/task/rlimits.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+/* The guest kernel's struct sigaction. */
+typedef struct {
+    uint64_t handler, flags, mask;
+} SignalAction;
+
+typedef struct {
+    pthread_mutex_t lock;   /* for `actions` and `limits` */
+    pthread_mutex_t ending; /* held by the thread that is ending or replacing the process */
+    SignalAction actions[SIGNAL_COUNT + 1];
+    Limits limits;
+    atomic_int thread_count;
+    atomic_int borrowers;        /* its vfork children; it grows only under `ending` */
+    bool borrows_memory;         /* a vfork child */
+    atomic_bool has_had_threads; /* in its address space */
+    Lifeline lifeline;
+    bool is_first; /* it has the pid of the tbemu that the user started */
+} Process;
+
+typedef struct {
+    atomic_int attention;     /* signals_deliver must run before any more guest code */
+    _Atomic uint64_t pending; /* taken from the host, and not yet delivered */
+    siginfo_t info[SIGNAL_COUNT + 1];
+    volatile bool broke_wait;      /* one of them interrupted a call that is to be restarted */
+    volatile bool restart_is_open; /* the host chose to restart it by the sampler's flags */
+    uint64_t mask;
+    bool was_waiting; /* a call with a mask of its own, `wait_mask`, was interrupted */
+    uint64_t wait_mask;
+    stack_t stack; /* the alternate one; its size is 0 if there is none */
+} ThreadSignals;
+
+/* What a tick that comes now has had to wait for. */
+typedef enum { SAMPLER_ON_TIME, SAMPLER_AFTER_CALL, SAMPLER_AFTER_DRAINING } SamplerDelay;
+
+typedef struct {
+    bool running;
+    int timer;
+    volatile SamplerDelay delay;
+    int64_t sampled_ns; /* the thread's CPU time that samples have accounted for */
+    int64_t pause_ns;   /* before the next tick, if the last found the thread asleep; else 0 */
+    uint64_t ticks;     /* of wall time, so far */
+} Sampler;
+
+enum { THREAD_MAX_POSTPONED = 8 };
+
+/* A system call that has retired, and that a signal got ahead of. */
+typedef struct {
+    uint64_t pc, stack_pointer;
+} PostponedCall;
+
+struct Thread {
+    Process *process;
+    const ProcessImage *image;
+    unsigned index; /* from 0, in the order that threads start */
+    JitThread *jit;
+    IrCpu *cpu;
+    RecThread *rec; /* or NULL */
+    ThreadSignals signals;
+    Sampler sampler;
+    PostponedCall postponed[THREAD_MAX_POSTPONED]; /* the innermost handler's last */
+    unsigned postponed_count;
+    void *host_signal_stack;
+    uint64_t clear_tid;   /* set_tid_address */
+    uint64_t robust_list; /* set_robust_list */
+    void *exec_memory;    /* freed by the parent, if a vfork child's exec succeeds */
+};
+
+static inline uint64_t thread_stack_pointer(const Thread *thread)
+{
+    return thread->cpu->globals[thread->image->guest->stack_pointer];
+}
+
+#endif
