@@ -279,7 +279,7 @@ void flush_cache(Jit *jit)
         rec_flush(jit->config.recorder);
     for (unsigned i = 0; i < jit->threads->len; i++) {
         forget_code(thread_at(jit, i));
-        heat_forget(thread_at(jit, i));
+        counters_flush(thread_at(jit, i));
     }
     visit_range(jit, 0, UINT64_MAX, empty_bucket);
     cache_clear(&jit->cache);

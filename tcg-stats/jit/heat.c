@@ -3,38 +3,11 @@
  * others. */
 #include "jit/internal.h"
 
-#include <sys/mman.h>
-
 enum { REGIONS_PER_STEP = 256, MOST_STEPS = 8 };
-
-static uint64_t *counters_of(const JitThread *thread)
-{
-    return (uint64_t *)((uint8_t *)thread->frame + X86_COUNTERS_OFFSET);
-}
 
 static RecHeat *heat_of(const JitThread *thread, const Block *block)
 {
     return (RecHeat *)&counters_of(thread)[block->heat];
-}
-
-size_t counter_bytes(const Jit *jit)
-{
-    size_t most = jit->config.options.cache / BYTES_PER_HEAT + 2; /* the last block may pass it */
-    return (jit->recording.exec ? REC_MAX_COUNTERS : most) * sizeof(uint64_t);
-}
-
-bool heat_attach(JitThread *thread)
-{
-    if (thread->jit->recording.exec) /* the recorder maps them */
-        return true;
-    madvise(counters_of(thread), counter_bytes(thread->jit), MADV_NOHUGEPAGE);
-    return !mprotect(counters_of(thread), counter_bytes(thread->jit), PROT_READ | PROT_WRITE);
-}
-
-void heat_forget(JitThread *thread)
-{
-    if (!thread->jit->recording.exec)
-        madvise(counters_of(thread), counter_bytes(thread->jit), MADV_DONTNEED);
 }
 
 /* The more regions there are, the flatter the profile, and the less another repays its making. */
@@ -58,8 +31,7 @@ void heat_new(JitThread *thread, Block *block)
 {
     Jit *jit = thread->jit;
     unsigned count = block->last_op == IR_BRANCH ? 2 : 1;
-    block->heat =
-        jit->recording.exec ? rec_new_counters(jit->config.recorder, count) : jit->cache.heat_count;
+    block->heat = counters_new(jit, count);
     jit->cache.heat_count += count;
     block->visitors = 0;
     grant(thread, block);

@@ -142,6 +142,7 @@ struct Jit {
     GPtrArray *threads;
     bool stopped;     /* no other thread is in generated code, for as long as the lock is held */
     uint32_t last_id; /* numbers translations when there is no recorder */
+    uint32_t shared_counters; /* how many of each thread's counters lie in the recording */
     Cache cache;
     Work work;
 };
@@ -202,13 +203,19 @@ void links_adopt(Jit *jit, const Region *region, const X86Code *code);
 /* Points all that leads to `from` at `to`; with no `to`, back at the dispatcher. */
 void links_redirect(Jit *jit, Region *from, Region *to);
 
-/* heat.c: the counts of first translations. */
-/* The address space that a thread's counters need. */
+/* counters.c: each thread's array of counters. */
+/* The address space that an array needs, and where it is. */
 size_t counter_bytes(const Jit *jit);
-/* Makes a new thread's counters usable, and zeroes them again after a flush or a fork. A recorder
- * that counts executions sees to both. */
-bool heat_attach(JitThread *thread);
-void heat_forget(JitThread *thread);
+uint64_t *counters_of(const JitThread *thread);
+/* Makes that address space usable. The rest need the lock. */
+bool counters_prepare(JitThread *thread);
+/* Gives a new thread, or that of a fork child, counters of its own. */
+void counters_attach(JitThread *thread);
+void counters_flush(JitThread *thread);
+/* The first of `count` counters, zero and writable in every thread's array. */
+uint32_t counters_new(Jit *jit, uint32_t count);
+
+/* heat.c: the counts of first translations. */
 void heat_new(JitThread *thread, Block *block);
 /* Whether the block, which has a live region, should now be promoted. */
 bool heat_is_spent(JitThread *thread, Block *block);

@@ -6,8 +6,7 @@
 
 #include "ir/ir.h"
 #include "jit/options.h"
-#include "record/calls/transfer.h"
-#include "record/write/record.h"
+#include "record/write/follow.h"
 
 #include <signal.h>
 

@@ -152,7 +152,7 @@ static unsigned place_counters(Jit *jit)
     for (unsigned i = 0; i < vertices; i++)
         parents[i] = (uint16_t)i;
     /* The graph is connected, so the tree has one arc fewer than it has vertices. */
-    uint32_t counter = rec_new_counters(jit->config.recorder, graph.arc_count - (vertices - 1));
+    uint32_t counter = counters_new(jit, graph.arc_count - (vertices - 1));
     for (const Arc *arc = graph.arcs; arc < graph.arcs + graph.arc_count; arc++) {
         unsigned from = root_of(parents, arc->from), to = root_of(parents, arc->to);
         if (from == to)

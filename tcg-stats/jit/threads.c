@@ -91,7 +91,7 @@ JitThread *jit_thread_new(Jit *jit, JitThread *vfork_parent)
         mprotect(frame, X86_GUARD_OFFSET, PROT_READ | PROT_WRITE) ||
         mprotect(frame + X86_GUARD_OFFSET + X86_PAGE, X86_RETURN_STACK_BYTES,
                  PROT_READ | PROT_WRITE) ||
-        !heat_attach(thread)) {
+        !counters_prepare(thread)) {
         release(thread);
         return NULL;
     }
@@ -105,11 +105,11 @@ JitThread *jit_thread_new(Jit *jit, JitThread *vfork_parent)
 
     jit_lock(jit);
     if (jit->config.recorder) {
-        RecThreadMemory memory = {(uint64_t *)(frame + X86_COUNTERS_OFFSET), &thread->frame->cursor,
-                                  &x86_probe_state(thread->frame)->calls};
+        RecThreadMemory memory = {&thread->frame->cursor, &x86_probe_state(thread->frame)->calls};
         thread->rec =
             rec_thread_new(jit->config.recorder, memory, vfork_parent ? vfork_parent->rec : NULL);
     }
+    counters_attach(thread);
     g_ptr_array_add(jit->threads, thread);
     jit_unlock(jit);
     return thread;
@@ -220,7 +220,7 @@ void jit_fork_child(JitThread *thread)
     Jit *jit = thread->jit;
     if (thread->rec)
         rec_fork_child(thread->rec);
-    heat_forget(thread);
+    counters_attach(thread);
     for (unsigned i = 0; i < jit->threads->len; i++)
         if (thread_at(jit, i) != thread)
             release(thread_at(jit, i));

@@ -7,11 +7,10 @@
 #include <fcntl.h>
 #include <glib/gstdio.h>
 #include <signal.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define ARRAY_BYTES (REC_MAX_COUNTERS * sizeof(uint64_t))
+enum { COUNTERS = 2048 }; /* in each segment */
 
 typedef struct {
     RecThread *thread;
@@ -27,15 +26,9 @@ typedef struct {
 static Thread new_thread(Run *run, RecThread *vfork_parent)
 {
     static uint8_t *cursor;
-    uint64_t *counters = mmap(NULL, ARRAY_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    RecThreadMemory memory = {counters, &cursor, NULL};
-    return (Thread){rec_thread_new(run->recorder, memory, vfork_parent), counters};
-}
-
-static void free_thread(Thread thread)
-{
-    rec_thread_free(thread.thread);
-    munmap(thread.counters, ARRAY_BYTES);
+    RecThread *thread =
+        rec_thread_new(run->recorder, (RecThreadMemory){&cursor, NULL}, vfork_parent);
+    return (Thread){thread, rec_counter_pages(thread, 0, COUNTERS)};
 }
 
 static void begin(Run *run, const void *unused)
@@ -54,7 +47,7 @@ static void begin(Run *run, const void *unused)
 static void clean_up(Run *run, const void *unused)
 {
     (void)unused;
-    free_thread(run->main);
+    rec_thread_free(run->main.thread);
     rec_close(run->recorder);
     g_assert_cmpint(g_unlink(run->store), ==, 0);
     g_assert_cmpint(g_rmdir(run->dir), ==, 0); /* so the recording is gone */
@@ -249,19 +242,19 @@ static void test_threads_keep_their_own_counts(Run *run, const void *unused)
 {
     (void)unused;
     Thread early = new_thread(run, NULL);
-    rec_new_counters(run->recorder, 50000); /* so that every array grows */
+    rec_counter_pages(early.thread, COUNTERS, 2 * COUNTERS);
     Lone lone = add_lone(run, 100, 2, CODE, 0);
     early.counters[lone.counter] = 5;
-    free_thread(early);
+    rec_thread_free(early.thread);
     Thread late = new_thread(run, NULL);
     g_assert_cmpuint(late.counters[lone.counter], ==, 0);
     late.counters[lone.counter] = 70;
     Thread vforked = new_thread(run, run->main.thread);
     vforked.counters[lone.counter] = 900;
     rec_end(vforked.thread, REC_END_EXEC, 0);
-    free_thread(vforked);
+    rec_thread_free(vforked.thread);
     finish(run);
-    free_thread(late);
+    rec_thread_free(late.thread);
     expect(run, "SELECT process, retired FROM threads ORDER BY thread", "1,0 1,10 1,140 2,1800");
     expect(run, "SELECT executions, state FROM blocks, runs", "975,complete");
 }
@@ -275,6 +268,7 @@ static void fork_and_count(Run *run, bool killed)
     pid_t child = fork();
     if (child == 0) {
         rec_fork_child(run->main.thread);
+        run->main.counters = rec_counter_pages(run->main.thread, 0, COUNTERS);
         run->main.counters[shared.counter] += 40;
         run->main.counters[add_lone(run, 200, 1, CODE, 0).counter] = 500;
         if (killed)
@@ -355,7 +349,7 @@ static void test_damage_is_survived(Run *run, const void *unused)
         rec_stop(run->main.thread, lone.id, i % 3 - 1);
         rec_sample(run->main.thread, lone.id, 0, NULL);
     }
-    free_thread(new_thread(run, run->main.thread));
+    rec_thread_free(new_thread(run, run->main.thread).thread);
 
     int fd = rec_log_open(run->folder, O_RDWR);
     int noticed = 0;
@@ -397,7 +391,8 @@ static void test_limit_of_counters(Run *run, const void *unused)
     while (!run->recorder->log.header->truncated)
         given = rec_new_counters(run->recorder, 1000);
     g_assert_cmpuint(given, >, 33000000);
-    run->main.counters[add_lone(run, 0x2000, 1, CODE, 0).counter] = 9;
+    uint32_t late = add_lone(run, 0x2000, 1, CODE, 0).counter;
+    g_assert_cmpuint(late, !=, first.counter);
     finish(run);
     expect(run, "SELECT state, executions FROM runs, blocks", "truncated,7");
 }

@@ -1,21 +1,23 @@
 #include "record/calls/intervals.h"
 
-#include "record/write/recorder.h"
-
 enum { PAGE_EVENTS = 1024 };
 
-struct RecCutter {
+struct Intervals {
+    RecLog *log;
+    RecStream *stream;
+    uint64_t length;
+    uint32_t thread;
     uint64_t retired; /* as far as it has been charged */
-    int32_t interval;
-    uint64_t interval_end;
+    int32_t number;   /* of the latest interval */
+    uint64_t end;
     uint64_t *block_count; /* of the block that is running */
     uint64_t uncounted;    /* takes the counts that have no room */
     GPtrArray *pages;      /* by translation, its latest event; PAGE_EVENTS to a page */
 };
 
-static RecEvent **latest_event(RecCutter *cutter, uint32_t translation)
+static RecEvent **latest_event(Intervals *intervals, uint32_t translation)
 {
-    GPtrArray *pages = cutter->pages;
+    GPtrArray *pages = intervals->pages;
     unsigned page = translation / PAGE_EVENTS;
     if (page >= pages->len)
         g_ptr_array_set_size(pages, (int)page + 1);
@@ -25,55 +27,56 @@ static RecEvent **latest_event(RecCutter *cutter, uint32_t translation)
 }
 
 /* Where the translation's instructions in this interval are counted. */
-static uint64_t *interval_count(RecThread *thread, uint32_t translation)
+static uint64_t *interval_count(Intervals *intervals, uint32_t translation)
 {
-    RecCutter *cutter = thread->cutter;
-    RecEvent **latest = latest_event(cutter, translation);
-    if (!*latest || (*latest)->position != cutter->interval) {
-        *latest = rec_stream_reserve(&thread->recorder->log, &thread->intervals, sizeof **latest);
+    RecEvent **latest = latest_event(intervals, translation);
+    if (!*latest || (*latest)->position != intervals->number) {
+        *latest = rec_stream_reserve(intervals->log, intervals->stream, sizeof **latest);
         if (!*latest)
-            return &cutter->uncounted;
-        **latest = (RecEvent){0, thread->id, translation, cutter->interval};
-        rec_stream_commit(&thread->intervals, sizeof **latest);
+            return &intervals->uncounted;
+        **latest = (RecEvent){0, intervals->thread, translation, intervals->number};
+        rec_stream_commit(intervals->stream, sizeof **latest);
     }
     return &(*latest)->count;
 }
 
-void rec_block_entries(RecThread *thread, const RecBlockEntry *entries, size_t count,
-                       uint64_t retired)
+void intervals_add(Intervals *intervals, const RecBlockEntry *entries, size_t count,
+                   uint64_t retired)
 {
-    RecCutter *cutter = thread->cutter;
-    uint64_t length = thread->recorder->config.bbv;
-    uint64_t charged = cutter->retired;
+    uint64_t length = intervals->length;
+    uint64_t charged = intervals->retired;
     for (const RecBlockEntry *each = entries; each < entries + count; each++) {
-        *cutter->block_count += each->retired - charged;
+        *intervals->block_count += each->retired - charged;
         charged = each->retired;
-        if (charged >= cutter->interval_end) {
-            cutter->interval++;
-            cutter->interval_end = charged + length - (charged - cutter->interval_end) % length;
+        if (charged >= intervals->end) {
+            intervals->number++;
+            intervals->end = charged + length - (charged - intervals->end) % length;
         }
-        cutter->block_count = interval_count(thread, each->translation);
+        intervals->block_count = interval_count(intervals, each->translation);
     }
-    *cutter->block_count += retired - charged;
-    cutter->retired = retired;
+    *intervals->block_count += retired - charged;
+    intervals->retired = retired;
 }
 
-void rec_cutter_start(RecThread *thread)
+Intervals *intervals_new(RecLog *log, RecStream *stream, uint32_t thread, uint64_t length)
 {
-    uint64_t length = thread->recorder->config.bbv;
-    if (!length)
-        return;
-    uint64_t retired = thread->cutter ? thread->cutter->retired : 0;
-    g_clear_pointer(&thread->cutter, rec_cutter_free);
-    RecCutter *cutter = thread->cutter = g_new(RecCutter, 1);
-    *cutter = (RecCutter){.retired = retired,
-                          .interval_end = retired + length,
-                          .block_count = &cutter->uncounted,
-                          .pages = g_ptr_array_new_with_free_func(g_free)};
+    Intervals *intervals = g_new(Intervals, 1);
+    *intervals = (Intervals){log, stream, length, .pages = g_ptr_array_new_with_free_func(g_free)};
+    intervals_restart(intervals, thread);
+    return intervals;
 }
 
-void rec_cutter_free(RecCutter *cutter)
+void intervals_restart(Intervals *intervals, uint32_t thread)
 {
-    g_ptr_array_unref(cutter->pages);
-    g_free(cutter);
+    intervals->thread = thread;
+    intervals->number = 0;
+    intervals->end = intervals->retired + intervals->length;
+    intervals->block_count = &intervals->uncounted;
+    g_ptr_array_set_size(intervals->pages, 0);
+}
+
+void intervals_free(Intervals *intervals)
+{
+    g_ptr_array_unref(intervals->pages);
+    g_free(intervals);
 }

@@ -1,12 +1,10 @@
-/* Following a thread's calls, returns and jumps between functions, for -calls. They come by the
- * hundred million, so generated code (x86/probes/follow.c) does the usual ones itself, from the
- * caches in a RecCalls, and gives the recorder the rest. Only its own thread calls these for a
- * RecThread. */
+/* What generated code (x86/probes/follow.c) and a follower (follower.h) share, for -calls. Calls,
+ * returns and jumps between functions come by the hundred million, so generated code does the usual
+ * ones itself, from the caches in a RecCalls, and gives the follower the rest. */
 #ifndef RECORD_CALLS_TRANSFER_H
 #define RECORD_CALLS_TRANSFER_H
 
 #include "record/log/format.h"
-#include "record/write/record.h"
 
 typedef struct {
     uint64_t stack_pointer; /* at the call, and so after the return */
@@ -46,13 +44,13 @@ static inline size_t rec_cache_size(const RecCache *cache, size_t evictions)
     return crowded ? 4 * size : size;
 }
 
-/* The JIT has the memory, and the recorder owns all that it points to. */
-struct RecCalls {
+/* The JIT has the memory, and the follower owns all that it points to. */
+typedef struct {
     uint64_t uncharged;       /* instructions that `node` has retired, and not yet counted */
     RecCallNode *node;        /* the context that is running */
     RecCallFrame *top, *last; /* of the shadow stack; `last` is the highest that `top` may be */
     RecCache calls, jumps, routes;
-};
+} RecCalls;
 
 typedef struct {
     uint64_t target;        /* the run-time address; an indirect one is not yet rounded down */
@@ -76,24 +74,5 @@ typedef struct {
 } RecTarget;
 
 typedef RecTarget RecLocator(uint64_t pc);
-
-/* The thread is about to run its first instruction, at `pc`. A vfork child starts with its parent's
- * stack. */
-void rec_transfers_start(RecThread *thread, RecLocator *locate, uint64_t pc);
-
-/* Before the thread enters generated code, and after it has come back. */
-void rec_transfers_resume(RecThread *thread);
-void rec_transfers_pause(RecThread *thread);
-
-/* A transfer that the caches do not have. */
-void rec_transfer(RecThread *thread, const RecTransfer *transfer);
-
-/* Code was unmapped, while no thread was in generated code. */
-void rec_code_unmapped(Recorder *recorder);
-
-/* A signal handler starts at `pc`; or has ended, and the thread goes on at `pc`. `frame` is the
- * stack pointer with which the handler starts. */
-void rec_signal_enter(RecThread *thread, uint64_t pc, uint64_t frame);
-void rec_signal_leave(RecThread *thread, uint64_t pc, uint64_t frame);
 
 #endif

@@ -34,7 +34,7 @@ typedef enum {
     REC_ROLE_COUNTER, /* a probe: an execution counter, and any jump that it needs */
     REC_ROLE_MARKER,  /* a probe: a marker. One that ends in `ptwrite eax` (f3 0f ae e0) is not
                          decoded by Capstone 4 */
-    REC_ROLE_VALUE,   /* a probe: a value site */
+    REC_ROLE_VALUE,   /* a probe: the values of a site */
 } RecRole;
 
 static inline bool rec_role_is_probe(RecRole role)

@@ -1,4 +1,4 @@
-/* Value sites: the places in generated code where -vartrace writes values into the trace. A site
+/* A *site* is a guest instruction whose data or values -vartrace writes into the trace. Its probe
  * writes the marker MARKER_SITE + its id, and then its 8-byte words. */
 #ifndef RECORD_CODE_SITE_H
 #define RECORD_CODE_SITE_H

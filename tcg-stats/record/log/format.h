@@ -217,7 +217,7 @@ typedef struct {
     uint32_t last_id; /* the newest translation at the time */
 } RecInvalidationEntry;
 
-/* The value sites of one region. */
+/* The sites of one region. */
 typedef struct {
     RecEntry entry;
     RecSite sites[];

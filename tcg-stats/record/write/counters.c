@@ -1,97 +1,92 @@
-/* Each thread's counter array: segments of the log, mapped side by side at the JIT's address. */
+/* The pages of the log in which threads count. The JIT maps them into its arrays of counters. */
 #include "record/write/recorder.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
-_Static_assert(REC_FIRST_SEGMENT << (REC_MAX_SEGMENTS - 1) == REC_MAX_COUNTERS, "segments tile");
-
-/* The end of the array is for regions that come after the counters have run out. */
+/* The last numbers are for regions that come after the counters have run out. */
 enum { SCRATCH_COUNTERS = 1 << 16, USABLE_COUNTERS = REC_MAX_COUNTERS - SCRATCH_COUNTERS };
 
-static uint32_t segment_start(uint32_t segment)
+static RecSegment *segment_at(const RecThread *thread, unsigned index)
 {
-    return segment ? (uint32_t)REC_FIRST_SEGMENT << (segment - 1) : 0;
+    return &g_array_index(thread->segments, RecSegment, index);
 }
 
-static uint32_t segment_length(uint32_t segment)
+/* Puts a segment after those in use: one that the thread has to spare, or else a new one. */
+static RecSegment *next_segment(RecThread *thread, uint32_t first, uint32_t end)
 {
-    return segment ? segment_start(segment) : REC_FIRST_SEGMENT;
+    RecLog *log = &thread->recorder->log;
+    RecSegment found = {NULL, first, end};
+    for (unsigned i = thread->segments_used; !found.counts && i < thread->segments->len; i++) {
+        if (segment_at(thread, i)->end - segment_at(thread, i)->first == end - first) {
+            found.counts = segment_at(thread, i)->counts;
+            g_array_remove_index_fast(thread->segments, i);
+        }
+    }
+    if (!found.counts) {
+        uint64_t offset = rec_log_allocate(log, REC_AREA_FRONT, (end - first) * sizeof(uint64_t));
+        if (!offset)
+            return NULL;
+        found.counts = rec_log_at(log, offset);
+    }
+    g_array_insert_val(thread->segments, thread->segments_used, found);
+    return segment_at(thread, thread->segments_used++);
 }
 
-static bool map_shared(RecThread *thread, uint32_t segment, void *place, size_t size)
+uint64_t *rec_counter_pages(RecThread *thread, uint32_t first, uint32_t end)
 {
     Recorder *recorder = thread->recorder;
-    uint64_t *offset = &thread->segments[segment];
-    if (!*offset && !(*offset = rec_log_allocate(&recorder->log, REC_AREA_FRONT, size)))
-        return false;
-    RecSegmentEntry *entry = rec_begin(recorder, REC_ENTRY_SEGMENT, sizeof *entry);
-    if (!entry)
-        return false;
-    entry->thread = thread->id;
-    entry->first = segment_start(segment);
-    entry->count = segment_length(segment);
-    entry->offset = *offset;
-    rec_entry_end(&recorder->entries, &entry->entry);
-    /* An old size of 0 maps the same pages a second time, with no need of a descriptor. */
-    void *pages = rec_log_at(&recorder->log, *offset);
-    if (mremap(pages, 0, size, MREMAP_MAYMOVE | MREMAP_FIXED, place) == place)
-        return true;
-    rec_log_give_up(&recorder->log, "tbemu: cannot map the counters; the profile is truncated\n");
-    return false;
+    pthread_mutex_lock(&recorder->lock);
+    const RecSegment *segment = next_segment(thread, first, end);
+    RecSegmentEntry *entry = segment ? rec_begin(recorder, REC_ENTRY_SEGMENT, sizeof *entry) : NULL;
+    uint64_t *counts = entry ? segment->counts : NULL;
+    if (entry) {
+        *entry = (RecSegmentEntry){entry->entry, thread->id, first, end - first,
+                                   (uint8_t *)counts - (uint8_t *)recorder->log.header};
+        rec_entry_end(&recorder->entries, &entry->entry);
+    }
+    pthread_mutex_unlock(&recorder->lock);
+    return counts;
 }
 
-static void map_segment(RecThread *thread, uint32_t segment)
+void rec_counters_lost(Recorder *recorder)
 {
-    void *place = thread->memory.counters + segment_start(segment);
-    size_t size = segment_length(segment) * sizeof(uint64_t);
-    if (map_shared(thread, segment, place, size))
-        return;
-    thread->segments[segment] = 0;
-    if (mmap(place, size, PROT_READ | PROT_WRITE,
-             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0) != place)
-        g_error("no memory for execution counters");
-}
-
-void rec_counters_attach(RecThread *thread)
-{
-    for (uint32_t segment = 0; segment < thread->recorder->segment_count; segment++)
-        map_segment(thread, segment);
+    rec_log_give_up(&recorder->log, "tbemu: cannot map the counters (see vm.max_map_count); the "
+                                    "profile is truncated\n");
 }
 
 /* Counts the counters that are not zero, and lists them in `counts` unless that is NULL. */
 static size_t list_counts(const RecThread *thread, RecCount *counts)
 {
-    const Recorder *recorder = thread->recorder;
     size_t found = 0;
-    for (uint32_t segment = 0; segment < recorder->segment_count; segment++) {
-        const uint64_t *values = rec_log_at(&recorder->log, thread->segments[segment]);
-        uint32_t length = thread->segments[segment] ? segment_length(segment) : 0;
-        for (uint32_t i = 0; i < length; i++) {
-            if (values[i] && counts)
-                counts[found] = (RecCount){segment_start(segment) + i, values[i]};
-            found += values[i] != 0;
+    for (unsigned i = 0; i < thread->segments_used; i++) {
+        const RecSegment *segment = segment_at(thread, i);
+        for (uint32_t counter = segment->first; counter < segment->end; counter++) {
+            uint64_t count = segment->counts[counter - segment->first];
+            if (count && counts)
+                counts[found] = (RecCount){counter, count};
+            found += count != 0;
         }
     }
     return found;
 }
 
-void rec_counters_detach(RecThread *thread)
+void rec_counters_collect(RecThread *thread)
 {
     Recorder *recorder = thread->recorder;
     size_t size = sizeof(RecCountsEntry) + list_counts(thread, NULL) * sizeof(RecCount);
     RecCountsEntry *entry = rec_begin(recorder, REC_ENTRY_COUNTS, size);
-    if (!entry) {
-        memset(thread->segments, 0, sizeof thread->segments); /* they keep the counts */
-        return;
+    if (entry) {
+        entry->thread = thread->id;
+        list_counts(thread, entry->counts);
+        rec_entry_end(&recorder->entries, &entry->entry);
+        for (unsigned i = 0; i < thread->segments_used; i++) {
+            const RecSegment *segment = segment_at(thread, i);
+            memset(segment->counts, 0, (segment->end - segment->first) * sizeof(uint64_t));
+        }
+    } else {
+        g_array_set_size(thread->segments, 0); /* they keep the counts */
     }
-    entry->thread = thread->id;
-    list_counts(thread, entry->counts);
-    rec_entry_end(&recorder->entries, &entry->entry);
-    for (uint32_t segment = 0; segment < recorder->segment_count; segment++)
-        if (thread->segments[segment])
-            memset(rec_log_at(&recorder->log, thread->segments[segment]), 0,
-                   segment_length(segment) * sizeof(uint64_t));
+    thread->segments_used = 0;
 }
 
 uint32_t rec_new_counters(Recorder *recorder, uint32_t count)
@@ -107,9 +102,6 @@ uint32_t rec_new_counters(Recorder *recorder, uint32_t count)
     } else {
         recorder->counter_count += count;
     }
-    for (; segment_start(recorder->segment_count) < first + count; recorder->segment_count++)
-        for (unsigned i = 0; i < recorder->threads->len; i++)
-            map_segment(recorder->threads->pdata[i], recorder->segment_count);
     pthread_mutex_unlock(&recorder->lock);
     return first;
 }

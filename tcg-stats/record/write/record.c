@@ -45,6 +45,12 @@ static const char *find_sysroot(const RecHeader *header)
     return sysroot[0] ? sysroot : NULL;
 }
 
+static void free_thread(void *thread)
+{
+    g_array_unref(((RecThread *)thread)->segments);
+    g_free(thread);
+}
+
 Recorder *rec_open(const char *path, uint32_t parent, const char *program, GError **error)
 {
     g_autofree Recorder *recorder = g_new0(Recorder, 1);
@@ -55,7 +61,7 @@ Recorder *rec_open(const char *path, uint32_t parent, const char *program, GErro
     recorder->folder = g_strdup(path);
     recorder->program = g_strdup(program);
     recorder->threads = g_ptr_array_new();
-    recorder->spare_threads = g_ptr_array_new_with_free_func(g_free);
+    recorder->spare_threads = g_ptr_array_new_with_free_func(free_thread);
     start_space(recorder, &(RecProcessEntry){.parent = parent, .by_exec = parent != 0});
     return g_steal_pointer(&recorder);
 }
@@ -122,12 +128,12 @@ void rec_release(Recorder *recorder)
 
 static void forget_storage(RecThread *thread)
 {
-    memset(thread->segments, 0, sizeof thread->segments);
+    g_array_set_size(thread->segments, thread->segments_used = 0);
     thread->stops = (RecEvents){.stream.kind = REC_EXTENT_STOPS};
     thread->samples = (RecEvents){.stream.kind = REC_EXTENT_SAMPLES};
-    thread->call_nodes = (RecStream){.kind = REC_EXTENT_CALL_NODES};
-    thread->routes = (RecStream){.kind = REC_EXTENT_ROUTES};
-    thread->intervals = (RecStream){.kind = REC_EXTENT_INTERVALS};
+    thread->call_streams =
+        (CallStreams){{.kind = REC_EXTENT_CALL_NODES}, {.kind = REC_EXTENT_ROUTES}};
+    thread->interval_stream = (RecStream){.kind = REC_EXTENT_INTERVALS};
 }
 
 /* Needs the lock. */
@@ -142,7 +148,6 @@ static void add_thread(RecThread *thread, uint32_t process, RecProcessEntry *pro
         *entry = (RecThreadEntry){entry->entry, thread->id, process, gettid()};
         rec_entry_end(&recorder->entries, &entry->entry);
     }
-    rec_counters_attach(thread);
     g_ptr_array_add(recorder->threads, thread);
 
     const RecPtConfig *pt = &recorder->config.pt;
@@ -160,6 +165,7 @@ static RecThread *take_thread(Recorder *recorder)
         return g_ptr_array_steal_index_fast(spare, spare->len - 1);
     RecThread *thread = g_new0(RecThread, 1);
     thread->recorder = recorder;
+    thread->segments = g_array_new(false, false, sizeof(RecSegment));
     forget_storage(thread);
     return thread;
 }
@@ -178,8 +184,7 @@ RecThread *rec_thread_new(Recorder *recorder, RecThreadMemory memory, RecThread 
         add_thread(thread, recorder->process, recorder->process_entry);
     }
     pthread_mutex_unlock(&recorder->lock);
-    rec_follower_start(thread, vfork_parent ? vfork_parent->follower : NULL);
-    rec_cutter_start(thread);
+    rec_follow_start(thread, vfork_parent);
     return thread;
 }
 
@@ -190,9 +195,8 @@ void rec_thread_free(RecThread *thread)
     TraceWriter *trace = g_steal_pointer(&thread->trace);
     if (trace)
         trace_close(trace);
-    g_clear_pointer(&thread->follower, rec_follower_free);
-    g_clear_pointer(&thread->cutter, rec_cutter_free);
-    rec_counters_detach(thread);
+    rec_follow_end(thread);
+    rec_counters_collect(thread);
     g_ptr_array_remove_fast(recorder->threads, thread);
     g_ptr_array_add(recorder->spare_threads, thread);
     pthread_mutex_unlock(&recorder->lock);
@@ -216,7 +220,7 @@ void rec_fork_child(RecThread *thread)
         if (each->trace)
             trace_abandon(g_steal_pointer(&each->trace));
         if (each != thread) /* Its follower may have been changing, and so cannot be freed. */
-            g_free(each);
+            free_thread(each);
     }
     g_ptr_array_set_size(recorder->threads, 0);
     g_ptr_array_set_size(recorder->spare_threads, 0);
@@ -226,8 +230,7 @@ void rec_fork_child(RecThread *thread)
                                              .forked_from = recorder->process,
                                              .inherited_counters = recorder->counter_count});
     add_thread(thread, recorder->process, recorder->process_entry);
-    rec_follower_restart(thread);
-    rec_cutter_start(thread);
+    rec_follow_restart(thread);
     if (thread->trace && thread->phase != REC_PHASE_DISPATCH)
         trace_phase(thread->trace, thread->phase);
 }

@@ -7,6 +7,7 @@
 #ifndef RECORD_WRITE_RECORD_H
 #define RECORD_WRITE_RECORD_H
 
+#include "record/calls/transfer.h"
 #include "record/code/region.h"
 #include "record/code/site.h"
 #include "record/config.h"
@@ -46,14 +47,10 @@ void rec_release(Recorder *recorder);
 
 /* --- For the JIT --- */
 
-typedef struct RecCalls RecCalls;
-
 typedef struct {
-    uint64_t *counters; /* reserved address space for REC_MAX_COUNTERS, page aligned, which the
-                           recorder maps over as counters are given out */
-    uint8_t **cursor;   /* where the next packet goes. The JIT keeps it in a register inside
-                           generated code, and stores it here before every call to the recorder */
-    RecCalls *calls;    /* see transfer.h; needed with RecConfig.calls */
+    uint8_t **cursor; /* where the next packet goes. The JIT keeps it in a register inside
+                         generated code, and stores it here before every call to the recorder */
+    RecCalls *calls;  /* needed with RecConfig.calls */
 } RecThreadMemory;
 
 /* Called on the new thread. With `vfork_parent`, it is the one thread of a new process that shares
@@ -62,7 +59,7 @@ RecThread *rec_thread_new(Recorder *recorder, RecThreadMemory memory, RecThread 
 void rec_thread_free(RecThread *thread);
 
 /* Around the host's fork. In the child, `thread` is the only thread, of a new process, and has
- * zeroed counters at the same address; the other RecThreads are gone. */
+ * no counter pages; the other RecThreads are gone. */
 void rec_fork_prepare(RecThread *thread);
 void rec_fork_parent(RecThread *thread);
 void rec_fork_child(RecThread *thread);
@@ -71,10 +68,16 @@ RecMarkers rec_markers(const Recorder *recorder);
 
 /* The first of `count` translation ids, from 1 and unique in the run. */
 uint32_t rec_new_ids(Recorder *recorder, uint32_t count);
-/* The first of `count` counters, zero and writable in every thread's array. */
+/* The numbers of `count` new counters, from the one returned. */
 uint32_t rec_new_counters(Recorder *recorder, uint32_t count);
 
-/* The first of `count` ids for value sites; and the sites, once they have been emitted. */
+/* Zeroed pages of the log, in which the thread's counters from `first` up to `end` are recorded; or
+ * NULL. They follow its last ones, and are its own until it is freed. Any thread may call this. */
+uint64_t *rec_counter_pages(RecThread *thread, uint32_t first, uint32_t end);
+/* Says that some counts will be missing, since their pages could not be mapped. */
+void rec_counters_lost(Recorder *recorder);
+
+/* The first of `count` ids for sites; and the sites, once they have been emitted. */
 uint32_t rec_new_sites(Recorder *recorder, uint32_t count);
 void rec_sites(Recorder *recorder, const RecSite *sites, uint32_t count);
 

@@ -1,18 +1,15 @@
-/* The insides of a Recorder, shared by the files that implement record.h. */
+/* The insides of a Recorder, shared by the files that implement record.h and follow.h. */
 #ifndef RECORD_WRITE_RECORDER_H
 #define RECORD_WRITE_RECORDER_H
 
-#include "record/calls/transfer.h"
-#include "record/log/log.h"
+#include "record/calls/follower.h"
+#include "record/calls/intervals.h"
 #include "record/trace/trace.h"
+#include "record/write/record.h"
 
 #include <pthread.h>
 
-enum {
-    REC_FIRST_SEGMENT = 2048, /* counters; each later segment doubles the array */
-    REC_MAX_SEGMENTS = 15,
-    REC_EVENT_SLOTS = 256,
-};
+enum { REC_EVENT_SLOTS = 256 };
 
 /* Events, with the latest at hand so that one that repeats only adds to its count. */
 typedef struct {
@@ -20,8 +17,11 @@ typedef struct {
     RecEvent *recent[REC_EVENT_SLOTS];
 } RecEvents;
 
-typedef struct RecFollower RecFollower;
-typedef struct RecCutter RecCutter;
+/* Pages of the log that hold a stretch of a thread's counters. */
+typedef struct {
+    uint64_t *counts;
+    uint32_t first, end;
+} RecSegment;
 
 struct RecThread {
     Recorder *recorder;
@@ -29,13 +29,15 @@ struct RecThread {
     uint32_t id, process;
     RecProcessEntry *process_entry; /* NULL if there was no room for it */
     volatile RecPhase phase;
-    TraceWriter *trace;    /* or NULL */
-    RecFollower *follower; /* or NULL */
-    RecCutter *cutter;     /* or NULL */
+    TraceWriter *trace;   /* or NULL */
+    Follower *follower;   /* or NULL */
+    Intervals *intervals; /* or NULL */
+    unsigned segments_used;
     /* The rest outlives the thread, and passes to the next. */
-    uint64_t segments[REC_MAX_SEGMENTS]; /* offsets in the log; 0 for none, or private memory */
+    GArray *segments; /* of RecSegment; those in use come first, and the others are zeros */
     RecEvents stops, samples;
-    RecStream call_nodes, routes, intervals;
+    CallStreams call_streams;
+    RecStream interval_stream;
 };
 
 struct Recorder {
@@ -49,7 +51,7 @@ struct Recorder {
     uint32_t process;     /* the one that made this address space */
     RecProcessEntry *process_entry;
     RecStream entries, details;
-    uint32_t counter_count, segment_count;
+    uint32_t counter_count;
     bool out_of_counters;
     GPtrArray *threads, *spare_threads;
 };
@@ -59,19 +61,13 @@ static inline void *rec_begin(Recorder *recorder, RecEntryKind kind, size_t size
     return rec_entry_begin(&recorder->log, &recorder->entries, kind, size);
 }
 
-/* Both need the lock. The first maps zeroed counters for a new thread. The second keeps the counts
- * of one that has ended, and readies its segments for another. */
-void rec_counters_attach(RecThread *thread);
-void rec_counters_detach(RecThread *thread);
+/* With the lock held: keeps the thread's counts in an entry, and takes back its pages. */
+void rec_counters_collect(RecThread *thread);
 
-/* Gives a new thread a follower of its transfers, if the run needs one. `parent` may be NULL. */
-void rec_follower_start(RecThread *thread, const RecFollower *parent);
-/* In a fork child: goes on from the same stack, with nothing counted. */
-void rec_follower_restart(RecThread *thread);
-void rec_follower_free(RecFollower *follower);
-
-/* Gives a new thread, or that of a fork child, its first interval, if the run needs them. */
-void rec_cutter_start(RecThread *thread);
-void rec_cutter_free(RecCutter *cutter);
+/* Give a thread what -calls and -bbv need: a new one, whose `parent` may be NULL, and that of a
+ * fork child. */
+void rec_follow_start(RecThread *thread, const RecThread *parent);
+void rec_follow_restart(RecThread *thread);
+void rec_follow_end(RecThread *thread);
 
 #endif

@@ -1,8 +1,8 @@
-/* The transfers that generated code leaves to the recorder, and the caches that spare it most. */
+#include "record/calls/follower.h"
+
 #include "base/hash.h"
 #include "record/calls/call_stack.h"
 #include "record/calls/routes.h"
-#include "record/write/recorder.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -19,13 +19,14 @@ typedef struct {
     Callee callee;
 } Known;
 
-struct RecFollower {
+struct Follower {
     RecLocator *locate;
+    CallStreams *streams;
     CallStack stack;
     Routes routes;
     Steps calls, jumps;
     Known *known;      /* by a hash */
-    uint32_t mappings; /* Recorder.mappings when the caches were empty */
+    uint32_t mappings; /* as it was when the caches were empty */
 };
 
 /* --- Caches --- */
@@ -38,18 +39,17 @@ static Steps new_steps(RecCache *cache, size_t size)
     return (Steps){cache, 0};
 }
 
-static void new_caches(RecThread *thread)
+static void new_caches(Follower *follower)
 {
-    RecFollower *follower = thread->follower;
-    RecCalls *state = thread->memory.calls;
+    RecCalls *state = follower->stack.state;
     follower->calls = new_steps(&state->calls, FIRST_STEPS * sizeof(RecStep));
     follower->jumps = new_steps(&state->jumps, FIRST_STEPS * sizeof(RecStep));
     follower->known = g_new0(Known, 1 << KNOWN_BITS);
-    routes_start(&follower->routes, &thread->recorder->log, &thread->routes, &state->routes);
-    follower->mappings = thread->recorder->mappings;
+    routes_start(&follower->routes, follower->stack.log, &follower->streams->routes,
+                 &state->routes);
 }
 
-static void free_caches(const RecFollower *follower)
+static void free_caches(const Follower *follower)
 {
     g_aligned_free(follower->stack.state->calls.items);
     g_aligned_free(follower->stack.state->jumps.items);
@@ -74,7 +74,7 @@ static void remember_step(Steps *steps, RecStep step)
     *first = step;
 }
 
-static Callee callee_at(const RecFollower *follower, uint64_t pc)
+static Callee callee_at(const Follower *follower, uint64_t pc)
 {
     static const uint8_t stubs[] = {
         [REC_STUB] = REC_CALL_STUB, [REC_BINDER_STUB] = REC_CALL_STUB | REC_CALL_BINDER};
@@ -91,40 +91,35 @@ static Callee callee_at(const RecFollower *follower, uint64_t pc)
 
 /* --- Transfers --- */
 
-/* After a change of mappings, an address may be in another function. */
-void rec_transfers_resume(RecThread *thread)
+void follower_resume(Follower *follower, uint32_t mappings)
 {
-    if (thread->follower->mappings != thread->recorder->mappings) {
-        free_caches(thread->follower);
-        new_caches(thread);
+    if (follower->mappings != mappings) {
+        free_caches(follower);
+        new_caches(follower);
+        follower->mappings = mappings;
     }
 }
 
-void rec_code_unmapped(Recorder *recorder)
+void follower_charge(Follower *follower)
 {
-    recorder->mappings++;
-}
-
-void rec_transfers_pause(RecThread *thread)
-{
-    RecCalls *state = thread->memory.calls;
+    RecCalls *state = follower->stack.state;
     state->node->retired += state->uncharged;
     state->uncharged = 0;
 }
 
-void rec_transfer(RecThread *thread, const RecTransfer *transfer)
+void follower_transfer(Follower *follower, const RecTransfer *transfer)
 {
-    RecCalls *state = thread->memory.calls;
-    CallStack *stack = &thread->follower->stack;
+    CallStack *stack = &follower->stack;
+    RecCalls *state = stack->state;
     RecEdgeKind kind = transfer->kind;
-    Callee callee = callee_at(thread->follower, transfer->target);
+    Callee callee = callee_at(follower, transfer->target);
     if (transfer->translation) {
         bool stays = kind == REC_EDGE_INDIRECT_JUMP && call_node_holds(state->node, callee);
-        routes_add(&thread->follower->routes,
+        routes_add(&follower->routes,
                    (RecRoute){1, transfer->target, callee.function, transfer->translation,
                               callee.offset | (stays ? REC_ROUTE_STAYS : 0)});
     }
-    rec_transfers_pause(thread);
+    follower_charge(follower);
 
     RecStep step = {transfer->target, state->node, NULL, NULL};
     bool calls = kind == REC_EDGE_CALL || kind == REC_EDGE_INDIRECT_CALL;
@@ -136,59 +131,55 @@ void rec_transfer(RecThread *thread, const RecTransfer *transfer)
         step.calls = call_stack_jump(stack, callee, transfer->stack_pointer);
     step.to = state->node;
     if (step.calls)
-        remember_step(calls ? &thread->follower->calls : &thread->follower->jumps, step);
+        remember_step(calls ? &follower->calls : &follower->jumps, step);
 }
 
-void rec_signal_enter(RecThread *thread, uint64_t pc, uint64_t frame)
+void follower_signal_enter(Follower *follower, uint64_t pc, uint64_t frame)
 {
-    if (thread->follower)
-        call_stack_signal(&thread->follower->stack, callee_at(thread->follower, pc), frame);
+    call_stack_signal(&follower->stack, callee_at(follower, pc), frame);
 }
 
-void rec_signal_leave(RecThread *thread, uint64_t pc, uint64_t frame)
+void follower_signal_leave(Follower *follower, uint64_t pc, uint64_t frame)
 {
-    if (thread->follower)
-        call_stack_return(&thread->follower->stack, callee_at(thread->follower, pc), frame);
+    call_stack_return(&follower->stack, callee_at(follower, pc), frame);
 }
 
 /* --- A follower's life --- */
 
-void rec_follower_start(RecThread *thread, const RecFollower *parent)
+Follower *follower_new(RecCalls *state, RecLog *log, CallStreams *streams, uint32_t thread,
+                       const Follower *parent)
 {
-    if (!thread->recorder->config.calls)
-        return;
-    RecFollower *follower = thread->follower = g_new0(RecFollower, 1);
-    call_stack_init(&follower->stack, thread->memory.calls, &thread->recorder->log,
-                    &thread->call_nodes, thread->id);
-    new_caches(thread);
+    Follower *follower = g_new0(Follower, 1);
+    follower->streams = streams;
+    call_stack_init(&follower->stack, state, log, &streams->nodes, thread);
+    new_caches(follower);
     if (parent) {
         follower->locate = parent->locate;
+        follower->mappings = parent->mappings;
         call_stack_inherit(&follower->stack, &parent->stack);
     }
+    return follower;
 }
 
-void rec_follower_restart(RecThread *thread)
+Follower *follower_restart(Follower *follower, uint32_t thread)
 {
-    RecFollower *parent = thread->follower;
-    if (!parent)
-        return;
-    RecCalls before = *thread->memory.calls;
-    parent->stack.state = &before;
-    rec_follower_start(thread, parent);
-    rec_follower_free(parent);
+    RecCalls *state = follower->stack.state, before = *state;
+    follower->stack.state = &before;
+    Follower *child = follower_new(state, follower->stack.log, follower->streams, thread, follower);
+    follower_free(follower);
+    return child;
 }
 
-void rec_follower_free(RecFollower *follower)
+void follower_free(Follower *follower)
 {
     call_stack_clear(&follower->stack);
     free_caches(follower);
     g_free(follower);
 }
 
-void rec_transfers_start(RecThread *thread, RecLocator *locate, uint64_t pc)
+void follower_start(Follower *follower, RecLocator *locate, uint64_t pc, uint32_t mappings)
 {
-    if (!thread->follower)
-        return;
-    thread->follower->locate = locate;
-    call_stack_jump(&thread->follower->stack, callee_at(thread->follower, pc), 0);
+    follower->locate = locate;
+    follower->mappings = mappings;
+    call_stack_jump(&follower->stack, callee_at(follower, pc), 0);
 }
