@@ -100,22 +100,29 @@ static const char *cpu_name(void)
     return *image.settings.cpu ? image.settings.cpu : image.guest->default_cpu;
 }
 
+static bool refuse_program(Startup *startup, int status, GError **error)
+{
+    startup->failure_status = status;
+    g_prefix_error(error, "%s: ", startup->start.name);
+    return false;
+}
+
 /* The file chooses the guest, and the guest the size of the address space. */
 static bool open_program(Startup *startup, GError **error)
 {
     int fd = startup->handoff.program_fd;
-    ElfVerdict verdict = elf_read(fd, guests, &startup->program.main);
-    if (verdict == ELF_GOOD) {
-        image.guest = startup->program.main.guest;
-        if (!space_init(image.guest->address_limit, error))
-            return false;
+    ElfHeaders *elf = &startup->program.main;
+    ElfVerdict verdict = elf_read(fd, guests, elf);
+    if (verdict != ELF_GOOD) {
+        (void)fail(error, "%s", elf->problem);
+        return refuse_program(startup, verdict == ELF_NOT_ELF ? EXIT_FAILURE : EXIT_CANNOT_LOAD,
+                              error);
     }
-    if (program_open(&startup->program, &image, fd, error) < 0) {
-        if (verdict != ELF_NOT_ELF)
-            startup->failure_status = EXIT_CANNOT_LOAD;
-        g_prefix_error(error, "%s: ", startup->start.name);
+    image.guest = elf->guest;
+    if (!space_init(image.guest->address_limit, error))
         return false;
-    }
+    if (program_open(&startup->program, &image, fd, error) < 0)
+        return refuse_program(startup, EXIT_CANNOT_LOAD, error);
     if (!path_of_descriptor(fd, image.program) && !realpath(startup->start.name, image.program))
         g_strlcpy(image.program, startup->start.name, sizeof image.program);
     return image.guest->parse_cpu(cpu_name(), &image.model, error);
@@ -123,11 +130,8 @@ static bool open_program(Startup *startup, GError **error)
 
 static bool load_program(Startup *startup, GError **error)
 {
-    if (!program_load(&startup->program, &startup->start, &image, &first_thread, error)) {
-        startup->failure_status = EXIT_CANNOT_LOAD;
-        g_prefix_error(error, "%s: ", startup->start.name);
-        return false;
-    }
+    if (!program_load(&startup->program, &startup->start, &image, &first_thread, error))
+        return refuse_program(startup, EXIT_CANNOT_LOAD, error);
     program_close(&startup->program);
     close(startup->handoff.program_fd);
     prctl(PR_SET_NAME, basename(startup->start.name));
