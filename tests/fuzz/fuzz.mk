@@ -8,7 +8,7 @@ FUZZ_SANITIZE = -fsanitize=address,undefined -fno-sanitize=pointer-overflow
 FUZZ_CFLAGS = -O1 -gline-tables-only -fno-omit-frame-pointer -fno-sanitize-recover=all
 FUZZ_SOURCES := $(call find,tests/fuzz,%.c)
 FUZZ_MAINS := $(filter %_fuzz.c,$(FUZZ_SOURCES))
-FUZZ_LIBRARY := $(filter-out $(FUZZ_MAINS),$(FUZZ_SOURCES)) $(EMU_SOURCES) $(CORE_SOURCES)
+FUZZ_LIBRARY := $(filter-out $(FUZZ_MAINS) %/steady.c,$(FUZZ_SOURCES)) $(EMU_SOURCES) $(CORE_SOURCES)
 FUZZERS = $(FUZZ_MAINS:tests/fuzz/%_fuzz.c=%)
 HOST_SOURCES += $(FUZZ_SOURCES)
 
@@ -21,12 +21,15 @@ build/fuzz/libfuzzed.a: $(FUZZ_LIBRARY:%.c=build/fuzz/obj/%.o)
 $(FUZZ_MAINS:tests/fuzz/%.c=build/fuzz/%): build/fuzz/%: build/fuzz/obj/tests/fuzz/%.o \
 		build/fuzz/obj/tests/fuzz/fuzz.o build/fuzz/libfuzzed.a
 	$(call say,LINK,$@) $(FUZZ_CC) -pthread -pie -fsanitize=fuzzer $(FUZZ_SANITIZE) $(LDFLAGS) \
-		-o $@ $^ $(DEP_LIBS) -lm
+		-Wl,--wrap=LLVMFuzzerTestOneInput -o $@ $^ $(DEP_LIBS) -lm
+
+build/fuzz/steady.so: $(srcdir)/tests/fuzz/steady.c config.mk
+	$(call say,CC,$<) mkdir -p $(@D) && $(CC) $(LANGUAGE) $(WARNINGS) -shared -fPIC -o $@ $< -lsqlite3
 
 -include $(patsubst %.c,build/fuzz/obj/%.d,$(FUZZ_LIBRARY) $(FUZZ_MAINS))
 
 # FUZZERS='NAME...' chooses some. FUZZ_SECONDS=N gives each that long, from a random seed.
-fuzz: $(PROGRAMS) $(FUZZERS:%=build/fuzz/%_fuzz)
+fuzz: $(PROGRAMS) build/fuzz/steady.so $(FUZZERS:%=build/fuzz/%_fuzz)
 	@$(PYTHON) $(srcdir)/tests/fuzz/run $(FUZZ_SECONDS:%=--seconds=%) $(FUZZERS)
 
 build/sanitized/config.mk:

@@ -8,6 +8,7 @@ import re
 import sqlite3
 import struct
 import subprocess
+import time
 from pathlib import Path
 from typing import Callable, Iterator
 
@@ -155,16 +156,28 @@ def patches(files: dict[int, bytes]) -> bytes:
                     for found in re.finditer(rb"[^\0](?:\0{0,32}[^\0]){0,1900}|\0\Z", data))
 
 
+def steady_tbemu(*args: harness.Arg) -> list[str]:
+    """A command that records the same bytes each time: see steady.c."""
+    preload = f"LD_PRELOAD={harness.BUILD}/fuzz/steady.so"
+    return ["env", "-i", preload, *map(str, [harness.TBEMU, *RECORD_ALL, *args, guest()])]
+
+
+def wait_until_asleep(pid: int) -> None:
+    while Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] in "RD":
+        time.sleep(0.001)
+
+
 def recording(folder: Path) -> Seeds:
     """Each run while it waits, and after it has ended. The limit keeps the sparse log small."""
     for more in [["-label", "plain"], VALUES, ["-pt", "soft,ring=1K"]]:
-        command = ["prlimit", f"--fsize={4 << 20}", str(harness.TBEMU), *RECORD_ALL, *more,
-                   str(guest())]
+        (folder / harness.STORE).unlink(missing_ok=True)  # every run has the same UUID
+        command = ["prlimit", f"--fsize={4 << 20}", *steady_tbemu(*more)]
         with contextlib.ExitStack() as stack:
             run = stack.enter_context(subprocess.Popen(
                 command, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL))
             assert run.stdout and run.stdout.read(1), "the seed guest did not run"
+            wait_until_asleep(run.pid)
             files = {index: stack.enter_context(path.open("rb"))
                      for index, name in enumerate(RECORDING_FILES)
                      for path in folder.glob(f"{harness.STORE}.rec/*/{name}")}
@@ -186,7 +199,7 @@ def expand(frame: bytes) -> bytes:
 
 def blobs(folder: Path) -> Seeds:
     store = folder / "seed.db"
-    harness.run(harness.TBEMU, "-o", store, *RECORD_ALL, *VALUES, guest())
+    harness.run(*steady_tbemu("-o", store, *VALUES))
     with contextlib.closing(sqlite3.connect(store)) as db:
         for table, column in db.execute("""
                 SELECT t.name, c.name FROM sqlite_schema t, pragma_table_info(t.name) c

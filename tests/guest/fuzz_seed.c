@@ -20,13 +20,13 @@ static long (*volatile step)(struct pair *) = weigh;
 
 int main(void)
 {
-    long child = system_call(__NR_clone, SIGCHLD, 0, 0, 0);
+    int is_child = system_call(__NR_clone, SIGCHLD, 0, 0, 0) == 0;
     long sum = 0;
     for (int i = 0; i < 6; i++)
         sum += step(&pairs[i % 4]);
-    if (!child)
+    if (is_child)
         return (int)step((struct pair *)sum); /* a fault */
-    system_call(__NR_wait4, child, 0, 0, 0);
+    system_call(__NR_wait4, -1, 0, 0, 0);
     write_out("\n", 1);
     system_call(__NR_read, 0, (long)&sum, 1, 0);
     return 0;
