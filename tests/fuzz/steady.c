@@ -42,11 +42,11 @@ pid_t fork(void)
 }
 
 /* Each reading is a microsecond after the last. */
-int clock_gettime(G_GNUC_UNUSED clockid_t clock, struct timespec *now)
+int clock_gettime(G_GNUC_UNUSED clockid_t id, struct timespec *tp)
 {
     static long readings;
     readings++;
-    *now = (struct timespec){1 + readings / G_USEC_PER_SEC, readings % G_USEC_PER_SEC * 1000};
+    *tp = (struct timespec){1 + readings / G_USEC_PER_SEC, readings % G_USEC_PER_SEC * 1000};
     return 0;
 }
 
@@ -71,10 +71,10 @@ gchar *g_uuid_string_random(void)
 }
 
 /* A program is the same file, whenever it was built. */
-int fstat(int fd, struct stat *status)
+int fstat(int fd, struct stat *buf)
 {
-    int result = fstatat(fd, "", status, AT_EMPTY_PATH);
-    if (result == 0 && S_ISREG(status->st_mode) && status->st_mode & S_IXUSR)
-        *status = (struct stat){.st_mode = status->st_mode, .st_size = status->st_size};
+    int result = fstatat(fd, "", buf, AT_EMPTY_PATH);
+    if (result == 0 && S_ISREG(buf->st_mode) && buf->st_mode & S_IXUSR)
+        *buf = (struct stat){.st_mode = buf->st_mode, .st_size = buf->st_size};
     return result;
 }
