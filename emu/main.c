@@ -111,14 +111,14 @@ static bool refuse_program(Startup *startup, int status, GError **error)
 static bool open_program(Startup *startup, GError **error)
 {
     int fd = startup->handoff.program_fd;
-    ElfHeaders *elf = &startup->program.main;
-    ElfVerdict verdict = elf_read(fd, guests, elf);
+    ElfHeaders elf;
+    ElfVerdict verdict = elf_read(fd, guests, &elf);
     if (verdict != ELF_GOOD) {
-        (void)fail(error, "%s", elf->problem);
+        (void)fail(error, "%s", elf.problem);
         return refuse_program(startup, verdict == ELF_NOT_ELF ? EXIT_FAILURE : EXIT_CANNOT_LOAD,
                               error);
     }
-    image.guest = elf->guest;
+    image.guest = elf.guest;
     if (!space_init(image.guest->address_limit, error))
         return false;
     if (program_open(&startup->program, &image, fd, error) < 0)
