@@ -4,10 +4,12 @@ A write meets one of FAULTS, and within a series of like writes only one in STRI
 TCG_STATS_FAULTS=all, every write meets each fault.
 """
 
+import collections
 import contextlib
 import errno
 import functools
 import itertools
+import lzma
 import os
 import random
 import re
@@ -47,6 +49,12 @@ def contents(store):
         runs = db.execute("SELECT uuid, run FROM runs").fetchall() if names else []
         return {uuid: {name: db.execute(f"SELECT * FROM {name} WHERE run = ?", [run]).fetchall()
                        for name in names} for uuid, run in runs}
+
+
+def holds(new, old):
+    """Whether the contents `new` have the rows of `old`, perhaps with more views and columns."""
+    return all(collections.Counter(row[:len(rows[0])] if rows else row for row in new[uuid][name])
+               == collections.Counter(rows) for uuid in old for name, rows in old[uuid].items())
 
 
 class FaultCase(harness.TestCase):
@@ -194,6 +202,20 @@ class Faults(FaultCase):
         self.tbemu("-pt", "soft", self.program)
         after = self.all_or_nothing("pt", "report")[1]
         self.assertLessEqual(self.earlier.items(), after.items())
+
+    def test_upgrading(self):
+        old = lzma.decompress((harness.ROOT / "tests/stores/format-1.db.xz").read_bytes())
+        self.store.write_bytes(old)
+        before = contents(self.store)
+        upgraded = set()
+        for result, explained in self.trials(harness.TBSTATS, "sql", "SELECT 1"):
+            self.expect(holds(contents(self.store), before))
+            upgraded.add(self.sql("PRAGMA user_version") != [(1,)])
+            if self.sql("PRAGMA user_version") == [(1,)]:
+                self.expect(explained and result.returncode and self.store.read_bytes() == old)
+        self.tbstats("sql", "SELECT 1")
+        self.assertTrue(holds(contents(self.store), before))
+        self.assertIn(False, upgraded)
 
     def test_a_killed_export_leaves_nothing(self):
         command = [harness.TBSTATS, "pt", "export", "lldb", "-o", "bundle"]

@@ -99,12 +99,24 @@ class Formats(harness.TestCase):
             self.dir.chmod(0o700)
 
     def test_this_format_is_kept_and_has_not_changed(self):
+        """Every store has the same schema as a new one, once it has been opened."""
         self.tbemu("-d", "tb-stats", harness.guest("forks.S"))
         (number,), = self.sql("PRAGMA user_version")
+        self.assertTrue((STORES / f"format-{number}.db.xz").exists())
         query = "SELECT name, sql FROM sqlite_schema ORDER BY name"
-        kept = self.dir / "kept.db"
-        kept.write_bytes(lzma.decompress((STORES / f"format-{number}.db.xz").read_bytes()))
-        self.assertEqual(self.sql(query), harness.sql(kept, query))
+        new = self.sql(query)
+        for _ in self.kept_stores():
+            self.tbstats("runs")
+            self.assertEqual(self.sql(query), new)
+            self.assertEqual(self.sql("PRAGMA integrity_check"), [("ok",)])
+
+    def test_the_user_s_own_view_outlives_an_upgrade(self):
+        for _ in self.kept_stores():
+            with contextlib.closing(sqlite3.connect(self.store)) as db:
+                db.execute("CREATE VIEW mine AS SELECT sum(spills + count) FROM blocks, edges")
+            before = self.sql("SELECT * FROM mine")
+            self.tbstats("runs")
+            self.assertEqual(self.sql("SELECT * FROM mine"), before)
 
     def test_a_later_format_is_refused_by_name(self):
         program = harness.guest("forks.S")

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -68,6 +69,26 @@ class Views(StoreCase):
         self.assertGreater(samples, 0)
         for view in ("functions", "blocks", "insns"):
             self.assertEqual(self.sql(f"SELECT sum(samples) FROM {view}"), [(samples,)], view)
+
+    def test_no_join_is_quadratic(self):
+        for _ in range(2):
+            self.record("sprawl")
+        (rows,), = self.sql("SELECT count(*) FROM blocks")
+        self.assertGreater(rows, 10_000)
+        page = (harness.ROOT / "docs/store.md").read_text()
+        documented = re.findall(r"^-- .*?;", page, re.M | re.S)
+        self.assertGreater(len(documented), 2)
+        joins = ["blocks JOIN edges ON block = source",
+                 "blocks b LEFT JOIN edges e ON e.run = b.run AND target = block WHERE b.run = 1",
+                 "blocks LEFT JOIN translations USING (run, block) WHERE run = 1",
+                 "blocks JOIN insns USING (run, module, addr) WHERE run = 1",
+                 "edges a JOIN edges b USING (run, target) WHERE run = 1",
+                 "translations a JOIN translations b USING (run, region) WHERE run = 1"]
+        with contextlib.closing(sqlite3.connect(self.store)) as db:
+            db.set_progress_handler(lambda: True, 500 * rows)  # ends a query after so many steps
+            for query in documented + [f"SELECT count(*) FROM {join}" for join in joins]:
+                with self.subTest(query):
+                    db.execute(query).fetchall()
 
     def test_the_sqlite3_shell_reads_them(self):
         harness.require("sqlite3")

@@ -97,7 +97,7 @@ static RecTranslation block_at(uint64_t pc, uint32_t insns, const char *code, ui
         .guest = {(const uint8_t *)code, 4 * insns},
         .insn_sizes = {sizes, insns},
         .counter = counter,
-        .metrics = {1, 2, 3, 40000, 5, 6, 7, 50000, 9, 10},
+        .metrics = {1, 2, 3, 70000, 5, 6, 7, 4000000000, 9, 10},
         .hot = {host, 5},
         .cold = {host + 5, 1},
         .ir = {(const uint8_t *)"before", 6},
@@ -203,7 +203,7 @@ static void test_metrics_and_detail_survive(Run *run, const void *unused)
     finish(run);
 #define X(name) #name ", "
     expect(run, "SELECT " REC_METRICS(X) "executions FROM translations",
-           "1,2,3,40000,5,6,7,50000,9,10,0");
+           "1,2,3,70000,5,6,7,4000000000,9,10,0");
 #undef X
 
     g_autoptr(Store) store = store_open(run->store, STORE_EXISTING, NULL);

@@ -1,4 +1,5 @@
-/* Takes a store of this build's format through two made-up later ones. */
+/* Takes a store of this build's format to a made-up later one. */
+#include "store/db/schema.h"
 #include "store/db/store.h"
 
 #include <glib/gstdio.h>
@@ -6,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { NOBODY = 65534, MOST_STEPS = 100 };
+enum { NOBODY = 65534 };
 
 typedef struct {
     char *folder, *path;
@@ -29,15 +30,17 @@ static void fill_column(Store *store)
     store_exec(store, "UPDATE run_rows SET novel = novel + %s", halfway == FAIL ? "absent" : "41");
 }
 
+static void upgrade(Store *store, int from)
+{
+    g_assert_cmpint(from, ==, STORE_FORMAT);
+    add_column(store);
+    fill_column(store);
+}
+
 static Store *open_later(const Old *old, GError **error)
 {
-    static StoreStep *steps[MOST_STEPS];
-    static StoreSchema later = {steps, 0};
-    for (later.format = 0; later.format < store_schema.format; later.format++)
-        steps[later.format] = store_schema.steps[later.format];
-    steps[later.format++] = add_column;
-    steps[later.format++] = fill_column;
-    return store_open_with(old->path, STORE_EXISTING, &later, error);
+    return store_open_with(old->path, STORE_EXISTING, (StoreFormat){STORE_FORMAT + 1, upgrade},
+                           error);
 }
 
 static GBytes *read_file(const char *path)
@@ -74,8 +77,8 @@ static void assert_upgrades(const Old *old)
     g_autoptr(Store) store = open_later(old, &error);
     g_assert_no_error(error);
     g_assert_cmpint(store_number(store, "SELECT novel FROM run_rows WHERE uuid = 'u'"), ==, 42);
-    g_assert_cmpint(store_number(store, "SELECT count(*) FROM format_history"), ==,
-                    store_schema.format + 2);
+    g_assert_cmpint(store_number(store, "SELECT sum(format) FROM format_history"), ==,
+                    STORE_FORMAT + STORE_FORMAT + 1);
 }
 
 static void assert_unchanged(const Old *old)

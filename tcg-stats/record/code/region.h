@@ -7,7 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The figures that the translator counts for each translation; docs/metrics.md defines them. */
+/* The figures that the translator counts for each translation; docs/metrics.md defines them. They
+ * are the store's columns in this order: add at the end. */
 #define REC_METRICS(X) \
     X(ops)             \
     X(ops_opt)         \

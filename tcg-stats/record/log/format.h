@@ -15,7 +15,7 @@
 
 #include <stdatomic.h>
 
-#define REC_MAGIC "tcg-stats log 4"
+#define REC_MAGIC "tcg-stats log 5"
 
 enum { REC_PAGE = 4096, REC_ALIGN = 8, REC_MODULE_SLOTS = 2048 };
 
@@ -179,18 +179,11 @@ typedef struct {
     Symbol functions[];
 } RecModuleEntry;
 
-/* No figure of one block comes near 65,535. */
-typedef struct {
-#define X(name) uint16_t name;
-    REC_METRICS(X)
-#undef X
-} RecSmallMetrics;
-
 typedef struct {
     uint64_t pc, address;
     uint64_t detail; /* its offset in the file, or 0 */
     uint32_t module, counter;
-    RecSmallMetrics metrics;
+    RecMetrics metrics;
     uint16_t guest_bytes;
     uint8_t guest_insns, spanning;
 } RecTranslationPart;

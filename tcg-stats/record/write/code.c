@@ -137,20 +137,17 @@ static uint64_t write_detail(Recorder *recorder, const RecTranslation *translati
 
 static RecTranslationPart translation_part(const RecTranslation *translation, uint64_t detail)
 {
-    RecTranslationPart part = {
+    return (RecTranslationPart){
         .pc = translation->pc,
         .address = translation->origin.address,
         .detail = detail,
         .module = translation->origin.module,
         .counter = translation->counter,
+        .metrics = translation->metrics,
         .guest_bytes = translation->guest.size,
         .guest_insns = translation->insn_sizes.size,
         .spanning = translation->spanning,
     };
-#define X(name) part.metrics.name = MIN(translation->metrics.name, UINT16_MAX);
-    REC_METRICS(X)
-#undef X
-    return part;
 }
 
 static size_t region_size(const RecRegion *region)

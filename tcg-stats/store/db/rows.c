@@ -15,35 +15,40 @@ static sqlite3_stmt *prepare_insert(Store *store, const char *table, int run, in
     return store_query(store, "INSERT OR FAIL INTO %s VALUES %s", table, values->str);
 }
 
-static void choose_statement(Rows *rows)
+/* After a failure there is no statement, and each value is dropped as it comes. */
+static void use_statement(Rows *rows, sqlite3_stmt *statement)
 {
-    rows->current = rows->singles || !rows->batch ? rows->single : rows->batch;
-    rows->bound = 0;
-    rows->room = sqlite3_bind_parameter_count(rows->current);
+    rows->current = statement;
+    rows->room = MAX(sqlite3_bind_parameter_count(statement), 1);
+    g_free(rows->numbers);
+    rows->numbers = g_new0(RowsNumber, rows->room);
 }
 
-Rows rows_new(Store *store, const char *table, int run, int columns, size_t count)
+Rows rows_new(Store *store, const char *table, int run, size_t count)
 {
+    g_autoptr(sqlite3_stmt) all = store_query(store, "SELECT * FROM %s", table);
+    int columns = sqlite3_column_count(all) - 1;
     Rows rows = {.store = store, .single = prepare_insert(store, table, run, columns, 1)};
     if (count >= LEAST_BATCHES * BATCH_ROWS) {
         rows.batch = prepare_insert(store, table, run, columns, BATCH_ROWS);
         rows.singles = count % BATCH_ROWS;
     }
-    choose_statement(&rows);
+    use_statement(&rows, rows.batch && !rows.singles ? rows.batch : rows.single);
     return rows;
 }
 
 void rows_insert(Rows *rows)
 {
     store_step(rows->store, rows->current);
-    if (rows->singles)
-        rows->singles--;
-    choose_statement(rows);
+    rows->bound = 0;
+    if (rows->singles && --rows->singles == 0)
+        use_statement(rows, rows->batch);
 }
 
 void rows_clear(Rows *rows)
 {
-    g_assert(!rows->current || rows->bound == 0);
+    g_assert(rows->bound == 0);
+    g_free(rows->numbers);
     sqlite3_finalize(rows->single);
     sqlite3_finalize(rows->batch);
 }

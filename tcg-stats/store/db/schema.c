@@ -1,192 +1,297 @@
 #include "store/db/schema.h"
 
+#include "record/code/region.h"
+
+typedef struct {
+    const char *name, *body;
+} Definition;
+
 /* clang-format off */
-#define TRANSLATION_DEFINITIONS                                                                    \
-    "translation INTEGER, origin, entries INTEGER, detail, sizes0, sizes1, sizes2"
+#define METRIC_COLUMN(name) "  " #name " INTEGER,\n"
 
-static const char tables[] =
-    /* The tcg-stats that took each step. Earlier ones read this, so no step may change it. */
-    "CREATE TABLE format_history (format INTEGER PRIMARY KEY, version TEXT);\n"
+/* SQLite keeps the comments, so they are what the sqlite3 shell's .schema shows. */
+static const Definition tables[] = {
+    /* Earlier versions read this one, so it may never change. */
+    {"format_history", "(\n"
+     "  -- The version of tcg-stats that brought the store to each format.\n"
+     "  format INTEGER PRIMARY KEY, version TEXT\n"
+     ")"},
 
-    "CREATE TABLE run_rows (run INTEGER PRIMARY KEY, uuid TEXT NOT NULL UNIQUE, label TEXT,\n"
-    "  command TEXT, arch TEXT, cpu TEXT, options TEXT, sysroot TEXT, version TEXT,\n"
-    "  started_us INTEGER, ended_us INTEGER, jit INTEGER, exec INTEGER, sample_hz INTEGER,\n"
-    "  pt_source TEXT, pt_ring INTEGER, pt_max INTEGER, pt_only TEXT,\n"
-    "  state TEXT NOT NULL, exit_status INTEGER, signal INTEGER, retired INTEGER, dialect TEXT,\n"
-    "  calls INTEGER, bbv INTEGER, vartrace INTEGER, vartrace_located INTEGER, vartrace_only TEXT);\n"
+    {"run_rows", "(\n"
+     "  -- Every other table has a column `run`, and its ids count from 1 within that run.\n"
+     "  -- What a run did not record is NULL. The tables are private: query the views.\n"
+     "  run INTEGER PRIMARY KEY, uuid TEXT NOT NULL UNIQUE, label TEXT, command TEXT,\n"
+     "  arch TEXT, cpu TEXT, options TEXT, sysroot TEXT, version TEXT,\n"
+     "  started_us INTEGER, ended_us INTEGER, -- since 1970\n"
+     "  jit INTEGER, exec INTEGER, -- whether metrics, and counts, were recorded\n"
+     "  sample_hz INTEGER, -- 0 without samples\n"
+     "  pt_source TEXT, pt_ring INTEGER, pt_max INTEGER, pt_only TEXT, -- from -pt\n"
+     "  state TEXT NOT NULL, exit_status INTEGER, signal INTEGER, retired INTEGER,\n"
+     "  dialect TEXT, -- the names of ops, registers and helpers in the run's IR\n"
+     "  calls INTEGER, bbv INTEGER, -- from -calls and -bbv\n"
+     "  vartrace INTEGER, vartrace_located INTEGER, vartrace_only TEXT -- from -vartrace\n"
+     ")"},
 
-    "CREATE TABLE process_rows (run INTEGER, process INTEGER, pid INTEGER, parent INTEGER,\n"
-    "  program TEXT, ending INTEGER, code INTEGER, flushes INTEGER, retired INTEGER,\n"
-    "  PRIMARY KEY (run, process)) WITHOUT ROWID;\n"
+    {"process_rows", "(\n"
+     "  run INTEGER, process INTEGER, pid INTEGER, parent INTEGER, program TEXT,\n"
+     "  ending INTEGER, code INTEGER, -- see the view `processes`\n"
+     "  flushes INTEGER, retired INTEGER,\n"
+     "  PRIMARY KEY (run, process)\n"
+     ") WITHOUT ROWID"},
 
-    /* `counts` is Digest.thread_counts, or NULL for a run's only thread. */
-    "CREATE TABLE thread_rows (run INTEGER, thread INTEGER, process INTEGER, tid INTEGER,\n"
-    "  retired INTEGER, samples INTEGER, counts BLOB, PRIMARY KEY (run, thread));\n"
+    {"thread_rows", "(\n"
+     "  run INTEGER, thread INTEGER, process INTEGER, tid INTEGER, retired INTEGER,\n"
+     "  samples INTEGER,\n"
+     "  counts BLOB, -- LEB128 pairs: a translation and its executions; NULL for the only thread\n"
+     "  PRIMARY KEY (run, thread)\n"
+     ")"},
 
-    "CREATE TABLE phase_rows (run INTEGER, thread INTEGER, phase INTEGER, name TEXT,\n"
-    "  samples INTEGER, PRIMARY KEY (run, thread, phase)) WITHOUT ROWID;\n"
+    {"phase_rows", "(\n"
+     "  run INTEGER, thread INTEGER, phase INTEGER, name TEXT, samples INTEGER,\n"
+     "  PRIMARY KEY (run, thread, phase)\n"
+     ") WITHOUT ROWID"},
 
-    "CREATE TABLE module_rows (run INTEGER, module INTEGER, name TEXT, path TEXT, build_id TEXT,\n"
-    "  PRIMARY KEY (run, module)) WITHOUT ROWID;\n"
+    {"module_rows", "(\n"
+     "  run INTEGER, module INTEGER, name TEXT, path TEXT, build_id TEXT,\n"
+     "  PRIMARY KEY (run, module)\n"
+     ") WITHOUT ROWID"},
 
-    "CREATE TABLE function_rows (run INTEGER, function INTEGER, module INTEGER, name TEXT,\n"
-    "  addr INTEGER, size INTEGER, retired INTEGER, calls INTEGER, samples INTEGER,\n"
-    "  first_call INTEGER, PRIMARY KEY (run, function)) WITHOUT ROWID;\n"
+    {"function_rows", "(\n"
+     "  -- In order of module and address, as blocks are.\n"
+     "  run INTEGER, function INTEGER, module INTEGER, name TEXT, addr INTEGER, size INTEGER,\n"
+     "  retired INTEGER, calls INTEGER, samples INTEGER, first_call INTEGER,\n"
+     "  PRIMARY KEY (run, function)\n"
+     ") WITHOUT ROWID"},
 
-    /* A block's row also holds its most-executed translation; translation_rows has the others. */
-    "CREATE TABLE block_rows (run INTEGER, block INTEGER, " TRANSLATION_DEFINITIONS ",\n"
-    "  function INTEGER, addr INTEGER, shape, executions INTEGER,\n"
-    "  PRIMARY KEY (run, block)) WITHOUT ROWID;\n"
+    {"block_rows", "(\n"
+     "  -- Guest code, once for all the processes that ran it.\n"
+     "  run INTEGER, block INTEGER, function INTEGER, addr INTEGER,\n"
+     "  guest_insns INTEGER, guest_bytes INTEGER,\n"
+     "  indirect INTEGER, -- the kind of edge by which it leaves, if that is indirect\n"
+     "  translation INTEGER, -- its most executed one\n"
+     "  executions INTEGER, retired INTEGER, samples INTEGER,\n"
+     "  translations INTEGER, invalidations INTEGER, spanning INTEGER,\n"
+     "  PRIMARY KEY (run, block)\n"
+     ") WITHOUT ROWID"},
 
-    /* Joined in order of `part`: each block's guest bytes, and then its instructions' sizes. */
-    "CREATE TABLE code_rows (run INTEGER, part INTEGER, code BLOB, PRIMARY KEY (run, part));\n"
+    {"code_rows", "(\n"
+     "  -- Joined in order of `part`: each block's guest bytes, and then its instructions' sizes.\n"
+     "  run INTEGER, part INTEGER, code BLOB,\n"
+     "  PRIMARY KEY (run, part)\n"
+     ")"},
 
-    /* Only for the few blocks in which one of these is not 0. `unretired` is executions times
-     * guest_insns, less retired. */
-    "CREATE TABLE block_extra_rows (run INTEGER, block INTEGER, unretired INTEGER,\n"
-    "  samples INTEGER, invalidations INTEGER, spanning INTEGER,\n"
-    "  PRIMARY KEY (run, block)) WITHOUT ROWID;\n"
+    {"translation_rows", "(\n"
+     "  run INTEGER, translation INTEGER, block INTEGER,\n"
+     "  process INTEGER, -- the one that made it\n"
+     "  region INTEGER, -- the first of the translations that were compiled together\n"
+     "  promoted INTEGER, invalidated INTEGER, spanning INTEGER, executions INTEGER,\n"
+     "  detail INTEGER, -- where its IR and host code are: see detail_rows\n"
+     REC_METRICS(METRIC_COLUMN)
+     "  PRIMARY KEY (run, translation)\n"
+     ") WITHOUT ROWID"},
 
-    "CREATE TABLE translation_rows (run INTEGER, block INTEGER, " TRANSLATION_DEFINITIONS ",\n"
-    "  PRIMARY KEY (run, translation)) WITHOUT ROWID;\n"
+    {"detail_rows", "(\n"
+     "  -- Translations' IR and host code. That of one begins `detail - start` bytes into the\n"
+     "  -- row with the greatest `start` that is not above its `detail`.\n"
+     "  run INTEGER, start INTEGER, details BLOB,\n"
+     "  PRIMARY KEY (run, start)\n"
+     ")"},
 
-    "CREATE TABLE event_rows (run INTEGER, block INTEGER, insn INTEGER, thread INTEGER,\n"
-    "  stops INTEGER, samples INTEGER, PRIMARY KEY (run, block, insn, thread)) WITHOUT ROWID;\n"
+    {"edge_rows", "(\n"
+     "  run INTEGER, source INTEGER,\n"
+     "  edge INTEGER, -- counts from 1 among those of the source\n"
+     "  target INTEGER, kind INTEGER, count INTEGER, -- see the view `edges`\n"
+     "  PRIMARY KEY (run, source, edge)\n"
+     ") WITHOUT ROWID"},
 
-    /* The next two hold many rows of their views in each of their own, as JSON objects.
-     * `executions` has a count, and the offsets that had it, for each run of instructions. The other
-     * two lead from an offset, or from an edge's key, to a count. */
-    "CREATE TABLE insn_rows (run INTEGER, function INTEGER, addr INTEGER, executions TEXT,\n"
-    "  samples TEXT, PRIMARY KEY (run, function, addr)) WITHOUT ROWID;\n"
+    {"event_rows", "(\n"
+     "  -- What one thread met at one instruction of a block, which count from 0.\n"
+     "  run INTEGER, block INTEGER, insn INTEGER, thread INTEGER,\n"
+     "  stops INTEGER, -- times that it left the block before the instruction retired\n"
+     "  samples INTEGER,\n"
+     "  PRIMARY KEY (run, block, insn, thread)\n"
+     ") WITHOUT ROWID"},
 
-    "CREATE TABLE edge_rows (run INTEGER, first_source INTEGER, edges TEXT);\n"
-    "CREATE INDEX edge_rows_by_source ON edge_rows (run, first_source);\n"
+    {"insn_rows", "(\n"
+     "  -- Many instructions of a function to a row, each known by its offset from `addr`.\n"
+     "  run INTEGER, function INTEGER, addr INTEGER,\n"
+     "  executions TEXT, -- JSON: {\"COUNT\": [OFFSET, ...], ...}, in which a count may come again\n"
+     "  samples TEXT, -- JSON: {\"OFFSET\": SAMPLES, ...}, for those that have any\n"
+     "  PRIMARY KEY (run, function, addr)\n"
+     ") WITHOUT ROWID"},
 
-    "CREATE TABLE call_rows (run INTEGER, part INTEGER, nodes BLOB, PRIMARY KEY (run, part));\n"
+    {"call_rows", "(\n"
+     "  -- Joined in order of `part`: the nodes of every thread's call tree, in LEB128. A root is\n"
+     "  -- 0 and its thread. Any other node is: how many nodes back its parent is; twice its\n"
+     "  -- function (0 if none of it ran), plus 1 if it is folded; its calls; and its retired.\n"
+     "  run INTEGER, part INTEGER, nodes BLOB,\n"
+     "  PRIMARY KEY (run, part)\n"
+     ")"},
 
-    "CREATE TABLE interval_rows (run INTEGER, thread INTEGER, number INTEGER, counts BLOB,\n"
-    "  PRIMARY KEY (run, thread, number));\n"
+    {"interval_rows", "(\n"
+     "  -- With -bbv: each thread's intervals, which count from 0.\n"
+     "  run INTEGER, thread INTEGER, number INTEGER,\n"
+     "  counts BLOB, -- LEB128 pairs: a block less the one before (at first, 1), and its retired\n"
+     "  PRIMARY KEY (run, thread, number)\n"
+     ")"},
 
-    /* The value sites of one translation after another, as RecSites lie in memory. */
-    "CREATE TABLE site_rows (run INTEGER, part INTEGER, sites BLOB, PRIMARY KEY (run, part));\n"
+    {"site_rows", "(\n"
+     "  -- With -vartrace: the places where values were recorded, as an array of RecSite.\n"
+     "  run INTEGER, part INTEGER, sites BLOB,\n"
+     "  PRIMARY KEY (run, part)\n"
+     ")"},
 
-    /* With -vartrace: what a process adds to a module's addresses. */
-    "CREATE TABLE bias_rows (run INTEGER, process INTEGER, module INTEGER, bias INTEGER,\n"
-    "  PRIMARY KEY (run, process, module, bias)) WITHOUT ROWID;\n"
+    {"bias_rows", "(\n"
+     "  -- With -vartrace: what a process adds to a module's addresses.\n"
+     "  run INTEGER, process INTEGER, module INTEGER, bias INTEGER,\n"
+     "  PRIMARY KEY (run, process, module, bias)\n"
+     ") WITHOUT ROWID"},
 
-    /* A translation's `detail`, less `start`, is its place in `details`. */
-    "CREATE TABLE detail_rows (run INTEGER, start INTEGER, details BLOB,\n"
-    "  PRIMARY KEY (run, start));\n";
+    {"pt_run", "(\n"
+     "  run INTEGER PRIMARY KEY,\n"
+     "  nonce INTEGER NOT NULL, -- the number by which a trace names its run\n"
+     "  edition INTEGER NOT NULL, -- changes whenever the trace is replaced\n"
+     "  tallied INTEGER NOT NULL DEFAULT 0 -- whether pt_block and pt_gap are filled\n"
+     ")"},
 
-#define SIZES_BEFORE_PROBES                                                                        \
-    "  sizes0 & 65535 AS ops, sizes0 >> 16 & 65535 AS ops_opt,\n"                                  \
-    "  sizes0 >> 32 & 65535 AS host_bytes, sizes0 >> 48 & 65535 AS host_insns,\n"                  \
-    "  sizes1 & 65535 AS cold_bytes,\n"
-#define SIZES_AFTER_PROBES                                                                         \
-    "  sizes1 >> 32 & 65535 AS spills, sizes1 >> 48 & 65535 AS syncs,\n"                           \
-    "  sizes2 & 65535 AS fills, sizes2 >> 16 & 65535 AS helper_calls"
-#define TRANSLATION_SELECT                                                                         \
-    "SELECT run, CAST(origin >> 20 AS INT) AS process, translation, block,\n"                      \
-    "  CAST(translation - (origin >> 4 & 65535) AS INT) AS region, entries AS executions,\n"      \
-    SIZES_BEFORE_PROBES "  sizes1 >> 16 & 65535 AS probe_bytes,\n" SIZES_AFTER_PROBES ",\n"        \
-    "  origin & 1 AS promoted, origin >> 1 & 1 AS invalidated\n"
+    {"pt_thread", "(\n"
+     "  -- These threads are numbered apart from those of thread_rows.\n"
+     "  run INTEGER NOT NULL, thread INTEGER NOT NULL, process INTEGER, pid INTEGER, tid INTEGER,\n"
+     "  start_ns INTEGER,\n"
+     "  PRIMARY KEY (run, thread)\n"
+     ") WITHOUT ROWID"},
+
+    {"pt_chunk", "(\n"
+     "  -- A thread's Intel PT packets, in order of `seq`.\n"
+     "  run INTEGER NOT NULL, thread INTEGER NOT NULL, seq INTEGER NOT NULL,\n"
+     "  size INTEGER NOT NULL, end_ns INTEGER NOT NULL,\n"
+     "  frame BLOB NOT NULL, -- zstd, of `size` bytes\n"
+     "  UNIQUE (run, thread, seq)\n"
+     ")"},
+
+    {"pt_block", "(\n"
+     "  run INTEGER NOT NULL, block INTEGER NOT NULL, markers INTEGER, ticks INTEGER,\n"
+     "  time_ns INTEGER,\n"
+     "  PRIMARY KEY (run, block)\n"
+     ") WITHOUT ROWID"},
+
+    {"pt_gap", "(\n"
+     "  run INTEGER NOT NULL, process INTEGER, tid INTEGER, reason TEXT, start_ns INTEGER,\n"
+     "  end_ns INTEGER\n"
+     ")"},
+};
+
+/* Scripts rely on the order of a view's columns, so the first metrics keep their places, and any
+ * that REC_METRICS has after these go at the end. */
+enum { FIRST_METRICS = 10 };
+#define LATER_METRICS "<later metrics>"
+
 #define INDIRECT_KINDS "WHEN 5 THEN 'indirect-jump' WHEN 6 THEN 'indirect-call' WHEN 7 THEN 'return'"
-#define JOIN_MODULE "LEFT JOIN module_rows m ON m.run = f.run AND m.module = f.module"
+#define JOIN_MODULE "  LEFT JOIN module_rows m ON m.run = f.run AND m.module = f.module"
 
-static const char views[] =
-    "CREATE VIEW runs AS SELECT run, uuid, label, command, arch, cpu, version, options,\n"
-    "  pt_source, state, exit_status, signal, retired,\n"
-    "  datetime(started_us / 1000000, 'unixepoch') AS started,\n"
-    "  (ended_us - started_us) / 1e6 AS seconds, nullif(sample_hz, 0) AS sample_hz\n"
-    "FROM run_rows;\n"
+/* SQLite takes `run = N` to choose ten rows, so it would read a whole run's rows again for each row
+ * of a join on other columns than the key. A view that is grouped it reads once, and indexes. */
+#define GROUP_BY_KEY(key) "\n-- Each group is one row. This lets a join index the view on any column.\n" \
+                        "GROUP BY " key
 
-    "CREATE VIEW modules AS SELECT run, name AS module, path, build_id FROM module_rows;\n"
+static const Definition views[] = {
+    {"runs",
+     "SELECT run, uuid, label, command, arch, cpu, version, options, pt_source, state,\n"
+     "  exit_status, signal, retired, datetime(started_us / 1000000, 'unixepoch') AS started,\n"
+     "  (ended_us - started_us) / 1e6 AS seconds, nullif(sample_hz, 0) AS sample_hz\n"
+     "FROM run_rows"},
 
-    "CREATE VIEW processes AS SELECT run, process, pid, parent, program, retired,\n"
-    "  CASE ending WHEN 0 THEN 'exit' WHEN 1 THEN 'signal' WHEN 2 THEN 'exec' END AS ended_by,\n"
-    "  CASE ending WHEN 0 THEN code END AS exit_status,\n"
-    "  CASE ending WHEN 1 THEN code END AS signal, flushes\n"
-    "FROM process_rows;\n"
+    {"modules", "SELECT run, name AS module, path, build_id FROM module_rows"},
 
-    "CREATE VIEW threads AS SELECT run, process, thread, tid, retired, samples FROM thread_rows;\n"
+    {"processes",
+     "SELECT run, process, pid, parent, program, retired,\n"
+     "  CASE ending WHEN 0 THEN 'exit' WHEN 1 THEN 'signal' WHEN 2 THEN 'exec' END AS ended_by,\n"
+     "  CASE ending WHEN 0 THEN code END AS exit_status,\n"
+     "  CASE ending WHEN 1 THEN code END AS signal, flushes\n"
+     "FROM process_rows"},
 
-    "CREATE VIEW phases AS SELECT run, thread, name AS phase, samples FROM phase_rows;\n"
+    {"threads", "SELECT run, process, thread, tid, retired, samples FROM thread_rows"},
 
-    "CREATE VIEW functions AS SELECT f.run, m.name AS module, f.name AS function, addr, retired,\n"
-    "  calls, samples, first_call\n"
-    "FROM function_rows f " JOIN_MODULE ";\n"
+    {"phases", "SELECT run, thread, name AS phase, samples FROM phase_rows"},
 
-    "CREATE VIEW blocks AS SELECT b.run, b.block, m.name AS module, b.addr, f.name AS function,\n"
-    "  shape & 255 AS guest_insns, shape >> 8 & 4095 AS guest_bytes, executions,\n"
-    "  executions * (shape & 255) - ifnull(x.unretired, 0) AS retired,\n"
-    "  CASE WHEN r.sample_hz THEN ifnull(x.samples, 0) END AS samples,\n"
-    "  shape >> 24 AS translations, ifnull(x.invalidations, 0) AS invalidations,\n"
-    "  ifnull(x.spanning, 0) AS spanning,\n"
-    SIZES_BEFORE_PROBES SIZES_AFTER_PROBES ",\n"
-    "  CASE shape >> 20 & 15 " INDIRECT_KINDS " END AS indirect\n"
-    "FROM block_rows b LEFT JOIN function_rows f ON f.run = b.run AND f.function = b.function\n"
-    "  " JOIN_MODULE "\n"
-    "  LEFT JOIN block_extra_rows x ON x.run = b.run AND x.block = b.block\n"
-    "  LEFT JOIN run_rows r ON r.run = b.run;\n"
+    {"functions",
+     "SELECT f.run, m.name AS module, f.name AS function, addr, retired, calls, samples,\n"
+     "  first_call\n"
+     "FROM function_rows f\n" JOIN_MODULE GROUP_BY_KEY("f.run, f.function")},
 
-    "CREATE VIEW translations AS " TRANSLATION_SELECT "FROM block_rows\n"
-    "UNION ALL " TRANSLATION_SELECT "FROM translation_rows;\n"
+    {"blocks",
+     "SELECT b.run, b.block, m.name AS module, b.addr, f.name AS function, guest_insns,\n"
+     "  guest_bytes, b.executions, b.retired, b.samples, translations, invalidations, b.spanning,\n"
+     "  ops, ops_opt, host_bytes, host_insns, cold_bytes, spills, syncs, fills, helper_calls,\n"
+     "  CASE indirect " INDIRECT_KINDS "\n"
+     "  END AS indirect" LATER_METRICS "\n"
+     "FROM block_rows b\n"
+     "  LEFT JOIN translation_rows t ON t.run = b.run AND t.translation = b.translation\n"
+     "  LEFT JOIN function_rows f ON f.run = b.run AND f.function = b.function\n" JOIN_MODULE},
 
-    /* The last SELECT gives no row. It makes a join expand the view once and index it, where SQLite
-     * would otherwise expand it for each row of the other table. The casts let that index serve. */
-    "CREATE VIEW insns AS SELECT f.run, m.name AS module, CAST(i.addr + o.value AS INT) AS addr,\n"
-    "  f.name AS function,\n"
-    "  CASE WHEN f.retired IS NOT NULL THEN CAST(j.key AS INT) END AS executions,\n"
-    "  CASE WHEN i.samples = '{}' THEN 0 WHEN i.samples IS NOT NULL\n"
-    "    THEN ifnull((SELECT value FROM json_each(i.samples) WHERE key + 0 = o.value), 0)\n"
-    "  END AS samples\n"
-    "FROM function_rows f " JOIN_MODULE "\n"
-    "  JOIN insn_rows i ON i.run = f.run AND i.function = f.function, json_each(i.executions) j,\n"
-    "  json_each(j.value) o\n"
-    "UNION ALL SELECT CAST(0 AS INT), CAST('' AS TEXT), CAST(0 AS INT), CAST('' AS TEXT), 0, 0\n"
-    "  WHERE 0;\n"
+    {"translations",
+     "SELECT run, process, translation, block, region, executions, ops, ops_opt, host_bytes,\n"
+     "  host_insns, cold_bytes, probe_bytes, spills, syncs, fills, helper_calls, promoted,\n"
+     "  invalidated" LATER_METRICS "\n"
+     "FROM translation_rows t" GROUP_BY_KEY("run, translation")},
 
-    "CREATE VIEW edges AS SELECT run, CAST(first_source + (j.key >> 4 & 63) AS INT) AS source,\n"
-    "  CAST(nullif(j.key >> 10, 0) AS INT) AS target,\n"
-    "  CASE j.key & 15 WHEN 1 THEN 'fallthrough' WHEN 2 THEN 'branch' WHEN 3 THEN 'jump'\n"
-    "    WHEN 4 THEN 'call' " INDIRECT_KINDS " END AS kind,\n"
-    "  j.value AS count\n"
-    "FROM edge_rows, json_each(edges) j;\n";
+    {"insns",
+     "SELECT f.run, m.name AS module, CAST(i.addr + o.value AS INT) AS addr, f.name AS function,\n"
+     "  CASE WHEN f.retired IS NOT NULL THEN CAST(j.key AS INT) END AS executions,\n"
+     "  CASE WHEN i.samples = '{}' THEN 0 WHEN i.samples IS NOT NULL\n"
+     "    THEN ifnull((SELECT value FROM json_each(i.samples) WHERE key + 0 = o.value), 0)\n"
+     "  END AS samples\n"
+     "FROM function_rows f\n" JOIN_MODULE "\n"
+     "  JOIN insn_rows i ON i.run = f.run AND i.function = f.function,\n"
+     "  json_each(i.executions) j, json_each(j.value) o\n"
+     "-- This gives no row. It makes a join unpack the view once and index it, where SQLite would\n"
+     "-- otherwise unpack it for each row of the other table. The casts let that index serve.\n"
+     "UNION ALL SELECT CAST(0 AS INT), CAST('' AS TEXT), CAST(0 AS INT), CAST('' AS TEXT), 0, 0\n"
+     "  WHERE 0"},
 
-static const char trace_tables[] =
-    /* `edition` changes whenever the run's trace is replaced. */
-    "CREATE TABLE pt_run(run INTEGER PRIMARY KEY, nonce INTEGER NOT NULL,"
-    " edition INTEGER NOT NULL, tallied INTEGER NOT NULL DEFAULT 0);"
-    "CREATE TABLE pt_thread(run INTEGER NOT NULL, thread INTEGER NOT NULL, process INTEGER,"
-    " pid INTEGER, tid INTEGER, start_ns INTEGER, PRIMARY KEY(run, thread)) WITHOUT ROWID;"
-    "CREATE TABLE pt_chunk(run INTEGER NOT NULL, thread INTEGER NOT NULL, seq INTEGER NOT NULL,"
-    " size INTEGER NOT NULL, end_ns INTEGER NOT NULL, frame BLOB NOT NULL,"
-    " UNIQUE(run, thread, seq));"
-    "CREATE TABLE pt_block(run INTEGER NOT NULL, block INTEGER NOT NULL, markers INTEGER,"
-    " ticks INTEGER, time_ns INTEGER, PRIMARY KEY(run, block)) WITHOUT ROWID;"
-    "CREATE TABLE pt_gap(run INTEGER NOT NULL, process INTEGER, tid INTEGER, reason TEXT,"
-    " start_ns INTEGER, end_ns INTEGER);"
-    "CREATE VIEW pt_blocks AS SELECT run, block, markers, ticks, time_ns FROM pt_block;"
-    "CREATE VIEW pt_gaps AS SELECT run, process, tid, reason, start_ns, end_ns FROM pt_gap;";
+    {"edges",
+     "SELECT run, source, target,\n"
+     "  CASE kind WHEN 1 THEN 'fallthrough' WHEN 2 THEN 'branch' WHEN 3 THEN 'jump'\n"
+     "    WHEN 4 THEN 'call' " INDIRECT_KINDS "\n"
+     "  END AS kind, count\n"
+     "FROM edge_rows" GROUP_BY_KEY("run, source, edge")},
 
-/* Left to guess, SQLite takes `run = N` to choose ten rows, and plans joins that take quadratic
- * time. These are a large run's proportions: all rows, then rows for each prefix of the key. */
-static const char proportions[] =
-    "ANALYZE run_rows; INSERT INTO sqlite_stat1 VALUES\n"
-    "  ('block_rows', 'block_rows', '200000 100000 1'),\n"
-    "  ('translation_rows', 'translation_rows', '100000 50000 1'),\n"
-    "  ('function_rows', 'function_rows', '10000 5000 1'),\n"
-    "  ('insn_rows', 'insn_rows', '10000 5000 2 1'),\n"
-    "  ('edge_rows', 'edge_rows_by_source', '4000 2000 1'),\n"
-    "  ('pt_block', 'pt_block', '200000 100000 1');\n";
+    {"pt_blocks", "SELECT run, block, markers, ticks, time_ns FROM pt_block"},
+
+    {"pt_gaps", "SELECT run, process, tid, reason, start_ns, end_ns FROM pt_gap"},
+};
 /* clang-format on */
 
-static void create(Store *store)
+/* SQLite's manual, under ALTER TABLE, allows the text to be replaced when no stored byte changes.
+ * Copying the rows instead would take as long, and as much room, as the store's traces. */
+static void define_table(Store *store, const Definition *table)
 {
-    store_exec(store, "%s%s%s%s", tables, views, trace_tables, proportions);
+    g_autofree char *text = g_strdup_printf("CREATE TABLE %s %s", table->name, table->body);
+    if (store_number(store, "SELECT 1 FROM sqlite_schema WHERE name = %Q", table->name))
+        store_exec(store,
+                   "PRAGMA writable_schema = ON; UPDATE sqlite_schema SET sql = %Q WHERE name = %Q;"
+                   " PRAGMA writable_schema = RESET",
+                   text, table->name);
+    else
+        store_exec(store, "%s", text);
 }
 
-/* A released step never changes: add another. */
-static StoreStep *const steps[] = {create};
+static void define_view(Store *store, const Definition *view)
+{
+#define X(name) ", t." #name,
+    static const char *const metrics[] = {REC_METRICS(X) NULL};
+#undef X
+    g_autofree char *later = g_strjoinv("", (char **)metrics + FIRST_METRICS);
+    g_autoptr(GString) body = g_string_new(view->body);
+    g_string_replace(body, LATER_METRICS, later, 0);
+    store_exec(store, "DROP VIEW IF EXISTS %s; CREATE VIEW %s AS\n%s", view->name, view->name,
+               body->str);
+}
 
-const StoreSchema store_schema = {steps, G_N_ELEMENTS(steps)};
+void schema_define(Store *store)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+        define_table(store, &tables[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(views); i++)
+        define_view(store, &views[i]);
+}

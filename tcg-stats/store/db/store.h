@@ -4,14 +4,21 @@
 #define STORE_DB_STORE_H
 
 #include "record/config.h"
-#include "store/db/schema.h"
+#include "store/db/connection.h"
 
 #define STORE_DEFAULT_PATH "tb-stats.db"
 
 /* Refuses, and leaves alone, a file that is not a store or is in a later format. Upgrades one in
  * an earlier format, or if that is read-only a temporary copy of it. */
 Store *store_open(const char *path, StoreMode mode, GError **error);
-Store *store_open_with(const char *path, StoreMode mode, const StoreSchema *schema, GError **error);
+
+/* The same with another format, for tests. */
+typedef struct {
+    int number;
+    void (*upgrade)(Store *store, int from); /* as upgrade_store */
+} StoreFormat;
+
+Store *store_open_with(const char *path, StoreMode mode, StoreFormat wanted, GError **error);
 
 /* --- Runs (runs.c) --- */
 

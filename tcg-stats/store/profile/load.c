@@ -2,10 +2,8 @@
  * checked before it is kept. */
 #include "base/bytes.h"
 #include "base/large.h"
-#include "base/sort.h"
 #include "debug/demangle.h"
 #include "record/read/reader.h"
-#include "store/db/schema.h"
 #include "store/profile/profile.h"
 
 /* A query, and how far along its row the reading has come. */
@@ -130,39 +128,6 @@ static void load_functions(Loader *loader)
     }
 }
 
-/* Reads TRANSLATION_COLUMNS. */
-static ProfileTranslation next_translation(Loader *loader, uint32_t block)
-{
-    ProfileTranslation translation = {.id = next_number(loader), .block = block};
-    uint64_t origin = next_number(loader);
-    translation.process = origin >> ORIGIN_PROCESS_SHIFT;
-    translation.region = translation.id - (uint16_t)(origin >> ORIGIN_MEMBER_SHIFT);
-    translation.promoted = origin & ORIGIN_PROMOTED;
-    translation.invalidated = origin & ORIGIN_INVALIDATED;
-    translation.spanning = origin & ORIGIN_SPANNING;
-    translation.executions = next_number(loader);
-    translation.detail = next_number(loader);
-    uint64_t sizes[SIZES_COLUMNS];
-    for (int i = 0; i < SIZES_COLUMNS; i++)
-        sizes[i] = next_number(loader);
-    memcpy(&translation.metrics, sizes, sizeof translation.metrics);
-    return translation;
-}
-
-static void next_block(Loader *loader, ProfileBlock *block, ByteReader *code)
-{
-    block->function = next_index(loader, loader->profile->function_count);
-    block->address = next_number(loader);
-    uint64_t shape = next_number(loader);
-    block->guest_insns = shape;
-    block->guest_bytes = shape % (1 << SHAPE_INDIRECT_SHIFT) >> SHAPE_BYTES_SHIFT;
-    block->indirect = shape % (1 << SHAPE_TRANSLATIONS_SHIFT) >> SHAPE_INDIRECT_SHIFT;
-    block->code = bytes_take(code, block->guest_bytes + block->guest_insns);
-    check(loader, block->code && !(block->address >> REC_ADDRESS_BITS) &&
-                      recording_block_is_sound(block->code + block->guest_bytes, block->guest_insns,
-                                               block->guest_bytes));
-}
-
 static void load_guest_bytes(Loader *loader)
 {
     GString *code = g_string_new(NULL);
@@ -175,37 +140,56 @@ static void load_guest_bytes(Loader *loader)
     loader->profile->code = (uint8_t *)g_string_free(code, false);
 }
 
-static void order_translations(Profile *profile, const ProfileTranslation *unordered)
-{
-    size_t count = profile->translation_count;
-    g_autofree SortKey *order = g_new(SortKey, count);
-    for (size_t i = 0; i < count; i++)
-        order[i] = (SortKey){unordered[i].id, i};
-    sort_keys(order, count);
-    profile->translations = large_new0(ProfileTranslation, count);
-    for (size_t i = 0; i < count; i++)
-        profile->translations[i] = unordered[order[i].index];
-}
-
-static void load_code(Loader *loader)
+static void load_blocks(Loader *loader)
 {
     Profile *profile = loader->profile;
-    size_t blocks = count_rows(loader, "block_rows");
-    g_autofree ProfileTranslation *translations =
-        large_new0(ProfileTranslation, blocks + count_rows(loader, "translation_rows"));
-    profile->blocks = large_new0(ProfileBlock, blocks);
+    profile->blocks = large_new0(ProfileBlock, count_rows(loader, "block_rows"));
     ByteReader code = bytes_reader(profile->code, profile->code_size);
-    select_rows(loader, TRANSLATION_COLUMNS ", function, addr, shape", "block_rows", "block");
+    select_rows(loader, "function, addr, guest_insns, guest_bytes, indirect", "block_rows",
+                "block");
     while (next_row(loader)) {
-        translations[profile->translation_count++] = next_translation(loader, profile->block_count);
-        next_block(loader, &profile->blocks[profile->block_count++], &code);
+        ProfileBlock *block = &profile->blocks[profile->block_count++];
+        block->function = next_index(loader, profile->function_count);
+        block->address = next_number(loader);
+        block->guest_insns = next_number(loader);
+        block->guest_bytes = next_number(loader);
+        block->indirect = next_number(loader);
+        block->code = bytes_take(&code, block->guest_bytes + block->guest_insns);
+        check(loader, block->code && !(block->address >> REC_ADDRESS_BITS) &&
+                          recording_block_is_sound(block->code + block->guest_bytes,
+                                                   block->guest_insns, block->guest_bytes));
     }
-    select_rows(loader, "block, " TRANSLATION_COLUMNS, "translation_rows", "translation");
+}
+
+static void load_translations(Loader *loader)
+{
+    Profile *profile = loader->profile;
+    profile->translations = large_new0(ProfileTranslation, count_rows(loader, "translation_rows"));
+    g_autofree bool *translated = g_new0(bool, profile->block_count);
+#define X(name) ", " #name
+    select_rows(loader,
+                "translation, block, process, region, promoted, invalidated, spanning, executions,"
+                " detail" REC_METRICS(X),
+                "translation_rows", "translation");
+#undef X
     while (next_row(loader)) {
-        uint32_t block = next_index(loader, profile->block_count);
-        translations[profile->translation_count++] = next_translation(loader, block);
+        ProfileTranslation *translation = &profile->translations[profile->translation_count++];
+        translation->id = next_number(loader);
+        translation->block = next_index(loader, profile->block_count);
+        translation->process = next_number(loader);
+        translation->region = next_number(loader);
+        translation->promoted = next_number(loader);
+        translation->invalidated = next_number(loader);
+        translation->spanning = next_number(loader);
+        translation->executions = next_number(loader);
+        translation->detail = next_number(loader);
+#define X(name) translation->metrics.name = next_number(loader);
+        REC_METRICS(X)
+#undef X
+        if (translation->block < profile->block_count)
+            translated[translation->block] = true;
     }
-    order_translations(profile, translations);
+    check(loader, !profile->block_count || !memchr(translated, false, profile->block_count));
 }
 
 static void load_events(Loader *loader)
@@ -237,7 +221,8 @@ Profile *profile_load(Store *store, const StoreRun *run, GError **error)
     load_modules(&loader);
     load_functions(&loader);
     load_guest_bytes(&loader);
-    load_code(&loader);
+    load_blocks(&loader);
+    load_translations(&loader);
     load_events(&loader);
     sqlite3_finalize(loader.row);
     if (!store_commit(store, error))

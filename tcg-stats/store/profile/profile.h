@@ -49,7 +49,7 @@ typedef struct {
     uint32_t id, block, process, region;
     uint64_t executions;
     uint64_t detail; /* for store/profile/detail.h, or 0 */
-    RecSmallMetrics metrics;
+    RecMetrics metrics;
     bool promoted, invalidated, spanning;
 } ProfileTranslation;
 

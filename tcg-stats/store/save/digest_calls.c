@@ -88,7 +88,8 @@ static size_t node_number(const Trees *trees, size_t stretch, uint32_t handle)
            (offset - trees->stretches[stretch].key) / sizeof(RecCallNode);
 }
 
-/* As schema.h describes a node. One with a damaged parent becomes the root of no thread. */
+/* As call_rows in db/schema.c describes a node. One with a damaged parent becomes the root of no
+ * thread. */
 static uint8_t *put_node(Trees *trees, size_t stretch, size_t number, const RecCallNode *node,
                          uint8_t *out)
 {

@@ -99,7 +99,7 @@ char *store_run_begin(const char *path, const StoreRunInfo *info, GError **error
 static void append_block(GString *out, const Profile *profile, const ProfileBlock *block)
 {
     const ProfileFunction *function = profile_function_of(profile, block);
-    const RecSmallMetrics *metrics = &profile->translations[block->best].metrics;
+    const RecMetrics *metrics = &profile->translations[block->best].metrics;
     g_autofree char *name = text_plain(function->name);
     g_autofree char *module = text_plain(profile_module_of(profile, block)->name);
     g_string_append_printf(out, "%8zu", (size_t)(block - profile->blocks) + 1);

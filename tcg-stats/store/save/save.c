@@ -1,7 +1,6 @@
 #include "store/save/save.h"
 
 #include "store/db/rows.h"
-#include "store/db/schema.h"
 #include "store/profile/detail.h"
 #include "store/save/save_insns.h"
 #include "store/trace/records.h"
@@ -15,7 +14,7 @@ static void save_array(Store *store, const char *table, int run, const void *ite
                        size_t size)
 {
     size_t part_items = (256 << 10) / size;
-    g_auto(Rows) rows = rows_new(store, table, run, 2, 0);
+    g_auto(Rows) rows = rows_new(store, table, run, 0);
     for (size_t i = 0; i < count; i += part_items) {
         rows_number(&rows, i / part_items);
         rows_blob(&rows, (const char *)items + i * size, MIN(count - i, part_items) * size);
@@ -26,7 +25,7 @@ static void save_array(Store *store, const char *table, int run, const void *ite
 
 static void save_processes(Store *store, int run, const Profile *profile)
 {
-    g_auto(Rows) rows = rows_new(store, "process_rows", run, 8, profile->process_count);
+    g_auto(Rows) rows = rows_new(store, "process_rows", run, profile->process_count);
     for (size_t i = 0; i < profile->process_count; i++) {
         const ProfileProcess *process = &profile->processes[i];
         rows_number(&rows, process->id);
@@ -43,8 +42,8 @@ static void save_processes(Store *store, int run, const Profile *profile)
 static void save_threads(Store *store, int run, const Digest *digest)
 {
     const Profile *profile = digest->profile;
-    g_auto(Rows) threads = rows_new(store, "thread_rows", run, 6, 0);
-    g_auto(Rows) phases = rows_new(store, "phase_rows", run, 4, 0);
+    g_auto(Rows) threads = rows_new(store, "thread_rows", run, 0);
+    g_auto(Rows) phases = rows_new(store, "phase_rows", run, 0);
     for (size_t i = 0; i < profile->thread_count; i++) {
         const ProfileThread *thread = &profile->threads[i];
         const GString *counts = digest->thread_counts->len ? digest->thread_counts->pdata[i] : NULL;
@@ -67,7 +66,7 @@ static void save_threads(Store *store, int run, const Digest *digest)
 
 static void save_events(Store *store, int run, const Profile *profile)
 {
-    g_auto(Rows) rows = rows_new(store, "event_rows", run, 5, profile->event_count);
+    g_auto(Rows) rows = rows_new(store, "event_rows", run, profile->event_count);
     for (size_t i = 0; i < profile->event_count; i++) {
         const ProfileEvent *event = &profile->events[i];
         rows_number(&rows, event->block + 1);
@@ -82,7 +81,7 @@ static void save_events(Store *store, int run, const Profile *profile)
 
 static void save_modules(Store *store, int run, const Profile *profile)
 {
-    g_auto(Rows) rows = rows_new(store, "module_rows", run, 4, profile->module_count);
+    g_auto(Rows) rows = rows_new(store, "module_rows", run, profile->module_count);
     for (size_t i = 0; i < profile->module_count; i++) {
         rows_number(&rows, i + 1);
         rows_text(&rows, profile->modules[i].name);
@@ -93,7 +92,7 @@ static void save_modules(Store *store, int run, const Profile *profile)
 
 static void save_functions(Store *store, int run, const Profile *profile)
 {
-    g_auto(Rows) rows = rows_new(store, "function_rows", run, 9, profile->function_count);
+    g_auto(Rows) rows = rows_new(store, "function_rows", run, profile->function_count);
     for (size_t i = 0; i < profile->function_count; i++) {
         const ProfileFunction *function = &profile->functions[i];
         rows_number(&rows, i + 1);
@@ -108,67 +107,69 @@ static void save_functions(Store *store, int run, const Profile *profile)
     }
 }
 
-/* The block's id, and then TRANSLATION_COLUMNS. */
-static void add_translation(Rows *rows, const RecConfig *config, const ProfileTranslation *each)
-{
-    rows_number(rows, each->block + 1);
-    rows_number(rows, each->id);
-    rows_number(rows, (uint64_t)each->process << ORIGIN_PROCESS_SHIFT |
-                          (each->id - each->region) << ORIGIN_MEMBER_SHIFT |
-                          each->spanning * ORIGIN_SPANNING |
-                          each->invalidated * ORIGIN_INVALIDATED |
-                          each->promoted * ORIGIN_PROMOTED);
-    rows_number_if(rows, config->exec, each->executions);
-    rows_number(rows, each->detail);
-    int64_t sizes[SIZES_COLUMNS] = {0};
-    memcpy(sizes, &each->metrics, sizeof each->metrics);
-    for (int i = 0; i < SIZES_COLUMNS; i++)
-        rows_number_if(rows, config->jit, sizes[i]);
-}
-
 static void save_blocks(Store *store, int run, const Profile *profile)
 {
-    enum { LOOK_AHEAD = 4 }; /* translations lie in order of time, not of address */
     const RecConfig *config = &profile->config;
-    g_auto(Rows) rows =
-        rows_new(store, "block_rows", run, 5 + TRANSLATION_COLUMN_COUNT, profile->block_count);
-    g_auto(Rows) extras = rows_new(store, "block_extra_rows", run, 5, 0);
+    g_auto(Rows) rows = rows_new(store, "block_rows", run, profile->block_count);
     for (size_t i = 0; i < profile->block_count; i++) {
         const ProfileBlock *block = &profile->blocks[i];
-        if (i + LOOK_AHEAD < profile->block_count)
-            __builtin_prefetch(&profile->translations[block[LOOK_AHEAD].best]);
-        add_translation(&rows, config, &profile->translations[block->best]);
+        rows_number(&rows, i + 1);
         rows_number(&rows, block->function + 1);
         rows_number(&rows, block->address);
-        rows_number(&rows, block->guest_insns | block->guest_bytes << SHAPE_BYTES_SHIFT |
-                               block->indirect << SHAPE_INDIRECT_SHIFT |
-                               (uint64_t)block->translations << SHAPE_TRANSLATIONS_SHIFT);
+        rows_number(&rows, block->guest_insns);
+        rows_number(&rows, block->guest_bytes);
+        rows_number_if(&rows, block->indirect, block->indirect);
+        rows_number(&rows, profile->translations[block->best].id);
         rows_number_if(&rows, config->exec, block->executions);
-        uint64_t unretired = block->executions * block->guest_insns - block->retired;
-        if (unretired || block->samples || block->invalidations || block->spanning) {
-            rows_number(&extras, i + 1);
-            rows_number(&extras, unretired);
-            rows_number(&extras, block->samples);
-            rows_number(&extras, block->invalidations);
-            rows_number(&extras, block->spanning);
-        }
+        rows_number_if(&rows, config->exec, block->retired);
+        rows_number_if(&rows, config->sample_hz, block->samples);
+        rows_number(&rows, block->translations);
+        rows_number(&rows, block->invalidations);
+        rows_number(&rows, block->spanning);
     }
 }
 
-static void save_other_translations(Store *store, int run, const Profile *profile)
+static void save_translations(Store *store, int run, const Profile *profile)
 {
-    g_auto(Rows) rows = rows_new(store, "translation_rows", run, 1 + TRANSLATION_COLUMN_COUNT,
-                                 profile->translation_count - profile->block_count);
-    for (size_t i = 0; i < profile->translation_count; i++)
-        if (profile->blocks[profile->translations[i].block].best != i)
-            add_translation(&rows, &profile->config, &profile->translations[i]);
+    const RecConfig *config = &profile->config;
+    g_auto(Rows) rows = rows_new(store, "translation_rows", run, profile->translation_count);
+    for (size_t i = 0; i < profile->translation_count; i++) {
+        const ProfileTranslation *translation = &profile->translations[i];
+        rows_number(&rows, translation->id);
+        rows_number(&rows, translation->block + 1);
+        rows_number(&rows, translation->process);
+        rows_number(&rows, translation->region);
+        rows_number(&rows, translation->promoted);
+        rows_number(&rows, translation->invalidated);
+        rows_number(&rows, translation->spanning);
+        rows_number_if(&rows, config->exec, translation->executions);
+        rows_number_if(&rows, translation->detail, translation->detail);
+#define X(name) rows_number_if(&rows, config->jit, translation->metrics.name);
+        REC_METRICS(X)
+#undef X
+    }
+}
+
+static void save_edges(Store *store, int run, const Digest *digest)
+{
+    const DigestEdge *edges = (const DigestEdge *)digest->edges->data;
+    g_auto(Rows) rows = rows_new(store, "edge_rows", run, digest->edges->len - 1);
+    for (size_t source = 0; source < digest->profile->block_count; source++) {
+        for (uint32_t at = digest->first_edge[source], number = 1; at; at = edges[at].next) {
+            rows_number(&rows, source + 1);
+            rows_number(&rows, number++);
+            rows_number_if(&rows, edges[at].target, edges[at].target);
+            rows_number(&rows, edges[at].kind);
+            rows_number(&rows, edges[at].count);
+        }
+    }
 }
 
 /* --- Call trees and intervals --- */
 
 static void save_call_nodes(Store *store, int run, const GPtrArray *parts)
 {
-    g_auto(Rows) rows = rows_new(store, "call_rows", run, 2, 0);
+    g_auto(Rows) rows = rows_new(store, "call_rows", run, 0);
     for (size_t i = 0; i < parts->len; i++) {
         rows_number(&rows, i);
         rows_blob(&rows, g_bytes_get_data(parts->pdata[i], NULL),
@@ -179,7 +180,7 @@ static void save_call_nodes(Store *store, int run, const GPtrArray *parts)
 static void save_intervals(Store *store, int run, const GArray *array)
 {
     const DigestInterval *intervals = (const DigestInterval *)array->data;
-    g_auto(Rows) rows = rows_new(store, "interval_rows", run, 3, array->len);
+    g_auto(Rows) rows = rows_new(store, "interval_rows", run, array->len);
     for (size_t i = 0, number = 0; i < array->len; i++) {
         number = i && intervals[i].thread == intervals[i - 1].thread ? number + 1 : 0;
         rows_number(&rows, intervals[i].thread);
@@ -192,7 +193,7 @@ static void save_intervals(Store *store, int run, const GArray *array)
 
 static void save_biases(Store *store, int run, const GArray *biases)
 {
-    g_auto(Rows) rows = rows_new(store, "bias_rows", run, 3, biases->len);
+    g_auto(Rows) rows = rows_new(store, "bias_rows", run, biases->len);
     for (size_t i = 0; i < biases->len; i++) {
         const ModuleBias *bias = &g_array_index(biases, ModuleBias, i);
         rows_number(&rows, bias->process);
@@ -211,7 +212,7 @@ void save_digest(Store *store, int run, const Digest *digest)
     save_functions(store, run, profile);
     save_blocks(store, run, profile);
     save_array(store, "code_rows", run, profile->code, profile->code_size, 1);
-    save_other_translations(store, run, profile);
+    save_translations(store, run, profile);
     save_insns(store, run, profile);
     save_edges(store, run, digest);
     save_call_nodes(store, run, digest->call_nodes);
@@ -225,7 +226,7 @@ void save_details(Store *store, int run, const Recording *recording)
 {
     const GArray *stretches = recording->lists[REC_LIST_DETAILS];
     g_autofree void *bytes = g_malloc(DETAIL_LARGEST_STRETCH);
-    g_auto(Rows) rows = rows_new(store, "detail_rows", run, 2, 0);
+    g_auto(Rows) rows = rows_new(store, "detail_rows", run, 0);
     for (unsigned i = 0; i < stretches->len; i++) {
         const SortKey *stretch = &g_array_index(stretches, SortKey, i);
         ssize_t size = pread(recording->fd, bytes, MIN(stretch->index, DETAIL_LARGEST_STRETCH),

@@ -1,7 +1,7 @@
-/* Saves instructions and edges, many to a row, as the JSON objects that their views unpack. */
+/* Instructions go many to a row, as the JSON objects that the view `insns` unpacks. */
 #include "store/save/save_insns.h"
+
 #include "store/db/rows.h"
-#include "store/db/schema.h"
 
 #include <string.h>
 
@@ -13,26 +13,12 @@ typedef struct {
     char text[OBJECT_FULL + LONGEST_MEMBER];
 } Object;
 
-/* Writes 0 to 9,999 without branches, and up to three more bytes after it. */
-static char *put_group(char *out, unsigned number, bool padded)
-{
-    uint32_t digits =
-        number / 1000 | number / 100 % 10 << 8 | number / 10 % 10 << 16 | number % 10 << 24;
-    unsigned zeros = padded ? 0 : __builtin_ctz(digits | 1 << 24) / 8;
-    digits = (digits | 0x30303030) >> 8 * zeros;
-    memcpy(out, &digits, sizeof digits);
-    return out + sizeof digits - zeros;
-}
-
+/* A large program has a million of these, and printf would add a twentieth to its run. */
 static char *put_decimal(char *out, uint64_t number)
 {
-    enum { GROUP = 10000, MOST_GROUPS = 5 };
-    unsigned groups[MOST_GROUPS], count = 0;
-    for (; number >= GROUP; number /= GROUP)
-        groups[count++] = number % GROUP;
-    out = put_group(out, number, false);
-    while (count)
-        out = put_group(out, groups[--count], true);
+    if (number >= 10)
+        out = put_decimal(out, number / 10);
+    *out++ = (char)('0' + number % 10);
     return out;
 }
 
@@ -106,36 +92,8 @@ static void add_insn(const ProfileInsn *insn, void *context)
 
 void save_insns(Store *store, int run, const Profile *profile)
 {
-    InsnRow row = {.rows = rows_new(store, "insn_rows", run, 4, 0), .config = &profile->config};
+    InsnRow row = {.rows = rows_new(store, "insn_rows", run, 0), .config = &profile->config};
     profile_visit_insns(profile, NULL, add_insn, &row);
     end_insn_row(&row);
     rows_clear(&row.rows);
-}
-
-static void end_edge_row(Rows *rows, size_t first_source, Object *object)
-{
-    if (!object->length)
-        return;
-    rows_number(rows, first_source + 1);
-    rows_text(rows, close_object(object));
-}
-
-void save_edges(Store *store, int run, const Digest *digest)
-{
-    g_auto(Rows) rows = rows_new(store, "edge_rows", run, 2, 0);
-    const DigestEdge *edges = (const DigestEdge *)digest->edges->data;
-    Object object = {0};
-    size_t first = 0;
-    for (size_t source = 0; source < digest->profile->block_count; source++) {
-        for (uint32_t at = digest->first_edge[source]; at; at = edges[at].next) {
-            if (source - first >= EDGE_ROW_SOURCES || object.length >= OBJECT_FULL) {
-                end_edge_row(&rows, first, &object);
-                first = source;
-            }
-            uint64_t key = (uint64_t)edges[at].target << EDGE_TARGET_SHIFT |
-                           (source - first) << EDGE_SOURCE_SHIFT | edges[at].kind;
-            add_member(&object, key, edges[at].count);
-        }
-    }
-    end_edge_row(&rows, first, &object);
 }

@@ -1,10 +1,9 @@
-/* Writing the rows of instructions and edges, for save.c. */
+/* Writing a run's insn_rows, in the caller's transaction. */
 #ifndef STORE_SAVE_SAVE_INSNS_H
 #define STORE_SAVE_SAVE_INSNS_H
 
-#include "store/save/digest.h"
+#include "store/profile/profile.h"
 
 void save_insns(Store *store, int run, const Profile *profile);
-void save_edges(Store *store, int run, const Digest *digest);
 
 #endif

@@ -30,7 +30,8 @@ static void tally_chunks(const Work *work, Task task, PtTally *tally, PtHistory 
 static PtHistory history_before(const Work *work, Task task)
 {
     PtHistory history = {0};
-    for (unsigned first = task.first, back = 1; first && !pt_history_is_known(&history); back *= 2) {
+    for (unsigned first = task.first, back = 1; first && !pt_history_is_known(&history);
+         back *= 2) {
         first = task.first - MIN(back, task.first);
         g_autoptr(PtTally) unwanted = pt_tally_new(work->last_id);
         history = (PtHistory){0};

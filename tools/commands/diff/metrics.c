@@ -45,7 +45,7 @@ void figures_add_translation(Figures *figures, const Profile *profile,
                              const ProfileTranslation *translation)
 {
     const ProfileBlock *block = &profile->blocks[translation->block];
-    const RecSmallMetrics *sizes = &translation->metrics;
+    const RecMetrics *sizes = &translation->metrics;
     uint64_t weight = profile->config.exec ? translation->executions : 1;
     bool best = translation == &profile->translations[block->best];
     uint64_t *sums = figures->sums;

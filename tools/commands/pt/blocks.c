@@ -9,7 +9,7 @@
 
 enum { SLOW_FACTOR = 3 };
 
-static const RecSmallMetrics *metrics_of(const Profile *profile, uint32_t block)
+static const RecMetrics *metrics_of(const Profile *profile, uint32_t block)
 {
     return &profile->translations[profile->blocks[block].best].metrics;
 }
@@ -27,7 +27,7 @@ Table *pt_blocks_table(const PtReport *report)
     for (size_t i = 0; i < MIN(order->len, report->rows); i++) {
         uint32_t index = g_array_index(order, uint32_t, i);
         const ProfileBlock *block = &profile->blocks[index];
-        const RecSmallMetrics *metrics = metrics_of(profile, index);
+        const RecMetrics *metrics = metrics_of(profile, index);
         locate_block_cells(table, profile, index, report->format);
         table_count(table, timed->blocks[index].markers);
         table_count_if(table, profile->config.exec, block->executions);
@@ -55,7 +55,7 @@ static Work *work_by_function(const PtProfile *timed)
     const Profile *profile = timed->profile;
     Work *work = g_new0(Work, profile->function_count);
     for (uint32_t i = 0; i < profile->block_count; i++) {
-        const RecSmallMetrics *metrics = metrics_of(profile, i);
+        const RecMetrics *metrics = metrics_of(profile, i);
         uint64_t markers = timed->blocks[i].markers;
         Work *sum = &work[profile->blocks[i].function];
         sum->guest_insns += markers * profile->blocks[i].guest_insns;
