@@ -22,7 +22,7 @@ typedef struct {
     uint64_t cost;
 } Share;
 
-/* Keys are compared as pointers, which serves since each name has one home. */
+/* The key is a block, or else the name, which outlives the work. */
 static unsigned row_for(Blaming *work, const void *key, const char *name)
 {
     unsigned number = GPOINTER_TO_UINT(g_hash_table_lookup(work->numbers, key));
@@ -213,7 +213,9 @@ GArray *blame_all(const Scope *scope, CodeReader *reader, Culprit culprit, GErro
     const Profile *profile = scope->profile;
     g_autoptr(GArray) rows = g_array_new(false, false, sizeof(Blame));
     g_autoptr(GArray) shares = g_array_new(false, false, sizeof(Share));
-    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) numbers = culprit == BLAME_BLOCK
+                                        ? g_hash_table_new(NULL, NULL)
+                                        : g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) exits = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_auto(Progress) progress = progress_start("reading translations", profile->translation_count);
     Blaming work = {reader, culprit, rows, numbers, exits, .shares = shares};

@@ -165,7 +165,18 @@ static uint64_t sort_value(const Top *top, const Ranked *row)
     return figures[top->key].value(top->scope->profile, row);
 }
 
-static Table *new_table(const Top *top)
+static bool sorts_by_time(const Top *top)
+{
+    return top->key == FIGURE_time || top->key == FIGURE_samples;
+}
+
+/* Text has `cumulative` beside the share that it adds up. Other formats keep one order. */
+static Figure before_cumulative(const Top *top, Format format)
+{
+    return format == FORMAT_TABLE && sorts_by_time(top) ? FIGURE_time : FIGURE_coverage;
+}
+
+static Table *new_table(const Top *top, Format format)
 {
     static const char *const places[] = {"block module addr function", "module addr function",
                                          "module file line function", "module", "opcode"};
@@ -173,8 +184,10 @@ static Table *new_table(const Top *top)
     for (Figure figure = 0; figure < FIGURE_COUNT; figure++) {
         if (applies(top, figure))
             table_column(table, figures[figure].name);
-        if (figure == FIGURE_coverage || figure == FIGURE_time)
-            table_column(table, figure == FIGURE_time ? "time_error" : "cumulative");
+        if (figure == FIGURE_time)
+            table_column(table, "time_error");
+        if (figure == before_cumulative(top, format))
+            table_column(table, "cumulative");
     }
     if (top->by == BY_LINE)
         table_column(table, "source");
@@ -229,8 +242,17 @@ static void add_place(const Top *top, Table *table, const Ranked *row, Format fo
     table_text(table, row->function->name);
 }
 
-/* `retired_so_far` includes this row's. */
-static void add_figures(const Top *top, Table *table, const Ranked *row, uint64_t retired_so_far)
+static void add_cumulative(const Top *top, Table *table, const Ranked *so_far)
+{
+    if (sorts_by_time(top))
+        scope_add_time(top->scope, table, so_far->samples);
+    else
+        table_percent(table, (double)so_far->retired, (double)top->scope->run_retired);
+}
+
+/* `so_far` has the instructions and samples of the rows up to and with this one. */
+static void add_figures(const Top *top, Table *table, const Ranked *row, const Ranked *so_far,
+                        Format format)
 {
     const Scope *scope = top->scope;
     for (Figure figure = 0; figure < FIGURE_COUNT; figure++) {
@@ -239,7 +261,6 @@ static void add_figures(const Top *top, Table *table, const Ranked *row, uint64_
         bool recorded = is_recorded(&scope->profile->config, figure);
         if (figure == FIGURE_coverage) {
             table_percent(table, (double)row->retired, (double)scope->run_retired);
-            table_percent(table, (double)retired_so_far, (double)scope->run_retired);
         } else if (figure == FIGURE_time) {
             scope_add_time(scope, table, row->samples);
             scope_add_time_error(scope, table, row->samples);
@@ -248,6 +269,8 @@ static void add_figures(const Top *top, Table *table, const Ranked *row, uint64_
         } else {
             table_count_if(table, recorded, figures[figure].value(scope->profile, row));
         }
+        if (figure == before_cumulative(top, format))
+            add_cumulative(top, table, so_far);
     }
 }
 
@@ -261,8 +284,8 @@ static Table *list_rows(const Top *top, const GArray *rows, Format format)
     }
     sort_keys(order, rows->len);
 
-    Table *table = new_table(top);
-    uint64_t retired = 0;
+    Table *table = new_table(top, format);
+    Ranked so_far = {0};
     uint64_t covered = 0;
     size_t shown = 0;
     for (; shown < rows->len && shown < top->limit; shown++) {
@@ -270,9 +293,10 @@ static Table *list_rows(const Top *top, const GArray *rows, Format format)
             break;
         const Ranked *row = &g_array_index(rows, Ranked, order[shown].index);
         covered += ~order[shown].key;
-        retired += row->retired;
+        so_far.retired += row->retired;
+        so_far.samples += row->samples;
         add_place(top, table, row, format);
-        add_figures(top, table, row, retired);
+        add_figures(top, table, row, &so_far, format);
         if (top->by == BY_LINE)
             add_source(top, table, row, format);
     }
