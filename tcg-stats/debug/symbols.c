@@ -46,6 +46,21 @@ static bool names_code(const GElf_Sym *symbol, const char *name)
     return type == STT_FUNC || type == STT_GNU_IFUNC;
 }
 
+static bool is_library(const ElfFile *file)
+{
+    ElfSection section;
+    return elf_file_section(file, ".dynsym", &section) &&
+           !elf_file_section(file, ".interp", &section);
+}
+
+/* lld makes a program's hidden symbols local, and GNU ld leaves them as they were. The choice among
+ * aliases must not depend on that. */
+static int binding_of(const GElf_Sym *symbol, bool in_library)
+{
+    bool hidden = GELF_ST_VISIBILITY(symbol->st_other) == STV_HIDDEN;
+    return hidden && !in_library ? STB_GLOBAL : GELF_ST_BIND(symbol->st_info);
+}
+
 /* Returns whether the file has the table. */
 static bool claim_symbols(GArray *claims, const ElfFile *file, const char *table_name)
 {
@@ -56,6 +71,7 @@ static bool claim_symbols(GArray *claims, const ElfFile *file, const char *table
     GElf_Sym symbol;
     GElf_Shdr home = {0};
     size_t home_index = SHN_UNDEF;
+    bool in_library = is_library(file);
     for (int i = 0; gelf_getsym(table.data, i, &symbol); i++) {
         const char *name = string_at(&strings, symbol.st_name);
         if (!names_code(&symbol, name))
@@ -73,8 +89,8 @@ static bool claim_symbols(GArray *claims, const ElfFile *file, const char *table
             .limit = home.sh_addr + home.sh_size,
             .name = name,
             .typed = GELF_ST_TYPE(symbol.st_info) != STT_NOTYPE,
-            .local = GELF_ST_BIND(symbol.st_info) == STB_LOCAL,
-            .weak = GELF_ST_BIND(symbol.st_info) == STB_WEAK,
+            .local = binding_of(&symbol, in_library) == STB_LOCAL,
+            .weak = binding_of(&symbol, in_library) == STB_WEAK,
         };
         g_array_append_val(claims, claim);
     }
