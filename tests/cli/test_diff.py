@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import shutil
 import signal
 import sqlite3
@@ -81,6 +82,37 @@ class Diff(harness.TestCase):
         self.assertAlmostEqual(report["runs"][0]["unmatched"],
                                100 * changes["inlined"]["retired_a"] / total, delta=0.1)
 
+    def test_aliases_are_paired_across_linkers(self):
+        harness.require("ld.lld-19")
+        (self.dir / "ld.lld").symlink_to(shutil.which("ld.lld-19") or "")
+        text = """#include <string.h>
+            int main(int argc, char **argv) { return !strchr(argv[0], '/'); }"""
+        for label, flags in ("ld", []), ("lld", ["-B", self.dir, "-fuse-ld=lld"]):
+            program = self.build("program.c", text, "-O2", "-static", *flags)
+            self.record(label, program)
+            program.unlink()
+        report = self.tbstats_json("diff", "ld", "lld", "-n", 0)
+        self.assertEqual([row["function"] for row in report["changes"] if row["only_in"]], [])
+        self.assertEqual(self.sql("SELECT count(*) FROM functions WHERE function = 'strchr'"),
+                         [(2,)])
+
+    def test_either_file_shows_that_two_names_are_aliases(self):
+        text = """
+            int first(void) __attribute__((alias("body"), noipa, %s));
+            int other(void) __attribute__((alias("body"), %s));
+            static int body(void) { return 0; }
+            int main(void) { return first(); }"""
+        programs = [self.build("one.c", text % ("used", "weak")),
+                    self.build("two.c", text % ("weak", "used"))]
+        for program in programs:
+            self.record(program.name, program)
+        self.assertEqual(self.sql("SELECT function FROM functions WHERE function IN"
+                                  " ('first', 'other') ORDER BY run"), [("first",), ("other",)])
+        programs[0].unlink()
+        for runs in (1, 2), (2, 1):
+            changes = self.tbstats_json("diff", *runs, "-n", 0)["changes"]
+            self.assertEqual([row["function"] for row in changes if row["only_in"]], [])
+
     def test_nameless_functions_of_two_builds_are_not_paired(self):
         for limit in 1000, 1001:
             text = f"int main(void) {{ for (volatile int i = 0; i < {limit}; i++); return 0; }}"
@@ -126,6 +158,71 @@ class Diff(harness.TestCase):
         shutil.copy(self.store, self.dir / "other.db")
         self.assertIn("other.db: run 4 was killed",
                       self.tbstats("diff", "whole", "other.db@killed").stderr)
+
+    def test_a_gate_refuses_runs_that_ended_badly(self):
+        program = self.build("ending.c", """
+            #include <stdlib.h>
+            #include <sys/wait.h>
+            #include <unistd.h>
+            int main(int argc, char **argv) {
+                if (argv[1][0] == 'e') return 1;
+                if (argv[1][0] == 'i') __asm__("unimp");
+                if (argv[1][0] == 'c' && !fork()) abort();
+                wait(NULL);
+                return 0;
+            }""")
+        for how, status in ("well", 0), ("early", 1), ("illegal", -signal.SIGILL), ("child", 0):
+            self.record(how, program, how, status=status)
+        for runs, cause in {("well", "early"): "A exited with status 0 and B with 1",
+                            ("early", "well"): "A exited with status 1 and B with 0",
+                            ("illegal", "illegal"): "signal 4 ended run 3",
+                            ("well", "child"): "0 of A's processes crashed and 1 of B's"}.items():
+            with self.subTest(runs):
+                result = self.tbstats("diff", *runs, "--fail-if", "retired>+900%", status=1)
+                self.assertIn(cause, result.stderr)
+        self.assertIn("both runs ended with status 1",
+                      self.tbstats("diff", "early", "early", "--fail-if", "retired!=0").stdout)
+
+    def record_suite(self, store, **limits):
+        for label, limit in limits.items():
+            self.record(label, harness.guest(PRIMES), limit, options=("-d", "tb-stats", "-o", store),
+                        status=0 if limit > 0 else -signal.SIGABRT)
+
+    def gate(self, *stores, status):
+        result = self.tbstats("diff", *stores, "--fail-if", "retired>+2%", "--format", "json",
+                              status=status)
+        report = json.loads(result.stdout)
+        return ({row["label"]: row["result"] for row in report["gates"]},
+                [run["label"] for run in report["runs"]], result.stderr)
+
+    def test_a_gate_covers_every_label_of_two_suites(self):
+        self.record_suite("a.db", one=100, two=200, three=300)
+        self.record_suite("b.db", two=250, one=100, three=300)
+        results, shown, said = self.gate("a.db", "b.db", status=3)
+        self.assertEqual(results, {"one": "passed", "two": "tripped", "three": "passed"})
+        self.assertEqual(shown, ["two", "two"])
+        self.assertRegex(said, r"^tbstats: two: --fail-if 'retired>\+2%' tripped: .*\n$")
+        self.assertEqual(self.gate("a.db@one", "b.db@one", status=0)[0], {None: "passed"})
+        self.record_suite("b.db", two=200)  # the latest run of a label counts
+        self.assertEqual(self.gate("a.db", "b.db", status=0)[0],
+                         dict.fromkeys(["one", "two", "three"], "passed"))
+
+    def test_a_suite_with_a_missing_or_crashed_run_fails(self):
+        self.record_suite("a.db", one=100, two=200, three=300)
+        self.record_suite("b.db", three=300)
+        for stores in ("a.db", "b.db"), ("b.db", "a.db"):
+            results, _, said = self.gate(*stores, status=1)
+            self.assertEqual(results, {"one": "refused", "two": "refused", "three": "passed"})
+            self.assertIn("two: b.db has no such run", said)
+        self.record_suite("b.db", one=-1, two=250)
+        results, _, said = self.gate("a.db", "b.db", status=1)
+        self.assertEqual(results, {"one": "refused", "two": "tripped", "three": "passed"})
+        self.assertIn("one: b.db: signal 6", said)
+
+    def test_stores_that_share_no_label_give_their_latest_runs(self):
+        self.record_suite("a.db", monday=100, tuesday=200)
+        self.record_suite("b.db", friday=200)
+        self.assertEqual(self.gate("a.db", "b.db", status=0)[1], ["tuesday", "friday"])
 
     def test_samples_are_compared_only_at_one_rate(self):
         for label, rate in ("slow", 100), ("fast", 1000):

@@ -4,7 +4,6 @@
 #include "base/sort.h"
 #include "base/text.h"
 #include "tools/analysis/locate.h"
-#include "tools/cli/operand.h"
 
 #include <math.h>
 
@@ -12,7 +11,6 @@ enum { ENOUGH_SAMPLES = 100 }; /* a change in fewer is mostly noise */
 
 static const char *const units[] = {
     [DIFF_BY_BLOCK] = "block", [DIFF_BY_FUNCTION] = "function", NULL};
-static const char *const side_names[SIDES] = {"A", "B"};
 
 static char *by_option, *sort_option, *rows_option;
 static char **gate_options;
@@ -24,46 +22,31 @@ typedef struct {
     GArray *gates;
     Format format;
     Operand operands[SIDES];
-    Scope *scopes[SIDES];
-    const ProfileModule *rebuilt;
-    GArray *rows;
-    Figures totals[SIDES];
+    GArray *suite; /* of RunPair; empty unless the operands are suites */
+    Verdict verdict;
+    Comparison *shown;
 } Diff;
 
 static void diff_clear(Diff *diff)
 {
     g_clear_pointer(&diff->gates, g_array_unref);
-    g_clear_pointer(&diff->rows, g_array_unref);
-    for (int side = 0; side < SIDES; side++) {
-        g_clear_pointer(&diff->scopes[side], scope_free);
+    g_clear_pointer(&diff->suite, g_array_unref);
+    g_clear_pointer(&diff->shown, comparison_free);
+    table_free(diff->verdict.table);
+    for (int side = 0; side < SIDES; side++)
         operand_clear(&diff->operands[side]);
-    }
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Diff, diff_clear)
 
-static const StoreRun *run_of(const Diff *diff, int side)
-{
-    return diff->operands[side].call.run;
-}
-
-static bool rates_differ(const Diff *diff, Metric metric)
-{
-    return metric == METRIC_samples &&
-           run_of(diff, SIDE_A)->config.sample_hz != run_of(diff, SIDE_B)->config.sample_hz;
-}
-
 static bool both_have(const Diff *diff, Metric metric)
 {
-    return metric_recorded(metric, &run_of(diff, SIDE_A)->config) &&
-           metric_recorded(metric, &run_of(diff, SIDE_B)->config) && !rates_differ(diff, metric);
+    return comparison_has(diff->shown, metric, NULL);
 }
 
-/* NaN if the run did not record it. */
 static long double value_of(const Diff *diff, const Figures figures[SIDES], int side, Metric metric)
 {
-    bool recorded = metric_recorded(metric, &run_of(diff, side)->config);
-    return recorded ? figures_value(&figures[side], metric) : NAN;
+    return comparison_value(diff->shown, figures, side, metric);
 }
 
 static long double delta_of(const Diff *diff, const Figures figures[SIDES], Metric metric)
@@ -75,7 +58,7 @@ static long double delta_of(const Diff *diff, const Figures figures[SIDES], Metr
 
 static bool parse_options(Diff *diff, GError **error)
 {
-    int unit = by_option ? command_choose("grouping", by_option, units, error) : 0;
+    int unit = by_option ? command_choose("grouping", by_option, units, error) : DIFF_BY_BUILD;
     if (unit < 0)
         return false;
     diff->unit = unit;
@@ -91,73 +74,45 @@ static bool parse_options(Diff *diff, GError **error)
     return !sort_option || metric_choose(sort_option, &diff->key, error);
 }
 
-static bool load_runs(Diff *diff, const Invocation *call, GError **error)
+static bool open_stores(Diff *diff, const Invocation *call, GError **error)
 {
-    for (int side = 0; side < SIDES; side++) {
-        Operand *operand = &diff->operands[side];
-        if (!operand_open(operand, call, call->args[side], error) ||
-            !command_open_run(&operand->call, error))
+    for (int side = 0; side < SIDES; side++)
+        if (!operand_open(&diff->operands[side], call, call->args[side], error))
             return false;
-        if (!(diff->scopes[side] = scope_load(&operand->call, error))) {
-            g_prefix_error(error, "%s: ", side_names[side]);
-            return false;
+    diff->suite = diff_pair_runs(diff->operands, error);
+    return diff->suite != NULL;
+}
+
+static bool judge_one_pair(Diff *diff, GError **error)
+{
+    diff->shown = comparison_new(diff->operands, NULL, diff->unit, error);
+    return diff->shown && verdict_judge(&diff->verdict, diff->gates, diff->shown, NULL, error);
+}
+
+/* The pair to show is the first that trips a gate, or else the last that is judged. */
+static bool judge_suite(Diff *diff, GError **error)
+{
+    for (unsigned i = 0; i < diff->suite->len; i++) {
+        const RunPair *pair = &g_array_index(diff->suite, RunPair, i);
+        bool chosen = diff->verdict.trips > 0;
+        g_autoptr(GError) why = NULL;
+        g_autoptr(Comparison) comparison = comparison_new(diff->operands, pair, diff->unit, &why);
+        if (!comparison ||
+            !verdict_judge(&diff->verdict, diff->gates, comparison, pair->label, &why)) {
+            verdict_refuse(&diff->verdict, diff->gates, pair->label, why);
+        } else if (!chosen) {
+            g_clear_pointer(&diff->shown, comparison_free);
+            diff->shown = g_steal_pointer(&comparison);
         }
     }
-    return true;
+    return diff->shown || fail(error, "--fail-if could judge no pair of runs");
 }
 
-static bool require(const Diff *diff, Metric metric, GError **error)
+static bool choose_key(Diff *diff, GError **error)
 {
-    for (int side = 0; side < SIDES; side++) {
-        const Operand *operand = &diff->operands[side];
-        if (!metric_recorded(metric, &run_of(diff, side)->config)) {
-            command_lacks(&operand->call, metric_name(metric), "-d tb-stats", error);
-            g_prefix_error(error, "%s: ", operand->path);
-            return false;
-        }
-    }
-    return !rates_differ(diff, metric) ||
-           fail(error, "A was sampled %u times a second and B %u: give tbemu the same -sample HZ",
-                run_of(diff, SIDE_A)->config.sample_hz, run_of(diff, SIDE_B)->config.sample_hz);
-}
-
-static int64_t run_fact(const Diff *diff, int side, const char *column)
-{
-    return store_number(diff->operands[side].call.store, "SELECT %s FROM runs WHERE run = %d",
-                        column, run_of(diff, side)->run);
-}
-
-/* A run that stopped early did less work, and would pass. */
-static bool check_gates(const Diff *diff, GError **error)
-{
-    for (int side = 0; diff->gates->len && side < SIDES; side++) {
-        const char *path = diff->operands[side].path;
-        const StoreRun *run = run_of(diff, side);
-        int signal = (int)run_fact(diff, side, "signal");
-        if (!g_str_equal(run->state, "complete"))
-            return fail(error, "%s: run %d is %s, and --fail-if needs complete runs", path,
-                        run->run, run->state);
-        if (signal && signal != run_fact(diff, !side, "signal"))
-            return fail(error,
-                        "%s: signal %d ended run %d but not the other, so --fail-if cannot "
-                        "compare them",
-                        path, signal, run->run);
-    }
-    for (unsigned i = 0; i < diff->gates->len; i++)
-        if (!require(diff, g_array_index(diff->gates, Gate, i).metric, error))
-            return false;
-    return true;
-}
-
-/* The same program differs in what the JIT made of it; another build, in what it runs. */
-static bool choose_comparison(Diff *diff, GError **error)
-{
-    diff->rebuilt = diff_rebuilt_module(diff->scopes);
-    if (!by_option)
-        diff->unit = diff->rebuilt ? DIFF_BY_FUNCTION : DIFF_BY_BLOCK;
     if (sort_option)
-        return require(diff, diff->key, error);
-    if (diff->unit == DIFF_BY_BLOCK && both_have(diff, METRIC_cost))
+        return comparison_has(diff->shown, diff->key, error);
+    if (diff->shown->unit == DIFF_BY_BLOCK && both_have(diff, METRIC_cost))
         diff->key = METRIC_cost;
     else if (both_have(diff, METRIC_retired))
         diff->key = METRIC_retired;
@@ -166,28 +121,19 @@ static bool choose_comparison(Diff *diff, GError **error)
     return true;
 }
 
-static void add_up(Diff *diff)
-{
-    for (int side = 0; side < SIDES; side++) {
-        uint64_t *totals = diff->totals[side].sums;
-        for (unsigned i = 0; i < diff->rows->len; i++)
-            for (Metric metric = 0; metric < METRIC_COUNT; metric++)
-                totals[metric] += g_array_index(diff->rows, DiffRow, i).figures[side].sums[metric];
-    }
-}
-
-/* --- The tables --- */
+/* --- The tables of the pair that is shown --- */
 
 /* The share of the side's instructions, or without counts of its blocks, that has no partner. */
 static void add_unmatched(const Diff *diff, Table *table, int side)
 {
-    Metric measure = run_of(diff, side)->config.exec ? METRIC_retired : METRIC_blocks;
+    Metric measure =
+        comparison_run(diff->shown, side)->config.exec ? METRIC_retired : METRIC_blocks;
     uint64_t unmatched = 0;
-    for (unsigned i = 0; i < diff->rows->len; i++) {
-        const DiffRow *row = &g_array_index(diff->rows, DiffRow, i);
+    for (unsigned i = 0; i < diff->shown->rows->len; i++) {
+        const DiffRow *row = &g_array_index(diff->shown->rows, DiffRow, i);
         unmatched += row->functions[!side] ? 0 : row->figures[side].sums[measure];
     }
-    table_percent(table, (double)unmatched, (double)diff->totals[side].sums[measure]);
+    table_percent(table, (double)unmatched, (double)diff->shown->totals[side].sums[measure]);
 }
 
 static Table *runs_table(const Diff *diff)
@@ -197,36 +143,31 @@ static Table *runs_table(const Diff *diff)
     table_hide(table, "by");
     table_optional(table, "state");
     for (int side = 0; side < SIDES; side++) {
-        const StoreRun *run = run_of(diff, side);
-        table_text(table, side_names[side]);
+        const StoreRun *run = comparison_run(diff->shown, side);
+        table_text(table, side_name(side));
         table_text(table, diff->operands[side].path);
         table_id(table, run->run);
         table_text(table, run->label);
         table_text(table, run->state);
-        table_text(table, units[diff->unit]);
+        table_text(table, units[diff->shown->unit]);
         add_unmatched(diff, table, side);
         table_text(table, run->command);
     }
-    if (diff->format == FORMAT_TABLE && diff->rebuilt)
-        table_note(table, "compared by %s: the build ids of %s differ", units[diff->unit],
-                   diff->rebuilt->name);
+    if (diff->format == FORMAT_TABLE && diff->shown->rebuilt)
+        table_note(table, "compared by %s: the build ids of %s differ", units[diff->shown->unit],
+                   diff->shown->rebuilt->name);
     else if (diff->format == FORMAT_TABLE)
-        table_note(table, "compared by %s: the build ids match", units[diff->unit]);
-    int statuses[] = {(int)run_fact(diff, SIDE_A, "ifnull(exit_status, 128 + signal)"),
-                      (int)run_fact(diff, SIDE_B, "ifnull(exit_status, 128 + signal)")};
-    if (statuses[SIDE_A] != statuses[SIDE_B])
-        table_note(table, "the runs ended differently: A with status %d, B with %d",
-                   statuses[SIDE_A], statuses[SIDE_B]);
+        table_note(table, "compared by %s: the build ids match", units[diff->shown->unit]);
+    if (diff->format == FORMAT_TABLE && diff->suite->len)
+        table_note(table, "the stores hold %s; STORE@LABEL chooses another",
+                   text_amount(diff->suite->len, "label").text);
+    int a = comparison_exit_status(diff->shown, SIDE_A);
+    int b = comparison_exit_status(diff->shown, SIDE_B);
+    if (a != b)
+        table_note(table, "the runs ended differently: A with status %d, B with %d", a, b);
+    else if (a)
+        table_note(table, "both runs ended with status %d", a);
     return table;
-}
-
-static void add_comparison(const Diff *diff, Table *table, Metric metric)
-{
-    long double a = value_of(diff, diff->totals, SIDE_A, metric);
-    long double b = value_of(diff, diff->totals, SIDE_B, metric);
-    metric_cell(table, metric, a);
-    metric_cell(table, metric, b);
-    metric_delta_cells(table, metric, a, rates_differ(diff, metric) ? NAN : b);
 }
 
 /* The JIT's finer figures interest a person only if they changed for the same program. */
@@ -237,10 +178,10 @@ static bool is_worth_reading(const Diff *diff, Metric metric)
     if (!both_have(diff, metric))
         return false;
     if (metric == METRIC_samples)
-        return MAX(diff->totals[SIDE_A].sums[metric], diff->totals[SIDE_B].sums[metric]) >=
-               ENOUGH_SAMPLES;
+        return MAX(diff->shown->totals[SIDE_A].sums[metric],
+                   diff->shown->totals[SIDE_B].sums[metric]) >= ENOUGH_SAMPLES;
     return metric == METRIC_retired || metric == METRIC_blocks || metric == METRIC_hg ||
-           (!diff->rebuilt && delta_of(diff, diff->totals, metric) != 0);
+           (!diff->shown->rebuilt && delta_of(diff, diff->shown->totals, metric) != 0);
 }
 
 static Table *totals_table(const Diff *diff)
@@ -249,7 +190,7 @@ static Table *totals_table(const Diff *diff)
     for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
         if (diff->format != FORMAT_TABLE || is_worth_reading(diff, metric)) {
             table_text(table, metric_name(metric));
-            add_comparison(diff, table, metric);
+            comparison_cells(diff->shown, table, metric);
         }
     }
     return table;
@@ -258,7 +199,7 @@ static Table *totals_table(const Diff *diff)
 static Table *new_changes_table(const Diff *diff)
 {
     Table *table = table_new(TABLE_ROWS, "changes", NULL,
-                             diff->unit == DIFF_BY_BLOCK
+                             diff->shown->unit == DIFF_BY_BLOCK
                                  ? "block_a block_b module addr function only_in delta change"
                                  : "module function only_in delta change");
     table_optional(table, "addr block_a module");
@@ -268,8 +209,8 @@ static Table *new_changes_table(const Diff *diff)
             table_column(table, name);
             if (metric == diff->key)
                 continue;
-            bool helpful =
-                diff->unit == DIFF_BY_BLOCK && (metric == METRIC_retired || metric == METRIC_hg);
+            bool helpful = diff->shown->unit == DIFF_BY_BLOCK &&
+                           (metric == METRIC_retired || metric == METRIC_hg);
             (helpful ? table_optional : table_hide)(table, name);
         }
     }
@@ -291,16 +232,16 @@ static void add_place(const Diff *diff, Table *table, const DiffRow *row)
     const ProfileBlock *block = row->blocks[side];
     for (int each = 0; block && each < SIDES; each++) {
         if (row->blocks[each])
-            table_id(table, row->blocks[each] - diff->scopes[each]->profile->blocks + 1);
+            table_id(table, row->blocks[each] - diff->shown->scopes[each]->profile->blocks + 1);
         else
             table_null(table);
     }
-    table_text(table, diff->scopes[side]->profile->modules[function->module].name);
+    table_text(table, diff->shown->scopes[side]->profile->modules[function->module].name);
     if (block)
         table_address(table, block->address);
     g_autofree char *name = name_of(diff, function, block);
     table_text(table, name);
-    table_text(table, row->functions[!side] ? NULL : side_names[side]);
+    table_text(table, row->functions[!side] ? NULL : side_name(side));
 }
 
 static void add_change(const Diff *diff, Table *table, const DiffRow *row)
@@ -316,10 +257,10 @@ static void add_change(const Diff *diff, Table *table, const DiffRow *row)
 static Table *changes_table(const Diff *diff)
 {
     const long double scale = diff->key == METRIC_hg ? 1e6 : 1;
-    g_autofree SortKey *order = g_new(SortKey, diff->rows->len);
+    g_autofree SortKey *order = g_new(SortKey, diff->shown->rows->len);
     size_t changed = 0;
-    for (size_t i = 0; i < diff->rows->len; i++) {
-        const DiffRow *row = &g_array_index(diff->rows, DiffRow, i);
+    for (size_t i = 0; i < diff->shown->rows->len; i++) {
+        const DiffRow *row = &g_array_index(diff->shown->rows, DiffRow, i);
         long double size = fabsl(delta_of(diff, row->figures, diff->key));
         if (size > 0)
             order[changed++] = (SortKey){~(uint64_t)(size * scale), i};
@@ -329,52 +270,34 @@ static Table *changes_table(const Diff *diff)
     Table *table = new_changes_table(diff);
     size_t shown = MIN(diff->limit, changed);
     for (size_t i = 0; i < shown; i++)
-        add_change(diff, table, &g_array_index(diff->rows, DiffRow, order[i].index));
+        add_change(diff, table, &g_array_index(diff->shown->rows, DiffRow, order[i].index));
     if (diff->format == FORMAT_TABLE)
         table_note(table, "%s of %s changed in %s%s", text_count(changed).text,
-                   text_amount(diff->rows->len, units[diff->unit]).text, metric_name(diff->key),
-                   shown < changed ? "; -n 0 lists them all" : "");
-    return table;
-}
-
-static Table *gates_table(const Diff *diff, ExitStatus *status)
-{
-    Table *table = table_new(TABLE_ROWS, "gates", NULL, "fail_if result a b delta change");
-    for (unsigned i = 0; i < diff->gates->len; i++) {
-        const Gate *gate = &g_array_index(diff->gates, Gate, i);
-        long double a = value_of(diff, diff->totals, SIDE_A, gate->metric);
-        long double b = value_of(diff, diff->totals, SIDE_B, gate->metric);
-        bool tripped = gate_trips(gate, a, b);
-        table_text(table, gate->text);
-        table_text(table, tripped ? "tripped" : "passed");
-        add_comparison(diff, table, gate->metric);
-        if (tripped) {
-            int decimals = gate->metric == METRIC_hg ? 3 : 0;
-            command_warn("--fail-if '%s' tripped: %s went from %.*Lf to %.*Lf", gate->text,
-                         metric_name(gate->metric), decimals, a, decimals, b);
-            *status = EXIT_TRIPPED;
-        }
-    }
+                   text_amount(diff->shown->rows->len, units[diff->shown->unit]).text,
+                   metric_name(diff->key), shown < changed ? "; -n 0 lists them all" : "");
     return table;
 }
 
 static bool run_diff(Invocation *call, GError **error)
 {
-    g_auto(Diff) diff = {.format = call->format};
-    if (!parse_options(&diff, error) || !load_runs(&diff, call, error) ||
-        !check_gates(&diff, error) || !choose_comparison(&diff, error))
+    g_auto(Diff) diff = {.format = call->format, .verdict = verdict_start()};
+    if (!parse_options(&diff, error) || !open_stores(&diff, call, error))
         return false;
-    diff.rows = diff_pair(diff.scopes, diff.unit);
-    add_up(&diff);
+    bool gates_suite = diff.gates->len && diff.suite->len;
+    if (!(gates_suite ? judge_suite : judge_one_pair)(&diff, error) || !choose_key(&diff, error))
+        return false;
     g_autoptr(Table) runs = runs_table(&diff);
     g_autoptr(Table) totals = totals_table(&diff);
     g_autoptr(Table) changes = changes_table(&diff);
-    g_autoptr(Table) gates = diff.gates->len ? gates_table(&diff, &call->status) : NULL;
+    Table *gates = diff.gates->len ? diff.verdict.table : NULL;
+    if (!gates_suite)
+        table_hide(diff.verdict.table, "label");
     bool listed = call->format != FORMAT_TABLE || table_row_count(changes);
     if (!listed)
-        table_note(totals, "no %s changed in %s", units[diff.unit], metric_name(diff.key));
+        table_note(totals, "no %s changed in %s", units[diff.shown->unit], metric_name(diff.key));
     table_print_all((Table *[]){runs, totals, listed ? changes : NULL, gates}, 4, changes,
                     call->format);
+    call->status = verdict_status(&diff.verdict);
     return true;
 }
 
@@ -388,7 +311,8 @@ const Command diff_command = {
             "A METRIC is retired, executions, samples, blocks, translations, invalidations, hg,\n"
             "cost (bytes of hot host code times executions), a size such as host_bytes or\n"
             "spills, or weighted_SIZE (the size times executions). A CONDITION is a metric, one\n"
-            "of > >= < <= !=, and a change in its total from A to B, such as +2% or -1000.",
+            "of > >= < <= !=, and a change in its total from A to B, such as +2% or -1000.\n"
+            "If A and B are stores that share labels, --fail-if judges each label's runs.",
     .examples = "  tbstats diff before after\n"
                 "  tbstats diff main.db branch.db --fail-if 'retired>+2%'\n"
                 "  tbstats diff tb-stats.db@1 tb-stats.db@2 --sort weighted_spills",

@@ -1,11 +1,18 @@
-/* The parts of `tbstats diff`: its metrics, the pairing of two runs' code, and --fail-if. Sides are
- * indexed by SIDE_A and SIDE_B. Everything here borrows the two Scopes. */
+/* The parts of `tbstats diff`: its metrics, the pairing of runs and of their code, the comparison
+ * of one pair, and --fail-if. Sides are indexed by SIDE_A and SIDE_B. A Comparison owns its runs
+ * and Scopes, and borrows the stores; the rest borrows from it. */
 #ifndef TOOLS_COMMANDS_DIFF_DIFF_H
 #define TOOLS_COMMANDS_DIFF_DIFF_H
 
 #include "tools/analysis/scope.h"
+#include "tools/cli/operand.h"
 
 enum { SIDE_A, SIDE_B, SIDES };
+
+static inline const char *side_name(int side)
+{
+    return side == SIDE_A ? "A" : "B";
+}
 
 /* --- Metrics (metrics.c) --- */
 
@@ -57,9 +64,23 @@ long double figures_value(const Figures *figures, Metric metric);
 void metric_cell(Table *table, Metric metric, long double value);
 void metric_delta_cells(Table *table, Metric metric, long double a, long double b); /* two */
 
-/* --- Pairing (pair.c) --- */
+/* --- Pairing runs (pair_runs.c) --- */
 
-typedef enum { DIFF_BY_BLOCK, DIFF_BY_FUNCTION } DiffUnit;
+/* Each store's latest run of one label. */
+typedef struct {
+    char *label;     /* NULL for runs that have none */
+    int runs[SIDES]; /* their numbers, or 0 where the store has none */
+} RunPair;
+
+/* Two operands are *suites* if neither names a run, they share a label, and either has another.
+ * Gives an array with a RunPair for each of their labels, in the order of B's runs and then of A's.
+ * It is empty if they are not suites. */
+GArray *diff_pair_runs(const Operand operands[SIDES], GError **error);
+
+/* --- Pairing code (pair_code.c) --- */
+
+/* The last stands for blocks within one build, and for functions between two. */
+typedef enum { DIFF_BY_BLOCK, DIFF_BY_FUNCTION, DIFF_BY_BUILD } DiffUnit;
 
 /* A block, or the functions of one name, in either run or both. */
 typedef struct {
@@ -72,11 +93,46 @@ typedef struct {
 const ProfileModule *diff_rebuilt_module(Scope *const scopes[SIDES]);
 
 /* An array of DiffRow. */
-GArray *diff_pair(Scope *const scopes[SIDES], DiffUnit unit);
+GArray *diff_pair_code(Scope *const scopes[SIDES], DiffUnit unit);
 
 /* The function's name, less the suffixes of a compiler's copies, such as ".constprop.0". The caller
  * frees it. */
 char *diff_stem(const char *name);
+
+/* --- One pair of runs (comparison.c) --- */
+
+typedef struct {
+    Invocation calls[SIDES]; /* each with its store and its run */
+    Scope *scopes[SIDES];
+    const ProfileModule *rebuilt;
+    DiffUnit unit;
+    GArray *rows; /* of DiffRow */
+    Figures totals[SIDES];
+} Comparison;
+
+/* Of the runs of `pair`, or if that is NULL, of those that the operands name. */
+Comparison *comparison_new(const Operand operands[SIDES], const RunPair *pair, DiffUnit unit,
+                           GError **error);
+void comparison_free(Comparison *comparison);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
+
+static inline const StoreRun *comparison_run(const Comparison *comparison, int side)
+{
+    return comparison->calls[side].run;
+}
+
+/* Whether both runs recorded the metric, and in the same way. */
+bool comparison_has(const Comparison *comparison, Metric metric, GError **error);
+
+/* Of figures[side], which are a row's or the totals. NaN if the run did not record it. */
+long double comparison_value(const Comparison *comparison, const Figures figures[SIDES], int side,
+                             Metric metric);
+
+/* As a shell gives it: 128 more than a signal's number. */
+int comparison_exit_status(const Comparison *comparison, int side);
+
+/* Fills four cells: the totals of A and of B, their difference and its percentage. */
+void comparison_cells(const Comparison *comparison, Table *table, Metric metric);
 
 /* --- Gates (gate.c) --- */
 
@@ -90,6 +146,24 @@ typedef struct {
 
 /* The gate borrows `text`. */
 bool gate_parse(Gate *gate, const char *text, GError **error);
-bool gate_trips(const Gate *gate, long double a, long double b);
+
+/* What the gates make of one pair of runs after another. */
+typedef struct {
+    Table *table;
+    unsigned trips, refusals;
+} Verdict;
+
+/* The caller frees its table. */
+Verdict verdict_start(void);
+
+/* Adds a row for each Gate, and says of each that trips that it did. Fails, and adds nothing, if
+ * the runs cannot be judged. `label` is that of a suite's pair, or NULL. */
+bool verdict_judge(Verdict *verdict, const GArray *gates, const Comparison *comparison,
+                   const char *label, GError **error);
+
+/* Adds the rows of a pair that cannot be judged, and says why. */
+void verdict_refuse(Verdict *verdict, const GArray *gates, const char *label, const GError *why);
+
+ExitStatus verdict_status(const Verdict *verdict);
 
 #endif

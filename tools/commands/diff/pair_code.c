@@ -110,6 +110,7 @@ typedef struct {
     GStringChunk *keys;
     GHashTable *row_numbers; /* by key, from 1 */
     GArray *rows;
+    GHashTable *linkages; /* by ProfileModule; NULL for one whose file has changed or gone */
 } Pairing;
 
 /* An address means the same in both runs only within one build. */
@@ -124,11 +125,56 @@ static void start_key(Pairing *pairing, uint32_t module, bool by_address)
         g_string_printf(pairing->key, "%d %u ", pairing->side, module);
 }
 
-static void make_function_key(Pairing *pairing, const ProfileFunction *function)
+static void make_symbol_key(Pairing *pairing, const ProfileFunction *function, const char *symbol)
 {
-    g_autofree char *stem = diff_stem(function->symbol);
+    g_autofree char *stem = diff_stem(symbol);
     start_key(pairing, function->module, linkage_is_nameless(function));
     g_string_append(pairing->key, stem);
+}
+
+static bool key_has_row(const Pairing *pairing)
+{
+    return g_hash_table_contains(pairing->row_numbers, pairing->key->str);
+}
+
+static void free_linkage(void *linkage)
+{
+    if (linkage)
+        linkage_free(linkage);
+}
+
+/* Makes the key of one of the function's aliases in `module` that has a row, if there is one. */
+static bool make_alias_key(Pairing *pairing, const ProfileFunction *function,
+                           const ProfileModule *module)
+{
+    if (!g_hash_table_contains(pairing->linkages, module))
+        g_hash_table_insert(pairing->linkages, (void *)module,
+                            linkage_open_module(module, NULL, NULL));
+    const Linkage *linkage = g_hash_table_lookup(pairing->linkages, module);
+    const LinkSymbol *named =
+        linkage ? linkage_named(linkage, function->symbol, function->size) : NULL;
+    for (const LinkSymbol *alias = named ? linkage_at(linkage, named->address) : NULL; alias;
+         alias = alias->alias) {
+        make_symbol_key(pairing, function, alias->name);
+        if (key_has_row(pairing))
+            return true;
+    }
+    return false;
+}
+
+/* A run keeps one name for each function, and two builds may have kept two. Either build's file
+ * can tell that they are aliases. */
+static void make_function_key(Pairing *pairing, const ProfileFunction *function)
+{
+    const ModulePairs *modules = &pairing->modules;
+    make_symbol_key(pairing, function, function->symbol);
+    if (pairing->side == SIDE_A || key_has_row(pairing) ||
+        !is_rebuilt(modules, SIDE_B, function->module))
+        return;
+    int partner = modules->partners[SIDE_B][function->module];
+    if (!make_alias_key(pairing, function, &modules->profiles[SIDE_B]->modules[function->module]) &&
+        !make_alias_key(pairing, function, &modules->profiles[SIDE_A]->modules[partner]))
+        make_symbol_key(pairing, function, function->symbol);
 }
 
 static void make_block_key(Pairing *pairing, const Profile *profile, const ProfileBlock *block)
@@ -195,17 +241,19 @@ static void add_functions(Pairing *pairing, const Scope *scope, unsigned *block_
             block_rows[i] = function_rows[profile->blocks[i].function];
 }
 
-GArray *diff_pair(Scope *const scopes[SIDES], DiffUnit unit)
+GArray *diff_pair_code(Scope *const scopes[SIDES], DiffUnit unit)
 {
     g_autoptr(GString) key = g_string_new(NULL);
     g_autoptr(GStringChunk) keys = g_string_chunk_new(1 << 16);
     g_autoptr(GHashTable) row_numbers = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) linkages = g_hash_table_new_full(NULL, NULL, NULL, free_linkage);
     Pairing pairing = {pair_modules(scopes),
                        SIDE_A,
                        key,
                        keys,
                        row_numbers,
-                       g_array_new(false, true, sizeof(DiffRow))};
+                       g_array_new(false, true, sizeof(DiffRow)),
+                       linkages};
     for (; pairing.side < SIDES; pairing.side++) {
         const Scope *scope = scopes[pairing.side];
         const Profile *profile = scope->profile;
