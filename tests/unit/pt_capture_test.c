@@ -1,5 +1,6 @@
-/* Hardware capture, on a stand-in for the processor and the kernel whose AUX ring behaves as
- * perf_event_open(2) says. The last test uses the real ones, where there are any. */
+/* Hardware capture, on the stand-in for the processor and the kernel. The last tests use the real
+ * ones, as far as this machine has them. */
+#include "emu/linux/syscall/syscall.h"
 #include "pt/capture/capture.h"
 #include "pt/formats/input.h"
 #include "pt/packets/marker.h"
@@ -7,186 +8,18 @@
 #include "record/read/trace.h"
 #include "record/trace/config.h"
 #include "record/trace/trace.h"
+#include "tests/unit/pt_driver.h"
 #include "tests/unit/pt_support.h"
 
 #include <errno.h>
+#include <sys/prctl.h>
+#include <unistd.h>
 
 #define GOLDMONT "../shared/pt-traces/ptwrite-goldmont.data"
 
-enum { PAGE = 4096, FD = 600, EVENT_ID = 77, PSB_PERIOD = 2048 };
-
-typedef struct {
-    bool hides_ptwrite; /* from CPUID, and runs it all the same */
-    bool amd, virtual, no_pt, no_ptwrite, no_driver;
-    int open_error;
-    long paranoid;
-    size_t lockable; /* 0 for 1 MiB */
-} Machine;
-
-static struct {
-    Machine machine;
-    struct perf_event_attr attr;
-    bool open, enabled, overwrite;
-    bool mute; /* it does not say that it has stopped */
-    size_t largest_map;
-    bool silent; /* it writes no packets of its own: the test feeds it a whole trace */
-    PtRates rates;
-    struct perf_event_mmap_page *page;
-    size_t records_size;
-    uint8_t *aux;
-    uint64_t written, since_psb;
-} fake;
-
-/* --- The stand-in --- */
-
-static void add_record(uint32_t type, const void *body, size_t size)
-{
-    struct perf_event_header header = {type, 0, sizeof header + size};
-    uint8_t record[64];
-    memcpy(mempcpy(record, &header, sizeof header), body, size);
-    if (fake.page->data_head + header.size - fake.page->data_tail >= fake.records_size)
-        return;
-    for (size_t i = 0; i < header.size; i++)
-        ((uint8_t *)fake.page)[PAGE + fake.page->data_head++ % fake.records_size] = record[i];
-}
-
-/* The head moves only when tracing stops, or at the watermark. */
-static void publish(uint64_t flags)
-{
-    const uint64_t body[] = {fake.page->aux_head, fake.written - fake.page->aux_head, flags};
-    fake.page->aux_head = fake.overwrite ? fake.written % fake.page->aux_size : fake.written;
-    if (!fake.overwrite)
-        add_record(PERF_RECORD_AUX, body, sizeof body);
-}
-
-static void feed(const uint8_t *bytes, size_t size)
-{
-    for (size_t i = 0; i < size && fake.enabled; i++) {
-        if (!fake.overwrite && fake.written - fake.page->aux_tail == fake.page->aux_size) {
-            fake.enabled = false;
-            publish(fake.mute ? 0 : PERF_AUX_FLAG_TRUNCATED);
-            return;
-        }
-        fake.aux[fake.written++ % fake.page->aux_size] = bytes[i];
-        if (!fake.overwrite && fake.written - fake.page->aux_head >= fake.attr.aux_watermark)
-            publish(0);
-    }
-}
-
-static void fake_ptwrite(uint32_t payload)
-{
-    uint8_t packets[64];
-    uint8_t *end = packets;
-    if (fake.since_psb >= PSB_PERIOD) {
-        for (int i = 0; i < PT_PSB_SIZE / 2; i++)
-            end = pt_put_bytes(end, 0x8202, 2);
-        end = pt_put_bytes(pt_put_tsc(end, 1000 + fake.written), 0x2302, 2);
-        fake.since_psb = 0;
-    }
-    end = pt_put_ptw(end, payload, 4, false);
-    fake.since_psb += end - packets;
-    if (!fake.silent)
-        feed(packets, end - packets);
-}
-
-static PtCpuid fake_cpuid(uint32_t leaf)
-{
-    const Machine *machine = &fake.machine;
-    PtCpuid leaves[0x16] = {
-        [1].ecx = (uint32_t)machine->virtual << 31,
-        [7].ebx = !machine->no_pt << 25,
-        [0x14].ebx = !(machine->no_pt || machine->no_ptwrite) << 4,
-        [0x15] = {.eax = fake.rates.crystal_per_tsc, .ebx = fake.rates.tsc_per_crystal},
-    };
-    memcpy(&leaves[0].ebx, machine->amd ? "Auth" : "Genu", 4);
-    return leaves[leaf];
-}
-
-static bool fake_read_number(const char *path, G_GNUC_UNUSED int base, long *number)
-{
-    *number = g_str_has_suffix(path, "paranoid")      ? fake.machine.paranoid
-              : g_str_has_suffix(path, "mtc_periods") ? 0x249
-                                                      : 1;
-    return !fake.machine.no_driver;
-}
-
-static int fake_open(const struct perf_event_attr *attr)
-{
-    errno = fake.machine.open_error;
-    fake.attr = *attr;
-    fake.written = 0;
-    fake.open = !errno;
-    return fake.open ? FD : -1;
-}
-
-static int fake_control(int fd, unsigned long request, void *argument)
-{
-    if (fd != FD || !fake.open)
-        return -1;
-    if (request == PERF_EVENT_IOC_ID) {
-        *(uint64_t *)argument = EVENT_ID;
-        return 0;
-    }
-    if (request == PERF_EVENT_IOC_DISABLE && fake.enabled)
-        publish(0);
-    fake.enabled = request == PERF_EVENT_IOC_ENABLE;
-    fake.since_psb = PSB_PERIOD;
-    return 0;
-}
-
-static bool fake_ptwrite_traps(void)
-{
-    return !fake.machine.hides_ptwrite && !fake_cpuid(0x14).ebx;
-}
-
-static uint64_t fake_lockable(void)
-{
-    return fake.machine.lockable ?: 1 << 20;
-}
-
-static void *fake_map(G_GNUC_UNUSED int fd, size_t offset, size_t size, bool writable)
-{
-    if (!offset) {
-        fake.records_size = size - PAGE;
-        fake.page = g_malloc0(size);
-        fake.page->cap_user_time_zero = 1;
-        fake.page->time_zero = fake.rates.zero;
-        fake.page->time_mult = fake.rates.mult;
-        fake.page->time_shift = fake.rates.shift;
-        return fake.page;
-    }
-    g_assert_cmpuint(offset, ==, fake.page->aux_offset);
-    g_assert_cmpuint(size, ==, fake.page->aux_size);
-    g_assert_cmpuint(size & (size - 1), ==, 0);
-    errno = EPERM;
-    fake.overwrite = !writable;
-    fake.aux = size > fake_lockable() ? NULL : g_malloc0(size);
-    fake.largest_map = MAX(fake.largest_map, size);
-    return fake.aux;
-}
-
-static void fake_unmap(void *memory, G_GNUC_UNUSED size_t size)
-{
-    g_free(memory);
-}
-
-static void fake_close(G_GNUC_UNUSED int fd)
-{
-    g_assert_true(fake.open);
-    fake.open = fake.enabled = false;
-}
+enum { PAGE = 4096 };
 
 static const PtKernel *host;
-
-static void use_machine(Machine machine)
-{
-    static const PtKernel kernel = {fake_cpuid,         fake_read_number, fake_open,  fake_control,
-                                    fake_map,           fake_unmap,       fake_close, fake_ptwrite,
-                                    fake_ptwrite_traps, fake_lockable};
-    memset(&fake, 0, sizeof fake);
-    fake.machine = machine;
-    pt_kernel = &kernel;
-}
 
 /* --- Choosing a source --- */
 
@@ -219,31 +52,34 @@ static void test_each_obstacle_has_its_message(void)
     } cases[] = {
         {{.amd = true, .no_pt = true}, "not an Intel"},
         {{.no_pt = true}, "processor has no Intel PT"},
-        {{.no_pt = true, .virtual = true}, "pt_mode=1"},
+        {{.no_pt = true, .virtual = true}, "(run on its host)"},
         {{.no_ptwrite = true}, "no PTWRITE"},
         {{.no_driver = true}, "no intel_pt events"},
         {{.open_error = EACCES, .paranoid = 3}, "kernel.perf_event_paranoid=2"},
         {{.open_error = EPERM, .paranoid = 2}, "seccomp"},
+        {{.open_error = EINVAL}, "Linux 5.13"},
+        {{.unstable_clock = true}, "found the TSC unstable"},
         {{.open_error = EBUSY}, "in use"},
         {{.lockable = PAGE}, "ulimit -l"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        use_machine(cases[i].machine);
+        driver_start(cases[i].machine);
         assert_refused("hw", cases[i].words);
         g_autofree char *note = g_strdup_printf("-pt auto chose soft: *%s*", cases[i].words);
         assert_parses("auto", REC_PT_SOFT, note);
-        g_assert_false(fake.open);
+        g_assert_false(driver_has_events());
     }
 }
 
 static void test_sources_on_a_capable_machine(void)
 {
-    use_machine((Machine){0});
+    driver_start((Machine){0});
     assert_parses("auto", REC_PT_HW, "-pt auto chose hw*");
-    g_assert_cmphex(fake.attr.config, ==, 0xd601);
-    g_assert_true(fake.attr.exclude_kernel && fake.attr.exclude_hv && !fake.attr.inherit);
+    g_assert_cmphex(driver.event->attr.config, ==, 0xd601);
+    g_assert_true(driver.event->attr.exclude_kernel && driver.event->attr.exclude_hv &&
+                  !driver.event->attr.inherit);
     assert_parses("hw,cyc", REC_PT_HW, "");
-    g_assert_cmphex(fake.attr.config, ==, 0xd603);
+    g_assert_cmphex(driver.event->attr.config, ==, 0xd603);
     assert_parses("external", REC_PT_EXTERNAL,
                   "*perf record -e intel_pt/ptw=1,branch=0/u*pt import*");
     assert_refused("trap", "would not trap");
@@ -251,27 +87,62 @@ static void test_sources_on_a_capable_machine(void)
     assert_refused("external,ring=1M", "--snapshot");
 }
 
+static void test_ring_sizes_that_hardware_cannot_use(void)
+{
+    driver_start((Machine){.lockable = SIZE_MAX / 2});
+    assert_refused("hw,ring=1K", "ring= is from 4K to 2G");
+    assert_refused("hw,ring=3G", "ring= is from 4K to 2G");
+    assert_parses("auto,ring=3G", REC_PT_SOFT, "*chose soft*4K to 2G");
+    assert_parses("hw,ring=4K", REC_PT_HW, "");
+}
+
+static void test_perf_gets_the_largest_buffers_that_fit(void)
+{
+    size_t cpus = sysconf(_SC_NPROCESSORS_ONLN);
+    driver_start((Machine){.lockable = cpus * (4096 + 260) << 10});
+    assert_parses("external", REC_PT_EXTERNAL, "*/u -m 256K,4096K -- tbemu*");
+    driver.machine.lockable -= PAGE * cpus;
+    assert_parses("external", REC_PT_EXTERNAL, "*/u -m 256K,2048K -- tbemu*");
+}
+
 static void test_trap_goes_by_what_the_processor_does(void)
 {
-    use_machine((Machine){.no_pt = true, .virtual = true});
+    driver_start((Machine){.no_pt = true, .virtual = true});
     assert_parses("trap", REC_PT_TRAP, "");
-    fake.machine.hides_ptwrite = true;
+    driver.machine.hides_ptwrite = true;
     assert_refused("trap", "would not trap");
 }
 
+/* The limits are the usual ones, on eight cpus. */
 static void test_each_thread_leaves_memory_for_the_next(void)
 {
-    use_machine((Machine){.lockable = 8 << 20});
-    PtCapture captures[2];
+    enum { THREADS = 48 };
+    driver_start((Machine){.lockable = (8192 + 8 * 516) << 10});
+    PtCapture captures[THREADS];
     for (int lap = 0; lap < 2; lap++) {
-        for (int i = 0; i < 2; i++) {
-            g_assert_true(pt_capture_open(&captures[i], (PtCaptureOptions){0}, NULL));
-            g_assert_cmpuint(captures[i].aux_size, ==, (2 << 20) >> i);
-        }
-        for (int i = 0; i < 2; i++)
+        for (driver.task = 1; driver.task <= THREADS; driver.task++)
+            g_assert_true(pt_capture_open(&captures[driver.task - 1], (PtCaptureOptions){0}, NULL));
+        g_assert_cmpuint(captures[0].aux_size, ==, 2 << 20);
+        for (int i = 0; i < THREADS; i++)
             pt_capture_close(&captures[i]);
     }
-    g_assert_cmpuint(fake.largest_map, ==, 2 << 20);
+    driver.machine.locked = driver.machine.lockable - (300 << 10); /* by other processes */
+    g_assert_true(pt_capture_open(&captures[0], (PtCaptureOptions){0}, NULL));
+    g_assert_cmpuint(captures[0].aux_size, ==, 256 << 10);
+    pt_capture_close(&captures[0]);
+    g_assert_false(driver_has_events());
+}
+
+static void test_a_spawned_child_is_traced_after_its_exec(void)
+{
+    driver_start((Machine){0});
+    PtCapture in_parent, after_exec;
+    g_assert_true(pt_capture_open(&in_parent, (PtCaptureOptions){0}, NULL));
+    g_assert_false(pt_capture_open(&after_exec, (PtCaptureOptions){0}, NULL));
+    driver_exec();
+    g_assert_true(pt_capture_open(&after_exec, (PtCaptureOptions){0}, NULL));
+    pt_capture_close(&in_parent);
+    pt_capture_close(&after_exec);
 }
 
 /* --- Capturing --- */
@@ -315,34 +186,125 @@ static unsigned count_jumps(const GArray *events, uint32_t last)
 
 static void test_ring_wraps_without_loss(void)
 {
-    use_machine((Machine){0});
+    driver_start((Machine){0});
     const char *folder = begin((RecPtConfig){0});
     enter(1, 200000, 5000);
-    g_assert_cmpuint(fake.written, >, 4 * fake.page->aux_size);
+    g_assert_cmpuint(driver.event->written, >, 4 * driver.event->page->aux_size);
     g_autoptr(GArray) events = finish(folder);
     assert_gaps(events, "");
     g_assert_cmpuint(count_jumps(events, 200000), ==, 0);
-    g_assert_false(fake.open);
+    g_assert_false(driver_has_events());
 }
 
-static void test_full_ring_is_a_gap_and_restarts(const void *how)
+/* Each writes until the ring is full, in one of the ways that the driver tells of differently. */
+static void fill_and_be_told(void)
 {
-    use_machine((Machine){0});
+    enter(1, 100000, 0);
+}
+
+static void fill_with_no_room_for_records(void)
+{
+    for (int i = 0; i < 3000; i++)
+        driver_record(PERF_RECORD_THROTTLE, 0, (uint64_t[3]){0}, sizeof(uint64_t[3]));
+    fill_and_be_told();
+}
+
+static void fill_but_for_a_byte_and_switch(void)
+{
+    enter(1, 1000, 0);
+    while (driver.event->written < driver.event->page->aux_size - 1)
+        driver_feed((const uint8_t[]){0}, 1);
+    driver_switch(0);
+    enter(1001, 100000, 0);
+}
+
+static void test_full_ring_is_a_gap_and_restarts(void)
+{
+    void (*const fills[])(void) = {fill_and_be_told, fill_with_no_room_for_records,
+                                   fill_but_for_a_byte_and_switch};
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(fills); i++) {
+        driver_start((Machine){.disables_late = i % 2});
+        const char *folder = begin((RecPtConfig){0});
+        fills[i / 2]();
+        trace_tick(writer, NULL);
+        enter(100001, 105000, 0);
+        driver_switch(0);
+        enter(105001, 110000, 0);
+        g_autoptr(GArray) events = finish(folder);
+        assert_gaps(events, "truncated");
+        g_assert_cmpuint(count_jumps(events, 110000), ==, 1);
+    }
+}
+
+/* Asserts that ids are missing only where there is a gap, and returns how many are not missing. */
+static unsigned count_kept(const GArray *events)
+{
+    unsigned kept = 0;
+    uint32_t last = 0;
+    bool after_gap = false;
+    for (unsigned i = 0; i < events->len; i++) {
+        const PtEvent *event = EVENT(events, i);
+        after_gap |= event->kind == PT_EVENT_GAP;
+        if (event->kind != PT_EVENT_WRITE || event->write.payload >= MARKER_SITE)
+            continue;
+        g_assert_cmpuint(event->write.payload, >, last);
+        g_assert_true(after_gap || event->write.payload == last + 1);
+        last = event->write.payload;
+        after_gap = false;
+        kept++;
+    }
+    return kept;
+}
+
+typedef struct {
+    const char *name;
+    unsigned least, most; /* bytes between two ticks, as percentages of the ring */
+    unsigned kept;        /* the least percentage of the markers */
+    bool closes;          /* the guest closes the descriptor */
+} Load;
+
+static const Load loads[] = {
+    {"light", 0, 15, 100, false},     {"heavy", 30, 70, 100, false},
+    {"marginal", 70, 110, 90, false}, {"excessive", 120, 180, 55, false},
+    {"bursts", 0, 200, 60, false},    {"closed", 0, 200, 60, true},
+};
+
+static void run_under_load(const Load *load, bool disables_late)
+{
+    driver_start((Machine){.disables_late = disables_late, .lockable = 300 << 10});
     const char *folder = begin((RecPtConfig){0});
-    fake.mute = g_str_equal(how, "mute");
-    for (int i = 0; g_str_equal(how, "record lost") && i < 3000; i++)
-        add_record(PERF_RECORD_THROTTLE, (uint64_t[3]){0}, sizeof(uint64_t[3]));
-    enter(1, 110000, 100000);
+    driver.event->has_descriptor = !load->closes;
+    g_autoptr(GRand) chance = g_rand_new_with_seed(1);
+    uint32_t percent = driver.event->page->aux_size / PT_MARKER_SIZE / 100, id = 0;
+    for (int tick = 0; tick < 40; tick++) {
+        uint32_t count =
+            g_rand_int_range(chance, (int)(load->least * percent), (int)(load->most * percent));
+        for (uint32_t end = id + count; id < end;) {
+            pt_kernel->ptwrite(++id);
+            if (g_rand_int_range(chance, 0, 20000) == 0)
+                driver_switch(0);
+        }
+        trace_tick(writer, NULL);
+    }
+    enter(id + 1, id + 1000, 0);
+    id += 1000;
     g_autoptr(GArray) events = finish(folder);
-    assert_gaps(events, "truncated");
-    g_assert_cmpuint(count_jumps(events, 110000), ==, 1);
+    g_assert_cmpuint(count_kept(events), >=, (uint64_t)id * load->kept / 100);
+    g_autoptr(GArray) gaps = events_of_kind(events, PT_EVENT_GAP);
+    g_assert_cmpuint(count_jumps(events, id), ==, gaps->len);
+}
+
+static void test_trace_goes_on_to_the_end(const void *load)
+{
+    run_under_load(load, false);
+    run_under_load(load, true);
 }
 
 static void test_an_event_that_never_ran_is_a_gap(void)
 {
     for (uint64_t ring = 0; ring <= 100000; ring += 100000) {
-        use_machine((Machine){0});
-        fake.silent = true;
+        driver_start((Machine){0});
+        driver.machine.silent = true;
         g_autoptr(GArray) events = finish(begin((RecPtConfig){.ring = ring}));
         assert_gaps(events, "unwritten");
     }
@@ -351,7 +313,7 @@ static void test_an_event_that_never_ran_is_a_gap(void)
 static void test_snapshot_keeps_the_end(const void *count)
 {
     uint32_t last = GPOINTER_TO_UINT(count);
-    use_machine((Machine){0});
+    driver_start((Machine){0});
     const char *folder = begin((RecPtConfig){.ring = 100000});
     enter(1, last / 2, 1000);
     trace_flush(writer); /* an exec that fails */
@@ -368,12 +330,10 @@ static void test_snapshot_keeps_the_end(const void *count)
 
 static void test_switches_give_the_cpu(void)
 {
-    use_machine((Machine){0});
+    driver_start((Machine){0});
     const char *folder = begin((RecPtConfig){0});
     for (uint32_t id = 1; id <= 3000; id++) { /* more than the ring of records holds */
-        const uint64_t body[] = {5 | UINT64_C(5) << 32, 1000 + fake.written, id % 7};
-        add_record(PERF_RECORD_SWITCH, body, sizeof body);
-        fake.since_psb = PSB_PERIOD;
+        driver_switch((int)id % 7);
         enter(id, id, 100);
     }
     g_autoptr(GArray) events = finish(folder);
@@ -383,14 +343,21 @@ static void test_switches_give_the_cpu(void)
             g_assert_cmpint(EVENT(events, i)->context.cpu, ==, EVENT(events, i)->write.payload % 7);
 }
 
+static void *flush(G_GNUC_UNUSED void *unused)
+{
+    trace_flush(writer);
+    return NULL;
+}
+
 static void test_lost_tail_is_a_gap(void)
 {
-    use_machine((Machine){0});
+    driver_start((Machine){0});
     const char *folder = begin((RecPtConfig){0});
     enter(1, 50000, 5000);
     g_autoptr(GArray) killed = events_of_recording(folder);
     assert_gaps(killed, "cut");
-    fake.open = false; /* the guest has closed the descriptor */
+    driver.event->has_descriptor = false; /* the guest closes it, and another thread exits */
+    g_thread_join(g_thread_new("exiting", flush, NULL));
     g_autoptr(GArray) closed = finish(folder);
     assert_gaps(closed, "cut");
 }
@@ -398,15 +365,15 @@ static void test_lost_tail_is_a_gap(void)
 /* Sends `packets` through the ring, and returns their writes. */
 static GArray *replay(const GByteArray *packets, PtRates rates)
 {
-    use_machine((Machine){0});
-    fake.silent = true;
-    fake.rates = rates;
+    driver_start((Machine){0});
+    driver.machine.silent = true;
+    driver.machine.rates = rates;
     const char *folder = begin((RecPtConfig){0});
     for (size_t at = 0; at < packets->len; at += 9973) {
-        feed(packets->data + at, MIN(9973, packets->len - at));
+        driver_feed(packets->data + at, MIN(9973, packets->len - at));
         trace_tick(writer, NULL);
     }
-    g_assert_cmpuint(fake.written, >, 2 * fake.page->aux_size);
+    g_assert_cmpuint(driver.event->written, >, 2 * driver.event->page->aux_size);
     return finish(folder);
 }
 
@@ -461,6 +428,54 @@ static void test_ring_fed_from_real_hardware(void)
     g_assert_cmpuint(events_ticks(captured).ns, ==, events_ticks(direct).ns);
 }
 
+/* --- The real kernel --- */
+
+/* A software event of this thread, which only its mapping holds; or NULL, and the test is skipped.
+ */
+static struct perf_event_mmap_page *map_real_event(void)
+{
+    struct perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE,
+                                   .size = sizeof attr,
+                                   .config = PERF_COUNT_SW_DUMMY,
+                                   .exclude_kernel = 1,
+                                   .comm = 1,
+                                   .remove_on_exec = 1};
+    int fd = host->open(&attr);
+    if (fd < 0) {
+        g_test_skip("perf_event_open is not permitted here");
+        return NULL;
+    }
+    struct perf_event_mmap_page *page = host->map(fd, 0, 2 * (size_t)PAGE, true);
+    g_assert_nonnull(page);
+    host->close(fd);
+    return page;
+}
+
+/* Only an enabled event records that its thread is named. */
+static bool is_enabled(const volatile struct perf_event_mmap_page *page)
+{
+    uint64_t before = page->data_head;
+    prctl(PR_SET_NAME, "pt_capture_test");
+    return page->data_head != before;
+}
+
+static void test_only_we_turn_an_event_off(void)
+{
+    struct perf_event_mmap_page *page = map_real_event();
+    if (!page)
+        return;
+    const uint64_t args[SYSCALL_MAX_ARGS] = {PR_TASK_PERF_EVENTS_DISABLE};
+    static Process process;
+    static Thread guest = {.process = &process};
+    g_assert_cmpint(sys_prctl(&guest, args), ==, 0);
+    g_assert_true(is_enabled(page));
+    for (int enabled = 0; enabled <= 1; enabled++) {
+        g_assert_cmpint(host->enable_own(enabled), ==, 0);
+        g_assert_cmpint(is_enabled(page), ==, enabled);
+    }
+    host->unmap(page, 2 * (size_t)PAGE);
+}
+
 static void test_this_machine(void)
 {
     pt_kernel = host;
@@ -489,10 +504,14 @@ int main(int argc, char **argv)
     g_test_add_func("/capture/ring-wraps", test_ring_wraps_without_loss);
     g_test_add_func("/capture/trap", test_trap_goes_by_what_the_processor_does);
     g_test_add_func("/capture/locked-memory", test_each_thread_leaves_memory_for_the_next);
-    g_test_add_data_func("/capture/full-ring/said", "said", test_full_ring_is_a_gap_and_restarts);
-    g_test_add_data_func("/capture/full-ring/mute", "mute", test_full_ring_is_a_gap_and_restarts);
-    g_test_add_data_func("/capture/full-ring/record-lost", "record lost",
-                         test_full_ring_is_a_gap_and_restarts);
+    g_test_add_func("/capture/ring-sizes", test_ring_sizes_that_hardware_cannot_use);
+    g_test_add_func("/capture/perf-buffers", test_perf_gets_the_largest_buffers_that_fit);
+    g_test_add_func("/capture/spawn", test_a_spawned_child_is_traced_after_its_exec);
+    g_test_add_func("/capture/full-ring", test_full_ring_is_a_gap_and_restarts);
+    for (size_t i = 0; i < G_N_ELEMENTS(loads); i++) {
+        g_autofree char *path = g_strconcat("/capture/load/", loads[i].name, NULL);
+        g_test_add_data_func(path, &loads[i], test_trace_goes_on_to_the_end);
+    }
     g_test_add_func("/capture/never-ran", test_an_event_that_never_ran_is_a_gap);
     g_test_add_data_func("/capture/snapshot/short", GUINT_TO_POINTER(5000),
                          test_snapshot_keeps_the_end);
@@ -504,6 +523,7 @@ int main(int argc, char **argv)
     g_test_add_func("/capture/lost-tail", test_lost_tail_is_a_gap);
     g_test_add_func("/capture/fed-from-trap-mode", test_ring_fed_from_trap_mode);
     g_test_add_func("/capture/fed-from-real-hardware", test_ring_fed_from_real_hardware);
+    g_test_add_func("/capture/prctl", test_only_we_turn_an_event_off);
     g_test_add_func("/capture/this-machine", test_this_machine);
     return g_test_run();
 }

@@ -99,12 +99,12 @@ int64_t sys_prctl(Thread *thread, const uint64_t *args)
         PR_SET_IO_FLUSHER,
         PR_GET_IO_FLUSHER,
         PR_SCHED_CORE,
-        PR_TASK_PERF_EVENTS_DISABLE,
-        PR_TASK_PERF_EVENTS_ENABLE,
     };
     Lifeline *lifeline = &thread->process->lifeline;
     if (lifeline->parent && ((int)args[0] == PR_SET_PDEATHSIG || (int)args[0] == PR_GET_PDEATHSIG))
         return use_death_signal(lifeline, args);
+    if ((int)args[0] == PR_TASK_PERF_EVENTS_DISABLE || (int)args[0] == PR_TASK_PERF_EVENTS_ENABLE)
+        return 0; /* A guest can open no event, and one that the thread has is the trace's. */
     if ((int)args[0] == PR_GET_AUXV)
         return give_auxv(thread->image, args);
     for (size_t i = 0; i < G_N_ELEMENTS(shared); i++)

@@ -6,21 +6,25 @@
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <unistd.h>
 
 #define PMU "/sys/bus/event_source/devices/intel_pt/"
 #define PARANOID "/proc/sys/kernel/perf_event_paranoid"
 
 enum {
     PAGE = 4096,
-    RECORDS_SIZE = 16 * PAGE,
+    RECORDS_SIZE = 4 * PAGE,
+    RECORDS_MAP = PAGE + RECORDS_SIZE,
     MOST_AUX = 32 << 20,
     LEAST_AUX = 128 << 10,
-    WATERMARK = LEAST_AUX / 2,
-    LARGEST_RECORD = 128,
-    MTC_PERIOD = 3, /* a tick about every 400 ns */
+    MOST_STEP = 256 << 10,
+    LEAST_SNAPSHOT = 4 << 10, /* twice the distance between PSBs, where decoding can start */
+    MTC_PERIOD = 3,           /* a tick about every 400 ns */
 };
 
-static _Atomic uint64_t locked; /* by all of this process's AUX rings */
+#define MOST_SNAPSHOT (UINT64_C(2) << 30) /* the kernel lists its pages in one allocation */
+
+static _Atomic uint64_t locked; /* by all of this process's rings */
 
 /* --- Can it work here? --- */
 
@@ -45,8 +49,7 @@ bool pt_check_processor(GError **error)
     if (memcmp(&vendor.ebx, "Genu", 4) != 0)
         return fail(error, "this processor is not an Intel one, so it has no Intel PT");
     if (!host_has_pt() && in_virtual_machine())
-        return fail(error, "this virtual machine hides Intel PT (run on its host, or load "
-                           "kvm_intel there with pt_mode=1)");
+        return fail(error, "this virtual machine hides Intel PT (run on its host)");
     if (!host_has_pt())
         return fail(error, "this processor has no Intel PT");
     if (!host_has_ptwrite())
@@ -62,6 +65,17 @@ bool pt_check_capture(PtCaptureOptions options, GError **error)
         return false;
     pt_capture_close(&capture);
     return true;
+}
+
+/* perf locks a ring of records and one of packets for each cpu. */
+char *pt_perf_buffers(void)
+{
+    enum { RECORDS_KIB = 256, MOST_KIB = 128 << 10 };
+    uint64_t each = pt_kernel->lockable() / (uint64_t)sysconf(_SC_NPROCESSORS_ONLN) >> 10;
+    unsigned kib = MOST_KIB;
+    while (kib > LEAST_AUX >> 10 && kib + RECORDS_KIB + (PAGE >> 10) > each)
+        kib /= 2;
+    return g_strdup_printf("%dK,%uK", RECORDS_KIB, kib);
 }
 
 /* --- The event --- */
@@ -81,7 +95,7 @@ static bool choose_config(PtCaptureOptions options, struct perf_event_attr *attr
                            "/sys mounted)");
     attr->type = number;
     if (!capability(PMU "caps/ptwrite"))
-        return fail(error, "the kernel's intel_pt driver does not offer PTWRITE (use Linux 4.14 or "
+        return fail(error, "the kernel's intel_pt driver does not offer PTWRITE (use Linux 5.13 or "
                            "later)");
     attr->config = PT_CONFIG_PT | PT_CONFIG_TSC | PT_CONFIG_PTW;
 
@@ -116,50 +130,83 @@ static bool explain_refusal(int cause, GError **error)
     if (denied || cause == ENOSYS)
         return fail(error, "perf_event_open is blocked (allow it in the container's seccomp "
                            "profile, or add CAP_PERFMON)");
+    if (cause == EINVAL)
+        return fail(error, "the kernel refuses the event (it needs Linux 5.13 or later)");
     if (cause == EBUSY)
         return fail(error, "Intel PT is in use by another program (stop it; under perf record, "
                            "use -pt external)");
     return fail(error, "perf_event_open: %s", g_strerror(cause));
 }
 
-static bool map_aux(PtCapture *capture, size_t size)
+static bool map_rings(PtCapture *capture, size_t aux_size)
 {
-    capture->page->aux_offset = PAGE + RECORDS_SIZE;
-    capture->page->aux_size = size;
-    capture->aux = pt_kernel->map(capture->fd, PAGE + RECORDS_SIZE, size, !capture->snapshot);
-    capture->aux_size = capture->aux ? size : 0;
-    locked += capture->aux_size;
-    return capture->aux;
+    capture->page = pt_kernel->map(capture->fd, 0, RECORDS_MAP, true);
+    if (!capture->page)
+        return false;
+    capture->page->aux_offset = RECORDS_MAP;
+    capture->page->aux_size = aux_size;
+    capture->aux = pt_kernel->map(capture->fd, RECORDS_MAP, aux_size, !capture->snapshot);
+    if (!capture->aux)
+        return false;
+    capture->aux_size = aux_size;
+    locked += RECORDS_MAP + aux_size;
+    return true;
 }
 
-/* A quarter of the locked memory that is left, which leaves room for more threads. Trying larger
- * sizes to find the limit would starve a thread that starts at the same moment. */
-static bool map_affordable_aux(PtCapture *capture)
+/* Large rings share one half of the locked memory, each taking half of what is left of that. The
+ * other half is for later threads, at the least size. */
+static size_t affordable_aux(void)
 {
-    uint64_t lockable = pt_kernel->lockable(), taken = locked;
-    uint64_t share = (lockable - MIN(taken, lockable)) / 4;
-    for (size_t size = MOST_AUX; size > LEAST_AUX; size /= 2)
-        if (size <= share && map_aux(capture, size))
-            return true;
-    return map_aux(capture, LEAST_AUX);
+    uint64_t half = pt_kernel->lockable() / 2, taken = locked;
+    size_t size = MOST_AUX;
+    while (size > LEAST_AUX && taken + 2 * size > half)
+        size /= 2;
+    return size;
 }
 
-static bool map_rings(PtCapture *capture, GError **error)
+static size_t least_aux(PtCaptureOptions options)
 {
-    size_t least = LEAST_AUX;
-    while (least < capture->snapshot)
-        least *= 2;
-    capture->page = pt_kernel->map(capture->fd, 0, PAGE + RECORDS_SIZE, true);
-    if (capture->page &&
-        (capture->snapshot ? map_aux(capture, least) : map_affordable_aux(capture)))
-        return true;
-    if (errno == EPERM)
+    size_t size = LEAST_AUX;
+    while (size < options.snapshot)
+        size *= 2;
+    return size;
+}
+
+/* The kernel moves the head once in so many bytes, and can stop only at a multiple of it. */
+static size_t step_of(size_t aux_size)
+{
+    return MIN(aux_size / 8, MOST_STEP);
+}
+
+static bool explain_unmapped(int cause, PtCaptureOptions options, GError **error)
+{
+    if (cause == EPERM)
         return fail(error,
                     "each thread's trace buffer needs %zu KiB of locked memory (raise ulimit -l "
                     "or kernel.perf_event_mlock_kb%s)",
-                    (least + PAGE + RECORDS_SIZE) >> 10,
-                    capture->snapshot ? ", or lower ring=" : "");
-    return fail(error, "cannot map the trace buffer: %s", g_strerror(errno));
+                    (least_aux(options) + RECORDS_MAP) >> 10,
+                    options.snapshot ? ", or lower ring=" : "");
+    return fail(error, "cannot map the trace buffer: %s", g_strerror(cause));
+}
+
+/* Other processes may hold some of the locked memory, so smaller rings are tried too. */
+static bool open_event(PtCapture *capture, struct perf_event_attr attr, PtCaptureOptions options,
+                       GError **error)
+{
+    int cause = 0;
+    size_t least = least_aux(options);
+    for (size_t size = options.snapshot ? least : affordable_aux(); size >= least; size /= 2) {
+        attr.aux_watermark = options.snapshot ? 0 : step_of(size);
+        capture->fd = pt_kernel->open(&attr);
+        if (capture->fd < 0)
+            return explain_refusal(errno, error);
+        pt_kernel->control(capture->fd, PERF_EVENT_IOC_ID, &capture->id);
+        if (map_rings(capture, size))
+            return true;
+        cause = errno;
+        pt_capture_close(capture);
+    }
+    return explain_unmapped(cause, options, error);
 }
 
 /* The guest may have closed the descriptor, and opened something else under its number. */
@@ -169,15 +216,36 @@ static bool descriptor_is_ours(const PtCapture *capture)
     return pt_kernel->control(capture->fd, PERF_EVENT_IOC_ID, &id) == 0 && id == capture->id;
 }
 
-static void control(const PtCapture *capture, unsigned long request)
+/* The event lives while its rings are mapped, and its own thread needs no descriptor for this. */
+static bool set_enabled(const PtCapture *capture, bool enabled)
 {
     if (descriptor_is_ours(capture))
-        pt_kernel->control(capture->fd, request, NULL);
+        return pt_kernel->control(capture->fd,
+                                  enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
+                                  NULL) == 0;
+    return gettid() == capture->tid && pt_kernel->enable_own(enabled) == 0;
+}
+
+static bool start_event(PtCapture *capture, GError **error)
+{
+    if (!set_enabled(capture, true))
+        return explain_refusal(errno, error);
+    if (!capture->page->cap_user_time_zero)
+        return fail(error, "the kernel does not relate the TSC to time, since it has a virtual "
+                           "machine's clock or found the TSC unstable (run on the host, or see "
+                           "dmesg for the cause)");
+    capture->rates.zero = capture->page->time_zero;
+    capture->rates.mult = capture->page->time_mult;
+    capture->rates.shift = capture->page->time_shift;
+    return true;
 }
 
 bool pt_capture_open(PtCapture *capture, PtCaptureOptions options, GError **error)
 {
-    *capture = (PtCapture){.snapshot = options.snapshot};
+    if (options.snapshot && (options.snapshot < LEAST_SNAPSHOT || options.snapshot > MOST_SNAPSHOT))
+        return fail(error, "the processor's ring= is from %dK to %" PRIu64 "G",
+                    LEAST_SNAPSHOT >> 10, MOST_SNAPSHOT >> 30);
+    *capture = (PtCapture){.tid = gettid(), .snapshot = options.snapshot};
     struct perf_event_attr attr = {
         .size = sizeof attr,
         .sample_period = 1,
@@ -187,37 +255,22 @@ bool pt_capture_open(PtCapture *capture, PtCaptureOptions options, GError **erro
         .exclude_hv = 1,
         .sample_id_all = 1,
         .context_switch = 1,
-        /* The head moves only at a watermark, and must do so long before the ring is full. */
-        .aux_watermark = options.snapshot ? 0 : WATERMARK,
+        /* A task may have one PT event, and a vfork child's stays mapped in its parent. */
+        .remove_on_exec = 1,
     };
-    if (!choose_config(options, &attr, &capture->rates, error))
+    if (!choose_config(options, &attr, &capture->rates, error) ||
+        !open_event(capture, attr, options, error))
         return false;
-    capture->fd = pt_kernel->open(&attr);
-    if (capture->fd < 0)
-        return explain_refusal(errno, error);
-    pt_kernel->control(capture->fd, PERF_EVENT_IOC_ID, &capture->id);
-    if (!map_rings(capture, error)) {
-        pt_capture_close(capture);
-        return false;
-    }
-    if (pt_kernel->control(capture->fd, PERF_EVENT_IOC_ENABLE, NULL) < 0) {
-        int cause = errno;
-        pt_capture_close(capture);
-        return explain_refusal(cause, error);
-    }
-    if (!capture->page->cap_user_time_zero) {
-        pt_capture_close(capture);
-        return fail(error, "the kernel does not relate the TSC to time (use the tsc clocksource)");
-    }
-    capture->rates.zero = capture->page->time_zero;
-    capture->rates.mult = capture->page->time_mult;
-    capture->rates.shift = capture->page->time_shift;
-    return true;
+    if (start_event(capture, error))
+        return true;
+    pt_capture_close(capture);
+    return false;
 }
 
 void pt_capture_abandon(PtCapture *capture)
 {
-    locked -= capture->aux_size;
+    if (capture->aux)
+        locked -= RECORDS_MAP + capture->aux_size;
     if (descriptor_is_ours(capture))
         pt_kernel->close(capture->fd);
 }
@@ -227,29 +280,35 @@ void pt_capture_close(PtCapture *capture)
     if (capture->aux)
         pt_kernel->unmap((void *)capture->aux, capture->aux_size);
     if (capture->page)
-        pt_kernel->unmap(capture->page, PAGE + RECORDS_SIZE);
+        pt_kernel->unmap(capture->page, RECORDS_MAP);
     pt_capture_abandon(capture);
 }
 
+/* An event that met a full ring is left marked, to be turned off without a word when its thread is
+ * next switched out. Only disabling it while it runs takes the mark away. */
 void pt_capture_resume(PtCapture *capture)
 {
-    control(capture, PERF_EVENT_IOC_ENABLE);
+    set_enabled(capture, true);
+    if (capture->overran) {
+        set_enabled(capture, false);
+        set_enabled(capture, true);
+    }
+    capture->overran = false;
 }
 
-/* --- The rings --- */
+/* --- The rings ---
+ *
+ * The driver marks where the processor must stop only as it starts it, from aux_tail at that
+ * moment. So aux_tail moves only while the event is disabled, and only to multiples of the step.
+ * The processor then stops when the ring is full and never before, which the head shows even if the
+ * record that says so is lost or never written. */
 
+/* A PERF_RECORD_SWITCH, or the start of another. */
 typedef struct {
     struct perf_event_header header;
-    union {
-        struct {
-            uint64_t offset, size, flags;
-        } aux;
-        struct {
-            int32_t pid, tid;
-            uint64_t time;
-            int32_t cpu;
-        } id; /* all that the other records of interest need, and all that a switch has */
-    };
+    int32_t pid, tid;
+    uint64_t time;
+    int32_t cpu;
 } Record;
 
 static void copy_record(const PtCapture *capture, uint64_t at, Record *record)
@@ -272,85 +331,79 @@ static void give(PtCapture *capture, const PtCaptureSink *sink, uint64_t start, 
     }
 }
 
-static void drain_aux(PtCapture *capture, const PtCaptureSink *sink, uint64_t head)
-{
-    uint64_t tail = capture->page->aux_tail;
-    if (head <= tail)
-        return;
-    give(capture, sink, tail, head - tail);
-    __atomic_store_n(&capture->page->aux_tail, head, __ATOMIC_RELEASE);
-}
-
 static void give_gap(const PtCaptureSink *sink, PtGap reason)
 {
     sink->packets(sink->self, &(PtPiece){.lost = reason});
 }
 
-/* Returns whether the kernel stopped the event. */
-static bool take_record(PtCapture *capture, const PtCaptureSink *sink, const Record *record)
-{
-    if (record->header.type == PERF_RECORD_SWITCH &&
-        !(record->header.misc & PERF_RECORD_MISC_SWITCH_OUT)) {
-        PtSwitch change = {record->id.time, record->id.pid, record->id.tid, record->id.cpu, 0};
-        sink->switched(sink->self, &change);
-    }
-    if (record->header.type != PERF_RECORD_AUX || capture->snapshot ||
-        !(record->aux.flags & PERF_AUX_FLAG_TRUNCATED))
-        return false;
-    drain_aux(capture, sink, record->aux.offset + record->aux.size);
-    give_gap(sink, PT_GAP_TRUNCATED);
-    return true;
-}
-
-/* The kernel says nothing when it finds the AUX ring full as it switches to the thread, nor when it
- * has no room for the record: PERF_RECORD_LOST comes only with a later one, and a stopped event has
- * none. It stops up to a watermark short of full. */
-static bool may_have_stopped_silently(const PtCapture *capture, uint64_t records, uint64_t packets)
-{
-    uint64_t margin = records > RECORDS_SIZE - LARGEST_RECORD ? WATERMARK : 1;
-    return !capture->snapshot && packets >= capture->aux_size - margin;
-}
-
-static bool drain_rings(PtCapture *capture, const PtCaptureSink *sink)
+static void give_switches(const PtCapture *capture, const PtCaptureSink *sink)
 {
     struct perf_event_mmap_page *page = capture->page;
-    /* Read first, so that a truncation before this point has its record below. */
-    uint64_t aux_head = __atomic_load_n(&page->aux_head, __ATOMIC_ACQUIRE);
     uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
-    bool suspect =
-        may_have_stopped_silently(capture, head - page->data_tail, aux_head - page->aux_tail);
-    bool stopped = false;
     Record record;
     for (uint64_t at = page->data_tail; at < head; at += MAX(record.header.size, 8)) {
         copy_record(capture, at, &record);
-        stopped |= take_record(capture, sink, &record);
+        if (record.header.type == PERF_RECORD_SWITCH &&
+            !(record.header.misc & PERF_RECORD_MISC_SWITCH_OUT))
+            sink->switched(sink->self,
+                           &(PtSwitch){record.time, record.pid, record.tid, record.cpu, 0});
     }
     __atomic_store_n(&page->data_tail, head, __ATOMIC_RELEASE);
-    if (!capture->snapshot)
-        drain_aux(capture, sink, aux_head);
-    if (suspect && !stopped)
+}
+
+static uint64_t aux_head(const PtCapture *capture)
+{
+    return __atomic_load_n(&capture->page->aux_head, __ATOMIC_ACQUIRE);
+}
+
+static void give_packets(PtCapture *capture, const PtCaptureSink *sink)
+{
+    uint64_t head = aux_head(capture);
+    give(capture, sink, capture->given, head - capture->given);
+    capture->given = head;
+}
+
+/* While the event is disabled. The kernel also takes a ring with one free byte to be full. */
+static void make_room(PtCapture *capture, const PtCaptureSink *sink)
+{
+    if (aux_head(capture) - capture->page->aux_tail >= capture->aux_size - 1) {
+        give_packets(capture, sink);
         give_gap(sink, PT_GAP_TRUNCATED);
-    return stopped || suspect;
+        capture->overran = true;
+    }
+    uint64_t tail = capture->given - capture->given % step_of(capture->aux_size);
+    __atomic_store_n(&capture->page->aux_tail, tail, __ATOMIC_RELEASE);
+}
+
+static bool packets_are_due(const PtCapture *capture)
+{
+    return !capture->snapshot &&
+           aux_head(capture) - capture->page->aux_tail >= step_of(capture->aux_size);
 }
 
 bool pt_capture_due(const PtCapture *capture)
 {
     const volatile struct perf_event_mmap_page *page = capture->page;
-    return page->data_head - page->data_tail >= RECORDS_SIZE / 4 ||
-           (!capture->snapshot && page->aux_head - page->aux_tail >= WATERMARK);
+    return page->data_head - page->data_tail >= RECORDS_SIZE / 4 || packets_are_due(capture);
 }
 
+/* The packets are given while the event still runs, so that the trace shows how long that takes. */
 void pt_capture_drain(PtCapture *capture, const PtCaptureSink *sink)
 {
-    if (drain_rings(capture, sink))
-        pt_capture_resume(capture);
+    give_switches(capture, sink);
+    if (!packets_are_due(capture))
+        return;
+    give_packets(capture, sink);
+    set_enabled(capture, false);
+    make_room(capture, sink);
+    pt_capture_resume(capture);
 }
 
 /* Nothing says whether a snapshot has wrapped, but the ring starts as zeros, and a trace never has
  * a page of them. */
 static void give_snapshot(PtCapture *capture, const PtCaptureSink *sink)
 {
-    size_t head = __atomic_load_n(&capture->page->aux_head, __ATOMIC_ACQUIRE) % capture->aux_size;
+    size_t head = aux_head(capture) % capture->aux_size;
     size_t unused = MAX(head, capture->aux_size - PAGE);
     while (unused < capture->aux_size && !capture->aux[unused])
         unused++;
@@ -362,14 +415,16 @@ static void give_snapshot(PtCapture *capture, const PtCaptureSink *sink)
 
 void pt_capture_stop(PtCapture *capture, const PtCaptureSink *sink)
 {
-    bool can_stop = descriptor_is_ours(capture);
-    control(capture, PERF_EVENT_IOC_DISABLE);
-    drain_rings(capture, sink);
-    if (capture->snapshot)
+    bool stopped = set_enabled(capture, false);
+    give_switches(capture, sink);
+    if (capture->snapshot) {
         give_snapshot(capture, sink);
-    if (!can_stop)
+    } else {
+        give_packets(capture, sink);
+        make_room(capture, sink);
+    }
+    if (!stopped)
         give_gap(sink, PT_GAP_CUT);
-    /* While another program traces the whole cpu, our event opens and is never scheduled. */
-    else if (!capture->page->aux_head && !memcmp(capture->aux, capture->aux + 1, PAGE))
-        give_gap(sink, PT_GAP_UNWRITTEN);
+    else if (!aux_head(capture) && !memcmp(capture->aux, capture->aux + 1, PAGE))
+        give_gap(sink, PT_GAP_UNWRITTEN); /* the event never ran */
 }

@@ -19,14 +19,19 @@ typedef struct {
 
 bool pt_check_capture(PtCaptureOptions options, GError **error);
 
+/* For the -m of perf record: the largest buffers that this user may lock. The caller frees it. */
+char *pt_perf_buffers(void);
+
 typedef struct {
-    int fd;
+    int fd, tid;
     uint64_t id;
     struct perf_event_mmap_page *page; /* the ring of records follows it */
     const uint8_t *aux;
-    size_t aux_size; /* 0 without `aux` */
+    size_t aux_size;
+    uint64_t given; /* the bytes of packets that the sink has had */
     uint64_t snapshot;
-    PtGap lost; /* before the next bytes */
+    PtGap lost;   /* before the next bytes */
+    bool overran; /* since it was last enabled */
     PtRates rates;
 } PtCapture;
 
@@ -45,8 +50,8 @@ typedef struct {
 /* Whether the rings are full enough to be worth draining. */
 bool pt_capture_due(const PtCapture *capture);
 
-/* Empties the rings, and restarts an event that the kernel stopped. Of a snapshot, it gives only
- * the switches. */
+/* For the traced thread alone: empties the rings, and restarts the event. A ring that was full
+ * gives a gap. Of a snapshot, it gives only the switches. */
 void pt_capture_drain(PtCapture *capture, const PtCaptureSink *sink);
 
 /* Stops tracing and gives all that is left, or the whole snapshot. */

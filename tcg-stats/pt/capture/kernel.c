@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -47,6 +48,11 @@ static int host_open(const struct perf_event_attr *attr)
 static int host_control(int fd, unsigned long request, void *argument)
 {
     return ioctl(fd, request, argument);
+}
+
+static int host_enable_own(bool enabled)
+{
+    return prctl(enabled ? PR_TASK_PERF_EVENTS_ENABLE : PR_TASK_PERF_EVENTS_DISABLE, 0, 0, 0, 0);
 }
 
 static void *host_map(int fd, size_t offset, size_t size, bool writable)
@@ -116,8 +122,8 @@ static uint64_t host_lockable(void)
     return limit.rlim_cur + ((uint64_t)kib << 10) * (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
 }
 
-static const PtKernel host = {host_cpuid,         host_read_number, host_open,  host_control,
-                              host_map,           host_unmap,       host_close, host_ptwrite,
-                              host_ptwrite_traps, host_lockable};
+static const PtKernel host = {host_cpuid,      host_read_number,   host_open,    host_control,
+                              host_enable_own, host_map,           host_unmap,   host_close,
+                              host_ptwrite,    host_ptwrite_traps, host_lockable};
 
 const PtKernel *pt_kernel = &host;

@@ -17,6 +17,7 @@ typedef struct {
     bool (*read_number)(const char *path, int base, long *number);
     int (*open)(const struct perf_event_attr *attr); /* for the calling thread */
     int (*control)(int fd, unsigned long request, void *argument);
+    int (*enable_own)(bool enabled); /* every event that the calling thread opened */
     void *(*map)(int fd, size_t offset, size_t size, bool writable); /* NULL on failure */
     void (*unmap)(void *memory, size_t size);
     void (*close)(int fd);

@@ -82,8 +82,10 @@ static char *choose_source(RecPtConfig *config)
 
 static char *perf_line(const RecPtConfig *config)
 {
-    return g_strdup_printf("perf record -e intel_pt/ptw=1,branch=0%s/u -- tbemu -pt external ...",
-                           config->cycles ? ",cyc=1" : "");
+    g_autofree char *buffers = pt_perf_buffers();
+    return g_strdup_printf(
+        "perf record -e intel_pt/ptw=1,branch=0%s/u -m %s -- tbemu -pt external ...",
+        config->cycles ? ",cyc=1" : "", buffers);
 }
 
 static bool check_external(const RecPtConfig *config, char **note, GError **error)
