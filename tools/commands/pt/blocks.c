@@ -45,23 +45,49 @@ Table *pt_blocks_table(const PtReport *report)
     return table;
 }
 
-/* Sums over a function's markers. */
+/* Sums over a block's translations, each times its executions, or once if those were not counted.
+ */
 typedef struct {
-    uint64_t guest_insns, hot_bytes, spills, helper_calls;
+    double weight, hot_bytes, spills, helper_calls;
+} Weighted;
+
+static Weighted *weigh_blocks(const Profile *profile)
+{
+    Weighted *blocks = g_new0(Weighted, profile->block_count);
+    for (size_t i = 0; i < profile->translation_count; i++) {
+        const ProfileTranslation *each = &profile->translations[i];
+        double weight = profile->config.exec ? (double)each->executions : 1;
+        Weighted *sum = &blocks[each->block];
+        sum->weight += weight;
+        sum->hot_bytes += weight * (each->metrics.host_bytes - each->metrics.cold_bytes);
+        sum->spills += weight * each->metrics.spills;
+        sum->helper_calls += weight * each->metrics.helper_calls;
+    }
+    return blocks;
+}
+
+typedef struct {
+    /* Sums over a function's markers, each of which stands for its block's mean execution. */
+    uint64_t guest_insns;
+    double spills, helper_calls;
+    /* Their ratio is its h/g as `top` gives it, whatever the trace lacks. */
+    double hot_bytes, all_insns;
 } Work;
 
 static Work *work_by_function(const PtProfile *timed)
 {
     const Profile *profile = timed->profile;
+    g_autofree Weighted *blocks = weigh_blocks(profile);
     Work *work = g_new0(Work, profile->function_count);
     for (uint32_t i = 0; i < profile->block_count; i++) {
-        const RecMetrics *metrics = metrics_of(profile, i);
         uint64_t markers = timed->blocks[i].markers;
+        double traced = (double)markers / MAX(blocks[i].weight, 1);
         Work *sum = &work[profile->blocks[i].function];
         sum->guest_insns += markers * profile->blocks[i].guest_insns;
-        sum->hot_bytes += markers * (metrics->host_bytes - metrics->cold_bytes);
-        sum->spills += markers * metrics->spills;
-        sum->helper_calls += markers * metrics->helper_calls;
+        sum->spills += traced * blocks[i].spills;
+        sum->helper_calls += traced * blocks[i].helper_calls;
+        sum->hot_bytes += blocks[i].hot_bytes;
+        sum->all_insns += blocks[i].weight * profile->blocks[i].guest_insns;
     }
     return work;
 }
@@ -88,13 +114,11 @@ Table *pt_functions_table(const PtReport *report)
         pt_time_cells(table, timed, count->ticks);
         table_count(table, sum->guest_insns);
         table_real(table, pt_ns_per_marker(&(PtCount){sum->guest_insns, count->ticks}), 2);
-        table_real(table,
-                   profile->config.jit && sum->guest_insns
-                       ? (double)sum->hot_bytes / (double)sum->guest_insns
-                       : NAN,
-                   2);
-        table_count_if(table, profile->config.jit, sum->spills);
-        table_count_if(table, profile->config.jit, sum->helper_calls);
+        table_real(
+            table,
+            profile->config.jit && sum->all_insns > 0 ? sum->hot_bytes / sum->all_insns : NAN, 2);
+        table_count_if(table, profile->config.jit, llround(sum->spills));
+        table_count_if(table, profile->config.jit, llround(sum->helper_calls));
     }
     return table;
 }
