@@ -14,9 +14,12 @@ import harness
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
          "--disable-background-networking", "--disable-component-update", "--hide-scrollbars",
-         "--remote-debugging-pipe"]
+         "--disable-ipc-flooding-protection", "--remote-debugging-pipe"]
 PROBLEMS = {"Runtime.consoleAPICalled", "Runtime.exceptionThrown", "Log.entryAdded",
             "Page.javascriptDialogOpening"}
+KEY_CODES = {"Tab": 9, "Enter": 13, "End": 35, "Home": 36, "ArrowLeft": 37, "ArrowUp": 38,
+             "ArrowRight": 39, "ArrowDown": 40}
+MOST_TABS = 300
 NEXT_FRAME = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
 
@@ -42,6 +45,7 @@ class Browser:
             self.session = self.call("Target.attachToTarget", flatten=True, **tab)["sessionId"]
             for domain in ["Page", "Runtime", "Log", "Network"]:
                 self.call(f"{domain}.enable")
+            self.call("Emulation.setFocusEmulationEnabled", enabled=True)
             self.resize(1280, 900)
         except BaseException:
             self.close()
@@ -93,12 +97,29 @@ class Browser:
                   deviceScaleFactor=1, mobile=False)
         self.evaluate(NEXT_FRAME)
 
-    def open(self, page: Path) -> None:
-        self.problems, self.requests, self.loaded = [], [], False
-        self.call("Page.navigate", url=page.as_uri())
+    def load(self, method: str, **params: Any) -> None:
+        self.requests, self.loaded = [], False
+        self.call(method, **params)
         while not self.loaded:
             self.receive()
         self.evaluate(NEXT_FRAME)
+
+    def open(self, page: Path, address: str = "") -> None:
+        """As someone would who was sent the page, and the "#..." that ends its URL."""
+        self.load("Page.navigate", url="about:blank")
+        self.problems = []
+        self.load("Page.navigate", url=page.as_uri() + address)
+
+    def reload(self) -> None:
+        self.load("Page.reload")
+
+    def go(self, steps: int) -> None:
+        """Through the history, within the page."""
+        self.evaluate("new Promise(done => {addEventListener('popstate', () => done());"
+                      f"history.go({steps});}}).then(() => {NEXT_FRAME})")
+
+    def address(self) -> str:
+        return str(self.evaluate("location.hash"))
 
     def each(self, selector: str, expression: str) -> list[Any]:
         """The value of `expression` for each element `it` that matches."""
@@ -128,4 +149,20 @@ class Browser:
 
     def type(self, selector: str, text: str) -> None:
         self.click(selector)
+        self.evaluate("document.activeElement.select()")
         self.call("Input.insertText", text=text)
+
+    def press(self, *keys: str) -> None:
+        for key in keys:
+            event = {"key": key, "code": key, "windowsVirtualKeyCode": KEY_CODES[key]}
+            self.call("Input.dispatchKeyEvent", type="keyDown", **event,
+                      text="\r" if key == "Enter" else "")
+            self.call("Input.dispatchKeyEvent", type="keyUp", **event)
+
+    def tab_to(self, selector: str, text: str = "") -> None:
+        """Presses Tab until the focus is on an element that matches and starts with `text`."""
+        for _ in range(MOST_TABS):
+            if any(each.startswith(text) for each in self.texts(f":is({selector}):focus")):
+                return
+            self.press("Tab")
+        raise AssertionError(f"Tab does not reach {selector} {text}")

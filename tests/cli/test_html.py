@@ -1,40 +1,14 @@
-"""tbstats html, in headless Chromium."""
+"""What the page of `tbstats html` shows, in headless Chromium."""
 
+import collections
 import os
 import re
 
 import harness
-from browser import Browser
+from pages import FUNCTIONS, ROWS, SOURCE, PageTest
 
-SOURCE = r"""
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/wait.h>
-#include <unistd.h>
-struct tally { long sum, turns; } tally;
-static inline long twist(long x)
-{
-    return x * x % 1009; /* </script><!-- @SCRIPT@ <img src="x" onerror="alert(1)"> */
-}
-__attribute__((noipa)) void leaf(struct tally *into, long n)
-{
-    for (long i = 0; i < n; i++)
-        into->sum += twist(i + into->sum);
-    into->turns++;
-}
-__attribute__((noipa)) void light(long n) { leaf(&tally, n); tally.turns++; }
-__attribute__((noipa)) void heavy(long n) { leaf(&tally, 3 * n); tally.turns++; }
-int main(int argc, char **argv)
-{
-    for (int i = 0; i < 7; i++) {
-        light(atol(argv[1]));
-        heavy(atol(argv[1]));
-    }
-    return argc > 2 ? *(volatile int *)0 : printf("%ld\n", tally.sum) < 0;
-}
-"""
-
-# 3,000 functions of 12 blocks, all called by _start, with names of 300 characters.
+# 3,000 functions of 12 blocks, with names of 400 characters. _start calls each, and each jumps
+# on through two others, which makes 9,000 call stacks.
 CROWD = r"""
     .macro function
     .type NAME\@, @function
@@ -45,7 +19,7 @@ NAME\@:
     .endr
     beqz zero, .+4
     .endr
-    ret
+    tail onward
     .size NAME\@, . - NAME\@
     .pushsection .text.start, "ax"
     call NAME\@
@@ -60,14 +34,17 @@ _start:
     .rept 3000
     function
     .endr
+    .type onward, @function
+onward:
+    j last
+    .type last, @function
+last:
+    ret
     .section .text.start, "ax"
     li a0, 0
     li a7, 93
     ecall
-""".replace("NAME", "long" * 75)
-
-FUNCTIONS = "#functions .panel:first-of-type"
-ROWS = f"{FUNCTIONS} tr.opens"
+""".replace("NAME", "long" * 100)
 
 # The command of each panel that has a table, with the cells of its rows.
 TABLES = """it.querySelector('table, dl') && [it.querySelector('.command').textContent,
@@ -79,35 +56,7 @@ def number(text):
     return float(text.strip("%").replace(",", ""))
 
 
-class Page(harness.TestCase):
-    @classmethod
-    def setUpClass(cls):
-        cls.browser = Browser()
-        cls.addClassCleanup(cls.browser.close)
-
-    def record(self, *options, size=1000):
-        self.program = self.build("app.c", SOURCE, "-O1", "-g", "-static")
-        self.tbemu(*options, self.program, size)
-
-    def open(self, *options):
-        self.page = self.dir / "report.html"
-        self.tbstats("html", "-o", self.page, *options, text=False)
-        self.browser.open(self.page)
-
-    def tearDown(self):
-        self.assertEqual(self.browser.problems, [])
-        self.assertEqual(self.browser.requests, [self.page.as_uri()])
-
-    def column(self, name):
-        return self.browser.texts(f"{ROWS} [data-column={name}]")
-
-    def text(self, selector):
-        return "\n".join(self.browser.texts(selector))
-
-    def shell(self, command):
-        path = f"{harness.BUILD}:{os.environ['PATH']}"
-        return self.command("bash", "-c", command, env={"PATH": path}).stdout
-
+class Page(PageTest):
     def check_tables(self):
         """Each row's cells are on a line of the command's output, in the same order of rows."""
         self.browser.each(".more button", "it.textContent == 'All' && it.click()")
@@ -130,8 +79,7 @@ class Page(harness.TestCase):
                 "data --by field", "data", "pt report --section trace",
                 "pt report --section correlation"]}, self.check_tables())
         self.assertIn("A software trace", self.text("#trace"))
-        self.browser.resize(390, 800)
-        self.addCleanup(self.browser.resize, 1280, 900)
+        self.resize(390)
         self.assertEqual(self.browser.evaluate("document.documentElement.scrollWidth"), 390)
 
     def test_coverage_agrees_with_top(self):
@@ -162,7 +110,7 @@ class Page(harness.TestCase):
         self.open()
         self.browser.click(ROWS, "leaf")
         rows = self.browser.each(".lines tr", "[...it.children].map(cell => cell.textContent)")
-        executions = {row[-1].strip(): row[0] for row in rows}
+        executions = {row[-1].removesuffix("inlined").strip(): row[0] for row in rows}
         self.assertEqual(executions["into->sum += twist(i + into->sum);"], "28,000")
         self.assertEqual(executions["into->turns++;"], "14")
         self.assertIn("twist, inlined from app.c", executions)
@@ -206,9 +154,69 @@ class Page(harness.TestCase):
         self.browser.click(".frames button", "light")
         self.assertEqual(widths()["light"], widths()["main"])
         self.assertNotIn("heavy", widths())
-        self.browser.click(".status button")
+        self.browser.click(".status a", "Open light")
         self.assertIn("void light(long n)", self.text(".opened"))
         self.assertIn(";main;light;leaf ", self.shell(self.text("#calls .command")))
+
+    def test_a_function_has_one_hg_whatever_the_trace_lacks(self):
+        for run, trace in enumerate(["soft", "soft,ring=64K"], 1):
+            self.record("-pt", trace, "-jit", "regs=3")
+            self.open()
+            self.check_tables()
+            self.assertEqual("the ring kept only the end" in self.text("#trace"), run == 2)
+            top, traced = (dict(self.browser.each(
+                f"{section} tr:has(td[data-column=hg])",
+                "['function', 'hg'].map(name => it.querySelector(`[data-column=${name}]`)"
+                ".textContent)")) for section in [FUNCTIONS, "#trace"])
+            self.assertIn("leaf", traced)
+            self.assertEqual(traced, {name: top[name] for name in traced})
+        spills = dict(self.sql("""SELECT function, sum(t.executions * t.spills) FROM translations t
+            JOIN blocks USING (run, block) WHERE run = 1 GROUP BY function"""))
+        rows = self.tbstats_json("pt", "report", "--run", 1, "-n", 100)["functions"]
+        self.assertEqual({row["function"]: row["weighted_spills"] for row in rows},
+                         {row["function"]: spills[row["function"]] for row in rows})
+
+    def test_each_line_leads_to_the_block_in_which_it_retired_most(self):
+        program = harness.guest(harness.ROOT / "examples/demo.c")
+        self.tbemu("-d", "tb-stats", program)
+        self.open()
+        for function in ["mandelbrot_area", "find_median"]:  # the second has inlined code
+            retired = collections.defaultdict(collections.Counter)
+            for block, executions, address in self.sql("""SELECT block, b.executions, i.addr
+                    FROM blocks b JOIN insns i ON i.addr - b.addr BETWEEN 0 AND guest_bytes - 1
+                    WHERE b.function = ?1 AND i.function = ?1""", function):
+                frames = self.command(harness.CROSS + "addr2line", "-ie", program, hex(address))
+                retired[re.findall(r":(\d+)", frames.stdout)[-1]][f"tb:{block} "] += executions
+            self.browser.click(ROWS, function)
+            links = ".lines tr:not(:has([style*='--depth: 1'])) .line button"
+            self.assertEqual(set(self.browser.texts(links)), set(retired))
+            for line, blocks in retired.items():
+                self.browser.click(links, line)
+                self.assertEqual(blocks[self.text(".block b")], max(blocks.values()), line)
+                self.browser.click(".tabs button", "Source")
+            self.browser.click(ROWS, function)
+
+    def test_long_names_keep_their_ends_and_open_whole(self):
+        self.tbemu("-calls", "-pt", "soft", harness.guest("long_names.cc", "-O1", "-g", "-static"))
+        self.open()
+        rows = self.tbstats_json("top", "--by", "function", "-n", 0)
+        methods = [row["function"] for row in rows if row["function"].startswith("std::_Rb_tree<")]
+        self.assertGreater(len(methods), len({name[:400] for name in methods}))
+        self.browser.type(f"{FUNCTIONS} input", "std::_Rb_tree<std::__cxx11::basic_string<char")
+        self.assertEqual(len(set(self.column("function"))), len(methods))
+
+        whole, = (name for name in methods if "_M_erase" in name)
+        short = "std::_Rb_tree<..>::_M_erase(..)"
+        self.assertIn(short, self.tbstats("top", "--function", whole).stdout)
+        for table, offset in [(FUNCTIONS, ""), ("#translation", r"(\+0x\w+)?"),
+                              ("#trace .panel:has([data-column=hg])", "")]:
+            self.browser.type(f"{table} input", "_M_erase")
+            self.browser.click(f"{table} tr.opens .opener", short)
+            self.assertRegex(self.text(f"{table} .whole"), f"^{re.escape(whole)}{offset}$")
+        self.browser.type(".flame input", "_M_erase")
+        self.assertEqual(self.text(".status a"), f"Open {short}")
+        self.browser.each("#trace .more button", "it.textContent == 'All' && it.click()")
+        self.assertNotIn("…", self.text("td"))
 
     def test_hostile_names_stay_plain_text(self):
         name = os.fsdecode(b'="a\',\\`\n<script>alert(1)<!--<img src=x>\033[31m\xff')
@@ -281,17 +289,30 @@ class Page(harness.TestCase):
         self.assertIn("14", self.browser.texts(".lines .line"))
 
     def test_a_large_run_is_cut_to_size_and_says_so(self):
-        self.tbemu("-calls", self.build("crowd.S", CROWD))
+        self.tbemu("-calls", "-pt", "soft,ring=64K", self.build("crowd.S", CROWD))
         self.open()
         self.assertTrue(4_000_000 < self.page.stat().st_size < 5_000_000)
         listed = self.browser.evaluate("data.code.blocks.length")
         (blocks,), = self.sql("SELECT count(*) FROM blocks")
         self.assertIn(f"here for {listed:,} of {blocks:,} blocks", self.text(".omissions"))
-        self.assertIn("has 1,000 of 3,001 functions", self.text(".omissions"))
+        self.assertIn("has 1,000 of 3,003 functions", self.text(".omissions"))
         self.assertIn("flame graph lacks 3,000 frames", self.text(".omissions"))
+        self.assertRegex(self.text(".omissions"), r"whole text of \d+ long names had no room")
         self.browser.click(f"{FUNCTIONS} .more button", "All")
         self.browser.click(f"{ROWS}:last-child")
         self.assertIn("mul a0,a0,a1", self.browser.texts("td.guest"))
+        self.assertRegex(self.text(".whole"), r"^(long){100}\d+$")
+
+        # The trace's blocks are on the page even if their functions are not.
+        self.browser.each("#trace .more button", "it.textContent == 'All' && it.click()")
+        self.browser.each("#trace tr.opens:has([data-column=block])", "it.click()")
+        self.assertEqual(len(self.browser.texts("#trace .block")),
+                         len(self.browser.texts("#trace .opened")))
+        self.assertGreater(len(self.browser.texts("#trace .block")),
+                           len(self.browser.texts("#trace .opened a")))
+        (block,), = self.sql("SELECT max(block) FROM blocks WHERE function LIKE '%long2000'")
+        self.browser.type("#translation input", f"tb:{block}")
+        self.assertRegex(self.shell(self.text("#translation .more .command")), r"long2000\+0x")
 
 
 class File(harness.TestCase):

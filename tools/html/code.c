@@ -1,110 +1,19 @@
-/* What a function on the page opens to: its source, and its blocks' guest and host code. */
+/* The guest and host code of the page's blocks, and the choice of those that have room. */
 #include "tools/html/html.h"
 
 #include "base/sort.h"
 #include "tools/analysis/block_code.h"
-#include "tools/analysis/line_tree.h"
-#include "tools/analysis/source_cells.h"
 #include "tools/cli/progress.h"
 
 #include <inttypes.h>
 
 enum {
     SOURCE_PERCENT = 40, /* the most of the room that source listings take */
-    LONGEST_GAP = 8,     /* of lines with no code, that is listed to keep the source readable */
     /* Bytes that a block is expected to take, on the low side: */
     BYTES_PER_BLOCK = 80,
     BYTES_PER_GUEST_INSN = 30,
     BYTES_PER_HOST_INSN = 12,
 };
-
-static const char *line_text(const Page *page, uint32_t module, const char *path, int line)
-{
-    return page->with_source && path ? sources_text(page->sources, module, path, line) : NULL;
-}
-
-/* Starts [line, text. */
-static void open_line(GString *out, int line, const char *text)
-{
-    g_autofree char *spaced = text ? source_spaced(text) : NULL;
-    html_put(out, "[%d", line);
-    html_short_text(out, spaced);
-}
-
-/* --- Source --- */
-
-static void add_gap(GString *out, const Page *page, uint32_t module, const SourcePlace *from,
-                    int to)
-{
-    for (int line = from->line + 1; line < to && to - from->line <= LONGEST_GAP + 1; line++) {
-        const char *text = line_text(page, module, from->path, line);
-        if (text) {
-            open_line(out, line, text);
-            g_string_append_c(out, ']');
-        }
-    }
-}
-
-/* A list of {file, inlined, lines}. A line with code goes on: executions, retired, samples, and
- * such a list of what was inlined there. */
-static void add_lines(GString *out, const Page *page, uint32_t module, const LineTree *tree)
-{
-    const SourcePlace *before = NULL;
-    html_put(out, "[");
-    for (unsigned i = 0; i < tree->inner->len; i++) {
-        const LineTree *node = tree->inner->pdata[i];
-        const SourcePlace *place = &node->place;
-        if (before && before->path == place->path && !g_strcmp0(before->inlined, place->inlined)) {
-            add_gap(out, page, module, before, place->line);
-        } else {
-            g_autofree char *inlined = source_brief_name(place->inlined);
-            html_put(g_string_append(out, before ? "]}" : ""), "{");
-            html_short_text(html_key(out, "file"), place->path);
-            html_short_text(html_key(out, "inlined"), inlined);
-            html_put(html_key(out, "lines"), "[");
-        }
-        open_line(out, place->line, line_text(page, module, place->path, place->line));
-        html_count(out, node->executions);
-        html_count(out, node->retired);
-        html_count(out, node->samples);
-        add_lines(out, page, module, node);
-        g_string_append_c(out, ']');
-        before = place;
-    }
-    g_string_append(out, before ? "]}]" : "]");
-}
-
-static bool has_lines(const LineTree *tree)
-{
-    for (unsigned i = 0; i < tree->inner->len; i++)
-        if (((const LineTree *)tree->inner->pdata[i])->place.path)
-            return true;
-    return false;
-}
-
-/* A list for each function, which is empty if it has no lines and null if they had no room. */
-static void add_sources(GString *out, const Page *page, const GPtrArray *functions, size_t room)
-{
-    g_auto(Progress) progress = progress_start("reading source lines", functions->len);
-    size_t end = out->len + room;
-    html_put(out, "[");
-    for (unsigned i = 0; i < functions->len; i++) {
-        const ProfileFunction *function = functions->pdata[i];
-        g_autoptr(LineTree) tree = line_tree_new(page->sources, page->scope->profile, function);
-        size_t start = out->len;
-        if (!has_lines(tree)) {
-            html_put(out, "[]");
-        } else {
-            add_lines(out, page, function->module, tree);
-            if (out->len > end)
-                html_text(g_string_truncate(out, start), NULL);
-        }
-        progress_update(&progress, i);
-    }
-    g_string_append_c(out, ']');
-}
-
-/* --- Blocks --- */
 
 /* [line, text, file] where the line differs from `last`, else null. */
 static void add_place(GString *out, const Page *page, uint32_t module, uint64_t address,
@@ -117,8 +26,8 @@ static void add_place(GString *out, const Page *page, uint32_t module, uint64_t 
         return;
     }
     g_autofree char *file = g_path_get_basename(place.path);
-    const char *text = line_text(page, module, place.path, place.line);
-    open_line(out, place.line, text ? text + strspn(text, " \t") : NULL);
+    const char *text = html_line_text(page, module, place.path, place.line);
+    html_open_line(out, place.line, text ? text + strspn(text, " \t") : NULL);
     html_short_text(out, file);
     g_string_append_c(out, ']');
     *last = place;
@@ -145,7 +54,7 @@ static void add_host_code(GString *out, const BlockCode *code, unsigned insn)
 
 typedef struct {
     const ProfileBlock *block;
-    uint32_t function; /* its index among those on the page */
+    int function; /* its index among those on the page, or -1 */
     char *json;
 } Listed;
 
@@ -165,7 +74,7 @@ static bool render_block(const Page *page, CodeReader *reader, Listed *listed, G
     if (!code)
         return false;
     GString *out = g_string_new(NULL);
-    html_put(out, "[%td,%u,\"0x%" PRIx64 "\"", block - profile->blocks + 1, listed->function,
+    html_put(out, "[%td,%d,\"0x%" PRIx64 "\"", block - profile->blocks + 1, listed->function,
              block->address);
     html_put(out, "%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%u,%u,[", block->executions, block->retired,
              block->samples, best->metrics.host_bytes, best->metrics.cold_bytes);
@@ -192,42 +101,72 @@ static uint64_t heat_of(const Scope *scope, const ProfileBlock *block)
     return (uint64_t)(MAX(retired, time) * 0x1p62);
 }
 
-/* Adds the function's blocks, with keys that sort its hottest among those of all functions, and
- * the others after those. */
-static void offer_blocks(const Scope *scope, const ProfileFunction *function, uint32_t number,
-                         GArray *offers, GArray *keys)
+typedef struct {
+    const Page *page;
+    GArray *blocks; /* of Listed */
+    GArray *keys;   /* a SortKey for each, the most wanted first once sorted */
+} Offers;
+
+static SortKey *key_of(const Offers *offers, size_t index)
 {
-    const Profile *profile = scope->profile;
-    const ProfileBlock *end = profile->blocks + profile->block_count;
-    const ProfileBlock *block =
-        profile->blocks + profile_first_block(profile, function->module, function->address);
-    size_t hottest = keys->len;
-    for (; block < end && profile_function_of(profile, block) == function; block++) {
-        if (!scope_has_block(scope, block))
-            continue;
-        SortKey key = {~heat_of(scope, block), offers->len};
-        g_array_append_vals(offers, &(Listed){block, number, NULL}, 1);
-        g_array_append_val(keys, key);
-        if (key.key < g_array_index(keys, SortKey, hottest).key)
-            hottest = keys->len - 1;
-    }
-    if (hottest < keys->len)
-        g_array_index(keys, SortKey, hottest).key &= INT64_MAX;
+    return &g_array_index(offers->keys, SortKey, index);
+}
+
+/* Puts an offer before all those that are not favoured, however hot they are. */
+static void favour(const Offers *offers, size_t index)
+{
+    key_of(offers, index)->key &= INT64_MAX;
+}
+
+/* A block that a table names is favoured, and is struck off the page's list of those. */
+static void offer_block(const Offers *offers, size_t index, int function)
+{
+    const Scope *scope = offers->page->scope;
+    const ProfileBlock *block = &scope->profile->blocks[index];
+    if (!scope_has_block(scope, block))
+        return;
+    SortKey key = {~heat_of(scope, block), offers->blocks->len};
+    g_array_append_vals(offers->blocks, &(Listed){block, function, NULL}, 1);
+    g_array_append_val(offers->keys, key);
+    if (offers->page->named_blocks[index])
+        favour(offers, key.index);
+    offers->page->named_blocks[index] = false;
+}
+
+/* Its hottest block is favoured. */
+static void offer_function(const Offers *offers, const ProfileFunction *function, int number)
+{
+    const Profile *profile = offers->page->scope->profile;
+    size_t hottest = offers->keys->len;
+    for (size_t i = profile_first_block(profile, function->module, function->address);
+         i < profile->block_count && profile_function_of(profile, &profile->blocks[i]) == function;
+         i++)
+        offer_block(offers, i, number);
+    for (size_t i = hottest; i < offers->keys->len; i++)
+        if ((key_of(offers, i)->key & INT64_MAX) < (key_of(offers, hottest)->key & INT64_MAX))
+            hottest = i;
+    if (hottest < offers->keys->len)
+        favour(offers, hottest);
 }
 
 /* An array of Listed that is likely to more than fill the room, the most wanted first. */
-static GArray *choose_blocks(const Scope *scope, const GPtrArray *functions, size_t room)
+static GArray *choose_blocks(const Page *page, const GPtrArray *functions, size_t room)
 {
-    g_autoptr(GArray) offers = g_array_new(false, false, sizeof(Listed));
+    const Scope *scope = page->scope;
+    g_autoptr(GArray) offered = g_array_new(false, false, sizeof(Listed));
     g_autoptr(GArray) keys = g_array_new(false, false, sizeof(SortKey));
+    const Offers offers = {page, offered, keys};
     for (unsigned i = 0; i < functions->len; i++)
-        offer_blocks(scope, functions->pdata[i], i, offers, keys);
+        offer_function(&offers, functions->pdata[i], (int)i);
+    for (size_t i = 0; i < scope->profile->block_count; i++)
+        if (page->named_blocks[i])
+            offer_block(&offers, i, -1);
     sort_keys((SortKey *)(void *)keys->data, keys->len);
 
     GArray *chosen = g_array_new(false, false, sizeof(Listed));
     g_array_set_clear_func(chosen, clear_listed);
     for (size_t i = 0, size = 0; i < keys->len && size < room; i++) {
-        const Listed *offer = &g_array_index(offers, Listed, g_array_index(keys, SortKey, i).index);
+        const Listed *offer = &g_array_index(offered, Listed, key_of(&offers, i)->index);
         const ProfileTranslation *best = &scope->profile->translations[offer->block->best];
         g_array_append_vals(chosen, offer, 1);
         size += BYTES_PER_BLOCK + BYTES_PER_GUEST_INSN * offer->block->guest_insns +
@@ -262,9 +201,9 @@ bool html_add_code(const Page *page, const GPtrArray *functions, size_t room, GE
     size_t end = out->len + room;
     html_put(html_key(out, "code"), "{");
     html_put(html_key(out, "withSource"), page->with_source ? "true" : "false");
-    add_sources(html_key(out, "sources"), page, functions, room / 100 * SOURCE_PERCENT);
+    html_sources(page, html_key(out, "sources"), functions, room / 100 * SOURCE_PERCENT);
 
-    g_autoptr(GArray) chosen = choose_blocks(page->scope, functions, end - MIN(end, out->len));
+    g_autoptr(GArray) chosen = choose_blocks(page, functions, end - MIN(end, out->len));
     if (!render_blocks(page, chosen, error))
         return false;
     html_put(html_key(out, "blocks"), "[");

@@ -61,7 +61,7 @@ static void add_table(const Page *page, const char *key, Table *taken, const cha
 {
     g_autoptr(Table) table = taken;
     if (table)
-        html_table(html_key(page->data, key), table, command);
+        html_table(page, html_key(page->data, key), table, command);
 }
 
 static bool add_overview(const Page *page, GError **error)
@@ -90,7 +90,7 @@ static Table *add_ranking(const Page *page, const char *name, Ranking *rank, con
     g_autofree char *key = g_strdup_printf("%s_%s", name, by);
     g_autofree char *command = g_strdup_printf("%s --by %s -n %u", name, by, rows);
     if (table)
-        html_table(html_key(page->data, key), table, command);
+        html_table(page, html_key(page->data, key), table, command);
     return table;
 }
 
@@ -139,15 +139,6 @@ static GPtrArray *functions_in(const Table *table, const Profile *profile)
         g_ptr_array_add(functions, (void *)locate_function_at(profile, module, address));
     }
     return functions;
-}
-
-static bool add_functions(const Page *page, GError **error)
-{
-    g_autoptr(Table) table = add_ranking(page, "top", top_table, "function", LONG_TABLE, error);
-    if (!table)
-        return false;
-    g_autoptr(GPtrArray) functions = functions_in(table, page->scope->profile);
-    return html_add_code(page, functions, DATA_ROOM - MIN(DATA_ROOM, page->data->len), error);
 }
 
 static bool add_memory(const Page *page, GError **error)
@@ -212,15 +203,18 @@ static void add_warnings(const Page *page)
     g_string_append_c(page->data, ']');
 }
 
-/* The functions come late, since their code takes whatever room is left. */
+/* Whole names get their room in this order, and code takes whatever room is left. */
 bool html_gather(const Page *page, GError **error)
 {
     html_put(page->data, "{");
-    if (!add_overview(page, error) || !add_other_rankings(page, error) ||
-        !html_add_flame(page, error) || !add_memory(page, error) || !add_trace(page, error))
+    g_autoptr(Table) table = add_ranking(page, "top", top_table, "function", LONG_TABLE, error);
+    if (!table || !add_overview(page, error) || !add_other_rankings(page, error) ||
+        !add_trace(page, error) || !add_memory(page, error) || !html_add_flame(page, error))
         return false;
     html_add_coverage(page);
-    if (!add_functions(page, error))
+    html_add_names(page);
+    g_autoptr(GPtrArray) functions = functions_in(table, page->scope->profile);
+    if (!html_add_code(page, functions, DATA_ROOM - MIN(DATA_ROOM, page->data->len), error))
         return false;
     add_warnings(page);
     g_string_append_c(page->data, '}');

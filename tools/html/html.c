@@ -12,8 +12,10 @@
 
 EMBED(page_frame, FROM("page.html"));
 EMBED(page_style, FROM("page.css"));
-EMBED(page_script, FROM("basics.js") FROM("tables.js") FROM("code.js") FROM("plots.js")
-                       FROM("flame.js") FROM("report.js"));
+EMBED(page_script,
+      FROM("basics.js") FROM("tip.js") FROM("address.js") FROM("places.js") FROM("tables.js")
+          FROM("block.js") FROM("source.js") FROM("function.js") FROM("plots.js") FROM("flame.js")
+              FROM("translation.js") FROM("trace.js") FROM("report.js"));
 
 static char *output_option;
 static gboolean no_source_option;
@@ -55,7 +57,10 @@ static bool run_html(Invocation *call, GError **error)
         return false;
     g_autoptr(Sources) sources = sources_new(scope->profile, call->run->sysroot);
     g_autoptr(GString) data = g_string_new(NULL);
-    if (!html_gather(&(Page){call, scope, sources, !no_source_option, data}, error))
+    g_autoptr(WholeNames) names = whole_names_new();
+    g_autofree bool *named_blocks = g_new0(bool, scope->profile->block_count);
+    const Page page = {call, scope, sources, !no_source_option, data, names, named_blocks};
+    if (!html_gather(&page, error))
         return false;
     write_page(output->stream, data->str);
     return output_commit(output, error);

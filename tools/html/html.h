@@ -6,12 +6,16 @@
 #include "tools/analysis/scope.h"
 #include "tools/analysis/sources.h"
 
+typedef struct WholeNames WholeNames;
+
 typedef struct {
     const Invocation *call;
     const Scope *scope;
     Sources *sources;
-    bool with_source; /* false keeps the text of source files off the page */
-    GString *data;    /* the object so far */
+    bool with_source;   /* false keeps the text of source files off the page */
+    GString *data;      /* the object so far */
+    WholeNames *names;  /* of those that were shortened so far */
+    bool *named_blocks; /* for each of the profile's: a table names it, so its code is wanted */
 } Page;
 
 /* Writes the whole object. */
@@ -19,7 +23,8 @@ bool html_gather(const Page *page, GError **error);
 
 /* --- JSON that can sit in a script element (json.c). Each adds the comma that it needs. --- */
 
-/* Returns `out`, for the value. */
+/* Both return `out`, for the value. */
+GString *html_separate(GString *out);
 GString *html_key(GString *out, const char *key);
 /* Adds a value, or the start of one, that is JSON already. */
 void html_put(GString *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
@@ -28,8 +33,25 @@ void html_count(GString *out, uint64_t count);
 void html_text(GString *out, const char *text);
 /* The same, for what there is much of: a very long text ends in an ellipsis. */
 void html_short_text(GString *out, const char *text);
+
+/* --- Values that are made of those --- */
+
 /* `command` prints the table, less "tbstats" and the options that choose the run. */
-void html_table(GString *out, const Table *table, const char *command);
+void html_table(const Page *page, GString *out, const Table *table, const char *command);
+
+WholeNames *whole_names_new(void);
+void whole_names_free(WholeNames *names);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WholeNames, whole_names_free)
+/* The name of a function, block or type: its text, or if it is long [a shorter form, its place in
+ * "names", any offset that follows]. The first to come get the room there; the others get 0. */
+void html_name(const Page *page, GString *out, const char *name);
+
+/* A line of source, or NULL if the page may not or cannot have it. */
+const char *html_line_text(const Page *page, uint32_t module, const char *path, int line);
+/* Starts [line, text. */
+void html_open_line(GString *out, int line, const char *text);
+/* The lines of each function: an empty list if it has none, and null if they had no room. */
+void html_sources(const Page *page, GString *out, const GPtrArray *functions, size_t room);
 
 /* --- Members of the object --- */
 
@@ -37,7 +59,10 @@ void html_table(GString *out, const Table *table, const char *command);
 void html_add_coverage(const Page *page);
 /* "flame": the call tree, less its thinnest branches. */
 bool html_add_flame(const Page *page, GError **error);
-/* "code": the source and the blocks of `functions`, the hottest first, in about `room` bytes. */
+/* "names": the whole text of each name that has been shortened. */
+void html_add_names(const Page *page);
+/* "code": the source and the blocks of `functions`, the hottest first, and the blocks that tables
+ * have named, in about `room` bytes. */
 bool html_add_code(const Page *page, const GPtrArray *functions, size_t room, GError **error);
 
 #endif

@@ -77,18 +77,19 @@ static uint64_t least_shown(const CallTree *tree)
     return ~order[MOST_FRAMES].key + 1;
 }
 
-static void add_name(GString *out, const Profile *profile, const ProfileFunction *function)
+static void add_name(GString *out, const Page *page, const ProfileFunction *function)
 {
     html_put(out, "[");
-    html_short_text(out, function->name);
-    html_short_text(out, profile->modules[function->module].name);
+    html_name(page, out, function->name);
+    html_short_text(out, page->scope->profile->modules[function->module].name);
     html_put(out, "\"0x%" PRIx64 "\"]", function->address);
 }
 
 /* The nodes that cost at least `least`. A frame is [parent, function, calls, retired, inclusive],
  * and a function [name, module, addr]. Both are numbered from 1, and frame 0 is the root. */
-static void add_frames(GString *out, const Profile *profile, const CallTree *tree, uint64_t least)
+static void add_frames(GString *out, const Page *page, const CallTree *tree, uint64_t least)
 {
+    const Profile *profile = page->scope->profile;
     g_autofree uint32_t *frame_numbers = g_new0(uint32_t, tree->node_count);
     g_autofree uint32_t *function_numbers = g_new0(uint32_t, profile->function_count);
     g_autoptr(GString) frames = g_string_new(NULL);
@@ -104,7 +105,7 @@ static void add_frames(GString *out, const Profile *profile, const CallTree *tre
         }
         if (!function_numbers[node->function]) {
             function_numbers[node->function] = ++function_count;
-            add_name(functions, profile, &profile->functions[node->function]);
+            add_name(functions, page, &profile->functions[node->function]);
         }
         frame_numbers[i] = ++frame_count;
         html_put(frames, "[%u,%u,%" PRIu64 ",%" PRIu64 ",%" PRIu64 "]", frame_numbers[node->parent],
@@ -129,7 +130,7 @@ bool html_add_flame(const Page *page, GError **error)
     size_t start = out->len;
     uint64_t least = least_shown(tree);
     do {
-        add_frames(g_string_truncate(out, start), scope->profile, tree, least);
+        add_frames(g_string_truncate(out, start), page, tree, least);
         least *= 2;
     } while (out->len - start > FLAME_ROOM);
     return true;

@@ -1,9 +1,35 @@
 // What the other scripts share: the data, the making of elements, and the wording of numbers.
 // Text reaches the page only as text nodes and attribute values, so no name can become markup.
-/* exported data, el, svg, fill, count, plural, brief, percent, share, command, panel, note, tip */
+/* exported data, summary, readName, rowsOf, el, svg, fill, count, plural, brief, percent, share,
+   bar, command, panel, note, lacks */
 'use strict';
 
 const data = JSON.parse(document.getElementById('data').textContent);
+
+// Gives [the name to show, the whole name]. The data has a long name in parts.
+function readName(value) {
+    if (!Array.isArray(value))
+        return [value, value];
+    const [shown, number, offset] = value;
+    return [shown, number ? data.names[number] + offset : shown];
+}
+
+// Each row as an object by column name. `index` is its place in the table, and `whole` has, by
+// column, the whole of each name that was shortened.
+function rowsOf(table) {
+    return table.rows.map((cells, index) => {
+        const row = {index, whole: {}};
+        table.columns.forEach(({name}, i) => {
+            const [shown, whole] = readName(cells[i]);
+            row[name] = shown;
+            if (whole !== shown)
+                row.whole[name] = whole;
+        });
+        return row;
+    });
+}
+
+const [summary] = rowsOf(data.summary);
 
 // Children are elements, strings or arrays of them. One that is null or false is skipped.
 function fill(element, ...children) {
@@ -62,6 +88,10 @@ function share(part, whole) {
     return percent(whole ? 100 * part / whole : 0);
 }
 
+function bar(kind, fraction) {
+    return el(`span.bar.${kind}`, {style: {'--fill': `${Math.min(100 * fraction, 100)}%`}});
+}
+
 // The command line that prints the same figures. A click selects it, for copying.
 function command(words) {
     const wholeRun = /^(runs|pt) /.test(words);
@@ -80,19 +110,6 @@ function note(text) {
     return el('p.note', null, parts);
 }
 
-// The one tooltip.
-const tip = {
-    element: el('div.tip', {role: 'tooltip', hidden: ''}),
-    show(event, title, ...lines) {
-        const box = fill(this.element, el('b', null, title), lines.map(l => el('div', null, l)));
-        const margin = 14;
-        box.hidden = false;
-        const left = Math.min(event.clientX + margin, innerWidth - box.offsetWidth - 2 * margin);
-        const fitsBelow = event.clientY + box.offsetHeight + 2 * margin < innerHeight;
-        box.style.left = `${Math.max(left, 0)}px`;
-        box.style.top = `${event.clientY + (fitsBelow ? margin : -margin - box.offsetHeight)}px`;
-    },
-    hide() {
-        this.element.hidden = true;
-    },
-};
+function lacks(what, flag) {
+    return note(`This run has no ${what}: record it with \`tbemu ${flag}\`.`);
+}

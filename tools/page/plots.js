@@ -1,6 +1,8 @@
 // The coverage curve, and the scatter plots.
-/* global data, el, svg, fill, count, plural, brief, share, tip */
-/* exported coveragePlot, scatterPlot */
+/* global data, el, svg, fill, count, plural, brief, share, tip, follow */
+/* exported PLOT_HINT, coveragePlot, scatterPlot */
+
+const PLOT_HINT = 'A click opens a point; so does Enter, and the arrow keys move between them.';
 
 // A scale takes a value to a fraction of its axis, and has the values of its ticks.
 function logScale(values) {
@@ -21,16 +23,66 @@ const PERCENT_SCALE = {
     ticks: [0, 25, 50, 75, 100], label: value => `${value}%`, at: value => value / 100,
 };
 
-// A figure with its axes, which is drawn again when its width changes. `draw` is given the
-// functions that take values to pixels, and gives the marks.
-function chart({x, y, xTitle, yTitle, height, draw}) {
-    const figure = el('figure.chart', {style: {height: `${height}px`}});
+// The axis along which each key moves, and how far.
+const PLOT_KEYS = {
+    ArrowLeft: ['x', -1], ArrowRight: ['x', 1], ArrowDown: ['y', -1], ArrowUp: ['y', 1],
+    Home: ['x', -Infinity], End: ['x', Infinity],
+};
+
+// Makes a figure one stop for Tab, within which keys move from point to point. Gives a function to
+// call when the points' marks have been drawn again.
+function navigable(figure, points) {
+    let current = points[0];
+    const moveTo = point => {
+        current.mark.classList.remove('current');
+        current = point;
+        point.mark.classList.add('current');
+        if (figure.matches(':focus-visible'))
+            tip.beside(point.mark, point.describe());
+    };
+    figure.addEventListener('focus', () => moveTo(current));
+    figure.addEventListener('blur', () => tip.hide());
+    figure.addEventListener('keydown', event => {
+        if (event.key === 'Enter' && current.address)
+            follow(current.address);
+        else if (PLOT_KEYS[event.key] && !event.altKey && !event.metaKey) {
+            const [axis, step] = PLOT_KEYS[event.key];
+            figure.scrollIntoView({block: 'nearest'});
+            const order = [...points].sort((a, b) => a[axis] - b[axis]);
+            moveTo(order[Math.max(Math.min(order.indexOf(current) + step, order.length - 1), 0)]);
+        } else
+            return;
+        event.preventDefault();
+    });
+    return () => moveTo(current);
+}
+
+// A point has x and y; `describe`, which gives its tooltip; the `classes` and `radius` of its
+// mark; and perhaps the `address` of what it opens.
+function drawPoint(point, px, py) {
+    point.mark = svg(`circle.${point.classes}.${point.address ? 'opens' : ''}`, {
+        cx: px(point.x), cy: py(point.y), r: point.radius,
+        onclick: point.address && (() => follow(point.address)),
+        onpointermove: event => tip.atPointer(event, point.describe()),
+        onpointerleave: () => tip.hide(),
+    });
+    return point.mark;
+}
+
+// A figure with its axes and points, which is drawn again when its width changes. `lines` is given
+// the functions that take values to pixels, and gives what else to draw.
+function chart({x, y, xTitle, yTitle, height, points, lines}) {
+    const figure = el('figure.chart', {
+        'style': {height: `${height}px`}, 'tabindex': 0, 'role': 'application',
+        'aria-label': `${yTitle}, against ${xTitle}. The arrow keys move between points.`,
+    });
+    const redrawn = navigable(figure, points);
     const [left, top, bottom] = [46, 26, height - 42];
     new ResizeObserver(() => {
         const right = figure.clientWidth - 16;
         const px = value => left + x.at(value) * (right - left);
         const py = value => bottom - y.at(value) * (bottom - top);
-        fill(figure, svg('svg', {'role': 'img', 'aria-label': `${yTitle}, against ${xTitle}`},
+        fill(figure, svg('svg', {'aria-hidden': true},
             x.ticks.map(tick => [
                 svg('line.grid', {x1: px(tick), x2: px(tick), y1: top, y2: bottom}),
                 svg('text.middle', {x: px(tick), y: bottom + 17}, x.label(tick))]),
@@ -39,61 +91,54 @@ function chart({x, y, xTitle, yTitle, height, draw}) {
                 svg('text.end', {x: left - 8, y: py(tick) + 4}, y.label(tick))]),
             svg('text.end', {x: right, y: height - 5}, xTitle),
             svg('text', {x: 0, y: 12}, yTitle),
-            draw(px, py)));
+            lines(px, py), points.map(point => drawPoint(point, px, py))));
+        redrawn();
     }).observe(figure);
     return figure;
-}
-
-function hoverable(mark, describe) {
-    mark.addEventListener('pointermove', event => tip.show(event, ...describe()));
-    mark.addEventListener('pointerleave', () => tip.hide());
-    return mark;
 }
 
 function coveragePlot() {
     const curves = Object.entries(data.coverage);
     const last = curve => curve.points[curve.points.length - 1];
     const total = last(data.coverage.blocks)[1];
-    const drawCurve = (px, py, name, {points, covers}) => {
-        const place = ([rank, sum]) => ({cx: px(rank), cy: py(100 * sum / total)});
-        const landmarks = new Set(covers.map(([, rank]) => rank));
-        return svg(`g.${name}`, null,
-            svg('polyline', {points: points.map(point => Object.values(place(point))).join(' ')}),
-            points.map(point => hoverable(
-                svg(`circle.${landmarks.has(point[0]) ? 'landmark' : 'unmarked'}`,
-                    {...place(point), r: 4}),
-                () => [`The hottest ${plural(point[0], name.slice(0, -1))}`,
-                    `${share(point[1], total)} of the instructions`])));
-    };
+    const pointsOf = ([name, {points, covers}]) => points.map(([rank, sum]) => ({
+        x: rank,
+        y: 100 * sum / total,
+        classes: `${name}.${covers.some(each => each[1] === rank) ? 'landmark' : 'unmarked'}`,
+        radius: 4,
+        describe: () => [`The hottest ${plural(rank, name.slice(0, -1))}`,
+            `${share(sum, total)} of the instructions`],
+    }));
     return chart({
         x: logScale([1, ...curves.map(([, curve]) => last(curve)[0])]),
         y: PERCENT_SCALE,
         xTitle: 'how many, the hottest first',
         yTitle: 'share of instructions',
         height: 220,
-        draw: (px, py) => curves.map(([name, curve]) => drawCurve(px, py, name, curve)),
+        points: curves.flatMap(pointsOf),
+        lines: (px, py) => curves.map(curve => svg(`polyline.${curve[0]}`,
+            {points: pointsOf(curve).map(point => [px(point.x), py(point.y)]).join(' ')})),
     });
 }
 
-// A point has x, y, a `weight` that gives its area, `describe`, and perhaps `open`. `level` is a
-// line across, as {y, label}. Both axes are logarithmic.
+// A point has x, y, a `weight` that gives its area, `describe`, and perhaps an `address`. `level`
+// is a line across, as {y, label}. Both axes are logarithmic.
 function scatterPlot(points, {level, xTitle, yTitle}) {
     const x = logScale(points.map(point => point.x));
     const y = logScale([...points, ...(level ? [level] : [])].map(point => point.y));
     const heaviest = Math.max(...points.map(point => point.weight)) || 1;
-    const mark = (px, py, point) => hoverable(
-        svg(`circle.point.${point.weight ? 'weighted' : ''}.${point.open ? 'opens' : ''}`, {
-            cx: px(point.x), cy: py(point.y), r: 2.5 + 11 * Math.sqrt(point.weight / heaviest),
-            onclick: point.open,
-        }), point.describe);
+    const marked = points.map(point => ({
+        ...point,
+        classes: point.weight ? 'point.weighted' : 'point',
+        radius: 2.5 + 11 * Math.sqrt(point.weight / heaviest),
+    }));
     const line = (px, py) => [
         svg('line.level', {x1: px(x.ticks[0]), x2: '100%', y1: py(level.y), y2: py(level.y)}),
         svg('text.end', {x: '100%', y: 12}, `dashes: ${level.label}, ${count(level.y, 2)}`)];
     return chart({
         x, y, xTitle, yTitle,
         height: 320,
-        draw: (px, py) => [
-            [...points].sort((a, b) => b.weight - a.weight).map(point => mark(px, py, point)),
-            level && line(px, py)],
+        points: marked.sort((a, b) => b.weight - a.weight),
+        lines: (px, py) => level && line(px, py),
     });
 }

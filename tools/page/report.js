@@ -1,34 +1,12 @@
 // The report: its sections, in order.
-/* global data, el, count, plural, brief, percent, command, panel, note, tip, rowsOf,
-   TableView, tablePanel, blocksOnPage, blockView, functionView, coveragePlot, scatterPlot,
-   FlameGraph */
+/* global data, summary, rowsOf, el, count, plural, brief, percent, command, panel, note, lacks,
+   tip, notice, followAddress, functionRows, blocksOnPage, PLACE_FILTER, TableView, tablePanel,
+   functionItem, coveragePlot, FlameGraph, translationSection, traceSection */
 
-const [summary] = rowsOf(data.summary);
 const FEW_SAMPLES = 100;
-
-const functionTable = new TableView(data.top_function, {
-    columns: ['function', 'module', 'calls', 'retired', 'coverage', 'time', 'time_error', 'hg',
-        'blocks'],
-    bars: ['coverage', 'time'],
-    rows: 15,
-    filter: 'Filter functions',
-    open: functionView,
-});
-
-const blockTable = new TableView(data.top_block, {
-    columns: ['function', 'block', 'executions', 'coverage', 'time', 'guest_insns', 'ops',
-        'ops_opt', 'host_bytes', 'hg', 'spills'],
-    bars: ['coverage', 'time'],
-    filter: 'Filter blocks',
-    open: row => blockView(row.block),
-});
 
 function total(rows, column) {
     return rows.reduce((sum, row) => sum + row[column], 0);
-}
-
-function lacks(what, flag) {
-    return note(`This run has no ${what}: record it with \`tbemu ${flag}\`.`);
 }
 
 // --- What ran ---
@@ -118,7 +96,15 @@ function overviewSection() {
 
 function functionSection() {
     const probes = [data.flame && 'calls', data.pt && 'the trace'].filter(Boolean).join(' and ');
-    const listed = functionTable.rows.length;
+    const functionTable = new TableView(data.top_function, {
+        columns: ['function', 'module', 'calls', 'retired', 'coverage', 'time', 'time_error', 'hg',
+            'blocks'],
+        bars: ['coverage', 'time'],
+        rows: 15,
+        filter: PLACE_FILTER,
+        item: functionItem('function'),
+    });
+    const listed = functionRows.length;
     const which = listed < summary.functions
         ? `, for the hottest ${count(listed)} of ${count(summary.functions)}` : '';
     return [
@@ -139,53 +125,10 @@ function functionSection() {
 function flameSection() {
     if (!data.flame)
         return lacks('call stacks for a flame graph', '-calls');
-    const opener = (module, addr) => {
-        const test = row => row.module === module && row.addr === addr;
-        return functionTable.rows.some(test) && (() => functionTable.reveal(test));
-    };
     return panel('Flame graph of instructions', 'export folded -o -',
-        new FlameGraph(opener).element,
-        note('Callers are above what they call, and recursion is folded. A click on a frame ' +
-            'widens it; a click on one above goes back.'));
-}
-
-function translationPlot() {
-    const rows = blockTable.rows.filter(row => row.retired && row.hg !== null);
-    if (!rows.length) {
-        return summary.retired === null ? lacks('execution counts', '-d tb-stats')
-            : lacks('translation statistics', '-d tb-stats');
-    }
-    const points = rows.map(row => ({
-        x: row.retired,
-        y: Math.max(row.hg, 1),
-        weight: row.samples || 0,
-        open: () => blockTable.reveal(each => each === row),
-        describe: () => [row.function, `tb:${row.block} · h/g ${count(row.hg, 2)}`,
-            `${percent(row.coverage)} of instructions`,
-            row.time !== null && `${percent(row.time)} of time`],
-    }));
-    return panel('h/g against hotness', data.top_block.command,
-        scatterPlot(points, {
-            xTitle: 'instructions retired in the block',
-            yTitle: 'host bytes for each guest instruction',
-            level: {y: Math.max(summary.hg, 1), label: 'all the code'},
-        }),
-        note(`The ${plural(rows.length, 'hottest block')}. Those to the upper right are both hot ` +
-            'and large. Orange ones were sampled, and grow with their time. A click opens one. ' +
-            'An h/g under 1 is drawn at 1.'));
-}
-
-function translationSection() {
-    return [
-        translationPlot(),
-        panel('Blocks', data.top_block.command, blockTable.element),
-        data.jit_opcode && tablePanel(data.jit_opcode, {
-            title: 'Host code by guest opcode',
-            bars: ['share'],
-            notes: ['cost is bytes of hot host code times executions. Code that enters or leaves ' +
-                'a block has rows of its own, in brackets.'],
-        }),
-    ];
+        new FlameGraph().element,
+        note('Callers are above what they call, and recursion is folded. A click or Enter ' +
+            'widens a frame, or on one above goes back. The arrow keys move between frames.'));
 }
 
 function memorySection() {
@@ -204,46 +147,12 @@ function memorySection() {
     ];
 }
 
-function tracePlot() {
-    const rows = rowsOf(data.pt.blocks).filter(row => row.ns_per_exec && row.host_bytes);
-    const points = rows.map(row => ({
-        x: row.host_bytes,
-        y: row.ns_per_exec,
-        weight: row.time_ns,
-        describe: () => [row.function, `tb:${row.block} · ${plural(row.host_bytes, 'host byte')}`,
-            `${count(row.ns_per_exec, 2)} ns an execution`, `${percent(row.time)} of time`],
-    }));
-    return points.length > 1 && panel('Time per execution against size', data.pt.blocks.command,
-        scatterPlot(points, {
-            xTitle: 'host bytes',
-            yTitle: 'nanoseconds for each execution',
-        }), note('The blocks with enough ticks to be timed. A circle grows with its time.'));
-}
-
-function traceSection() {
-    const {trace, gaps, time, correlation, slow, blocks, functions, ...others} = data.pt;
-    const minor = ['addr', 'ticks', 'time_ns', summary.modules === 1 && 'module'];
-    const show = (table, hidden = []) => table.rows.length > 0 && tablePanel(table, {
-        columns: table.columns.map(column => column.name)
-            .filter(name => !minor.includes(name) && !hidden.includes(name)),
-        bars: ['time'],
-    });
-    return [
-        tablePanel(trace), show(gaps),
-        el('div.pair', null, tablePanel(time), tablePanel(correlation)),
-        tracePlot(), show(slow), show(blocks, ['module', 'executions', 'ops']), show(functions),
-        el('details', null, el('summary', null, 'Sequences, indirect jumps, threads and cpus'),
-            Object.values(others).map(table => show(table))),
-    ];
-}
-
 function shareRoundedDown(part, whole) {
     return percent(Math.floor(10000 * part / whole) / 100);
 }
 
 // What was cut to keep the page small, in sentences.
 function omissions() {
-    const functions = functionTable.rows;
     const blocks = [...blocksOnPage.values()];
     const holding = rows => {
         const shares = [
@@ -258,8 +167,9 @@ function omissions() {
     const {leftOut, least} = data.flame || {};
     const unlisted = data.code.sources.filter(groups => groups === null).length;
     return [
-        part('The table of functions has', functions, summary.functions, 'functions'),
-        part('The table and the plot of blocks have', blockTable.rows, summary.blocks, 'blocks'),
+        part('The table of functions has', functionRows, summary.functions, 'functions'),
+        part('The table and the plot of blocks have', rowsOf(data.top_block), summary.blocks,
+            'blocks'),
         part('Guest and host code is here for', blocks, summary.blocks, 'blocks'),
         unlisted && `The source lines of ${plural(unlisted, 'function')} had no room.`,
         !data.code.withSource && 'The text of source files was left out on request.',
@@ -267,7 +177,9 @@ function omissions() {
             `${plural(least, 'instruction')} each. Their callers keep their full width.`,
         data.processes.rows.length < data.runProcesses && 'The table of processes has the first ' +
             `${count(data.processes.rows.length)} of ${count(data.runProcesses)}.`,
-        'Other tables stop at the -n of their commands. A very long name or line ends in “…”.',
+        data.namesLeftOut && `The whole text of ${plural(data.namesLeftOut, 'long name')} had no ` +
+            'room, so a filter sees only what is shown of those.',
+        'Other tables stop at the -n of their commands. A very long path or line ends in “…”.',
         'A block shows its most-executed translation. `tbstats show` adds its IR and cold code.',
     ].filter(Boolean);
 }
@@ -293,13 +205,13 @@ function drawReport() {
     document.title = `${programName()} · ${summary.label || `run ${summary.run}`} · tcg-stats`;
     document.body.append(
         el('nav', null, el('div', null, el('b', null, 'tcg-stats'),
-            sections.map(([id, title]) => el('a', {href: `#${id}`}, title)))),
+            sections.map(([id, title]) => el('a', {href: `#${id}`}, title))), notice),
         el('main', null, header(),
             sections.map(([id, title, content]) =>
                 el('section', {id}, el('h2', null, title), content())),
             el('footer', null, `Written by tbstats ${data.version}.`)),
         tip.element);
-    addEventListener('scroll', () => tip.hide());
+    followAddress();
 }
 
 drawReport();

@@ -1,6 +1,9 @@
 // The tables that tbstats's commands print, as tables that sort, filter and open.
-/* global el, fill, count, plural, percent, panel, note */
-/* exported rowsOf, bar, TableView, tablePanel, recordLists */
+/* global el, fill, count, plural, percent, bar, panel, note, defineKind, addressOf, visit, leave,
+   rowsOf, blocksIn, rowTest, whereElse */
+/* exported PLACE_FILTER, TableView, tablePanel */
+
+const PLACE_FILTER = 'Filter by name, address or tb:ID';
 
 const MEANINGS = {
     blocks: 'Blocks that start here',
@@ -21,12 +24,6 @@ const MEANINGS = {
     time_error: 'Half the width of the 95% interval of time',
 };
 
-// Each row as an object by column name, with its place in the table as `index`.
-function rowsOf(table) {
-    return table.rows.map((cells, index) => Object.fromEntries(
-        [['index', index], ...table.columns.map((column, i) => [column.name, cells[i]])]));
-}
-
 function cellText(value, column) {
     if (value === null)
         return '–';
@@ -38,10 +35,6 @@ function cellText(value, column) {
     return sign + (column.kind === 'percent' ? percent(value) : count(value, column.decimals));
 }
 
-function bar(kind, fraction) {
-    return el(`span.bar.${kind}`, {style: {'--fill': `${Math.min(100 * fraction, 100)}%`}});
-}
-
 function compare(a, b, column) {
     if (column.kind === 'text')
         return a.localeCompare(b, 'en', {numeric: true});
@@ -49,18 +42,26 @@ function compare(a, b, column) {
 }
 
 // Options: `columns`, the names to show; `bars`, those to draw to one scale; `rows`, how many to
-// show at first; `filter`, the words in a search box; `open`, which makes what a row opens to.
+// show at first; `filter`, the words in a search box; and `item`, for rows that open.
+//
+// An `item` has the `kind` and `key(row)` of a row's address, and `open(row, go)`, which makes what
+// the row opens to. That is either elements, or {content, show(details)} if the address has
+// details; `go(details)` then visits the row's address with others.
 class TableView {
     constructor(table, options = {}) {
         const named = name => table.columns.find(column => column.name === name);
         this.options = {bars: [], rows: 10, ...options};
+        this.item = options.item;
         this.columns = (options.columns ? options.columns.map(named) : table.columns)
             .filter(column => column && !column.hidden);
+        this.title = this.item && (this.columns.find(column => column.name === 'function') ||
+            this.columns.find(column => column.kind === 'text'));
         this.rows = rowsOf(table);
         this.longestBar =
             Math.max(...this.options.bars.flatMap(name => this.rows.map(row => row[name] || 0)));
         this.limit = this.options.rows;
-        this.opened = new Map();
+        this.lines = new Map(); // by row, its element
+        this.opened = new Map(); // by row, {element, show}
         this.headers = this.columns.map(column => this.header(column));
         this.body = el('tbody');
         this.footer = el('div.more');
@@ -68,19 +69,26 @@ class TableView {
             'type': 'search', 'placeholder': options.filter, 'aria-label': options.filter,
             'oninput': () => this.draw(),
         });
+        const stacks = this.title && this.rows.every(row => blocksIn(row).length < 2);
         this.element = el('div.table', null,
             options.filter && this.rows.length > this.limit && this.search,
             el('div.scroll', null,
-                el('table', null, el('thead', null, el('tr', null, this.headers)), this.body)),
+                el(stacks ? 'table.stacks' : 'table',
+                    {style: {'--figures': this.columns.length - 1}},
+                    el('thead', null, el('tr', null, this.headers)), this.body)),
             this.footer);
+        if (this.item)
+            this.defineItems();
         this.draw();
     }
 
+    // Its name may break after an underscore.
     header(column) {
         const barred = this.options.bars.includes(column.name) ? 'barred' : '';
-        return el(`th.${column.kind}.${barred}`, {'scope': 'col', 'data-column': column.name},
-            el('button', {title: MEANINGS[column.name], onclick: () => this.sort(column)},
-                column.name));
+        const words = column.name.match(/[^_]+_?/g).map(word => [word, el('wbr')]);
+        return el(`th.${column.kind}.${barred}.${column === this.title ? 'title' : ''}`,
+            {'scope': 'col', 'data-column': column.name},
+            el('button', {title: MEANINGS[column.name], onclick: () => this.sort(column)}, words));
     }
 
     // The first click puts text in order, and the largest number first. Nulls always come last.
@@ -103,79 +111,125 @@ class TableView {
         const value = row[column.name];
         const text = cellText(value, column);
         const properties = {'data-column': column.name};
-        if (this.options.open && column.name === 'function') {
-            const expanded = this.opened.has(row);
-            return el('td.text', {...properties, title: text},
-                el('button.opener', {'aria-expanded': expanded}, text));
+        if (column === this.title) {
+            return el('td.text.title', {...properties, title: row.whole[column.name]},
+                el('button.opener', {'aria-expanded': false}, text));
         }
         if (this.options.bars.includes(column.name)) {
             return el('td.barred', properties, el('div', null, el('span', null, text),
                 bar(column.name, (value || 0) / (this.longestBar || 1))));
         }
-        const title = column.kind === 'text' ? text : null;
-        return el(`td.${column.kind}`, {...properties, title}, text);
+        return el(`td.${column.kind}`, {...properties, title: row.whole[column.name]}, text);
     }
 
     line(row) {
-        const cells = this.columns.map(column => this.cell(row, column));
-        if (!this.options.open)
-            return el('tr', {'data-index': row.index}, cells);
-        return [el('tr.opens', {'data-index': row.index, 'onclick': () => this.toggle(row)}, cells),
-            this.opened.get(row)];
-    }
-
-    toggle(row) {
-        const line = this.find(row);
-        if (this.opened.has(row)) {
-            this.opened.get(row).remove();
-            this.opened.delete(row);
-        } else {
-            line.after(this.open(row));
+        if (!this.lines.has(row)) {
+            this.lines.set(row, el(this.item ? 'tr.opens' : 'tr',
+                {'data-index': row.index, 'onclick': this.item && (() => this.toggle(row))},
+                this.columns.map(column => this.cell(row, column))));
         }
-        line.querySelector('.opener').setAttribute('aria-expanded', this.opened.has(row));
+        return this.lines.get(row);
     }
 
-    open(row) {
-        const inside = el('td', {colspan: this.columns.length},
-            el('div.inside', null, this.options.open(row)));
-        this.opened.set(row, el('tr.opened', null, inside));
-        return this.opened.get(row);
-    }
-
-    find(row) {
-        return this.body.querySelector(`:scope > [data-index="${row.index}"]`);
+    // Those that the filter keeps: first any at the place that it names, then any with its text.
+    matching() {
+        const text = this.search.value.trim();
+        if (!text)
+            return this.rows;
+        const holds = value => typeof value === 'string' &&
+            value.toLowerCase().includes(text.toLowerCase());
+        const mentions = row => Object.values(row.whole).some(holds) ||
+            this.columns.some(column => column.kind === 'text' && holds(row[column.name])) ||
+            /^0x/i.test(text) && holds(row.addr);
+        return [...new Set([...this.rows.filter(rowTest(text)), ...this.rows.filter(mentions)])];
     }
 
     draw() {
-        const sought = this.search.value.toLowerCase();
-        const matches = row => this.columns.some(column => typeof row[column.name] === 'string' &&
-            row[column.name].toLowerCase().includes(sought));
-        const rows = sought ? this.rows.filter(matches) : this.rows;
+        const sought = this.search.value.trim();
+        const rows = this.matching();
         const shown = rows.filter((row, i) => i < this.limit || this.opened.has(row));
-        const offer = (label, limit) => el('button', {onclick: () => {
-            this.limit = limit;
-            this.draw();
-        }}, label);
+        const offer = (label, limit) => el('button', {onclick: () => this.setLimit(limit)}, label);
         const step = 50;
-        fill(this.body, shown.map(row => this.line(row)));
+        fill(this.body, shown.map(
+            row => [this.line(row), this.opened.has(row) && this.opened.get(row).element]));
         fill(this.footer,
             (sought || rows.length > this.options.rows) &&
                 el('span', null, `${count(shown.length)} of ${plural(rows.length, 'row')}`),
+            sought && !rows.length && whereElse(sought),
             rows.length > this.limit + step && offer(`${step} more`, this.limit + step),
             rows.length > this.limit && offer('All', Infinity),
             shown.length > this.options.rows && this.limit > this.options.rows &&
                 offer('Fewer', this.options.rows));
     }
 
-    // Opens the row that `test` accepts, if there is one, and scrolls to it.
-    reveal(test) {
-        const row = this.rows.find(test);
-        if (!row)
-            return;
-        this.search.value = '';
-        this.open(row);
+    // The button that asked for this is drawn again, so the focus goes on to the first new row, or
+    // else to the first of the buttons.
+    setLimit(limit) {
+        const firstNew = limit > this.limit && this.matching()[this.limit];
+        this.limit = limit;
         this.draw();
-        this.find(row).scrollIntoView();
+        const next = firstNew && this.item && this.opener(firstNew);
+        (next || this.footer.querySelector('button')).focus({preventScroll: Boolean(firstNew)});
+    }
+
+    // --- Rows that open ---
+
+    defineItems() {
+        const rowAt = key => this.rows.find(row => String(this.item.key(row)) === key);
+        defineKind(this.item.kind, {
+            show: (key, details) => rowAt(key) && this.open(rowAt(key), details),
+            hide: key => this.close(rowAt(key)),
+            advice: key => whereElse(/^\d+$/.test(key) ? `tb:${key}` : key),
+        });
+    }
+
+    addressOf(row, details) {
+        return addressOf(this.item.kind, this.item.key(row), details);
+    }
+
+    opener(row) {
+        return this.line(row).querySelector('.opener');
+    }
+
+    toggle(row) {
+        if (this.opened.has(row))
+            leave(this.addressOf(row), this.element);
+        else
+            visit(this.addressOf(row));
+    }
+
+    makeInside(row) {
+        const made = this.item.open(row, details => visit(this.addressOf(row, details)));
+        const names = Object.values(row.whole).map(name => el('code.whole', {tabindex: 0}, name));
+        const element = el('tr.opened', null, el('td', {colspan: this.columns.length},
+            el('div.inside', null, names, made.content || made)));
+        return {element, show: made.show};
+    }
+
+    // Gives the row's button. A filter that hides the row is cleared.
+    open(row, details) {
+        if (!this.opened.has(row)) {
+            this.opened.set(row, this.makeInside(row));
+            this.line(row).after(this.opened.get(row).element);
+            this.opener(row).setAttribute('aria-expanded', true);
+        }
+        if (!this.line(row).parentNode) {
+            if (!this.matching().includes(row))
+                this.search.value = '';
+            this.draw();
+        }
+        const {show} = this.opened.get(row);
+        if (show)
+            show(details);
+        return this.opener(row);
+    }
+
+    close(row) {
+        if (!this.opened.has(row))
+            return;
+        this.opened.get(row).element.remove();
+        this.opened.delete(row);
+        this.opener(row).setAttribute('aria-expanded', false);
     }
 }
 
