@@ -197,7 +197,7 @@ class Last(traces.TestCase):
     def test_a_rebuilt_program_gives_no_lines(self):
         program = Path(shutil.copy(harness.guest("pt/flow.c"), self.dir))
         self.tbemu("-pt", "soft", program, "crash", 1, status=-signal.SIGSEGV)
-        shutil.copy(harness.guest("pt/decode/clock.c"), program)
+        shutil.copy(harness.guest("pt/clock.c"), program)
         result = self.tbstats("pt", "report", "--last", 3)
         self.assertIn("changed since the run", result.stderr)
         self.assertNotIn(".c:", result.stdout)
@@ -207,7 +207,7 @@ class Time(traces.TestCase):
     """Both sides measure the thread's CPU time, so a busy machine moves them together."""
 
     def check_shares(self, turn_us):
-        output = self.tbemu("-pt", "soft", "-sample", 5000, harness.guest("pt/decode/clock.c"),
+        output = self.tbemu("-pt", "soft", "-sample", 5000, harness.guest("pt/clock.c"),
                             turn_us, 1000).stdout
         near_ns, far_ns, _ = map(int, output.split())
         functions = {row["function"]: row for row in self.report()["functions"]}
