@@ -42,6 +42,12 @@ typedef struct {
     Value registers[];
 } State;
 
+/* That an instruction stores a value with no type, known by its id, in a place that has one. */
+typedef struct {
+    uint32_t id;
+    const Origin *place; /* NULL if it does not */
+} Stored;
+
 typedef struct {
     Extent extent;
     unsigned first_op, op_count; /* in Analysis.ops; an op's arguments count from the first, as 1 */
@@ -51,6 +57,7 @@ typedef struct {
     bool is_stale;       /* `state` has changed since it was last followed */
     State *state;        /* of a target that has been reached */
     GPtrArray *pointers; /* the Locations of pointers that are in registers here, or NULL */
+    Stored stored;
 } Insn;
 
 /* Eight bytes of the frame that hold no variable for good, and whose contents are followed. */
@@ -72,6 +79,7 @@ typedef struct {
     GPtrArray *walked;  /* the Types whose pointers the function moves as through an array */
     GPtrArray *cast;    /* the Types that it shows to be the beginnings of larger ones */
     GHashTable *tables; /* the addresses of its jump tables */
+    GHashTable *stored; /* by a value's id, the Origin that types it; NULL if stores disagree */
     bool has_learnt;    /* a type or a target, without which the flow so far may be wrong */
     int64_t allowance;  /* of work */
 
@@ -121,6 +129,18 @@ void pointer_note_walk(Analysis *analysis, const Value *pointer, const Type *typ
 void pointer_note_cast(Analysis *analysis, const Type *type);
 /* Whether Analysis.walked or Analysis.cast has the type. */
 bool types_contain(const GPtrArray *types, const Type *type);
+
+/* --- stored.c --- */
+
+/* Whether a value could be a pointer to anything. */
+bool stored_is_untyped(const Value *value);
+/* Notes that the current instruction stores a value. `place` is NULL unless that is in a pointer.
+ */
+void stored_note(Analysis *analysis, const Value *value, const Origin *place);
+/* Makes Analysis.stored from what a round has noted. */
+void stored_learn(Analysis *analysis);
+/* Gives a value the type of the place in which it is stored, if there is one. */
+void stored_apply(const Analysis *analysis, Value *value);
 
 /* --- signature.c --- */
 

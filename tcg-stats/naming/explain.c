@@ -11,7 +11,7 @@ static void explain_origin(GPtrArray *lines, const Origin *origin)
     const Variable *variable = origin->variable;
     if (origin->parent)
         explain_origin(lines, origin->parent);
-    else if (variable && origin->kind == ORIGIN_LOAD)
+    else if (variable && (origin->kind == ORIGIN_LOAD || origin->kind == ORIGIN_STORE))
         add_line(lines, "DWARF puts %s (%s) in memory", variable->name, variable->type->name);
     switch (origin->kind) {
     case ORIGIN_REGISTER:
@@ -23,6 +23,10 @@ static void explain_origin(GPtrArray *lines, const Origin *origin)
         break;
     case ORIGIN_LOAD:
         add_line(lines, "a load of %s gives a pointer to %s", origin->text, type);
+        break;
+    case ORIGIN_STORE:
+        add_line(lines, "the function stores a value in %s, so that is a pointer to %s",
+                 origin->text, type);
         break;
     case ORIGIN_CALL:
         add_line(lines, "a call of %s returns a pointer to %s", origin->text, type);

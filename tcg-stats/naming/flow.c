@@ -227,6 +227,7 @@ static void run_round(Analysis *analysis)
         Insn *insn = &g_array_index(analysis->insns, Insn, i);
         g_clear_pointer(&insn->state, g_free);
         insn->is_stale = insn->is_reached = false;
+        insn->stored.place = NULL;
     }
     analysis->has_learnt = false;
     Insn *entry = body_find(analysis, analysis->entry);
@@ -244,9 +245,10 @@ bool flow_run(Analysis *analysis)
     g_autofree State *state = g_malloc(state_size(analysis));
     analysis->state = state;
     unsigned rounds = 0;
-    do
+    do {
         run_round(analysis);
-    while (analysis->has_learnt && ++rounds < MAX_ROUNDS);
+        stored_learn(analysis);
+    } while (analysis->has_learnt && ++rounds < MAX_ROUNDS);
 
     analysis->is_final = analysis->allowance > 0;
     for (unsigned i = 0; analysis->is_final && i < analysis->insns->len; i++)

@@ -23,9 +23,8 @@ Namer *namer_open(const Abi *abi, const char *path, const char *build_id, const 
                      .sites = g_hash_table_new(NULL, NULL),
                      .analysed = g_hash_table_new(NULL, NULL),
                      .signatures = g_hash_table_new(NULL, NULL)};
-    if (file->dwarf && !file->warning && !variables_any(namer->variables))
-        file->warning =
-            g_strdup_printf("%s: its debug information has lines but no variables", path);
+    if (file->dwarf && !variables_any(namer->variables))
+        dwarf_file_lacks(file, "its debug information has lines but no variables");
     return namer;
 }
 
@@ -46,7 +45,7 @@ void namer_free(Namer *namer)
 
 const char *namer_warning(const Namer *namer)
 {
-    return namer->file->warning;
+    return dwarf_file_warning(namer->file);
 }
 
 const char *namer_symbol(const Namer *namer, uint64_t address, uint64_t *offset)
@@ -76,6 +75,7 @@ static void begin_analysis(Analysis *analysis)
     analysis->walked = g_ptr_array_new();
     analysis->cast = g_ptr_array_new();
     analysis->tables = g_hash_table_new(NULL, NULL);
+    analysis->stored = g_hash_table_new(NULL, NULL);
     analysis->allowance = ALLOWANCE;
 }
 
@@ -88,6 +88,7 @@ static void end_analysis(Analysis *analysis)
     g_ptr_array_unref(analysis->walked);
     g_ptr_array_unref(analysis->cast);
     g_hash_table_unref(analysis->tables);
+    g_hash_table_unref(analysis->stored);
 }
 
 /* Damaged DWARF may claim far more code for a function than its symbol does. */

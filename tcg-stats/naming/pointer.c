@@ -107,7 +107,7 @@ static bool says_more(const Value *known, const Value *described)
     if (known->kind != VALUE_POINTER || !type->size)
         return true;
     const Type *outer = known->origin->type;
-    if (!outer || !outer->size)
+    if (!outer || !outer->size || known->origin->kind == ORIGIN_STORE)
         return false;
     if (type->kind == TYPE_CHAR && outer->kind != TYPE_CHAR)
         return true;

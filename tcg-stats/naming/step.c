@@ -91,10 +91,10 @@ static Value read_got(Analysis *analysis, uint64_t address)
     return value_unknown(LOST_LOAD, here(analysis));
 }
 
-static Value read_pointer(Analysis *analysis, const Found *found)
+static const Origin *pointer_in(Analysis *analysis, const Found *found, OriginKind kind)
 {
     const Origin *parent = found->variable ? NULL : found->target.origin;
-    Origin origin = {.kind = ORIGIN_LOAD,
+    Origin origin = {.kind = kind,
                      .text = describe_expression(analysis, found),
                      .variable = parent               ? parent->variable
                                  : found->from_symbol ? NULL
@@ -113,7 +113,12 @@ static Value read_pointer(Analysis *analysis, const Found *found)
         origin.text = dwarf_file_printf(analysis->namer->file, "(%s *)", origin.type->name);
         origin.names_object = false;
     }
-    return value_pointer(origin_of(analysis, origin), 0, here(analysis));
+    return origin_of(analysis, origin);
+}
+
+static Value read_pointer(Analysis *analysis, const Found *found)
+{
+    return value_pointer(pointer_in(analysis, found, ORIGIN_LOAD), 0, here(analysis));
 }
 
 static bool is_guard(const Found *found)
@@ -181,8 +186,12 @@ static void store(Analysis *analysis, const Value *target, Probe probe, const Ir
         value = value_unknown(LOST_UNDESCRIBED, 0);
     if (!find_bookkeeping(analysis, target, &value, found))
         lookup(analysis, *target, probe, found);
-    if (found->part.type && found->part.type->kind == TYPE_POINTER)
+    bool is_pointer = found->part.type && found->part.type->kind == TYPE_POINTER;
+    if (is_pointer)
         pointer_note_walk(analysis, &value, type_pointee(found->part.type));
+    bool is_one_pointer = is_pointer && value.id && !found->part.has_rivals;
+    stored_note(analysis, &value,
+                is_one_pointer ? pointer_in(analysis, found, ORIGIN_STORE) : NULL);
     if (!is_slot(target) || (is_home(found) && find_slot(analysis, target, WORD) < 0))
         return;
     int slot = write_slot(analysis, target, probe.size, value);
@@ -290,8 +299,9 @@ static void call(Analysis *analysis, uint64_t target)
 static Value get(Analysis *analysis, unsigned global)
 {
     Value *value = &analysis->state->registers[global];
-    if (value->kind == VALUE_NUMBER && value->stride && !value->id)
+    if (!value->id && ((value->kind == VALUE_NUMBER && value->stride) || stored_is_untyped(value)))
         value->id = analysis->insn->first_op * IR_MAX_GLOBALS + global + 1;
+    stored_apply(analysis, value);
     return *value;
 }
 

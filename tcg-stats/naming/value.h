@@ -37,6 +37,7 @@ typedef enum {
     ORIGIN_REGISTER, /* DWARF puts the variable in the register */
     ORIGIN_ARGUMENT, /* the calling convention does */
     ORIGIN_LOAD,
+    ORIGIN_STORE, /* the function stores it, having no type, in a pointer that has one */
     ORIGIN_CALL,
     ORIGIN_IMPORT, /* the GOT holds another module's symbol */
     ORIGIN_MERGE,  /* paths bring different pointers of one type */
@@ -69,7 +70,7 @@ typedef struct {
     ValueKind kind : 8;
     Loss loss : 8;  /* what to say if a number is used as an address */
     bool is_choice; /* among constants, so that `offset` is a value that it really takes */
-    uint32_t id;    /* numbers with the same one, other than 0, multiply the same unknown */
+    uint32_t id;    /* values with the same one, other than 0, come from the same unknown */
     int64_t offset, stride;
     const Origin *origin;
     uint64_t since; /* the instruction where the base was found or lost, or 0 */
