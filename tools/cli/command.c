@@ -28,6 +28,10 @@ void command_warn(const char *format, ...)
     va_start(args, format);
     char *message = g_strdup_vprintf(format, args);
     va_end(args);
+    if (g_ptr_array_find_with_equal_func(warnings(), message, g_str_equal, NULL)) {
+        g_free(message);
+        return;
+    }
     g_ptr_array_add(warnings(), message);
     g_autofree char *plain = text_plain(message);
     progress_wipe();
