@@ -3,6 +3,8 @@
 
 #include "emu/linux/files/elf_headers.h"
 #include "emu/linux/files/path.h"
+#include "emu/linux/host/host.h"
+#include "emu/linux/observe/text_copies.h"
 
 /* Under the space's lock. */
 static Module *modules;
@@ -52,15 +54,26 @@ static Module *module_for(const ProcessImage *image, int fd, uint64_t offset, ui
 
 int64_t module_mmap(const Thread *thread, MapRequest request)
 {
-    if (!(request.flags & MAP_ANONYMOUS) && request.prot & PROT_EXEC)
+    if (!(request.flags & MAP_ANONYMOUS) && request.prot & PROT_EXEC &&
+        !text_copies_is_one(&request))
         request.module = module_for(thread->image, request.fd, request.offset,
                                     page_up(request.size), &request.elf_address);
-    return space_mmap(request, limits_quota(&thread->process->limits));
+    int64_t address = space_mmap(request, limits_quota(&thread->process->limits));
+    if (request.module && !host_failed(address))
+        text_copies_expect(&request, request.module->path, address);
+    return address;
+}
+
+bool module_find(uint64_t pc, Mapping *mapping)
+{
+    return space_find(pc, mapping) && (mapping->module || text_copies_find(pc, mapping));
 }
 
 size_t module_fetch(uint64_t pc, uint8_t *bytes, size_t room, JitCodeInfo *info)
 {
     FetchedCode code = space_fetch(pc, bytes, room);
+    if (code.size && !code.mapping.module)
+        text_copies_find(pc, &code.mapping);
     uint32_t id = code.mapping.module ? code.mapping.module->id : REC_ANONYMOUS;
     if (info)
         *info =
@@ -81,7 +94,7 @@ static const Symbols *symbols_of(Module *module)
 const Symbols *module_symbols_at(uint64_t pc, RecOrigin *origin)
 {
     Mapping mapping;
-    bool in_module = space_find(pc, &mapping) && mapping.module;
+    bool in_module = module_find(pc, &mapping);
     *origin = in_module ? (RecOrigin){mapping.module->id, pc - mapping.bias}
                         : (RecOrigin){REC_ANONYMOUS, pc};
     return in_module ? symbols_of(mapping.module) : NULL;
@@ -91,7 +104,7 @@ void module_locate(uint64_t pc, CodePlace *place)
 {
     Mapping mapping;
     *place = (CodePlace){.address = pc};
-    if (!space_find(pc, &mapping) || !mapping.module)
+    if (!module_find(pc, &mapping))
         return;
     place->module = basename(mapping.module->path);
     place->address = pc - mapping.bias;

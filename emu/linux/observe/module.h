@@ -19,6 +19,9 @@ struct Module {
 /* space_mmap for a thread. It finds the request's module, if that maps code of an ELF file. */
 int64_t module_mmap(const Thread *thread, MapRequest request);
 
+/* The mapping at `pc`, if that holds a module's code or a copy of it in the same place. */
+bool module_find(uint64_t pc, Mapping *mapping);
+
 /* JitHooks.fetch. */
 size_t module_fetch(uint64_t pc, uint8_t *bytes, size_t room, JitCodeInfo *info);
 

@@ -17,7 +17,7 @@ static Namer *namer_at(const Abi *abi, uint64_t pc)
     Mapping mapping;
     RecOrigin origin;
     const Symbols *symbols = module_symbols_at(pc, &origin);
-    if (!symbols || !space_find(pc, &mapping) || !mapping.module)
+    if (!symbols || !module_find(pc, &mapping))
         return NULL;
     if (!namers)
         namers = g_hash_table_new(NULL, NULL);
