@@ -1,55 +1,72 @@
 #include "debug/dwarf_file.h"
 
+#include "debug/inflate.h"
+
 #include <string.h>
 
 enum {
-    MAX_INFLATED = 512 << 20, /* libdw inflates every compressed section when it opens a file */
+    MAX_INFLATED = 512 << 20,
     MAX_TEXT = 4096,
     BASE_ALLOWANCE = 1 << 20,
     ALLOWANCE_PER_BYTE = 2,
 };
 
-/* The size of the DWARF in memory, and how much of that has to be inflated. */
-static uint64_t measure(const ElfFile *file, uint64_t *inflated)
-{
-    uint64_t total = 0;
-    elf_rawfile(file->elf, &total);
-    for (Elf_Scn *each = NULL; (each = elf_nextscn(file->elf, each));) {
-        GElf_Chdr header;
-        if (gelf_getchdr(each, &header))
-            *inflated += MIN(header.ch_size, MAX_INFLATED + 1);
-    }
-    return total + *inflated;
-}
-
 static bool has_dwarf(const ElfFile *file)
 {
-    ElfSection section;
-    return elf_file_section(file, ".debug_info", &section) && section.header.sh_type != SHT_NOBITS;
+    return elf_file_bytes(file, ".debug_info").size || elf_file_bytes(file, ".zdebug_info").size;
 }
 
-static void begin(DwarfFile *file, const ElfFile *source, const char *sysroot)
+bool dwarf_file_admit(DwarfFile *file, ElfFile *part)
 {
-    uint64_t inflated = 0;
+    uint64_t inflated = inflate_size(part);
+    if (inflated > MAX_INFLATED - file->inflated) {
+        dwarf_file_lacks(
+            file, "debug information left out: its compressed sections claim more than %d MiB",
+            MAX_INFLATED >> 20);
+        return false;
+    }
+    const char *trouble = inflate_sections(part);
+    size_t size = 0;
+    elf_rawfile(part->elf, &size);
+    file->inflated += inflated;
+    file->allowance += (int64_t)(ALLOWANCE_PER_BYTE * (size + inflated));
+    return !trouble || dwarf_file_damaged(file, trouble);
+}
+
+static void begin_supplement(DwarfFile *file, const ElfFile *source, const char *sysroot)
+{
     const char *wanted;
     file->supplement = elf_file_open_supplement(source, sysroot, &wanted);
     elf_file_drop_descriptor(file->supplement);
     if (wanted && !file->supplement)
         file->warning = g_strdup_printf(
             "%s: part of its debug information is in %s, which is missing", source->path, wanted);
-    uint64_t size = file->supplement ? measure(file->supplement, &inflated) : 0;
-    size += measure(source, &inflated);
-    if (inflated > MAX_INFLATED) {
-        dwarf_file_damaged(file, "its compressed sections claim more than 512 MiB");
+    if (!file->supplement)
         return;
-    }
-    file->allowance = BASE_ALLOWANCE + ALLOWANCE_PER_BYTE * size;
-    file->dwarf = dwarf_begin_elf(source->elf, DWARF_C_READ, NULL);
-    if (!file->dwarf && has_dwarf(source))
-        dwarf_file_damaged(file, dwarf_errmsg(-1));
-    if (file->dwarf && file->supplement &&
-        (file->common = dwarf_begin_elf(file->supplement->elf, DWARF_C_READ, NULL)))
+    if (!dwarf_file_admit(file, file->supplement))
+        dwarf_end(g_steal_pointer(&file->dwarf));
+    else if ((file->common = dwarf_begin_elf(file->supplement->elf, DWARF_C_READ, NULL)))
         dwarf_setalt(file->dwarf, file->common);
+}
+
+/* A stripped file still names the supplement that its DWARF once needed. */
+static void begin(DwarfFile *file, ElfFile *source, const char *sysroot)
+{
+    if (!has_dwarf(source) || !dwarf_file_admit(file, source))
+        return;
+    file->dwarf = dwarf_begin_elf(source->elf, DWARF_C_READ, NULL);
+    if (file->dwarf)
+        begin_supplement(file, source, sysroot);
+    else
+        dwarf_file_damaged(file, dwarf_errmsg(-1));
+}
+
+void split_unit_free(void *unit)
+{
+    dwarf_end(((SplitUnit *)unit)->dwarf);
+    elf_file_free(((SplitUnit *)unit)->sections);
+    g_clear_pointer(&((SplitUnit *)unit)->code, g_array_unref);
+    g_free(unit);
 }
 
 DwarfFile *dwarf_file_open(const char *path, const char *build_id, const char *sysroot,
@@ -68,21 +85,48 @@ DwarfFile *dwarf_file_open(const char *path, const char *build_id, const char *s
     file->module = g_steal_pointer(&module);
     file->blocks = g_ptr_array_new_with_free_func(g_free);
     file->strings = g_string_chunk_new(4096);
+    file->allowance = BASE_ALLOWANCE;
+    file->skeletons = g_hash_table_new(NULL, NULL);
+    file->split_files = g_ptr_array_new_with_free_func((GDestroyNotify)elf_file_free);
+    file->split_units = g_hash_table_new_full(NULL, NULL, NULL, split_unit_free);
+    file->type_units = g_array_new(false, false, sizeof(Dwarf_Die));
+    file->split_types = g_hash_table_new(NULL, NULL);
     begin(file, file->separate ? file->separate : file->module, sysroot);
     return file;
 }
 
 void dwarf_file_free(DwarfFile *file)
 {
+    g_hash_table_unref(file->split_types);
+    g_array_unref(file->type_units);
+    g_hash_table_unref(file->split_units);
+    g_ptr_array_unref(file->split_files);
+    g_hash_table_unref(file->skeletons);
     dwarf_end(file->dwarf);
     dwarf_end(file->common);
     elf_file_free(file->supplement);
     elf_file_free(file->separate);
     elf_file_free(file->module);
     g_free(file->warning);
+    g_free(file->lack);
     g_ptr_array_unref(file->blocks);
     g_string_chunk_free(file->strings);
     g_free(file);
+}
+
+const char *dwarf_file_warning(const DwarfFile *file)
+{
+    return file->warning ?: file->lack;
+}
+
+void dwarf_file_lacks(DwarfFile *file, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *what = g_strdup_vprintf(format, args);
+    va_end(args);
+    if (!file->lack)
+        file->lack = g_strdup_printf("%s: %s", file->module->path, what);
 }
 
 bool dwarf_file_damaged(DwarfFile *file, const char *cause)
@@ -128,67 +172,6 @@ void *dwarf_file_keep(DwarfFile *file, GArray *array)
     void *elements = g_array_free(array, false);
     g_ptr_array_add(file->blocks, elements);
     return elements;
-}
-
-static bool stepped(DwarfFile *file, int status)
-{
-    if (status < 0)
-        return dwarf_file_damaged(file, dwarf_errmsg(-1));
-    return status == 0 && dwarf_file_spend(file);
-}
-
-bool die_first(DwarfFile *file, Dwarf_Die *parent, Dwarf_Die *child)
-{
-    return stepped(file, dwarf_child(parent, child));
-}
-
-bool die_next(DwarfFile *file, Dwarf_Die *die)
-{
-    return stepped(file, dwarf_siblingof(die, die));
-}
-
-bool die_flag(Dwarf_Die *die, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    bool flag;
-    return dwarf_formflag(dwarf_attr_integrate(die, name, &attribute), &flag) == 0 && flag;
-}
-
-uint64_t die_number(Dwarf_Die *die, unsigned name, uint64_t otherwise)
-{
-    Dwarf_Attribute attribute;
-    Dwarf_Word number;
-    bool found = dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number) == 0;
-    return found ? number : otherwise;
-}
-
-const char *die_string(Dwarf_Die *die, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
-bool die_follow(DwarfFile *file, Dwarf_Die *die, unsigned name, Dwarf_Die *target)
-{
-    Dwarf_Attribute attribute;
-    if (!dwarf_attr_integrate(die, name, &attribute))
-        return false;
-    if (!dwarf_formref_die(&attribute, target) || dwarf_tag(target) == DW_TAG_invalid)
-        return dwarf_file_damaged(file, "a reference leads nowhere");
-    return true;
-}
-
-void die_extents(DwarfFile *file, Dwarf_Die *die, GArray *extents)
-{
-    Dwarf_Addr base;
-    Extent extent;
-    ptrdiff_t at = 0;
-    while ((at = dwarf_ranges(die, at, &base, &extent.start, &extent.end)) > 0 &&
-           dwarf_file_spend(file))
-        if (extent.start && extent.start < extent.end) /* a linker moves what it drops to 0 */
-            g_array_append_val(extents, extent);
-    if (at < 0)
-        dwarf_file_damaged(file, dwarf_errmsg(-1));
 }
 
 static int by_start(const void *left, const void *right)

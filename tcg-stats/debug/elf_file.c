@@ -17,7 +17,10 @@ ElfFile *elf_file_borrow(int fd, const char *path, GError **error)
         return NULL;
     }
     ElfFile *file = g_new(ElfFile, 1);
-    *file = (ElfFile){.elf = elf, .path = g_strdup(path), .own_fd = -1};
+    *file = (ElfFile){.elf = elf,
+                      .path = g_strdup(path),
+                      .own_fd = -1,
+                      .buffers = g_ptr_array_new_with_free_func(g_free)};
     return file;
 }
 
@@ -51,6 +54,7 @@ void elf_file_free(ElfFile *file)
     elf_end(file->elf);
     if (file->own_fd >= 0)
         close(file->own_fd);
+    g_ptr_array_unref(file->buffers);
     g_free(file->path);
     g_free(file);
 }
@@ -60,6 +64,10 @@ bool elf_file_section_at(const ElfFile *file, size_t index, ElfSection *section)
     Elf_Scn *found = elf_getscn(file->elf, index);
     if (!found || !gelf_getshdr(found, &section->header))
         return false;
+    size_t names;
+    section->name = elf_getshdrstrndx(file->elf, &names) == 0
+                        ? elf_strptr(file->elf, names, section->header.sh_name)
+                        : NULL;
     Elf_Data *data = elf_getdata(found, NULL);
     section->data = data && data->d_buf && data->d_size ? data : NULL;
     return true;
@@ -77,6 +85,67 @@ bool elf_file_section(const ElfFile *file, const char *name, ElfSection *section
             return elf_file_section_at(file, elf_ndxscn(each), section);
     }
     return false;
+}
+
+ElfBytes elf_file_bytes(const ElfFile *file, const char *name)
+{
+    ElfSection section;
+    if (!elf_file_section(file, name, &section) || !section.data)
+        return (ElfBytes){.name = name};
+    return (ElfBytes){name, section.data->d_buf, section.data->d_size};
+}
+
+bool elf_file_set_contents(Elf_Scn *section, const void *bytes, size_t size)
+{
+    GElf_Shdr header;
+    Elf_Data *data = elf_getdata(section, NULL);
+    if (!data || !gelf_getshdr(section, &header))
+        return false;
+    header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+    header.sh_size = size;
+    *data = (Elf_Data){(void *)bytes, ELF_T_BYTE, EV_CURRENT, size, .d_align = 1};
+    return gelf_update_shdr(section, &header);
+}
+
+/* The headers of a file whose section 1 is of names, and whose others hold one byte for now. */
+static GString *compose_headers(const ElfBytes *sections, unsigned count)
+{
+    enum { FIRST = 2 };
+    Elf64_Ehdr header = {
+        .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+        .e_version = EV_CURRENT,
+        .e_shoff = sizeof header,
+        .e_shentsize = sizeof(Elf64_Shdr),
+        .e_shnum = FIRST + count,
+        .e_shstrndx = 1};
+    g_autofree Elf64_Shdr *table = g_new0(Elf64_Shdr, header.e_shnum);
+    size_t table_size = header.e_shnum * sizeof *table;
+    g_autoptr(GString) names = g_string_new_len("", 1);
+    for (unsigned i = 0; i < count; i++) {
+        table[FIRST + i] =
+            (Elf64_Shdr){names->len, sections[i].size ? SHT_PROGBITS : SHT_NOBITS, .sh_size = 1};
+        g_string_append_len(names, sections[i].name, (gssize)strlen(sections[i].name) + 1);
+    }
+    table[1] =
+        (Elf64_Shdr){0, SHT_STRTAB, .sh_offset = sizeof header + table_size, .sh_size = names->len};
+    GString *image = g_string_new_len((const char *)&header, sizeof header);
+    g_string_append_len(image, (const char *)table, (gssize)table_size);
+    return g_string_append_len(image, names->str, (gssize)names->len);
+}
+
+ElfFile *elf_file_compose(const ElfBytes *sections, unsigned count)
+{
+    GString *image = compose_headers(sections, count);
+    ElfFile *file = g_new(ElfFile, 1);
+    *file = (ElfFile){.elf = elf_memory(image->str, image->len),
+                      .own_fd = -1,
+                      .buffers = g_ptr_array_new_with_free_func(g_free)};
+    g_ptr_array_add(file->buffers, g_string_free(image, false));
+    Elf_Scn *section = elf_getscn(file->elf, 1);
+    for (unsigned i = 0; i < count && (section = elf_nextscn(file->elf, section)); i++)
+        if (sections[i].size)
+            elf_file_set_contents(section, sections[i].bytes, sections[i].size);
+    return file;
 }
 
 static char *in_hex(const char *bytes, size_t size)

@@ -10,7 +10,8 @@
 typedef struct {
     Elf *elf;
     char *path;
-    int own_fd; /* closed with it, or -1 */
+    int own_fd;         /* closed with it, or -1 */
+    GPtrArray *buffers; /* freed with it */
 } ElfFile;
 
 ElfFile *elf_file_open(const char *path, GError **error);
@@ -22,12 +23,29 @@ void elf_file_free(ElfFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfFile, elf_file_free)
 
 typedef struct {
+    const char *name; /* or NULL */
     GElf_Shdr header;
     Elf_Data *data; /* NULL if the section has no contents in this file */
 } ElfSection;
 
 bool elf_file_section(const ElfFile *file, const char *name, ElfSection *section);
 bool elf_file_section_at(const ElfFile *file, size_t index, ElfSection *section);
+
+/* A section's contents. */
+typedef struct {
+    const char *name;
+    const uint8_t *bytes;
+    size_t size;
+} ElfBytes;
+
+/* Of size 0 if there is no such section. */
+ElfBytes elf_file_bytes(const ElfFile *file, const char *name);
+
+/* Gives a section other contents, which are not compressed, and which it borrows. */
+bool elf_file_set_contents(Elf_Scn *section, const void *bytes, size_t size);
+
+/* A 64-bit file in memory of those sections that are not empty. It borrows their contents. */
+ElfFile *elf_file_compose(const ElfBytes *sections, unsigned count);
 
 /* The build id in hex, else "sha1:" and a hash of the contents. The caller frees it. */
 char *elf_file_identity(const ElfFile *file);

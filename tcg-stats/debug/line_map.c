@@ -1,6 +1,6 @@
 #include "debug/line_map.h"
 
-#include "debug/dwarf_file.h"
+#include "debug/split.h"
 
 enum { NONE = -1 };
 
@@ -85,7 +85,7 @@ void line_map_free(LineMap *map)
 
 const char *line_map_warning(const LineMap *map)
 {
-    return map->file->warning;
+    return dwarf_file_warning(map->file);
 }
 
 /* --- Lines --- */
@@ -142,6 +142,9 @@ static int add_call(DwarfFile *file, Unit *unit, Call call)
     g_array_append_val(unit->calls, call);
     g_autoptr(GArray) extents = g_array_new(false, false, sizeof(Extent));
     die_extents(file, &call.die, extents);
+    if (die_open_extent(file, &call.die, &(Extent){0}))
+        dwarf_file_lacks(file, "the assembler left lengths out of its split DWARF, so some inlined "
+                               "calls are not shown; build without -gsplit-dwarf");
     for (unsigned i = 0; i < extents->len; i++) {
         Stretch stretch = {g_array_index(extents, Extent, i), index, NONE};
         g_array_append_val(unit->stretches, stretch);
@@ -152,7 +155,10 @@ static int add_call(DwarfFile *file, Unit *unit, Call call)
 static void find_calls(DwarfFile *file, Unit *unit)
 {
     Call path[MAX_SCOPE_DEPTH + 1] = {{.caller = NONE}};
-    for (int depth = die_first(file, &unit->die, &path[0].die) ? 0 : NONE; depth >= 0;) {
+    Dwarf_Die top = unit->die;
+    if (!split_follow(file, &top) || !die_first(file, &top, &path[0].die))
+        return;
+    for (int depth = 0; depth >= 0;) {
         Call *at = &path[depth];
         int tag = dwarf_tag(&at->die);
         int inner = tag == DW_TAG_inlined_subroutine ? add_call(file, unit, *at)

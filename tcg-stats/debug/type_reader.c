@@ -84,6 +84,9 @@ void type_reader_declare(TypeReader *reader, Dwarf_Die *type, const char *name)
 static const char *own_name(TypeReader *reader, Dwarf_Die *die)
 {
     Dwarf_Die declaration;
+    Dwarf_Die in_type_unit;
+    if (die_follow(reader->file, die, DW_AT_signature, &in_type_unit))
+        die = &in_type_unit;
     if (die_follow(reader->file, die, DW_AT_specification, &declaration))
         die = &declaration;
     return g_hash_table_lookup(reader->names, die->addr) ?: dwarf_diename(die);

@@ -125,6 +125,7 @@ static void read_variable(Reader *reader, Dwarf_Die *die, const Scope *scope)
     if (!dwarf_attr(die, DW_AT_location, &attribute) || !dwarf_diename(die))
         return;
     Location location = {.variable = variable_of(reader, die, scope->function)};
+    uint64_t added = die_base(reader->file, die);
     Dwarf_Addr base;
     Dwarf_Op *ops;
     size_t count;
@@ -133,6 +134,8 @@ static void read_variable(Reader *reader, Dwarf_Die *die, const Scope *scope)
                                     &ops, &count)) > 0 &&
            dwarf_file_spend(reader->file)) {
         location.is_home = location.code.start == 0 && location.code.end == UINT64_MAX;
+        location.code.start += added;
+        location.code.end += added;
         if (!location.is_home)
             add_pieces(reader, ops, count, location);
         for (unsigned i = 0; location.is_home && i < scope->code->len; i++) {
@@ -150,7 +153,11 @@ static void read_scope(Reader *reader, Dwarf_Die *die, Scope scope)
     DwarfFile *file = reader->file;
     g_autoptr(GArray) code = g_array_new(false, false, sizeof(Extent));
     die_extents(file, die, code);
-    if (dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges))
+    /* In a scope of unknown length, a variable has its place but is never known to be there. */
+    Extent open;
+    if (die_open_extent(file, die, &open))
+        g_array_append_val(code, ((Extent){open.start, open.start}));
+    if (scope.depth && (dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges)))
         scope.code = code;
     if (dwarf_tag(die) == DW_TAG_inlined_subroutine)
         scope.function = qualified_name(file, reader->names, *die) ?: scope.function;

@@ -2,6 +2,7 @@
  * and .debug_aranges are never read: they are optional, and add nothing but ways to be wrong. */
 #include "debug/variables.h"
 
+#include "debug/split.h"
 #include "debug/variable_locations.h"
 
 #include <string.h>
@@ -31,7 +32,7 @@ struct Variables {
     GArray *code, *globals;
     GHashTable *by_symbol; /* Global; NULL where the name is ambiguous */
     GHashTable *imported;  /* the units of the supplement that have been walked */
-    bool any, any_split;
+    bool any;
 };
 
 /* Where the walk is. */
@@ -47,6 +48,9 @@ static void add_function(Variables *variables, Dwarf_Die *die)
     if (!dwarf_hasattr(die, DW_AT_low_pc) && !dwarf_hasattr(die, DW_AT_ranges))
         return;
     g_autoptr(GArray) extents = g_array_new(false, false, sizeof(Extent));
+    Extent open;
+    if (die_open_extent(variables->file, die, &open))
+        g_array_append_val(extents, open);
     die_extents(variables->file, die, extents);
     Subprogram *subprogram = g_new0(Subprogram, 1);
     subprogram->die = *die;
@@ -72,14 +76,18 @@ static void add_by_symbol(Variables *variables, Global *global)
         g_hash_table_insert(variables->by_symbol, (void *)symbol, NULL);
 }
 
-static bool read_address(Dwarf_Attribute *location, Dwarf_Op *op, uint64_t *address)
+/* 0 if the operation gives none. */
+static uint64_t read_address(const DwarfFile *file, Dwarf_Die *die, Dwarf_Attribute *location,
+                             Dwarf_Op *op)
 {
     Dwarf_Attribute indexed;
-    *address = op->number;
-    if (op->atom == DW_OP_addrx || op->atom == DW_OP_GNU_addr_index)
-        return dwarf_getlocation_attr(location, op, &indexed) == 0 &&
-               dwarf_formaddr(&indexed, address) == 0;
-    return op->atom == DW_OP_addr;
+    Dwarf_Addr address;
+    if (op->atom == DW_OP_addr)
+        return op->number;
+    bool is_read = (op->atom == DW_OP_addrx || op->atom == DW_OP_GNU_addr_index) &&
+                   dwarf_getlocation_attr(location, op, &indexed) == 0 &&
+                   dwarf_formaddr(&indexed, &address) == 0;
+    return is_read ? address + die_base(file, die) : 0;
 }
 
 static void add_variable(Variables *variables, Dwarf_Die *die, const Context *context)
@@ -102,7 +110,7 @@ static void add_variable(Variables *variables, Dwarf_Die *die, const Context *co
         add_by_symbol(variables, &global);
     /* Clang merges globals, and gives each as an offset from the first. */
     if ((count == 1 || last == DW_OP_plus_uconst) &&
-        read_address(&location, ops, &global.extent.start) && global.extent.start) {
+        (global.extent.start = read_address(variables->file, die, &location, ops))) {
         global.extent.start += count == 2 ? ops[1].number : 0;
         g_array_append_val(variables->globals, global);
     }
@@ -222,23 +230,37 @@ static void check_lengths(DwarfFile *file)
         dwarf_file_damaged(file, ".debug_info is cut short");
 }
 
+static void walk_unit(Variables *variables, Dwarf_Die unit)
+{
+    if (dwarf_hasattr(&unit, DW_AT_producer) && !die_string(&unit, DW_AT_producer))
+        dwarf_file_damaged(variables->file, "its strings are missing");
+    walk(variables, &unit, (Context){.nests_names = !is_c(&unit)});
+}
+
 static void walk_units(Variables *variables)
 {
     DwarfFile *file = variables->file;
     Dwarf_Die die;
-    uint8_t type;
     int status = 0;
     check_lengths(file);
     for (Dwarf_CU *unit = NULL;
          !file->warning &&
-         (status = dwarf_get_units(file->dwarf, unit, &unit, NULL, &type, &die, NULL)) == 0;) {
-        variables->any_split |= type == DW_UT_skeleton;
-        if (dwarf_hasattr(&die, DW_AT_producer) && !die_string(&die, DW_AT_producer))
-            dwarf_file_damaged(file, "its strings are missing");
-        walk(variables, &die, (Context){.nests_names = !is_c(&die)});
-    }
+         (status = dwarf_get_units(file->dwarf, unit, &unit, NULL, NULL, &die, NULL)) == 0;)
+        if (split_follow(file, &die))
+            walk_unit(variables, die);
     if (status < 0 && dwarf_errno() && variables->code->len)
         dwarf_file_damaged(file, "a unit's header is invalid");
+    for (unsigned i = 0; i < file->type_units->len; i++)
+        walk_unit(variables, g_array_index(file->type_units, Dwarf_Die, i));
+}
+
+/* So that a function whose length is not known ends where the next one starts. */
+static void sort_code(GArray *array)
+{
+    extents_sort(array);
+    Code *code = (Code *)array->data;
+    for (unsigned i = 1; i < array->len; i++)
+        code[i - 1].extent.end = MIN(code[i - 1].extent.end, code[i].extent.start);
 }
 
 static void free_subprogram(void *data)
@@ -269,12 +291,7 @@ Variables *variables_new(DwarfFile *file)
         g_array_set_size(variables->globals, 0);
         g_hash_table_remove_all(variables->by_symbol);
     }
-    /* For a linker that relaxes, GCC 12 writes .dwo files in which every length is 0. */
-    if (variables->any_split && !file->warning)
-        file->warning =
-            g_strdup_printf("%s: variables in .dwo files are not read; build without -gsplit-dwarf",
-                            file->module->path);
-    extents_sort(variables->code);
+    sort_code(variables->code);
     extents_sort(variables->globals);
     return variables;
 }

@@ -85,15 +85,6 @@ class Truth(Compilers):
         common.unlink()
         self.assertIn("truth.debug, which is missing", self.tbstats("data").stderr)
 
-    def test_split_dwarf_gives_lines_and_symbols(self):
-        program = self.dir / "truth"
-        truth = self.record(harness.compile_guest(GUESTS / "truth.c", program, "-O2", "-g",
-                                                  "-gsplit-dwarf"))
-        self.assertIn("build without -gsplit-dwarf", self.tbstats("data").stderr)
-        self.assertEqual(self.counts("field"), {})
-        self.assertEqual(self.counts("variable")["per_thread"], truth["per_thread"])
-        self.assertIn("vm->stack[sp - 2]", self.tbstats("annotate", "add").stdout)
-
     def test_gcc_cxx(self):
         self.gcc("classes.cc", "-O0 -gdwarf-4 -fdebug-types-section", "-O2 -gdwarf-5")
 
