@@ -162,7 +162,6 @@ class Page(PageTest):
         for run, trace in enumerate(["soft", "soft,ring=64K"], 1):
             self.record("-pt", trace, "-jit", "regs=3")
             self.open()
-            self.check_tables()
             self.assertEqual("the ring kept only the end" in self.text("#trace"), run == 2)
             top, traced = (dict(self.browser.each(
                 f"{section} tr:has(td[data-column=hg])",
@@ -170,6 +169,7 @@ class Page(PageTest):
                 ".textContent)")) for section in [FUNCTIONS, "#trace"])
             self.assertIn("leaf", traced)
             self.assertEqual(traced, {name: top[name] for name in traced})
+        self.assertIn("tbstats pt report --section gaps", self.check_tables())
         spills = dict(self.sql("""SELECT function, sum(t.executions * t.spills) FROM translations t
             JOIN blocks USING (run, block) WHERE run = 1 GROUP BY function"""))
         rows = self.tbstats_json("pt", "report", "--run", 1, "-n", 100)["functions"]
