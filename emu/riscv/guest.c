@@ -105,6 +105,7 @@ const IrGuest riscv_guest = {
     .favourites = favourites,
     .favourite_count = G_N_ELEMENTS(favourites),
     .stack_pointer = RV_SP,
+    .goroutine = RV_S11,
     .insn_align = 2,
     .mode = mode_of,
     .translate = rv_translate,

@@ -12,6 +12,7 @@ enum {
     RV_TP = 4,
     RV_A0 = 10,
     RV_A7 = 17,
+    RV_S11 = 27,
     RV_F0 = 32,
     RV_FRM = 64,
     RV_RESERVED_ADDRESS, /* of the last lr, or 0 for no reservation */

@@ -161,6 +161,7 @@ struct IrGuest {
     const uint8_t *favourites; /* the globals that most deserve a host register, best first */
     unsigned favourite_count;
     unsigned stack_pointer; /* a global */
+    unsigned goroutine;     /* the global in which Go keeps the running goroutine */
     unsigned insn_align;    /* a power of two, at least 2 */
 
     /* The state that translation depends on. It changes only at `exit`, at `leaveif` and outside

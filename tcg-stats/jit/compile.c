@@ -107,6 +107,7 @@ Region *compile_region(JitThread *thread, bool promoted)
     jit->last_id += count;
 
     describe_source(jit);
+    report_switches(thread);
     optimise(jit);
     plan(thread, promoted);
     plan_probes(jit, &report);

@@ -129,6 +129,7 @@ typedef struct {
     uint8_t *packed_free;
     uint8_t packed[2 * (24 * IR_MAX_OPS + 32 * IR_MAX_BLOCKS)];
     Untallied *untallied; /* for the region, and so in the cache's memory */
+    X86Fall falls[IR_MAX_BLOCKS][IR_MAX_INSNS];
     X86Sites sites;
     RecWord arguments[IR_MAX_BLOCKS][REC_MAX_WORDS], results[IR_MAX_BLOCKS][REC_MAX_WORDS];
 } Work;
@@ -236,6 +237,9 @@ void plan_sites(Jit *jit, uint32_t first_id);
 void request_registers(JitThread *thread, const uint8_t *host_pc);
 /* At a poll's fault. True if the thread only owed its registers, and may go on. */
 bool record_registers(JitThread *thread, void *context);
+
+/* switches.c: tells the recorder which blocks of work.func may change stacks. */
+void report_switches(JitThread *thread);
 
 /* compile.c: the pipeline, from work.func and work.blocks to the head's new region. */
 Region *compile_region(JitThread *thread, bool promoted);

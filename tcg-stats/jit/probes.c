@@ -227,6 +227,32 @@ static int untallied_after(const Jit *jit, const IrEdge *edge)
     return edge->block == IR_OUTSIDE ? 0 : jit->work.untallied[edge->block].start;
 }
 
+/* Finds where the block runs on into other functions. Returns its last instruction's address. */
+static uint64_t place_falls(Jit *jit, unsigned index)
+{
+    Work *work = &jit->work;
+    const Block *block = work->blocks[index];
+    bool (*same_function)(uint64_t, uint64_t) = jit->config.hooks.same_function;
+    const uint8_t *sizes = insn_sizes(block);
+    uint64_t last = block->pc + block->size - sizes[block->insn_count - 1];
+    if (last == block->pc || same_function(block->pc, last))
+        return last;
+    X86Fall *falls = work->falls[index];
+    uint8_t count = 0;
+    uint64_t pc = block->pc;
+    for (int done = 1; done < block->insn_count; pc += sizes[done++ - 1])
+        if (!same_function(pc, pc + sizes[done - 1]))
+            falls[count++] = (X86Fall){pc + sizes[done - 1],
+                                       work->untallied[index].end - block->insn_count + done};
+    const IrBlock *ir = &work->func.blocks[index];
+    const IrOp *end = ir_last_op(&work->func, ir);
+    X86Probes *probes = work->plan.blocks[index].probes;
+    probes[X86_AT_TAKEN].falls = probes[X86_AT_NEXT].falls = falls;
+    probes[X86_AT_TAKEN].fall_count = taken_kinds[end->code] ? count : 0;
+    probes[X86_AT_NEXT].fall_count = falls_through(end) || is_inlined_return(ir, end) ? count : 0;
+    return last;
+}
+
 static void place_reports(Jit *jit, unsigned index, uint32_t id)
 {
     const JitConfig *config = &jit->config;
@@ -238,12 +264,13 @@ static void place_reports(Jit *jit, unsigned index, uint32_t id)
                jit->work.untallied[index].end - jit->work.blocks[index]->insn_count);
     if (!jit->recording.calls)
         return;
+    uint64_t pc = place_falls(jit, index);
     RecEdgeKind kind = taken_kinds[last->code];
-    if (kind >= REC_EDGE_CALL || (kind && !config->hooks.same_function(block->pc, block->taken.pc)))
+    if (kind >= REC_EDGE_CALL || (kind && !config->hooks.same_function(pc, block->taken.pc)))
         report(&probes[X86_AT_TAKEN], id, kind, untallied_after(jit, &block->taken));
     if (is_inlined_return(block, last))
         report(&probes[X86_AT_NEXT], id, kind, untallied_after(jit, &block->next));
-    if (falls_through(last) && !config->hooks.same_function(block->pc, block->next.pc))
+    if (falls_through(last) && !config->hooks.same_function(pc, block->next.pc))
         report(&probes[X86_AT_NEXT], id, REC_EDGE_FALLTHROUGH, untallied_after(jit, &block->next));
 }
 

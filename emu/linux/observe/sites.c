@@ -43,7 +43,7 @@ static bool describe_access(const Abi *abi, uint64_t pc, const CodePlace *place,
 static bool starts_function(uint64_t pc, const CodePlace *place)
 {
     return *place->function && !place->offset && !strstr(place->function, ".cold") &&
-           !calls_locate(pc).stub;
+           !(calls_locate(pc).flags & REC_CALL_STUB);
 }
 
 static bool describe_pieces(const Abi *abi, uint64_t pc, const CodePlace *place, RecSite *site,

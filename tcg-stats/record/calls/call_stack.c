@@ -1,215 +1,321 @@
 #include "record/calls/call_stack.h"
 
-#include "base/hash.h"
-
 #include <string.h>
 
 enum {
-    FIRST_FRAMES = 256,
+    FIRST_FRAMES = 16,
     MOST_FRAMES = 1 << 22,
     /* How far below a frame of another stack, such as a signal's, a return looks for its own. */
     FOREIGN_FRAMES = 256,
+    /* Stack pointers that are no more bytes apart than this are on one stack. */
+    NEAR = 1024,
 };
 
-/* --- The tree --- */
+/* --- Shadow stacks --- */
 
-/* Handles are as in RecCallNode; 0 is NULL. */
-static RecCallNode *node_at(const CallStack *stack, uint32_t handle)
+static size_t depth_of(const CallStack *stack)
 {
-    return handle ? rec_log_at(stack->log, (uint64_t)handle * REC_CALL_UNIT) : NULL;
+    return (size_t)(stack->state->top - stack->shadow->frames);
 }
 
-static uint32_t handle_of(const CallStack *stack, const RecCallNode *node)
+static size_t shadow_size(size_t room)
 {
-    return ((uintptr_t)node - (uintptr_t)stack->log->header) / REC_CALL_UNIT;
+    return sizeof(ShadowStack) + room * sizeof(RecCallFrame);
 }
 
-/* Its handle, or 0 if the log is full. */
-static uint32_t add_node(CallStack *stack, RecCallNode node)
+/* One that has copies of `count` frames. */
+static ShadowStack *new_shadow(const CallStack *stack, const RecCallFrame *frames, size_t count)
 {
-    RecCallNode *added = rec_stream_reserve(stack->log, stack->stream, sizeof node);
-    if (!added)
-        return 0;
-    *added = node;
-    rec_stream_commit(stack->stream, sizeof node);
-    return handle_of(stack, added);
+    ShadowStack *shadow = g_malloc(shadow_size(count + FIRST_FRAMES));
+    *shadow = (ShadowStack){count, count + FIRST_FRAMES, stack->tree.root, 0, 0};
+    shadow->frames[0] = (RecCallFrame){UINT64_MAX, stack->tree.root};
+    if (count)
+        memcpy(shadow->frames + 1, frames, count * sizeof *frames);
+    return shadow;
 }
 
-/* A call folds into the nearest node of the same function on its path, if no function has joined
- * the path since that one. So the tree stays finite, and each node has one set of functions. */
-static uint32_t add_child(CallStack *stack, const RecCallNode *parent, Callee callee)
+/* It may come from another thread. */
+static void use_shadow(CallStack *stack, ShadowStack *shadow)
 {
-    RecCallNode node = {.function = callee.function,
-                        .parent = handle_of(stack, parent),
-                        .distinct = parent->distinct,
-                        .flags = callee.flags};
-    const RecCallNode *same = parent;
-    while (same && same->function != callee.function)
-        same = node_at(stack, same->parent);
-    if (!same) {
-        node.distinct++;
-    } else if (same->distinct == node.distinct) {
-        node.flags |= REC_CALL_FOLDED;
-        node.child = handle_of(stack, same);
-    }
-    return add_node(stack, node);
+    for (size_t i = 0; shadow->root != stack->tree.root && i <= shadow->depth; i++)
+        shadow->frames[i].caller = contexts_adopt(&stack->tree, shadow->frames[i].caller);
+    shadow->root = stack->tree.root;
+    stack->shadow = shadow;
+    stack->state->top = shadow->frames + shadow->depth;
+    stack->state->last = shadow->frames + shadow->room - 1;
 }
 
-/* Makes the context that a call from `parent` leads to the running one, and returns its count. */
-static uint64_t *enter(CallStack *stack, RecCallNode *parent, Callee callee, unsigned calls)
+static void switch_to(CallStack *stack, ShadowStack *shadow)
 {
-    uint32_t *link = &parent->child;
-    uint64_t turns = callee.function * HASH_FACTOR;
-    for (; *link && node_at(stack, *link)->function != callee.function; turns <<= 1)
-        link = &node_at(stack, *link)->siblings[turns >> 63];
-    if (!*link && !(*link = add_child(stack, parent, callee))) {
-        stack->state->node = parent;
-        return &stack->spare.calls;
-    }
-    RecCallNode *child = node_at(stack, *link);
-    stack->state->node = child->flags & REC_CALL_FOLDED ? node_at(stack, child->child) : child;
-    child->calls += calls;
-    return &child->calls;
-}
-
-/* --- Frames --- */
-
-void call_stack_init(CallStack *stack, RecCalls *state, RecLog *log, RecStream *stream,
-                     uint32_t thread)
-{
-    RecCallNode root = {.function = REC_CALL_ROOT | thread};
-    *stack = (CallStack){state, log, stream, g_new(RecCallFrame, FIRST_FRAMES), root};
-    RecCallNode *node = node_at(stack, add_node(stack, root));
-    *state = (RecCalls){.node = node ? node : &stack->spare,
-                        .top = stack->frames,
-                        .last = stack->frames + FIRST_FRAMES - 1};
-    *state->top = (RecCallFrame){UINT64_MAX, state->node, state->node};
-}
-
-void call_stack_clear(CallStack *stack)
-{
-    g_free(stack->frames);
+    stack->shadow->depth = depth_of(stack);
+    stacks_suspend(stack->stacks, stack->shadow);
+    use_shadow(stack, shadow);
 }
 
 /* Calls that never return must not take all memory, so in the end the oldest are forgotten. */
 static void grow(CallStack *stack)
 {
-    RecCalls *state = stack->state;
-    size_t count = state->last + 1 - stack->frames;
-    if (count < MOST_FRAMES) {
-        stack->frames = g_renew(RecCallFrame, stack->frames, 2 * count);
-        state->top = stack->frames + count - 1;
-        state->last = stack->frames + 2 * count - 1;
+    ShadowStack *shadow = stack->shadow;
+    shadow->depth = depth_of(stack);
+    if (shadow->room < MOST_FRAMES) {
+        shadow->room *= 2;
+        shadow = g_realloc(shadow, shadow_size(shadow->room));
     } else {
-        memmove(stack->frames + 1, stack->frames + count / 2, count / 2 * sizeof(RecCallFrame));
-        state->top = stack->frames + count / 2;
+        shadow->depth /= 2;
+        memmove(shadow->frames + 1, shadow->frames + shadow->room - shadow->depth,
+                shadow->depth * sizeof(RecCallFrame));
     }
+    use_shadow(stack, shadow);
 }
 
-static void push(CallStack *stack, RecCallFrame frame)
+static void push(CallStack *stack, uint64_t stack_pointer)
 {
-    if (stack->state->top == stack->state->last)
+    RecCalls *state = stack->state;
+    if (state->top == state->last)
         grow(stack);
-    *++stack->state->top = frame;
+    *++state->top = (RecCallFrame){stack_pointer, state->node};
 }
 
-/* The node of `stack` that has the same path as another thread's. `copies` has those made so far.
- */
-static RecCallNode *copy_path(CallStack *stack, GHashTable *copies, RecCallNode *node)
+/* Goes back to the frame's caller. If the frames above it may lie on another stack, they are kept,
+ * since a coroutine can start with a call. */
+static void pop(CallStack *stack, RecCallFrame *frame)
 {
-    g_autoptr(GPtrArray) path = g_ptr_array_new();
-    RecCallNode *copy;
-    for (; !(copy = g_hash_table_lookup(copies, node)); node = node_at(stack, node->parent))
-        g_ptr_array_add(path, node);
-    for (unsigned i = path->len; i-- > 0;) {
-        node = path->pdata[i];
-        enter(stack, copy, (Callee){node->function, node->flags, 0}, 0);
-        g_hash_table_insert(copies, node, copy = stack->state->node);
-    }
-    return copy;
+    RecCalls *state = stack->state;
+    const RecCallFrame *near = frame;
+    while (near < state->top && near->stack_pointer - near[1].stack_pointer <= NEAR)
+        near++;
+    if (near < state->top && !stack->shadow->goroutine)
+        stacks_suspend(stack->stacks, new_shadow(stack, near + 1, (size_t)(state->top - near)));
+    state->node = frame->caller;
+    state->top = frame - 1;
+}
+
+/* The guest has copied its stack, and the top frame now lies at `stack_pointer`. */
+static void move_frames(CallStack *stack, uint64_t stack_pointer)
+{
+    uint64_t distance = stack_pointer - stack->state->top->stack_pointer;
+    for (RecCallFrame *frame = stack->state->top; distance && frame > stack->shadow->frames;
+         frame--)
+        frame->stack_pointer += distance;
+}
+
+void call_stack_init(CallStack *stack, RecCalls *state, Stacks *stacks, RecLog *log,
+                     RecStream *stream, uint32_t thread)
+{
+    *stack = (CallStack){.state = state, .stacks = stacks};
+    contexts_init(&stack->tree, log, stream, thread);
+    *state = (RecCalls){.node = stack->tree.root};
+    use_shadow(stack, new_shadow(stack, NULL, 0));
+}
+
+void call_stack_clear(CallStack *stack)
+{
+    g_free(stack->shadow);
+    contexts_clear(&stack->tree);
 }
 
 void call_stack_inherit(CallStack *stack, const CallStack *from)
 {
-    g_autoptr(GHashTable) copies = g_hash_table_new(NULL, NULL);
-    g_hash_table_insert(copies, from->frames->callee, stack->frames->callee);
-    for (const RecCallFrame *frame = from->frames + 1; frame <= from->state->top; frame++) {
-        RecCallNode *caller = copy_path(stack, copies, frame->caller);
-        push(stack,
-             (RecCallFrame){frame->stack_pointer, caller, copy_path(stack, copies, frame->callee)});
+    g_free(stack->shadow);
+    use_shadow(stack, new_shadow(from, from->shadow->frames + 1, depth_of(from)));
+    stack->shadow->goroutine = from->shadow->goroutine;
+    stack->state->node = contexts_adopt(&stack->tree, from->state->node);
+}
+
+/* --- Calls and jumps on one stack --- */
+
+static uint64_t *arrive(CallStack *stack, Arrival arrival)
+{
+    stack->state->node = arrival.node;
+    ++*arrival.calls;
+    return arrival.calls;
+}
+
+static uint64_t *call(CallStack *stack, Callee callee, uint64_t stack_pointer)
+{
+    push(stack, stack_pointer);
+    return arrive(stack, contexts_call(&stack->tree, stack->state->node, callee));
+}
+
+static bool goes_to_caller(const CallStack *stack, Callee callee)
+{
+    return callee_may_resume(callee) && context_holds(stack->state->top->caller, callee);
+}
+
+/* A jump into the middle of a function of the same chain comes back from its cold part, or from a
+ * routine that saves its registers. One into the middle of the caller is a return. */
+static uint64_t *jump(CallStack *stack, Callee callee)
+{
+    RecCalls *state = stack->state;
+    RecCallNode *back = contexts_find_in_chain(&stack->tree, state->node, callee);
+    if (back == state->node ||
+        (back && (callee_may_resume(callee) || state->node->flags & REC_CALL_INTERRUPTS))) {
+        state->node = back;
+        return &state->uncounted;
     }
-    stack->state->node = copy_path(stack, copies, from->state->node);
+    if (goes_to_caller(stack, callee)) {
+        pop(stack, state->top);
+        return NULL;
+    }
+    callee.flags |= state->node->flags & REC_CALL_GO_RESUMES;
+    return arrive(stack, contexts_jump(&stack->tree, state->node, callee));
+}
+
+/* --- Changes of stack --- */
+
+/* Goes on at the bottom of an empty stack. Whatever starts a function there has called it, but is
+ * not charged for it. */
+static void start_stack(CallStack *stack, Callee callee)
+{
+    if (!callee_may_resume(callee))
+        arrive(stack, contexts_call(&stack->tree, stack->state->node, callee));
+    switch_to(stack, new_shadow(stack, NULL, 0));
+    stack->state->node = contexts_call(&stack->tree, stack->tree.root, callee).node;
+}
+
+typedef bool FrameTest(const CallStack *stack, const RecCallFrame *frame, uint64_t stack_pointer,
+                       Callee callee);
+
+static bool is_its_call(const CallStack *stack, const RecCallFrame *frame, uint64_t stack_pointer,
+                        Callee callee)
+{
+    (void)stack;
+    return frame->stack_pointer == stack_pointer && context_holds(frame->caller, callee);
+}
+
+/* Whether the stack pointer is in the part of the guest's stack from which the call was made. */
+static bool is_made_there(const CallStack *stack, const RecCallFrame *frame, uint64_t stack_pointer,
+                          Callee callee)
+{
+    if (stack_pointer <= frame->stack_pointer || stack_pointer >= frame[-1].stack_pointer)
+        return stack_pointer == frame->stack_pointer;
+    return stack_pointer - frame->stack_pointer <= NEAR ||
+           (callee.offset && contexts_find_in_chain(&stack->tree, frame->caller, callee));
+}
+
+static RecCallFrame *find_frame(const CallStack *stack, FrameTest *test, uint64_t stack_pointer,
+                                Callee callee)
+{
+    unsigned above = 0;
+    for (RecCallFrame *frame = stack->state->top;
+         frame > stack->shadow->frames && above < FOREIGN_FRAMES; frame--) {
+        if (test(stack, frame, stack_pointer, callee))
+            return frame;
+        above += frame->stack_pointer > stack_pointer;
+    }
+    return NULL;
+}
+
+/* The call that a transfer ends, or NULL. If a suspended stack has it, changes to that. */
+static RecCallFrame *find_call(CallStack *stack, Callee callee, uint64_t stack_pointer)
+{
+    RecCallFrame *frame = find_frame(stack, is_its_call, stack_pointer, callee);
+    if (frame)
+        return frame;
+    if (stack->shadow->goroutine && goes_to_caller(stack, callee)) {
+        move_frames(stack, stack_pointer);
+        return stack->state->top;
+    }
+    ShadowStack *suspended =
+        callee_may_resume(callee) ? stacks_take(stack->stacks, stack_pointer, callee) : NULL;
+    if (suspended)
+        switch_to(stack, suspended);
+    return find_frame(stack, suspended ? is_its_call : is_made_there, stack_pointer, callee);
+}
+
+/* A transfer that may end any number of frames, as longjmp does, or lead to another stack. */
+static void land(CallStack *stack, Callee callee, uint64_t stack_pointer, bool returns)
+{
+    RecCallFrame *frame = find_call(stack, callee, stack_pointer);
+    bool stays = frame || stack->state->top->stack_pointer - stack_pointer <= NEAR ||
+                 goes_to_caller(stack, callee) || (!returns && !depth_of(stack));
+    if (frame)
+        pop(stack, frame);
+    if (stays)
+        jump(stack, callee);
+    else
+        start_stack(stack, callee);
+}
+
+/* Go's scheduler has a stack of its own. Another thread may resume the goroutine while this one is
+ * still there. */
+static void leave_goroutine(CallStack *stack, Callee callee, uint64_t stack_pointer)
+{
+    RecCalls *state = stack->state;
+    if (state->node->flags & REC_CALL_STUB) {
+        state->top -= !(state->node->flags & REC_CALL_JUMPED) && depth_of(stack);
+        state->node = contexts_parent(&stack->tree, state->node);
+    }
+    push(stack, stack_pointer);
+    start_stack(stack, callee);
+}
+
+static void resume_goroutine(CallStack *stack, const RecTransfer *transfer, Callee callee)
+{
+    if (!stack->shadow->goroutine)
+        stack->state->top = stack->shadow->frames; /* the scheduler's calls never return */
+    ShadowStack *suspended = stacks_take_goroutine(stack->stacks, transfer->goroutine);
+    if (suspended && callee.offset) {
+        switch_to(stack, suspended);
+        land(stack, callee, transfer->stack_pointer, true);
+    } else {
+        g_free(suspended); /* it has ended, and Go is reusing its record */
+        start_stack(stack, callee);
+    }
+    stack->shadow->goroutine = transfer->goroutine;
 }
 
 /* --- Transfers --- */
 
-uint64_t *call_stack_call(CallStack *stack, Callee callee, uint64_t stack_pointer)
+void call_stack_start(CallStack *stack, Callee callee)
 {
-    RecCallNode *caller = stack->state->node;
-    uint64_t *calls = enter(stack, caller, callee, 1);
-    push(stack, (RecCallFrame){stack_pointer, caller, stack->state->node});
-    return calls;
+    if (stack->state->node == stack->tree.root)
+        arrive(stack, contexts_call(&stack->tree, stack->tree.root, callee));
 }
 
-void call_stack_signal(CallStack *stack, Callee handler, uint64_t stack_pointer)
+/* A jump can change stacks only from a function that switches, and then only to an address that it
+ * was given. Generated code sees by itself when one has left the top frame. */
+static bool may_leave_frame(const CallStack *stack, const RecTransfer *transfer)
 {
-    push(stack, (RecCallFrame){stack_pointer, stack->state->node, stack->state->node});
-    call_stack_call(stack, handler, stack_pointer);
+    const RecCalls *state = stack->state;
+    if (transfer->stack_pointer >= state->top->stack_pointer)
+        return transfer->stack_pointer > state->top->stack_pointer;
+    return transfer->kind == REC_EDGE_INDIRECT_JUMP &&
+           stacks_is_switcher(stack->stacks, state->node->function);
 }
 
-/* Ends the frames that a return to this stack pointer leaves, and gives the context that it comes
- * back to. After longjmp or an exception those are many; on a stack not seen before, none. */
-static RecCallNode *unwind(CallStack *stack, uint64_t stack_pointer)
+uint64_t *call_stack_transfer(CallStack *stack, const RecTransfer *transfer, Callee callee)
 {
-    RecCalls *state = stack->state;
-    while (state->top->stack_pointer < stack_pointer)
-        state->top--;
-    const RecCallFrame *last = state->top - MIN(state->top - stack->frames, FOREIGN_FRAMES);
-    for (RecCallFrame *frame = state->top; frame > last; frame--) {
-        if (frame->stack_pointer == stack_pointer) {
-            state->top = frame - 1;
-            return frame->caller;
-        }
-    }
-    return state->top->callee;
+    RecEdgeKind kind = transfer->kind;
+    uint64_t stack_pointer = transfer->stack_pointer, *calls = NULL;
+    bool may_leave_goroutine = callee.flags & REC_CALL_GO_LEAVES;
+    if (may_leave_goroutine && stack->shadow->goroutine && !callee.offset)
+        leave_goroutine(stack, callee, stack_pointer);
+    else if (kind == REC_EDGE_CALL || kind == REC_EDGE_INDIRECT_CALL)
+        calls = call(stack, callee, stack_pointer);
+    else if (kind == REC_EDGE_RETURN)
+        land(stack, callee, stack_pointer, true);
+    else if (kind == REC_EDGE_INDIRECT_JUMP && stack->state->node->flags & REC_CALL_GO_RESUMES)
+        resume_goroutine(stack, transfer, callee);
+    else if (!context_holds(stack->state->node, callee) && may_leave_frame(stack, transfer))
+        land(stack, callee, stack_pointer, false);
+    else
+        calls = jump(stack, callee);
+    return may_leave_goroutine ? NULL : calls;
 }
 
-void call_stack_return(CallStack *stack, Callee callee, uint64_t stack_pointer)
+void call_stack_enter_signal(CallStack *stack, Callee handler, uint64_t stack_pointer)
 {
-    RecCallNode *node = stack->state->node = unwind(stack, stack_pointer);
-    if (!call_node_holds(node, callee))
-        enter(stack, node, callee, 1);
+    push(stack, stack_pointer);
+    call(stack, handler, stack_pointer);
 }
 
-/* A jump into the middle of the function that jumped here comes back from its cold part, or from a
- * routine that saves its registers. */
-static bool jump_back(CallStack *stack, Callee callee)
+/* A handler can make it seem that the interrupted function called another, as Go's does. */
+void call_stack_leave_signal(CallStack *stack, Callee callee, uint64_t stack_pointer)
 {
-    RecCalls *state = stack->state;
-    RecCallNode *const nodes[] = {state->top->callee, node_at(stack, state->node->parent)};
-    for (size_t i = 0; i < G_N_ELEMENTS(nodes); i++) {
-        if (nodes[i] && call_node_holds(nodes[i], callee)) {
-            state->node = nodes[i];
-            return true;
-        }
-    }
-    return false;
-}
-
-uint64_t *call_stack_jump(CallStack *stack, Callee callee, uint64_t stack_pointer)
-{
-    RecCallNode *node = stack->state->node;
-    if (call_node_holds(node, callee))
-        return &stack->spare.calls;
-    if (stack_pointer > stack->state->top->stack_pointer) {
-        call_stack_return(stack, callee, stack_pointer);
-        return NULL;
-    }
-    bool may_go_back = callee.offset || callee.flags & REC_CALL_UNBOUNDED;
-    if (may_go_back && jump_back(stack, callee))
-        return NULL;
-    callee.flags |= node->flags & REC_CALL_BINDER ? REC_CALL_STUB : 0;
-    uint64_t *calls =
-        enter(stack, node->flags & REC_CALL_STUB ? node_at(stack, node->parent) : node, callee, 1);
-    return may_go_back ? NULL : calls;
+    RecCallFrame *frame = find_frame(stack, is_made_there, stack_pointer, callee);
+    if (frame)
+        pop(stack, frame);
+    callee.flags |= REC_CALL_INTERRUPTS;
+    jump(stack, callee);
 }

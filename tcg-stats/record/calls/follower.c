@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { FIRST_STEPS = 256, KNOWN_BITS = 16 };
+enum { FIRST_STEPS = 256, FIRST_KNOWN_BITS = 8, MOST_KNOWN_BITS = 16, HUGE_PAGE = 2 << 20 };
 
 typedef struct {
     RecCache *cache;
@@ -25,7 +25,8 @@ struct Follower {
     CallStack stack;
     Routes routes;
     Steps calls, jumps;
-    Known *known;      /* by a hash */
+    Known *known; /* by a hash */
+    unsigned known_bits, known_misses;
     uint32_t mappings; /* as it was when the caches were empty */
 };
 
@@ -33,10 +34,18 @@ struct Follower {
 
 static Steps new_steps(RecCache *cache, size_t size)
 {
-    uint8_t *items = g_aligned_alloc(1, size, size);
-    madvise(items, size, MADV_HUGEPAGE);
+    uint8_t *items = g_aligned_alloc(1, size, size < HUGE_PAGE ? 2 * sizeof(RecStep) : size);
+    if (size >= HUGE_PAGE)
+        madvise(items, size, MADV_HUGEPAGE);
     *cache = (RecCache){memset(items, 0, size), size - sizeof(RecStep)};
     return (Steps){cache, 0};
+}
+
+static void new_known(Follower *follower, unsigned bits)
+{
+    follower->known = g_new0(Known, (size_t)1 << bits);
+    follower->known_bits = bits;
+    follower->known_misses = 0;
 }
 
 static void new_caches(Follower *follower)
@@ -44,8 +53,8 @@ static void new_caches(Follower *follower)
     RecCalls *state = follower->stack.state;
     follower->calls = new_steps(&state->calls, FIRST_STEPS * sizeof(RecStep));
     follower->jumps = new_steps(&state->jumps, FIRST_STEPS * sizeof(RecStep));
-    follower->known = g_new0(Known, 1 << KNOWN_BITS);
-    routes_start(&follower->routes, follower->stack.log, &follower->streams->routes,
+    new_known(follower, FIRST_KNOWN_BITS);
+    routes_start(&follower->routes, follower->stack.tree.log, &follower->streams->routes,
                  &state->routes);
 }
 
@@ -74,19 +83,23 @@ static void remember_step(Steps *steps, RecStep step)
     *first = step;
 }
 
-static Callee callee_at(const Follower *follower, uint64_t pc)
+static Callee callee_at(Follower *follower, uint64_t pc)
 {
-    static const uint8_t stubs[] = {
-        [REC_STUB] = REC_CALL_STUB, [REC_BINDER_STUB] = REC_CALL_STUB | REC_CALL_BINDER};
-    Known *known = &follower->known[hash_bits(pc, KNOWN_BITS)];
+    Known *known = &follower->known[hash_bits(pc, follower->known_bits)];
     if (known->pc == pc && pc)
         return known->callee;
     RecTarget target = follower->locate(pc);
     uint64_t start = target.bounded ? target.function : target.origin.address;
-    known->pc = pc;
-    return known->callee = (Callee){rec_place(target.origin.module, start),
-                                    (target.bounded ? 0 : REC_CALL_UNBOUNDED) | stubs[target.stub],
-                                    target.origin.address - start};
+    Callee callee = {rec_place(target.origin.module, start),
+                     (target.bounded ? 0 : REC_CALL_UNBOUNDED) | target.flags,
+                     target.origin.address - start};
+    *known = (Known){pc, callee};
+    if (++follower->known_misses >> follower->known_bits &&
+        follower->known_bits < MOST_KNOWN_BITS) {
+        g_free(follower->known);
+        new_known(follower, follower->known_bits + 4);
+    }
+    return callee;
 }
 
 /* --- Transfers --- */
@@ -114,44 +127,48 @@ void follower_transfer(Follower *follower, const RecTransfer *transfer)
     RecEdgeKind kind = transfer->kind;
     Callee callee = callee_at(follower, transfer->target);
     if (transfer->translation) {
-        bool stays = kind == REC_EDGE_INDIRECT_JUMP && call_node_holds(state->node, callee);
+        bool stays = kind == REC_EDGE_INDIRECT_JUMP && context_holds(state->node, callee);
         routes_add(&follower->routes,
                    (RecRoute){1, transfer->target, callee.function, transfer->translation,
                               callee.offset | (stays ? REC_ROUTE_STAYS : 0)});
     }
     follower_charge(follower);
 
-    RecStep step = {transfer->target, state->node, NULL, NULL};
-    bool calls = kind == REC_EDGE_CALL || kind == REC_EDGE_INDIRECT_CALL;
-    if (calls)
-        step.calls = call_stack_call(stack, callee, transfer->stack_pointer);
-    else if (kind == REC_EDGE_RETURN)
-        call_stack_return(stack, callee, transfer->stack_pointer);
-    else
-        step.calls = call_stack_jump(stack, callee, transfer->stack_pointer);
+    unsigned looping = g_hash_table_size(stack->tree.looping);
+    RecStep step = {.target = transfer->target, .from = state->node};
+    step.calls = call_stack_transfer(stack, transfer, callee);
     step.to = state->node;
-    if (step.calls)
-        remember_step(calls ? &follower->calls : &follower->jumps, step);
+    if (g_hash_table_size(stack->tree.looping) != looping)
+        memset(state->jumps.items, 0, state->jumps.mask + sizeof step);
+    else if (step.calls && (kind == REC_EDGE_CALL || kind == REC_EDGE_INDIRECT_CALL))
+        remember_step(&follower->calls, step);
+    else if (step.calls)
+        remember_step(&follower->jumps, step);
+}
+
+void follower_note_switch(Follower *follower, uint64_t pc)
+{
+    stacks_note_switcher(follower->stack.stacks, callee_at(follower, pc).function);
 }
 
 void follower_signal_enter(Follower *follower, uint64_t pc, uint64_t frame)
 {
-    call_stack_signal(&follower->stack, callee_at(follower, pc), frame);
+    call_stack_enter_signal(&follower->stack, callee_at(follower, pc), frame);
 }
 
 void follower_signal_leave(Follower *follower, uint64_t pc, uint64_t frame)
 {
-    call_stack_return(&follower->stack, callee_at(follower, pc), frame);
+    call_stack_leave_signal(&follower->stack, callee_at(follower, pc), frame);
 }
 
 /* --- A follower's life --- */
 
-Follower *follower_new(RecCalls *state, RecLog *log, CallStreams *streams, uint32_t thread,
-                       const Follower *parent)
+Follower *follower_new(RecCalls *state, Stacks *stacks, RecLog *log, CallStreams *streams,
+                       uint32_t thread, const Follower *parent)
 {
     Follower *follower = g_new0(Follower, 1);
     follower->streams = streams;
-    call_stack_init(&follower->stack, state, log, &streams->nodes, thread);
+    call_stack_init(&follower->stack, state, stacks, log, &streams->nodes, thread);
     new_caches(follower);
     if (parent) {
         follower->locate = parent->locate;
@@ -165,7 +182,8 @@ Follower *follower_restart(Follower *follower, uint32_t thread)
 {
     RecCalls *state = follower->stack.state, before = *state;
     follower->stack.state = &before;
-    Follower *child = follower_new(state, follower->stack.log, follower->streams, thread, follower);
+    Follower *child = follower_new(state, follower->stack.stacks, follower->stack.tree.log,
+                                   follower->streams, thread, follower);
     follower_free(follower);
     return child;
 }
@@ -181,5 +199,5 @@ void follower_start(Follower *follower, RecLocator *locate, uint64_t pc, uint32_
 {
     follower->locate = locate;
     follower->mappings = mappings;
-    call_stack_jump(&follower->stack, callee_at(follower, pc), 0);
+    call_stack_start(&follower->stack, callee_at(follower, pc));
 }

@@ -3,8 +3,7 @@
 #ifndef RECORD_CALLS_FOLLOWER_H
 #define RECORD_CALLS_FOLLOWER_H
 
-#include "record/calls/transfer.h"
-#include "record/log/log.h"
+#include "record/calls/stacks.h"
 
 typedef struct Follower Follower;
 
@@ -13,8 +12,8 @@ typedef struct {
 } CallStreams;
 
 /* Fills in `state`. With a `parent`, it starts from that one's stack, with nothing counted. */
-Follower *follower_new(RecCalls *state, RecLog *log, CallStreams *streams, uint32_t thread,
-                       const Follower *parent);
+Follower *follower_new(RecCalls *state, Stacks *stacks, RecLog *log, CallStreams *streams,
+                       uint32_t thread, const Follower *parent);
 /* In a fork child: frees a follower, and returns one that has it as its parent. */
 Follower *follower_restart(Follower *follower, uint32_t thread);
 void follower_free(Follower *follower);
@@ -26,6 +25,9 @@ void follower_resume(Follower *follower, uint32_t mappings);
 
 /* Adds RecCalls.uncharged to the running context. */
 void follower_charge(Follower *follower);
+
+/* The code at `pc` sets the stack pointer from elsewhere. */
+void follower_note_switch(Follower *follower, uint64_t pc);
 
 void follower_transfer(Follower *follower, const RecTransfer *transfer);
 

@@ -8,7 +8,7 @@
 
 typedef struct {
     uint64_t stack_pointer; /* at the call, and so after the return */
-    RecCallNode *caller, *callee;
+    RecCallNode *caller;
 } RecCallFrame;
 
 /* What a call or a jump to `target` did when `from` was running, and so will do again. A jump does
@@ -50,27 +50,23 @@ typedef struct {
     RecCallNode *node;        /* the context that is running */
     RecCallFrame *top, *last; /* of the shadow stack; `last` is the highest that `top` may be */
     RecCache calls, jumps, routes;
+    uint64_t uncounted; /* takes the counts of jumps that are no calls */
 } RecCalls;
 
 typedef struct {
     uint64_t target;        /* the run-time address; an indirect one is not yet rounded down */
     uint64_t stack_pointer; /* the guest's */
+    uint64_t goroutine;     /* of an indirect jump: the value of IrGuest.goroutine */
     uint32_t kind;          /* RecEdgeKind */
     uint32_t translation;   /* that it leaves, if its route is still to be counted; or 0 */
 } RecTransfer;
-
-typedef enum {
-    REC_NO_STUB,
-    REC_STUB,        /* it only passes a call on, as an entry of a PLT does */
-    REC_BINDER_STUB, /* and so does the function that it passes the call to */
-} RecStub;
 
 /* Where a transfer leads. */
 typedef struct {
     RecOrigin origin;
     uint64_t function; /* the ELF address of its function, if it is `bounded` */
     bool bounded;      /* a symbol or a frame entry covers it */
-    RecStub stub;
+    uint32_t flags;    /* of RecCallNode */
 } RecTarget;
 
 typedef RecTarget RecLocator(uint64_t pc);

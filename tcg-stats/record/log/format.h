@@ -110,10 +110,16 @@ typedef struct {
 enum { REC_ROUTE_STAYS = 1 << 30 }; /* it is a jump within one function */
 
 enum {
-    REC_CALL_UNBOUNDED = 1, /* `function` is only where a call led */
-    REC_CALL_FOLDED = 2,    /* it only counts calls, which lead to the earlier node `child` */
-    REC_CALL_STUB = 4,      /* these two are as in RecStub */
-    REC_CALL_BINDER = 8,
+    REC_CALL_UNBOUNDED = 1 << 0, /* `function` is only where a call led */
+    REC_CALL_FOLDED = 1 << 1,    /* it only counts calls; they lead to the earlier node `child` */
+    REC_CALL_JUMPED = 1 << 2,    /* its parent jumped to it */
+    REC_CALL_REPLACES = 1 << 3,  /* it is folded, and counts jumps that leave the parent for good */
+    REC_CALL_INTERRUPTS = 1 << 4, /* a signal handler sent its parent to it */
+    /* The guest's system says these of a function: */
+    REC_CALL_STUB = 1 << 5,       /* it only passes a call on, as an entry of a PLT does */
+    REC_CALL_BINDER = 1 << 6,     /* and so does the function that it passes the call to */
+    REC_CALL_GO_LEAVES = 1 << 7,  /* it leaves a goroutine for Go's scheduler */
+    REC_CALL_GO_RESUMES = 1 << 8, /* it jumps to a goroutine */
 };
 
 #define REC_CALL_ROOT (UINT64_MAX << 32)

@@ -6,8 +6,9 @@ void rec_follow_start(RecThread *thread, const RecThread *parent)
 {
     Recorder *recorder = thread->recorder;
     if (recorder->config.calls)
-        thread->follower = follower_new(thread->memory.calls, &recorder->log, &thread->call_streams,
-                                        thread->id, parent ? parent->follower : NULL);
+        thread->follower =
+            follower_new(thread->memory.calls, recorder->stacks, &recorder->log,
+                         &thread->call_streams, thread->id, parent ? parent->follower : NULL);
     if (recorder->config.bbv)
         thread->intervals = intervals_new(&recorder->log, &thread->interval_stream, thread->id,
                                           recorder->config.bbv);
@@ -46,6 +47,11 @@ void rec_transfers_pause(RecThread *thread)
 void rec_transfer(RecThread *thread, const RecTransfer *transfer)
 {
     follower_transfer(thread->follower, transfer);
+}
+
+void rec_may_switch_stacks(RecThread *thread, uint64_t pc)
+{
+    follower_note_switch(thread->follower, pc);
 }
 
 void rec_code_unmapped(Recorder *recorder)

@@ -17,6 +17,9 @@ void rec_transfers_pause(RecThread *thread);
 /* A transfer that the caches do not have. */
 void rec_transfer(RecThread *thread, const RecTransfer *transfer);
 
+/* Before it runs: the block at `pc` sets the stack pointer from elsewhere. */
+void rec_may_switch_stacks(RecThread *thread, uint64_t pc);
+
 /* Code was unmapped, while no thread was in generated code. */
 void rec_code_unmapped(Recorder *recorder);
 

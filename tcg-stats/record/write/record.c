@@ -60,6 +60,7 @@ Recorder *rec_open(const char *path, uint32_t parent, const char *program, GErro
     recorder->sysroot = find_sysroot(recorder->log.header);
     recorder->folder = g_strdup(path);
     recorder->program = g_strdup(program);
+    recorder->stacks = stacks_new();
     recorder->threads = g_ptr_array_new();
     recorder->spare_threads = g_ptr_array_new_with_free_func(free_thread);
     start_space(recorder, &(RecProcessEntry){.parent = parent, .by_exec = parent != 0});
@@ -72,6 +73,7 @@ void rec_close(Recorder *recorder)
     rec_log_clear(&recorder->log);
     g_ptr_array_unref(recorder->threads);
     g_ptr_array_unref(recorder->spare_threads);
+    stacks_free(recorder->stacks);
     g_free(recorder->folder);
     g_free(recorder->program);
     g_free(recorder);
@@ -205,16 +207,19 @@ void rec_thread_free(RecThread *thread)
 void rec_fork_prepare(RecThread *thread)
 {
     pthread_mutex_lock(&thread->recorder->lock);
+    stacks_lock(thread->recorder->stacks);
 }
 
 void rec_fork_parent(RecThread *thread)
 {
+    stacks_unlock(thread->recorder->stacks);
     pthread_mutex_unlock(&thread->recorder->lock);
 }
 
 void rec_fork_child(RecThread *thread)
 {
     Recorder *recorder = thread->recorder;
+    stacks_unlock(recorder->stacks);
     for (unsigned i = 0; i < recorder->threads->len; i++) {
         RecThread *each = recorder->threads->pdata[i];
         if (each->trace)

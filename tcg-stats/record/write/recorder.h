@@ -46,6 +46,7 @@ struct Recorder {
     char *folder, *program;
     const char *sysroot;       /* or NULL */
     _Atomic uint32_t mappings; /* times that a module was mapped, or code unmapped */
+    Stacks *stacks;
 
     pthread_mutex_t lock; /* guards the rest */
     uint32_t process;     /* the one that made this address space */

@@ -41,6 +41,13 @@ static inline const IrEdge *x86_edge_at(const IrBlock *block, X86Place place)
     return place == X86_AT_TAKEN ? &block->taken : &block->next;
 }
 
+/* A place where a block runs on into another function. */
+typedef struct {
+    uint64_t pc;
+    int untallied; /* instructions retired before it that the frame's total lacks at the block's end
+                    */
+} X86Fall;
+
 typedef struct {
     uint32_t counter;  /* or REC_NO_COUNTER */
     uint32_t marker;   /* or 0 */
@@ -48,6 +55,9 @@ typedef struct {
     uint8_t kind;      /* of what is reported: a RecEdgeKind, or REC_EDGE_ENTRY for any entry */
     int16_t retires;   /* to add to the frame's totals of instructions */
     int16_t untallied; /* instructions retired at the report that those totals still lack */
+    uint8_t
+        fall_count; /* on an edge: those of the block that it leaves, which are reported first */
+    const X86Fall *falls;
 } X86Probes;
 
 #define X86_NO_PROBES ((X86Probes){.counter = REC_NO_COUNTER})

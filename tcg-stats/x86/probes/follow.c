@@ -26,7 +26,7 @@ static void require_equal(const Follower *self, Operand a, Reg b)
 /* The guest's stack pointer between regions, in rcx unless it has a register. */
 static Reg stack_pointer(const Follower *self)
 {
-    return probe_stack_pointer(self->x86, self->as, &self->x86->pinned);
+    return probe_global(self->as, &self->x86->pinned, self->x86->guest->stack_pointer);
 }
 
 /* `saved` says that the probe has given the stack pointer. The translation comes in edx. */
@@ -41,6 +41,10 @@ static void emit_slow_ways(Follower *self, RecEdgeKind kind, bool saved)
     asm_store(as, PROBE(transfer.target), in_reg(RAX));
     if (!saved)
         asm_store(as, PROBE(transfer.stack_pointer), in_reg(stack_pointer(self)));
+    if (kind == REC_EDGE_INDIRECT_JUMP) {
+        Reg goroutine = probe_global(as, &self->x86->pinned, self->x86->guest->goroutine);
+        asm_store(as, PROBE(transfer.goroutine), in_reg(goroutine));
+    }
     asm_move(as, RAX, immediate((intptr_t)x86_run_follow));
     asm_jump(as, self->x86->stubs.call_c);
 }
@@ -126,11 +130,6 @@ static Search take_step(const Follower *self, size_t cache)
     return search;
 }
 
-static Operand above_top(Reg top, size_t field)
-{
-    return at_base(top, (int64_t)(sizeof(RecCallFrame) + field));
-}
-
 /* An indirect call counts its route, and goes on as a direct one. */
 static void emit_calls(Follower *self, const uint8_t **stubs)
 {
@@ -143,16 +142,13 @@ static void emit_calls(Follower *self, const uint8_t **stubs)
     asm_move(as, RDX, CALLS(top));
     asm_alu(as, ALU_CMP, WIDE, in_reg(RDX), CALLS(last));
     asm_jump_if(as, CC_E, self->counted);
-    asm_store(as, above_top(RDX, offsetof(RecCallFrame, stack_pointer)),
+    asm_store(as, at_base(RDX, sizeof(RecCallFrame) + offsetof(RecCallFrame, stack_pointer)),
               in_reg(stack_pointer(self)));
     asm_move(as, RCX, CALLS(node));
-    asm_store(as, above_top(RDX, offsetof(RecCallFrame, caller)), in_reg(RCX));
+    asm_store(as, at_base(RDX, sizeof(RecCallFrame) + offsetof(RecCallFrame, caller)), in_reg(RCX));
     charge(as);
     Search step = take_step(self, PROBE_OFFSET(calls.calls));
-    asm_move(as, RCX, CALLS(top));
-    asm_alu(as, ALU_ADD, WIDE, in_reg(RCX), immediate(sizeof(RecCallFrame)));
-    asm_store(as, FIELD(RCX, RecCallFrame, callee), in_reg(RDX));
-    asm_store(as, CALLS(top), in_reg(RCX));
+    asm_alu(as, ALU_ADD, WIDE, CALLS(top), immediate(sizeof(RecCallFrame)));
     asm_plain(as, OP_RET, RAX);
     end_search(as, route);
     end_search(as, step);
@@ -180,6 +176,19 @@ static void emit_return(Follower *self, const uint8_t **stubs)
     end_search(as, route);
 }
 
+/* Ends the stub, unless the stack pointer has left the top frame. */
+static void take_jump(const Follower *self, Reg stack_pointer)
+{
+    Asm *as = self->as;
+    asm_move(as, RDX, CALLS(top));
+    asm_alu(as, ALU_CMP, WIDE, in_reg(stack_pointer), FIELD(RDX, RecCallFrame, stack_pointer));
+    asm_jump_if(as, CC_A, self->counted);
+    charge(as);
+    Search step = take_step(self, PROBE_OFFSET(calls.jumps));
+    asm_plain(as, OP_RET, RAX);
+    end_search(as, step);
+}
+
 /* A direct jump can stand in a loop with a map of its own, so its probe saves the stack pointer. */
 static void emit_jumps(Follower *self, const uint8_t **stubs)
 {
@@ -190,20 +199,14 @@ static void emit_jumps(Follower *self, const uint8_t **stubs)
     asm_op_imm(as, OP_UNARY, UNARY_TEST, FIELD(RCX, RecRoute, offset), REC_ROUTE_STAYS, 4);
     uint8_t *leaves = asm_jump_if(as, CC_E, NULL);
     asm_plain(as, OP_RET, RAX);
+    asm_patch(leaves, as->at);
+    take_jump(self, stack_pointer(self));
     end_search(as, route);
 
     emit_slow_ways(self, REC_EDGE_JUMP, true);
-    asm_patch(leaves, as->at);
-    asm_store(as, PROBE(transfer.stack_pointer), in_reg(stack_pointer(self)));
     stubs[REC_EDGE_JUMP] = stubs[REC_EDGE_BRANCH] = stubs[REC_EDGE_FALLTHROUGH] = as->at;
-    asm_move(as, RDX, CALLS(top));
     asm_move(as, RCX, PROBE(transfer.stack_pointer));
-    asm_alu(as, ALU_CMP, WIDE, in_reg(RCX), FIELD(RDX, RecCallFrame, stack_pointer));
-    asm_jump_if(as, CC_A, self->counted);
-    charge(as);
-    Search step = take_step(self, PROBE_OFFSET(calls.jumps));
-    asm_plain(as, OP_RET, RAX);
-    end_search(as, step);
+    take_jump(self, RCX);
 }
 
 static void emit_entry(const Follower *self, const uint8_t **stubs)

@@ -27,11 +27,11 @@ static void add_to_total(X86 *x86, Operand total, int count)
         asm_alu(x86->as, ALU_ADD, WIDE, total, immediate(count));
 }
 
-Reg probe_stack_pointer(const X86 *x86, Asm *as, const RegMap *map)
+Reg probe_global(Asm *as, const RegMap *map, unsigned global)
 {
-    Reg reg = reg_in_map(map, x86->guest->stack_pointer);
+    Reg reg = reg_in_map(map, global);
     if (reg == NO_REG)
-        asm_move(as, reg = RCX, home_of(x86->guest->stack_pointer));
+        asm_move(as, reg = RCX, home_of(global));
     return reg;
 }
 
@@ -40,12 +40,28 @@ static void emit_report(X86 *x86, const X86Probes *probes, const RegMap *map, Op
     Asm *as = x86->as;
     bool entry = probes->kind == REC_EDGE_ENTRY;
     if (!entry && probes->kind < REC_EDGE_CALL)
-        asm_store(as, PROBE(transfer.stack_pointer), in_reg(probe_stack_pointer(x86, as, map)));
+        asm_store(as, PROBE(transfer.stack_pointer),
+                  in_reg(probe_global(as, map, x86->guest->stack_pointer)));
     if (!entry)
         asm_move(as, RAX, target);
     if (entry || is_reg(target, RAX))
         asm_move(as, RDX, immediate(probes->reports));
     asm_call(as, x86->stubs.follow[probes->kind]);
+}
+
+/* Reports each as a jump that stays in its frame. Keeps rax. */
+static void emit_falls(X86 *x86, const X86Probes *probes)
+{
+    Asm *as = x86->as;
+    for (const X86Fall *fall = probes->falls; fall < probes->falls + probes->fall_count; fall++) {
+        asm_store(as, PROBE(kept_target), in_reg(RAX));
+        add_to_total(x86, PROBE(calls.uncharged), fall->untallied);
+        asm_store(as, PROBE(transfer.stack_pointer), immediate(0));
+        asm_move(as, RAX, immediate((int64_t)fall->pc));
+        asm_call(as, x86->stubs.follow[REC_EDGE_FALLTHROUGH]);
+        add_to_total(x86, PROBE(calls.uncharged), -fall->untallied);
+        asm_move(as, RAX, PROBE(kept_target));
+    }
 }
 
 /* Keeps one of the two totals, and makes it true for the report if that is one that reads it. */
@@ -62,7 +78,7 @@ static void emit_total(X86 *x86, Operand total, bool reads, const X86Probes *pro
 bool has_probes(const X86Probes *probes)
 {
     return probes->counter != REC_NO_COUNTER || probes->marker || probes->reports ||
-           probes->retires;
+           probes->retires || probes->fall_count;
 }
 
 void emit_probes(X86 *x86, const X86Probes *probes, const RegMap *map, Operand target)
@@ -75,6 +91,7 @@ void emit_probes(X86 *x86, const X86Probes *probes, const RegMap *map, Operand t
     ledger_role(x86, REC_ROLE_COUNTER);
     if (probes->counter != REC_NO_COUNTER)
         asm_op(x86->as, OP_GROUP5 | WIDE, GROUP5_INC, counter_at(probes->counter));
+    emit_falls(x86, probes);
     bool entry = probes->kind == REC_EDGE_ENTRY;
     if (x86->options.calls)
         emit_total(x86, PROBE(calls.uncharged), !entry, probes, map, target);

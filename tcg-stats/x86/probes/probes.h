@@ -19,6 +19,7 @@ typedef struct {
 
     RecCalls calls;
     RecTransfer transfer;
+    uint64_t kept_target;
     uint64_t retired; /* for -bbv. It and calls.uncharged are exact between regions */
     uint64_t traced_address, traced_value; /* of an access, while it is made */
     RecBlockEntry *next_entry, *entries_end;
@@ -45,8 +46,8 @@ void emit_probe_stubs(X86 *x86, Asm *as);
  */
 void emit_probes(X86 *x86, const X86Probes *probes, const RegMap *map, Operand target);
 bool has_probes(const X86Probes *probes);
-/* The register with the guest's stack pointer: rcx, if it has to be loaded. */
-Reg probe_stack_pointer(const X86 *x86, Asm *as, const RegMap *map);
+/* The register with a global: rcx, if it has to be loaded. */
+Reg probe_global(Asm *as, const RegMap *map, unsigned global);
 
 /* sites.c. Around each op, if the plan has sites. */
 void sites_before_op(X86 *x86);

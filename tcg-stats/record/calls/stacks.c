@@ -1,0 +1,119 @@
+#include "record/calls/stacks.h"
+
+#include <pthread.h>
+
+/* A coroutine that setjmp saved goes on a few frames below the one that left it. */
+enum { KEYED_FRAMES = 8 };
+
+struct Stacks {
+    pthread_mutex_t lock;
+    GHashTable *suspended; /* by the stack pointers of their last frames, or else by goroutine */
+    GHashTable *switchers;
+};
+
+static void drop_key(void *keyed)
+{
+    ShadowStack *stack = keyed;
+    if (!--stack->keys)
+        g_free(stack);
+}
+
+Stacks *stacks_new(void)
+{
+    Stacks *stacks = g_new(Stacks, 1);
+    *stacks = (Stacks){PTHREAD_MUTEX_INITIALIZER, g_hash_table_new_full(NULL, NULL, NULL, drop_key),
+                       g_hash_table_new(NULL, NULL)};
+    return stacks;
+}
+
+void stacks_free(Stacks *stacks)
+{
+    g_hash_table_unref(stacks->suspended);
+    g_hash_table_unref(stacks->switchers);
+    g_free(stacks);
+}
+
+void stacks_lock(Stacks *stacks)
+{
+    pthread_mutex_lock(&stacks->lock);
+}
+
+void stacks_unlock(Stacks *stacks)
+{
+    pthread_mutex_unlock(&stacks->lock);
+}
+
+static size_t key_count(const ShadowStack *stack)
+{
+    return stack->goroutine ? 1 : MIN(stack->depth, KEYED_FRAMES);
+}
+
+static const RecCallFrame *keyed_frame(const ShadowStack *stack, size_t index)
+{
+    return &stack->frames[stack->depth - index];
+}
+
+static void *key_at(const ShadowStack *stack, size_t index)
+{
+    return GSIZE_TO_POINTER(stack->goroutine ? stack->goroutine
+                                             : keyed_frame(stack, index)->stack_pointer);
+}
+
+void stacks_suspend(Stacks *stacks, ShadowStack *stack)
+{
+    stacks_lock(stacks);
+    stack->keys = key_count(stack) + 1;
+    for (size_t i = 0; i < key_count(stack); i++)
+        g_hash_table_insert(stacks->suspended, key_at(stack, i), stack);
+    drop_key(stack);
+    stacks_unlock(stacks);
+}
+
+static bool expects(const ShadowStack *stack, uint64_t stack_pointer, Callee callee)
+{
+    for (size_t i = 0; !stack->goroutine && i < key_count(stack); i++) {
+        const RecCallFrame *frame = keyed_frame(stack, i);
+        if (frame->stack_pointer == stack_pointer && context_holds(frame->caller, callee))
+            return true;
+    }
+    return false;
+}
+
+/* With no callee, `key` is a goroutine. */
+static ShadowStack *take(Stacks *stacks, uint64_t key, const Callee *callee)
+{
+    stacks_lock(stacks);
+    ShadowStack *stack = g_hash_table_lookup(stacks->suspended, GSIZE_TO_POINTER(key));
+    if (stack && !(callee ? expects(stack, key, *callee) : stack->goroutine == key))
+        stack = NULL;
+    for (size_t i = 0; stack && i < key_count(stack); i++)
+        if (g_hash_table_lookup(stacks->suspended, key_at(stack, i)) == stack)
+            g_hash_table_steal(stacks->suspended, key_at(stack, i));
+    stacks_unlock(stacks);
+    return stack;
+}
+
+ShadowStack *stacks_take(Stacks *stacks, uint64_t stack_pointer, Callee callee)
+{
+    return take(stacks, stack_pointer, &callee);
+}
+
+ShadowStack *stacks_take_goroutine(Stacks *stacks, uint64_t goroutine)
+{
+    return take(stacks, goroutine, NULL);
+}
+
+void stacks_note_switcher(Stacks *stacks, uint64_t function)
+{
+    stacks_lock(stacks);
+    g_hash_table_add(stacks->switchers, GSIZE_TO_POINTER(function));
+    stacks_unlock(stacks);
+}
+
+bool stacks_is_switcher(Stacks *stacks, uint64_t function)
+{
+    stacks_lock(stacks);
+    bool found = g_hash_table_contains(stacks->switchers, GSIZE_TO_POINTER(function));
+    stacks_unlock(stacks);
+    return found;
+}
