@@ -47,6 +47,18 @@ bool jit_handle_fault(JitThread *thread, const siginfo_t *info, void *context)
     return true;
 }
 
+/* A tick comes after the instruction that was slow, so it is the one before `pc` that decides. */
+static bool is_in_probe(const Jit *jit, const uint8_t *pc)
+{
+    const Region *region;
+    const X86Point *point = cache_find_point(&jit->cache, pc, &region);
+    if (!point)
+        return x86_stub_is_probe(jit->x86, pc);
+    const Region *before;
+    point = cache_find_point(&jit->cache, pc - 1, &before);
+    return point && point->probe && before == region;
+}
+
 void jit_sample(JitThread *thread, void *context)
 {
     if (!thread->rec)
@@ -54,12 +66,14 @@ void jit_sample(JitThread *thread, void *context)
     const Jit *jit = thread->jit;
     const uint8_t *pc = x86_context_pc(context), *cursor = thread->frame->cursor;
     request_registers(thread, pc);
-    if (!cache_has(&jit->cache, pc) || pc < jit->cache.areas[0].base) {
-        if (cache_has(&jit->cache, pc) && x86_stub_has_cursor(jit->x86, pc))
-            cursor = x86_context_cursor(context);
-        pc = thread->frame->caller ? thread->frame->caller - 1 : NULL;
-    } else {
+    bool generated = cache_has(&jit->cache, pc);
+    if (generated && x86_stub_has_cursor(jit->x86, pc))
         cursor = x86_context_cursor(context);
+    if (thread->frame->caller)
+        pc = thread->frame->caller - 1;
+    if (is_in_probe(jit, pc)) {
+        rec_sample_probe(thread->rec, cursor);
+        return;
     }
     const Region *region;
     const X86Point *point = cache_find_point(&jit->cache, pc, &region);

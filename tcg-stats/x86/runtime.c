@@ -100,6 +100,11 @@ bool x86_stub_has_cursor(const X86 *x86, const uint8_t *pc)
     return pc >= x86->stubs.cursor_loaded;
 }
 
+bool x86_stub_is_probe(const X86 *x86, const uint8_t *pc)
+{
+    return pc >= x86->stubs.probes && pc < x86->stubs.wrong_return;
+}
+
 uint8_t *x86_context_cursor(void *context)
 {
     return (uint8_t *)context_registers(context)[REG_R15];

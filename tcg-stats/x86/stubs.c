@@ -142,6 +142,7 @@ void x86_emit_stubs(X86 *x86, uint8_t *at)
     stubs->call_c = as->at;
     emit_call_c(x86, as);
     emit_miss(x86, as, to_return);
+    stubs->probes = as->at;
     emit_probe_stubs(x86, as);
 
     stubs->wrong_return = as->at;

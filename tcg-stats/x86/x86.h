@@ -39,6 +39,7 @@ void x86_recover(const X86 *x86, X86Frame *frame, const RegMap *map);
 const uint8_t *x86_context_pc(const void *context);
 /* Whether r15 holds the cursor at `pc`, which lies in the stubs. It does in all other code. */
 bool x86_stub_has_cursor(const X86 *x86, const uint8_t *pc);
+bool x86_stub_is_probe(const X86 *x86, const uint8_t *pc);
 uint8_t *x86_context_cursor(void *context);
 void x86_context_set_cursor(void *context, const uint8_t *cursor);
 /* Copies the host's registers to X86Frame.regs. */

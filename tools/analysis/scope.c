@@ -117,7 +117,8 @@ Scope *scope_load(Invocation *call, GError **error)
     scope->run_retired = profile->retired;
     for (size_t i = 0; i < profile->thread_count; i++)
         for (RecPhase phase = 0; phase < REC_PHASE_COUNT; phase++)
-            scope->run_samples += profile->threads[i].samples[phase];
+            *(rec_phase_is_overhead(phase) ? &scope->overhead_samples : &scope->run_samples) +=
+                profile->threads[i].samples[phase];
     bool chosen = choose_threads(scope, call->store, error) && choose_functions(scope, error);
     return chosen ? g_steal_pointer(&scope) : NULL;
 }

@@ -31,7 +31,8 @@ typedef struct {
     bool narrowed;    /* --process or --thread was given */
     bool *threads;    /* by index: whether it is chosen */
     bool *functions;
-    uint64_t run_retired, run_samples; /* of the whole run, in every phase */
+    uint64_t run_retired, run_samples; /* of the whole run */
+    uint64_t overhead_samples; /* those that run_samples leaves out: see rec_phase_is_overhead */
 } Scope;
 
 /* Opens the call's run and loads it. An option that matches nothing is an error. */

@@ -77,7 +77,8 @@ const char *pt_other_name(unsigned other)
     if (other < PT_OTHER_PHASES)
         return names[other];
     unsigned phase = other - PT_OTHER_PHASES;
-    return phase != REC_PHASE_CODE && phase < REC_PHASE_COUNT ? profile_phase_name(phase) : NULL;
+    bool marked = phase != REC_PHASE_CODE && phase != REC_PHASE_PROBES && phase < REC_PHASE_COUNT;
+    return marked ? profile_phase_name(phase) : NULL;
 }
 
 void pt_name_marker(const void *profile, uint32_t payload, GString *name)

@@ -175,7 +175,9 @@ static void add_samples(Table *record, const Activity *activity, const RecConfig
 
 Table *summary_phases(const Scope *scope)
 {
-    if (!scope->run_samples)
+    Scope whole = *scope;
+    whole.run_samples += whole.overhead_samples;
+    if (!whole.run_samples)
         return NULL;
     Activity activity = add_up_threads(scope);
     g_autofree char *title =
@@ -184,8 +186,8 @@ Table *summary_phases(const Scope *scope)
     for (RecPhase phase = 0; phase < REC_PHASE_COUNT; phase++) {
         table_text(table, profile_phase_name(phase));
         table_count(table, activity.samples[phase]);
-        scope_add_time(scope, table, activity.samples[phase]);
-        scope_add_time_error(scope, table, activity.samples[phase]);
+        scope_add_time(&whole, table, activity.samples[phase]);
+        scope_add_time_error(&whole, table, activity.samples[phase]);
     }
     return table;
 }

@@ -282,6 +282,13 @@ void rec_sample(RecThread *thread, uint32_t translation, unsigned insn, const ui
         trace_tick(thread->trace, cursor);
 }
 
+void rec_sample_probe(RecThread *thread, const uint8_t *cursor)
+{
+    count_event(thread, &thread->samples, 0, REC_PHASE_PROBES);
+    if (thread->trace)
+        trace_tick(thread->trace, cursor);
+}
+
 void rec_sample_draining(RecThread *thread)
 {
     count_event(thread, &thread->samples, 0, REC_PHASE_DRAIN);

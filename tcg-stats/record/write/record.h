@@ -100,6 +100,9 @@ RecPhase rec_phase(RecThread *thread, RecPhase phase);
  * generated code and its helpers. `cursor` is the true cursor, which must be left alone. */
 void rec_sample(RecThread *thread, uint32_t translation, unsigned insn, const uint8_t *cursor);
 
+/* A tick in a probe, or in what one calls. */
+void rec_sample_probe(RecThread *thread, const uint8_t *cursor);
+
 /* A tick that waited while rec_trace_fault ran. The trace times that by itself. */
 void rec_sample_draining(RecThread *thread);
 

@@ -22,6 +22,7 @@ typedef struct {
     const uint8_t *stopped;       /* the registers are already in the frame */
     const uint8_t *slow_op;       /* called; the result is in rax, and all else is kept */
     const uint8_t *call_c;        /* the same, for the C function of the frame in rax */
+    const uint8_t *probes;        /* from here up to `wrong_return` are the stubs of probes */
     const void *value_packet;     /* 16 bytes that start with the header of an 8-byte PTW */
     /* By RecEdgeKind; called. rax is the target, which is kept, and edx the translation. */
     const uint8_t *follow[REC_EDGE_RETURN + 1];
@@ -58,7 +59,7 @@ typedef struct {
     int block;
 } Fixup;
 
-enum { MAX_SPANS = 2 * IR_MAX_OPS + 32 * IR_MAX_BLOCKS, MAX_POINTS = MAX_SPANS };
+enum { MAX_SPANS = 2 * IR_MAX_OPS + 32 * IR_MAX_BLOCKS, MAX_POINTS = 2 * MAX_SPANS };
 
 /* The account of the code emitted so far: its spans, points and metrics. */
 typedef struct {

@@ -25,12 +25,36 @@ static void close_span(X86 *x86, int half)
     metrics(x86)->cold_bytes += half == X86_COLD ? bytes : 0;
 }
 
+/* Starts a point for what is emitted next in the current half, unless the last one will do. */
+static void add_point(X86 *x86, X86Point point)
+{
+    Ledger *ledger = &x86->ledger;
+    int half = (int)(x86->as - x86->halves);
+    unsigned *count = &ledger->point_count[half];
+    point.offset = (uint32_t)(x86->as->at - ledger->start[half]);
+    point.probe = rec_role_is_probe(ledger->role);
+    if (*count) {
+        const X86Point *last = &ledger->points[half][*count - 1];
+        if (last->block == point.block && last->insn == point.insn && last->map == point.map &&
+            last->probe == point.probe)
+            return;
+        *count -= last->offset == point.offset;
+    }
+    assert(*count < MAX_POINTS);
+    ledger->points[half][(*count)++] = point;
+}
+
 void ledger_span(X86 *x86, RecRole role, unsigned op)
 {
+    Ledger *ledger = &x86->ledger;
+    int half = (int)(x86->as - x86->halves);
+    bool toggles = rec_role_is_probe(role) != rec_role_is_probe(ledger->role);
     close_span(x86, X86_HOT);
     close_span(x86, X86_COLD);
-    x86->ledger.role = role;
-    x86->ledger.op = (uint16_t)op;
+    ledger->role = role;
+    ledger->op = (uint16_t)op;
+    if (toggles && ledger->point_count[half])
+        add_point(x86, ledger->points[half][ledger->point_count[half] - 1]);
 }
 
 RecRole ledger_role(X86 *x86, RecRole role)
@@ -74,28 +98,10 @@ void ledger_end_block(X86 *x86)
     translation->span_count = (uint32_t)(&ledger->spans[ledger->span_count] - translation->spans);
 }
 
-/* Makes ledger->point the point of what is emitted next in the current half. */
-static void put_point(X86 *x86)
-{
-    Ledger *ledger = &x86->ledger;
-    int half = (int)(x86->as - x86->halves);
-    unsigned *count = &ledger->point_count[half];
-    X86Point point = ledger->point;
-    point.offset = (uint32_t)(x86->as->at - ledger->start[half]);
-    if (*count) {
-        const X86Point *last = &ledger->points[half][*count - 1];
-        if (last->block == point.block && last->insn == point.insn && last->map == point.map)
-            return;
-        *count -= last->offset == point.offset;
-    }
-    assert(*count < MAX_POINTS);
-    ledger->points[half][(*count)++] = point;
-}
-
 void ledger_insn(X86 *x86, int insn)
 {
     x86->ledger.point.insn = (int8_t)insn;
-    put_point(x86);
+    add_point(x86, x86->ledger.point);
 }
 
 void ledger_can_stop(X86 *x86, const RegMap *map)
@@ -108,14 +114,14 @@ void ledger_can_stop(X86 *x86, const RegMap *map)
             ledger->maps[ledger->map_count++] = *map;
         ledger->point.map = (uint16_t)ledger->map_count;
     }
-    put_point(x86);
+    add_point(x86, x86->ledger.point);
 }
 
 void begin_cold(X86 *x86)
 {
     assert(x86->as == &x86->halves[X86_HOT]);
     x86->as = &x86->halves[X86_COLD];
-    put_point(x86);
+    add_point(x86, x86->ledger.point);
 }
 
 void begin_cold_from(X86 *x86, uint8_t *displacement)

@@ -106,7 +106,8 @@ enum {
 /* A *point* says where the guest is. Host code from `offset` to the next point's belongs to one
  * guest instruction. */
 typedef struct {
-    uint32_t offset; /* from the start of the region's hot or cold code */
+    uint32_t offset : 31; /* from the start of the region's hot or cold code */
+    uint32_t probe : 1;   /* the code is a probe's */
     uint8_t block;
     int8_t insn;  /* its index in the block, or an X86_BEFORE value */
     uint16_t map; /* true wherever the code can stop: 0 is the pinned map, and n is maps[n - 1] */
