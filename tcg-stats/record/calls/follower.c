@@ -120,18 +120,30 @@ void follower_charge(Follower *follower)
     state->uncharged = 0;
 }
 
+/* Generated code ends a frame only if the route's function is the caller's. Where functions have no
+ * known bounds, the route therefore counts its target from where the caller started. */
+static void add_route(Follower *follower, const RecTransfer *transfer, Callee callee)
+{
+    const RecCalls *state = follower->stack.state;
+    const RecCallNode *caller = state->top->caller;
+    uint64_t place = callee.function + callee.offset, function = callee.function;
+    if (transfer->kind == REC_EDGE_RETURN && context_holds(caller, callee) &&
+        llabs((int64_t)(place - caller->function)) <= INT32_MAX / 2)
+        function = caller->function;
+    bool stays = transfer->kind == REC_EDGE_INDIRECT_JUMP && context_holds(state->node, callee);
+    routes_add(&follower->routes,
+               (RecRoute){1, transfer->target, function, transfer->translation,
+                          (int32_t)(2 * (place - function)) | (stays ? REC_ROUTE_STAYS : 0)});
+}
+
 void follower_transfer(Follower *follower, const RecTransfer *transfer)
 {
     CallStack *stack = &follower->stack;
     RecCalls *state = stack->state;
     RecEdgeKind kind = transfer->kind;
     Callee callee = callee_at(follower, transfer->target);
-    if (transfer->translation) {
-        bool stays = kind == REC_EDGE_INDIRECT_JUMP && context_holds(state->node, callee);
-        routes_add(&follower->routes,
-                   (RecRoute){1, transfer->target, callee.function, transfer->translation,
-                              callee.offset | (stays ? REC_ROUTE_STAYS : 0)});
-    }
+    if (transfer->translation)
+        add_route(follower, transfer, callee);
     follower_charge(follower);
 
     unsigned looping = g_hash_table_size(stack->tree.looping);

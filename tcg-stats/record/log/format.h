@@ -104,10 +104,10 @@ typedef struct {
     uint64_t target;   /* the run-time address */
     uint64_t function; /* as in RecCallNode */
     uint32_t translation;
-    uint32_t offset; /* of the target in the function, with REC_ROUTE_STAYS */
+    int32_t offset; /* twice the distance from the function to the target, with REC_ROUTE_STAYS */
 } RecRoute;
 
-enum { REC_ROUTE_STAYS = 1 << 30 }; /* it is a jump within one function */
+enum { REC_ROUTE_STAYS = 1 }; /* it is a jump within one function */
 
 enum {
     REC_CALL_UNBOUNDED = 1 << 0, /* `function` is only where a call led */

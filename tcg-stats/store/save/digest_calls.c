@@ -18,7 +18,7 @@ static void list_route(const DigestWork *work, const RecRoute *route, GArray *ke
         route->count ? profile_translation(profile, route->translation) : NULL;
     if (!source || !profile->blocks[source->block].indirect)
         return;
-    uint64_t place = convert_place(work, route->function + (route->offset & ~REC_ROUTE_STAYS));
+    uint64_t place = convert_place(work, route->function + (route->offset >> 1));
     uint32_t target = digest_block_at(work, work->by_place, place, source - profile->translations);
     g_array_append_vals(keys, &(SortKey){(uint64_t)source->block << 32 | target, route->count}, 1);
 }
