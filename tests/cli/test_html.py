@@ -162,6 +162,7 @@ class Page(PageTest):
         for run, trace in enumerate(["soft", "soft,ring=64K"], 1):
             self.record("-pt", trace, "-jit", "regs=3")
             self.open()
+            self.browser.each(".more button", "it.textContent == 'All' && it.click()")
             self.assertEqual("the ring kept only the end" in self.text("#trace"), run == 2)
             top, traced = (dict(self.browser.each(
                 f"{section} tr:has(td[data-column=hg])",
