@@ -94,6 +94,8 @@ void pt_name_marker(const void *profile, uint32_t payload, GString *name)
         other = pt_other_name(PT_OTHER_PHASES + marker_number(payload));
     else if (payload == MARKER_OUTSIDE)
         other = pt_other_name(PT_OTHER_OUTSIDE);
+    else if (payload == MARKER_SIGNAL || payload == MARKER_RESUME)
+        other = payload == MARKER_SIGNAL ? "signal" : "return from signal";
     else if (payload >= MARKER_SITE && payload < MARKER_NONCE)
         other = "value";
     g_string_truncate(name, 0);

@@ -9,7 +9,7 @@
 enum { PT_OTHER_GAP, PT_OTHER_UNKNOWN, PT_OTHER_OUTSIDE, PT_OTHER_PHASES, PT_OTHER_COUNT = 32 };
 
 /* Three translations that were entered in a row, with only phases between them. Every marker is
- * the end of one; after a gap or untraced code, the earlier ids are 0. */
+ * the end of one; after a gap, a signal or untraced code, the earlier ids are 0. */
 typedef struct {
     uint32_t first, second, third;
     uint64_t count;
@@ -41,7 +41,7 @@ typedef struct {
     uint32_t second, third; /* the last two translations */
     uint32_t other;         /* what has the time, unless that is `third` */
     bool in_translation;
-    bool broken; /* by a gap or untraced code, so nothing earlier matters */
+    bool broken; /* by a gap, a signal or untraced code, so nothing earlier matters */
 } PtHistory;
 
 /* Whether the events that gave this history are enough to know it. */

@@ -4,7 +4,15 @@
 
 #include <string.h>
 
-enum { SLOT_UNKNOWN, SLOT_VALUE, SLOT_OUTSIDE, SLOT_PHASES, SLOT_TRANSLATIONS = 32 };
+enum {
+    SLOT_UNKNOWN,
+    SLOT_VALUE,
+    SLOT_OUTSIDE,
+    SLOT_SIGNAL,
+    SLOT_RESUME,
+    SLOT_PHASES,
+    SLOT_TRANSLATIONS = 32
+};
 enum { SECTION_TEXT = 1, SECTION_SYMBOLS, SECTION_NAMES, SECTION_COUNT };
 
 static const uint8_t slot_code[] = {0xf3, 0x0f, 0xae, 0xe0, 0x0f, 0x1f, 0x40, 0x00}; /* and a nop */
@@ -14,8 +22,8 @@ static uint64_t slot_of(const PtImage *image, const PtEvent *event)
     uint64_t payload = event->write.payload;
     if (event->write.size != 4 || (payload >= MARKER_SITE && payload < MARKER_NONCE))
         return SLOT_VALUE;
-    if (payload == MARKER_OUTSIDE)
-        return SLOT_OUTSIDE;
+    if (payload >= MARKER_OUTSIDE && payload <= MARKER_RESUME)
+        return SLOT_OUTSIDE + marker_number(payload);
     if (payload >= MARKER_PHASE && marker_number(payload) < SLOT_TRANSLATIONS - SLOT_PHASES)
         return SLOT_PHASES + marker_number(payload);
     return payload && payload <= image->last_id ? SLOT_TRANSLATIONS + payload : SLOT_UNKNOWN;
@@ -23,7 +31,8 @@ static uint64_t slot_of(const PtImage *image, const PtEvent *event)
 
 static uint32_t payload_of(uint64_t slot)
 {
-    static const uint32_t first[SLOT_PHASES] = {0, MARKER_SITE, MARKER_OUTSIDE};
+    static const uint32_t first[SLOT_PHASES] = {0, MARKER_SITE, MARKER_OUTSIDE, MARKER_SIGNAL,
+                                                MARKER_RESUME};
     if (slot < SLOT_PHASES)
         return first[slot];
     return slot < SLOT_TRANSLATIONS ? MARKER_PHASE | (slot - SLOT_PHASES)

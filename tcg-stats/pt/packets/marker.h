@@ -10,6 +10,8 @@
 #define MARKER_NONCE 0xc0000000U   /* starts each thread's trace, and ties it to its run */
 #define MARKER_PROCESS 0xd0000000U /* follows the nonce: the thread's process */
 #define MARKER_OUTSIDE 0xe0000000U /* control leaves the functions that only= chose */
+#define MARKER_SIGNAL 0xe0000001U  /* the next block starts a signal's handler */
+#define MARKER_RESUME 0xe0000002U  /* the next block goes on from where a signal came */
 #define MARKER_PHASE 0xf0000000U   /* the thread enters a RecPhase */
 
 static inline uint32_t marker_kind(uint32_t payload)

@@ -96,6 +96,11 @@ static void hardware_phase(TraceWriter *writer, RecPhase phase)
     mark_phase(self, phase);
 }
 
+static void hardware_mark(G_GNUC_UNUSED TraceWriter *writer, uint32_t marker)
+{
+    pt_kernel->ptwrite(marker);
+}
+
 static void hardware_tick(TraceWriter *writer, G_GNUC_UNUSED const uint8_t *cursor)
 {
     Hardware *self = (Hardware *)writer;
@@ -152,6 +157,7 @@ TraceWriter *trace_hardware_new(const TraceFiles *files)
         .release = hardware_release,
         .flush = hardware_flush,
         .phase = hardware_phase,
+        .mark = hardware_mark,
         .tick = hardware_tick,
     };
     Hardware *self = g_new0(Hardware, 1);

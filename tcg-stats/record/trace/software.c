@@ -268,6 +268,11 @@ static void software_ptwrite(TraceWriter *writer, uint64_t payload, unsigned siz
     end_writing(self);
 }
 
+static void software_mark(TraceWriter *writer, uint32_t marker)
+{
+    software_ptwrite(writer, marker, sizeof marker);
+}
+
 static bool software_fault(TraceWriter *writer, const void *address)
 {
     Software *self = (Software *)writer;
@@ -312,8 +317,8 @@ static void software_release(TraceWriter *writer, G_GNUC_UNUSED bool inherited)
 TraceWriter *trace_software_new(const TraceFiles *files, uint8_t **cursor)
 {
     static const TraceSource source = {software_finish, software_release, software_flush,
-                                       software_phase,  software_tick,    software_fault,
-                                       software_ptwrite};
+                                       software_phase,  software_mark,    software_tick,
+                                       software_fault,  software_ptwrite};
     Software *self = g_new0(Software, 1);
     self->writer = (TraceWriter){&source, *files};
     self->cursor = cursor;

@@ -13,6 +13,7 @@ typedef struct {
     void (*release)(TraceWriter *writer, bool inherited);
     void (*flush)(TraceWriter *writer);
     void (*phase)(TraceWriter *writer, RecPhase phase);
+    void (*mark)(TraceWriter *writer, uint32_t marker);
     void (*tick)(TraceWriter *writer, const uint8_t *cursor);
     bool (*fault)(TraceWriter *writer, const void *address);               /* or NULL */
     void (*ptwrite)(TraceWriter *writer, uint64_t payload, unsigned size); /* or NULL */

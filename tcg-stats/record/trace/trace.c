@@ -59,6 +59,13 @@ void trace_phase(TraceWriter *writer, RecPhase phase)
     errno = saved;
 }
 
+void trace_signal(TraceWriter *writer, bool enters)
+{
+    int saved = errno;
+    writer->source->mark(writer, enters ? MARKER_SIGNAL : MARKER_RESUME);
+    errno = saved;
+}
+
 void trace_tick(TraceWriter *writer, const uint8_t *cursor)
 {
     int saved = errno;

@@ -36,6 +36,9 @@ void trace_flush(TraceWriter *writer);
 /* The thread enters `phase`. */
 void trace_phase(TraceWriter *writer, RecPhase phase);
 
+/* The thread enters a signal's handler, or comes back from one. */
+void trace_signal(TraceWriter *writer, bool enters);
+
 /* The rest are called from signal handlers, for rec_sample, rec_trace_fault and
  * rec_trace_ptwrite. They keep errno. */
 void trace_tick(TraceWriter *writer, const uint8_t *cursor);

@@ -63,12 +63,16 @@ void rec_signal_enter(RecThread *thread, uint64_t pc, uint64_t frame)
 {
     if (thread->follower)
         follower_signal_enter(thread->follower, pc, frame);
+    if (thread->trace)
+        trace_signal(thread->trace, true);
 }
 
 void rec_signal_leave(RecThread *thread, uint64_t pc, uint64_t frame)
 {
     if (thread->follower)
         follower_signal_leave(thread->follower, pc, frame);
+    if (thread->trace)
+        trace_signal(thread->trace, false);
 }
 
 void rec_block_entries(RecThread *thread, const RecBlockEntry *entries, size_t count,

@@ -18,6 +18,12 @@ typedef struct {
     uint32_t track, depth;
 } Slice;
 
+/* Where a signal found a thread. */
+typedef struct {
+    unsigned depth;
+    const ProfileBlock *last;
+} Interruption;
+
 /* A thread of one process. */
 typedef struct {
     uint32_t number; /* from 1 */
@@ -25,6 +31,7 @@ typedef struct {
     GArray *stack;            /* of Slice, whose ends are not yet known */
     const ProfileBlock *last; /* or NULL */
     uint64_t now;
+    GArray *interruptions; /* the innermost last */
 } Track;
 
 typedef struct {
@@ -131,6 +138,42 @@ static void forget(Timeline *timeline, Track *track)
 {
     pop_to(timeline, track, 0);
     track->last = NULL;
+    g_array_set_size(track->interruptions, 0);
+}
+
+static const Interruption *last_interruption(const Track *track)
+{
+    const GArray *all = track->interruptions;
+    return all->len ? &g_array_index(all, Interruption, all->len - 1) : NULL;
+}
+
+/* A handler that is no longer on the stack was left by longjmp, and will not return. */
+static void drop_left_handlers(Timeline *timeline, Track *track)
+{
+    end_phase(timeline, track);
+    while (last_interruption(track) && last_interruption(track)->depth >= track->stack->len)
+        g_array_set_size(track->interruptions, track->interruptions->len - 1);
+}
+
+/* The handler goes on top of the stack, as if it were called. */
+static void interrupt(Timeline *timeline, Track *track)
+{
+    drop_left_handlers(timeline, track);
+    g_array_append_vals(track->interruptions, &(Interruption){track->stack->len, track->last}, 1);
+    track->last = NULL;
+}
+
+static void resume(Timeline *timeline, Track *track)
+{
+    drop_left_handlers(timeline, track);
+    const Interruption *interruption = last_interruption(track);
+    if (!interruption) {
+        forget(timeline, track);
+        return;
+    }
+    pop_to(timeline, track, interruption->depth);
+    track->last = interruption->last;
+    g_array_set_size(track->interruptions, track->interruptions->len - 1);
 }
 
 static void follow_marker(Timeline *timeline, Track *track, uint32_t payload)
@@ -143,6 +186,10 @@ static void follow_marker(Timeline *timeline, Track *track, uint32_t payload)
     } else if (payload == MARKER_OUTSIDE) {
         forget(timeline, track);
         push(track, pt_other_name(PT_OTHER_OUTSIDE), NULL);
+    } else if (payload == MARKER_SIGNAL) {
+        interrupt(timeline, track);
+    } else if (payload == MARKER_RESUME) {
+        resume(timeline, track);
     } else if (payload >= MARKER_PHASE) {
         uint32_t phase = marker_number(payload);
         end_phase(timeline, track);
@@ -158,8 +205,12 @@ static Track *track_of(Timeline *timeline, const PtContext *context)
     Track *track = g_hash_table_lookup(timeline->by_thread, key);
     if (!track) {
         track = g_new(Track, 1);
-        *track = (Track){timeline->tracks->len + 1, *context,
-                         g_array_new(false, false, sizeof(Slice)), NULL, 0};
+        *track = (Track){timeline->tracks->len + 1,
+                         *context,
+                         g_array_new(false, false, sizeof(Slice)),
+                         NULL,
+                         0,
+                         g_array_new(false, false, sizeof(Interruption))};
         g_ptr_array_add(timeline->tracks, track);
         g_hash_table_insert(timeline->by_thread, key, track);
     }
@@ -169,6 +220,7 @@ static Track *track_of(Timeline *timeline, const PtContext *context)
 static void track_free(void *track)
 {
     g_array_unref(((Track *)track)->stack);
+    g_array_unref(((Track *)track)->interruptions);
     g_free(track);
 }
 
