@@ -184,8 +184,9 @@ class Diff(harness.TestCase):
                       self.tbstats("diff", "early", "early", "--fail-if", "retired!=0").stdout)
 
     def record_suite(self, store, **limits):
+        options = "-d", "tb-stats", "-o", store
         for label, limit in limits.items():
-            self.record(label, harness.guest(PRIMES), limit, options=("-d", "tb-stats", "-o", store),
+            self.record(label, harness.guest(PRIMES), limit, options=options,
                         status=0 if limit > 0 else -signal.SIGABRT)
 
     def gate(self, *stores, status):

@@ -26,18 +26,17 @@ typedef enum { EVENT_OFF, EVENT_INACTIVE, EVENT_ACTIVE } EventState;
 typedef struct {
     struct perf_event_attr attr;
     int task; /* 0 once it has been removed from its task */
-    bool has_descriptor;
     EventState state;
-    bool doomed; /* it is turned off when it next stops being active */
     struct perf_event_mmap_page *page;
     size_t records_size;
     uint8_t *aux;
-    bool overwrites;
+    uint64_t written, since_psb;
     /* The processor writes within a *transaction*, whose two marks are set as it begins. */
+    uint64_t stop_at, interrupt_at;
     bool in_transaction;
-    uint64_t written, stop_at, interrupt_at;
-    uint64_t since_psb;
     bool needs_time; /* tracing has restarted, which gives a TSC packet and no PSB */
+    bool doomed;     /* it is turned off when it next stops being active */
+    bool has_descriptor, overwrites;
 } DriverEvent;
 
 typedef struct {

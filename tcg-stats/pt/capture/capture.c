@@ -198,15 +198,18 @@ static bool open_event(PtCapture *capture, struct perf_event_attr attr, PtCaptur
     for (size_t size = options.snapshot ? least : affordable_aux(); size >= least; size /= 2) {
         attr.aux_watermark = options.snapshot ? 0 : step_of(size);
         capture->fd = pt_kernel->open(&attr);
-        if (capture->fd < 0)
-            return explain_refusal(errno, error);
+        if (capture->fd < 0) {
+            explain_refusal(errno, error);
+            return false;
+        }
         pt_kernel->control(capture->fd, PERF_EVENT_IOC_ID, &capture->id);
         if (map_rings(capture, size))
             return true;
         cause = errno;
         pt_capture_close(capture);
     }
-    return explain_unmapped(cause, options, error);
+    explain_unmapped(cause, options, error);
+    return false;
 }
 
 /* The guest may have closed the descriptor, and opened something else under its number. */
