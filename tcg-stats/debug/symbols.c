@@ -3,6 +3,7 @@
 #include "base/sort.h"
 #include "debug/eh_frame.h"
 #include "debug/elf_file.h"
+#include "debug/go_table.h"
 
 #include <string.h>
 
@@ -110,6 +111,12 @@ static void claim_frames(GArray *claims, const ElfFile *file)
     if (elf_file_section(file, ".eh_frame", &frames) && frames.data)
         eh_frame_visit(frames.data->d_buf, frames.data->d_size, frames.header.sh_addr, claim_range,
                        claims);
+}
+
+static void claim_go_function(uint64_t start, uint64_t size, const char *name, void *claims)
+{
+    Claim claim = {.address = start, .size = size, .name = name, .typed = true};
+    g_array_append_val((GArray *)claims, claim);
 }
 
 /* The PLT is a header and then one stub for each relocation, in order. */
@@ -235,6 +242,9 @@ static Symbols *symbols_of(const ElfFile *file, const char *sysroot)
     g_autoptr(ElfFile) debug = NULL;
     if (!claim_symbols(claims, file, ".symtab") && (debug = elf_file_open_debug(file, sysroot)))
         claim_symbols(claims, debug, ".symtab");
+    ElfBytes go = elf_file_bytes(file, ".gopclntab");
+    if (!claims->len)
+        go_table_visit(go.bytes, go.size, claim_go_function, claims);
     claim_symbols(claims, file, ".dynsym");
     claim_frames(claims, file);
     claim_stubs(claims, file);

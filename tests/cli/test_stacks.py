@@ -63,8 +63,8 @@ class StacksCase(harness.TestCase):
         return rows
 
     def callers(self, function):
-        return {row["function"]: row["calls"] for row in self.tbstats_json("calls", function, "-n", 0)
-                if row["relation"] == "caller"}
+        rows = self.tbstats_json("calls", function, "-n", 0)
+        return {row["function"]: row["calls"] for row in rows if row["relation"] == "caller"}
 
     def stacks(self):
         """Each function's stacks."""
@@ -103,11 +103,13 @@ class Coroutines(StacksCase):
 
     def test_goroutines_in_ten_runs(self):
         harness.require("go")
-        self.command("go", "build", "-o", "goroutines", harness.GUESTS / "goroutines.go",
-                     env={"GOARCH": "riscv64", "GOCACHE": str(harness.BUILD / "tests/go")})
+        programs = {"whole": "-ldflags=-w", "stripped": "-ldflags=-s"}
+        for name, flag in programs.items():
+            self.command("go", "build", flag, "-o", name, harness.GUESTS / "goroutines.go",
+                         env={"GOARCH": "riscv64", "GOCACHE": str(harness.BUILD / "tests/go")})
         costs = []
-        for _ in range(10):
-            rows = self.record("./goroutines", env={"GOMAXPROCS": "3"})
+        for program in 5 * list(programs):
+            rows = self.record(f"./{program}", env={"GOMAXPROCS": "3"})
             self.assertEqual([rows[f"main.{name}"]["calls"]
                               for name in ("worker", "work", "rest", "fail", "down", "across")],
                              [8, 8, 8, 32, 32 * 301, 32 * 300])
