@@ -18,16 +18,12 @@ static size_t depth_of(const CallStack *stack)
     return (size_t)(stack->state->top - stack->shadow->frames);
 }
 
-static size_t shadow_size(size_t room)
-{
-    return sizeof(ShadowStack) + room * sizeof(RecCallFrame);
-}
-
 /* One that has copies of `count` frames. */
 static ShadowStack *new_shadow(const CallStack *stack, const RecCallFrame *frames, size_t count)
 {
-    ShadowStack *shadow = g_malloc(shadow_size(count + FIRST_FRAMES));
-    *shadow = (ShadowStack){count, count + FIRST_FRAMES, stack->tree.root, 0, 0};
+    size_t room = count + FIRST_FRAMES;
+    ShadowStack *shadow = g_new(ShadowStack, 1);
+    *shadow = (ShadowStack){g_new(RecCallFrame, room), count, room, .root = stack->tree.root};
     shadow->frames[0] = (RecCallFrame){UINT64_MAX, stack->tree.root};
     if (count)
         memcpy(shadow->frames + 1, frames, count * sizeof *frames);
@@ -59,7 +55,7 @@ static void grow(CallStack *stack)
     shadow->depth = depth_of(stack);
     if (shadow->room < MOST_FRAMES) {
         shadow->room *= 2;
-        shadow = g_realloc(shadow, shadow_size(shadow->room));
+        shadow->frames = g_renew(RecCallFrame, shadow->frames, shadow->room);
     } else {
         shadow->depth /= 2;
         memmove(shadow->frames + 1, shadow->frames + shadow->room - shadow->depth,
@@ -110,13 +106,13 @@ void call_stack_init(CallStack *stack, RecCalls *state, Stacks *stacks, RecLog *
 
 void call_stack_clear(CallStack *stack)
 {
-    g_free(stack->shadow);
+    stacks_drop(stack->stacks, stack->shadow);
     contexts_clear(&stack->tree);
 }
 
 void call_stack_inherit(CallStack *stack, const CallStack *from)
 {
-    g_free(stack->shadow);
+    stacks_drop(stack->stacks, stack->shadow);
     use_shadow(stack, new_shadow(from, from->shadow->frames + 1, depth_of(from)));
     stack->shadow->goroutine = from->shadow->goroutine;
     stack->state->node = contexts_adopt(&stack->tree, from->state->node);
@@ -169,7 +165,8 @@ static void start_stack(CallStack *stack, Callee callee)
 {
     if (!callee_may_resume(callee))
         arrive(stack, contexts_call(&stack->tree, stack->state->node, callee));
-    switch_to(stack, new_shadow(stack, NULL, 0));
+    if (depth_of(stack))
+        switch_to(stack, new_shadow(stack, NULL, 0));
     stack->state->node = contexts_call(&stack->tree, stack->tree.root, callee).node;
 }
 
@@ -226,9 +223,10 @@ static RecCallFrame *find_call(CallStack *stack, Callee callee, uint64_t stack_p
 /* A transfer that may end any number of frames, as longjmp does, or lead to another stack. */
 static void land(CallStack *stack, Callee callee, uint64_t stack_pointer, bool returns)
 {
+    bool just_below = stack->state->top->stack_pointer - stack_pointer <= NEAR;
     RecCallFrame *frame = find_call(stack, callee, stack_pointer);
-    bool stays = frame || stack->state->top->stack_pointer - stack_pointer <= NEAR ||
-                 goes_to_caller(stack, callee) || (!returns && !depth_of(stack));
+    bool stays =
+        frame || just_below || goes_to_caller(stack, callee) || (!returns && !depth_of(stack));
     if (frame)
         pop(stack, frame);
     if (stays)
@@ -259,7 +257,8 @@ static void resume_goroutine(CallStack *stack, const RecTransfer *transfer, Call
         switch_to(stack, suspended);
         land(stack, callee, transfer->stack_pointer, true);
     } else {
-        g_free(suspended); /* it has ended, and Go is reusing its record */
+        if (suspended) /* it has ended, and Go is reusing its record */
+            stacks_drop(stack->stacks, suspended);
         start_stack(stack, callee);
     }
     stack->shadow->goroutine = transfer->goroutine;

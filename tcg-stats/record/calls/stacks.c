@@ -11,11 +11,18 @@ struct Stacks {
     GHashTable *switchers;
 };
 
-static void drop_key(void *keyed)
+static void free_if_lost(ShadowStack *stack)
 {
-    ShadowStack *stack = keyed;
-    if (!--stack->keys)
+    if (stack->suspended && !stack->keys) {
+        g_free(stack->frames);
         g_free(stack);
+    }
+}
+
+static void drop_key(void *stack)
+{
+    ((ShadowStack *)stack)->keys--;
+    free_if_lost(stack);
 }
 
 Stacks *stacks_new(void)
@@ -62,11 +69,22 @@ static void *key_at(const ShadowStack *stack, size_t index)
 void stacks_suspend(Stacks *stacks, ShadowStack *stack)
 {
     stacks_lock(stacks);
-    stack->keys = key_count(stack) + 1;
-    for (size_t i = 0; i < key_count(stack); i++)
-        g_hash_table_insert(stacks->suspended, key_at(stack, i), stack);
-    drop_key(stack);
+    for (size_t i = 0; i < key_count(stack); i++) {
+        if (g_hash_table_lookup(stacks->suspended, key_at(stack, i)) != stack) {
+            g_hash_table_insert(stacks->suspended, key_at(stack, i), stack);
+            stack->keys++;
+        }
+    }
+    stack->suspended = true;
+    free_if_lost(stack);
     stacks_unlock(stacks);
+}
+
+void stacks_drop(Stacks *stacks, ShadowStack *stack)
+{
+    g_clear_pointer(&stack->frames, g_free);
+    stack->depth = stack->goroutine = 0;
+    stacks_suspend(stacks, stack);
 }
 
 static bool expects(const ShadowStack *stack, uint64_t stack_pointer, Callee callee)
@@ -84,13 +102,12 @@ static ShadowStack *take(Stacks *stacks, uint64_t key, const Callee *callee)
 {
     stacks_lock(stacks);
     ShadowStack *stack = g_hash_table_lookup(stacks->suspended, GSIZE_TO_POINTER(key));
-    if (stack && !(callee ? expects(stack, key, *callee) : stack->goroutine == key))
-        stack = NULL;
-    for (size_t i = 0; stack && i < key_count(stack); i++)
-        if (g_hash_table_lookup(stacks->suspended, key_at(stack, i)) == stack)
-            g_hash_table_steal(stacks->suspended, key_at(stack, i));
+    bool found = stack && stack->suspended &&
+                 (callee ? expects(stack, key, *callee) : stack->goroutine == key);
+    if (found)
+        stack->suspended = false;
     stacks_unlock(stacks);
-    return stack;
+    return found ? stack : NULL;
 }
 
 ShadowStack *stacks_take(Stacks *stacks, uint64_t stack_pointer, Callee callee)

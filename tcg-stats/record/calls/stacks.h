@@ -8,11 +8,13 @@
 
 /* The calls that have not returned on one of the guest's stacks. */
 typedef struct {
+    RecCallFrame *frames;    /* the first is no call, and stays */
     size_t depth, room;      /* frames[depth] is the top, and frames[room - 1] the last */
     const RecCallNode *root; /* of the tree that the frames point into */
     uint64_t goroutine;      /* or 0 */
-    unsigned keys;           /* by how many it can be found, while it is suspended */
-    RecCallFrame frames[];   /* the first is no call, and stays */
+    /* For the Stacks alone: */
+    bool suspended;
+    unsigned keys; /* that lead to it. They outlast a turn, since the next will need the same */
 } ShadowStack;
 
 typedef struct Stacks Stacks;
@@ -26,6 +28,8 @@ void stacks_unlock(Stacks *stacks);
 
 /* Takes it over. It is freed once others lie where it did. */
 void stacks_suspend(Stacks *stacks, ShadowStack *stack);
+/* Frees one that is not suspended. */
+void stacks_drop(Stacks *stacks, ShadowStack *stack);
 
 /* Both give a stack back, or NULL: the one on which the callee made one of the last few calls at
  * this stack pointer; and a goroutine's, which Go may have moved. */
