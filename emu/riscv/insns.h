@@ -94,18 +94,18 @@
     X(MULH,      "mulh",      "0000001 ..... ..... 001 ..... 0110011", "d,s,t",    binary,    MULH,       I64,  0) \
     X(MULHSU,    "mulhsu",    "0000001 ..... ..... 010 ..... 0110011", "d,s,t",    mulhsu,    NOP,        VOID, 0) \
     X(MULHU,     "mulhu",     "0000001 ..... ..... 011 ..... 0110011", "d,s,t",    binary,    MULHU,      I64,  0) \
-    X(DIV,       "div",       "0000001 ..... ..... 100 ..... 0110011", "d,s,t",    binary,    DIV,        I64,  0) \
-    X(DIVU,      "divu",      "0000001 ..... ..... 101 ..... 0110011", "d,s,t",    binary,    DIVU,       I64,  0) \
+    X(DIV,       "div",       "0000001 ..... ..... 100 ..... 0110011", "d,s,t",    quotient,  DIV,        I64,  0) \
+    X(DIVU,      "divu",      "0000001 ..... ..... 101 ..... 0110011", "d,s,t",    quotient,  DIVU,       I64,  0) \
     X(REM,       "rem",       "0000001 ..... ..... 110 ..... 0110011", "d,s,t",    binary,    REM,        I64,  0) \
     X(REMU,      "remu",      "0000001 ..... ..... 111 ..... 0110011", "d,s,t",    binary,    REMU,       I64,  0) \
     X(MULW,      "mulw",      "0000001 ..... ..... 000 ..... 0111011", "d,s,t",    low_word,  MUL,        I64,  0) \
-    X(DIVW,      "divw",      "0000001 ..... ..... 100 ..... 0111011", "d,s,t",    binary,    DIV,        I32,  0) \
-    X(DIVUW,     "divuw",     "0000001 ..... ..... 101 ..... 0111011", "d,s,t",    binary,    DIVU,       I32,  0) \
+    X(DIVW,      "divw",      "0000001 ..... ..... 100 ..... 0111011", "d,s,t",    quotient,  DIV,        I32,  0) \
+    X(DIVUW,     "divuw",     "0000001 ..... ..... 101 ..... 0111011", "d,s,t",    quotient,  DIVU,       I32,  0) \
     X(REMW,      "remw",      "0000001 ..... ..... 110 ..... 0111011", "d,s,t",    binary,    REM,        I32,  0) \
     X(REMUW,     "remuw",     "0000001 ..... ..... 111 ..... 0111011", "d,s,t",    binary,    REMU,       I32,  0) \
     /* A */ \
     X(LR_W,      "lr.w",      "00010.. 00000 ..... 010 ..... 0101111", "d,(s)",    reserve,   LOAD,       I32,  IR_S32) \
-    X(SC_W,      "sc.w",      "00011.. ..... ..... 010 ..... 0101111", "d,t,(s)",  commit,    CAS,        I32,  0) \
+    X(SC_W,      "sc.w",      "00011.. ..... ..... 010 ..... 0101111", "d,t,(s)",  commit,    STORE_IF,   I32,  0) \
     X(AMOSWAP_W, "amoswap.w", "00001.. ..... ..... 010 ..... 0101111", "d,t,(s)",  atomic,    ATOMIC,     I32,  IR_ATOMIC_SWAP) \
     X(AMOADD_W,  "amoadd.w",  "00000.. ..... ..... 010 ..... 0101111", "d,t,(s)",  atomic,    ATOMIC,     I32,  IR_ATOMIC_ADD) \
     X(AMOXOR_W,  "amoxor.w",  "00100.. ..... ..... 010 ..... 0101111", "d,t,(s)",  atomic,    ATOMIC,     I32,  IR_ATOMIC_XOR) \
@@ -116,7 +116,7 @@
     X(AMOMINU_W, "amominu.w", "11000.. ..... ..... 010 ..... 0101111", "d,t,(s)",  atomic,    ATOMIC,     I32,  IR_ATOMIC_MINU) \
     X(AMOMAXU_W, "amomaxu.w", "11100.. ..... ..... 010 ..... 0101111", "d,t,(s)",  atomic,    ATOMIC,     I32,  IR_ATOMIC_MAXU) \
     X(LR_D,      "lr.d",      "00010.. 00000 ..... 011 ..... 0101111", "d,(s)",    reserve,   LOAD,       I64,  IR_U64) \
-    X(SC_D,      "sc.d",      "00011.. ..... ..... 011 ..... 0101111", "d,t,(s)",  commit,    CAS,        I64,  0) \
+    X(SC_D,      "sc.d",      "00011.. ..... ..... 011 ..... 0101111", "d,t,(s)",  commit,    STORE_IF,   I64,  0) \
     X(AMOSWAP_D, "amoswap.d", "00001.. ..... ..... 011 ..... 0101111", "d,t,(s)",  atomic,    ATOMIC,     I64,  IR_ATOMIC_SWAP) \
     X(AMOADD_D,  "amoadd.d",  "00000.. ..... ..... 011 ..... 0101111", "d,t,(s)",  atomic,    ATOMIC,     I64,  IR_ATOMIC_ADD) \
     X(AMOXOR_D,  "amoxor.d",  "00100.. ..... ..... 011 ..... 0101111", "d,t,(s)",  atomic,    ATOMIC,     I64,  IR_ATOMIC_XOR) \
@@ -148,7 +148,7 @@
     X(FLE_S,     "fle.s",     "1010000 ..... ..... 000 ..... 1010011", "d,S,T",    real,      FLE,        F32,  0) \
     X(FCLASS_S,  "fclass.s",  "1110000 00000 ..... 001 ..... 1010011", "d,S",      classify,  HELPER,     F32,  RV_CLASSIFY_S) \
     X(FCVT_W_S,  "fcvt.w.s",  "1100000 00000 ..... ... ..... 1010011", "d,Sm",     real,      FTOINT,     F32,  IR_S32) \
-    X(FCVT_WU_S, "fcvt.wu.s", "1100000 00001 ..... ... ..... 1010011", "d,Sm",     real,      FTOINT,     F32,  IR_U32) \
+    X(FCVT_WU_S, "fcvt.wu.s", "1100000 00001 ..... ... ..... 1010011", "d,Sm",     to_word,   FTOINT,     F32,  IR_U32) \
     X(FCVT_L_S,  "fcvt.l.s",  "1100000 00010 ..... ... ..... 1010011", "d,Sm",     real,      FTOINT,     F32,  IR_S64) \
     X(FCVT_LU_S, "fcvt.lu.s", "1100000 00011 ..... ... ..... 1010011", "d,Sm",     real,      FTOINT,     F32,  IR_U64) \
     X(FCVT_S_W,  "fcvt.s.w",  "1101000 00000 ..... ... ..... 1010011", "D,sm",     convert,   FFROMINT,   F32,  IR_S32) \
@@ -156,7 +156,7 @@
     X(FCVT_S_L,  "fcvt.s.l",  "1101000 00010 ..... ... ..... 1010011", "D,sm",     convert,   FFROMINT,   F32,  IR_S64) \
     X(FCVT_S_LU, "fcvt.s.lu", "1101000 00011 ..... ... ..... 1010011", "D,sm",     convert,   FFROMINT,   F32,  IR_U64) \
     X(FMV_X_W,   "fmv.x.w",   "1110000 00000 ..... 000 ..... 1010011", "d,S",      to_bits,   BITS,       F32,  0) \
-    X(FMV_W_X,   "fmv.w.x",   "1111000 00000 ..... 000 ..... 1010011", "D,s",      unary,     FLOAT,      F32,  0) \
+    X(FMV_W_X,   "fmv.w.x",   "1111000 00000 ..... 000 ..... 1010011", "D,s",      from_bits, FLOAT,      F32,  0) \
     /* D */ \
     X(FLD,       "fld",       "....... ..... ..... 011 ..... 0000111", "D,i(s)",   unary,     LOAD,       F64,  IR_U64) \
     X(FSD,       "fsd",       "....... ..... ..... 011 ..... 0100111", "T,o(s)",   store,     STORE,      F64,  IR_U64) \
@@ -179,7 +179,7 @@
     X(FLE_D,     "fle.d",     "1010001 ..... ..... 000 ..... 1010011", "d,S,T",    real,      FLE,        F64,  0) \
     X(FCLASS_D,  "fclass.d",  "1110001 00000 ..... 001 ..... 1010011", "d,S",      classify,  HELPER,     F64,  RV_CLASSIFY_D) \
     X(FCVT_W_D,  "fcvt.w.d",  "1100001 00000 ..... ... ..... 1010011", "d,Sm",     real,      FTOINT,     F64,  IR_S32) \
-    X(FCVT_WU_D, "fcvt.wu.d", "1100001 00001 ..... ... ..... 1010011", "d,Sm",     real,      FTOINT,     F64,  IR_U32) \
+    X(FCVT_WU_D, "fcvt.wu.d", "1100001 00001 ..... ... ..... 1010011", "d,Sm",     to_word,   FTOINT,     F64,  IR_U32) \
     X(FCVT_L_D,  "fcvt.l.d",  "1100001 00010 ..... ... ..... 1010011", "d,Sm",     real,      FTOINT,     F64,  IR_S64) \
     X(FCVT_LU_D, "fcvt.lu.d", "1100001 00011 ..... ... ..... 1010011", "d,Sm",     real,      FTOINT,     F64,  IR_U64) \
     X(FCVT_D_W,  "fcvt.d.w",  "1101001 00000 ..... ... ..... 1010011", "D,se",     convert,   FFROMINT,   F64,  IR_S32) \
@@ -187,7 +187,7 @@
     X(FCVT_D_L,  "fcvt.d.l",  "1101001 00010 ..... ... ..... 1010011", "D,sm",     convert,   FFROMINT,   F64,  IR_S64) \
     X(FCVT_D_LU, "fcvt.d.lu", "1101001 00011 ..... ... ..... 1010011", "D,sm",     convert,   FFROMINT,   F64,  IR_U64) \
     X(FMV_X_D,   "fmv.x.d",   "1110001 00000 ..... 000 ..... 1010011", "d,S",      to_bits,   BITS,       F64,  0) \
-    X(FMV_D_X,   "fmv.d.x",   "1111001 00000 ..... 000 ..... 1010011", "D,s",      unary,     FLOAT,      F64,  0) \
+    X(FMV_D_X,   "fmv.d.x",   "1111001 00000 ..... 000 ..... 1010011", "D,s",      from_bits, FLOAT,      F64,  0) \
     X(FCVT_S_D,  "fcvt.s.d",  "0100000 00001 ..... ... ..... 1010011", "D,Sm",     convert,   FCONVERT,   F32,  0) \
     X(FCVT_D_S,  "fcvt.d.s",  "0100001 00000 ..... ... ..... 1010011", "D,Se",     convert,   FCONVERT,   F64,  0) \
     /* Zba */ \

@@ -84,16 +84,24 @@ static IrRef get_float(Translator *t, unsigned number, IrType type)
     return ir_emit(t->func, (IrOp){.code = IR_UNBOX, .type = IR_F32, .arg = {value}});
 }
 
-/* Writes rd in the file that suits the value. The result of an i32 op is sign-extended. */
+static void set_float_bits(Translator *t, IrRef value)
+{
+    ir_emit(t->func, (IrOp){IR_SET, IR_F64, RV_F0 + t->insn.rd, {value}, 0});
+}
+
+/* Writes rd in the file that suits the value. The result of an i32 op is sign-extended, that of an
+ * f32 op is boxed, and a NaN that arithmetic makes is the canonical one. */
 static void set_rd(Translator *t, IrRef value)
 {
     const IrOp *op = &t->func->ops[value];
     if (op->type == IR_I32)
         set(t, t->insn.rd, emit_aux(t, IR_SEXT, 32, value, 0));
-    else if (op->type == IR_I64 || ir_result_class(op) == IR_CLASS_INT)
+    else if (ir_result_class(op) == IR_CLASS_INT)
         set(t, t->insn.rd, value);
+    else if (ir_op_info[op->code].flags & IR_ANY_NAN)
+        set_float_bits(t, emit_float(t, IR_FCANON, value, 0));
     else
-        ir_emit(t->func, (IrOp){IR_SET, IR_F64, RV_F0 + t->insn.rd, {value}, 0});
+        set_float_bits(t, t->op.type == IR_F32 ? emit_float(t, IR_BOX, value, 0) : value);
 }
 
 /* rs2, or absent where the immediate takes its place. */
@@ -146,6 +154,14 @@ static IrRef combine_with_second(Translator *t, IrRef first)
 static void binary(Translator *t)
 {
     set_rd(t, combine_with_second(t, get(t, t->insn.rs1)));
+}
+
+static void quotient(Translator *t)
+{
+    IrRef dividend = get(t, t->insn.rs1);
+    IrOp op = row_op(t, dividend, get(t, t->insn.rs2));
+    op.imm = -1; /* for a divisor of zero */
+    set_rd(t, ir_emit(t->func, op));
 }
 
 /* For ops whose low word does not depend on the operands' high words. */
@@ -344,6 +360,14 @@ static void real(Translator *t)
     set_rd(t, ir_emit(t->func, op));
 }
 
+/* Even an unsigned word is sign-extended. */
+static void to_word(Translator *t)
+{
+    IrOp op = float_op(t);
+    op.arg[0] = get_float(t, t->insn.rs1, op.type);
+    set_rd(t, emit_aux(t, IR_SEXT, 32, ir_emit(t->func, op), 0));
+}
+
 static void convert(Translator *t)
 {
     IrOp op = float_op(t);
@@ -377,6 +401,12 @@ static void to_bits(Translator *t)
 {
     IrRef bits = emit(t, IR_BITS, get_float_bits(t, t->insn.rs1), 0);
     set_rd(t, t->op.type == IR_F32 ? emit_aux(t, IR_SEXT, 32, bits, 0) : bits);
+}
+
+static void from_bits(Translator *t)
+{
+    IrOp op = {.code = IR_FLOAT, .type = IR_F64, .arg = {get(t, t->insn.rs1)}};
+    set_rd(t, ir_emit(t->func, op));
 }
 
 /* Control and status registers */

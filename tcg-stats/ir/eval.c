@@ -2,8 +2,14 @@
 
 #include <stdlib.h>
 
-bool ir_cond_holds(IrCond cond, uint64_t a, uint64_t b)
+/* Sign extension keeps both the signed and the unsigned order of 32-bit values. */
+bool ir_cond_holds(const IrOp *op, uint64_t a, uint64_t b)
 {
+    if (op->type == IR_I32) {
+        a = (int32_t)a;
+        b = (int32_t)b;
+    }
+    IrCond cond = op->aux;
     bool opposite = cond & 1;
     switch (cond & ~1U) {
     case IR_EQ:
@@ -38,8 +44,6 @@ static uint64_t rotate_left(uint64_t value, uint64_t count, unsigned width)
 
 static uint64_t signed_quotient(int64_t a, int64_t b)
 {
-    if (b == 0)
-        return UINT64_MAX;
     return b == -1 ? -(uint64_t)a : (uint64_t)(a / b);
 }
 
@@ -78,11 +82,11 @@ static uint64_t compute(const IrOp *op, uint64_t a, uint64_t b, uint64_t c, unsi
     case IR_MULHU:
         return (uint64_t)((unsigned __int128)a * b >> 64);
     case IR_DIV:
-        return signed_quotient(as_signed(a, width), as_signed(b, width));
+        return b ? signed_quotient(as_signed(a, width), as_signed(b, width)) : (uint64_t)op->imm;
     case IR_DIVU:
-        return b ? a / b : UINT64_MAX;
+        return b ? a / b : (uint64_t)op->imm;
     case IR_REM:
-        return a - b * signed_quotient(as_signed(a, width), as_signed(b, width));
+        return b ? a - b * signed_quotient(as_signed(a, width), as_signed(b, width)) : a;
     case IR_REMU:
         return b ? a % b : a;
     case IR_SEXT:
@@ -98,9 +102,9 @@ static uint64_t compute(const IrOp *op, uint64_t a, uint64_t b, uint64_t c, unsi
     case IR_BSWAP:
         return __builtin_bswap64(a);
     case IR_CMP:
-        return ir_cond_holds(op->aux, a, b);
+        return ir_cond_holds(op, a, b);
     case IR_PICK:
-        return ir_cond_holds(op->aux, a, b) ? a : b;
+        return ir_cond_holds(op, a, b) ? a : b;
     case IR_SELECT:
         return a ? b : c;
     default:
@@ -112,6 +116,38 @@ uint64_t ir_eval_int(const IrOp *op, uint64_t a, uint64_t b, uint64_t c)
 {
     unsigned width = op->type == IR_I32 ? 32 : 64;
     return low_bits(compute(op, low_bits(a, width), low_bits(b, width), c, width), width);
+}
+
+static bool is_nan(IrType type, uint64_t bits)
+{
+    return type == IR_F32 ? (uint32_t)bits << 1 > 0xffU << 24 : bits << 1 > UINT64_C(0x7ff) << 53;
+}
+
+uint64_t ir_eval_raw(const IrFloatPolicy *policy, const IrOp *op, uint64_t a, uint64_t b)
+{
+    bool single = op->type == IR_F32;
+    uint64_t sign = UINT64_C(1) << (single ? 31 : 63);
+    switch (op->code) {
+    case IR_BITS:
+    case IR_FLOAT:
+        return a;
+    case IR_BOX:
+        return ir_box(policy, a);
+    case IR_UNBOX:
+        return a == ir_box(policy, a) ? a : policy->default_nan[0];
+    case IR_FCANON:
+        return is_nan(op->type, a) ? policy->default_nan[!single] : single ? ir_box(policy, a) : a;
+    case IR_FNEG:
+        return a ^ sign;
+    case IR_FABS:
+        return a & ~sign;
+    case IR_FSIGN:
+        return (a & ~sign) | (b & sign);
+    case IR_FXORSIGN:
+        return a ^ (b & sign);
+    default:
+        abort();
+    }
 }
 
 uint64_t ir_eval_atomic(IrAtomic atomic, bool narrow, uint64_t old, uint64_t operand)
@@ -126,7 +162,6 @@ uint64_t ir_eval_atomic(IrAtomic atomic, bool narrow, uint64_t old, uint64_t ope
         [IR_ATOMIC_MINU] = {IR_PICK, IR_I64, IR_LTU},
         [IR_ATOMIC_MAXU] = {IR_PICK, IR_I64, IR_GTU},
     };
-    /* Sign extension keeps both the signed and the unsigned order of 32-bit values. */
     if (narrow) {
         old = (int32_t)old;
         operand = (int32_t)operand;

@@ -11,11 +11,6 @@ static void *host(uint64_t address)
     return (void *)(uintptr_t)address;
 }
 
-static uint64_t box_for(const IrOp *op, uint64_t bits)
-{
-    return op->type == IR_F32 ? bits | IR_BOX : bits;
-}
-
 static uint64_t load(uint64_t address, IrAccess access)
 {
     uint64_t value = 0;
@@ -42,11 +37,12 @@ static uint64_t update_atomically(const IrOp *op, uint64_t address, uint64_t ope
     }
 }
 
-static uint64_t compute_float(const IrOp *op, const uint64_t args[3], IrCpu *cpu)
+static uint64_t compute_float(const IrFloatPolicy *policy, const IrOp *op, const uint64_t args[3],
+                              IrCpu *cpu)
 {
-    unsigned flags = cpu->float_flags;
-    uint64_t result = ir_eval_float(op, args, cpu->float_round, &flags);
-    cpu->float_flags = (uint8_t)flags;
+    unsigned flags = 0;
+    uint64_t result = ir_eval_float(policy, op, args, policy->rounds[cpu->float_round], &flags);
+    cpu->float_flags |= ir_guest_flags(policy, flags);
     return result;
 }
 
@@ -55,47 +51,35 @@ static uint64_t execute(const IrGuest *guest, const IrOp *op, const uint64_t arg
 {
     uint64_t a = args[0];
     uint64_t b = args[1];
-    uint64_t sign = UINT64_C(1) << (op->type == IR_F32 ? 31 : 63);
     if (ir_family(op) == IR_FAMILY_INTEGER)
         return ir_eval_int(op, a, b, args[2]);
     if (ir_family(op) == IR_FAMILY_IEEE)
-        return compute_float(op, args, cpu);
+        return compute_float(&guest->floats, op, args, cpu);
+    if (ir_family(op) == IR_FAMILY_RAW || ir_family(op) == IR_FAMILY_SIGN)
+        return ir_eval_raw(&guest->floats, op, a, b);
     switch (op->code) {
     case IR_NOP:
         return 0;
     case IR_CONST:
         return op->imm;
     case IR_COPY:
-    case IR_BITS:
         return a;
     case IR_GET:
         return cpu->globals[op->aux];
     case IR_SET:
         return cpu->globals[op->aux] = a;
     case IR_LOAD:
-        return box_for(op, load(a + op->imm, op->aux));
+        return load(a + op->imm, op->aux);
     case IR_STORE:
         memcpy(host(a + op->imm), &b, ir_access_bytes(op->aux));
         return 0;
     case IR_ATOMIC:
         return update_atomically(op, a, b);
-    case IR_CAS:
+    case IR_STORE_IF:
         return a && compare_and_swap(op->type, a, b, args[2]);
     case IR_FENCE:
         __sync_synchronize();
         return 0;
-    case IR_FLOAT:
-        return box_for(op, a);
-    case IR_UNBOX:
-        return a >= IR_BOX ? a : IR_NAN_F32;
-    case IR_FNEG:
-        return a ^ sign;
-    case IR_FABS:
-        return a & ~sign;
-    case IR_FSIGN:
-        return (a & ~sign) | (b & sign);
-    case IR_FXORSIGN:
-        return a ^ (b & sign);
     case IR_GET_FLAGS:
         return cpu->float_flags;
     case IR_SET_FLAGS:
@@ -127,7 +111,7 @@ static IrEdge destination(const IrFunc *func, const IrBlock *block, const IrOp *
     case IR_CALL:
         return block->taken;
     case IR_BRANCH:
-        return ir_cond_holds(op->aux, args[0], args[1]) ? block->taken : block->next;
+        return ir_cond_holds(op, args[0], args[1]) ? block->taken : block->next;
     default:
         return (IrEdge){.pc = args[0] & -(uint64_t)func->guest->insn_align, .block = IR_OUTSIDE};
     }

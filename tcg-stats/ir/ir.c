@@ -1,6 +1,7 @@
 #include "ir/ir.h"
 
 #include <assert.h>
+#include <glib.h>
 
 const IrOpInfo ir_op_info[IR_CODE_COUNT] = {
 #define X(name, text, family, types, result, operands, aux, memory, flags) \
@@ -20,7 +21,8 @@ void ir_reset(IrFunc *func, const IrGuest *guest)
 void ir_begin_block(IrFunc *func, uint64_t pc)
 {
     assert(func->block_count < IR_MAX_BLOCKS && func->op_count + IR_MAX_BLOCK_OPS <= IR_MAX_OPS);
-    func->blocks[func->block_count++] = (IrBlock){.pc = pc, .first = (IrRef)func->op_count};
+    func->blocks[func->block_count++] =
+        (IrBlock){.pc = pc, .first = (IrRef)func->op_count, .caller = IR_OUTSIDE};
 }
 
 void ir_end_block(IrFunc *func, IrOp op, uint64_t taken, uint64_t next)
@@ -47,4 +49,55 @@ IrCond ir_swap_cond(IrCond cond)
         [IR_LE] = IR_GE, [IR_LTU] = IR_GTU, [IR_GTU] = IR_LTU, [IR_GEU] = IR_LEU, [IR_LEU] = IR_GEU,
     };
     return swapped[cond];
+}
+
+unsigned ir_bits_read(const IrOp *op, int operand, unsigned needed)
+{
+    unsigned width = op->type == IR_I32 || op->type == IR_F32 ? 32 : 64;
+    switch (op->code) {
+    case IR_COPY:
+    case IR_ADD:
+    case IR_SUB:
+    case IR_AND:
+    case IR_OR:
+    case IR_XOR:
+    case IR_NEG:
+    case IR_MUL:
+    case IR_ADD_SCALED:
+        return MIN(needed, width);
+    case IR_SHL:
+        if (!op->arg[1])
+            return MIN(needed, width - ((unsigned)op->imm & (width - 1)));
+        return operand == 1 ? 8 : MIN(needed, width);
+    case IR_SHR:
+    case IR_SAR:
+    case IR_ROL:
+    case IR_ROR:
+        return operand == 1 ? 8 : width;
+    case IR_SEXT:
+    case IR_ZEXT:
+        return MIN(needed, op->aux);
+    case IR_STORE:
+        return operand == 1 ? 8 * ir_access_bytes(op->aux) : 64;
+    case IR_ATOMIC:
+    case IR_STORE_IF:
+        return operand == 0 ? 64 : width;
+    case IR_LOAD:
+    case IR_UNBOX:
+        return 64;
+    case IR_FCONVERT:
+        return op->type == IR_F32 ? 64 : 32;
+    case IR_FFROMINT:
+        return 8 * ir_access_bytes((IrAccess)op->imm);
+    default:
+        return width;
+    }
+}
+
+uint8_t ir_guest_flags(const IrFloatPolicy *policy, unsigned flags)
+{
+    uint8_t bits = 0;
+    for (unsigned i = 0; i < IR_FLAG_COUNT; i++)
+        bits |= flags & 1U << i ? policy->flag_bits[i] : 0;
+    return bits;
 }

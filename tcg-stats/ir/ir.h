@@ -44,6 +44,7 @@ typedef enum { IR_CAUSES(X) IR_CAUSE_COUNT } IrCause;
 
 typedef enum { IR_NEGATE_ADDEND = 1, IR_NEGATE_PRODUCT = 2 } IrFusedSigns;
 
+/* IEEE's flags, as ir/softfloat.h gives them. */
 typedef enum {
     IR_INEXACT = 1,
     IR_UNDERFLOW = 2,
@@ -52,9 +53,30 @@ typedef enum {
     IR_INVALID = 16,
 } IrFloatFlags;
 
-#define IR_BOX UINT64_C(0xffffffff00000000)
-#define IR_NAN_F32 (IR_BOX | 0x7fc00000)
-#define IR_NAN_F64 UINT64_C(0x7ff8000000000000)
+enum { IR_FLAG_COUNT = 5 };
+
+/* A guest's choices in floating point. */
+typedef struct {
+    uint64_t default_nan[2]; /* of f32, boxed, and of f64 */
+    bool boxes_with_ones;    /* in a global, the half above an f32 is all ones, and not zeros */
+    /* A NaN result is the first signalling operand made quiet, or else the first quiet one, with an
+     * fma's addend first. Otherwise it is the default NaN, but see IR_ANY_NAN. */
+    bool propagates_nans;
+    bool tiny_before_rounding;
+    bool nan_converts_to_zero;        /* and not to the largest integer */
+    uint8_t flag_bits[IR_FLAG_COUNT]; /* in IrCpu.float_flags, for each of IrFloatFlags in turn */
+    uint8_t rounds[4];                /* the IrRound that each IrCpu.float_round stands for */
+} IrFloatPolicy;
+
+#define IR_UPPER_HALF UINT64_C(0xffffffff00000000)
+
+static inline uint64_t ir_box(const IrFloatPolicy *policy, uint64_t single)
+{
+    return policy->boxes_with_ones ? single | IR_UPPER_HALF : (uint32_t)single;
+}
+
+/* From IrFloatFlags to the guest's. */
+uint8_t ir_guest_flags(const IrFloatPolicy *policy, unsigned flags);
 
 /* An op's index. Op 0 is a nop in no block, so 0 means absent. */
 typedef uint16_t IrRef;
@@ -94,8 +116,8 @@ typedef struct {
     IrEdge taken, next;
     float weight;
     /* A call whose `taken` edge stays in the function is *inlined*. In its callee's blocks this is
-     * where the call should return, and so is the `next` of a `return` or `jumpto`; elsewhere 0. */
-    uint64_t resume;
+     * the block of that call; elsewhere IR_OUTSIDE. */
+    int caller;
 } IrBlock;
 
 typedef struct IrGuest IrGuest;
@@ -116,6 +138,11 @@ static inline IrSet ir_bit(unsigned index)
     return (IrSet)1 << index;
 }
 
+#define IR_EACH(member, set)                                                                  \
+    for (IrSet member##_rest = (set); member##_rest; member##_rest &= member##_rest - 1)      \
+        for (unsigned member = ir_first_bit(member##_rest), member##_once = 1; member##_once; \
+             member##_once = 0)
+
 /* The lowest member of a set that is not empty. */
 static inline unsigned ir_first_bit(IrSet set)
 {
@@ -127,8 +154,7 @@ static inline unsigned ir_first_bit(IrSet set)
 typedef struct {
     uint64_t globals[IR_MAX_GLOBALS];
     uint64_t pc;
-    uint8_t float_flags; /* IrFloatFlags */
-    uint8_t float_round; /* IrRound, one of the first four */
+    uint8_t float_flags, float_round; /* numbered as the IrFloatPolicy says */
 } IrCpu;
 
 /* Guest code for a front end to translate. */
@@ -162,7 +188,8 @@ struct IrGuest {
     unsigned favourite_count;
     unsigned stack_pointer; /* a global */
     unsigned goroutine;     /* the global in which Go keeps the running goroutine */
-    unsigned insn_align;    /* a power of two, at least 2 */
+    unsigned insn_align;    /* 2, 4 or 8 */
+    IrFloatPolicy floats;
 
     /* The state that translation depends on. It changes only at `exit`, at `leaveif` and outside
      * generated code. */
@@ -220,6 +247,9 @@ static inline bool ir_is_transfer(IrCode code)
 {
     return ir_op_info[code].family == IR_FAMILY_TRANSFER;
 }
+
+/* How many low bits of an operand decide the low `needed` bits of the op's result. */
+unsigned ir_bits_read(const IrOp *op, int operand, unsigned needed);
 
 /* The condition that holds of (b, a) when `cond` holds of (a, b). */
 IrCond ir_swap_cond(IrCond cond);

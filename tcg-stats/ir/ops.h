@@ -3,10 +3,10 @@
  *
  * Every value is 64 bits, of the integer class (i32, i64) or the float class (f32, f64).
  *  - An i32 op reads the low halves of its operands and zero-extends its result.
- *  - An f32 value is *boxed*: its upper half is all ones. f32 ops need boxed operands (`unbox`
- *    makes one from any float value; `store.f32` and `bits` take any) and give boxed results.
- *  - Float ops follow IEEE 754 with tininess detected after rounding. They accrue IrFloatFlags,
- *    and a NaN result is always the positive quiet NaN with no payload.
+ *  - An f32 op reads the low halves of its operands, and leaves anything in its result's upper
+ *    half. `box` or `fcanon` makes such a result fit for a global.
+ *  - Float ops follow IEEE 754 and accrue its flags. Where that leaves a choice, the guest's
+ *    IrFloatPolicy makes it.
  *
  * The operand string has one letter for each of arg[0], arg[1], arg[2]:
  *     i  an integer value       f  a float value       v  a value of the op's own class
@@ -22,7 +22,7 @@ typedef enum {
     IR_FAMILY_MOVE,     /* only names or places a value */
     IR_FAMILY_INTEGER,  /* a function of its operands alone: see ir/eval.h */
     IR_FAMILY_MEMORY,   /* accesses guest memory, or orders accesses */
-    IR_FAMILY_RAW,      /* moves a float's bits */
+    IR_FAMILY_RAW,      /* moves or tidies a float's bits: see ir/eval.h */
     IR_FAMILY_SIGN,     /* changes a float's sign */
     IR_FAMILY_IEEE,     /* floating-point arithmetic: see ir/softfloat.h */
     IR_FAMILY_STATE,    /* reaches what is neither a global nor guest memory */
@@ -63,6 +63,8 @@ enum {
     IR_EFFECT = 1 << 2,   /* stays even when its result is unused */
     IR_STOPS = 1 << 3,    /* can leave the block here, so every global must be up to date */
     IR_ENDS = 1 << 4,     /* is a block's last op */
+    IR_ANY_NAN = 1 << 5,  /* unless NaNs propagate, a NaN that it gives may be any quiet one */
+    IR_MAY_NAN = IR_EFFECT | IR_ANY_NAN,
     IR_FAULTS = IR_EFFECT | IR_STOPS,
     IR_EXITS = IR_EFFECT | IR_STOPS | IR_ENDS,
 };
@@ -108,9 +110,9 @@ enum {
     X(MUL,        "mul",       INTEGER,  INT,    'i', "ik",  NONE,   NONE,   IR_COMMUTES)          \
     X(MULH,       "mulh",      INTEGER,  LONG,   'i', "ii",  NONE,   NONE,   IR_COMMUTES)          \
     X(MULHU,      "mulhu",     INTEGER,  LONG,   'i', "ii",  NONE,   NONE,   IR_COMMUTES)          \
-    /* Never trap: x / 0 is all ones, x % 0 is x, and the one overflow wraps. */                   \
-    X(DIV,        "div",       INTEGER,  INT,    'i', "ii",  NONE,   NONE,   0)                    \
-    X(DIVU,       "divu",      INTEGER,  INT,    'i', "ii",  NONE,   NONE,   0)                    \
+    /* Never trap: x / 0 is imm, x % 0 is x, and the one overflow wraps. */                        \
+    X(DIV,        "div",       INTEGER,  INT,    'i', "ii",  NONE,   NONE,   IR_IMM)               \
+    X(DIVU,       "divu",      INTEGER,  INT,    'i', "ii",  NONE,   NONE,   IR_IMM)               \
     X(REM,        "rem",       INTEGER,  INT,    'i', "ii",  NONE,   NONE,   0)                    \
     X(REMU,       "remu",      INTEGER,  INT,    'i', "ii",  NONE,   NONE,   0)                    \
     /* Extend the low aux bits: 8, 16 or 32. */                                                    \
@@ -123,36 +125,41 @@ enum {
     X(BSWAP,      "bswap",     INTEGER,  LONG,   'i', "i",   NONE,   NONE,   0)                    \
     /* cmp gives 0 or 1; pick gives arg[0] if the condition holds, else arg[1]; select gives       \
      * arg[1] if arg[0] is not zero, else arg[2]. */                                               \
-    X(CMP,        "cmp",       INTEGER,  LONG,   'i', "ik",  COND,   NONE,   0)                    \
+    X(CMP,        "cmp",       INTEGER,  INT,    'i', "ik",  COND,   NONE,   0)                    \
     X(PICK,       "pick",      INTEGER,  LONG,   'i', "ii",  COND,   NONE,   0)                    \
     X(SELECT,     "select",    INTEGER,  LONG,   'i', "iii", NONE,   NONE,   0)                    \
                                                                                                    \
     /* Any alignment. An f32 access is IR_U32 and an f64 access IR_U64. */                         \
     X(LOAD,       "load",      MEMORY,   DATA,   'v', "a",   ACCESS, READ,   IR_IMM | IR_FAULTS)   \
     X(STORE,      "store",     MEMORY,   DATA,   '-', "av",  ACCESS, WRITE,  IR_IMM | IR_FAULTS)   \
-    /* Sequentially consistent, on an aligned address. atomic gives the old contents. cas stores   \
-     * arg[2] if memory holds arg[1] and gives 1, else 0; address 0 gives 0 with no access. */     \
+    /* Sequentially consistent, on an aligned address. atomic gives the old contents. storeif is   \
+     * a conditional store: if memory holds arg[1] it stores arg[2] and gives 1, else 0. Address 0 \
+     * stands for no reservation, and gives 0 with no access. */                                   \
     X(ATOMIC,     "atomic",    MEMORY,   INT,    'i', "ii",  ATOMIC, UPDATE, IR_FAULTS)            \
-    X(CAS,        "cas",       MEMORY,   INT,    'i', "iii", NONE,   TRY,    IR_FAULTS)            \
+    X(STORE_IF,   "storeif",   MEMORY,   INT,    'i', "iii", NONE,   TRY,    IR_FAULTS)            \
     /* Orders earlier stores before later loads. Every other pair of accesses is always ordered. */\
     X(FENCE,      "fence",     MEMORY,   NONE,   '-', "",    NONE,   NONE,   IR_EFFECT)            \
                                                                                                    \
-    /* Raw moves between the classes: all 64 bits, but float.f32 boxes the low half. */            \
+    /* Moves of all 64 bits between the classes. */                                                \
     X(BITS,       "bits",      RAW,      LONG,   'i', "f",   NONE,   NONE,   0)                    \
-    X(FLOAT,      "float",     RAW,      FLOAT,  'f', "i",   NONE,   NONE,   0)                    \
-    /* The operand if it is boxed, else the f32 NaN. */                                            \
+    X(FLOAT,      "float",     RAW,      DOUBLE, 'f', "i",   NONE,   NONE,   0)                    \
+    /* box gives the low half under the policy's upper half. unbox gives an operand that is so,    \
+     * and for any other the default NaN. fcanon follows an op with IR_ANY_NAN: it turns every     \
+     * NaN into the default one, and boxes an f32. */                                              \
+    X(BOX,        "box",       RAW,      SINGLE, 'f', "f",   NONE,   NONE,   0)                    \
     X(UNBOX,      "unbox",     RAW,      SINGLE, 'f', "f",   NONE,   NONE,   0)                    \
+    X(FCANON,     "fcanon",    RAW,      FLOAT,  'f', "f",   NONE,   NONE,   0)                    \
     /* Sign-bit operations: no flags, and a NaN keeps its payload. fsign and fxorsign give arg[0]  \
      * with arg[1]'s sign, and with the exclusive or of both signs. */                             \
     X(FNEG,       "fneg",      SIGN,     FLOAT,  'f', "f",   NONE,   NONE,   0)                    \
     X(FABS,       "fabs",      SIGN,     FLOAT,  'f', "f",   NONE,   NONE,   0)                    \
     X(FSIGN,      "fsign",     SIGN,     FLOAT,  'f', "ff",  NONE,   NONE,   0)                    \
     X(FXORSIGN,   "fxorsign",  SIGN,     FLOAT,  'f', "ff",  NONE,   NONE,   0)                    \
-    X(FADD,       "fadd",      IEEE,     FLOAT,  'f', "ff",  ROUND,  NONE,   IR_EFFECT|IR_COMMUTES)\
-    X(FSUB,       "fsub",      IEEE,     FLOAT,  'f', "ff",  ROUND,  NONE,   IR_EFFECT)            \
-    X(FMUL,       "fmul",      IEEE,     FLOAT,  'f', "ff",  ROUND,  NONE,   IR_EFFECT|IR_COMMUTES)\
-    X(FDIV,       "fdiv",      IEEE,     FLOAT,  'f', "ff",  ROUND,  NONE,   IR_EFFECT)            \
-    X(FSQRT,      "fsqrt",     IEEE,     FLOAT,  'f', "f",   ROUND,  NONE,   IR_EFFECT)            \
+    X(FADD,       "fadd",      IEEE,     FLOAT,  'f', "ff",  ROUND,  NONE,   IR_MAY_NAN)           \
+    X(FSUB,       "fsub",      IEEE,     FLOAT,  'f', "ff",  ROUND,  NONE,   IR_MAY_NAN)           \
+    X(FMUL,       "fmul",      IEEE,     FLOAT,  'f', "ff",  ROUND,  NONE,   IR_MAY_NAN)           \
+    X(FDIV,       "fdiv",      IEEE,     FLOAT,  'f', "ff",  ROUND,  NONE,   IR_MAY_NAN)           \
+    X(FSQRT,      "fsqrt",     IEEE,     FLOAT,  'f', "f",   ROUND,  NONE,   IR_MAY_NAN)           \
     /* Fused arg[0] * arg[1] + arg[2]; imm holds IrFusedSigns. Infinity times zero is invalid      \
      * even when the addend is a quiet NaN. */                                                     \
     X(FMA,        "fma",       IEEE,     FLOAT,  'f', "fff", ROUND,  NONE,   IR_EFFECT | IR_IMM)   \
@@ -164,9 +171,9 @@ enum {
     X(FLT,        "flt",       IEEE,     FLOAT,  'i', "ff",  NONE,   NONE,   IR_EFFECT)            \
     X(FLE,        "fle",       IEEE,     FLOAT,  'i', "ff",  NONE,   NONE,   IR_EFFECT)            \
     /* To the op's type from the other float type. */                                              \
-    X(FCONVERT,   "fconvert",  IEEE,     FLOAT,  'f', "f",   ROUND,  NONE,   IR_EFFECT)            \
+    X(FCONVERT,   "fconvert",  IEEE,     FLOAT,  'f', "f",   ROUND,  NONE,   IR_MAY_NAN)           \
     /* The type is the float's, and imm the integer's IrAccess: S32, U32, S64 or U64. ftoint       \
-     * saturates, takes NaN for the largest integer, and sign-extends either 32-bit result. */     \
+     * saturates, and extends a 32-bit result as a load of that access would. */                   \
     X(FTOINT,     "ftoint",    IEEE,     FLOAT,  'i', "f",   ROUND,  NONE,   IR_EFFECT | IR_IMM)   \
     X(FFROMINT,   "ffromint",  IEEE,     FLOAT,  'f', "i",   ROUND,  NONE,   IR_EFFECT | IR_IMM)   \
     /* IrCpu.float_flags from the low five bits, and IrCpu.float_round from the low two. */        \
@@ -186,10 +193,10 @@ enum {
     X(EXIT,       "exit",      LOCAL,    NONE,   '-', "",    CAUSE,  NONE,   IR_EXITS)             \
     /* `taken` alone, and both: a call's `next` is where it should return. */                      \
     X(JUMP,       "jump",      LOCAL,    NONE,   '-', "",    NONE,   NONE,   IR_EXITS)             \
-    X(BRANCH,     "branch",    LOCAL,    LONG,   '-', "ik",  COND,   NONE,   IR_EXITS)             \
+    X(BRANCH,     "branch",    LOCAL,    INT,    '-', "ik",  COND,   NONE,   IR_EXITS)             \
     X(CALL,       "call",      TRANSFER, NONE,   '-', "",    NONE,   NONE,   IR_EXITS)             \
     /* To arg[0], rounded down to IrGuest.insn_align. callto has a `next`. That a transfer is a    \
-     * call or a return is only a prediction. */                                                   \
+     * call or a return is only a prediction, and so is a `taken` edge, if it has one. */          \
     X(JUMP_TO,    "jumpto",    TRANSFER, LONG,   '-', "i",   NONE,   NONE,   IR_EXITS)             \
     X(CALL_TO,    "callto",    TRANSFER, LONG,   '-', "i",   NONE,   NONE,   IR_EXITS)             \
     X(RETURN,     "return",    TRANSFER, LONG,   '-', "i",   NONE,   NONE,   IR_EXITS)             \
@@ -210,8 +217,8 @@ enum {
     X(SWAP, "swap") X(ADD, "add") X(AND, "and") X(OR, "or") X(XOR, "xor")                          \
     X(MIN, "min") X(MAX, "max") X(MINU, "minu") X(MAXU, "maxu")
 
-/* AWAY is to nearest with ties away from zero. CURRENT is IrCpu.float_round, which is one of the
- * first four; it is the fast one, and right for a conversion that is always exact. */
+/* AWAY is to nearest with ties away from zero. CURRENT is what IrCpu.float_round stands for,
+ * one of the first four; it is fast, and right for a conversion that is always exact. */
 #define IR_ROUNDS(X)                                                                               \
     X(NEAREST, "nearest") X(ZERO, "zero") X(DOWN, "down") X(UP, "up") X(AWAY, "away")              \
     X(CURRENT, "current")

@@ -3,6 +3,7 @@
 #include "ir/softfloat.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef unsigned __int128 Wide;
 
@@ -13,11 +14,11 @@ enum { LEADING_BIT = 125 };
 typedef struct {
     int fraction_bits;
     int min_exponent; /* of a normal number */
-    uint64_t sign, infinity, box;
+    uint64_t sign, infinity;
 } Format;
 
-static const Format binary32 = {23, -126, UINT64_C(1) << 31, UINT64_C(0xff) << 23, IR_BOX};
-static const Format binary64 = {52, -1022, UINT64_C(1) << 63, UINT64_C(0x7ff) << 52, 0};
+static const Format binary32 = {23, -126, UINT64_C(1) << 31, UINT64_C(0xff) << 23};
+static const Format binary64 = {52, -1022, UINT64_C(1) << 63, UINT64_C(0x7ff) << 52};
 
 typedef enum { ZERO, FINITE, INFINITE, QUIET_NAN, SIGNALLING_NAN } Kind;
 
@@ -30,9 +31,11 @@ typedef struct {
 } Number;
 
 typedef struct {
+    const IrFloatPolicy *policy;
     const Format *format;
     IrRound round;
     unsigned flags;
+    uint64_t nan; /* the result, if that is a NaN */
 } Context;
 
 static int bit_length(Wide value)
@@ -113,10 +116,12 @@ static Wide round_to_unit(IrRound round, Number x, int unit, bool *inexact)
     }
 }
 
-/* Whether x stays below the least normal number when it is rounded to the full precision. */
+/* Whether x is below the least normal number: as it is, or when rounded to the full precision. */
 static bool is_tiny(const Context *context, Number x, int leading)
 {
     const Format *format = context->format;
+    if (context->policy->tiny_before_rounding)
+        return leading < format->min_exponent;
     bool inexact;
     Wide rounded = round_to_unit(context->round, x, leading - format->fraction_bits, &inexact);
     return leading + (int)(rounded >> (format->fraction_bits + 1)) < format->min_exponent;
@@ -147,8 +152,8 @@ static uint64_t pack(Context *context, Number x)
 {
     const Format *format = context->format;
     if (either_nan(context, x, x))
-        return format->box | format->infinity | quiet_bit(format);
-    uint64_t bits = format->box | (x.negative ? format->sign : 0);
+        return context->nan;
+    uint64_t bits = x.negative ? format->sign : 0;
     if (x.kind == FINITE)
         return bits | round_magnitude(context, x);
     return x.kind == INFINITE ? bits | format->infinity : bits;
@@ -262,6 +267,8 @@ static uint64_t to_integer(Context *context, Number x, IrAccess access)
     bool negative = x.negative && !is_nan(x);
     uint64_t largest = UINT64_MAX >> (64 - width + is_signed);
     uint64_t limit = !negative ? largest : is_signed ? largest + 1 : 0;
+    if (is_nan(x) && context->policy->nan_converts_to_zero)
+        limit = 0;
 
     bool inexact = false;
     Wide magnitude = x.kind == ZERO ? 0 : ~(Wide)0;
@@ -273,8 +280,7 @@ static uint64_t to_integer(Context *context, Number x, IrAccess access)
     } else if (inexact) {
         context->flags |= IR_INEXACT;
     }
-    uint64_t value = negative ? -(uint64_t)magnitude : (uint64_t)magnitude;
-    return width == 32 ? (uint64_t)(int32_t)value : value;
+    return negative ? -(uint64_t)magnitude : (uint64_t)magnitude;
 }
 
 /* An integer that sorts as the number does, with -0 just below +0. */
@@ -306,6 +312,33 @@ static bool compare(Context *context, IrCode code, const uint64_t args[3], Numbe
     return code != IR_FEQ && left < right;
 }
 
+static const Format *operand_format(const IrOp *op)
+{
+    return (op->type == IR_F32) != (op->code == IR_FCONVERT) ? &binary32 : &binary64;
+}
+
+/* A NaN made quiet, with its sign and as much of its payload as the other format holds. */
+static uint64_t convert_nan(const Format *from, const Format *to, uint64_t bits)
+{
+    uint64_t payload = bits << (64 - from->fraction_bits) >> (64 - to->fraction_bits);
+    return (bits & from->sign ? to->sign : 0) | to->infinity | quiet_bit(to) | payload;
+}
+
+static uint64_t choose_nan(const Context *context, const IrOp *op, const uint64_t args[3])
+{
+    const Format *format = operand_format(op);
+    size_t count =
+        context->policy->propagates_nans ? strspn(ir_op_info[op->code].operands, "f") : 0;
+    for (Kind kind = SIGNALLING_NAN; kind >= QUIET_NAN; kind--) {
+        for (size_t i = 0; i < count; i++) {
+            uint64_t bits = args[op->code == IR_FMA ? (i + 2) % 3 : i];
+            if (unpack(format, bits).kind == kind)
+                return convert_nan(format, context->format, bits);
+        }
+    }
+    return context->policy->default_nan[op->type == IR_F64];
+}
+
 static uint64_t compute(Context *context, const IrOp *op, const uint64_t args[3])
 {
     Number a = unpack(context->format, args[0]);
@@ -333,7 +366,7 @@ static uint64_t compute(Context *context, const IrOp *op, const uint64_t args[3]
     case IR_FLE:
         return compare(context, op->code, args, a, b);
     case IR_FCONVERT:
-        return pack(context, unpack(op->type == IR_F32 ? &binary64 : &binary32, args[0]));
+        return pack(context, unpack(operand_format(op), args[0]));
     case IR_FTOINT:
         return to_integer(context, a, (IrAccess)op->imm);
     case IR_FFROMINT:
@@ -343,13 +376,17 @@ static uint64_t compute(Context *context, const IrOp *op, const uint64_t args[3]
     }
 }
 
-uint64_t ir_eval_float(const IrOp *op, const uint64_t args[3], IrRound current, unsigned *flags)
+uint64_t ir_eval_float(const IrFloatPolicy *policy, const IrOp *op, const uint64_t args[3],
+                       IrRound current, unsigned *flags)
 {
     Context context = {
+        .policy = policy,
         .format = op->type == IR_F32 ? &binary32 : &binary64,
         .round = op->aux == IR_ROUND_CURRENT ? current : op->aux,
     };
+    context.nan = choose_nan(&context, op, args);
     uint64_t result = compute(&context, op, args);
     *flags |= context.flags;
-    return result;
+    return op->type == IR_F32 && ir_result_class(op) == IR_CLASS_FLOAT ? ir_box(policy, result)
+                                                                       : result;
 }

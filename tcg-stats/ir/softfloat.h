@@ -5,8 +5,9 @@
 
 #include "ir/ir.h"
 
-/* Computes an op from `fadd` to `ffromint` on raw 64-bit values, and ors the IrFloatFlags that it
+/* Computes an op of the family IEEE on raw 64-bit values, and ors the IrFloatFlags that it
  * raises into *flags. `current` stands for IR_ROUND_CURRENT. op->arg is not read. */
-uint64_t ir_eval_float(const IrOp *op, const uint64_t args[3], IrRound current, unsigned *flags);
+uint64_t ir_eval_float(const IrFloatPolicy *policy, const IrOp *op, const uint64_t args[3],
+                       IrRound current, unsigned *flags);
 
 #endif

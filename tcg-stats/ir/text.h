@@ -6,7 +6,7 @@
  *         v1 = load.i64 s32, [v0 + 8]
  *         set.i64 a1, v1
  *         insn 2, 0x1004
- *         branch ltu, v1, 10, taken b0, next 0x1006
+ *         branch.i64 ltu, v1, 10, taken b0, next 0x1006
  *
  * An edge is a block of this IrFunc or an address outside it. Values belong to their block. When
  * parsing, a value may have any name that starts with a letter, and all marks but a block's first

@@ -26,9 +26,13 @@ static const char *check_operand(const Walk *walk, IrRef ref, char letter, IrRef
     const IrOp *source = &walk->func->ops[arg];
     if (ir_op_info[source->code].result == '-')
         return "an operand has no value";
+    const IrOp *user = &walk->func->ops[ref];
+    if (user->code == IR_FCANON &&
+        (!(ir_op_info[source->code].flags & IR_ANY_NAN) || source->type != user->type))
+        return "its operand is not arithmetic of its own type";
     IrClass wanted = letter == 'f' ? IR_CLASS_FLOAT : IR_CLASS_INT;
     if (letter == 'v' || letter == 'k')
-        wanted = ir_type_class(walk->func->ops[ref].type);
+        wanted = ir_type_class(user->type);
     return ir_result_class(source) == wanted ? NULL : "an operand has the wrong class";
 }
 
@@ -154,8 +158,8 @@ static bool verify_block(const IrFunc *func, unsigned index, GError **error)
     }
 
     unsigned edges = ir_op_edges(ir_last_op(func, block)->code);
-    if (block->resume && ir_is_transfer(ir_last_op(func, block)->code))
-        edges |= IR_HAS_NEXT;
+    if (ir_is_transfer(ir_last_op(func, block)->code))
+        edges |= IR_HAS_TAKEN | (block->caller == IR_OUTSIDE ? 0 : IR_HAS_NEXT);
     const char *problem = check_edge(func, block->taken, edges & IR_HAS_TAKEN);
     if (!problem)
         problem = check_edge(func, block->next, edges & IR_HAS_NEXT);

@@ -151,7 +151,7 @@ Region *cache_add_region(Cache *cache, const X86Code *code, bool promoted, Block
         .entry = code->entry,
         .polled = code->polled,
         .checked = code->checked,
-        .maps = keep(cache, code->maps, code->map_count * sizeof(RegMap)),
+        .fixes = keep(cache, code->fixes, code->fix_count * sizeof(X86Fix)),
         .block_count = (uint8_t)count,
         .promoted = promoted,
     };

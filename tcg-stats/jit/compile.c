@@ -40,12 +40,21 @@ static void describe_source(Jit *jit)
     }
 }
 
-static void optimise(Jit *jit)
+/* A first translation must be cheap to make, so it does without the passes that gain least. */
+static void optimise(Jit *jit, bool promoted)
 {
+    const JitOptions *on = &jit->config.options;
+    OptPasses passes = {.copy = on->copy,
+                        .fold = on->fold,
+                        .bits = on->bits,
+                        .number = on->number && promoted,
+                        .dead = on->dead,
+                        .combine = on->combine,
+                        .narrow = on->narrow && promoted};
     Work *work = &jit->work;
     verify(jit, "before");
-    if (jit->config.options.opt)
-        opt_run(jit->opt, &work->func);
+    if (on->opt)
+        opt_run(jit->opt, &work->func, passes);
     verify(jit, "after");
     for (unsigned i = 0; i < work->func.block_count; i++) {
         work->translations[i].metrics.ops_opt = ir_count_ops(&work->func, &work->func.blocks[i]);
@@ -60,6 +69,7 @@ static void plan(JitThread *thread, bool promoted)
     Block *head = jit->work.blocks[0];
     x86_plan(jit->x86, &jit->work.func, plan);
     plan->indirect_entry = head->indirect;
+    plan->defers = promoted && jit->config.options.defer;
     plan->first_link = jit->cache.link_count;
     plan->heat = REC_NO_COUNTER;
     if (!promoted && jit->config.options.regions) {
@@ -108,7 +118,7 @@ Region *compile_region(JitThread *thread, bool promoted)
 
     describe_source(jit);
     report_switches(thread);
-    optimise(jit);
+    optimise(jit, promoted);
     plan(thread, promoted);
     plan_probes(jit, &report);
     plan_sites(jit, report.first_id);

@@ -11,6 +11,7 @@ enum {
      * epilogue, or an interpreter's dispatch. */
     MAX_COPIED = 12,
     INLINING_ROOM = 8, /* blocks */
+    MAX_INLINING_DEPTH = 3,
     MAX_UNROLLED_INSNS = 40,
     WEIGHING_ROUNDS = 32,
 };
@@ -26,74 +27,114 @@ static const float LEAST_INLINED_WEIGHT = 0.1F;
 
 /* A block has a node for each call that it is inlined at, and one for none. */
 typedef struct {
-    uint64_t pc, resume; /* as in IrBlock */
+    uint64_t pc;
+    int caller; /* a node, as in IrBlock */
 } Spot;
 
 typedef struct {
     Block *block;
-    uint64_t resume;
+    int caller;
     float weight;
 } Candidate;
 
+/* Where one of a node's edges leads, and the chance that it goes on that way within a region. */
+typedef struct {
+    Spot spot;
+    float chance;
+    int node; /* or IR_OUTSIDE */
+} Way;
+
 typedef struct {
     Block *block;
-    uint64_t resume;
-    bool inlines;            /* it ends in a call that the region follows */
-    int to[X86_PLACE_COUNT]; /* the node that each edge leads to, or IR_OUTSIDE */
+    int caller;
+    Way ways[X86_AT_NEXT + 1];
 } Node;
 
 typedef struct {
     Jit *jit;
     const JitThread *thread;
-    unsigned count, candidate_count;
+    unsigned count, candidate_count, op_count;
     Node nodes[MAX_BLOCKS];
     Candidate candidates[2 * MAX_BLOCKS];
 } Forming;
 
-/* The chance that the block goes on by this edge, within a region. */
-static float chance(const Forming *forming, const Node *node, X86Place place)
+static bool has_room(const Forming *forming, unsigned blocks, unsigned ops)
 {
-    switch (node->block->last_op) {
-    case IR_JUMP:
-        return place == X86_AT_TAKEN;
-    case IR_NEXT:
-        return place == X86_AT_NEXT;
-    case IR_CALL:
-    case IR_CALL_TO:
-        if (node->inlines)
-            return place == X86_AT_TAKEN;
-        return place == X86_AT_NEXT && forming->jit->config.options.returns;
-    case IR_JUMP_TO:
-    case IR_RETURN:
-        return place == X86_AT_NEXT && node->resume;
-    case IR_BRANCH: {
-        float next = heat_next_chance(forming->thread, node->block);
-        next = CLAMP(next, 0.001F, 0.999F);
-        return place == X86_AT_NEXT ? next : 1 - next;
+    return forming->count + blocks <= MAX_BLOCKS &&
+           forming->op_count + ops + IR_MAX_BLOCK_OPS < IR_MAX_OPS;
+}
+
+/* --- The ways on from a block --- */
+
+static unsigned depth_of(const Forming *forming, int caller)
+{
+    unsigned depth = 0;
+    for (; caller != IR_OUTSIDE; caller = forming->nodes[caller].caller)
+        depth++;
+    return depth;
+}
+
+static bool should_inline(const Forming *forming, const Node *node, uint64_t callee, float weight)
+{
+    const JitOptions *options = &forming->jit->config.options;
+    return options->inlining && options->returns && callee && weight >= LEAST_INLINED_WEIGHT &&
+           depth_of(forming, node->caller) < MAX_INLINING_DEPTH &&
+           has_room(forming, INLINING_ROOM, IR_MAX_BLOCK_OPS) &&
+           is_worth_inlining(forming->thread, callee, node->block->mode);
+}
+
+/* Where the node's inlined call returns to. */
+static Spot return_spot(const Forming *forming, const Node *node)
+{
+    const Node *call = &forming->nodes[node->caller];
+    return (Spot){call->block->next, call->caller};
+}
+
+/* An indirect call or jump that nearly always went to one place is taken for a direct one. A jump
+ * out of an inlined callee, as in a PLT stub, either goes on inlining or becomes the call. */
+static void find_transfer_ways(const Forming *forming, Node *node, float weight)
+{
+    Block *block = node->block;
+    Way *taken = &node->ways[X86_AT_TAKEN], *next = &node->ways[X86_AT_NEXT];
+    bool is_inlined = node->caller != IR_OUTSIDE;
+    if (block->last_op == IR_RETURN) {
+        if (is_inlined)
+            *taken = (Way){.spot = return_spot(forming, node), .chance = 1};
+        return;
     }
-    default:
-        return 0;
+    if (block->last_op != IR_CALL)
+        taken->spot.pc = heat_target(forming->thread, block);
+    bool jumps = block->last_op == IR_JUMP_TO;
+    if ((jumps && !is_inlined) || should_inline(forming, node, taken->spot.pc, weight)) {
+        taken->chance = taken->spot.pc != 0;
+        taken->spot.caller = jumps ? node->caller : (int)(node - forming->nodes);
+    } else {
+        next->chance = forming->jit->config.options.returns;
+        next->spot = jumps ? return_spot(forming, node) : next->spot;
     }
 }
 
-static bool resumes_caller(const Node *node)
+static void find_ways(const Forming *forming, Node *node, float weight)
 {
-    return node->resume &&
-           (node->block->last_op == IR_RETURN || node->block->last_op == IR_JUMP_TO);
+    Block *block = node->block;
+    Way *taken = &node->ways[X86_AT_TAKEN], *next = &node->ways[X86_AT_NEXT];
+    *taken = (Way){.spot = {block->taken, node->caller}, .chance = block->last_op == IR_JUMP};
+    *next = (Way){.spot = {block->next, node->caller}, .chance = block->last_op == IR_NEXT};
+    if (ir_is_transfer(block->last_op)) {
+        find_transfer_ways(forming, node, weight);
+    } else if (block->last_op == IR_BRANCH) {
+        float chance = heat_chance(forming->thread, block);
+        next->chance = CLAMP(chance, 0.001F, 0.999F);
+        taken->chance = 1 - next->chance;
+    }
 }
 
-static Spot target_of(const Node *node, X86Place place)
-{
-    const Block *block = node->block;
-    if (place == X86_AT_TAKEN)
-        return (Spot){block->taken, node->inlines ? block->next : node->resume};
-    return resumes_caller(node) ? (Spot){node->resume, 0} : (Spot){block->next, node->resume};
-}
+/* --- Choosing blocks --- */
 
 static int index_of(const Forming *forming, Spot spot)
 {
     for (unsigned i = 0; i < forming->count; i++)
-        if (forming->nodes[i].block->pc == spot.pc && forming->nodes[i].resume == spot.resume)
+        if (forming->nodes[i].block->pc == spot.pc && forming->nodes[i].caller == spot.caller)
             return (int)i;
     return IR_OUTSIDE;
 }
@@ -103,25 +144,25 @@ static Block *eligible(Jit *jit, Spot spot, uint32_t mode)
     Block *block = block_to_join(jit, spot.pc, mode);
     if (!block)
         return NULL;
-    if (spot.resume) /* the dispatcher could not make the call late */
+    if (spot.caller != IR_OUTSIDE) /* the dispatcher could not make the call late */
         return block->last_op == IR_EXIT ? NULL : block;
     return is_live(block->region) && block->region->block_count > MAX_COPIED ? NULL : block;
 }
 
 static Candidate *propose(Forming *forming, const Node *from, X86Place place, float weight)
 {
-    Spot spot = target_of(from, place);
-    weight *= chance(forming, from, place);
+    Spot spot = from->ways[place].spot;
+    weight *= from->ways[place].chance;
     if (weight <= 0 || index_of(forming, spot) != IR_OUTSIDE)
         return NULL;
     Block *block = eligible(forming->jit, spot, from->block->mode);
     if (!block)
         return NULL;
     Candidate *candidate = forming->candidates, *end = candidate + forming->candidate_count;
-    while (candidate < end && (candidate->block != block || candidate->resume != spot.resume))
+    while (candidate < end && (candidate->block != block || candidate->caller != spot.caller))
         candidate++;
     if (candidate == end)
-        forming->candidates[forming->candidate_count++] = (Candidate){block, spot.resume, 0};
+        forming->candidates[forming->candidate_count++] = (Candidate){block, spot.caller, 0};
     candidate->weight += weight;
     return candidate;
 }
@@ -131,39 +172,16 @@ static Candidate *heavier(Candidate *a, Candidate *b)
     return !a || (b && b->weight > a->weight) ? b : a;
 }
 
-static unsigned count_insns(const Forming *forming, unsigned first, unsigned end)
-{
-    unsigned insns = 0;
-    for (unsigned i = first; i < end; i++)
-        insns += forming->nodes[i].block->insn_count;
-    return insns;
-}
-
-static bool has_room(const Forming *forming, unsigned blocks, unsigned insns)
-{
-    insns += count_insns(forming, 0, forming->count);
-    return forming->count + blocks <= MAX_BLOCKS &&
-           insns * IR_MAX_INSN_OPS + MAX_BLOCKS + IR_MAX_BLOCK_OPS < IR_MAX_OPS;
-}
-
-static bool should_inline(const Forming *forming, Candidate call)
-{
-    const JitOptions *options = &forming->jit->config.options;
-    return options->inlining && options->returns && call.block->last_op == IR_CALL &&
-           !call.resume && call.weight >= LEAST_INLINED_WEIGHT &&
-           has_room(forming, INLINING_ROOM, IR_MAX_INSNS) &&
-           is_worth_inlining(forming->thread, call.block);
-}
-
 static void choose_blocks(Forming *forming, Block *head)
 {
-    Candidate chosen = {head, 0, 1};
+    Candidate chosen = {head, IR_OUTSIDE, 1};
     for (;;) {
         Node *node = &forming->nodes[forming->count++];
-        *node = (Node){.block = chosen.block, .resume = chosen.resume};
-        if (!has_room(forming, 1, IR_MAX_INSNS))
+        *node = (Node){.block = chosen.block, .caller = chosen.caller};
+        forming->op_count += chosen.block->op_count;
+        find_ways(forming, node, chosen.weight);
+        if (!has_room(forming, 1, IR_MAX_BLOCK_OPS))
             return;
-        node->inlines = should_inline(forming, chosen);
         Candidate *next = propose(forming, node, X86_AT_NEXT, chosen.weight);
         Candidate *best = heavier(next, propose(forming, node, X86_AT_TAKEN, chosen.weight));
         if (!best || best->weight < LEAST_WEIGHT)
@@ -176,42 +194,47 @@ static void choose_blocks(Forming *forming, Block *head)
     }
 }
 
+#define FOR_EACH_WAY(way, node) \
+    for (Way *way = &(node)->ways[X86_AT_TAKEN]; (way) <= &(node)->ways[X86_AT_NEXT]; (way)++)
+
 static void connect_blocks(Forming *forming)
 {
     for (Node *node = forming->nodes; node < forming->nodes + forming->count; node++)
-        for (X86Place place = X86_AT_TAKEN; place <= X86_AT_NEXT; place++)
-            node->to[place] = chance(forming, node, place) > 0
-                                  ? index_of(forming, target_of(node, place))
-                                  : IR_OUTSIDE;
+        FOR_EACH_WAY (way, node)
+            way->node = way->chance > 0 ? index_of(forming, way->spot) : IR_OUTSIDE;
 }
+
+/* --- Unrolling --- */
 
 /* The chance that one node leads straight to another, with no call between. */
-static float step_chance(const Forming *forming, int from, int to)
+static float step_chance(Node *from, int to)
 {
-    const Node *node = &forming->nodes[from];
     float sum = 0;
-    for (X86Place place = X86_AT_TAKEN; place <= X86_AT_NEXT; place++)
-        sum += node->to[place] == to ? chance(forming, node, place) : 0;
-    return ir_is_transfer(node->block->last_op) ? 0 : sum;
+    FOR_EACH_WAY (way, from)
+        sum += way->node == to ? way->chance : 0;
+    return ir_is_transfer(from->block->last_op) ? 0 : sum;
 }
 
-static bool is_tight_loop(const Forming *forming, int first, int last)
+static bool is_tight_loop(Forming *forming, int first, int last)
 {
     if (first == IR_OUTSIDE || first > last)
         return false;
-    float again = step_chance(forming, last, first);
-    for (int i = first; i < last; i++)
-        again *= step_chance(forming, i, i + 1);
-    unsigned insns = count_insns(forming, first, last + 1);
+    float again = 1;
+    unsigned insns = 0, ops = 0;
+    for (int i = first; i <= last; i++) {
+        again *= step_chance(&forming->nodes[i], i < last ? i + 1 : first);
+        insns += forming->nodes[i].block->insn_count;
+        ops += forming->nodes[i].block->op_count;
+    }
     return again >= LEAST_LOOP_CHANCE && insns <= MAX_UNROLLED_INSNS &&
-           has_room(forming, last + 1 - first, insns);
+           has_room(forming, last + 1 - first, ops);
 }
 
 static void redirect(Node *node, int from, int to)
 {
-    for (X86Place place = X86_AT_TAKEN; place <= X86_AT_NEXT; place++)
-        if (node->to[place] == from)
-            node->to[place] = to;
+    FOR_EACH_WAY (way, node)
+        if (way->node == from)
+            way->node = to;
 }
 
 /* Puts a second turn of the loop after the first. */
@@ -219,14 +242,19 @@ static void unroll(Forming *forming, int first, int last)
 {
     Node *nodes = forming->nodes;
     int length = last + 1 - first;
-    for (Node *node = nodes; node < nodes + forming->count; node++)
-        for (X86Place place = X86_AT_TAKEN; place <= X86_AT_NEXT; place++)
-            node->to[place] += node->to[place] > last ? length : 0;
+    for (Node *node = nodes; node < nodes + forming->count; node++) {
+        node->caller += node->caller > last ? length : 0;
+        FOR_EACH_WAY (way, node)
+            way->node += way->node > last ? length : 0;
+    }
     memmove(&nodes[first + length], &nodes[first], (forming->count - first) * sizeof(Node));
     forming->count += length;
     redirect(&nodes[last], first, first + length);
-    for (int i = first; i < last; i++)
-        redirect(&nodes[i + length], i + 1, i + 1 + length);
+    for (int i = first; i <= last; i++) {
+        forming->op_count += nodes[i].block->op_count;
+        if (i < last)
+            redirect(&nodes[i + length], i + 1, i + 1 + length);
+    }
 }
 
 /* Two turns share one poll, one taken jump and one counter, whose addition in memory would
@@ -235,7 +263,7 @@ static void unroll_loops(Forming *forming)
 {
     for (int last = 0; last < (int)forming->count; last++)
         for (X86Place place = X86_AT_TAKEN; place <= X86_AT_NEXT; place++) {
-            int first = forming->nodes[last].to[place];
+            int first = forming->nodes[last].ways[place].node;
             if (is_tight_loop(forming, first, last)) {
                 unroll(forming, first, last);
                 last += last + 1 - first;
@@ -243,6 +271,8 @@ static void unroll_loops(Forming *forming)
             }
         }
 }
+
+/* --- The IR --- */
 
 static IrEdge *edge_at(IrBlock *block, X86Place place)
 {
@@ -252,10 +282,7 @@ static IrEdge *edge_at(IrBlock *block, X86Place place)
 /* Sends one entry through the graph, again and again, so that loops gain weight. */
 static void weigh(const Forming *forming, IrFunc *func)
 {
-    float arriving[MAX_BLOCKS] = {1}, chances[MAX_BLOCKS][X86_PLACE_COUNT];
-    for (unsigned i = 0; i < func->block_count; i++)
-        for (X86Place place = X86_AT_TAKEN; place <= X86_AT_NEXT; place++)
-            chances[i][place] = chance(forming, &forming->nodes[i], place);
+    float arriving[MAX_BLOCKS] = {1};
     bool moving = true;
     for (int round = 0; moving && round < WEIGHING_ROUNDS; round++) {
         moving = false;
@@ -265,7 +292,7 @@ static void weigh(const Forming *forming, IrFunc *func)
             func->blocks[i].weight += weight;
             for (X86Place place = X86_AT_TAKEN; place <= X86_AT_NEXT; place++) {
                 IrEdge *edge = edge_at(&func->blocks[i], place);
-                float share = weight * chances[i][place];
+                float share = weight * forming->nodes[i].ways[place].chance;
                 edge->weight += share;
                 if (edge->block != IR_OUTSIDE && share > 1e-6F) {
                     arriving[edge->block] += share;
@@ -288,13 +315,13 @@ void form_region(JitThread *thread, Block *head)
     IrFunc *func = &jit->work.func;
     ir_reset(func, jit->config.guest);
     for (unsigned i = 0; i < forming.count; i++) {
-        jit->work.blocks[i] = forming.nodes[i].block;
-        block_translate(jit, forming.nodes[i].block);
-        func->blocks[i].resume = forming.nodes[i].resume;
-        if (resumes_caller(&forming.nodes[i]))
-            func->blocks[i].next.pc = forming.nodes[i].resume;
+        const Node *node = &forming.nodes[i];
+        jit->work.blocks[i] = node->block;
+        block_translate(jit, node->block);
+        func->blocks[i].caller = node->caller;
         for (X86Place place = X86_AT_TAKEN; place <= X86_AT_NEXT; place++)
-            edge_at(&func->blocks[i], place)->block = forming.nodes[i].to[place];
+            *edge_at(&func->blocks[i], place) =
+                (IrEdge){node->ways[place].spot.pc, node->ways[place].node, 0};
     }
     weigh(&forming, func);
 }

@@ -1,9 +1,12 @@
 /* The counts that a first translation keeps in every mode: they say when its block is hot, and
- * which way it branches. They lie in each thread's array of counters, so a recording needs no
- * others. */
+ * which way it branches or where it jumps. They lie in each thread's array of counters, so a
+ * recording needs no others. */
 #include "jit/internal.h"
 
 enum { REGIONS_PER_STEP = 256, MOST_STEPS = 8 };
+
+/* An indirect jump is guarded if it went to the same place as before at least this often. */
+static const float LEAST_GUARD_CHANCE = 0.9F;
 
 static RecHeat *heat_of(const JitThread *thread, const Block *block)
 {
@@ -27,10 +30,16 @@ static bool grant(JitThread *thread, Block *block)
     return entries > 0;
 }
 
+static bool has_guard_counts(const Jit *jit, const Block *block)
+{
+    return jit->config.options.guards &&
+           (block->last_op == IR_JUMP_TO || block->last_op == IR_CALL_TO);
+}
+
 void heat_new(JitThread *thread, Block *block)
 {
     Jit *jit = thread->jit;
-    unsigned count = block->last_op == IR_BRANCH ? 2 : 1;
+    unsigned count = block->last_op == IR_BRANCH ? 2 : has_guard_counts(jit, block) ? 3 : 1;
     block->heat = counters_new(jit, count);
     jit->cache.heat_count += count;
     block->visitors = 0;
@@ -45,10 +54,19 @@ bool heat_is_spent(JitThread *thread, Block *block)
     return heat->granted ? heat->left < 0 : !grant(thread, block);
 }
 
-float heat_next_chance(const JitThread *thread, Block *block)
+float heat_chance(const JitThread *thread, Block *block)
 {
     uint64_t entries = block->visitors ? rec_heat_entries(counters_of(thread)[block->heat]) : 0;
     if (entries)
-        block->next_chance = (float)counters_of(thread)[block->heat + 1] / (float)entries;
-    return block->next_chance;
+        block->chance = (float)counters_of(thread)[block->heat + 1] / (float)entries;
+    return block->chance;
+}
+
+uint64_t heat_target(const JitThread *thread, Block *block)
+{
+    if (!has_guard_counts(thread->jit, block) || !block->visitors ||
+        heat_chance(thread, block) < LEAST_GUARD_CHANCE)
+        return 0;
+    uint64_t target = counters_of(thread)[block->heat + 2];
+    return target % thread->jit->config.guest->insn_align ? 0 : target;
 }

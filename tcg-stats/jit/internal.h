@@ -26,9 +26,9 @@ struct Block {
     Member *members;        /* every region that it is in */
     uint32_t heat;          /* the counter of its latest first translation's RecHeat */
     uint32_t visitors;      /* threads that have reached that; 0 if it has none */
-    float next_chance;      /* of its branch's not being taken, as last seen */
+    float chance;           /* see heat_chance; as last seen */
     uint32_t mode;
-    uint16_t size;
+    uint16_t size, op_count;
     uint8_t insn_count;
     uint8_t last_op; /* IrCode */
     bool can_change;
@@ -65,7 +65,7 @@ struct Region {
     const uint8_t *entry, *polled, *checked;
     const uint8_t *start[2]; /* by X86_HOT and X86_COLD */
     const X86Point *points[2];
-    const RegMap *maps;
+    const X86Fix *fixes;
     const Untallied *untallied; /* by block; NULL unless transfers are reported */
     uint32_t incoming;          /* the links patched to it, as in Link.next */
     uint32_t first_id;
@@ -117,7 +117,7 @@ typedef struct {
     size_t chunk_left;
 } Cache;
 
-enum { MAX_EDGES = 2 * IR_MAX_BLOCKS + 1 };
+enum { MAX_EDGES = 3 * IR_MAX_BLOCKS + 1 };
 
 /* Scratch memory for one compilation. */
 typedef struct {
@@ -220,10 +220,13 @@ uint32_t counters_new(Jit *jit, uint32_t count);
 void heat_new(JitThread *thread, Block *block);
 /* Whether the block, which has a live region, should now be promoted. */
 bool heat_is_spent(JitThread *thread, Block *block);
-float heat_next_chance(const JitThread *thread, Block *block);
+/* The chance that its branch is not taken, or that it jumps to where it last did. */
+float heat_chance(const JitThread *thread, Block *block);
+/* Where its indirect jump or call nearly always went, or 0. */
+uint64_t heat_target(const JitThread *thread, Block *block);
 
-/* inline.c: for a block that ends in a direct call. */
-bool is_worth_inlining(const JitThread *thread, const Block *call);
+/* inline.c */
+bool is_worth_inlining(const JitThread *thread, uint64_t callee, uint32_t mode);
 
 /* form.c: chooses a hot block's region, and builds work.func and work.blocks. */
 void form_region(JitThread *thread, Block *head);
@@ -262,6 +265,11 @@ void drain_entries(X86Frame *frame);
 static inline JitThread *thread_at(const Jit *jit, unsigned index)
 {
     return jit->threads->pdata[index];
+}
+
+static inline const X86Fix *stop_map_at(const Region *region, const X86Point *point)
+{
+    return point->fixes ? &region->fixes[point->fixes - 1] : NULL;
 }
 
 static inline bool is_live(const Region *region)

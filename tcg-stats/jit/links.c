@@ -61,7 +61,7 @@ void links_redirect(Jit *jit, Region *from, Region *to)
         else
             repoint(jit, link, jit->cache.mapping + link->stub, true);
     }
-    unsigned slot = x86_jump_slot(from->members[0].block->pc);
+    unsigned slot = x86_jump_slot(jit->config.guest, from->members[0].block->pc);
     for (unsigned i = 0; i < jit->threads->len; i++) {
         const uint8_t *old = from->checked;
         atomic_compare_exchange_strong(&thread_at(jit, i)->frame->jumps[slot], &old,

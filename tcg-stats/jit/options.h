@@ -9,13 +9,17 @@
 /* clang-format off */
 #define JIT_OPTIONS(X)                                                                             \
     /* name     kind    default    least most       help */                                        \
-    X(opt,      SWITCH, 1,         0,    1,         "the optimiser: off overrides the next five")  \
+    X(opt,      SWITCH, 1,         0,    1,         "the optimiser: off overrides the next seven")  \
     X(copy,     SWITCH, 1,         0,    1,         "copy propagation")                            \
     X(fold,     SWITCH, 1,         0,    1,         "constant folding and propagation")            \
     X(bits,     SWITCH, 1,         0,    1,         "known bits: drop needless extensions")        \
+    X(number,   SWITCH, 1,         0,    1,         "value numbering")                             \
+    X(narrow,   SWITCH, 1,         0,    1,         "32-bit ops where the rest is not read")       \
     X(combine,  SWITCH, 1,         0,    1,         "address folding and shift idioms")            \
     X(dead,     SWITCH, 1,         0,    1,         "remove dead code and dead write-backs")       \
     X(pin,      SWITCH, 1,         0,    1,         "keep guest registers in host registers")      \
+    X(inherit,  SWITCH, 1,         0,    1,         "keep values in place from block to block")    \
+    X(defer,    SWITCH, 1,         0,    1,         "leave what is seldom seen to stop maps")      \
     X(chain,    SWITCH, 1,         0,    1,         "link direct jumps")                           \
     X(returns,  SWITCH, 1,         0,    1,         "use the host's call and ret")                 \
     X(lookup,   SWITCH, 1,         0,    1,         "look up indirect jumps inline")               \
@@ -23,6 +27,7 @@
     X(v3,       SWITCH, 1,         0,    1,         "AVX, FMA and BMI, where the host has them")   \
     X(regions,  SWITCH, 1,         0,    1,         "compile hot blocks again, together")          \
     X(inlining, SWITCH, 1,         0,    1,         "inline short callees into regions")           \
+    X(guards,   SWITCH, 1,         0,    1,         "make steady indirect jumps direct")           \
     X(unroll,   SWITCH, 1,         0,    1,         "unroll the short loops of a region once")     \
     X(hot,      NUMBER, 4000,      0,    1 << 30,   "executions that first make a block hot")      \
     X(regs,     NUMBER, 16,        3,    16,        "most host registers to use, of each class")   \

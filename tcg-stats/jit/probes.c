@@ -44,9 +44,9 @@ static bool falls_through(const IrOp *last)
     return last->code == IR_BRANCH || last->code == IR_NEXT || last->code == IR_EXIT;
 }
 
-static bool is_inlined_return(const IrBlock *block, const IrOp *last)
+static bool is_guarded(const IrBlock *block, const IrOp *last)
 {
-    return last->code == IR_RETURN && block->resume;
+    return taken_kinds[last->code] >= REC_EDGE_INDIRECT_JUMP && block->taken.pc;
 }
 
 static unsigned start_of(int block)
@@ -87,14 +87,15 @@ static void add_block(Graph *graph, int index)
         aside->weight *= DETOUR_COST;
     } else {
         next.weight = block->weight;
-        taken.weight = is_inlined_return(block, last) ? 0 : block->weight;
+        taken.weight = block->weight;
     }
     if (taken_kinds[last->code])
         add_edge(graph, index, taken_kinds[last->code], taken, &plan->probes[X86_AT_TAKEN]);
+    if (is_guarded(block, last))
+        add_edge(graph, index, taken_kinds[last->code], (IrEdge){.block = IR_OUTSIDE},
+                 &plan->probes[X86_AT_MISSED]);
     if (falls_through(last))
         add_edge(graph, index, REC_EDGE_FALLTHROUGH, next, &plan->probes[X86_AT_NEXT]);
-    else if (is_inlined_return(block, last))
-        add_edge(graph, index, REC_EDGE_RETURN, next, &plan->probes[X86_AT_NEXT]);
     else if (next.block != IR_OUTSIDE)
         add_edge(graph, IR_OUTSIDE, REC_EDGE_ENTRY, next, &plan->probes[X86_AT_NEXT]);
     add_arc(graph, (Arc){start_of(index), end_of(index), block->weight, &plan->probes[X86_AT_BODY],
@@ -210,6 +211,8 @@ static void place_markers(Jit *jit, uint32_t first_id)
         probes[X86_AT_BODY].marker = first_id + i;
         if (traced && !(block->taken.pc && traced(block->taken.pc)))
             probes[X86_AT_TAKEN].marker = MARKER_OUTSIDE;
+        if (traced)
+            probes[X86_AT_MISSED].marker = MARKER_OUTSIDE;
         if (traced && block->next.pc && !traced(block->next.pc))
             probes[X86_AT_NEXT].marker = MARKER_OUTSIDE;
     }
@@ -247,9 +250,10 @@ static uint64_t place_falls(Jit *jit, unsigned index)
     const IrBlock *ir = &work->func.blocks[index];
     const IrOp *end = ir_last_op(&work->func, ir);
     X86Probes *probes = work->plan.blocks[index].probes;
-    probes[X86_AT_TAKEN].falls = probes[X86_AT_NEXT].falls = falls;
-    probes[X86_AT_TAKEN].fall_count = taken_kinds[end->code] ? count : 0;
-    probes[X86_AT_NEXT].fall_count = falls_through(end) || is_inlined_return(ir, end) ? count : 0;
+    for (X86Place place = X86_AT_TAKEN; place < X86_PLACE_COUNT; place++) {
+        probes[place].falls = falls;
+        probes[place].fall_count = place != X86_AT_NEXT || falls_through(end) ? count : 0;
+    }
     return last;
 }
 
@@ -268,8 +272,8 @@ static void place_reports(Jit *jit, unsigned index, uint32_t id)
     RecEdgeKind kind = taken_kinds[last->code];
     if (kind >= REC_EDGE_CALL || (kind && !config->hooks.same_function(pc, block->taken.pc)))
         report(&probes[X86_AT_TAKEN], id, kind, untallied_after(jit, &block->taken));
-    if (is_inlined_return(block, last))
-        report(&probes[X86_AT_NEXT], id, kind, untallied_after(jit, &block->next));
+    if (is_guarded(block, last))
+        report(&probes[X86_AT_MISSED], id, kind, 0);
     if (falls_through(last) && !config->hooks.same_function(pc, block->next.pc))
         report(&probes[X86_AT_NEXT], id, REC_EDGE_FALLTHROUGH, untallied_after(jit, &block->next));
 }

@@ -23,7 +23,7 @@ static void note_indirect(JitThread *thread, Block *block, const Region *region)
         block->indirect = true;
     if (!region->checked)
         return;
-    unsigned slot = x86_jump_slot(block->pc);
+    unsigned slot = x86_jump_slot(thread->jit->config.guest, block->pc);
     thread->filled[thread->fills++ % REMEMBERED_FILLS] = (uint16_t)slot;
     atomic_store_explicit(&thread->frame->jumps[slot], region->checked, memory_order_relaxed);
 }
@@ -132,7 +132,7 @@ static bool unwind(JitThread *thread, JitExit *exit)
     X86Frame *frame = thread->frame;
     const Region *region;
     const X86Point *point = cache_find_point(&thread->jit->cache, frame->stopped_at, &region);
-    x86_recover(thread->jit->x86, frame, point->map ? &region->maps[point->map - 1] : NULL);
+    x86_recover(thread->jit->x86, frame, stop_map_at(region, point));
 
     const Block *block = region->members[point->block].block;
     int retired = point->insn + (frame->cause == X86_CAUSE_LEAVE);

@@ -100,7 +100,7 @@ bool record_registers(JitThread *thread, void *context)
     thread->recorded_at = x86_context_pc(context);
     const X86Point *point = cache_find_point(&jit->cache, thread->recorded_at, &region);
     x86_context_save(frame, context);
-    x86_recover(jit->x86, frame, point->map ? &region->maps[point->map - 1] : NULL);
+    x86_recover(jit->x86, frame, stop_map_at(region, point));
 
     frame->cursor = x86_context_cursor(context);
     rec_trace_registers(thread->rec, region->first_id + point->block, frame->cpu.globals,

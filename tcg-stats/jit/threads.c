@@ -30,10 +30,11 @@ Jit *jit_new(const JitConfig *config, GError **error)
     }
     pthread_mutex_init(&jit->lock, NULL);
     jit->threads = g_ptr_array_new();
-    jit->opt = opt_new(
-        (OptPasses){options->copy, options->fold, options->bits, options->combine, options->dead});
+    jit->opt = opt_new();
     X86Options x86 = {
         .pin = options->pin,
+        .inherit = options->inherit,
+        .guards = options->guards,
         .returns = options->returns,
         .lookup = options->lookup,
         .hardfp = options->hardfp,

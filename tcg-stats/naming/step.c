@@ -210,7 +210,7 @@ static Value access_memory(Analysis *analysis, const IrOp *ops, const IrOp *op, 
     Found found;
     if (op->code == IR_STORE)
         store(analysis, &target, probe, &ops[op->arg[1] - 1], values[op->arg[1]], &found);
-    else if (op->code == IR_CAS)
+    else if (op->code == IR_STORE_IF)
         lookup(analysis, target, probe, &found);
     else
         result = load(analysis, &target, probe, &found);

@@ -121,22 +121,28 @@ static Bits access_bits(IrAccess access)
     return ir_access_signed(access) ? make(0, 0, 65 - (int)width) : below(64 - (int)width);
 }
 
+static Bits boxed(const Opt *opt)
+{
+    uint64_t ones = ir_box(&opt->func->guest->floats, 0);
+    return make(IR_UPPER_HALF ^ ones, ones, 1);
+}
+
 Bits opt_result_bits(const Opt *opt, const IrOp *op)
 {
     if (ir_op_info[op->code].result == '-')
         return BITS_UNKNOWN;
     if (ir_result_class(op) == IR_CLASS_FLOAT)
-        return op->type == IR_F32 ? make(0, IR_BOX, 1) : BITS_UNKNOWN;
+        return op->type == IR_F32 && ir_family(op) == IR_FAMILY_RAW ? boxed(opt) : BITS_UNKNOWN;
     switch (op->code) {
     case IR_LOAD:
         return access_bits(op->aux);
-    case IR_CAS:
+    case IR_STORE_IF:
     case IR_FEQ:
     case IR_FLT:
     case IR_FLE:
         return below(63);
     case IR_FTOINT:
-        return ir_access_bytes((IrAccess)op->imm) == 4 ? access_bits(IR_S32) : BITS_UNKNOWN;
+        return access_bits((IrAccess)op->imm);
     case IR_GET_FLAGS:
         return below(59);
     default: {
@@ -146,7 +152,7 @@ Bits opt_result_bits(const Opt *opt, const IrOp *op)
     }
 }
 
-static bool changes_nothing(const IrOp *op, Bits a)
+static bool changes_nothing(const Opt *opt, const IrOp *op, Bits a)
 {
     switch (op->code) {
     case IR_SEXT:
@@ -155,15 +161,27 @@ static bool changes_nothing(const IrOp *op, Bits a)
         return (a.zeros | low_mask(op->aux)) == UINT64_MAX;
     case IR_AND:
         return is_with_imm(op, IR_AND) && (a.zeros | (uint64_t)op->imm) == UINT64_MAX;
+    case IR_BOX:
     case IR_UNBOX:
-        return (a.ones & IR_BOX) == IR_BOX;
+        return ((a.zeros & boxed(opt).zeros) | (a.ones & boxed(opt).ones)) == IR_UPPER_HALF;
     default:
         return false;
     }
 }
 
+/* Sign-extended words compare as their low halves do. */
+static bool compares_words(const Opt *opt, const IrOp *op)
+{
+    Bits b = op->arg[1] ? opt->bits[op->arg[1]] : bits_of_constant((uint64_t)op->imm);
+    return (op->code == IR_BRANCH || op->code == IR_CMP) && opt->bits[op->arg[0]].signs > 32 &&
+           b.signs > 32;
+}
+
 void opt_use_bits(const Opt *opt, IrOp *op)
 {
-    if (changes_nothing(op, opt->bits[op->arg[0]]))
+    if (changes_nothing(opt, op, opt->bits[op->arg[0]]))
         become_copy(op, op->arg[0]);
+    else if (opt->passes.narrow && ir_op_info[op->code].aux == IR_AUX_COND &&
+             compares_words(opt, op))
+        op->type = IR_I32;
 }

@@ -2,15 +2,10 @@
  * then lives only a little longer. */
 #include "opt/passes.h"
 
+#include <glib.h>
+
 /* How many ops longer a value may live, and so keep a register. */
 enum { SHORT_REACH = 12 };
-
-/* The op that makes `ref`, if it is `code` with an immediate and has one use. */
-static IrOp *feeder(const Opt *opt, IrRef ref, IrCode code)
-{
-    IrOp *op = &opt->func->ops[ref];
-    return is_with_imm(op, code) && opt->uses[ref] == 1 ? op : NULL;
-}
 
 /* Makes `op` use the first operand of its first operand. */
 static void look_through(Opt *opt, IrOp *op)
@@ -45,22 +40,31 @@ static void shifts_to_extension(Opt *opt, IrOp *op, unsigned width)
     become_extension(op, extension_for(op), width, op->arg[0]);
 }
 
-/* (x << m) >> n is an extension of x, shifted by the difference. */
+/* (x << m) >> n is an extension of x, shifted by the difference. The extension takes the place of
+ * the left shift, or if that has other uses, of a nop. */
 static void combine_shifts(Opt *opt, IrOp *op)
 {
     unsigned width = field_width(opt, op);
     if (!width)
         return;
     int64_t up = 64 - width, down = op->imm & 63;
-    IrOp *left = feeder(opt, op->arg[0], IR_SHL);
     if (up == down) {
         shifts_to_extension(opt, op, width);
-    } else if (left) {
-        become_extension(left, extension_for(op), width, left->arg[0]);
-        op->imm = down > up ? down - up : up - down;
-        if (down < up)
-            op->code = IR_SHL;
+        return;
     }
+    IrRef shifted = op->arg[0], source = opt->func->ops[shifted].arg[0];
+    IrRef spare = opt->uses[shifted] == 1 ? shifted : (IrRef)(op - 1 - opt->func->ops);
+    if (spare != shifted) {
+        if (op[-1].code != IR_NOP)
+            return;
+        opt->uses[shifted]--;
+        opt->uses[source]++;
+    }
+    become_extension(&opt->func->ops[spare], extension_for(op), width, source);
+    opt->uses[spare] = 1;
+    opt->needed[spare] = 64;
+    *op = (IrOp){
+        down < up ? IR_SHL : op->code, IR_I64, 0, {spare}, down < up ? up - down : down - up};
 }
 
 /* If only `ref`'s user needs it, and it is a value times 2, 4 or 8: leaves the value in `*ref` and
@@ -121,6 +125,22 @@ static void combine_load(Opt *opt, IrOp *op)
     become_copy(op, op->arg[0]);
 }
 
+/* A branch on whether a comparison held, or on whether a difference is zero, compares by itself. */
+static void combine_branch(Opt *opt, IrOp *op)
+{
+    IrRef ref = op->arg[0];
+    IrOp *test = &opt->func->ops[ref];
+    bool differs = test->code == IR_XOR || test->code == IR_SUB;
+    if (op->aux > IR_NE || op->arg[1] || op->imm || !(differs || test->code == IR_CMP) ||
+        op - test > SHORT_REACH || (differs && opt->uses[ref] > 1))
+        return;
+    IrCond cond = differs ? op->aux : test->aux ^ (op->aux == IR_EQ);
+    IrType type = differs ? MIN(test->type, op->type) : test->type;
+    *op = (IrOp){IR_BRANCH, type, cond, {ref, test->arg[1]}, test->imm};
+    opt->uses[op->arg[1]] += opt->uses[ref] > 1;
+    look_through(opt, op);
+}
+
 void opt_combine(Opt *opt, const IrBlock *block)
 {
     IrOp *ops = opt->func->ops;
@@ -138,6 +158,8 @@ void opt_combine(Opt *opt, const IrBlock *block)
             combine_scaled(opt, op);
         } else if (op->code == IR_SHR || op->code == IR_SAR) {
             combine_shifts(opt, op);
+        } else if (op->code == IR_BRANCH) {
+            combine_branch(opt, op);
         }
         if (op->code == IR_SEXT || op->code == IR_ZEXT)
             combine_load(opt, op);

@@ -5,43 +5,6 @@
 #include <glib.h>
 #include <string.h>
 
-/* How many low bits of operand `index` decide the low `needed` bits of the result. */
-static unsigned bits_read(const IrOp *op, int index, unsigned needed)
-{
-    unsigned width = op->type == IR_I32 ? 32 : 64;
-    switch (op->code) {
-    case IR_COPY:
-    case IR_ADD:
-    case IR_SUB:
-    case IR_AND:
-    case IR_OR:
-    case IR_XOR:
-    case IR_NEG:
-    case IR_MUL:
-    case IR_ADD_SCALED:
-        return MIN(needed, width);
-    case IR_SHL:
-        if (!op->arg[1])
-            return MIN(needed, width - ((unsigned)op->imm & (width - 1)));
-        return index == 1 ? 8 : MIN(needed, width);
-    case IR_SHR:
-    case IR_SAR:
-    case IR_ROL:
-    case IR_ROR:
-        return index == 1 ? 8 : width;
-    case IR_SEXT:
-    case IR_ZEXT:
-        return MIN(needed, op->aux);
-    case IR_STORE:
-        return index == 1 ? 8 * ir_access_bytes(op->aux) : 64;
-    case IR_ATOMIC:
-    case IR_CAS:
-        return index == 0 ? 64 : width;
-    default:
-        return width;
-    }
-}
-
 /* Keeps `overwritten`, the globals whose value here nothing will see, and says if `op` is dead. */
 static bool is_dead(const IrOp *op, unsigned uses, IrSet *overwritten)
 {
@@ -58,6 +21,12 @@ static bool is_dead(const IrOp *op, unsigned uses, IrSet *overwritten)
     else if (flags & IR_STOPS)
         *overwritten = 0;
     return false;
+}
+
+/* How many low bits an extension or a box passes on unchanged; -1 for any other op. */
+static int bits_kept(const IrOp *op)
+{
+    return op->code == IR_SEXT || op->code == IR_ZEXT ? op->aux : op->code == IR_BOX ? 32 : -1;
 }
 
 /* Makes the users of the copy at `ref` use its operand. */
@@ -91,15 +60,14 @@ void opt_remove_dead(Opt *opt, const IrBlock *block)
             become_nop(op);
             continue;
         }
-        bool extends = op->code == IR_SEXT || op->code == IR_ZEXT;
-        if (opt->passes.bits && extends && opt->needed[ref] <= op->aux) {
+        if (opt->passes.bits && opt->needed[ref] <= bits_kept(op)) {
             bypass(opt, ref, block->end);
             continue;
         }
         for (int i = 0; i < 3; i++) {
             IrRef arg = op->arg[i];
             if (arg) {
-                unsigned read = bits_read(op, i, opt->needed[ref]);
+                unsigned read = ir_bits_read(op, i, opt->needed[ref]);
                 opt->uses[arg]++;
                 opt->needed[arg] = (uint8_t)MAX(opt->needed[arg], read);
             }

@@ -2,11 +2,9 @@
 
 #include <glib.h>
 
-Opt *opt_new(OptPasses passes)
+Opt *opt_new(void)
 {
-    Opt *opt = g_new0(Opt, 1);
-    opt->passes = passes;
-    return opt;
+    return g_new0(Opt, 1);
 }
 
 void opt_free(Opt *opt)
@@ -14,13 +12,16 @@ void opt_free(Opt *opt)
     g_free(opt);
 }
 
-void opt_run(Opt *opt, IrFunc *func)
+void opt_run(Opt *opt, IrFunc *func, OptPasses passes)
 {
+    opt->passes = passes;
     opt->func = func;
     opt_propagate(opt);
     for (unsigned i = 0; i < func->block_count; i++) {
         opt_remove_dead(opt, &func->blocks[i]);
-        if (opt->passes.combine)
+        if (passes.combine)
             opt_combine(opt, &func->blocks[i]);
+        if (passes.narrow)
+            opt_narrow(opt, &func->blocks[i]);
     }
 }

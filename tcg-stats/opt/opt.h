@@ -7,13 +7,13 @@
 #include "ir/ir.h"
 
 typedef struct {
-    bool copy, fold, bits, combine, dead;
+    bool copy, fold, bits, number, dead, combine, narrow;
 } OptPasses;
 
 typedef struct Opt Opt;
 
-Opt *opt_new(OptPasses passes);
+Opt *opt_new(void);
 void opt_free(Opt *opt);
-void opt_run(Opt *opt, IrFunc *func);
+void opt_run(Opt *opt, IrFunc *func, OptPasses passes);
 
 #endif

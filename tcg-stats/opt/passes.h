@@ -22,8 +22,9 @@ struct Opt {
     OptPasses passes;
     IrFunc *func;
     Bits bits[IR_MAX_OPS];
-    uint16_t uses[IR_MAX_OPS];  /* from opt_remove_dead on */
-    uint8_t needed[IR_MAX_OPS]; /* how many low bits the users read */
+    uint16_t uses[IR_MAX_OPS];   /* from opt_remove_dead on */
+    uint8_t needed[IR_MAX_OPS];  /* how many low bits the users read */
+    IrRef last_user[IR_MAX_OPS]; /* for opt_number; it may be left from another IrFunc */
     GlobalBits at_entry[IR_MAX_BLOCKS];
 };
 
@@ -33,11 +34,14 @@ void opt_propagate(Opt *opt);
 void opt_remove_dead(Opt *opt, const IrBlock *block);
 /* Joins ops with the one op that uses them, and folds additions into addresses. */
 void opt_combine(Opt *opt, const IrBlock *block);
+/* Makes 32-bit ops of those whose upper half is not read. */
+void opt_narrow(Opt *opt, const IrBlock *block);
 
 /* For opt_propagate, on one op whose operands' bits are known. */
 void opt_fold(Opt *opt, IrOp *op);
 Bits opt_result_bits(const Opt *opt, const IrOp *op);
 void opt_use_bits(const Opt *opt, IrOp *op);
+void opt_number(Opt *opt, IrRef ref);
 
 Bits bits_of_constant(uint64_t value);
 Bits bits_meet(Bits a, Bits b);
@@ -51,6 +55,13 @@ static inline void become_copy(IrOp *op, IrRef of)
 {
     IrType type = ir_result_class(op) == IR_CLASS_FLOAT ? IR_F64 : IR_I64;
     *op = (IrOp){.code = IR_COPY, .type = type, .arg = {of}};
+}
+
+static inline void look_through_copies(const IrOp *ops, IrOp *op)
+{
+    for (int i = 0; i < 3; i++)
+        if (ops[op->arg[i]].code == IR_COPY)
+            op->arg[i] = ops[op->arg[i]].arg[0];
 }
 
 static inline void become_constant(IrOp *op, uint64_t value)

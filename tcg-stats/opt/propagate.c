@@ -14,10 +14,14 @@ static void walk_get(Opt *opt, Globals *globals, IrRef ref)
     unsigned global = op->aux;
     bool known = globals->bits->known & ir_bit(global);
     opt->bits[ref] = known ? globals->bits->of[global] : BITS_UNKNOWN;
-    if (opt->passes.copy && globals->value[global])
+    if (opt->passes.copy && globals->value[global]) {
         become_copy(op, globals->value[global]);
-    else
-        globals->value[global] = ref;
+        return;
+    }
+    globals->value[global] = ref;
+    if (opt->passes.fold && op->type == IR_I64 && bits_constant(opt->bits[ref]) &&
+        fits_int32((int64_t)opt->bits[ref].ones))
+        become_constant(op, opt->bits[ref].ones);
 }
 
 static void walk_set(Opt *opt, Globals *globals, IrOp *op)
@@ -38,6 +42,8 @@ static void walk_op(Opt *opt, IrRef ref)
         opt_fold(opt, op);
     if (opt->passes.bits)
         opt_use_bits(opt, op);
+    if (opt->passes.number)
+        opt_number(opt, ref);
     if (op->code == IR_CONST)
         opt->bits[ref] = bits_of_constant((uint64_t)op->imm);
     else if (op->code == IR_COPY)
@@ -54,9 +60,8 @@ static void walk_block(Opt *opt, const IrBlock *block, GlobalBits *bits)
         IrOp *op = &ops[ref];
         if (ir_is_mark(op))
             continue;
-        for (int i = 0; i < 3 && opt->passes.copy; i++)
-            if (ops[op->arg[i]].code == IR_COPY)
-                op->arg[i] = ops[op->arg[i]].arg[0];
+        if (opt->passes.copy)
+            look_through_copies(ops, op);
         if (op->code == IR_GET)
             walk_get(opt, &globals, ref);
         else if (op->code == IR_SET)
@@ -75,8 +80,7 @@ static IrSet open_blocks(const IrFunc *func)
         int taken = block->taken.block, next = block->next.block;
         if (taken != IR_OUTSIDE && taken <= i)
             open |= ir_bit((unsigned)taken);
-        const IrOp *last = ir_last_op(func, block);
-        if (next != IR_OUTSIDE && (next <= i || ir_is_call(last) || last->code == IR_JUMP_TO))
+        if (next != IR_OUTSIDE && (next <= i || ir_is_transfer(ir_last_op(func, block)->code)))
             open |= ir_bit((unsigned)next);
     }
     return open;
@@ -91,9 +95,8 @@ static void flow(Opt *opt, const GlobalBits *from, int to, IrSet open, IrSet *re
     bool first = !(*reached & ir_bit((unsigned)to));
     *reached |= ir_bit((unsigned)to);
     into->known = first ? from->known : into->known & from->known;
-    for (unsigned g = 0; g < opt->func->guest->global_count; g++)
-        if (into->known & ir_bit(g))
-            into->of[g] = first ? from->of[g] : bits_meet(into->of[g], from->of[g]);
+    IR_EACH (global, into->known)
+        into->of[global] = first ? from->of[global] : bits_meet(into->of[global], from->of[global]);
 }
 
 void opt_propagate(Opt *opt)

@@ -13,22 +13,24 @@ static void choose_registers(X86 *x86)
     memcpy(x86->classes[IR_CLASS_INT].regs, integer, sizeof integer);
     x86->classes[IR_CLASS_INT].count = MIN(sizeof integer, x86->options.regs);
     x86->classes[IR_CLASS_INT].temps = 2;
+    x86->classes[IR_CLASS_INT].loop_temps = 2;
     for (int i = 0; i < 15; i++)
         x86->classes[IR_CLASS_FLOAT].regs[i] = XMM0 + 1 + i;
     x86->classes[IR_CLASS_FLOAT].count = MIN(15, x86->options.regs);
     x86->classes[IR_CLASS_FLOAT].temps = 5;
+    x86->classes[IR_CLASS_FLOAT].loop_temps = 3;
 }
 
 static void pin_favourites(X86 *x86)
 {
     const IrGuest *guest = x86->guest;
     unsigned pinned[IR_CLASS_COUNT] = {0};
-    memset(&x86->pinned, NO_GLOBAL, sizeof x86->pinned);
+    memset(x86->pinned.global, NO_GLOBAL, sizeof x86->pinned.global);
     for (unsigned i = 0; i < guest->favourite_count && x86->options.pin; i++) {
         IrClass class = guest->globals[guest->favourites[i]].class;
         unsigned next = x86->classes[class].temps + pinned[class]++;
         if (next < x86->classes[class].count)
-            x86->pinned.global[x86->classes[class].regs[next]] = guest->favourites[i];
+            map_assign(&x86->pinned, x86->classes[class].regs[next], guest->favourites[i], true);
     }
 }
 
@@ -45,14 +47,20 @@ X86 *x86_new(const IrGuest *guest, X86Options options, uint8_t *stubs, GError **
     /* Every processor with BMI2 also has LZCNT. */
     x86->options.v3 &= __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
                        __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
+    x86->ledger.fixes = g_array_new(false, false, sizeof(X86Fix));
     choose_registers(x86);
     pin_favourites(x86);
+    alloc_init(x86);
     x86_emit_stubs(x86, stubs);
     return x86;
 }
 
 void x86_free(X86 *x86)
 {
+    if (!x86)
+        return;
+    g_array_unref(x86->ledger.fixes);
+    g_array_unref(x86->alloc.spills);
     g_free(x86);
 }
 
@@ -87,7 +95,6 @@ static void emit_ops(X86 *x86, unsigned index)
     const IrBlock *block = &x86->func->blocks[index];
     unsigned packed = 0;
     int insn = 0;
-    alloc_begin_block(x86, block, &x86->plan->blocks[index].map);
     for (IrRef ref = block->first; ref < block->end; ref++) {
         x86->ref = ref;
         x86->op = &x86->func->ops[ref];
@@ -101,7 +108,8 @@ static void emit_ops(X86 *x86, unsigned index)
         } else if (ref == block->end - 1) {
             emit_block_exit(x86, index);
         } else {
-            lower_op(x86);
+            if (!x86->plan->defers || !alloc_defer(x86))
+                lower_op(x86);
             alloc_end_op(x86);
             if (x86->plan->sites)
                 sites_after_op(x86);
@@ -113,14 +121,17 @@ X86Code x86_emit(X86 *x86, const IrFunc *func, const X86Plan *plan, uint8_t *con
                  RecTranslation *translations)
 {
     const Ledger *ledger = &x86->ledger;
-    X86Code code = {.links = x86->links, .maps = ledger->maps};
+    X86Code code = {.links = x86->links};
     x86->func = func;
     x86->plan = plan;
     x86->fixup_count = x86->link_count = x86->next_site = 0;
     for (int half = 0; half < 2; half++)
         x86->halves[half] = (Asm){.at = start[half], .v3 = x86->options.v3};
     x86->as = &x86->halves[X86_HOT];
+    x86->ref = 0;
     ledger_begin_region(x86);
+    alloc_survey(x86);
+    alloc_begin_region(x86);
 
     for (unsigned i = 0; i < func->block_count; i++) {
         ledger_begin_block(x86, i, &translations[i]);
@@ -140,6 +151,7 @@ X86Code x86_emit(X86 *x86, const IrFunc *func, const X86Plan *plan, uint8_t *con
         code.point_count[half] = ledger->point_count[half];
     }
     code.link_count = x86->link_count;
-    code.map_count = ledger->map_count;
+    code.fixes = (const X86Fix *)ledger->fixes->data;
+    code.fix_count = ledger->fixes->len;
     return code;
 }

@@ -16,16 +16,22 @@ void x86_init_frame(const X86 *x86, X86Frame *frame)
         {_MM_EXCEPT_OVERFLOW, IR_OVERFLOW}, {_MM_EXCEPT_UNDERFLOW, IR_UNDERFLOW},
         {_MM_EXCEPT_INEXACT, IR_INEXACT},
     };
+    static const uint32_t rounds[] = {
+        [IR_ROUND_NEAREST] = _MM_ROUND_NEAREST,
+        [IR_ROUND_ZERO] = _MM_ROUND_TOWARD_ZERO,
+        [IR_ROUND_DOWN] = _MM_ROUND_DOWN,
+        [IR_ROUND_UP] = _MM_ROUND_UP,
+    };
+    const IrFloatPolicy *policy = &x86->guest->floats;
     for (unsigned host = 0; host <= MXCSR_FLAGS; host++) {
         for (unsigned i = 0; i < G_N_ELEMENTS(flags); i++)
-            frame->flags_to_ir[host] |= host & flags[i].host ? flags[i].ir : 0;
+            frame->flags_to_guest[host] |=
+                host & flags[i].host ? ir_guest_flags(policy, flags[i].ir) : 0;
         if (!(host & _MM_EXCEPT_DENORM))
-            frame->flags_to_host[frame->flags_to_ir[host]] = (uint8_t)host;
+            frame->flags_to_host[frame->flags_to_guest[host]] = (uint8_t)host;
     }
-    frame->controls[IR_ROUND_NEAREST] = MXCSR_DEFAULT | _MM_ROUND_NEAREST;
-    frame->controls[IR_ROUND_ZERO] = MXCSR_DEFAULT | _MM_ROUND_TOWARD_ZERO;
-    frame->controls[IR_ROUND_DOWN] = MXCSR_DEFAULT | _MM_ROUND_DOWN;
-    frame->controls[IR_ROUND_UP] = MXCSR_DEFAULT | _MM_ROUND_UP;
+    for (unsigned i = 0; i < G_N_ELEMENTS(frame->controls); i++)
+        frame->controls[i] = MXCSR_DEFAULT | rounds[policy->rounds[i]];
     frame->guest = x86->guest;
     x86_init_probes(frame);
 
@@ -45,9 +51,9 @@ const uint8_t *x86_no_entry(const X86 *x86)
     return x86->stubs.miss;
 }
 
-static IrRound current_round(const X86Frame *frame)
+static uint8_t current_round(const X86Frame *frame)
 {
-    IrRound round = IR_ROUND_NEAREST;
+    uint8_t round = 0;
     while (frame->controls[round] != frame->control)
         round++;
     return round;
@@ -61,7 +67,7 @@ X86Left x86_run(const X86 *x86, X86Frame *frame, const uint8_t *entry)
     /* C code needs the default rounding; it cannot see the flags. */
     if (frame->control != MXCSR_DEFAULT)
         _mm_setcsr(MXCSR_DEFAULT);
-    frame->cpu.float_flags = frame->flags_to_ir[frame->mxcsr & MXCSR_FLAGS];
+    frame->cpu.float_flags = frame->flags_to_guest[frame->mxcsr & MXCSR_FLAGS];
     frame->cpu.float_round = current_round(frame);
     return why;
 }
@@ -75,19 +81,17 @@ uint64_t x86_run_slow_op(X86Frame *frame)
     if (op.code == IR_HELPER)
         return frame->guest->helpers[op.aux].call(frame->slow_args[0]);
     unsigned flags = 0;
-    uint64_t result = ir_eval_float(&op, frame->slow_args, current_round(frame), &flags);
+    const IrFloatPolicy *policy = &frame->guest->floats;
+    uint64_t result =
+        ir_eval_float(policy, &op, frame->slow_args, policy->rounds[current_round(frame)], &flags);
     if (flags)
-        _mm_setcsr(_mm_getcsr() | frame->flags_to_host[flags]);
+        _mm_setcsr(_mm_getcsr() | frame->flags_to_host[ir_guest_flags(policy, flags)]);
     return result;
 }
 
-void x86_recover(const X86 *x86, X86Frame *frame, const RegMap *map)
+void x86_recover(const X86 *x86, X86Frame *frame, const X86Fix *fixes)
 {
-    if (!map)
-        map = &x86->pinned;
-    FOR_EACH_REG (reg)
-        if (map->global[reg] != NO_GLOBAL)
-            frame->cpu.globals[map->global[reg]] = frame->regs[reg];
+    recover_globals(x86, frame, fixes);
 }
 
 const uint8_t *x86_context_pc(const void *context)

@@ -7,13 +7,6 @@
 
 static const Reg callee_saved[] = {RBX, RBP, R12, R13, R14, R15};
 
-static const X86Constants constants = {
-    .box = {IR_BOX},
-    .nan = {{IR_NAN_F32}, {IR_NAN_F64}},
-    .sign = {{UINT64_C(1) << 31}, {UINT64_C(1) << 63}},
-    .not_sign = {{~(UINT64_C(1) << 31)}, {~(UINT64_C(1) << 63)}},
-};
-
 static Operand saved(Reg reg)
 {
     return in_frame((ptrdiff_t)(offsetof(X86Frame, regs) + reg * sizeof(uint64_t)));
@@ -116,6 +109,16 @@ static void emit_miss(X86 *x86, Asm *as, const uint8_t *to_return)
 void x86_emit_stubs(X86 *x86, uint8_t *at)
 {
     X86Stubs *stubs = &x86->stubs;
+    const uint64_t *nans = x86->guest->floats.default_nan;
+    const X86Constants constants = {
+        .upper_half = {IR_UPPER_HALF},
+        .lower_half = {~IR_UPPER_HALF},
+        .nan = {{nans[0]}, {nans[1]}},
+        .sign = {{UINT64_C(1) << 31}, {UINT64_C(1) << 63}},
+        .not_sign = {{~(UINT64_C(1) << 31)}, {~(UINT64_C(1) << 63)}},
+        .least_normal = {{UINT64_C(1) << 23}, {UINT64_C(1) << 52}},
+        .minus_least_normal = {{UINT64_C(0x101) << 23}, {UINT64_C(0x801) << 52}},
+    };
     stubs->constants = memcpy(at, &constants, sizeof constants);
     Asm *as = &(Asm){.at = at + sizeof constants, .v3 = x86->options.v3};
 

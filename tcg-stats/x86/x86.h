@@ -30,9 +30,8 @@ const uint8_t *x86_no_entry(const X86 *x86);
 
 X86Left x86_run(const X86 *x86, X86Frame *frame, const uint8_t *entry);
 
-/* After X86_LEFT_STOP: moves the globals that `map` (NULL for the pinned one) places in host
- * registers to their homes. */
-void x86_recover(const X86 *x86, X86Frame *frame, const RegMap *map);
+/* After X86_LEFT_STOP: brings every global to its home, by a stop map or NULL for an empty one. */
+void x86_recover(const X86 *x86, X86Frame *frame, const X86Fix *fixes);
 
 /* The rest are for signal handlers, on a ucontext_t. */
 

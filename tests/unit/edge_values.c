@@ -78,5 +78,5 @@ uint64_t edge_float(GRand *rand, IrType type)
     uint64_t bits = edge_fraction(rand, width) & ((UINT64_C(1) << width) - 1);
     bits |= (uint64_t)edge_exponent(rand, single ? 127 : 1023) << width;
     bits |= (uint64_t)random_below(rand, 2) << (single ? 31 : 63);
-    return single ? bits | IR_BOX : bits;
+    return single ? bits | IR_UPPER_HALF : bits;
 }

@@ -20,7 +20,7 @@ static const char sample[] = "b0:\n"
                              "    set.i64 r1, v3\n"
                              "    insn 2, 0x1004\n"
                              "    store.i64 u8, [0x10000000], v3\n"
-                             "    branch ltu, v3, -0x1001, taken b1, next 0x1006\n"
+                             "    branch.i64 ltu, v3, -0x1001, taken b1, next 0x1006\n"
                              "b1:\n"
                              "    insn 4, 0x2000\n"
                              "    call taken b0, next 0x2004\n";
@@ -65,6 +65,7 @@ static void test_round_trip(void)
     g_autoptr(GRand) rand = g_rand_new_with_seed(1);
     unsigned seen[IR_CODE_COUNT] = {[IR_TRAP] = 1U << IR_VOID, [IR_NOP] = 1U << IR_VOID};
     for (unsigned i = 0; i < PROGRAMS; i++) {
+        toy_guest.floats = i % 2 ? toy_floats : toy_boxing_floats;
         toy_randomise(rand, &(IrCpu){0});
         g_autofree char *text = ir_print(&toy_program);
         parse(text);
@@ -332,7 +333,7 @@ static void test_outcomes(void)
         {"insn 2\ntrap breakpoint", 20, {IR_TRAP, IR_CAUSE_BREAKPOINT, 0, 1}},
         {"trapif misaligned, i, i" END, 16, {IR_TRAP_IF, IR_CAUSE_MISALIGNED, 5, 0}},
         {"leaveif i\ninsn 4\njump taken 64", 20, {.by = IR_LEAVE_IF, .retired = 1}},
-        {"j = sub.i64 i, 1\nset.i64 r0, j\nbranch ne, j, 0, taken b0, next 20",
+        {"j = sub.i64 i, 1\nset.i64 r0, j\nbranch.i64 ne, j, 0, taken b0, next 20",
          20,
          {.by = IR_BRANCH, .retired = 5}},
     };

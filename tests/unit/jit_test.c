@@ -1,6 +1,7 @@
 /* IR is compiled and run, and must end as it does in the interpreter, under each -jit switch.
  *
- * The programs are seeded random ones, and those of tests/ir/. There a line such as
+ * The programs are seeded random ones, and those of tests/ir/, whose folder boxing/ has those
+ * for the other float policy. There a line such as
  *
  *     #: r0=5 f1=0x3ff0000000000000 round=2 -> r1=6 flags=1 pc=0x1008
  *
@@ -113,13 +114,14 @@ static void assert_same_end(const char *name, const IrCpu *start, ToyEnd *end)
     g_error("%s, shrunk as above, ends wrongly:\n%s", name, shrunk ? shrunk : first);
 }
 
-static void test_random(const void *data)
+static void run_random(const char *switches, const IrFloatPolicy *floats)
 {
-    const char *switches = data;
+    toy_guest.floats = *floats;
     rig_open(&toy_guest, switches, toy_fetch, NULL);
     unsigned exits[JIT_EXIT_INTERRUPT + 1] = {0};
     for (unsigned i = 0; i < (g_test_slow() ? SLOW_PROGRAMS : QUICK_PROGRAMS); i++) {
-        g_autoptr(GRand) rand = g_rand_new_with_seed(g_str_hash(switches) + i);
+        g_autoptr(GRand) rand =
+            g_rand_new_with_seed(g_str_hash(switches) + 2 * i + floats->boxes_with_ones);
         g_autofree char *name = g_strdup_printf("program %u", i);
         IrCpu start;
         ToyEnd end;
@@ -133,6 +135,12 @@ static void test_random(const void *data)
     if (strstr(switches, "hot=3") && !strstr(switches, "regions=off"))
         g_assert_cmpuint(rig.promotions, >, 0);
     rig_close();
+}
+
+static void test_random(const void *switches)
+{
+    run_random(switches, &toy_boxing_floats);
+    run_random(switches, &toy_floats);
 }
 
 static void assign(IrCpu *cpu, const char *assignment)
@@ -187,17 +195,25 @@ static void run_file(const char *path)
             run_case(path, *line);
 }
 
-static void test_files(const void *switches)
+static void run_folder(const char *switches, const char *name, const IrFloatPolicy *floats)
 {
+    toy_guest.floats = *floats;
     rig_open(&toy_guest, switches, toy_fetch, NULL);
-    g_autoptr(GDir) folder = g_dir_open("tests/ir", 0, NULL);
+    g_autoptr(GDir) folder = g_dir_open(name, 0, NULL);
     g_assert_nonnull(folder);
-    for (const char *name; (name = g_dir_read_name(folder));) {
-        g_autofree char *path = g_build_filename("tests/ir", name, NULL);
-        run_file(path);
+    for (const char *file; (file = g_dir_read_name(folder));) {
+        g_autofree char *path = g_build_filename(name, file, NULL);
+        if (g_str_has_suffix(file, ".ir"))
+            run_file(path);
     }
     g_assert_cmpuint(rig.translations, >, 0);
     rig_close();
+}
+
+static void test_files(const void *switches)
+{
+    run_folder(switches, "tests/ir", &toy_floats);
+    run_folder(switches, "tests/ir/boxing", &toy_boxing_floats);
 }
 
 static void add_tests(const char *switches)

@@ -4,6 +4,7 @@
 
 #include "ir/syntax.h"
 #include "tests/unit/edge_values.h"
+#include "tests/unit/toy_guest.h"
 
 #include <fenv.h>
 #include <inttypes.h>
@@ -37,7 +38,7 @@ static uint64_t host_to_integer(double value, IrAccess access)
     volatile uint64_t bits = whole < 0 ? (uint64_t)(int64_t)whole : (uint64_t)whole;
     feclearexcept(FE_ALL_EXCEPT);
     feraiseexcept(raised);
-    return width == 32 ? (uint64_t)(int32_t)bits : bits;
+    return bits;
 }
 
 static long double exactly(uint64_t bits, IrAccess access)
@@ -103,8 +104,8 @@ static void check_product(int a_class, int b_class)
         return isnan(out.own) ? (nan) : out.bits;                                                  \
     }
 
-DEFINE_HOST(host_single, float, f32, f64, f, IR_BOX, IR_NAN_F32)
-DEFINE_HOST(host_double, double, f64, f32, , 0, IR_NAN_F64)
+DEFINE_HOST(host_single, float, f32, f64, f, IR_UPPER_HALF, toy_boxing_floats.default_nan[0])
+DEFINE_HOST(host_double, double, f64, f32, , 0, toy_boxing_floats.default_nan[1])
 
 static Result on_host(const IrOp *op, const uint64_t args[3], IrRound round)
 {
@@ -127,7 +128,7 @@ static Result on_host(const IrOp *op, const uint64_t args[3], IrRound round)
 static void check(const IrOp *op, const uint64_t args[3], IrRound current, Result wanted)
 {
     Result got = {0};
-    got.bits = ir_eval_float(op, args, current, &got.flags);
+    got.bits = ir_eval_float(&toy_boxing_floats, op, args, current, &got.flags);
     if (got.bits != wanted.bits || got.flags != wanted.flags)
         g_error("%s.%s round %d/%d imm %" PRId64 " of %" PRIx64 " %" PRIx64 " %" PRIx64
                 " gave %" PRIx64 " flags %x, not %" PRIx64 " flags %x",
@@ -170,7 +171,7 @@ static void test_against_host(const void *data)
     }
 }
 
-#define S(value) (IR_BOX | (uint32_t)(Value){.f32 = (value)}.bits)
+#define S(value) (IR_UPPER_HALF | (uint32_t)(Value){.f32 = (value)}.bits)
 #define D(value) ((Value){.f64 = (value)}.bits)
 
 static void test_ties_away(void)
@@ -217,7 +218,9 @@ static void test_ties_away(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    for (IrCode code = IR_FADD; code <= IR_FFROMINT; code++) {
+    for (IrCode code = 0; code < IR_CODE_COUNT; code++) {
+        if (ir_op_info[code].family != IR_FAMILY_IEEE)
+            continue;
         g_autofree char *path = g_strconcat("/softfloat/host/", ir_op_info[code].name, NULL);
         g_test_add_data_func(path, GUINT_TO_POINTER(code), test_against_host);
     }

@@ -10,6 +10,7 @@ IrFunc toy_program;
 static const IrGlobal globals[TOY_GLOBAL_COUNT] = {
     TWENTY(R) R(20) R(21) R(22) R(23) TWENTY(F)
     {"fuel", IR_CLASS_INT}, {"link", IR_CLASS_INT}, {"mem", IR_CLASS_INT},
+    {"flags_left", IR_CLASS_INT}, {"flags_right", IR_CLASS_INT}, {"flags_kind", IR_CLASS_INT},
 };
 
 #define BOTH(number) TOY_R0 + (number), TOY_F0 + (number),
@@ -74,7 +75,23 @@ static uint32_t mode(G_GNUC_UNUSED const IrCpu *cpu)
     return 0;
 }
 
-const IrGuest toy_guest = {
+#define OWN_FLOATS                                                                                 \
+    {                                                                                              \
+        .default_nan = {0x7fc00000, UINT64_C(0x7ff8000000000000)}, .propagates_nans = true,        \
+        .tiny_before_rounding = true, .nan_converts_to_zero = true, .flag_bits = {16, 8, 4, 2, 1}, \
+        .rounds = {IR_ROUND_NEAREST, IR_ROUND_UP, IR_ROUND_DOWN, IR_ROUND_ZERO},                   \
+    }
+
+const IrFloatPolicy toy_floats = OWN_FLOATS;
+
+const IrFloatPolicy toy_boxing_floats = {
+    .default_nan = {UINT64_C(0xffffffff7fc00000), UINT64_C(0x7ff8000000000000)},
+    .boxes_with_ones = true,
+    .flag_bits = {1, 2, 4, 8, 16},
+    .rounds = {IR_ROUND_NEAREST, IR_ROUND_ZERO, IR_ROUND_DOWN, IR_ROUND_UP},
+};
+
+IrGuest toy_guest = {
     .name = "toy",
     .globals = globals,
     .global_count = TOY_GLOBAL_COUNT,
@@ -82,7 +99,8 @@ const IrGuest toy_guest = {
     .helper_count = G_N_ELEMENTS(helpers),
     .favourites = favourites,
     .favourite_count = G_N_ELEMENTS(favourites),
-    .insn_align = 2,
+    .insn_align = 4,
+    .floats = OWN_FLOATS,
     .mode = mode,
     .translate = translate,
 };

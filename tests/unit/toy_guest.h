@@ -1,5 +1,9 @@
 /* A guest whose code is IR: its front end hands over the blocks of one IrFunc. It has the integer
- * globals r0 to r23, fuel, link and mem, the float globals f0 to f19, and the helper mix. */
+ * globals r0 to r23, fuel, link and mem, the float globals f0 to f19, and the helper mix.
+ *
+ * It is unlike RISC-V where it can be. It has condition flags, kept as the operands of the last
+ * instruction that set them, in flags_left and flags_right, and that instruction's ToyFlagsKind, in
+ * flags_kind. Its NaNs propagate, and its flags and rounding modes have numbers of their own. */
 #ifndef TESTS_UNIT_TOY_GUEST_H
 #define TESTS_UNIT_TOY_GUEST_H
 
@@ -13,13 +17,21 @@ enum {
     TOY_FUEL = 44,
     TOY_LINK,
     TOY_MEM,
+    TOY_FLAGS_LEFT,
+    TOY_FLAGS_RIGHT,
+    TOY_FLAGS_KIND,
     TOY_GLOBAL_COUNT,
 };
+
+typedef enum { TOY_FLAGS_OF_SUB, TOY_FLAGS_OF_AND } ToyFlagsKind;
 
 /* Where programs expect their data. The page after it must fault. */
 enum { TOY_MEMORY = 0x10000000, TOY_MEMORY_SIZE = 4096 };
 
-extern const IrGuest toy_guest;
+extern IrGuest toy_guest;
+
+/* toy_guest starts with the first. A test may give it the second, which is RISC-V's. */
+extern const IrFloatPolicy toy_floats, toy_boxing_floats;
 
 /* The program, which tests fill in. Only the addresses of its blocks can be fetched. */
 extern IrFunc toy_program;

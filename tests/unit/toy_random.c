@@ -4,7 +4,7 @@
 #include "tests/unit/edge_values.h"
 #include "tests/unit/toy_guest.h"
 
-enum { MAX_BLOCKS = 8, MAX_INSNS = 48, INSN_BYTES = 4, MAX_FUEL = 40 };
+enum { MAX_BLOCKS = 12, MAX_INSNS = 48, INSN_BYTES = 4, MAX_FUEL = 40 };
 
 typedef struct {
     IrRef refs[IR_MAX_BLOCK_OPS];
@@ -59,6 +59,12 @@ static IrRef keep(Maker *maker, IrRef ref)
     return pool->refs[pool->count++] = ref;
 }
 
+static uint64_t any_float(Maker *maker)
+{
+    return below(maker, 2) ? edge_float(maker->rand, IR_F64)
+                           : ir_box(&toy_guest.floats, edge_float(maker->rand, IR_F32));
+}
+
 static IrRef any_value(Maker *maker, IrClass kind)
 {
     const Pool *pool = &maker->pools[kind];
@@ -69,17 +75,27 @@ static IrRef any_value(Maker *maker, IrClass kind)
         return keep(maker, ir_emit(&toy_program, access_register(maker, IR_GET, kind, 0)));
     if (kind == IR_CLASS_INT)
         return constant(edge_integer(maker->rand));
-    IrRef bits = constant(edge_float(maker->rand, IR_F32 + below(maker, 2)));
+    IrRef bits = constant(any_float(maker));
     return ir_emit(&toy_program, (IrOp){IR_FLOAT, IR_F64, 0, {bits}, 0});
 }
 
 static IrRef float_operand(Maker *maker, const IrOp *op)
 {
     IrRef value = any_value(maker, IR_CLASS_FLOAT);
-    bool needs_box = op->code != IR_UNBOX && (op->type == IR_F32) != (op->code == IR_FCONVERT);
-    if (!needs_box || toy_program.ops[value].type == IR_F32)
+    bool is_single = (op->type == IR_F32) != (op->code == IR_FCONVERT);
+    if (!is_single || below(maker, 2))
         return value;
     return ir_emit(&toy_program, (IrOp){IR_UNBOX, IR_F32, 0, {value}, 0});
+}
+
+/* As a front end must: gives a result an upper half, and a NaN a payload, that can be relied on. */
+static IrRef finish(IrRef ref)
+{
+    const IrOp *op = &toy_program.ops[ref];
+    bool any_nan = ir_op_info[op->code].flags & IR_ANY_NAN && !toy_guest.floats.propagates_nans;
+    if (!any_nan && (op->type != IR_F32 || ir_result_class(op) != IR_CLASS_FLOAT))
+        return ref;
+    return ir_emit(&toy_program, (IrOp){any_nan ? IR_FCANON : IR_BOX, op->type, 0, {ref}, 0});
 }
 
 static IrRef operand(Maker *maker, IrOp *op, char letter)
@@ -110,7 +126,7 @@ static IrRef pointer(Maker *maker)
         address = emit(scale ? IR_ADD_SCALED : IR_ADD, scale, index, address, 0);
     }
     if (below(maker, 8))
-        return address;
+        return keep(maker, address);
     IrRef goes_on = emit(IR_XOR, 0, stop_condition(maker), 0, 1);
     return choose(goes_on, address, TOY_MEMORY + TOY_MEMORY_SIZE + 256);
 }
@@ -154,6 +170,8 @@ static void choose_particulars(Maker *maker, IrOp *op)
     static const IrAccess integers[] = {IR_S32, IR_U32, IR_S64, IR_U64};
     switch (op->code) {
     case IR_CONST:
+    case IR_DIV:
+    case IR_DIVU:
         op->imm = (int64_t)edge_integer(maker->rand);
         break;
     case IR_ADD_SCALED:
@@ -170,7 +188,7 @@ static void choose_particulars(Maker *maker, IrOp *op)
     case IR_ATOMIC:
         op->arg[0] = pointer(maker);
         break;
-    case IR_CAS:
+    case IR_STORE_IF:
         choose_cas_operands(maker, op);
         break;
     case IR_FMA:
@@ -218,8 +236,9 @@ static IrCode any_code(Maker *maker)
     for (;;) {
         IrCode code = below(maker, IR_CODE_COUNT);
         const IrOpInfo *info = &ir_op_info[code];
-        if (code > IR_INSN && info->aux != IR_AUX_GLOBAL && !(info->flags & IR_ENDS) &&
-            (maker->uses_floats || code < IR_BITS || code > IR_SET_ROUND))
+        if (info->family != IR_FAMILY_MARK && code != IR_FCANON && info->aux != IR_AUX_GLOBAL &&
+            !(info->flags & IR_ENDS) &&
+            (maker->uses_floats || !(info->types & IR_T_FLOAT) || info->family == IR_FAMILY_MEMORY))
             return code;
     }
 }
@@ -265,6 +284,29 @@ static void exchange_registers(Maker *maker)
     ir_emit(&toy_program, (IrOp){IR_SET, second.type, second.aux, {a}, 0});
 }
 
+/* --- Condition flags --- */
+
+static void set_flags(Maker *maker)
+{
+    IrRef left = any_value(maker, IR_CLASS_INT), right = any_value(maker, IR_CLASS_INT);
+    emit(IR_SET, TOY_FLAGS_LEFT, left, 0, 0);
+    emit(IR_SET, TOY_FLAGS_RIGHT, right, 0, 0);
+    emit(IR_SET, TOY_FLAGS_KIND, constant(below(maker, 2)), 0, 0);
+}
+
+/* 1 if a condition holds of the flags. It is one comparison wherever their kind is known. */
+static IrRef read_flags(Maker *maker)
+{
+    IrCond cond = below(maker, IR_COND_COUNT);
+    IrRef left = get(TOY_FLAGS_LEFT), right = get(TOY_FLAGS_RIGHT);
+    IrRef of_and = emit(IR_CMP, cond, emit(IR_AND, 0, left, right, 0), 0, 0);
+    IrRef of_sub = emit(IR_CMP, cond, left, right, 0);
+    IrRef kind = get(TOY_FLAGS_KIND);
+    return ir_emit(&toy_program, (IrOp){IR_SELECT, IR_I64, 0, {kind, of_and, of_sub}, 0});
+}
+
+/* --- Blocks --- */
+
 static void make_insn(Maker *maker)
 {
     unsigned choice = below(maker, 24);
@@ -272,12 +314,17 @@ static void make_insn(Maker *maker)
         exchange_registers(maker);
         return;
     }
-    IrRef ref =
-        choice < 10 ? common_chain(maker) : ir_emit(&toy_program, any_op(maker, any_code(maker)));
-    const IrOp *op = &toy_program.ops[ref];
-    if (ir_op_info[op->code].result == '-')
+    if (choice == 1) {
+        set_flags(maker);
         return;
-    keep(maker, ref);
+    }
+    IrRef ref = choice == 2   ? read_flags(maker)
+                : choice < 12 ? common_chain(maker)
+                              : ir_emit(&toy_program, any_op(maker, any_code(maker)));
+    if (ir_op_info[toy_program.ops[ref].code].result == '-')
+        return;
+    ref = keep(maker, finish(ref));
+    const IrOp *op = &toy_program.ops[ref];
     if (below(maker, 4))
         ir_emit(&toy_program, access_register(maker, IR_SET, ir_result_class(op), ref));
 }
@@ -322,7 +369,12 @@ static void end_block(Maker *maker)
     IrOp op = any_op(maker, ends[below(maker, G_N_ELEMENTS(ends))]);
     if (op.code == IR_EXIT)
         op.aux = below(maker, 2) ? IR_CAUSE_SYSCALL : IR_CAUSE_CODE_CHANGED;
-    if (op.code >= IR_JUMP_TO)
+    if (op.code == IR_BRANCH && below(maker, 2)) {
+        IrRef tested = below(maker, 2) ? read_flags(maker)
+                                       : common_step(maker, any_value(maker, IR_CLASS_INT));
+        op = (IrOp){IR_BRANCH, IR_I64, below(maker, 2), {tested}, 0};
+    }
+    if (ir_is_transfer(op.code) && op.code != IR_CALL)
         op.arg[0] = indirect_target(maker, op.code);
     if (op.code == IR_CALL || op.code == IR_CALL_TO)
         emit(IR_SET, TOY_LINK, constant(next), 0, 0);
@@ -355,8 +407,7 @@ static void choose_start(Maker *maker, IrCpu *cpu)
 {
     *cpu = (IrCpu){.pc = maker->pcs[0], .float_round = below(maker, IR_ROUND_AWAY)};
     for (unsigned i = 0; i < TOY_FUEL; i++)
-        cpu->globals[i] = i < TOY_F0 ? edge_integer(maker->rand)
-                                     : edge_float(maker->rand, IR_F32 + below(maker, 2));
+        cpu->globals[i] = i < TOY_F0 ? edge_integer(maker->rand) : any_float(maker);
     cpu->globals[TOY_FUEL] = 1 + below(maker, below(maker, 2) ? MAX_FUEL : 3);
     cpu->globals[TOY_LINK] = cpu->pc;
     cpu->globals[TOY_MEM] = TOY_MEMORY;
@@ -372,7 +423,7 @@ void toy_randomise(GRand *rand, IrCpu *start)
     maker.uses_floats = below(&maker, 3);
     maker.may_stop = below(&maker, 2);
     maker.pcs[0] = origins[below(&maker, G_N_ELEMENTS(origins))];
-    unsigned most_insns = MAX_INSNS >> below(&maker, 4);
+    unsigned most_insns = MAX_INSNS >> below(&maker, 5);
     for (unsigned i = 0; i < maker.block_count; i++)
         maker.pcs[i + 1] = maker.pcs[i] + INSN_BYTES * (1 + below(&maker, most_insns));
 

@@ -169,6 +169,16 @@ void asm_move(Asm *as, Reg to, Operand from)
         asm_sse(as, OP_MOVQ_LOAD, to, from);
 }
 
+void asm_move_sized(Asm *as, Opcode width, Reg to, Operand from)
+{
+    if (width)
+        asm_move(as, to, from);
+    else if (from.kind == OPERAND_IMM)
+        asm_move(as, to, immediate((uint32_t)from.value));
+    else
+        asm_op(as, OP_LOAD, to, from);
+}
+
 void asm_store(Asm *as, Operand to, Operand from)
 {
     if (from.kind == OPERAND_IMM)

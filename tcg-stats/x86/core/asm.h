@@ -15,6 +15,10 @@ typedef enum __attribute__((packed)) {
 } Reg;
 
 #define FOR_EACH_REG(reg) for (Reg reg = 0; (reg) < (Reg)REG_COUNT; (reg)++)
+/* `set` has a bit for each. */
+#define FOR_EACH_IN(reg, set)                                            \
+    for (uint32_t reg##_rest = (set); reg##_rest; reg##_rest &= reg##_rest - 1) \
+        for (Reg reg = __builtin_ctz(reg##_rest); (reg) != NO_REG; (reg) = NO_REG)
 
 /* Each is its neighbour's opposite: cc ^ 1. */
 typedef enum {
@@ -38,6 +42,7 @@ enum {
     OP_MOVZX8 = MAP_0F | 0xb6 | BYTE_RM, OP_MOVZX16 = MAP_0F | 0xb7,
     OP_MOVSX8 = MAP_0F | 0xbe | WIDE, OP_MOVSX16 = MAP_0F | 0xbf | WIDE, OP_MOVSX32 = 0x63 | WIDE,
     OP_IMUL = MAP_0F | 0xaf, OP_IMUL_IMM = 0x69, OP_SHIFT_IMM = 0xc1, OP_SHIFT_CL = 0xd3,
+    OP_UNARY8 = 0xf6 | BYTE_RM,
     OP_UNARY = 0xf7, OP_GROUP5 = 0xff, OP_POP = 0x8f, OP_STATE = MAP_0F | 0xae,
     OP_CMOV = MAP_0F | 0x40, OP_SETCC = MAP_0F | 0x90 | BYTE_RM,
     OP_BSF = MAP_0F | 0xbc, OP_BSR = MAP_0F | 0xbd, OP_POPCNT = P_F3 | MAP_0F | 0xb8,
@@ -65,7 +70,7 @@ enum {
 };
 
 /* What the reg field selects in the opcodes that are groups. */
-typedef enum { ALU_ADD, ALU_OR, ALU_AND = 4, ALU_SUB, ALU_XOR, ALU_CMP } Alu;
+typedef enum { ALU_ADD, ALU_OR, ALU_ADC, ALU_AND = 4, ALU_SUB, ALU_XOR, ALU_CMP } Alu;
 typedef enum { SHIFT_ROL, SHIFT_ROR, SHIFT_SHL = 4, SHIFT_SHR, SHIFT_SAR = 7 } Shift;
 enum { UNARY_TEST, UNARY_NOT = 2, UNARY_NEG, UNARY_MUL, UNARY_IMUL, UNARY_DIV, UNARY_IDIV };
 enum { GROUP5_INC, GROUP5_DEC, GROUP5_CALL, GROUP5_JMP = 4 };
@@ -135,6 +140,8 @@ void asm_shift(Asm *as, Shift shift, Opcode width, Reg reg, unsigned count);
  * needs one that fits in 32 bits. */
 void asm_move(Asm *as, Reg to, Operand from);
 void asm_store(Asm *as, Operand to, Operand from);
+/* To an integer register; without WIDE, the low half alone. */
+void asm_move_sized(Asm *as, Opcode width, Reg to, Operand from);
 
 /* An SSE instruction of two operands, and one of three, in AVX's encoding where that may be used.
  * Without AVX, asm_sse3 needs `rm` not to be `to`, unless `first` is too. */

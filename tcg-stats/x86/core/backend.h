@@ -2,13 +2,14 @@
 #ifndef X86_CORE_BACKEND_H
 #define X86_CORE_BACKEND_H
 
-#include "x86/core/region.h"
+#include "x86/core/values.h"
 
 #include <string.h>
 
 /* 16-byte operands for SSE, by IrType less IR_F32 where there are two. */
 typedef struct {
-    uint64_t box[2], nan[2][2], sign[2][2], not_sign[2][2];
+    uint64_t upper_half[2], lower_half[2];
+    uint64_t nan[2][2], sign[2][2], not_sign[2][2], least_normal[2][2], minus_least_normal[2][2];
 } X86Constants;
 
 typedef struct {
@@ -28,32 +29,6 @@ typedef struct {
     const uint8_t *follow[REC_EDGE_RETURN + 1];
 } X86Stubs;
 
-/* Where one IR value is. */
-typedef struct {
-    IrRef same;    /* the value that this is another name for; itself if none */
-    uint16_t uses; /* still to come */
-    Reg reg;
-    uint8_t home; /* a global whose home holds it, or NO_GLOBAL */
-    int16_t slot; /* its spill slot, or -1 */
-    uint8_t hint; /* the global that it will become, or NO_GLOBAL */
-    bool last;    /* of a `set`: the block does not write that global again */
-    IrSet unseen; /* the globals that are overwritten before anything after this op can see them */
-} Value;
-
-/* The register allocator's state, within one block. */
-typedef struct {
-    const RegMap *goal; /* the block's own map */
-    RegMap now;
-    IrRef holds[REG_COUNT];
-    unsigned used_at[REG_COUNT];
-    uint32_t locked; /* the current op's operands */
-    IrSet bound;     /* the globals in `now` */
-    Reg reg_of[IR_MAX_GLOBALS], goal_of[IR_MAX_GLOBALS];
-    IrRef in_home[IR_MAX_GLOBALS];
-    int16_t slots;
-    Value values[IR_MAX_OPS];
-} Allocator;
-
 typedef struct {
     uint8_t *displacement;
     int block;
@@ -69,10 +44,10 @@ typedef struct {
     RecRole role;
     uint16_t op;
     X86Point point; /* what the code being emitted belongs to */
-    unsigned span_count, point_count[2], map_count;
+    unsigned span_count, point_count[2];
     RecSpan spans[MAX_SPANS];
     X86Point points[2][MAX_POINTS];
-    RegMap maps[IR_MAX_OPS];
+    GArray *fixes;
 } Ledger;
 
 struct X86 {
@@ -80,10 +55,11 @@ struct X86 {
     X86Options options;
     X86Stubs stubs;
     RegMap pinned;
-    /* What the allocator may use. The first `temps` are in no map. */
+    /* What the allocator may use. The pinned map leaves the first `temps` free, and a loop's the
+     * first `loop_temps`. */
     struct {
         Reg regs[16];
-        unsigned count, temps;
+        unsigned count, temps, loop_temps;
     } classes[IR_CLASS_COUNT];
 
     const IrFunc *func;
@@ -93,6 +69,8 @@ struct X86 {
     Asm halves[2];
     Asm *as; /* the half being written */
     const uint8_t *labels[IR_MAX_BLOCKS];
+    const uint8_t
+        *resumes[IR_MAX_BLOCKS]; /* by inlined call: where its late calls return, or NULL */
     unsigned fixup_count, link_count, next_site;
     Fixup fixups[2 * IR_MAX_BLOCKS];
     X86Link links[4 * IR_MAX_BLOCKS + 1];
@@ -101,16 +79,6 @@ struct X86 {
 };
 
 #define FOR_EACH_CLASS(name) for (IrClass name = 0; (name) < IR_CLASS_COUNT; (name)++)
-
-static inline IrClass reg_class(Reg reg)
-{
-    return reg >= XMM0 ? IR_CLASS_FLOAT : IR_CLASS_INT;
-}
-
-static inline bool same_map(const RegMap *a, const RegMap *b)
-{
-    return !memcmp(a, b, sizeof *a);
-}
 
 static inline Reg reg_in_map(const RegMap *map, unsigned global)
 {
@@ -123,9 +91,17 @@ static inline Opcode width_of(const IrOp *op)
     return op->type == IR_I32 ? 0 : WIDE;
 }
 
+static inline Operand immediate_of(const IrOp *op)
+{
+    return immediate(op->type == IR_I32 ? (int32_t)op->imm : op->imm);
+}
+
+/* The map that must hold after an edge, or NULL if its target inherits. */
 static inline const RegMap *map_after(const X86 *x86, const X86Plan *plan, const IrEdge *edge)
 {
-    return edge->block == IR_OUTSIDE ? &x86->pinned : &plan->blocks[edge->block].map;
+    if (edge->block == IR_OUTSIDE)
+        return &x86->pinned;
+    return plan->blocks[edge->block].parent == IR_OUTSIDE ? plan->blocks[edge->block].map : NULL;
 }
 
 static inline RecMetrics *metrics(const X86 *x86)
@@ -143,8 +119,8 @@ void ledger_span(X86 *x86, RecRole role, unsigned op);
 RecRole ledger_role(X86 *x86, RecRole role);
 /* The code from here on belongs to this instruction. */
 void ledger_insn(X86 *x86, int insn);
-/* The next instruction emitted can stop, with the globals as in `map`. */
-void ledger_can_stop(X86 *x86, const RegMap *map);
+/* The next instruction emitted can stop, with this stop map. */
+void ledger_can_stop(X86 *x86, const X86Fix *fixes, unsigned count);
 /* Switches to cold code, which a jump with this condition leads to; and back, where `resume` first
  * emits a jump to the hot code that follows. */
 void begin_cold_if(X86 *x86, Cc cc);
@@ -152,11 +128,32 @@ void begin_cold_from(X86 *x86, uint8_t *displacement);
 void begin_cold(X86 *x86);
 void end_cold(X86 *x86, bool resume);
 
-/* alloc.c. To lower an op, ask for its operands, and then for its result's register, which can be
- * any of theirs. */
-void alloc_begin_block(X86 *x86, const IrBlock *block, const RegMap *map);
+/* simple.c: result = op(a, b), for an op that can be deferred or a shift by a constant. It may use
+ * rax and the flags. `b` is no wide immediate. */
+void emit_simple(X86 *x86, const IrOp *op, Reg result, Operand a, Operand b);
+Opcode extending_load(IrAccess access);
+
+/* --- The allocator; x86/core/values.h has its terms --- */
+
+/* survey.c */
+void alloc_survey(X86 *x86);
+
+/* globals.c */
+void alloc_init(X86 *x86);
+void alloc_begin_region(X86 *x86);
+void alloc_begin_block(X86 *x86, unsigned index);
 /* Lowers an op of the family MOVE. */
 void alloc_move_op(X86 *x86);
+/* Puts the globals where `map` has them. It may use rax and the flags. */
+void alloc_conform(X86 *x86, const RegMap *map);
+bool alloc_conforms(const X86 *x86, const RegMap *map);
+/* These emit nothing: they say where everything is from here on. */
+void alloc_start_from(X86 *x86, const RegMap *map);
+void alloc_restore(X86 *x86, const Places *places);
+
+/* operands.c. To lower an op, ask for its operands, and then for its result's register, which can
+ * be any of theirs. */
+bool alloc_defer(X86 *x86); /* true if the op need not be lowered */
 void alloc_end_op(X86 *x86);
 /* A register, memory or a 32-bit immediate; no immediate; a register. An absent operand is imm. */
 Operand use_any(X86 *x86, int index);
@@ -165,16 +162,29 @@ Reg use_reg(X86 *x86, int index);
 /* As use_reg, but it may load the value into rax. */
 Reg use_reg_or_rax(X86 *x86, int index);
 Operand use_reg_or_imm(X86 *x86, int index);
+/* Wherever it is: this emits nothing, and an immediate can be of any size. */
+Operand use_place(X86 *x86, int index);
+/* Whether the operand is a constant, and which. */
+bool use_constant(X86 *x86, int index, uint64_t *constant);
+/* Of a load or a store. It may use rax. */
+Operand use_address(X86 *x86);
+/* If the first operand is a deferred `and`, returns that and gives its operands; else NULL. */
+const IrOp *use_test(X86 *x86, Operand *a, Operand *b);
 Reg define(X86 *x86);
 /* As define, where the next instruction can fault instead of writing the result. */
 Reg define_after_fault(X86 *x86);
-/* Where a live value is just now. It changes nothing and counts nothing. */
-Operand alloc_peek(X86 *x86, IrRef ref);
 /* Empties a register, and keeps the operands out of it. Call it before asking for them. */
 void clobber(X86 *x86, Reg reg);
 Reg clobber_any(X86 *x86, IrClass class);
+/* For probes, as these change nothing and count nothing: where a value is, which for a deferred one
+ * is rax or xmm0, with the flags lost; and whether a register holds anything of use. */
+Operand alloc_peek(X86 *x86, IrRef ref);
+Operand alloc_peek_global(X86 *x86, unsigned global);
+bool alloc_is_busy(X86 *x86, Reg reg);
 
-/* remap.c. Moves the globals from one map to another, keeping the flags and rax. */
-void emit_remap(X86 *x86, const RegMap *from, const RegMap *to);
+/* stop_maps.c. The next instruction emitted can stop. */
+void alloc_can_stop(X86 *x86);
+/* After it has: brings every global to its home. */
+void recover_globals(const X86 *x86, X86Frame *frame, const X86Fix *fixes);
 
 #endif

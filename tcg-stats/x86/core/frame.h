@@ -54,11 +54,11 @@ struct X86Frame {
 
     uint32_t mxcsr;
     uint32_t control;     /* MXCSR less its flags */
-    uint32_t controls[4]; /* by IrRound */
-    uint8_t flags_to_ir[64], flags_to_host[32];
+    uint32_t controls[4]; /* by IrCpu.float_round */
+    uint8_t flags_to_guest[64], flags_to_host[32];
 
     _Alignas(uint64_t) uint8_t probes[X86_PROBE_BYTES]; /* see x86/probes/probes.h */
-    uint64_t spills[IR_MAX_BLOCK_OPS];
+    uint64_t spills[IR_MAX_OPS];
     const uint8_t *_Atomic jumps[X86_JUMP_SLOTS]; /* checked entries, by x86_jump_slot */
 };
 
@@ -89,9 +89,9 @@ static inline Operand counter_at(uint32_t counter)
     return in_frame(X86_COUNTERS_OFFSET + (ptrdiff_t)(counter * sizeof(uint64_t)));
 }
 
-static inline unsigned x86_jump_slot(uint64_t pc)
+static inline unsigned x86_jump_slot(const IrGuest *guest, uint64_t pc)
 {
-    return (pc >> 1) % X86_JUMP_SLOTS;
+    return (pc >> __builtin_ctz(guest->insn_align)) % X86_JUMP_SLOTS;
 }
 
 #endif

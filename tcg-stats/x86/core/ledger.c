@@ -9,8 +9,6 @@ static void close_span(X86 *x86, int half)
     Ledger *ledger = &x86->ledger;
     const Asm *as = &x86->halves[half];
     unsigned bytes = (unsigned)(as->at - ledger->accounted[half].at);
-    if (!bytes)
-        return;
     unsigned insns = as->insns - ledger->accounted[half].insns;
     ledger->accounted[half] = *as;
     assert(ledger->span_count < MAX_SPANS);
@@ -29,13 +27,13 @@ static void close_span(X86 *x86, int half)
 static void add_point(X86 *x86, X86Point point)
 {
     Ledger *ledger = &x86->ledger;
-    int half = (int)(x86->as - x86->halves);
+    int half = x86->as != x86->halves;
     unsigned *count = &ledger->point_count[half];
     point.offset = (uint32_t)(x86->as->at - ledger->start[half]);
     point.probe = rec_role_is_probe(ledger->role);
     if (*count) {
         const X86Point *last = &ledger->points[half][*count - 1];
-        if (last->block == point.block && last->insn == point.insn && last->map == point.map &&
+        if (last->block == point.block && last->insn == point.insn && last->fixes == point.fixes &&
             last->probe == point.probe)
             return;
         *count -= last->offset == point.offset;
@@ -47,12 +45,14 @@ static void add_point(X86 *x86, X86Point point)
 void ledger_span(X86 *x86, RecRole role, unsigned op)
 {
     Ledger *ledger = &x86->ledger;
-    int half = (int)(x86->as - x86->halves);
     bool toggles = rec_role_is_probe(role) != rec_role_is_probe(ledger->role);
-    close_span(x86, X86_HOT);
-    close_span(x86, X86_COLD);
+    if (x86->halves[X86_HOT].at != ledger->accounted[X86_HOT].at)
+        close_span(x86, X86_HOT);
+    if (x86->halves[X86_COLD].at != ledger->accounted[X86_COLD].at)
+        close_span(x86, X86_COLD);
     ledger->role = role;
     ledger->op = (uint16_t)op;
+    int half = x86->as != x86->halves;
     if (toggles && ledger->point_count[half])
         add_point(x86, ledger->points[half][ledger->point_count[half] - 1]);
 }
@@ -72,7 +72,7 @@ void ledger_begin_region(X86 *x86)
         ledger->accounted[half] = x86->halves[half];
         ledger->point_count[half] = 0;
     }
-    ledger->span_count = ledger->map_count = 0;
+    ledger->span_count = ledger->fixes->len = 0;
     ledger->point = (X86Point){0};
 }
 
@@ -82,7 +82,7 @@ void ledger_begin_block(X86 *x86, unsigned block, RecTranslation *translation)
     ledger->translation = translation;
     ledger->role = REC_ROLE_ENTRY;
     ledger->op = 0;
-    ledger->point.block = (uint8_t)block;
+    ledger->point.block = block;
     translation->hot.data = x86->halves[X86_HOT].at;
     translation->cold.data = x86->halves[X86_COLD].at;
     translation->spans = &ledger->spans[ledger->span_count];
@@ -100,20 +100,18 @@ void ledger_end_block(X86 *x86)
 
 void ledger_insn(X86 *x86, int insn)
 {
-    x86->ledger.point.insn = (int8_t)insn;
+    x86->ledger.point.insn = insn;
     add_point(x86, x86->ledger.point);
 }
 
-void ledger_can_stop(X86 *x86, const RegMap *map)
+/* A list ends with its only `is_last`, so the end of the last one can serve again. */
+void ledger_can_stop(X86 *x86, const X86Fix *fixes, unsigned count)
 {
-    Ledger *ledger = &x86->ledger;
-    if (same_map(map, &x86->pinned)) {
-        ledger->point.map = 0;
-    } else {
-        if (!ledger->map_count || !same_map(map, &ledger->maps[ledger->map_count - 1]))
-            ledger->maps[ledger->map_count++] = *map;
-        ledger->point.map = (uint16_t)ledger->map_count;
-    }
+    GArray *all = x86->ledger.fixes;
+    if (count && (count > all->len || memcmp(&g_array_index(all, X86Fix, all->len - count), fixes,
+                                             count * sizeof *fixes) != 0))
+        g_array_append_vals(all, fixes, count);
+    x86->ledger.point.fixes = count ? all->len - count + 1 : 0;
     add_point(x86, x86->ledger.point);
 }
 

@@ -16,29 +16,54 @@ enum {
 };
 
 typedef struct {
-    bool pin, returns, lookup, hardfp, v3;
+    bool pin, inherit, returns, lookup, guards, hardfp, v3;
     unsigned regs;
     bool ptwrite;        /* markers are PTWRITE instructions, and not stores */
     bool calls, entries; /* what probes report: transfers, and entries to blocks */
 } X86Options;
 
-/* For each host register, the global whose only true copy it holds, or NO_GLOBAL. Every other
- * global is in its home. Between regions one map holds, the *pinned* one. */
+/* Where the globals are wherever control can come from several places. Between regions one map
+ * holds, the *pinned* one. */
 typedef struct {
-    uint8_t global[REG_COUNT];
+    uint8_t global[REG_COUNT]; /* the one that each host register holds, or NO_GLOBAL */
+    uint32_t used;             /* a bit for each register that holds one */
+    IrSet stale; /* the globals whose homes may be out of date: all are in registers */
 } RegMap;
+
+static inline void map_assign(RegMap *map, Reg reg, unsigned global, bool stale)
+{
+    if (map->used & 1U << reg)
+        map->stale &= ~ir_bit(map->global[reg]);
+    map->global[reg] = (uint8_t)global;
+    map->used |= 1U << reg;
+    map->stale |= stale ? ir_bit(global) : 0;
+}
 
 /* The places in a block where probes can stand. */
 typedef enum {
     X86_AT_BODY,
-    X86_AT_TAKEN, /* also an indirect jump, call or return */
-    X86_AT_NEXT,  /* for a call, after the return */
+    X86_AT_TAKEN,  /* also an indirect jump, call or return */
+    X86_AT_NEXT,   /* for a call, after the return */
+    X86_AT_MISSED, /* an indirect transfer that does not go where `taken` expects */
     X86_PLACE_COUNT,
 } X86Place;
 
 static inline const IrEdge *x86_edge_at(const IrBlock *block, X86Place place)
 {
     return place == X86_AT_TAKEN ? &block->taken : &block->next;
+}
+
+static inline float x86_edge_chance(const IrBlock *block, const IrEdge *edge)
+{
+    return edge->weight < block->weight ? edge->weight / block->weight : 1;
+}
+
+/* Whether the edge goes on after a call that the host makes. A jump out of an inlined callee can be
+ * one: it makes the call that was left out. */
+static inline bool x86_is_return_point(const IrFunc *func, const IrBlock *block, X86Place place)
+{
+    return place == X86_AT_NEXT && block->next.pc && block->taken.block == IR_OUTSIDE &&
+           ir_is_transfer(ir_last_op(func, block)->code);
 }
 
 /* A place where a block runs on into another function. */
@@ -63,7 +88,9 @@ typedef struct {
 #define X86_NO_PROBES ((X86Probes){.counter = REC_NO_COUNTER})
 
 typedef struct {
-    RegMap map; /* at its start and its end */
+    int parent;         /* the block whose places it inherits, or IR_OUTSIDE */
+    const RegMap *map;  /* at its start, if it has no parent */
+    const RegMap *goal; /* the one that must most likely hold next */
     bool polls;
     X86Place aside; /* of a branch: the edge that the conditional jump takes */
     X86Probes probes[X86_PLACE_COUNT];
@@ -80,9 +107,11 @@ typedef struct {
 
 typedef struct {
     X86BlockPlan blocks[IR_MAX_BLOCKS];
+    RegMap maps[IR_MAX_BLOCKS]; /* of its loops */
     X86Probes entry;
     uint32_t heat;       /* the counter of its RecHeat, or REC_NO_COUNTER */
     bool indirect_entry; /* indirect jumps are expected, so their check is in line */
+    bool defers;         /* ops may be left to stop maps and side exits */
     uint32_t first_link;
     X86Sites *sites; /* or NULL */
 } X86Plan;
@@ -103,14 +132,27 @@ enum {
     X86_BEFORE_REGION = -2, /* nothing has been counted yet */
 };
 
+enum { X86_FROM_IMM = UINT16_MAX };
+
+/* A *stop map* is a list of these. Each gives a global's value as an op on words of the X86Frame,
+ * whose `regs` are the host's. The other globals are as in the pinned map. */
+typedef struct {
+    uint8_t global;
+    uint8_t code, aux; /* as in IrOp */
+    uint8_t type : 7;
+    uint8_t is_last : 1;
+    uint16_t from[2]; /* each the index of a word, or X86_FROM_IMM */
+    int64_t imm;
+} X86Fix;
+
 /* A *point* says where the guest is. Host code from `offset` to the next point's belongs to one
  * guest instruction. */
 typedef struct {
-    uint32_t offset : 31; /* from the start of the region's hot or cold code */
+    uint32_t offset : 23; /* from the start of the region's hot or cold code */
     uint32_t probe : 1;   /* the code is a probe's */
-    uint8_t block;
-    int8_t insn;  /* its index in the block, or an X86_BEFORE value */
-    uint16_t map; /* true wherever the code can stop: 0 is the pinned map, and n is maps[n - 1] */
+    uint32_t block : 8;
+    int32_t insn : 8;    /* its index in the block, or an X86_BEFORE value */
+    uint32_t fixes : 24; /* wherever the code can stop: 1 + the start of its stop map; 0 for none */
 } X86Point;
 
 enum { X86_HOT, X86_COLD };
@@ -124,8 +166,8 @@ typedef struct {
     uint8_t *end[2];
     const X86Link *links;
     const X86Point *points[2];
-    const RegMap *maps;
-    unsigned link_count, point_count[2], map_count;
+    const X86Fix *fixes;
+    unsigned link_count, point_count[2], fix_count;
 } X86Code;
 
 #endif

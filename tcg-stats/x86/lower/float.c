@@ -1,7 +1,6 @@
 /* Float ops, on SSE, AVX and FMA. MXCSR holds the current rounding mode and accrues the flags.
  * Where the host's answer would differ from the IR's, it has raised no flag that the IR's does not,
- * and cold code puts the right answer in its place. An f32 result gets its box from the upper half
- * of the instruction's first operand. */
+ * and cold code puts the right answer in its place. */
 #include "x86/lower/lower.h"
 
 static bool is_double(const X86 *x86)
@@ -60,12 +59,23 @@ static void compare_quietly(X86 *x86, Reg a, Reg b)
     asm_sse(x86->as, OP_UCOMIS | (is_double(x86) ? P_66 : 0), a, in_reg(b));
 }
 
-static void make_nan_canonical(X86 *x86, Reg reg)
+/* Whether the host's NaNs and its flags for underflow will always do. */
+static bool host_agrees(const X86 *x86)
 {
-    compare_quietly(x86, reg, reg);
-    begin_cold_if(x86, CC_P);
-    asm_move(x86->as, reg, CONSTANT(x86, nan));
-    end_cold(x86, true);
+    return !x86->guest->floats.propagates_nans && !x86->guest->floats.tiny_before_rounding;
+}
+
+/* Ends an op that has its answer in xmm0. It does the op again in C if that is a NaN, or as small
+ * as a normal number can be, and so may have been tiny before it was rounded. */
+static void end_checked(X86 *x86, const Reg *args, int count)
+{
+    Opcode compare = OP_UCOMIS | (is_double(x86) ? P_66 : 0);
+    asm_sse(x86->as, compare, XMM0, CONSTANT(x86, least_normal));
+    uint8_t *equal_or_nan = asm_skip_if(x86->as, CC_E);
+    asm_sse(x86->as, compare, XMM0, CONSTANT(x86, minus_least_normal));
+    asm_land(x86->as, equal_or_nan);
+    else_slowly(x86, asm_jump_if(x86->as, CC_E, NULL), args, count, XMM0);
+    asm_move(x86->as, define(x86), in_reg(XMM0));
 }
 
 /* result = a OP b, whichever registers they are. */
@@ -78,11 +88,16 @@ static void binary(Asm *as, Opcode opcode, Reg result, Reg a, Operand b)
 
 static void lower_arithmetic(X86 *x86, Opcode opcode)
 {
-    Reg a = use_reg(x86, 0);
-    Operand b = x86->op->arg[1] ? use_rm(x86, 1) : in_reg(a);
-    Reg result = define(x86);
-    binary(x86->as, scalar(x86, opcode), result, a, b);
-    make_nan_canonical(x86, result);
+    if (host_agrees(x86)) {
+        Reg a = use_reg(x86, 0);
+        Operand b = x86->op->arg[1] ? use_rm(x86, 1) : in_reg(a);
+        binary(x86->as, scalar(x86, opcode), define(x86), a, b);
+        return;
+    }
+    Reg args[3] = {0};
+    int count = use_regs(x86, args);
+    binary(x86->as, scalar(x86, opcode), XMM0, args[0], in_reg(args[count - 1]));
+    end_checked(x86, args, count);
 }
 
 static void lower_fused(X86 *x86)
@@ -90,6 +105,12 @@ static void lower_fused(X86 *x86)
     Reg args[3] = {0};
     use_regs(x86, args);
     Opcode opcode = (OP_FMADD231 + 2 * (Opcode)x86->op->imm) | (is_double(x86) ? WIDE : 0);
+    if (!host_agrees(x86)) {
+        asm_move(x86->as, XMM0, in_reg(args[2]));
+        asm_vex(x86->as, opcode, XMM0, args[0], in_reg(args[1]));
+        end_checked(x86, args, 3);
+        return;
+    }
     Reg result = define(x86);
     Reg work = result == args[0] || result == args[1] ? XMM0 : result;
     asm_move(x86->as, work, in_reg(args[2]));
@@ -128,18 +149,23 @@ static void lower_float_compare(X86 *x86, unsigned predicate)
     asm_alu(x86->as, ALU_AND, 0, in_reg(result), immediate(1));
 }
 
-/* Converts into xmm0, which starts as a box: that also ends the wait for its old value. */
+/* Converts into xmm0, which is zeroed first to end the wait for its old value. */
 static void convert(X86 *x86, Opcode opcode, Operand from)
 {
-    asm_move(x86->as, XMM0, at_near(x86->stubs.constants->box));
+    asm_sse3(x86->as, OP_XORPS, XMM0, XMM0, in_reg(XMM0));
     asm_sse3(x86->as, opcode, XMM0, XMM0, from);
 }
 
 static void lower_convert(X86 *x86)
 {
-    convert(x86, OP_CVTS2S | (is_double(x86) ? P_F3 : P_F2), use_rm(x86, 0));
-    make_nan_canonical(x86, XMM0);
-    asm_move(x86->as, define(x86), in_reg(XMM0));
+    Reg source = use_reg(x86, 0);
+    Opcode opcode = OP_CVTS2S | (is_double(x86) ? P_F3 : P_F2);
+    if (host_agrees(x86)) {
+        binary(x86->as, opcode, define(x86), source, in_reg(source));
+        return;
+    }
+    convert(x86, opcode, in_reg(source));
+    end_checked(x86, &source, 1);
 }
 
 static void lower_from_int(X86 *x86)
@@ -198,7 +224,7 @@ static void lower_to_int(X86 *x86)
         asm_sse(x86->as, opcode | WIDE, RAX, in_reg(direct ? source : XMM0));
     }
     else_slowly(x86, unusual, &source, 1, RAX);
-    asm_op(x86->as, extending_load(narrow ? IR_S32 : IR_S64), define(x86), in_reg(RAX));
+    asm_op(x86->as, extending_load(to), define(x86), in_reg(RAX));
 }
 
 static bool is_fast(const X86 *x86)
@@ -249,25 +275,31 @@ static void lower_sign(X86 *x86)
     asm_sse3(x86->as, code == IR_FABS ? OP_ANDPS : OP_XORPS, define(x86), a, mask);
 }
 
-static void lower_raw_move(X86 *x86)
+static void lower_unbox(X86 *x86, Reg result)
+{
+    bool ones = x86->guest->floats.boxes_with_ones;
+    asm_sse(x86->as, OP_PTEST, result, at_near(x86->stubs.constants->upper_half));
+    begin_cold_if(x86, ones ? CC_AE : CC_NE);
+    asm_move(x86->as, result, CONSTANT(x86, nan));
+    end_cold(x86, true);
+}
+
+static void lower_raw(X86 *x86)
 {
     const IrOp *op = x86->op;
-    Operand box = at_near(x86->stubs.constants->box), from = use_any(x86, 0);
+    Operand from = use_place(x86, 0);
     Reg result = define(x86);
-    if (from.kind == OPERAND_IMM) {
-        asm_move(x86->as, RAX, immediate(from.value | (op->type == IR_F32 ? (int64_t)IR_BOX : 0)));
-        asm_move(x86->as, result, in_reg(RAX));
+    if (op->code == IR_BOX || op->code == IR_FCANON) {
+        emit_simple(x86, op, result, from, from);
         return;
     }
-    asm_move(x86->as, result, from);
-    if (op->code == IR_FLOAT && op->type == IR_F32) {
-        asm_sse3(x86->as, OP_ORPS, result, result, box);
-    } else if (op->code == IR_UNBOX) {
-        asm_sse(x86->as, OP_PTEST, result, box);
-        begin_cold_if(x86, CC_AE);
-        asm_move(x86->as, result, CONSTANT(x86, nan));
-        end_cold(x86, true);
+    if (from.kind == OPERAND_IMM) {
+        asm_move(x86->as, RAX, from);
+        from = in_reg(RAX);
     }
+    asm_move(x86->as, result, from);
+    if (op->code == IR_UNBOX)
+        lower_unbox(x86, result);
 }
 
 /* eax = the operand's low bits, as an index into one of the frame's tables. */
@@ -296,7 +328,7 @@ void lower_float(X86 *x86)
     IrCode code = x86->op->code;
     IrFamily family = ir_family(x86->op);
     if (family == IR_FAMILY_RAW) {
-        lower_raw_move(x86);
+        lower_raw(x86);
     } else if (family == IR_FAMILY_SIGN) {
         lower_sign(x86);
     } else if (family == IR_FAMILY_IEEE) {
@@ -305,7 +337,7 @@ void lower_float(X86 *x86)
         lower_slowly(x86);
     } else if (code == IR_GET_FLAGS) {
         read_host_flags(x86->as);
-        asm_op(x86->as, OP_MOVZX8, define(x86), FRAME_INDEXED(flags_to_ir, RAX, 0));
+        asm_op(x86->as, OP_MOVZX8, define(x86), FRAME_INDEXED(flags_to_guest, RAX, 0));
     } else if (code == IR_SET_FLAGS) {
         use_index(x86, 31);
         asm_op(x86->as, OP_MOVZX8, RAX, FRAME_INDEXED(flags_to_host, RAX, 0));

@@ -2,45 +2,11 @@
  * reads its operands first or works in rax. */
 #include "x86/lower/lower.h"
 
-static void move_sized(Asm *as, Opcode width, Reg to, Operand from)
+static void lower_simple(X86 *x86)
 {
-    if (width)
-        asm_move(as, to, from);
-    else if (from.kind == OPERAND_IMM)
-        asm_move(as, to, immediate((uint32_t)from.value));
-    else
-        asm_op(as, OP_LOAD, to, from);
-}
-
-/* For a two-address instruction: a register that has the first operand, and is not the second. */
-static Reg prepare(X86 *x86, Reg result, Operand *a, Operand *b)
-{
-    if (is_reg(*b, result) && !is_reg(*a, result)) {
-        if (ir_op_info[x86->op->code].flags & IR_COMMUTES) {
-            *b = *a;
-            return result;
-        }
-        result = RAX;
-    }
-    asm_move(x86->as, result, *a);
-    return result;
-}
-
-static void lower_alu(X86 *x86, Alu alu)
-{
-    Opcode width = width_of(x86->op);
-    Operand a = use_any(x86, 0), b = use_any(x86, 1);
-    Reg result = define(x86);
-    if (alu == ALU_ADD && a.kind == OPERAND_REG && b.kind != OPERAND_MEM && !is_reg(a, result) &&
-        !is_reg(b, result)) {
-        Operand sum =
-            b.kind == OPERAND_IMM ? at_base(a.reg, b.value) : at_index(a.reg, b.reg, 0, 0);
-        asm_op(x86->as, OP_LEA | width, result, sum);
-        return;
-    }
-    Reg work = prepare(x86, result, &a, &b);
-    asm_alu(x86->as, alu, width, in_reg(work), b);
-    asm_move(x86->as, result, in_reg(work));
+    bool is_binary = ir_op_info[x86->op->code].operands[1];
+    Operand a = use_any(x86, 0), b = is_binary ? use_any(x86, 1) : a;
+    emit_simple(x86, x86->op, define(x86), a, b);
 }
 
 static void lower_multiply(X86 *x86)
@@ -52,33 +18,24 @@ static void lower_multiply(X86 *x86)
         asm_op_imm(x86->as, OP_IMUL_IMM | width, result, a, b.value, 4);
         return;
     }
-    prepare(x86, result, &a, &b);
-    asm_op(x86->as, OP_IMUL | width, result, b);
+    if (!is_reg(b, result))
+        asm_move(x86->as, result, a);
+    asm_op(x86->as, OP_IMUL | width, result, is_reg(b, result) ? a : b);
 }
 
 static void lower_shift(X86 *x86, Shift shift, Opcode bmi)
 {
     Opcode width = width_of(x86->op);
     if (!x86->op->arg[1]) {
-        unsigned count = (unsigned)x86->op->imm & (width ? 63 : 31);
         Operand a = use_any(x86, 0);
-        Reg result = define(x86);
-        if (shift == SHIFT_SHL && count <= 3 && a.kind == OPERAND_REG && a.reg != result) {
-            Operand scaled =
-                count == 1 ? at_index(a.reg, a.reg, 0, 0) : at_index(NO_REG, a.reg, count, 0);
-            asm_op(x86->as, OP_LEA | width, result, scaled);
-            return;
-        }
-        move_sized(x86->as, count ? WIDE : width, result, a);
-        if (count)
-            asm_shift(x86->as, shift, width, result, count);
+        emit_simple(x86, x86->op, define(x86), a, a);
     } else if (bmi && x86->as->v3) {
         Operand a = use_rm(x86, 0);
         Reg count = use_reg_or_rax(x86, 1);
         asm_vex(x86->as, bmi | width, define(x86), count, a);
     } else {
         clobber(x86, RCX);
-        move_sized(x86->as, width, RAX, use_any(x86, 0));
+        asm_move_sized(x86->as, width, RAX, use_any(x86, 0));
         asm_move(x86->as, RCX, use_any(x86, 1));
         asm_op(x86->as, OP_SHIFT_CL | width, (int)shift, in_reg(RAX));
         asm_move(x86->as, define(x86), in_reg(RAX));
@@ -95,15 +52,17 @@ static void lower_multiply_high(X86 *x86, int how)
 
 /* With the dividend in rax, leaves in rax and rdx the answers for a divisor of 0, or if signed also
  * of -1, on which the host's instruction can trap. */
-static void divide_specially(Asm *as, Opcode width, Reg divisor, bool is_signed)
+static void divide_specially(Asm *as, const IrOp *op, Reg divisor, bool is_signed)
 {
-    move_sized(as, width, RDX, in_reg(RAX));
-    move_sized(as, width, RAX, immediate(-1));
+    Opcode width = width_of(op);
+    asm_move_sized(as, width, RDX, in_reg(RAX));
+    asm_move_sized(as, width, RAX, immediate(op->imm));
     if (!is_signed)
         return;
     asm_op(as, OP_TEST | width, divisor, in_reg(divisor));
     uint8_t *by_zero = asm_skip_if(as, CC_E);
-    asm_op(as, OP_IMUL | width, RAX, in_reg(RDX));
+    asm_move(as, RAX, in_reg(RDX));
+    asm_op(as, OP_UNARY | width, UNARY_NEG, in_reg(RAX));
     asm_move(as, RDX, immediate(0));
     asm_land(as, by_zero);
 }
@@ -123,7 +82,7 @@ static void lower_divide(X86 *x86, bool is_signed, Reg answer)
         asm_alu(x86->as, ALU_XOR, 0, in_reg(RDX), in_reg(RDX));
     asm_op(x86->as, OP_UNARY | width, is_signed ? UNARY_IDIV : UNARY_DIV, in_reg(divisor));
     begin_cold_from(x86, special);
-    divide_specially(x86->as, width, divisor, is_signed);
+    divide_specially(x86->as, x86->op, divisor, is_signed);
     end_cold(x86, true);
     asm_move(x86->as, define(x86), in_reg(answer));
 }
@@ -160,22 +119,39 @@ static Cc condition_code(IrCond cond)
     return codes[cond];
 }
 
-static void compare(Asm *as, Operand a, Operand b)
+static void compare(Asm *as, Opcode width, Operand a, Operand b)
 {
     if (a.kind == OPERAND_IMM || (a.kind == OPERAND_MEM && b.kind == OPERAND_MEM)) {
         asm_move(as, RAX, a);
         a = in_reg(RAX);
     }
     if (a.kind == OPERAND_REG && b.kind == OPERAND_IMM && !b.value)
-        asm_op(as, OP_TEST | WIDE, a.reg, a);
+        asm_op(as, OP_TEST | width, a.reg, a);
     else
-        asm_alu(as, ALU_CMP, WIDE, a, b);
+        asm_alu(as, ALU_CMP, width, a, b);
+}
+
+static void test_mask(Asm *as, Opcode width, Operand a, Operand mask)
+{
+    if (mask.kind != OPERAND_IMM)
+        asm_op(as, OP_TEST | width, (a.kind == OPERAND_REG ? a : mask).reg,
+               a.kind == OPERAND_REG ? mask : a);
+    else if (mask.value == (uint8_t)mask.value)
+        asm_op_imm(as, OP_UNARY8, UNARY_TEST, a, mask.value, 1);
+    else
+        asm_op_imm(as, OP_UNARY | width, UNARY_TEST, a, mask.value, 4);
 }
 
 Cc lower_compare(X86 *x86)
 {
-    Operand a = use_any(x86, 0), b = use_any(x86, 1);
-    compare(x86->as, a, b);
+    Operand a, b;
+    const IrOp *mask = use_test(x86, &a, &b);
+    if (mask) {
+        test_mask(x86->as, width_of(mask) & width_of(x86->op), a, b);
+    } else {
+        a = use_any(x86, 0);
+        compare(x86->as, width_of(x86->op), a, use_any(x86, 1));
+    }
     return condition_code(x86->op->aux);
 }
 
@@ -183,7 +159,7 @@ static void lower_choice(X86 *x86)
 {
     bool picks = x86->op->code == IR_PICK;
     Operand first = use_rm(x86, 0), second = use_rm(x86, 1);
-    compare(x86->as, first, picks ? second : immediate(0));
+    compare(x86->as, WIDE, first, picks ? second : immediate(0));
     asm_move(x86->as, RAX, picks ? second : use_any(x86, 2));
     asm_op(x86->as, OP_CMOV | WIDE | (picks ? condition_code(x86->op->aux) : CC_NE), RAX,
            picks ? first : second);
@@ -199,44 +175,19 @@ static Reg in_place(X86 *x86)
     return result;
 }
 
-static void lower_add_scaled(X86 *x86)
-{
-    Reg index = use_reg_or_rax(x86, 0);
-    Operand base = use_any(x86, 1);
-    if (base.kind == OPERAND_MEM && index != RAX) {
-        asm_move(x86->as, RAX, base);
-        base = in_reg(RAX);
-    }
-    Reg result = define(x86);
-    Reg work = base.kind == OPERAND_MEM ? RAX : result;
-    int64_t offset = base.kind == OPERAND_IMM ? base.value : 0;
-    Reg base_reg = base.kind == OPERAND_REG ? base.reg : NO_REG;
-    asm_op(x86->as, OP_LEA | WIDE, work, at_index(base_reg, index, x86->op->aux, offset));
-    if (base.kind == OPERAND_MEM)
-        asm_alu(x86->as, ALU_ADD, WIDE, in_reg(work), base);
-    asm_move(x86->as, result, in_reg(work));
-}
-
-Opcode extending_load(IrAccess access)
-{
-    static const Opcode loads[IR_ACCESS_COUNT] = {
-        OP_MOVZX8, OP_MOVZX16, OP_LOAD,    OP_LOAD | WIDE,
-        OP_MOVSX8, OP_MOVSX16, OP_MOVSX32, OP_LOAD | WIDE,
-    };
-    return loads[access];
-}
-
 void lower_int(X86 *x86)
 {
     const IrOp *op = x86->op;
     switch (op->code) {
     /* clang-format off */
-    case IR_ADD:        lower_alu(x86, ALU_ADD); break;
-    case IR_SUB:        lower_alu(x86, ALU_SUB); break;
-    case IR_AND:        lower_alu(x86, ALU_AND); break;
-    case IR_OR:         lower_alu(x86, ALU_OR); break;
-    case IR_XOR:        lower_alu(x86, ALU_XOR); break;
-    case IR_ADD_SCALED: lower_add_scaled(x86); break;
+    case IR_ADD:
+    case IR_SUB:
+    case IR_AND:
+    case IR_OR:
+    case IR_XOR:
+    case IR_ADD_SCALED:
+    case IR_SEXT:
+    case IR_ZEXT:       lower_simple(x86); break;
     case IR_SHL:        lower_shift(x86, SHIFT_SHL, OP_SHLX); break;
     case IR_SHR:        lower_shift(x86, SHIFT_SHR, OP_SHRX); break;
     case IR_SAR:        lower_shift(x86, SHIFT_SAR, OP_SARX); break;
@@ -255,10 +206,6 @@ void lower_int(X86 *x86)
     case IR_PICK:
     case IR_SELECT:     lower_choice(x86); break;
     /* clang-format on */
-    case IR_SEXT:
-    case IR_ZEXT:
-        lower_unary(x86, extending_load((op->code == IR_SEXT ? IR_S8 : IR_U8) + op->aux / 16));
-        break;
     case IR_NEG:
         asm_op(x86->as, OP_UNARY | width_of(op), UNARY_NEG, in_reg(in_place(x86)));
         break;

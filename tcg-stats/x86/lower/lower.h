@@ -10,7 +10,6 @@ void lower_memory(X86 *x86); /* accesses, fences and conditional stops */
 void lower_float(X86 *x86);  /* and helpers */
 /* Compares the op's first two operands, and returns when its condition holds. */
 Cc lower_compare(X86 *x86);
-Opcode extending_load(IrAccess access);
 
 /* edges.c */
 void emit_region_entry(X86 *x86, X86Code *code);

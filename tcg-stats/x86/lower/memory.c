@@ -2,25 +2,10 @@
  * writes its result's register before the last instruction that can fault. */
 #include "x86/lower/lower.h"
 
-static Operand lower_address(X86 *x86)
-{
-    const IrOp *op = x86->op;
-    if (fits_int32(op->imm))
-        return at_base(op->arg[0] ? use_reg_or_rax(x86, 0) : NO_REG, op->imm);
-    Reg base = op->arg[0] ? use_reg(x86, 0) : NO_REG;
-    asm_move(x86->as, RAX, immediate(op->imm));
-    return at_index(RAX, base, 0, 0);
-}
-
-static void can_fault(X86 *x86)
-{
-    ledger_can_stop(x86, &x86->alloc.now);
-}
-
 static void lower_load(X86 *x86)
 {
     const IrOp *op = x86->op;
-    Operand address = lower_address(x86);
+    Operand address = use_address(x86);
     Reg result = define_after_fault(x86);
     if (op->type == IR_I64) {
         asm_op(x86->as, extending_load(op->aux), result, address);
@@ -28,7 +13,6 @@ static void lower_load(X86 *x86)
         asm_move(x86->as, result, address);
     } else {
         asm_sse(x86->as, OP_MOVD_IN, result, address);
-        asm_sse3(x86->as, OP_ORPS, result, result, at_near(x86->stubs.constants->box));
     }
 }
 
@@ -39,8 +23,8 @@ static void lower_store(X86 *x86)
                                       WIDE | OP_STORE_IMM};
     unsigned size = x86->op->aux & 3;
     Operand value = use_reg_or_imm(x86, 1);
-    Operand address = lower_address(x86);
-    can_fault(x86);
+    Operand address = use_address(x86);
+    alloc_can_stop(x86);
     if (value.kind == OPERAND_IMM)
         asm_op_imm(x86->as, from_imm[size], 0, address, value.value, MIN(1U << size, 4));
     else if (value.reg < XMM0)
@@ -73,11 +57,11 @@ static void lower_atomic(X86 *x86)
     Reg operand = use_reg(x86, 1);
     if (op->aux == IR_ATOMIC_SWAP || op->aux == IR_ATOMIC_ADD) {
         asm_move(x86->as, RAX, in_reg(operand));
-        can_fault(x86);
+        alloc_can_stop(x86);
         asm_op(x86->as, (op->aux == IR_ATOMIC_ADD ? OP_XADD : OP_XCHG) | width, RAX, address);
     } else {
         Reg work = clobber_any(x86, IR_CLASS_INT);
-        can_fault(x86);
+        alloc_can_stop(x86);
         asm_op(x86->as, OP_LOAD | width, RAX, address);
         const uint8_t *again = x86->as->at;
         combine(x86->as, op, work, operand);
@@ -87,14 +71,14 @@ static void lower_atomic(X86 *x86)
     asm_move(x86->as, define(x86), in_reg(RAX));
 }
 
-static void lower_cas(X86 *x86)
+static void lower_store_if(X86 *x86)
 {
     Reg address = use_reg(x86, 0), replacement = use_reg(x86, 2);
     asm_move(x86->as, RAX, use_any(x86, 1));
     /* Borrows, and so leaves the zero flag clear, only for address 0. */
     asm_alu(x86->as, ALU_CMP, WIDE, in_reg(address), immediate(1));
     uint8_t *no_address = asm_skip_if(x86->as, CC_B);
-    can_fault(x86);
+    alloc_can_stop(x86);
     asm_op(x86->as, OP_CMPXCHG | width_of(x86->op), replacement, at_base(address, 0));
     asm_land(x86->as, no_address);
     asm_op(x86->as, OP_SETCC | CC_E, 0, in_reg(RAX));
@@ -120,7 +104,7 @@ void lower_memory(X86 *x86)
     case IR_LOAD:     lower_load(x86); break;
     case IR_STORE:    lower_store(x86); break;
     case IR_ATOMIC:   lower_atomic(x86); break;
-    case IR_CAS:      lower_cas(x86); break;
+    case IR_STORE_IF: lower_store_if(x86); break;
     case IR_TRAP_IF:
     case IR_LEAVE_IF: lower_stop_if(x86); break;
     /* clang-format on */

@@ -19,7 +19,7 @@ typedef struct {
 
     RecCalls calls;
     RecTransfer transfer;
-    uint64_t kept_target;
+    uint64_t kept_target, kept_regs[XMM0], lent[2];
     uint64_t retired; /* for -bbv. It and calls.uncharged are exact between regions */
     uint64_t traced_address, traced_value; /* of an access, while it is made */
     RecBlockEntry *next_entry, *entries_end;
@@ -41,9 +41,9 @@ static inline X86ProbeState *x86_probe_state(X86Frame *frame)
 /* follow.c. The stubs and constants that probes share. */
 void emit_probe_stubs(X86 *x86, Asm *as);
 
-/* probes.c. Probes stand between blocks, where the globals are as in `map` and the flags, rax, rcx
- * and rdx are dead. `target` is where control is going: an immediate, or rax, which is then kept.
- */
+/* probes.c. Probes stand between blocks, where the flags and rax are dead. `map` holds there, or is
+ * NULL if none need. `target` is where control is going: an immediate; or with the pinned map rax,
+ * which is then kept. */
 void emit_probes(X86 *x86, const X86Probes *probes, const RegMap *map, Operand target);
 bool has_probes(const X86Probes *probes);
 /* The register with a global: rcx, if it has to be loaded. */

@@ -49,16 +49,10 @@ static void put_word(X86 *x86, Operand word)
 
 /* --- Arguments and results --- */
 
-static Operand global_at(const X86 *x86, unsigned global)
-{
-    Reg reg = reg_in_map(&x86->alloc.now, global);
-    return reg == NO_REG ? home_of(global) : in_reg(reg);
-}
-
 /* The prefix does nothing, but tells x86_context_skip_peek that a fault is not the guest's. */
 static Operand peek_at_stack(X86 *x86, int32_t offset)
 {
-    asm_move(x86->as, RAX, global_at(x86, x86->guest->stack_pointer));
+    asm_move(x86->as, RAX, alloc_peek_global(x86, x86->guest->stack_pointer));
     asm_op(x86->as, OP_LEA | WIDE, RAX, at_base(RAX, offset));
     asm_imm8(x86->as, PREFIX_DS);
     asm_move(x86->as, RAX, at_base(RAX, 0));
@@ -69,7 +63,7 @@ static void put_pieces(X86 *x86, const RecSite *site, const RecWord *words)
 {
     for (const RecWord *word = words; word < words + site->words; word++)
         put_word(x86, word->on_stack ? peek_at_stack(x86, word->stack_offset)
-                                     : global_at(x86, word->global));
+                                     : alloc_peek_global(x86, word->global));
 }
 
 /* --- Accesses --- */
@@ -93,8 +87,9 @@ static void set_address_aside(X86 *x86)
     if (base.kind == OPERAND_IMM) {
         base.value = (int64_t)((uint64_t)base.value + (uint64_t)offset);
     } else if (!fits_int32(offset)) {
+        set_aside(as, PROBE(traced_address), base);
         asm_move(as, RAX, immediate(offset));
-        asm_alu(as, ALU_ADD, WIDE, in_reg(RAX), base);
+        asm_alu(as, ALU_ADD, WIDE, in_reg(RAX), PROBE(traced_address));
         base = in_reg(RAX);
     } else if (offset) {
         Reg reg = base.kind == OPERAND_REG ? base.reg : RAX;

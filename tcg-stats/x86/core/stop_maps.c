@@ -1,0 +1,75 @@
+/* Stop maps: where code can stop, how to work out each global that is not where the pinned map
+ * says. They cost no instruction, and so a write that nothing else sees is free. */
+#include "ir/eval.h"
+#include "x86/core/alloc.h"
+
+static uint16_t word_at(Operand place)
+{
+    if (place.kind == OPERAND_IMM)
+        return X86_FROM_IMM;
+    size_t offset = place.kind == OPERAND_REG
+                        ? offsetof(X86Frame, regs) + place.reg * sizeof(uint64_t)
+                        : (size_t)(place.value + X86_BIAS);
+    return (uint16_t)(offset / sizeof(uint64_t));
+}
+
+static X86Fix describe(X86 *x86, unsigned global)
+{
+    IrRef name = x86->alloc.now.current[global];
+    if (!name || !is_pending(x86, name)) {
+        Operand place = name ? place_of(x86, name) : home_of(global);
+        return (X86Fix){.global = global,
+                        .code = IR_COPY,
+                        .from = {word_at(place), X86_FROM_IMM},
+                        .imm = place.kind == OPERAND_IMM ? place.value : 0};
+    }
+    const IrOp *op = op_of(x86, name);
+    const IrRef *from = value_of(x86, name)->from;
+    Operand second = from[1] ? place_of(x86, from[1]) : immediate(op->imm);
+    return (X86Fix){.global = global,
+                    .code = op->code,
+                    .type = op->type,
+                    .aux = op->aux,
+                    .from = {word_at(place_of(x86, from[0])), word_at(second)},
+                    .imm = second.kind == OPERAND_IMM ? second.value : 0};
+}
+
+void alloc_can_stop(X86 *x86)
+{
+    const Places *now = &x86->alloc.now;
+    IrSet unusual = now->stale & ~x86->pinned.stale;
+    FOR_EACH_IN (reg, misplaced(x86, &x86->pinned))
+        unusual |= ir_bit(x86->pinned.global[reg]);
+    X86Fix fixes[IR_MAX_GLOBALS];
+    unsigned count = 0;
+    IR_EACH (global, unusual)
+        fixes[count++] = describe(x86, global);
+    if (count)
+        fixes[count - 1].is_last = true;
+    ledger_can_stop(x86, fixes, count);
+}
+
+static uint64_t evaluate(const X86Frame *frame, const X86Fix *fix)
+{
+    uint64_t args[2] = {(uint64_t)fix->imm, (uint64_t)fix->imm};
+    for (int i = 0; i < 2; i++)
+        if (fix->from[i] != X86_FROM_IMM)
+            memcpy(&args[i], (const uint8_t *)frame + fix->from[i] * sizeof(uint64_t),
+                   sizeof args[i]);
+    IrOp op = {.code = fix->code, .type = fix->type, .aux = fix->aux};
+    if (ir_family(&op) == IR_FAMILY_INTEGER)
+        return ir_eval_int(&op, args[0], args[1], 0);
+    return op.code == IR_COPY ? args[0] : ir_eval_raw(&frame->guest->floats, &op, args[0], 0);
+}
+
+void recover_globals(const X86 *x86, X86Frame *frame, const X86Fix *fixes)
+{
+    uint64_t values[IR_MAX_GLOBALS];
+    unsigned count = 0;
+    for (bool more = fixes; more; more = !fixes[count++].is_last)
+        values[count] = evaluate(frame, &fixes[count]);
+    FOR_EACH_IN (reg, x86->pinned.used)
+        frame->cpu.globals[x86->pinned.global[reg]] = frame->regs[reg];
+    while (count--)
+        frame->cpu.globals[fixes[count].global] = values[count];
+}
