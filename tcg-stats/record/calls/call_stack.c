@@ -207,12 +207,12 @@ static RecCallFrame *find_frame(const CallStack *stack, FrameTest *test, uint64_
 static RecCallFrame *find_call(CallStack *stack, Callee callee, uint64_t stack_pointer)
 {
     RecCallFrame *frame = find_frame(stack, is_its_call, stack_pointer, callee);
+    if (!frame && stack->shadow->goroutine && goes_to_caller(stack, callee)) {
+        move_frames(stack, stack_pointer);
+        frame = find_frame(stack, is_its_call, stack_pointer, callee);
+    }
     if (frame)
         return frame;
-    if (stack->shadow->goroutine && goes_to_caller(stack, callee)) {
-        move_frames(stack, stack_pointer);
-        return stack->state->top;
-    }
     ShadowStack *suspended =
         callee_may_resume(callee) ? stacks_take(stack->stacks, stack_pointer, callee) : NULL;
     if (suspended)

@@ -8,10 +8,10 @@ enum { WAY_IN = REC_CALL_JUMPED | REC_CALL_REPLACES };
 /* The root of a tree for which the log has no room. It also takes the counts that have none. */
 static RecCallNode nowhere = {.function = REC_CALL_ROOT};
 
-/* Handles are as in RecCallNode; 0 is NULL. */
+/* Handles are as in RecCallNode. */
 static RecCallNode *node_at(const Contexts *tree, uint32_t handle)
 {
-    return handle ? rec_log_at(tree->log, (uint64_t)handle * REC_CALL_UNIT) : NULL;
+    return rec_log_at(tree->log, (uint64_t)handle * REC_CALL_UNIT);
 }
 
 static uint32_t handle_of(const Contexts *tree, const RecCallNode *node)
@@ -46,7 +46,7 @@ void contexts_clear(Contexts *tree)
 
 RecCallNode *contexts_parent(const Contexts *tree, const RecCallNode *node)
 {
-    return node_at(tree, node->parent);
+    return node->parent ? node_at(tree, node->parent) : NULL;
 }
 
 /* --- Calls --- */
@@ -133,6 +133,7 @@ static RecCallNode *find_loop(Contexts *tree, RecCallNode *from, uint64_t functi
 static Arrival replace(Contexts *tree, RecCallNode *from, RecCallNode *first, Callee callee)
 {
     RecCallNode *below = first->flags & REC_CALL_JUMPED ? contexts_parent(tree, first) : first;
+    g_assert(below); /* nothing jumps to a root */
     Arrival arrival = {below, NULL};
     if (below->function != callee.function)
         arrival = contexts_call(tree, below, callee);
@@ -148,6 +149,7 @@ Arrival contexts_jump(Contexts *tree, RecCallNode *from, Callee callee)
         bool was_called = !(from->flags & REC_CALL_JUMPED);
         callee.flags |= from->flags & REC_CALL_BINDER ? REC_CALL_STUB : 0;
         from = contexts_parent(tree, from);
+        g_assert(from); /* a root is no stub */
         if (was_called)
             return contexts_call(tree, from, callee);
         if (from->function == callee.function)
