@@ -18,39 +18,41 @@ const IrGlobal rv_globals[RV_GLOBAL_COUNT] = {
 #undef FLOAT
 
 /* In both tables, row 0 stands for no match. */
-#define X(name, mnemonic, encoding, operands, ...) {mnemonic, encoding, operands},
+#define X(name, mnemonic, encoding, operands, extension, class, ...) \
+    {mnemonic, encoding, operands, RV_EXT_##extension, INSN_##class},
 static const struct {
     const char *mnemonic, *encoding, *operands;
-} full_rows[RV_OPCODE_COUNT] = {{"illegal", "", ""}, RV_INSNS(X)};
+    uint8_t extension, class;
+} full_rows[RV_OPCODE_COUNT] = {{"illegal", "", "", RV_EXT_I, INSN_SYSTEM}, RV_INSNS(X)};
 #undef X
 
-#define X(encoding, name, rd, rs1, rs2, imm) {encoding, imm, RV_##name, rd, rs1, rs2},
+#define X(encoding, extension, name, rd, rs1, rs2, imm) \
+    {encoding, imm, RV_##name, RV_EXT_##extension, rd, rs1, rs2},
 static const struct {
     const char *encoding, *imm;
-    uint8_t opcode, rd, rs1, rs2;
-} short_rows[] = {{"", "", RV_ILLEGAL, X0, X0, X0}, RV_COMPRESSED(X)};
+    uint16_t opcode;
+    uint8_t extension, rd, rs1, rs2;
+} short_rows[] = {{"", "", RV_ILLEGAL, RV_EXT_I, X0, X0, X0}, RV_COMPRESSED(X)};
 #undef X
 /* clang-format on */
 
 enum { SHORT_ROW_COUNT = G_N_ELEMENTS(short_rows), SHORT_IMM_BITS = 11, GROUP_BITS = 4 };
 enum { GROUP_COUNT = 3, GROUP_VALUES = 1 << GROUP_BITS };
 
-G_STATIC_ASSERT(RV_OPCODE_COUNT <= UINT8_MAX);
-
 typedef struct {
     uint32_t mask, match;
-    uint8_t next[8]; /* by funct3: the next row to try, or 0 */
+    uint16_t next[8]; /* by funct3: the next row to try, or 0 */
 } Pattern;
 
 static struct {
-    uint8_t first[32][8]; /* by major opcode and funct3 */
+    uint16_t first[32][8]; /* by major opcode and funct3 */
     Pattern patterns[RV_OPCODE_COUNT];
     uint8_t traits[RV_OPCODE_COUNT];
     char imm_letters[RV_OPCODE_COUNT];
 } full;
 
 static struct {
-    uint8_t first[4][8]; /* by quadrant and funct3 */
+    uint16_t first[4][8]; /* by quadrant and funct3 */
     Pattern patterns[SHORT_ROW_COUNT];
     int32_t imm_parts[SHORT_ROW_COUNT][GROUP_COUNT][GROUP_VALUES]; /* for bits 5:2, 9:6 and 12:10 */
 } compressed;
@@ -63,6 +65,21 @@ const char *rv_mnemonic(RvOpcode opcode)
 const char *rv_operands(RvOpcode opcode)
 {
     return full_rows[opcode].operands;
+}
+
+RvExtension rv_extension(RvOpcode opcode)
+{
+    return full_rows[opcode].extension;
+}
+
+/* Only ra makes calls and returns: the manual lets t0 link too, but GCC also jumps through t0 for
+ * sibling calls and switch tables. */
+InsnClass rv_class(const RvInsn *insn)
+{
+    InsnClass class = full_rows[insn->opcode].class;
+    if (class == INSN_JUMP && insn->rd == RV_RA)
+        return INSN_CALL;
+    return insn->opcode == RV_JALR && insn->rs1 == RV_RA ? INSN_RETURN : class;
 }
 
 static Pattern parse_encoding(const char *text)
@@ -78,12 +95,12 @@ static Pattern parse_encoding(const char *text)
 }
 
 /* Puts the row at the head of the chain of each funct3 that it allows. */
-static void chain(uint8_t first[8], Pattern *pattern, unsigned row, unsigned funct3_shift)
+static void chain(uint16_t first[8], Pattern *pattern, unsigned row, unsigned funct3_shift)
 {
     for (unsigned funct3 = 0; funct3 < 8; funct3++) {
         if ((funct3 & pattern->mask >> funct3_shift) == (pattern->match >> funct3_shift & 7)) {
             pattern->next[funct3] = first[funct3];
-            first[funct3] = (uint8_t)row;
+            first[funct3] = (uint16_t)row;
         }
     }
 }
@@ -132,7 +149,7 @@ __attribute__((constructor)) static void build_tables(void)
 }
 
 /* Row 0's empty pattern matches everything, and so ends each chain. */
-static unsigned find_row(const Pattern *patterns, const uint8_t first[8], unsigned funct3,
+static unsigned find_row(const Pattern *patterns, const uint16_t first[8], unsigned funct3,
                          uint32_t bits)
 {
     unsigned row = first[funct3];
@@ -191,9 +208,14 @@ static void decode_full(uint32_t bits, RvInsn *insn)
     };
 }
 
+static unsigned find_short_row(uint32_t bits)
+{
+    return find_row(compressed.patterns, compressed.first[bits & 3], bits >> 13, bits);
+}
+
 static void decode_compressed(uint32_t bits, RvInsn *insn)
 {
-    unsigned row = find_row(compressed.patterns, compressed.first[bits & 3], bits >> 13, bits);
+    unsigned row = find_short_row(bits);
     const uint8_t registers[] = {
         [X0] = RV_X0,
         [RA] = RV_RA,
@@ -229,4 +251,12 @@ bool rv_decode(const uint8_t *bytes, size_t size, RvInsn *insn)
     else
         return false;
     return true;
+}
+
+RvExtensions rv_needs(const RvInsn *insn)
+{
+    RvExtensions needs = (RvExtensions)1 << rv_extension(insn->opcode);
+    if (insn->length == 2)
+        needs |= (RvExtensions)1 << short_rows[find_short_row(insn->bits)].extension;
+    return needs;
 }

@@ -2,6 +2,7 @@
 #ifndef EMU_RISCV_DECODE_H
 #define EMU_RISCV_DECODE_H
 
+#include "emu/riscv/extensions.h"
 #include "emu/riscv/insns.h"
 #include "emu/riscv/riscv.h"
 
@@ -32,7 +33,8 @@ enum {
 typedef struct {
     uint32_t bits;
     int32_t imm; /* the immediate, the target's distance or the CSR; else 0 */
-    uint8_t opcode, length, traits;
+    uint16_t opcode;
+    uint8_t length, traits;
     uint8_t rd, rs1, rs2, rs3; /* from 0 to 31 in either file */
     uint8_t rounding;
 } RvInsn;
@@ -42,6 +44,11 @@ bool rv_decode(const uint8_t *bytes, size_t size, RvInsn *insn);
 
 const char *rv_mnemonic(RvOpcode opcode);
 const char *rv_operands(RvOpcode opcode);
+RvExtension rv_extension(RvOpcode opcode);
+InsnClass rv_class(const RvInsn *insn);
+
+/* The extensions that a processor must have to run it. */
+RvExtensions rv_needs(const RvInsn *insn);
 
 /* The globals, under their ABI names. */
 extern const IrGlobal rv_globals[RV_GLOBAL_COUNT];

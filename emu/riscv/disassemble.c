@@ -201,6 +201,12 @@ size_t riscv_summarise(const uint8_t *bytes, size_t size, uint64_t pc, RiscvSumm
     if (!rv_decode(bytes, size, &insn))
         return 0;
     bool has_target = insn.traits & RV_HAS_TARGET;
-    *summary = (RiscvSummary){rv_mnemonic(insn.opcode), has_target, has_target ? pc + insn.imm : 0};
+    *summary = (RiscvSummary){
+        .mnemonic = rv_mnemonic(insn.opcode),
+        .has_target = has_target,
+        .target = has_target ? pc + insn.imm : 0,
+        .extension = rv_extensions[rv_extensions[rv_extension(insn.opcode)].whole].name,
+        .class = rv_class(&insn),
+    };
     return insn.length;
 }

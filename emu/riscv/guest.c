@@ -1,36 +1,19 @@
 /* The processor's description, its helpers and its state outside generated code. */
 #include "base/clock.h"
 #include "emu/riscv/decode.h"
+#include "emu/riscv/helpers.h"
 #include "emu/riscv/translate.h"
 
 #include <glib.h>
 
-/* The bits of fclass's result. Each positive class mirrors its negative one. */
-enum { MINUS_INFINITY, MINUS_NORMAL, MINUS_SUBNORMAL, MINUS_ZERO };
-enum { PLUS_INFINITY = 7, SIGNALLING_NAN, QUIET_NAN };
-
-/* `bits` has the number's sign in its top bit. */
-static uint64_t classify(uint64_t bits, unsigned exponent_bits)
-{
-    uint64_t exponent = bits << 1 >> (64 - exponent_bits);
-    uint64_t fraction = bits << (1 + exponent_bits);
-    unsigned kind = exponent ? MINUS_NORMAL : fraction ? MINUS_SUBNORMAL : MINUS_ZERO;
-    if (exponent == (1U << exponent_bits) - 1) {
-        if (fraction)
-            return 1U << (fraction >> 63 ? QUIET_NAN : SIGNALLING_NAN);
-        kind = MINUS_INFINITY;
-    }
-    return 1U << (bits >> 63 ? kind : PLUS_INFINITY - kind);
-}
-
 static uint64_t classify_single(uint64_t bits)
 {
-    return classify(bits << 32, 8);
+    return rv_float_class(bits, IR_SINGLE);
 }
 
 static uint64_t classify_double(uint64_t bits)
 {
-    return classify(bits, 11);
+    return rv_float_class(bits, IR_DOUBLE);
 }
 
 static uint64_t or_combine_bytes(uint64_t value)

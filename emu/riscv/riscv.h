@@ -1,7 +1,8 @@
-/* RV64GC with Zba, Zbb, Zbs and Zicond, as the translator and the rest of the emulator see it. */
+/* The RISC-V processor, as the translator and the rest of the emulator see it. */
 #ifndef EMU_RISCV_RISCV_H
 #define EMU_RISCV_RISCV_H
 
+#include "ir/insn_class.h"
 #include "ir/ir.h"
 
 /* Indexes into IrCpu.globals. x0's is always zero. */
@@ -32,6 +33,8 @@ typedef struct {
     const char *mnemonic; /* static; of the full-size instruction, never an alias; or "illegal" */
     bool has_target;      /* it is a branch or a jal */
     uint64_t target;
+    const char *extension; /* static; that of the mnemonic, in lower case */
+    InsnClass class;
 } RiscvSummary;
 
 /* Returns the instruction's length, or 0 if it is cut. It too links without the translator. */

@@ -17,8 +17,11 @@ typedef struct {
     uint64_t sign, infinity;
 } Format;
 
-static const Format binary32 = {23, -126, UINT64_C(1) << 31, UINT64_C(0xff) << 23};
-static const Format binary64 = {52, -1022, UINT64_C(1) << 63, UINT64_C(0x7ff) << 52};
+static const Format formats[] = {
+    [IR_HALF] = {10, -14, UINT64_C(1) << 15, UINT64_C(0x1f) << 10},
+    [IR_SINGLE] = {23, -126, UINT64_C(1) << 31, UINT64_C(0xff) << 23},
+    [IR_DOUBLE] = {52, -1022, UINT64_C(1) << 63, UINT64_C(0x7ff) << 52},
+};
 
 typedef enum { ZERO, FINITE, INFINITE, QUIET_NAN, SIGNALLING_NAN } Kind;
 
@@ -106,6 +109,8 @@ static Wide round_to_unit(IrRound round, Number x, int unit, bool *inexact)
     Wide quarters =
         excess > 0 ? shift_right_sticky(x.significand, excess) : x.significand << -excess;
     *inexact = quarters & 3;
+    if (round == IR_ROUND_ODD)
+        return quarters >> 2 | *inexact;
     switch (round) {
     case IR_ROUND_NEAREST:
         return (quarters + 1 + (quarters >> 2 & 1)) >> 2;
@@ -139,7 +144,7 @@ static uint64_t round_magnitude(Context *context, Number x)
 
     if (bits >= format->infinity) {
         context->flags |= IR_OVERFLOW | IR_INEXACT;
-        bool inward = context->round == IR_ROUND_ZERO ||
+        bool inward = context->round == IR_ROUND_ZERO || context->round == IR_ROUND_ODD ||
                       context->round == (x.negative ? IR_ROUND_UP : IR_ROUND_DOWN);
         return format->infinity - inward;
     }
@@ -254,8 +259,9 @@ static Number square_root(Context *context, Number x)
 
 static Number from_integer(uint64_t value, IrAccess access)
 {
-    if (ir_access_bytes(access) == 4)
-        value = ir_access_signed(access) ? (uint64_t)(int32_t)value : (uint32_t)value;
+    unsigned unused = 64 - 8 * ir_access_bytes(access);
+    value <<= unused;
+    value = ir_access_signed(access) ? (uint64_t)((int64_t)value >> unused) : value >> unused;
     bool negative = ir_access_signed(access) && (int64_t)value < 0;
     return (Number){negative ? -value : value, 0, value ? FINITE : ZERO, negative};
 }
@@ -312,9 +318,9 @@ static bool compare(Context *context, IrCode code, const uint64_t args[3], Numbe
     return code != IR_FEQ && left < right;
 }
 
-static const Format *operand_format(const IrOp *op)
+static const Format *operand_format(const IrFloatOp *op)
 {
-    return (op->type == IR_F32) != (op->code == IR_FCONVERT) ? &binary32 : &binary64;
+    return &formats[op->code == IR_FCONVERT ? op->from : op->format];
 }
 
 /* A NaN made quiet, with its sign and as much of its payload as the other format holds. */
@@ -324,7 +330,7 @@ static uint64_t convert_nan(const Format *from, const Format *to, uint64_t bits)
     return (bits & from->sign ? to->sign : 0) | to->infinity | quiet_bit(to) | payload;
 }
 
-static uint64_t choose_nan(const Context *context, const IrOp *op, const uint64_t args[3])
+static uint64_t choose_nan(const Context *context, const IrFloatOp *op, const uint64_t args[3])
 {
     const Format *format = operand_format(op);
     size_t count =
@@ -336,10 +342,10 @@ static uint64_t choose_nan(const Context *context, const IrOp *op, const uint64_
                 return convert_nan(format, context->format, bits);
         }
     }
-    return context->policy->default_nan[op->type == IR_F64];
+    return convert_nan(&formats[IR_DOUBLE], context->format, context->policy->default_nan[1]);
 }
 
-static uint64_t compute(Context *context, const IrOp *op, const uint64_t args[3])
+static uint64_t compute(Context *context, const IrFloatOp *op, const uint64_t args[3])
 {
     Number a = unpack(context->format, args[0]);
     Number b = unpack(context->format, args[1]);
@@ -376,17 +382,51 @@ static uint64_t compute(Context *context, const IrOp *op, const uint64_t args[3]
     }
 }
 
+static Context open_context(const IrFloatPolicy *policy, const IrFloatOp *op,
+                            const uint64_t args[3])
+{
+    Context context = {.policy = policy, .format = &formats[op->format], .round = op->round};
+    context.nan = choose_nan(&context, op, args);
+    return context;
+}
+
+uint64_t ir_soft_float(const IrFloatPolicy *policy, IrFloatOp op, const uint64_t args[3],
+                       unsigned *flags)
+{
+    Context context = open_context(policy, &op, args);
+    uint64_t result = compute(&context, &op, args);
+    *flags |= context.flags;
+    return result;
+}
+
+uint64_t ir_round_to_integral(const IrFloatPolicy *policy, IrFloatFormat format, IrRound round,
+                              uint64_t bits, unsigned *flags)
+{
+    IrFloatOp op = {.code = IR_FCONVERT, .format = format, .from = format, .round = round};
+    Context context = open_context(policy, &op, (const uint64_t[3]){bits});
+    Number x = unpack(context.format, bits);
+    if (x.kind == FINITE && x.exponent < 0) {
+        bool inexact;
+        Wide whole = round_to_unit(round, x, 0, &inexact);
+        x = (Number){whole, 0, whole ? FINITE : ZERO, x.negative};
+        context.flags |= inexact ? IR_INEXACT : 0;
+    }
+    uint64_t result = pack(&context, x);
+    *flags |= context.flags;
+    return result;
+}
+
 uint64_t ir_eval_float(const IrFloatPolicy *policy, const IrOp *op, const uint64_t args[3],
                        IrRound current, unsigned *flags)
 {
-    Context context = {
-        .policy = policy,
-        .format = op->type == IR_F32 ? &binary32 : &binary64,
+    bool single = op->type == IR_F32;
+    IrFloatOp soft = {
+        .code = op->code,
+        .format = single ? IR_SINGLE : IR_DOUBLE,
+        .from = single ? IR_DOUBLE : IR_SINGLE,
         .round = op->aux == IR_ROUND_CURRENT ? current : op->aux,
+        .imm = (unsigned)op->imm,
     };
-    context.nan = choose_nan(&context, op, args);
-    uint64_t result = compute(&context, op, args);
-    *flags |= context.flags;
-    return op->type == IR_F32 && ir_result_class(op) == IR_CLASS_FLOAT ? ir_box(policy, result)
-                                                                       : result;
+    uint64_t result = ir_soft_float(policy, soft, args, flags);
+    return single && ir_result_class(op) == IR_CLASS_FLOAT ? ir_box(policy, result) : result;
 }

@@ -10,4 +10,26 @@
 uint64_t ir_eval_float(const IrFloatPolicy *policy, const IrOp *op, const uint64_t args[3],
                        IrRound current, unsigned *flags);
 
+/* The same arithmetic for a front end's own use, in half precision too. */
+
+typedef enum { IR_HALF = 1, IR_SINGLE, IR_DOUBLE } IrFloatFormat; /* log2 of the size in bytes */
+
+/* Towards zero, with the lowest bit set if that was inexact. No op of the IR rounds so. */
+#define IR_ROUND_ODD ((IrRound)IR_ROUND_COUNT)
+
+typedef struct {
+    IrCode code;          /* of the family IEEE */
+    IrFloatFormat format; /* of the result, or else of the operands */
+    IrFloatFormat from;   /* of IR_FCONVERT's operand */
+    IrRound round;        /* not IR_ROUND_CURRENT */
+    unsigned imm;         /* as in an IrOp, but an IrAccess may have any size */
+} IrFloatOp;
+
+/* These read only an operand's own bits, and zero-extend a float result. */
+uint64_t ir_soft_float(const IrFloatPolicy *policy, IrFloatOp op, const uint64_t args[3],
+                       unsigned *flags);
+/* IEEE's roundToIntegralExact. */
+uint64_t ir_round_to_integral(const IrFloatPolicy *policy, IrFloatFormat format, IrRound round,
+                              uint64_t bits, unsigned *flags);
+
 #endif

@@ -164,11 +164,16 @@ static void test_summaries(void)
         size_t length;
         RiscvSummary summary;
     } cases[] = {
-        {0x8082, 2, {"jalr", false, 0}},        /* ret */
-        {0x852e, 2, {"add", false, 0}},         /* mv a0,a1 */
-        {0xdd75, 2, {"beq", true, 0xffc}},      /* beqz a0,.-4 */
-        {0x008000ef, 4, {"jal", true, 0x1008}}, /* jal .+8 */
-        {0x0eb55533, 4, {"czero.eqz", false, 0}}, {0, 2, {"illegal", false, 0}},
+        {0x8082, 2, {"jalr", false, 0, "i", INSN_RETURN}},
+        {0x8782, 2, {"jalr", false, 0, "i", INSN_JUMP}},        /* jr a5 */
+        {0x852e, 2, {"add", false, 0, "i", INSN_INTEGER}},      /* mv a0,a1 */
+        {0xdd75, 2, {"beq", true, 0xffc, "i", INSN_BRANCH}},    /* beqz a0,.-4 */
+        {0x008000ef, 4, {"jal", true, 0x1008, "i", INSN_CALL}}, /* jal .+8 */
+        {0x02b50533, 4, {"mul", false, 0, "m", INSN_MULTIPLY}},
+        {0x1005b52f, 4, {"lr.d", false, 0, "a", INSN_ATOMIC}},
+        {0x2108, 2, {"fld", false, 0, "d", INSN_LOAD}},
+        {0x0eb55533, 4, {"czero.eqz", false, 0, "zicond", INSN_INTEGER}},
+        {0, 2, {"illegal", false, 0, "i", INSN_SYSTEM}},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         RiscvSummary got;
@@ -177,6 +182,8 @@ static void test_summaries(void)
         g_assert_cmpstr(got.mnemonic, ==, cases[i].summary.mnemonic);
         g_assert_cmpint(got.has_target, ==, cases[i].summary.has_target);
         g_assert_cmphex(got.target, ==, cases[i].summary.target);
+        g_assert_cmpstr(got.extension, ==, cases[i].summary.extension);
+        g_assert_cmpint(got.class, ==, cases[i].summary.class);
     }
 }
 

@@ -3,23 +3,38 @@
 #include "emu/riscv/psabi.h"
 #include "emu/riscv/riscv.h"
 
+static RiscvSummary riscv_summary(const ProfileInsn *insn)
+{
+    RiscvSummary summary = {.mnemonic = "illegal", .extension = "i", .class = INSN_SYSTEM};
+    riscv_summarise(insn->bytes, insn->size, insn->address, &summary);
+    return summary;
+}
+
 static const char *riscv_opcode(const ProfileInsn *insn)
 {
-    RiscvSummary summary;
-    return riscv_summarise(insn->bytes, insn->size, insn->address, &summary) ? summary.mnemonic
-                                                                             : "illegal";
+    return riscv_summary(insn).mnemonic;
+}
+
+static const char *riscv_extension(const ProfileInsn *insn)
+{
+    return riscv_summary(insn).extension;
+}
+
+static InsnClass riscv_class(const ProfileInsn *insn)
+{
+    return riscv_summary(insn).class;
 }
 
 static bool riscv_target(const ProfileInsn *insn, uint64_t *address)
 {
-    RiscvSummary summary = {0};
-    riscv_summarise(insn->bytes, insn->size, insn->address, &summary);
+    RiscvSummary summary = riscv_summary(insn);
     *address = summary.target;
     return summary.has_target;
 }
 
 static const Decoder decoders[] = {
-    {"riscv64", riscv_disassemble, riscv_opcode, riscv_target, &riscv_abi},
+    {"riscv64", riscv_disassemble, riscv_opcode, riscv_extension, riscv_class, riscv_target,
+     &riscv_abi},
 };
 
 const Decoder *decoder_find(const StoreRun *run, GError **error)

@@ -3,6 +3,7 @@
 #ifndef TOOLS_ANALYSIS_DECODER_H
 #define TOOLS_ANALYSIS_DECODER_H
 
+#include "ir/insn_class.h"
 #include "naming/abi.h"
 #include "store/profile/profile.h"
 
@@ -13,6 +14,9 @@ typedef struct {
     size_t (*disassemble)(const uint8_t *bytes, size_t size, uint64_t pc, char *text, size_t room);
     /* The instruction's name in the manual, without aliases or compressed forms. It is static. */
     const char *(*opcode)(const ProfileInsn *insn);
+    /* The opcode's extension, as the manual names it but in lower case. It is static. */
+    const char *(*extension)(const ProfileInsn *insn);
+    InsnClass (*class)(const ProfileInsn *insn);
     /* Whether it is a direct jump, branch or call, and to where. */
     bool (*target)(const ProfileInsn *insn, uint64_t *address);
     const Abi *abi;

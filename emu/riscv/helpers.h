@@ -1,0 +1,10 @@
+/* The meanings of instructions that generated code leaves to C. */
+#ifndef EMU_RISCV_HELPERS_H
+#define EMU_RISCV_HELPERS_H
+
+#include "ir/softfloat.h"
+
+/* What fclass gives. */
+uint64_t rv_float_class(uint64_t bits, IrFloatFormat format);
+
+#endif
