@@ -52,6 +52,8 @@ typedef struct {
     bool (*parse_cpu)(const char *text, CpuModel *model, GError **error);
     void (*print_cpus)(FILE *out);
     void (*print_cpuinfo)(FILE *out, const CpuModel *model, unsigned processor);
+    /* The name of an extension that the instruction needs and -cpu leaves out, or NULL. */
+    const char *(*missing_extension)(const uint8_t *bytes, size_t size);
 
     const void *sigreturn_code;
     size_t sigreturn_size;

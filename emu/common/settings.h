@@ -19,7 +19,7 @@ typedef struct {
     char folder[PATH_MAX];    /* where tbemu was started, for -jitdump */
     char emulator[PATH_MAX];  /* tbemu itself, for an exec where there is no /proc */
     char release[65];         /* empty for the host's */
-    char cpu[128];            /* empty for each guest's default */
+    char cpu[2048];           /* empty for each guest's default */
     uint64_t stack_size;      /* 0 to follow RLIMIT_STACK */
     AddressRange filter[SETTINGS_MAX_RANGES];
     unsigned filter_count;

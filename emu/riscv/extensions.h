@@ -50,6 +50,7 @@ typedef uint64_t RvExtensions; /* a set */
     X(ZBC,         "zbc",         7,  ZBC,         0) \
     X(ZBS,         "zbs",         5,  ZBS,         0) \
     X(ZKT,         "zkt",         16, ZKT,         0) \
+    X(ZTSO,        "ztso",        33, ZTSO,        0) \
     X(ZVBB,        "zvbb",        17, ZVBB,        RV_WITH(ZVKB)) \
     X(ZVE32F,      "zve32f",      38, V,           RV_WITH(ZVE32X) | RV_WITH(F)) \
     X(ZVE32X,      "zve32x",      37, V,           RV_WITH(ZICSR)) \

@@ -71,13 +71,10 @@ static void leave_handler(const void *memory, IrCpu *cpu, SignalContext *context
     riscv_set_fcsr(cpu, frame->fcsr);
 }
 
-#define HWCAP(letter) (1U << ((letter) - 'a'))
-
 static bool parse_cpu(const char *text, CpuModel *model, GError **error)
 {
-    model->hwcap = HWCAP('i') | HWCAP('m') | HWCAP('a') | HWCAP('f') | HWCAP('d') | HWCAP('c');
     model->signal_frame_size = sizeof(Frame);
-    return riscv_parse_features(text, &model->features, error);
+    return riscv_parse_cpu(text, model, error);
 }
 
 const Guest riscv_linux = {
@@ -95,10 +92,11 @@ const Guest riscv_linux = {
     .syscall_result = RV_A0,
     .syscall_size = 4,
     .find_syscall = riscv_find_syscall,
-    .default_cpu = "rv64",
+    .default_cpu = "any",
     .parse_cpu = parse_cpu,
     .print_cpus = riscv_print_cpus,
     .print_cpuinfo = riscv_print_cpuinfo,
+    .missing_extension = riscv_missing_extension,
     .sigreturn_code = sigreturn_code,
     .sigreturn_size = sizeof sigreturn_code,
     .enter_handler = enter_handler,

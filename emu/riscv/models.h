@@ -4,9 +4,11 @@
 
 #include "emu/common/guest.h"
 
-/* The features are the bits of riscv_hwprobe's IMA_EXT_0 key. */
-bool riscv_parse_features(const char *text, uint64_t *features, GError **error);
+/* Sets rv_config, the model's hwcap, and its features: the RvExtensions that the guest is told of.
+ */
+bool riscv_parse_cpu(const char *text, CpuModel *model, GError **error);
 void riscv_print_cpus(FILE *out);
 void riscv_print_cpuinfo(FILE *out, const CpuModel *model, unsigned processor);
+const char *riscv_missing_extension(const uint8_t *bytes, size_t size);
 
 #endif

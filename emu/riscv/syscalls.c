@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "emu/linux/memory/access.h"
 #include "emu/linux/syscall/syscall.h"
+#include "emu/riscv/extensions.h"
 
 #include <sched.h>
 #include <unistd.h>
@@ -23,26 +24,44 @@ typedef enum {
     KEY_HIGHEST_ADDRESS,
     KEY_TIME_FREQUENCY,
     KEY_MISALIGNED_SCALAR,
+    KEY_MISALIGNED_VECTOR,
+    KEY_THEAD_EXTENSIONS,
+    KEY_FLUSH_BLOCK_SIZE,
     KEY_COUNT,
 } ProbeKey;
 
+/* Zicntr has a bit in later kernels, but the default processor's answer must stay as it is. */
+static uint64_t probe_bits(RvExtensions told)
+{
+    uint64_t bits = 0;
+    IR_EACH (extension, told)
+        if (rv_extensions[extension].probe >= 0)
+            bits |= UINT64_C(1) << rv_extensions[extension].probe;
+    return bits;
+}
+
 static Probe answer_probe(const CpuModel *model, int64_t key)
 {
-    enum { BASE_IMA = 1, MISALIGNED_FAST = 3 };
+    enum { BASE_IMA = 1, MISALIGNED_FAST = 3, MISALIGNED_UNSUPPORTED = 4 };
+    const RvExtensions ima = RV_WITH(I) | RV_WITH(M) | RV_WITH(A), told = model->features;
     const uint64_t values[KEY_COUNT] = {
-        [KEY_BASE] = BASE_IMA,
-        [KEY_EXTENSIONS] = model->features,
+        [KEY_BASE] = (told & ima) == ima ? BASE_IMA : 0,
+        [KEY_EXTENSIONS] = probe_bits(told),
         [KEY_PERFORMANCE] = MISALIGNED_FAST,
+        [KEY_ZERO_BLOCK_SIZE] = told & RV_WITH(ZICBOZ) ? RV_CACHE_BLOCK : 0,
         [KEY_HIGHEST_ADDRESS] = space_limit() - 1,
         [KEY_TIME_FREQUENCY] = NS_PER_SECOND,
         [KEY_MISALIGNED_SCALAR] = MISALIGNED_FAST,
+        [KEY_MISALIGNED_VECTOR] = told & RV_WITH(ZVE32X) ? MISALIGNED_FAST : MISALIGNED_UNSUPPORTED,
+        [KEY_FLUSH_BLOCK_SIZE] = told & RV_WITH(ZICBOM) ? RV_CACHE_BLOCK : 0,
     };
     return key >= 0 && key < KEY_COUNT ? (Probe){key, values[key]} : (Probe){-1, 0};
 }
 
 static bool satisfies(Probe answer, uint64_t wanted)
 {
-    if (answer.key == KEY_BASE || answer.key == KEY_EXTENSIONS || answer.key == KEY_PERFORMANCE)
+    if (answer.key == KEY_BASE || answer.key == KEY_EXTENSIONS || answer.key == KEY_PERFORMANCE ||
+        answer.key == KEY_THEAD_EXTENSIONS)
         return !(wanted & ~answer.value);
     return answer.key >= 0 && answer.value == wanted;
 }

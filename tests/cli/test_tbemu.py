@@ -38,10 +38,10 @@ class Options(harness.TestCase):
         self.tbemu("-s", "64MiB", actor(), "stack", 60 << 20)
 
     def test_cpu_sets_what_the_guest_is_told(self):
-        for cpu, bits, isa in [("rv64", 0x80000003b, "zicond_zicsr_zifencei_zba_zbb_zbs"),
+        for cpu, bits, isa in [("any", 0x80000003b, "zicond_zicsr_zifencei_zba_zbb_zbs"),
                                ("sifive-u54", 3, "zicsr_zifencei"),
                                ("rv64gc,zbb=true,v=false", 0x13, "zicsr_zifencei_zbb"),
-                               ("max,zicond=off,zba=false", 0x33, "zicsr_zifencei_zbb_zbs")]:
+                               ("any,zicond=off,zba=false", 0x33, "zicsr_zifencei_zbb_zbs")]:
             output = self.tbemu("-cpu", cpu, actor(), "hwprobe", "cat", "/proc/cpuinfo").stdout
             self.assertIn(f"0 {bits:#x} -1\n", output)
             self.assertIn(f": rv64imafdc_zicntr_{isa}\n", output)
@@ -90,7 +90,7 @@ class Refusals(harness.TestCase):
             ("-plugin x", "-plugin: .*not supported"), ("-d in_asm,bogus", "log item 'bogus'"),
             ("-d tb-stats:bogus", "level 'bogus'"), ("-d tb-stats:all:x", "'x'"),
             ("-E A", "'A' is not VAR=VALUE"), ("-s big", "-s: .*big"), ("-seed x", "-seed: "),
-            ("-cpu bogus", "processor 'bogus'"), ("-cpu rv64,v=true", "'v=true'"),
+            ("-cpu bogus", "processor 'bogus'"), ("-cpu rv64,zk=true", "zk is not"),
             ("-dfilter 5", "'5' is not"), ("-dfilter 9..1", "ends before"),
             ("-jit bogus=1", "bogus"), ("-pt bogus", "bogus"), ("-o store", "-o needs -d tb-stats"),
             ("-d tb-stats -label 12", "12"), ("-D absent/log", "absent/log: .*No such file"),
