@@ -19,6 +19,7 @@
 #include "emu/linux/thread.h"
 #include "emu/options.h"
 #include "ir/pack.h"
+#include "store/db/wait.h"
 #include "store/save/run.h"
 
 #include <fnmatch.h>
@@ -252,6 +253,7 @@ int main(int argc G_GNUC_UNUSED, char **argv)
 {
     static Startup startup = {.failure_status = EXIT_FAILURE};
     GError *error = NULL;
+    store_announce_waits(log_error);
     if (!start(&startup, argv, &error)) {
         log_error("%s", error->message);
         if (first_thread.cpu)

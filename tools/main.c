@@ -1,6 +1,7 @@
 /* The way from a command line to a command. */
 #include "base/text.h"
 #include "base/version.h"
+#include "store/db/wait.h"
 #include "tools/cli/command.h"
 #include "tools/cli/output.h"
 #include "tools/cli/suggest.h"
@@ -316,6 +317,7 @@ static void print_error(const GError *error)
 int main(int argc, char **argv)
 {
     signal(SIGXFSZ, SIG_IGN); /* so that the write fails, and is reported */
+    store_announce_waits(command_warn);
     g_autoptr(GError) error = NULL;
     ExitStatus status = dispatch(argc, argv, &error);
     if (error)

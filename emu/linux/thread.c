@@ -35,7 +35,7 @@ bool thread_attach(Thread *thread, JitThread *vfork_parent)
 void thread_release(Thread *thread)
 {
     if (thread_self == thread) {
-        host_set_mask(SIG_BLOCK, UINT64_MAX);
+        host_set_mask(SIG_BLOCK, ~signal_bit(SIGBUS)); /* its counts are yet to be written */
         host_call(SYS_sigaltstack, (uintptr_t) & (stack_t){.ss_flags = SS_DISABLE});
         thread_self = NULL;
     }

@@ -25,6 +25,7 @@ import harness
 THOROUGH = os.environ.get("TCG_STATS_FAULTS") == "all"
 STRIDE = 8
 KILL = 0
+FORMAT_1 = lzma.decompress((harness.ROOT / "tests/stores/format-1.db.xz").read_bytes())
 # What happens, and whether to every later write too.
 FAULTS = [(errno.EIO, False), (errno.ENOSPC, True), (KILL, False), (errno.ENOSPC, False),
           (errno.EIO, True)]
@@ -204,18 +205,30 @@ class Faults(FaultCase):
         self.assertLessEqual(self.earlier.items(), after.items())
 
     def test_upgrading(self):
-        old = lzma.decompress((harness.ROOT / "tests/stores/format-1.db.xz").read_bytes())
-        self.store.write_bytes(old)
+        self.store.write_bytes(FORMAT_1)
         before = contents(self.store)
         upgraded = set()
         for result, explained in self.trials(harness.TBSTATS, "sql", "SELECT 1"):
             self.expect(holds(contents(self.store), before))
             upgraded.add(self.sql("PRAGMA user_version") != [(1,)])
             if self.sql("PRAGMA user_version") == [(1,)]:
-                self.expect(explained and result.returncode and self.store.read_bytes() == old)
+                self.expect(explained and result.returncode)
+                self.expect(self.store.read_bytes() == FORMAT_1)
         self.tbstats("sql", "SELECT 1")
         self.assertTrue(holds(contents(self.store), before))
         self.assertIn(False, upgraded)
+
+    def test_an_upgrade_that_does_not_fit_gives_back_its_room(self):
+        self.store.write_bytes(FORMAT_1)
+        with contextlib.closing(sqlite3.connect(self.store)) as db, db:  # more than SQLite's cache
+            db.execute("""WITH n(i) AS (SELECT 1000 UNION ALL SELECT i + 1 FROM n WHERE i < 200000)
+                INSERT INTO block_rows (run, block, translation) SELECT 1, i, i FROM n""")
+        before = self.store.read_bytes()
+        refused = self.command("prlimit", f"--fsize={len(before) + (1 << 20)}", harness.TBSTATS,
+                               "runs", status=1)
+        self.assertRegex(refused.stderr, "cannot upgrade from store format 1: .*File too large")
+        self.assertEqual(os.listdir(self.dir), [harness.STORE])
+        self.assertTrue(self.store.read_bytes() == before)
 
     def test_a_killed_export_leaves_nothing(self):
         command = [harness.TBSTATS, "pt", "export", "lldb", "-o", "bundle"]

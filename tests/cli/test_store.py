@@ -12,29 +12,7 @@ import sys
 import time
 
 import harness
-
-CALLS = "SELECT state, calls FROM runs JOIN functions USING (run) WHERE function = 'work'"
-
-
-class StoreCase(harness.TestCase):
-    def setUp(self):
-        super().setUp()
-        self.program = harness.guest("recorded.c")
-
-    def record(self, *words, **options):
-        return self.tbemu("-d", "tb-stats", self.program, *words, **options)
-
-    def start(self, *words):
-        process = subprocess.Popen(
-            [harness.TBEMU, "-d", "tb-stats", self.program, *map(str, words)], cwd=self.dir,
-            stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
-        self.enterContext(process)
-        self.addCleanup(process.kill)
-        return process
-
-    def assert_only_the_store_is_left(self):
-        self.assertEqual(os.listdir(self.dir), [harness.STORE])
-        self.assertEqual(self.sql("PRAGMA integrity_check"), [("ok",)])
+from recorded import CALLS, StoreCase
 
 
 class Views(StoreCase):
@@ -64,7 +42,7 @@ class Views(StoreCase):
                          [(None, None)])
 
     def test_samples_agree(self):
-        self.record(30_000_000)
+        self.record(300_000_000)
         (samples,), = self.sql("SELECT samples FROM phases WHERE phase = 'generated code'")
         self.assertGreater(samples, 0)
         for view in ("functions", "blocks", "insns"):
@@ -137,12 +115,6 @@ class Processes(StoreCase):
         guest.communicate(timeout=harness.TIMEOUT)
         self.assertEqual(self.sql(CALLS), [("complete", 1234)])
         self.assert_only_the_store_is_left()
-
-    def kill_a_run(self):
-        guest = self.start(1000, "say", "wait")
-        guest.stdout.readline()
-        guest.kill()
-        guest.wait()
 
     def test_tbstats_saves_a_killed_run(self):
         self.kill_a_run()

@@ -10,13 +10,18 @@
  *     shut      close every descriptor, change directory and lower the limits
  *     drop      become the user nobody, or else exit
  *     sprawl    run thousands of different blocks
+ *     flood     run 200,000 different blocks
+ *     umask     let new files have no permissions
+ *     exit      end the process, whichever thread this is
  *     crash     die by SIGSEGV */
 #include <pthread.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -31,6 +36,18 @@ __attribute__((noinline)) void work(void)
 __attribute__((noinline)) void sprawl(void)
 {
     __asm__ volatile(".rept 8000\n addi t0, t0, 1\n xor t0, t0, sp\n j 1f\n1:\n.endr" ::: "t0");
+}
+
+static void flood(void)
+{
+    enum { COUNT = 200000, RETURN = 0x8067 };
+    unsigned *code = mmap(NULL, COUNT * sizeof *code, PROT_READ | PROT_WRITE | PROT_EXEC,
+                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    for (int i = 0; i < COUNT; i++)
+        code[i] = RETURN;
+    __builtin___clear_cache((char *)code, (char *)(code + COUNT));
+    for (int i = 0; i < COUNT; i++)
+        ((void (*)(void))(code + i))();
 }
 
 static void shut(void)
@@ -73,10 +90,14 @@ static void *obey(void *words)
             getchar();
         else if (!strcmp(*word, "shut"))
             shut();
-        else if (!strcmp(*word, "drop") && (getuid() || setuid(65534)))
+        else if (!strcmp(*word, "exit") || (!strcmp(*word, "drop") && (getuid() || setuid(65534))))
             exit(0);
         else if (!strcmp(*word, "sprawl"))
             sprawl();
+        else if (!strcmp(*word, "flood"))
+            flood();
+        else if (!strcmp(*word, "umask"))
+            umask(0777);
         else if (!strcmp(*word, "crash"))
             *nowhere = 0;
     }

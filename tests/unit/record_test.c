@@ -1,7 +1,8 @@
 /* Drives the recorder as the JIT would, saves, and reads the result through the store's views. */
 #include "record/write/recorder.h"
 #include "store/profile/detail.h"
-#include "store/save/recordings.h"
+#include "store/save/digest.h"
+#include "store/save/pending.h"
 #include "store/save/run.h"
 
 #include <fcntl.h>
@@ -72,7 +73,7 @@ static void expect(const Run *run, const char *sql, const char *expected)
     g_autoptr(GError) error = NULL;
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(Store) store = store_open(run->store, STORE_EXISTING, NULL);
-    g_assert_true(recordings_save_all(store, SAVE_LIVE_TOO, NULL));
+    g_assert_true(pending_save(store, (PendingSave){0}, NULL));
     g_autoptr(sqlite3_stmt) row = store_query(store, "%s", sql);
     while (store_step(store, row))
         for (int i = 0; i < sqlite3_column_count(row); i++)

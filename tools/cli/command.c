@@ -3,7 +3,7 @@
 
 #include "base/parse.h"
 #include "base/text.h"
-#include "store/save/recordings.h"
+#include "store/save/pending.h"
 #include "tools/cli/progress.h"
 #include "tools/cli/suggest.h"
 
@@ -38,7 +38,7 @@ void command_warn(const char *format, ...)
     fprintf(stderr, "tbstats: %s\n", plain);
 }
 
-Store *command_open(const char *path, GError **error)
+static Store *open_store(const char *path, GError **error)
 {
     Store *store = store_open(path, STORE_EXISTING, error);
     if (!store && g_str_equal(path, STORE_DEFAULT_PATH) && !g_file_test(path, G_FILE_TEST_EXISTS)) {
@@ -48,21 +48,45 @@ Store *command_open(const char *path, GError **error)
                    "name another with -i",
                    path);
     }
-    if (!store)
-        return NULL;
-    g_auto(Progress) progress = progress_start("saving a recording", 0);
-    progress_attach(&progress, store_connection(store));
     g_autoptr(GError) trouble = NULL;
-    if (!recordings_save_all(store, SAVE_LIVE_TOO, &trouble))
-        command_warn("a recording could not be saved: %s", trouble->message);
+    if (store && !pending_list_runs(store, &trouble))
+        command_warn("%s", trouble->message);
     return store;
+}
+
+static void show_life(void *progress)
+{
+    progress_update(progress, 0);
+}
+
+/* Those of one run, or with NULL of all. */
+static bool save_recordings(Store *store, const char *uuid)
+{
+    g_auto(Progress) progress = progress_start("saving a recording", 0);
+    g_autoptr(GError) trouble = NULL;
+    if (pending_save(store, (PendingSave){.uuid = uuid, .on_wait = show_life, .context = &progress},
+                     &trouble))
+        return true;
+    command_warn("a recording could not be saved, and is kept: %s", trouble->message);
+    return false;
 }
 
 bool command_open_store(Invocation *call, GError **error)
 {
-    if (!call->store)
-        call->store = command_open(call->store_path, error);
+    if (!call->store && (call->store = open_store(call->store_path, error)))
+        call->unsaved = !save_recordings(call->store, NULL);
     return call->store != NULL;
+}
+
+bool command_open_store_for_run(Invocation *call, GError **error)
+{
+    if (call->store)
+        return true;
+    if (!(call->store = open_store(call->store_path, error)))
+        return false;
+    g_autoptr(StoreRun) run = store_find_run(call->store, call->which_run, NULL);
+    call->unsaved = run && !save_recordings(call->store, run->uuid);
+    return true;
 }
 
 static void warn_of_state(const Invocation *call)
@@ -72,6 +96,8 @@ static void warn_of_state(const Invocation *call)
     if (g_str_equal(state, "running") && store_read_only(call->store))
         news = "is unfinished, and the store is read-only: these are its counts when it was last "
                "saved";
+    else if (g_str_equal(state, "running") && call->unsaved)
+        news = "is unfinished: these are its counts when it was last saved";
     else if (g_str_equal(state, "running"))
         news = "is still running: these are its counts so far";
     else if (g_str_equal(state, "killed"))
@@ -86,7 +112,7 @@ bool command_open_run(Invocation *call, GError **error)
 {
     if (call->run)
         return true;
-    if (!command_open_store(call, error))
+    if (!command_open_store_for_run(call, error))
         return false;
     call->run = store_find_run(call->store, call->which_run, error);
     if (call->run)

@@ -17,6 +17,7 @@ typedef struct {
     int arg_count;
     Store *store;      /* after command_open_store */
     StoreRun *run;     /* after command_open_run */
+    bool unsaved;      /* a recording could not be saved */
     ExitStatus status; /* for a command that succeeds; EXIT_DONE unless it says otherwise */
 } Invocation;
 
@@ -41,10 +42,10 @@ typedef struct {
     bool (*run)(Invocation *call, GError **error);
 } Command;
 
-/* Opens the store at `path`, and first saves into it any recording that is waiting or live. */
-Store *command_open(const char *path, GError **error);
-
+/* Opens the store, and saves into it every recording that is waiting or live. */
 bool command_open_store(Invocation *call, GError **error);
+/* The same, but saves only that of the run that `which_run` chooses. */
+bool command_open_store_for_run(Invocation *call, GError **error);
 /* Also opens the store. Warns on standard error if the run is not complete. */
 bool command_open_run(Invocation *call, GError **error);
 

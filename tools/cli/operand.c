@@ -39,7 +39,7 @@ bool operand_open(Operand *operand, const Invocation *call, const char *text, GE
     operand->path = length ? g_strndup(text, length) : g_strdup(call->store_path);
     operand->call =
         (Invocation){.store_path = operand->path, .which_run = which, .format = call->format};
-    return command_open_store(&operand->call, error);
+    return (which ? command_open_store_for_run : command_open_store)(&operand->call, error);
 }
 
 void operand_clear(Operand *operand)

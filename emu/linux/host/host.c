@@ -1,4 +1,5 @@
 #include "emu/linux/host/host.h"
+#include "emu/linux/host/signal_kinds.h"
 
 #include <ucontext.h>
 
@@ -113,7 +114,7 @@ void host_set_action(int signal, uintptr_t handler, uint64_t flags)
 {
     const uint64_t has_restorer = 0x04000000;
     HostAction action = {handler, flags | SA_SIGINFO | SA_ONSTACK | has_restorer,
-                         (uintptr_t)host_sigreturn, UINT64_MAX};
+                         (uintptr_t)host_sigreturn, ~signal_bit(SIGBUS)};
     host_call(SYS_rt_sigaction, signal, (uintptr_t)&action, 0, sizeof action.mask);
 }
 

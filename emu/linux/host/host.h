@@ -39,8 +39,8 @@ bool host_call_just_ended(const void *context);
 /* Ends a host_copy that faulted; false if the fault was elsewhere. */
 bool host_recover_copy(void *context);
 
-/* The handler gets a siginfo, runs on the alternate stack, and has every signal blocked. It can
- * also be SIG_DFL or SIG_IGN. */
+/* The handler gets a siginfo, runs on the alternate stack, and has every signal blocked but
+ * SIGBUS, which a write to the recording can raise. It can also be SIG_DFL or SIG_IGN. */
 void host_set_action(int signal, uintptr_t handler, uint64_t flags);
 bool host_ignores(int signal);
 /* Returns the mask before. */

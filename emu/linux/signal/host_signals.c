@@ -1,7 +1,9 @@
 /* The host's signal handler, actions and masks. */
 #include "emu/linux/host/host.h"
+#include "emu/linux/memory/space.h"
 #include "emu/linux/observe/sampler.h"
 #include "emu/linux/signal/signals.h"
+#include "record/log/log.h"
 
 #include <ucontext.h>
 #include <unistd.h>
@@ -19,9 +21,20 @@ static bool is_fault(const siginfo_t *info, const void *context)
            !host_call_just_ended(context);
 }
 
+/* Beyond the guest's memory, the only files that are written through a mapping are the recording's.
+ */
+static bool is_write_to_recording(const siginfo_t *info, const ucontext_t *context)
+{
+    enum { WRITE_FAULT = 2 };
+    return info->si_signo == SIGBUS && info->si_code == BUS_ADRERR &&
+           context->uc_mcontext.gregs[REG_ERR] & WRITE_FAULT &&
+           (uintptr_t)info->si_addr >= space_limit();
+}
+
 static void handle_fault(Thread *thread, const siginfo_t *info, void *context)
 {
-    if (host_recover_copy(context))
+    if (host_recover_copy(context) ||
+        (is_write_to_recording(info, context) && rec_log_rescue(info->si_addr)))
         return;
     if (thread && signal_bit(info->si_signo) & FAULTS &&
         jit_handle_fault(thread->jit, info, context)) {
@@ -70,6 +83,12 @@ static void take_for_guest(Thread *thread, const siginfo_t *info, void *context)
     jit_interrupt(thread->jit);
 }
 
+/* Handlers write to the recording, so they leave SIGBUS open; see host_set_action. */
+static bool interrupts_handler(const ucontext_t *context)
+{
+    return sigismember(&context->uc_sigmask, SIGSEGV);
+}
+
 static void on_signal(int signal, siginfo_t *info, void *context)
 {
     Thread *thread = thread_self;
@@ -82,6 +101,9 @@ static void on_signal(int signal, siginfo_t *info, void *context)
         /* This host thread runs no guest, so another must have the signal. */
         block_on_return(context, signal_bit(signal));
         host_call(SYS_kill, getpid(), signal);
+    } else if (signal == SIGBUS && interrupts_handler(context)) {
+        block_on_return(context, signal_bit(signal));
+        host_call(SYS_rt_tgsigqueueinfo, getpid(), gettid(), signal, (uintptr_t)info);
     } else if (!sampler_tick(thread, info, context)) {
         take_for_guest(thread, info, context);
     }

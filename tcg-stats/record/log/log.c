@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/futex.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
@@ -13,6 +14,7 @@
 
 #define LOG_NAME "log"
 #define GOES_ON "; the program goes on, but its profile is truncated\n"
+#define NO_SPACE "no space left for the recording, or its disk has failed"
 #define FULL_CAPACITY (UINT64_C(64) << 30)
 
 enum {
@@ -26,14 +28,14 @@ enum {
 /* Keeps a new run alive between rec_log_create and rec_log_join. */
 static void *creator_hold;
 
+static RecLog *joined;
+
 int rec_log_open(const char *folder, int flags)
 {
     char path[PATH_MAX];
-    if (g_snprintf(path, sizeof path, "%s/" LOG_NAME, folder) >= (int)sizeof path) {
-        errno = ENAMETOOLONG;
+    if (!rec_file_path(path, folder, LOG_NAME))
         return -1;
-    }
-    return open(path, flags | O_CLOEXEC, 0666);
+    return flags & O_CREAT ? rec_open_file(path) : open(path, flags | O_CLOEXEC);
 }
 
 bool rec_log_is_gone(const char *folder)
@@ -131,7 +133,7 @@ static GString *header_text(const RecConfig *config, const char *const facts[REC
 
 static bool write_header(const char *folder, const GString *header)
 {
-    int fd = rec_log_open(folder, O_RDWR | O_CREAT | O_EXCL);
+    int fd = rec_log_open(folder, O_RDWR | O_CREAT);
     if (fd < 0)
         return false;
     bool written = set_capacity(fd, header->len + LEAST_ROOM);
@@ -148,7 +150,8 @@ bool rec_log_create(const char *folder, const RecConfig *config,
 {
     g_autoptr(GString) header = header_text(config, facts);
     drop_hold(&creator_hold);
-    if (write_header(folder, header) && (creator_hold = map_hold(folder)))
+    if (rec_mark(folder, REC_MARK_WHOLE) && write_header(folder, header) &&
+        (creator_hold = map_hold(folder)))
         return true;
     return fail(error, "%s: cannot make the recording: %s", folder, g_strerror(errno));
 }
@@ -167,68 +170,6 @@ void rec_log_remove(const char *folder)
     rmdir(folder);
 }
 
-static bool map_whole(RecLog *log, const char *folder)
-{
-    int fd = rec_log_open(folder, O_RDWR);
-    if (fd < 0)
-        return false;
-    struct stat status;
-    void *start = MAP_FAILED;
-    errno = EINVAL;
-    if (fstat(fd, &status) == 0 && status.st_size >= (off_t)sizeof(RecHeader))
-        start = mmap(NULL, status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    close(fd);
-    if (start == MAP_FAILED)
-        return false;
-    log->header = start;
-    log->capacity = status.st_size;
-    return true;
-}
-
-bool rec_log_join(RecLog *log, const char *folder, GError **error)
-{
-    *log = (RecLog){.hold = map_hold(folder)};
-    const char *cause = NULL;
-    if (!log->hold || !map_whole(log, folder))
-        cause = g_strerror(errno);
-    else if (memcmp(log->header->magic, REC_MAGIC, sizeof REC_MAGIC) != 0)
-        cause = "it was made by another version";
-    drop_hold(&creator_hold);
-    if (cause) {
-        rec_log_clear(log);
-        return fail(error, "%s: cannot open the recording: %s", folder, cause);
-    }
-    log->full_notice = g_strdup_printf(
-        "tbemu: %s: no space left for the recording, or its disk has failed" GOES_ON, folder);
-    log->limit_notice =
-        g_strdup_printf("tbemu: %s: the recording has reached its size limit%s" GOES_ON, folder,
-                        log->capacity < FULL_CAPACITY ? " (see ulimit -f and -v)" : "");
-    return true;
-}
-
-void rec_log_leave(RecLog *log)
-{
-    drop_hold(&log->hold);
-}
-
-void rec_log_clear(RecLog *log)
-{
-    rec_log_leave(log);
-    if (log->header)
-        munmap(log->header, log->capacity);
-    g_free(log->full_notice);
-    g_free(log->limit_notice);
-}
-
-void rec_log_give_up(RecLog *log, const char *notice)
-{
-    int saved_errno = errno;
-    log->given_up = true;
-    if (!atomic_exchange(&log->header->truncated, true))
-        (void)!write(STDERR_FILENO, notice, strlen(notice));
-    errno = saved_errno;
-}
-
 /* Has the kernel find disk space for the pages, so that a full disk is an error here and not a
  * SIGBUS later. Before Linux 5.14 it takes a system call that writes to each page: adding zero. */
 static bool claim_pages(uint8_t *start, uint64_t size)
@@ -244,6 +185,116 @@ static bool claim_pages(uint8_t *start, uint64_t size)
     return true;
 }
 
+static bool map_whole(RecLog *log, const char *folder)
+{
+    int fd = rec_log_open(folder, O_RDWR);
+    if (fd < 0)
+        return false;
+    struct stat status;
+    void *start = MAP_FAILED;
+    errno = EINVAL;
+    if (fstat(fd, &status) == 0 && status.st_size >= (off_t)sizeof(RecHeader))
+        start = mmap(NULL, status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    close(fd);
+    if (start == MAP_FAILED)
+        return false;
+    log->header = start;
+    log->capacity = status.st_size;
+    log->mode = status.st_mode & ACCESSPERMS;
+    return true;
+}
+
+bool rec_log_join(RecLog *log, const char *folder, GError **error)
+{
+    *log = (RecLog){.hold = map_hold(folder)};
+    const char *cause = NULL;
+    if (!log->hold || !map_whole(log, folder))
+        cause = g_strerror(errno);
+    else if (memcmp(log->header->magic, REC_MAGIC, sizeof REC_MAGIC) != 0)
+        cause = "it was made by another version";
+    else if (log->header->processes && !claim_pages((uint8_t *)log->header, REC_PAGE))
+        cause = NO_SPACE; /* after an exec there is no handler yet for SIGBUS */
+    drop_hold(&creator_hold);
+    if (cause) {
+        rec_log_clear(log);
+        return fail(error, "%s: cannot open the recording: %s", folder, cause);
+    }
+    joined = log;
+    log->folder = g_strdup(folder);
+    log->full_notice = g_strdup_printf("tbemu: %s: " NO_SPACE GOES_ON, folder);
+    log->limit_notice =
+        g_strdup_printf("tbemu: %s: the recording has reached its size limit%s" GOES_ON, folder,
+                        log->capacity < FULL_CAPACITY ? " (see ulimit -f and -v)" : "");
+    return true;
+}
+
+const RecLog *rec_log_joined(void)
+{
+    return joined;
+}
+
+void rec_log_leave(RecLog *log)
+{
+    drop_hold(&log->hold);
+}
+
+void rec_log_clear(RecLog *log)
+{
+    rec_log_leave(log);
+    if (log->header)
+        munmap(log->header, log->capacity);
+    if (joined == log)
+        joined = NULL;
+    g_free(log->folder);
+    g_free(log->full_notice);
+    g_free(log->limit_notice);
+}
+
+void rec_log_give_up(RecLog *log, const char *notice)
+{
+    int saved_errno = errno;
+    log->given_up = true;
+    if (!atomic_exchange(&log->header->truncated, true))
+        (void)!write(STDERR_FILENO, notice, strlen(notice));
+    errno = saved_errno;
+}
+
+static bool make_private(uint8_t *page)
+{
+    void *copy = mmap(NULL, REC_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return copy != MAP_FAILED && mremap(memcpy(copy, page, REC_PAGE), REC_PAGE, REC_PAGE,
+                                        MREMAP_MAYMOVE | MREMAP_FIXED, page) != MAP_FAILED;
+}
+
+_Static_assert(offsetof(RecHeader, module_slots) <= REC_PAGE,
+               "the first page has all the counters");
+
+static bool give_up_page(RecLog *log, uint8_t *page)
+{
+    uint8_t *header = (uint8_t *)log->header;
+    log->given_up = true;
+    rec_unmark(log->folder, REC_MARK_WHOLE);
+    if (!make_private(page) || (!claim_pages(header, REC_PAGE) && !make_private(header)))
+        return false;
+    rec_log_give_up(log, log->full_notice);
+    return true;
+}
+
+bool rec_log_rescue(void *address)
+{
+    static _Atomic pid_t rescuer; /* its process, since a fork may come while it works */
+    if (!joined)
+        return false;
+    int saved_errno = errno;
+    uint8_t *page = (uint8_t *)address - (uintptr_t)address % REC_PAGE;
+    while (atomic_exchange(&rescuer, getpid()) == getpid())
+        sched_yield();
+    bool rescued = claim_pages(page, REC_PAGE) || give_up_page(joined, page);
+    rescuer = 0;
+    errno = saved_errno;
+    return rescued;
+}
+
 uint64_t rec_log_allocate(RecLog *log, RecArea area, uint64_t size)
 {
     if (log->given_up)
@@ -252,7 +303,8 @@ uint64_t rec_log_allocate(RecLog *log, RecArea area, uint64_t size)
     uint64_t half = log->capacity / 2 / REC_PAGE * REC_PAGE;
     uint64_t before = atomic_fetch_add(&log->header->allocated[area], size);
     uint64_t offset = area == REC_AREA_FRONT ? before : half + before;
-    if (before + size > half || !claim_pages(rec_log_at(log, offset), size)) {
+    /* It may have given up since, and then counted in a private copy of the header. */
+    if (log->given_up || before + size > half || !claim_pages(rec_log_at(log, offset), size)) {
         rec_log_give_up(log, before + size > half ? log->limit_notice : log->full_notice);
         offset = 0;
     }

@@ -5,7 +5,12 @@
 #ifndef RECORD_LOG_LOG_H
 #define RECORD_LOG_LOG_H
 
+#include "record/log/folder.h"
 #include "record/log/format.h"
+
+/* Every recording starts with this mark. It is removed if part of the run is lost and the disk is
+ * too full to say so in the log's header: a full disk still lets a file be removed. */
+#define REC_MARK_WHOLE "whole"
 
 /* Makes the log in the empty `folder`. The run counts as alive from now until
  * this process has joined it and left it, or has ended. A fact may be NULL. */
@@ -31,12 +36,16 @@ bool rec_log_is_alive(int fd);
 typedef struct {
     RecHeader *header; /* the start of the file */
     uint64_t capacity;
-    void *hold; /* a mapping that keeps the run alive, also in fork children; or NULL */
+    char *folder;
+    mode_t mode; /* of the file, and so of the store */
+    void *hold;  /* a mapping that keeps the run alive, also in fork children; or NULL */
     char *full_notice, *limit_notice; /* ready for a signal handler to write */
     _Atomic bool given_up;
 } RecLog;
 
 bool rec_log_join(RecLog *log, const char *folder, GError **error);
+/* The log that this process has joined, and not cleared; or NULL. */
+const RecLog *rec_log_joined(void);
 /* Stops keeping the run alive. The log can still be written, but may not be read again. */
 void rec_log_leave(RecLog *log);
 void rec_log_clear(RecLog *log);
@@ -46,6 +55,11 @@ void rec_log_clear(RecLog *log);
 /* Marks the run truncated and stops this process from adding to the log. The first in the run to do
  * so writes `notice` to standard error. */
 void rec_log_give_up(RecLog *log, const char *notice);
+
+/* For SIGBUS from a write to a mapping of one of the recording's files. A copy-on-write file system
+ * needs new space to write a page again, however it was claimed. If there is still none, this gives
+ * up, and makes the page a private copy. Returns whether the write can be tried again. */
+bool rec_log_rescue(void *address);
 
 /* The offset of `size` zero bytes, a multiple of REC_PAGE, that are safe to write; or 0. */
 uint64_t rec_log_allocate(RecLog *log, RecArea area, uint64_t size);

@@ -180,7 +180,7 @@ static GArray *find_extents(Recording *recording, uint64_t offset)
         RecExtent extent;
         if (offset % REC_PAGE || offset > recording->size - REC_PAGE ||
             !g_hash_table_add(seen, GSIZE_TO_POINTER(offset)) ||
-            pread(recording->fd, &extent, sizeof extent, (off_t)offset) != sizeof extent) {
+            recording_copy(recording, &extent, sizeof extent, offset) != sizeof extent) {
             recording->damaged = true;
             break;
         }
@@ -225,12 +225,24 @@ static void drop_overlaps(Recording *recording)
 void recording_read(Recording *recording)
 {
     uint64_t last = recording->header->last_extent;
-    for (unsigned list = 0; list < REC_LISTS; list++)
+    for (unsigned list = 0; list < REC_LISTS; list++) {
+        g_clear_pointer(&recording->lists[list], g_array_unref);
         recording->lists[list] = g_array_new(false, false, sizeof(SortKey));
+    }
     list_extents(recording, last);
     for (unsigned list = 0; list < REC_LISTS; list++)
         sort_keys((SortKey *)recording->lists[list]->data, recording->lists[list]->len);
     drop_overlaps(recording);
+}
+
+ssize_t recording_copy(const Recording *recording, void *bytes, size_t size, uint64_t offset)
+{
+    if (!recording_was_removed(recording))
+        return pread(recording->fd, bytes, size, (off_t)offset);
+    offset = MIN(offset, recording->size);
+    size = MIN(size, recording->size - offset);
+    memcpy(bytes, recording->bytes + offset, size);
+    return (ssize_t)size;
 }
 
 void recording_shrink(const Recording *recording)
@@ -285,6 +297,21 @@ Recording *recording_open(const char *folder, GError **error)
     if (!cause)
         return g_steal_pointer(&recording);
     (void)fail(error, "%s: cannot read the recording: %s", folder, cause);
+    return NULL;
+}
+
+Recording *recording_from_memory(const RecLog *log, GError **error)
+{
+    g_autoptr(Recording) recording = g_new0(Recording, 1);
+    recording->fd = -1;
+    void *bytes = mremap(log->header, 0, log->capacity, MREMAP_MAYMOVE); /* a second mapping */
+    if (bytes != MAP_FAILED) {
+        recording->bytes = bytes;
+        recording->size = log->capacity;
+    }
+    if (bytes != MAP_FAILED && read_header(recording))
+        return g_steal_pointer(&recording);
+    (void)fail(error, "the recording was removed, and what is in memory cannot be read");
     return NULL;
 }
 

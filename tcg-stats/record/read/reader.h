@@ -5,7 +5,7 @@
 #define RECORD_READ_READER_H
 
 #include "base/sort.h"
-#include "record/log/format.h"
+#include "record/log/log.h"
 
 /* The lists: one for each RecEntryKind, keyed by the entry's first field, and these. */
 enum {
@@ -31,11 +31,21 @@ typedef struct {
 
 /* Reads only the header, so it is cheap. */
 Recording *recording_open(const char *folder, GError **error);
+/* The same for the log that this process has joined, if its file has been removed. */
+Recording *recording_from_memory(const RecLog *log, GError **error);
 void recording_free(Recording *recording);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_free)
 
-/* Fills the lists with what has been written so far. Call it once. */
+static inline bool recording_was_removed(const Recording *recording)
+{
+    return recording->fd < 0;
+}
+
+/* Fills the lists with what has been written so far. */
 void recording_read(Recording *recording);
+
+/* As pread. Read through `bytes`, the pages would count as this process's memory. */
+ssize_t recording_copy(const Recording *recording, void *bytes, size_t size, uint64_t offset);
 
 /* Gives back the memory that reading has taken so far. Pointers into the log stay good. */
 void recording_shrink(const Recording *recording);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "pt/packets/compress.h"
 #include "pt/packets/marker.h"
+#include "record/log/folder.h"
 #include "record/trace/segment.h"
 
 #include <errno.h>
@@ -65,7 +66,7 @@ static Access begin_access(const char *path, uint64_t size)
     Access access = {.fd = -1};
     for (;;) {
         if (may_grow_to(size))
-            access.fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+            access.fd = rec_open_file(path);
         if (access.fd >= 0 || access.lifted)
             return access;
         lift_limits(&access);

@@ -1,19 +1,20 @@
 #include "store/db/connection.h"
 
 #include "base/version.h"
+#include "store/db/wait.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-enum { LONGEST_WAIT_MINUTES = 10, WAIT_STEP_MS = 2, STORE_PAGE_SIZE = 16384 };
+enum { STORE_PAGE_SIZE = 16384 };
 
 struct Store {
     sqlite3 *connection;
     char *path;
+    StoreFile file;
+    StoreWait wait;
     int newest_format;
     bool read_only;
     GError *failure;
@@ -60,9 +61,6 @@ static void note_failure(Store *store)
     cause = sqlite3_system_errno(store->connection) ?: cause;
     if (code == SQLITE_FULL)
         store_fail(store, "%s", g_strerror(ENOSPC));
-    else if (code == SQLITE_BUSY)
-        store_fail(store, "another process has kept it locked for %d minutes",
-                   LONGEST_WAIT_MINUTES);
     else if (sqlite3_extended_errcode(store->connection) == SQLITE_READONLY_ROLLBACK)
         store_fail(store, "a save was cut short, and cannot be undone in a read-only store; use a "
                           "writable copy of it and of its -journal file");
@@ -177,70 +175,45 @@ bool store_commit(Store *store, GError **error)
     store_exec(store, "COMMIT");
     if (!sqlite3_get_autocommit(store->connection))
         sqlite3_exec(store->connection, "ROLLBACK", NULL, NULL, NULL);
+    /* After a failed write SQLite leaves the undoing to the next read, and the disk full till then.
+     */
+    if (store->failure)
+        sqlite3_exec(store->connection, "PRAGMA user_version", NULL, NULL, NULL);
     return store_ok(store, error);
 }
 
 /* --- Opening --- */
 
-/* Looks at the file before SQLite does, since that would recover another program's journal. Closing
- * the file drops this process's locks on it, so no other connection to it may be in use. */
-static bool check_header(const char *path, StoreMode mode, GError **error)
+/* Giving up fails the store, since SQLite would wait again for each page that it has to write. */
+static int wait_for_lock(void *context, int attempts)
 {
-    static const char magic[] = "SQLite format 3";
-    struct {
-        char magic[sizeof magic];
-        uint32_t other[13];
-        uint32_t application_id; /* big-endian */
-    } header = {0};
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return (errno == ENOENT && mode == STORE_WRITABLE) ||
-               fail(error, "%s: %s", path, g_strerror(errno));
-    if (!S_ISREG(status.st_mode))
-        return fail(error, "%s: not a regular file, so it cannot be a store", path);
-
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return fail(error, "%s: %s", path, g_strerror(errno));
-    ssize_t size = read(fd, &header, sizeof header);
-    int cause = errno;
-    close(fd);
-    if (size < 0)
-        return fail(error, "%s: %s", path, g_strerror(cause));
-    if (size == 0 || (memcmp(header.magic, magic, sizeof magic) == 0 &&
-                      GUINT32_FROM_BE(header.application_id) == STORE_APPLICATION_ID))
-        return true;
-    return fail(error, "%s: not a tcg-stats store%s", path,
-                mode == STORE_WRITABLE ? "; it is left as it is" : "");
-}
-
-/* SQLite's own handler backs off to 100 ms, far longer than most saves take. */
-static int wait_for_lock(void *unused, int attempts)
-{
-    (void)unused;
-    g_usleep(WAIT_STEP_MS * G_TIME_SPAN_MILLISECOND);
-    return attempts < LONGEST_WAIT_MINUTES * 60 * 1000 / WAIT_STEP_MS;
+    Store *store = context;
+    if (!store->failure && !store_wait(&store->wait, store->path, attempts))
+        store_fail(store, "another process has kept it locked for %d minutes",
+                   STORE_LONGEST_WAIT_MINUTES);
+    return !store->failure;
 }
 
 static void connect_to_file(Store *store, StoreMode mode)
 {
-    /* To SQLite, a name such as ":memory:" or "file:x" is no file's. */
-    g_autofree char *name = g_strconcat(store->path[0] == '/' ? "" : "./", store->path, NULL);
     int flags = SQLITE_OPEN_READWRITE | (mode == STORE_WRITABLE ? SQLITE_OPEN_CREATE : 0);
-    g_autofree char *folder = folder_of(name);
+    g_autofree char *folder = folder_of(store->path);
     int folder_trouble = faccessat(AT_FDCWD, folder, W_OK, AT_EACCESS) == 0 ? 0 : errno;
-    if (sqlite3_open_v2(name, &store->connection,
-                        SQLITE_OPEN_NOMUTEX | (folder_trouble ? SQLITE_OPEN_READONLY : flags),
-                        NULL)) {
+    if (!store_file_open(&store->file, store->path,
+                         SQLITE_OPEN_NOMUTEX | (folder_trouble ? SQLITE_OPEN_READONLY : flags),
+                         &store->connection)) {
         if (folder_trouble && mode == STORE_WRITABLE)
             store_fail(store, "cannot write the store: %s", g_strerror(folder_trouble));
-        note_failure(store);
+        else if (!store->connection)
+            store_fail(store, "%s", g_strerror(errno));
+        else
+            note_failure(store);
         return;
     }
     store->read_only = sqlite3_db_readonly(store->connection, "main");
     if (mode == STORE_WRITABLE)
         check_writable(store);
-    sqlite3_busy_handler(store->connection, wait_for_lock, NULL);
+    sqlite3_busy_handler(store->connection, wait_for_lock, store);
     store_exec(store, "PRAGMA trusted_schema = OFF; PRAGMA page_size = %d", STORE_PAGE_SIZE);
 }
 
@@ -262,13 +235,8 @@ void store_begin_in_copy(Store *store)
 
 Store *store_connect(const char *path, StoreMode mode, int newest_format, GError **error)
 {
-    if (!check_header(path, mode, error))
+    if (!store_file_check(path, mode, error))
         return NULL;
-    static gsize configured;
-    if (g_once_init_enter(&configured)) {
-        sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* they take a lock for each allocation */
-        g_once_init_leave(&configured, true);
-    }
     g_autoptr(Store) store = g_new0(Store, 1);
     store->path = g_strdup(path);
     store->newest_format = newest_format;
@@ -281,6 +249,8 @@ void store_close(Store *store)
     if (!store)
         return;
     sqlite3_close_v2(store->connection);
+    store_wait_clear(&store->wait);
+    store_file_clear(&store->file);
     g_clear_error(&store->failure);
     g_free(store->path);
     g_free(store);
@@ -289,6 +259,11 @@ void store_close(Store *store)
 const char *store_path(const Store *store)
 {
     return store->path;
+}
+
+const char *store_real_path(const Store *store)
+{
+    return store->file.path;
 }
 
 bool store_read_only(const Store *store)

@@ -5,19 +5,11 @@
 #ifndef STORE_DB_CONNECTION_H
 #define STORE_DB_CONNECTION_H
 
-#include "base/error.h"
+#include "store/db/file.h"
 
-#include <sqlite3.h>
 #include <stdint.h>
 
-enum { STORE_APPLICATION_ID = 0x74636773 /* "tcgs" */ };
-
 typedef struct Store Store;
-
-typedef enum {
-    STORE_EXISTING, /* which may be read-only */
-    STORE_WRITABLE, /* made if it is missing or empty */
-} StoreMode;
 
 /* Refuses, and leaves alone, a file that is not a store. */
 Store *store_connect(const char *path, StoreMode mode, int newest_format, GError **error);
@@ -31,7 +23,8 @@ int store_format(Store *store);
  * counts as read-only. */
 void store_begin_in_copy(Store *store);
 
-const char *store_path(const Store *store);
+const char *store_path(const Store *store);      /* as it was given */
+const char *store_real_path(const Store *store); /* absolute, with no link in it */
 bool store_read_only(const Store *store);
 sqlite3 *store_connection(const Store *store);
 

@@ -52,8 +52,8 @@ static void replace_rows(Store *target, int number, Store *source, int run)
 static bool is_behind(Store *target, int number, Store *source, const StoreRun *run)
 {
     static const char retired[] = "SELECT retired FROM run_rows WHERE run = %d";
-    return store_number(target, "SELECT state = 'running' FROM run_rows WHERE run = %d", number) &&
-           (!g_str_equal(run->state, "running") ||
+    return store_run_is_provisional(target, number) &&
+           (!store_run_is_provisional(source, run->run) ||
             store_number(target, retired, number) < store_number(source, retired, run->run));
 }
 
@@ -65,6 +65,11 @@ MergeOutcome merge_run(Store *target, Store *source, const StoreRun *run, int *n
         return MERGE_PRESENT;
     if (!known)
         *number = (int)store_number(target, "SELECT max(run) FROM run_rows") + 1;
+    bool recorded_here =
+        store_number(target, "SELECT provisional FROM run_rows WHERE run = %d", *number);
     replace_rows(target, *number, source, run->run);
+    /* Otherwise a running run's recording would be sought beside the target, and taken for lost. */
+    store_exec(target, "UPDATE run_rows SET provisional = %d WHERE run = %d AND state = 'running'",
+               recorded_here, *number);
     return known ? MERGE_UPDATED : MERGE_ADDED;
 }

@@ -75,6 +75,12 @@ void store_run_free(StoreRun *run)
     g_free(run);
 }
 
+bool store_run_is_provisional(Store *store, int run)
+{
+    return store_number(
+        store, "SELECT state = 'running' OR provisional FROM run_rows WHERE run = %d", run);
+}
+
 GStrv store_run_tables(Store *store)
 {
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();

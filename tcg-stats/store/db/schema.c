@@ -29,7 +29,8 @@ static const Definition tables[] = {
      "  state TEXT NOT NULL, exit_status INTEGER, signal INTEGER, retired INTEGER,\n"
      "  dialect TEXT, -- the names of ops, registers and helpers in the run's IR\n"
      "  calls INTEGER, bbv INTEGER, -- from -calls and -bbv\n"
-     "  vartrace INTEGER, vartrace_located INTEGER, vartrace_only TEXT -- from -vartrace\n"
+     "  vartrace INTEGER, vartrace_located INTEGER, vartrace_only TEXT, -- from -vartrace\n"
+     "  provisional INTEGER -- whether the run's recording may yet replace its rows\n"
      ")"},
 
     {"process_rows", "(\n"

@@ -38,6 +38,10 @@ StoreRun *store_find_run(Store *store, const char *which, GError **error);
 void store_run_free(StoreRun *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StoreRun, store_run_free)
 
+/* Whether a later save, or a merge, may replace the run's rows. Besides a running run, this is one
+ * whose recording was removed: its processes may yet save it, or the user put it back. */
+bool store_run_is_provisional(Store *store, int run);
+
 /* The tables that hold runs: ours are named *_rows or pt_*. Each has a column `run`, and no other
  * column refers to a run, so deleting or copying a run needs to know nothing else. The caller frees
  * the vector. */

@@ -8,13 +8,14 @@
 #include "store/trace/write.h"
 
 #include <errno.h>
+#include <setjmp.h>
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
 char *recordings_folder(const Store *store)
 {
-    return g_strconcat(sqlite3_db_filename(store_connection(store), "main"), RECORDINGS_SUFFIX,
-                       NULL);
+    return g_strconcat(store_real_path(store), RECORDINGS_SUFFIX, NULL);
 }
 
 const char *recordings_uuid(const char *folder)
@@ -22,36 +23,30 @@ const char *recordings_uuid(const char *folder)
     return strrchr(folder, '/') + 1;
 }
 
-static int find_run(Store *store, const char *folder)
+int recordings_find_run(Store *store, const char *folder)
 {
     return (int)store_number(store, "SELECT run FROM run_rows WHERE uuid = %Q",
                              recordings_uuid(folder));
-}
-
-static bool is_running(Store *store, int run)
-{
-    return store_number(store, "SELECT state = 'running' FROM run_rows WHERE run = %d", run);
 }
 
 int recordings_add_run(Store *store, const char *folder, const Recording *recording)
 {
     const char *const *facts = recording->facts;
     const RecConfig *config = &recording->config;
-    store_exec(store,
-               "INSERT OR IGNORE INTO run_rows (uuid, label, command, arch, cpu, options, sysroot,"
-               " dialect, version, started_us, jit, exec, sample_hz, pt_source, pt_ring, pt_max,"
-               " pt_only, calls, bbv, vartrace, vartrace_located, vartrace_only, state) VALUES "
-               "(%Q, %Q, %Q, %Q, %Q, %Q, %Q, %Q, %Q, %lld, %d, "
-               "%d, %u, %Q,"
-               " %lld, %lld, %Q, %d, %lld, %u, %d, %Q, 'running')",
-               recordings_uuid(folder), facts[REC_FACT_LABEL], facts[REC_FACT_COMMAND],
-               facts[REC_FACT_ARCH], facts[REC_FACT_CPU], facts[REC_FACT_OPTIONS],
-               facts[REC_FACT_SYSROOT], facts[REC_FACT_DIALECT], TCG_STATS_VERSION,
-               (long long)recording->header->started_us, config->jit, config->exec,
-               config->sample_hz, trace_source_name(config->pt.source), (long long)config->pt.ring,
-               (long long)config->pt.max, config->pt.only, config->calls, (long long)config->bbv,
-               config->values.kinds, config->values.located, config->values.only);
-    return find_run(store, folder);
+    store_exec(
+        store,
+        "INSERT OR IGNORE INTO run_rows (uuid, label, command, arch, cpu, options, sysroot,"
+        " dialect, version, started_us, jit, exec, sample_hz, pt_source, pt_ring, pt_max,"
+        " pt_only, calls, bbv, vartrace, vartrace_located, vartrace_only, state, provisional)"
+        " VALUES (%Q, %Q, %Q, %Q, %Q, %Q, %Q, %Q, %Q, %lld, %d, %d, %u, %Q, %lld, %lld, %Q,"
+        " %d, %lld, %u, %d, %Q, 'running', 1)",
+        recordings_uuid(folder), facts[REC_FACT_LABEL], facts[REC_FACT_COMMAND],
+        facts[REC_FACT_ARCH], facts[REC_FACT_CPU], facts[REC_FACT_OPTIONS], facts[REC_FACT_SYSROOT],
+        facts[REC_FACT_DIALECT], TCG_STATS_VERSION, (long long)recording->header->started_us,
+        config->jit, config->exec, config->sample_hz, trace_source_name(config->pt.source),
+        (long long)config->pt.ring, (long long)config->pt.max, config->pt.only, config->calls,
+        (long long)config->bbv, config->values.kinds, config->values.located, config->values.only);
+    return recordings_find_run(store, folder);
 }
 
 /* --- How the run stands --- */
@@ -79,22 +74,44 @@ static Outcome find_outcome(const Recording *recording)
     return outcome;
 }
 
-static void save_outcome(Store *store, int run, const Recording *recording, bool alive,
-                         const Profile *profile)
+/* Without the file there is no lock to tell, and process ids must do. */
+bool recordings_is_alive(const Recording *recording)
+{
+    if (!recording_was_removed(recording))
+        return rec_log_is_alive(recording->fd);
+    for (size_t i = 0; i < recording_count(recording, REC_ENTRY_PROCESS); i++) {
+        const RecProcessEntry *process = recording_item(recording, REC_ENTRY_PROCESS, i);
+        if (process->end == REC_END_NONE && (kill((pid_t)process->pid, 0) == 0 || errno == EPERM))
+            return true;
+    }
+    return false;
+}
+
+static bool is_partial(const char *folder, const Recording *recording)
+{
+    if (recording->header->truncated || recording->damaged)
+        return true;
+    /* A trace lies in files that are not mapped. */
+    return recording_was_removed(recording) ? recording->config.pt.source != REC_PT_NONE
+                                            : !rec_has_mark(folder, REC_MARK_WHOLE);
+}
+
+static void save_outcome(Store *store, int run, const char *folder, const Recording *recording,
+                         bool alive, const Profile *profile)
 {
     Outcome outcome = find_outcome(recording);
     const char *state = outcome.all_ended ? "complete" : "killed";
-    if (recording->header->truncated || recording->damaged || outcome.unjoined > 0)
+    if (is_partial(folder, recording) || outcome.unjoined > 0)
         state = "truncated";
     RecEnd end = outcome.first ? outcome.first->end : REC_END_NONE;
     int code = outcome.first ? outcome.first->code : 0;
     store_exec(store,
                "UPDATE run_rows SET state = %Q, exit_status = iif(%d, %d, NULL),"
                " signal = iif(%d, %d, NULL), retired = iif(exec, %lld, NULL),"
-               " ended_us = iif(%d, %lld, NULL) WHERE run = %d",
+               " ended_us = iif(%d, %lld, NULL), provisional = %d WHERE run = %d",
                alive ? "running" : state, end == REC_END_EXIT, code, end == REC_END_SIGNAL, code,
                (long long)profile->retired, !alive && outcome.all_ended,
-               (long long)outcome.ended_us, run);
+               (long long)outcome.ended_us, alive || recording_was_removed(recording), run);
 }
 
 /* --- Saving --- */
@@ -117,7 +134,7 @@ static Digest *replace_rows(Store *store, int run, const char *folder, Recording
     if (digest) {
         digest->profile->run = run;
         save_digest(store, run, digest);
-        save_outcome(store, run, recording, alive, digest->profile);
+        save_outcome(store, run, folder, recording, alive, digest->profile);
     } else {
         store_fail(store, "%s", error->message);
     }
@@ -127,7 +144,37 @@ static Digest *replace_rows(Store *store, int run, const char *folder, Recording
     return digest;
 }
 
-static void remove_recording(const char *folder)
+static jmp_buf *on_no_memory;
+
+static GLogWriterOutput write_glib_message(GLogLevelFlags level, const GLogField *fields,
+                                           gsize count, void *context)
+{
+    if (on_no_memory && level & G_LOG_LEVEL_ERROR)
+        longjmp(*on_no_memory, 1);
+    return g_log_writer_default(level, fields, count, context);
+}
+
+/* GLib aborts when it cannot allocate, which would replace the guest's exit status. This makes it
+ * an error of the store. What was allocated is lost, so the process should soon end. */
+static Digest *try_to_replace_rows(Store *store, int run, const char *folder, Recording *recording,
+                                   bool alive)
+{
+    static bool writer_is_set;
+    if (!writer_is_set)
+        g_log_set_writer_func(write_glib_message, NULL, NULL);
+    writer_is_set = true;
+    jmp_buf here;
+    on_no_memory = &here;
+    Digest *volatile digest = NULL;
+    if (setjmp(here) == 0)
+        digest = replace_rows(store, run, folder, recording, alive);
+    else
+        store_fail(store, "not enough memory to save run %d from %s", run, folder);
+    on_no_memory = NULL;
+    return digest;
+}
+
+void recordings_remove(const char *folder)
 {
     g_autofree char *parent = g_path_get_dirname(folder);
     rec_log_remove(folder);
@@ -140,63 +187,12 @@ bool recordings_save(Store *store, const char *folder, Recording *recording, Dig
 {
     store_begin(store);
     int run = recordings_add_run(store, folder, recording);
-    bool unfinished = is_running(store, run);
-    bool alive = unfinished && rec_log_is_alive(recording->fd);
-    *digest = unfinished ? replace_rows(store, run, folder, recording, alive) : NULL;
+    bool unfinished = store_run_is_provisional(store, run);
+    bool alive = unfinished && recordings_is_alive(recording);
+    *digest = unfinished ? try_to_replace_rows(store, run, folder, recording, alive) : NULL;
     if (!store_commit(store, error))
         return false;
     if (!alive)
-        remove_recording(folder);
+        recordings_remove(folder);
     return true;
-}
-
-/* A recording is made under the store's lock, so with that held it is either whole or abandoned.
- * Removes it if its maker or its remover was killed half-way. One that has something to say stays
- * even if its run is not in the store, which may have been replaced: saving adds the run. */
-static bool remove_if_unwanted(Store *store, const char *folder, bool *removed, GError **error)
-{
-    store_begin(store);
-    int run = find_run(store, folder);
-    *removed = run ? !is_running(store, run) : rec_log_is_unused(folder);
-    if (!store_commit(store, error))
-        return false;
-    if (*removed)
-        remove_recording(folder);
-    return true;
-}
-
-static bool save_or_remove(Store *store, const char *folder, SaveScope scope, GError **error)
-{
-    g_autoptr(Recording) recording = recording_open(folder, NULL);
-    bool alive = recording && rec_log_is_alive(recording->fd);
-    bool removed = false;
-    if (alive && scope == SAVE_ENDED)
-        return true;
-    if (!alive && !remove_if_unwanted(store, folder, &removed, error))
-        return false;
-    if (removed)
-        return true;
-    if (!recording && !(recording = recording_open(folder, error)))
-        return false;
-    g_autoptr(Digest) digest = NULL;
-    return recordings_save(store, folder, recording, &digest, error);
-}
-
-bool recordings_save_all(Store *store, SaveScope scope, GError **error)
-{
-    if (store_read_only(store))
-        return true;
-    g_autofree char *parent = recordings_folder(store);
-    g_autoptr(GDir) folders = g_dir_open(parent, 0, NULL);
-    if (!folders)
-        return errno == ENOENT || fail(error, "%s: %s", parent, g_strerror(errno));
-    bool saved = true;
-    for (const char *name; (name = g_dir_read_name(folders));) {
-        g_autofree char *folder = g_build_filename(parent, name, NULL);
-        if (g_uuid_string_is_valid(name) &&
-            !save_or_remove(store, folder, scope, saved ? error : NULL))
-            saved = false;
-    }
-    rmdir(parent); /* if a process that was killed has left it empty */
-    return saved;
 }

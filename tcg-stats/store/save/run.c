@@ -2,9 +2,11 @@
 
 #include "base/text.h"
 #include "record/log/log.h"
+#include "store/save/pending.h"
 #include "store/save/recordings.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <string.h>
@@ -33,19 +35,20 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SizeSignal, restore_size_signal)
 /* --- Beginning --- */
 
 /* A run that ends just now can remove the parent while that is still empty. */
-static bool make_folder(const char *parent, const char *folder)
+static bool make_folder(const char *parent, const char *folder, const struct stat *store)
 {
     enum { ATTEMPTS = 100 };
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        if (mkdir(parent, 0777) != 0 && errno != EEXIST)
+        if (!rec_make_folder(parent, store) && errno != EEXIST && errno != ENOENT)
             return false;
-        if (mkdir(folder, 0777) == 0)
+        if (rec_make_folder(folder, store))
             return true;
     }
     return false;
 }
 
-static bool make_recording(const char *folder, const StoreRunInfo *info, GError **error)
+static bool make_recording(const Store *store, const char *folder, const StoreRunInfo *info,
+                           GError **error)
 {
     const char *const facts[REC_FACT_COUNT] = {
         [REC_FACT_LABEL] = info->label,     [REC_FACT_COMMAND] = info->command,
@@ -54,7 +57,8 @@ static bool make_recording(const char *folder, const StoreRunInfo *info, GError 
         [REC_FACT_DIALECT] = info->dialect,
     };
     g_autofree char *parent = g_path_get_dirname(folder);
-    if (!make_folder(parent, folder))
+    struct stat status;
+    if (stat(store_real_path(store), &status) != 0 || !make_folder(parent, folder, &status))
         return fail(error, "%s: cannot make the recording: %s", parent, g_strerror(errno));
     return rec_log_create(folder, &info->config, facts, error);
 }
@@ -62,7 +66,7 @@ static bool make_recording(const char *folder, const StoreRunInfo *info, GError 
 static bool add_run(Store *store, const char *folder, const StoreRunInfo *info, GError **error)
 {
     store_begin(store);
-    if (!store_ok(store, error) || !make_recording(folder, info, error))
+    if (!store_ok(store, error) || !make_recording(store, folder, info, error))
         return false;
     g_autoptr(Recording) recording = recording_open(folder, error);
     if (!recording)
@@ -81,16 +85,15 @@ char *store_run_begin(const char *path, const StoreRunInfo *info, GError **error
     g_autoptr(Store) store = store_open(path, STORE_WRITABLE, error);
     if (!store)
         return NULL;
-    recordings_save_all(store, SAVE_ENDED,
-                        NULL); /* an earlier run's trouble is for tbstats to report */
+    /* An earlier run's trouble is for tbstats to report. */
+    pending_save(store, (PendingSave){.unasked = true}, NULL);
 
     g_autofree char *parent = recordings_folder(store);
     g_autofree char *uuid = g_uuid_string_random();
     g_autofree char *folder = g_build_filename(parent, uuid, NULL);
     if (add_run(store, folder, info, error))
         return g_steal_pointer(&folder);
-    rec_log_remove(folder);
-    rmdir(parent);
+    recordings_remove(folder);
     return NULL;
 }
 
@@ -140,12 +143,17 @@ static char *short_path(const char *path)
     return text_plain(below ? path + length + 1 : path);
 }
 
-static char *make_report(Store *store, const Profile *profile, unsigned hottest)
+static char *make_report(Store *store, const Profile *profile, unsigned hottest, bool removed)
 {
     GString *out = g_string_new(NULL);
     if (hottest)
         append_hottest(out, profile, hottest);
     g_autofree char *path = short_path(store_path(store));
+    if (removed)
+        g_string_append_printf(out,
+                               "tbemu: %s" RECORDINGS_SUFFIX " was removed during the run; "
+                               "saving what is still in memory\n",
+                               path);
     g_string_append_printf(out, "tbemu: saved run %d to %s: %s", profile->run, path,
                            text_amount(profile->block_count, "block").text);
     if (profile->config.exec)
@@ -159,10 +167,18 @@ static char *make_report(Store *store, const Profile *profile, unsigned hottest)
     return g_string_free(g_string_append_c(out, '\n'), false);
 }
 
+/* If the store has been removed it is made again, with the mode that it had. */
 static Store *open_store_of(const char *folder, GError **error)
 {
     g_autofree char *path = g_path_get_dirname(folder);
     path[strlen(path) - strlen(RECORDINGS_SUFFIX)] = '\0';
+    const RecLog *log = rec_log_joined();
+    int fd =
+        log && access(path, F_OK) != 0 ? open(path, O_CREAT | O_EXCL | O_CLOEXEC, log->mode) : -1;
+    if (fd >= 0) {
+        fchmod(fd, log->mode);
+        close(fd);
+    }
     return store_open(path, STORE_WRITABLE, error);
 }
 
@@ -179,24 +195,41 @@ static bool save_run(const char *folder, Recording *recording, unsigned hottest,
     if (!recordings_save(store, folder, recording, &digest, error))
         return false;
     if (digest && report)
-        *report = make_report(store, digest->profile, hottest);
+        *report = make_report(store, digest->profile, hottest, recording_was_removed(recording));
     return true;
+}
+
+/* Unless it was removed from under the run, which still has it mapped, the recording goes only when
+ * another process has finished the run. */
+static Recording *open_own_recording(const char *folder, GError **error)
+{
+    g_autoptr(GError) trouble = NULL;
+    Recording *recording = recording_open(folder, &trouble);
+    if (recording)
+        return recording;
+    if (!rec_log_is_gone(folder))
+        g_propagate_error(error, g_steal_pointer(&trouble));
+    else if (rec_log_joined() && (recording = recording_from_memory(rec_log_joined(), error)))
+        recording_read(recording);
+    return recording;
 }
 
 bool store_run_end(const char *folder, unsigned hottest, char **report, GError **error)
 {
     *report = NULL;
     g_autoptr(GError) trouble = NULL;
-    g_autoptr(Recording) recording = recording_open(folder, &trouble);
-    if (!recording) /* If it is gone, another process has finished the run. */
-        return rec_log_is_gone(folder) || fail(error, "%s", trouble->message);
+    g_autoptr(Recording) recording = open_own_recording(folder, &trouble);
+    if (!recording)
+        return !trouble || fail(error, "%s", trouble->message);
 
     bool first = recording->header->first_pid == (uint32_t)getpid();
-    if ((!first && rec_log_is_alive(recording->fd)) ||
+    if ((!first && recordings_is_alive(recording)) ||
         save_run(folder, recording, hottest, first ? report : NULL, &trouble))
         return true;
-    return fail(error, "%s; the recording is kept, and the next tbstats will save it",
-                trouble->message);
+    return fail(error, "%s; %s", trouble->message,
+                recording_was_removed(recording)
+                    ? "the recording was removed, so the run is lost"
+                    : "the recording is kept, and the next tbstats will save it");
 }
 
 bool store_run_truncate(const char *folder, GError **error)
@@ -209,4 +242,19 @@ bool store_run_truncate(const char *folder, GError **error)
     store_exec(store, "UPDATE run_rows SET state = 'truncated' WHERE uuid = %Q",
                recordings_uuid(folder));
     return store_commit(store, error);
+}
+
+void store_vacate_folder(const char *folder)
+{
+    g_autofree char *recordings = g_path_get_dirname(folder);
+    g_autofree char *home = g_path_get_dirname(recordings);
+    g_autoptr(GDir) listing = g_dir_open(home, 0, NULL);
+    if (!listing || !g_dir_read_name(listing) || g_dir_read_name(listing))
+        return;
+    g_autoptr(GDir) runs = g_dir_open(recordings, 0, NULL);
+    for (const char *name; runs && (name = g_dir_read_name(runs));) {
+        g_autofree char *each = g_build_filename(recordings, name, NULL);
+        if (g_uuid_string_is_valid(name))
+            recordings_remove(each);
+    }
 }

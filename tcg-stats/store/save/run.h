@@ -29,6 +29,9 @@ bool store_run_end(const char *folder, unsigned hottest, char **report, GError *
  */
 bool store_run_truncate(const char *folder, GError **error);
 
+/* Removes all the recordings of this run's store, if nothing else is left in the store's folder. */
+void store_vacate_folder(const char *folder);
+
 /* The code that goes with REC_END_EXEC. A guest program is to join the recording, and the run is
  * truncated if it does not. */
 enum { STORE_EXEC_HOST, STORE_EXEC_GUEST };

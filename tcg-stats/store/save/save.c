@@ -6,8 +6,6 @@
 #include "store/trace/records.h"
 
 #include <errno.h>
-#include <string.h>
-#include <unistd.h>
 
 /* An array, in a table whose columns are `part` and a blob of whole items. */
 static void save_array(Store *store, const char *table, int run, const void *items, size_t count,
@@ -221,7 +219,6 @@ void save_digest(Store *store, int run, const Digest *digest)
     save_biases(store, run, digest->biases);
 }
 
-/* Reads with pread: through the mapping, every page would count as this process's memory. */
 void save_details(Store *store, int run, const Recording *recording)
 {
     const GArray *stretches = recording->lists[REC_LIST_DETAILS];
@@ -229,8 +226,8 @@ void save_details(Store *store, int run, const Recording *recording)
     g_auto(Rows) rows = rows_new(store, "detail_rows", run, 0);
     for (unsigned i = 0; i < stretches->len; i++) {
         const SortKey *stretch = &g_array_index(stretches, SortKey, i);
-        ssize_t size = pread(recording->fd, bytes, MIN(stretch->index, DETAIL_LARGEST_STRETCH),
-                             (off_t)stretch->key);
+        ssize_t size = recording_copy(recording, bytes, MIN(stretch->index, DETAIL_LARGEST_STRETCH),
+                                      stretch->key);
         if (size < 0) {
             store_fail(store, "cannot read the recording's IR and host code: %s",
                        g_strerror(errno));
