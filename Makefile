@@ -59,7 +59,8 @@ build/obj/%.o: $(srcdir)/%.c config.mk
 # The compiler does not list what .incbin reads.
 build/obj/tools/html/html.o: $(wildcard $(srcdir)/tools/page/*)
 # Link-time optimisation loses the symbols that a file's own assembly defines.
-build/obj/tools/html/html.o build/obj/emu/linux/host/host.o: ALL_CFLAGS += -fno-lto
+build/obj/tools/html/html.o build/obj/emu/linux/host/host.o build/obj/tcg-stats/x86/routine.o: \
+	ALL_CFLAGS += -fno-lto
 
 build/libtcg-stats.a: $(call objects,$(CORE_SOURCES))
 build/libemu.a: $(call objects,$(EMU_SOURCES))

@@ -61,10 +61,10 @@ static uint32_t mode_of(const IrCpu *cpu)
 }
 
 static const IrHelper helpers[RV_HELPER_COUNT] = {
-    [RV_CLASSIFY_S] = {"fclass.s", classify_single},
-    [RV_CLASSIFY_D] = {"fclass.d", classify_double},
-    [RV_ORC_BYTES] = {"orc.b", or_combine_bytes},
-    [RV_CLOCK] = {"clock", read_clock},
+    [RV_CLASSIFY_S] = {"fclass.s", .call = classify_single},
+    [RV_CLASSIFY_D] = {"fclass.d", .call = classify_double},
+    [RV_ORC_BYTES] = {"orc.b", .call = or_combine_bytes},
+    [RV_CLOCK] = {"clock", .call = read_clock},
 };
 
 #define X(name) name,

@@ -1,6 +1,7 @@
 #include "ir/interp.h"
 
 #include "ir/eval.h"
+#include "ir/routine.h"
 #include "ir/softfloat.h"
 
 #include <stdlib.h>
@@ -44,6 +45,22 @@ static uint64_t compute_float(const IrFloatPolicy *policy, const IrOp *op, const
     uint64_t result = ir_eval_float(policy, op, args, policy->rounds[cpu->float_round], &flags);
     cpu->float_flags |= ir_guest_flags(policy, flags);
     return result;
+}
+
+static bool copy(void *to, const void *from, size_t size)
+{
+    memcpy(to, from, size);
+    return true;
+}
+
+/* False if the instruction is illegal. */
+static bool run_routine(const IrGuest *guest, const IrOp *op, const uint64_t args[3], IrCpu *cpu,
+                        uint64_t *result)
+{
+    IrRoutineCall call = {.cpu = cpu, .args = {args[0], args[1]}, .imm = op->imm, .copy = copy};
+    *result = guest->helpers[op->aux].routine(&call);
+    cpu->float_flags |= ir_guest_flags(&guest->floats, call.flags);
+    return call.end == IR_ROUTINE_DONE;
 }
 
 /* For the ops that cannot leave the block. */
@@ -151,6 +168,11 @@ static IrEdge run_block(const IrFunc *func, const IrBlock *block, IrCpu *cpu, Ir
             insn = op;
             cpu->pc = op->imm;
             outcome->retired++;
+        } else if (op->code == IR_ROUTINE) {
+            if (run_routine(func->guest, op, args, cpu, &values[ref - block->first]))
+                continue;
+            note_leaving(outcome, &(IrOp){.code = IR_TRAP, .aux = IR_CAUSE_ILLEGAL}, 0);
+            return (IrEdge){.pc = insn->imm, .block = IR_OUTSIDE};
         } else if (!may_leave) {
             values[ref - block->first] = execute(func->guest, op, args, cpu);
         }

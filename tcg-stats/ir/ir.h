@@ -20,6 +20,7 @@ enum {
     IR_MAX_INSN_OPS = 24, /* ops that a front end may emit for one guest instruction */
     IR_MAX_BLOCK_OPS = IR_MAX_INSNS * IR_MAX_INSN_OPS + 1,
     IR_MAX_BLOCK_BYTES = 256,
+    IR_VECTOR_BYTES = 33 * 128,
 };
 
 typedef enum { IR_VOID, IR_I32, IR_I64, IR_F32, IR_F64 } IrType;
@@ -153,6 +154,7 @@ static inline unsigned ir_first_bit(IrSet set)
 /* One guest thread's processor. */
 typedef struct {
     uint64_t globals[IR_MAX_GLOBALS];
+    uint8_t vectors[IR_VECTOR_BYTES]; /* the vector registers, laid out as the guest likes */
     uint64_t pc;
     uint8_t float_flags, float_round; /* numbered as the IrFloatPolicy says */
 } IrCpu;
@@ -171,10 +173,14 @@ typedef struct {
     IrClass class;
 } IrGlobal;
 
-/* A C function for the `helper` op. It sees no guest state and does no floating point. */
+typedef struct IrRoutineCall IrRoutineCall;
+
+/* A C function. That of a `helper` op sees no guest state and does no floating point; for that of a
+ * `routine` op, see ir/routine.h. */
 typedef struct {
     const char *name;
     uint64_t (*call)(uint64_t);
+    uint64_t (*routine)(IrRoutineCall *call);
 } IrHelper;
 
 /* All that the translator knows of a guest processor. */
@@ -184,6 +190,7 @@ struct IrGuest {
     unsigned global_count;
     const IrHelper *helpers;
     unsigned helper_count;
+    IrSet routine_reads;       /* the globals that a routine may read */
     const uint8_t *favourites; /* the globals that most deserve a host register, best first */
     unsigned favourite_count;
     unsigned stack_pointer; /* a global */

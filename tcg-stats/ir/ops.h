@@ -182,6 +182,8 @@ enum {
     X(SET_ROUND,  "setround",  STATE,    LONG,   '-', "i",   NONE,   NONE,   IR_EFFECT)            \
                                                                                                    \
     X(HELPER,     "helper",    STATE,    LONG,   'i', "i",   HELPER, NONE,   IR_EFFECT)            \
+    /* Does the instruction `imm`, of 32 bits, in C, and may stop it: see ir/routine.h. */         \
+    X(ROUTINE,    "routine",   STATE,    LONG,   'i', "ii",  HELPER, NONE,   IR_IMM | IR_FAULTS)   \
     /* If arg[0] is not zero: trapif stops before this instruction retires, reporting arg[1];      \
      * leaveif, the last op of its instruction, goes on at the next with the mode read anew. */    \
     X(TRAP_IF,    "trapif",    GUARD,    LONG,   '-', "ii",  CAUSE,  NONE,   IR_FAULTS)            \

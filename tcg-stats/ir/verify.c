@@ -59,6 +59,10 @@ static const char *check_fields(const IrGuest *guest, const IrOp *op)
         return guest->globals[op->aux].class == ir_type_class(op->type)
                    ? NULL
                    : "the global has the wrong class";
+    case IR_HELPER:
+        return guest->helpers[op->aux].call ? NULL : "its helper is a routine";
+    case IR_ROUTINE:
+        return guest->helpers[op->aux].routine ? NULL : "its helper is no routine";
     case IR_ADD_SCALED:
         return op->aux >= 1 && op->aux <= 3 ? NULL : "the scale is not 1, 2 or 3";
     case IR_SEXT:

@@ -20,10 +20,23 @@ static bool finish_marker(JitThread *thread, const siginfo_t *info, void *contex
     return true;
 }
 
+static JitExit fault_of(const siginfo_t *info)
+{
+    return (JitExit){.kind = JIT_EXIT_FAULT,
+                     .signal = info->si_signo,
+                     .code = info->si_code,
+                     .address = (uintptr_t)info->si_addr};
+}
+
 bool jit_handle_fault(JitThread *thread, const siginfo_t *info, void *context)
 {
     const Cache *cache = &thread->jit->cache;
     const uint8_t *pc = x86_context_pc(context);
+    if (x86_context_fail_copy(context)) {
+        thread->polled = false;
+        thread->fault = fault_of(info);
+        return true;
+    }
     if (!cache_has(cache, pc))
         return false;
     if (in_page(info->si_addr, thread->frame, X86_GUARD_OFFSET)) {
@@ -39,10 +52,7 @@ bool jit_handle_fault(JitThread *thread, const siginfo_t *info, void *context)
     thread->polled = in_page(info->si_addr, thread->frame, -X86_PAGE);
     if (thread->polled ? record_registers(thread, context) : x86_context_skip_peek(context))
         return true;
-    thread->fault = (JitExit){.kind = JIT_EXIT_FAULT,
-                              .signal = info->si_signo,
-                              .code = info->si_code,
-                              .address = (uintptr_t)info->si_addr};
+    thread->fault = fault_of(info);
     x86_context_stop(thread->jit->x86, thread->frame, context);
     return true;
 }

@@ -144,6 +144,9 @@ void x86_emit_stubs(X86 *x86, uint8_t *at)
     asm_move(as, RAX, immediate((intptr_t)x86_run_slow_op));
     stubs->call_c = as->at;
     emit_call_c(x86, as);
+    stubs->routine = as->at;
+    asm_move(as, RAX, immediate((intptr_t)x86_run_routine));
+    asm_jump(as, stubs->call_c);
     emit_miss(x86, as, to_return);
     stubs->probes = as->at;
     emit_probe_stubs(x86, as);

@@ -1,5 +1,7 @@
 #include "tests/unit/toy_guest.h"
 
+#include "ir/routine.h"
+
 IrFunc toy_program;
 
 /* clang-format off */
@@ -32,7 +34,18 @@ static uint64_t mix(uint64_t value)
     return 3 * value + 1;
 }
 
-static const IrHelper helpers[] = {{"mix", mix}};
+/* Its result depends on all that a routine is given, and now and then it is illegal. */
+static uint64_t blend(IrRoutineCall *call)
+{
+    const uint64_t *shared = call->cpu->globals;
+    uint64_t sum = mix(call->args[0]) + 5 * call->args[1] + call->imm + 7 * shared[TOY_R0] +
+                   11 * shared[TOY_R0 + 23];
+    call->flags = sum % 7 ? 0 : IR_INEXACT;
+    call->end = sum % 61 ? IR_ROUTINE_DONE : IR_ROUTINE_ILLEGAL;
+    return sum;
+}
+
+static const IrHelper helpers[] = {{"mix", .call = mix}, {"blend", .routine = blend}};
 
 static const IrBlock *block_at(uint64_t pc)
 {
@@ -96,6 +109,7 @@ IrGuest toy_guest = {
     .globals = globals,
     .global_count = TOY_GLOBAL_COUNT,
     .helpers = helpers,
+    .routine_reads = (IrSet)1 << TOY_R0 | (IrSet)1 << (TOY_R0 + 23),
     .helper_count = G_N_ELEMENTS(helpers),
     .favourites = favourites,
     .favourite_count = G_N_ELEMENTS(favourites),

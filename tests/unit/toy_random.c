@@ -198,6 +198,11 @@ static void choose_particulars(Maker *maker, IrOp *op)
     case IR_FFROMINT:
         op->imm = integers[below(maker, 4)];
         break;
+    case IR_HELPER:
+    case IR_ROUTINE:
+        op->aux = op->code == IR_ROUTINE;
+        op->imm = op->code == IR_ROUTINE ? g_rand_int(maker->rand) : 0;
+        break;
     case IR_TRAP_IF:
         op->aux = IR_CAUSE_MISALIGNED;
         /* fall through */

@@ -22,6 +22,7 @@ typedef struct {
     const uint8_t *stop;          /* called; rax is the value to report */
     const uint8_t *stopped;       /* the registers are already in the frame */
     const uint8_t *slow_op;       /* called; the result is in rax, and all else is kept */
+    const uint8_t *routine;       /* likewise */
     const uint8_t *call_c;        /* the same, for the C function of the frame in rax */
     const uint8_t *probes;        /* from here up to `wrong_return` are the stubs of probes */
     const void *value_packet;     /* 16 bytes that start with the header of an 8-byte PTW */
@@ -146,6 +147,8 @@ void alloc_begin_block(X86 *x86, unsigned index);
 void alloc_move_op(X86 *x86);
 /* Puts the globals where `map` has them. It may use rax and the flags. */
 void alloc_conform(X86 *x86, const RegMap *map);
+/* Makes the homes of these globals hold their values. It may use rax and the flags. */
+void alloc_put_home(X86 *x86, IrSet globals);
 bool alloc_conforms(const X86 *x86, const RegMap *map);
 /* These emit nothing: they say where everything is from here on. */
 void alloc_start_from(X86 *x86, const RegMap *map);

@@ -26,7 +26,7 @@ typedef enum {
 } X86Left;
 
 /* Beside an IrCause in X86Frame.cause. */
-enum { X86_CAUSE_LEAVE = IR_CAUSE_COUNT, X86_CAUSE_SIGNAL };
+enum { X86_CAUSE_LEAVE = IR_CAUSE_COUNT, X86_CAUSE_SIGNAL, X86_CAUSE_NONE };
 
 typedef struct X86Frame X86Frame;
 

@@ -75,6 +75,12 @@ static void store_home(X86 *x86, unsigned global)
     x86->alloc.now.stale &= ~ir_bit(global);
 }
 
+void alloc_put_home(X86 *x86, IrSet globals)
+{
+    IR_EACH (global, x86->alloc.now.stale & globals)
+        store_home(x86, global);
+}
+
 static void invert(const RegMap *map, Reg reg_of[IR_MAX_GLOBALS])
 {
     memset(reg_of, NO_REG, IR_MAX_GLOBALS * sizeof *reg_of);
@@ -108,8 +114,7 @@ static Reg next_to_fill(X86 *x86, const RegMap *map, uint32_t waiting)
 void alloc_conform(X86 *x86, const RegMap *map)
 {
     Allocator *alloc = &x86->alloc;
-    IR_EACH (global, alloc->now.stale & ~map->stale)
-        store_home(x86, global);
+    alloc_put_home(x86, ~map->stale);
     uint32_t waiting = misplaced(x86, map);
     const RegMap *goal = alloc->goal;
     while (waiting) {

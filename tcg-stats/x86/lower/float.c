@@ -335,6 +335,8 @@ void lower_float(X86 *x86)
         lower_ieee(x86);
     } else if (code == IR_HELPER) {
         lower_slowly(x86);
+    } else if (code == IR_ROUTINE) {
+        lower_routine(x86);
     } else if (code == IR_GET_FLAGS) {
         read_host_flags(x86->as);
         asm_op(x86->as, OP_MOVZX8, define(x86), FRAME_INDEXED(flags_to_guest, RAX, 0));

@@ -8,6 +8,7 @@
 void lower_int(X86 *x86);
 void lower_memory(X86 *x86); /* accesses, fences and conditional stops */
 void lower_float(X86 *x86);  /* and helpers */
+void lower_routine(X86 *x86);
 /* Compares the op's first two operands, and returns when its condition holds. */
 Cc lower_compare(X86 *x86);
 

@@ -1,0 +1,33 @@
+/* Routines: helpers that do a whole guest instruction in C, for the `routine` op.
+ *
+ * A routine may read and write IrCpu.vectors and guest memory, and read the globals in
+ * IrGuest.routine_reads. It changes no global unless it stops, and then only one of those that is
+ * no favourite. It runs under the guest's rounding mode and flags, so it does floating point only
+ * through ir/softfloat.h. */
+#ifndef IR_ROUTINE_H
+#define IR_ROUTINE_H
+
+#include "ir/ir.h"
+
+/* Unless it is done, the instruction does not retire. */
+typedef enum {
+    IR_ROUTINE_DONE,
+    IR_ROUTINE_ILLEGAL,
+    IR_ROUTINE_FAULTED, /* with the fault of the last `copy` that failed */
+} IrRoutineEnd;
+
+/* One execution of a routine. It belongs to the caller. */
+struct IrRoutineCall {
+    IrCpu *cpu;
+    uint64_t args[2];
+    uint32_t imm;
+    /* The only way to guest memory. False at a fault, before which some bytes may have moved. An
+     * aligned copy of 2, 4 or 8 bytes is one access. */
+    bool (*copy)(void *to, const void *from, size_t size);
+
+    /* These start as zero. */
+    unsigned flags; /* the IrFloatFlags that it raises */
+    IrRoutineEnd end;
+};
+
+#endif

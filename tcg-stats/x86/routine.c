@@ -1,0 +1,65 @@
+/* Running a routine for generated code, and surviving its faults. */
+#include "ir/routine.h"
+
+#include "x86/core/context.h"
+#include "x86/stubs.h"
+#include "x86/x86.h"
+
+#define HIDDEN __attribute__((visibility("hidden")))
+extern const char HIDDEN x86_copy_failed[];
+bool HIDDEN x86_copy(void *to, const void *from, size_t size);
+
+/* It leaves the stack alone, so that from any of its instructions it can go to x86_copy_failed. */
+__asm__(".pushsection .text\n"
+        ".macro x86_copy_chunks size, move, reg\n"
+        "    jmp 2f\n"
+        "1:  \\move (%rsi), \\reg\n"
+        "    \\move \\reg, (%rdi)\n"
+        "    add $\\size, %rsi\n"
+        "    add $\\size, %rdi\n"
+        "    sub $\\size, %rdx\n"
+        "2:  cmp $\\size, %rdx\n"
+        "    jae 1b\n"
+        ".endm\n"
+        ".type x86_copy, @function\n"
+        "x86_copy:\n"
+        "    .cfi_startproc\n"
+        "    x86_copy_chunks 8, movq, %rax\n"
+        "    x86_copy_chunks 4, movl, %eax\n"
+        "    x86_copy_chunks 2, movw, %ax\n"
+        "    x86_copy_chunks 1, movb, %al\n"
+        "    mov $1, %eax\n"
+        "    ret\n"
+        "x86_copy_failed:\n"
+        "    xor %eax, %eax\n"
+        "    ret\n"
+        "    .cfi_endproc\n"
+        ".size x86_copy, . - x86_copy\n"
+        ".popsection");
+
+bool x86_context_fail_copy(void *context)
+{
+    greg_t *pc = &context_registers(context)[REG_RIP];
+    if (*pc < (greg_t)x86_copy || *pc >= (greg_t)x86_copy_failed)
+        return false;
+    *pc = (greg_t)x86_copy_failed;
+    return true;
+}
+
+uint64_t x86_run_routine(X86Frame *frame)
+{
+    static const uint32_t causes[] = {[IR_ROUTINE_DONE] = X86_CAUSE_NONE,
+                                      [IR_ROUTINE_ILLEGAL] = IR_CAUSE_ILLEGAL,
+                                      [IR_ROUTINE_FAULTED] = X86_CAUSE_SIGNAL};
+    IrRoutineCall call = {.cpu = &frame->cpu,
+                          .args = {frame->slow_args[0], frame->slow_args[1]},
+                          .imm = (uint32_t)frame->slow_args[2],
+                          .copy = x86_copy};
+    uint64_t result = frame->guest->helpers[frame->slow_op.aux].routine(&call);
+    if (call.flags) {
+        uint8_t flags = ir_guest_flags(&frame->guest->floats, call.flags);
+        _mm_setcsr(_mm_getcsr() | frame->flags_to_host[flags]);
+    }
+    frame->cause = causes[call.end];
+    return result;
+}
