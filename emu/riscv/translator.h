@@ -139,4 +139,10 @@ static inline IrRef choose(Translator *t, IrRef condition, IrRef if_set, IrRef i
     return ir_emit(t->func, (IrOp){IR_SELECT, IR_I64, 0, {condition, if_set, if_zero}, 0});
 }
 
+/* The last op of every vector instruction but a vset. `shape` is the low five bits of vtype. */
+static inline void count_elements(Translator *t, IrRef shape, IrRef vl)
+{
+    emit_aux(t, IR_ELEMENTS, __builtin_ctz(rv_config.vlen), shape, vl);
+}
+
 #endif

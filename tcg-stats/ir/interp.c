@@ -76,6 +76,7 @@ static uint64_t execute(const IrGuest *guest, const IrOp *op, const uint64_t arg
         return ir_eval_raw(&guest->floats, op, a, b);
     switch (op->code) {
     case IR_NOP:
+    case IR_ELEMENTS:
         return 0;
     case IR_CONST:
         return op->imm;

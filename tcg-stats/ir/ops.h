@@ -160,6 +160,8 @@ enum {
     X(FMUL,       "fmul",      IEEE,     FLOAT,  'f', "ff",  ROUND,  NONE,   IR_MAY_NAN)           \
     X(FDIV,       "fdiv",      IEEE,     FLOAT,  'f', "ff",  ROUND,  NONE,   IR_MAY_NAN)           \
     X(FSQRT,      "fsqrt",     IEEE,     FLOAT,  'f', "f",   ROUND,  NONE,   IR_MAY_NAN)           \
+    /* To a whole number. That this is inexact raises a flag only if imm is 1. */                  \
+    X(FROUND,     "fround",    IEEE,     FLOAT,  'f', "f",   ROUND,  NONE,   IR_MAY_NAN | IR_IMM)  \
     /* Fused arg[0] * arg[1] + arg[2]; imm holds IrFusedSigns. Infinity times zero is invalid      \
      * even when the addend is a quiet NaN. */                                                     \
     X(FMA,        "fma",       IEEE,     FLOAT,  'f', "fff", ROUND,  NONE,   IR_EFFECT | IR_IMM)   \
@@ -181,6 +183,9 @@ enum {
     X(SET_FLAGS,  "setflags",  STATE,    LONG,   '-', "i",   NONE,   NONE,   IR_EFFECT)            \
     X(SET_ROUND,  "setround",  STATE,    LONG,   '-', "i",   NONE,   NONE,   IR_EFFECT)            \
                                                                                                    \
+    /* Does nothing, but tells the profile that this vector instruction has worked on arg[1]       \
+     * elements of the shape arg[0], in registers of 2^aux bits: see record/code/elements.h. */    \
+    X(ELEMENTS,   "elements",  STATE,    LONG,   '-', "ik",  NUMBER, NONE,   IR_EFFECT)            \
     X(HELPER,     "helper",    STATE,    LONG,   'i', "i",   HELPER, NONE,   IR_EFFECT)            \
     /* Does the instruction `imm`, of 32 bits, in C, and may stop it: see ir/routine.h. */         \
     X(ROUTINE,    "routine",   STATE,    LONG,   'i', "ii",  HELPER, NONE,   IR_IMM | IR_FAULTS)   \

@@ -257,6 +257,16 @@ static Number square_root(Context *context, Number x)
     return (Number){root | ((Wide)root * root != square), (x.exponent - odd) / 2, FINITE, false};
 }
 
+static Number round_to_whole(Context *context, Number x, bool tells_inexact)
+{
+    if (x.kind != FINITE || x.exponent >= 0)
+        return x;
+    bool inexact;
+    Wide whole = round_to_unit(context->round, x, 0, &inexact);
+    context->flags |= inexact && tells_inexact ? IR_INEXACT : 0;
+    return (Number){whole, 0, whole ? FINITE : ZERO, x.negative};
+}
+
 static Number from_integer(uint64_t value, IrAccess access)
 {
     unsigned unused = 64 - 8 * ir_access_bytes(access);
@@ -359,6 +369,8 @@ static uint64_t compute(Context *context, const IrFloatOp *op, const uint64_t ar
         return pack(context, divide(context, a, b));
     case IR_FSQRT:
         return pack(context, square_root(context, a));
+    case IR_FROUND:
+        return pack(context, round_to_whole(context, a, op->imm));
     case IR_FMA: {
         Number product = negate_if(multiply(context, a, b), op->imm & IR_NEGATE_PRODUCT);
         Number addend = negate_if(unpack(context->format, args[2]), op->imm & IR_NEGATE_ADDEND);
@@ -382,36 +394,12 @@ static uint64_t compute(Context *context, const IrFloatOp *op, const uint64_t ar
     }
 }
 
-static Context open_context(const IrFloatPolicy *policy, const IrFloatOp *op,
-                            const uint64_t args[3])
-{
-    Context context = {.policy = policy, .format = &formats[op->format], .round = op->round};
-    context.nan = choose_nan(&context, op, args);
-    return context;
-}
-
 uint64_t ir_soft_float(const IrFloatPolicy *policy, IrFloatOp op, const uint64_t args[3],
                        unsigned *flags)
 {
-    Context context = open_context(policy, &op, args);
+    Context context = {.policy = policy, .format = &formats[op.format], .round = op.round};
+    context.nan = choose_nan(&context, &op, args);
     uint64_t result = compute(&context, &op, args);
-    *flags |= context.flags;
-    return result;
-}
-
-uint64_t ir_round_to_integral(const IrFloatPolicy *policy, IrFloatFormat format, IrRound round,
-                              uint64_t bits, unsigned *flags)
-{
-    IrFloatOp op = {.code = IR_FCONVERT, .format = format, .from = format, .round = round};
-    Context context = open_context(policy, &op, (const uint64_t[3]){bits});
-    Number x = unpack(context.format, bits);
-    if (x.kind == FINITE && x.exponent < 0) {
-        bool inexact;
-        Wide whole = round_to_unit(round, x, 0, &inexact);
-        x = (Number){whole, 0, whole ? FINITE : ZERO, x.negative};
-        context.flags |= inexact ? IR_INEXACT : 0;
-    }
-    uint64_t result = pack(&context, x);
     *flags |= context.flags;
     return result;
 }

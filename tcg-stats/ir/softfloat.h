@@ -25,11 +25,8 @@ typedef struct {
     unsigned imm;         /* as in an IrOp, but an IrAccess may have any size */
 } IrFloatOp;
 
-/* These read only an operand's own bits, and zero-extend a float result. */
+/* Reads only an operand's own bits, and zero-extends a float result. */
 uint64_t ir_soft_float(const IrFloatPolicy *policy, IrFloatOp op, const uint64_t args[3],
                        unsigned *flags);
-/* IEEE's roundToIntegralExact. */
-uint64_t ir_round_to_integral(const IrFloatPolicy *policy, IrFloatFormat format, IrRound round,
-                              uint64_t bits, unsigned *flags);
 
 #endif

@@ -76,6 +76,8 @@ static const char *check_fields(const IrGuest *guest, const IrOp *op)
                    : "the access does not suit the type";
     case IR_FMA:
         return op->imm & ~(IR_NEGATE_ADDEND | IR_NEGATE_PRODUCT) ? "the signs are unknown" : NULL;
+    case IR_FROUND:
+        return op->imm & ~1 ? "imm is neither 0 nor 1" : NULL;
     case IR_FTOINT:
     case IR_FFROMINT:
         return (uint64_t)op->imm < IR_ACCESS_COUNT && ir_access_bytes((IrAccess)op->imm) >= 4

@@ -81,7 +81,8 @@ static void lower_op(X86 *x86)
     case IR_FAMILY_SIGN:
     case IR_FAMILY_IEEE:
     case IR_FAMILY_STATE:
-        lower_float(x86);
+        if (x86->op->code != IR_ELEMENTS)
+            lower_float(x86);
         break;
     case IR_FAMILY_MARK:
     case IR_FAMILY_LOCAL:

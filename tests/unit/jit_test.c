@@ -119,7 +119,9 @@ static void run_random(const char *switches, const IrFloatPolicy *floats)
     toy_guest.floats = *floats;
     rig_open(&toy_guest, switches, toy_fetch, NULL);
     unsigned exits[JIT_EXIT_INTERRUPT + 1] = {0};
-    for (unsigned i = 0; i < (g_test_slow() ? SLOW_PROGRAMS : QUICK_PROGRAMS); i++) {
+    bool ended_each_way = false;
+    for (unsigned i = 0; i < (g_test_slow() || !ended_each_way ? SLOW_PROGRAMS : QUICK_PROGRAMS);
+         i++) {
         g_autoptr(GRand) rand =
             g_rand_new_with_seed(g_str_hash(switches) + 2 * i + floats->boxes_with_ones);
         g_autofree char *name = g_strdup_printf("program %u", i);
@@ -128,8 +130,9 @@ static void run_random(const char *switches, const IrFloatPolicy *floats)
         toy_randomise(rand, &start);
         assert_same_end(name, &start, &end);
         exits[end.exit.kind]++;
+        ended_each_way = exits[JIT_EXIT_CAUSE] && exits[JIT_EXIT_FAULT] && exits[JIT_EXIT_FETCH];
     }
-    g_assert_true(exits[JIT_EXIT_CAUSE] && exits[JIT_EXIT_FAULT] && exits[JIT_EXIT_FETCH]);
+    g_assert_true(ended_each_way);
     if (strstr(switches, "regs=3"))
         g_assert_cmpuint(rig.totals.spills, >, 0);
     if (strstr(switches, "hot=3") && !strstr(switches, "regions=off"))

@@ -59,6 +59,7 @@ static void check_product(int a_class, int b_class)
 #define DEFINE_HOST(name, Real, own, other, suffix, box, nan)                                      \
     static uint64_t name(const IrOp *op, const volatile Value *in)                                 \
     {                                                                                              \
+        Real (*volatile whole)(Real) = op->imm ? rint##suffix : nearbyint##suffix;                 \
         volatile Value out = {box};                                                                \
         switch (op->code) {                                                                        \
         case IR_FADD:                                                                              \
@@ -75,6 +76,9 @@ static void check_product(int a_class, int b_class)
             break;                                                                                 \
         case IR_FSQRT:                                                                             \
             out.own = sqrt##suffix(in[0].own);                                                     \
+            break;                                                                                 \
+        case IR_FROUND:                                                                            \
+            out.own = whole(in[0].own);                                                            \
             break;                                                                                 \
         case IR_FMA:                                                                               \
             check_product(fpclassify(in[0].own), fpclassify(in[1].own));                           \
@@ -144,7 +148,7 @@ static void choose_operands(GRand *rand, IrOp *op, uint64_t args[3])
         args[i] = edge_float(rand, op->code == IR_FCONVERT ? other : op->type);
     if (op->code == IR_FFROMINT)
         args[0] = edge_integer(rand);
-    op->imm = random_below(rand, 4);
+    op->imm = random_below(rand, op->code == IR_FROUND ? 2 : 4);
     if (ir_imm_kind(op->code) == IR_AUX_ACCESS)
         op->imm = integers[op->imm];
 

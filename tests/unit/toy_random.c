@@ -194,6 +194,9 @@ static void choose_particulars(Maker *maker, IrOp *op)
     case IR_FMA:
         op->imm = below(maker, 4);
         break;
+    case IR_FROUND:
+        op->imm = below(maker, 2);
+        break;
     case IR_FTOINT:
     case IR_FFROMINT:
         op->imm = integers[below(maker, 4)];

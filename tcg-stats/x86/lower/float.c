@@ -198,10 +198,23 @@ static uint8_t *jump_unless_below(X86 *x86, Reg source, unsigned bits, bool is_s
     return asm_jump_if(x86->as, CC_AE, NULL);
 }
 
+/* The immediate of roundss and roundsd. */
+enum { ROUND_QUIETLY = 8 };
+static const uint8_t host_rounds[] = {[IR_ROUND_NEAREST] = 0,
+                                      [IR_ROUND_DOWN] = 1,
+                                      [IR_ROUND_UP] = 2,
+                                      [IR_ROUND_ZERO] = 3,
+                                      [IR_ROUND_CURRENT] = 4};
+
+static void lower_round(X86 *x86)
+{
+    Reg source = use_reg(x86, 0);
+    asm_sse3(x86->as, OP_ROUNDS + is_double(x86), define(x86), source, in_reg(source));
+    asm_imm8(x86->as, host_rounds[x86->op->aux] | (x86->op->imm ? 0 : ROUND_QUIETLY));
+}
+
 static void lower_to_int(X86 *x86)
 {
-    static const uint8_t host_rounds[] = {
-        [IR_ROUND_NEAREST] = 0, [IR_ROUND_DOWN] = 1, [IR_ROUND_UP] = 2};
     IrAccess to = (IrAccess)x86->op->imm;
     IrRound round = x86->op->aux;
     bool is_signed = ir_access_signed(to), narrow = ir_access_bytes(to) == 4;
@@ -234,7 +247,8 @@ static bool is_fast(const X86 *x86)
         return false;
     if (ir_op_info[op->code].aux != IR_AUX_ROUND)
         return true;
-    return op->code == IR_FTOINT ? op->aux != IR_ROUND_AWAY : op->aux == IR_ROUND_CURRENT;
+    bool takes_mode = op->code == IR_FTOINT || op->code == IR_FROUND;
+    return takes_mode ? op->aux != IR_ROUND_AWAY : op->aux == IR_ROUND_CURRENT;
 }
 
 static void lower_ieee(X86 *x86)
@@ -246,6 +260,7 @@ static void lower_ieee(X86 *x86)
     case IR_FMUL:     lower_arithmetic(x86, OP_MULS); break;
     case IR_FDIV:     lower_arithmetic(x86, OP_DIVS); break;
     case IR_FSQRT:    lower_arithmetic(x86, OP_SQRTS); break;
+    case IR_FROUND:   lower_round(x86); break;
     case IR_FMA:      lower_fused(x86); break;
     case IR_FMIN:     lower_extreme(x86, true); break;
     case IR_FMAX:     lower_extreme(x86, false); break;
