@@ -55,10 +55,13 @@ unsigned ir_bits_read(const IrOp *op, int operand, unsigned needed)
 {
     unsigned width = op->type == IR_I32 || op->type == IR_F32 ? 32 : 64;
     switch (op->code) {
+    case IR_AND:
+        if (!op->arg[1] && op->imm > 0)
+            width = MIN(width, 64 - (unsigned)__builtin_clzll((uint64_t)op->imm));
+        return MIN(needed, width);
     case IR_COPY:
     case IR_ADD:
     case IR_SUB:
-    case IR_AND:
     case IR_OR:
     case IR_XOR:
     case IR_NEG:

@@ -64,6 +64,7 @@ Block *block_fetch(Jit *jit, uint64_t pc, uint32_t mode, uint64_t *missing)
         return NULL;
     }
     const IrBlock *ir = &func->blocks[0];
+    __builtin_prefetch(bucket_of(cache, ir->taken.pc)); /* for its link */
     unsigned count = 0;
     for (IrRef ref = ir->first; ref < ir->end; ref++)
         if (func->ops[ref].code == IR_INSN)

@@ -6,13 +6,15 @@ static void repoint(Jit *jit, const Link *link, const uint8_t *target, bool reac
 {
     if (reachable && link->displacement % 8 > 4)
         stop_threads(jit);
-    asm_patch(jit->cache.mapping + link->displacement, target);
+    asm_relink(jit->cache.mapping + link->displacement, target);
 }
 
-/* A chain of jumps to ever higher addresses must end, so those may skip the target's poll. */
+/* A chain of jumps to ever higher addresses must end, so those may skip the target's poll. Where
+ * the target follows at once, polling is cheaper than jumping. */
 static void attach(Jit *jit, Link *link, Region *target, bool reachable)
 {
-    repoint(jit, link, link->forwards ? target->polled : target->entry, reachable);
+    bool follows = jit->cache.mapping + link->displacement + sizeof(int32_t) == target->entry;
+    repoint(jit, link, link->forwards && !follows ? target->polled : target->entry, reachable);
     link->patched = true;
     link->next = target->incoming;
     target->incoming = 1 + (uint32_t)(link - jit->cache.links);

@@ -20,6 +20,14 @@ static bool may_narrow(const IrOp *op)
     }
 }
 
+/* A rotation needs no copy of its operand first. */
+static bool may_rotate(const IrOp *op, unsigned needed)
+{
+    unsigned width = op->type == IR_I32 ? 32 : 64;
+    return (op->code == IR_SHR || op->code == IR_SAR) && !op->arg[1] &&
+           needed + ((unsigned)op->imm & (width - 1)) <= width;
+}
+
 void opt_narrow(Opt *opt, const IrBlock *block)
 {
     IrOp *ops = opt->func->ops;
@@ -29,6 +37,8 @@ void opt_narrow(Opt *opt, const IrBlock *block)
         const IrOp *source = &ops[op->arg[0]];
         if (may_narrow(op) && opt->needed[ref] <= 32)
             op->type = IR_I32;
+        else if (may_rotate(op, opt->needed[ref]))
+            op->code = IR_ROR;
         else if (op->code == IR_ZEXT && op->aux == 32 && source->type == IR_I32)
             become_copy(op, op->arg[0]);
     }

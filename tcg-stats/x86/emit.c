@@ -13,7 +13,7 @@ static void choose_registers(X86 *x86)
     memcpy(x86->classes[IR_CLASS_INT].regs, integer, sizeof integer);
     x86->classes[IR_CLASS_INT].count = MIN(sizeof integer, x86->options.regs);
     x86->classes[IR_CLASS_INT].temps = 2;
-    x86->classes[IR_CLASS_INT].loop_temps = 2;
+    x86->classes[IR_CLASS_INT].loop_temps = 1;
     for (int i = 0; i < 15; i++)
         x86->classes[IR_CLASS_FLOAT].regs[i] = XMM0 + 1 + i;
     x86->classes[IR_CLASS_FLOAT].count = MIN(15, x86->options.regs);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 enum { REX = 0x40, REX_W = 8, REX_R = 4, REX_X = 2, REX_B = 1 };
+enum { JUMP = 0xe9, TEST_EAX = 0xa9 };
 
 static void put8(Asm *as, unsigned byte)
 {
@@ -215,6 +216,15 @@ void asm_patch(uint8_t *displacement, const void *target)
     *(volatile Unaligned *)displacement = (int32_t)((intptr_t)target - (intptr_t)displacement - 4);
 }
 
+/* `test eax, imm32` is as long as the jump, so one byte makes either into the other. */
+void asm_relink(uint8_t *displacement, const void *target)
+{
+    volatile uint8_t *opcode = displacement - 1;
+    asm_patch(displacement, target);
+    if (*opcode == JUMP || *opcode == TEST_EAX)
+        *opcode = target == displacement + sizeof(int32_t) ? TEST_EAX : JUMP;
+}
+
 static uint8_t *relative(Asm *as, Opcode opcode, const void *target)
 {
     put_opcode(as, opcode, 0);
@@ -225,7 +235,7 @@ static uint8_t *relative(Asm *as, Opcode opcode, const void *target)
 
 uint8_t *asm_jump(Asm *as, const void *target)
 {
-    return relative(as, 0xe9, target);
+    return relative(as, JUMP, target);
 }
 
 uint8_t *asm_jump_if(Asm *as, Cc cc, const void *target)

@@ -49,7 +49,7 @@ enum {
     OP_TZCNT = P_F3 | OP_BSF, OP_LZCNT = P_F3 | OP_BSR,
     OP_XADD = LOCK | MAP_0F | 0xc1, OP_CMPXCHG = LOCK | MAP_0F | 0xb1,
     OP_SHLX = P_66 | MAP_0F38 | 0xf7, OP_SARX = P_F3 | MAP_0F38 | 0xf7,
-    OP_SHRX = P_F2 | MAP_0F38 | 0xf7,
+    OP_SHRX = P_F2 | MAP_0F38 | 0xf7, OP_RORX = P_F2 | MAP_0F3A | 0xf0,
     OP_PTWRITE = P_F3 | OP_STATE,
 
     OP_MOVAPS = MAP_0F | 0x28, OP_MOVQ_LOAD = P_F3 | MAP_0F | 0x7e,
@@ -153,6 +153,9 @@ uint8_t *asm_jump(Asm *as, const void *target);
 uint8_t *asm_jump_if(Asm *as, Cc cc, const void *target);
 uint8_t *asm_call(Asm *as, const void *target);
 void asm_patch(uint8_t *displacement, const void *target);
+/* The same for code that may be running, at a place where the flags are dead. A plain jump to the
+ * very next instruction is switched off, and switched on again when it is aimed elsewhere. */
+void asm_relink(uint8_t *displacement, const void *target);
 
 /* A short jump forwards, to the matching asm_land. */
 uint8_t *asm_skip_if(Asm *as, Cc cc);

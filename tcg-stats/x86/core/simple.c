@@ -35,6 +35,11 @@ static void emit_shift(Asm *as, const IrOp *op, Shift shift, Reg result, Operand
         asm_op(as, OP_LEA | width, result, scaled);
         return;
     }
+    if (shift == SHIFT_ROR && as->v3 && a.kind != OPERAND_IMM) {
+        asm_vex(as, OP_RORX | width, result, XMM0, a);
+        asm_imm8(as, count);
+        return;
+    }
     asm_move_sized(as, count ? WIDE : width, result, a);
     if (count)
         asm_shift(as, shift, width, result, count);

@@ -18,6 +18,7 @@ unsigned deferred_way(const IrOp *op)
     case IR_SHL:
     case IR_SHR:
     case IR_SAR:
+    case IR_ROR:
         return op->arg[1] ? 0 : AS_GLOBAL;
     case IR_SEXT:
     case IR_ZEXT:
