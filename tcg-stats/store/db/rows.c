@@ -1,6 +1,15 @@
 #include "store/db/rows.h"
 
-enum { BATCH_ROWS = 16, LEAST_BATCHES = 8 };
+/* A row more in a statement takes as long to prepare as this many statements take to start. */
+enum { ROW_PREPARING_COST = 8, LARGEST_BATCH = 32 };
+
+static int batch_size(size_t count)
+{
+    size_t size = 1;
+    while (size < LARGEST_BATCH && 2 * size * size * ROW_PREPARING_COST <= count)
+        size *= 2;
+    return (int)size;
+}
 
 /* OR FAIL spares SQLite a journal for each statement; the transaction is rolled back anyway. */
 static sqlite3_stmt *prepare_insert(Store *store, const char *table, int run, int columns, int rows)
@@ -29,9 +38,10 @@ Rows rows_new(Store *store, const char *table, int run, size_t count)
     g_autoptr(sqlite3_stmt) all = store_query(store, "SELECT * FROM %s", table);
     int columns = sqlite3_column_count(all) - 1;
     Rows rows = {.store = store, .single = prepare_insert(store, table, run, columns, 1)};
-    if (count >= LEAST_BATCHES * BATCH_ROWS) {
-        rows.batch = prepare_insert(store, table, run, columns, BATCH_ROWS);
-        rows.singles = count % BATCH_ROWS;
+    int size = batch_size(count);
+    if (size > 1) {
+        rows.batch = prepare_insert(store, table, run, columns, size);
+        rows.singles = count % size;
     }
     use_statement(&rows, rows.batch && !rows.singles ? rows.batch : rows.single);
     return rows;
