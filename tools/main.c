@@ -3,6 +3,7 @@
 #include "base/version.h"
 #include "store/db/wait.h"
 #include "tools/cli/command.h"
+#include "tools/cli/joined.h"
 #include "tools/cli/output.h"
 #include "tools/cli/suggest.h"
 #include "tools/command_list.h"
@@ -24,16 +25,21 @@ static gboolean help_option;
 static const struct {
     unsigned flag; /* of Command.takes; 0 for one that all take */
     GOptionEntry entry;
+    unsigned unless; /* a flag that brings another wording of it */
 } common_options[] = {
     {TAKES_STORE,
      {"input", 'i', 0, G_OPTION_ARG_FILENAME, &store_option,
-      "the store (default " STORE_DEFAULT_PATH ")", "STORE"}},
+      "the store (default " STORE_DEFAULT_PATH ")", "STORE"}, 0},
     {TAKES_RUN,
-     {"run", 0, 0, G_OPTION_ARG_FILENAME, &run_option, "the run (default: the latest)", "N|LABEL"}},
+     {"run", 0, 0, G_OPTION_ARG_FILENAME, &run_option, "the run (default: the latest)", "N|LABEL"},
+     TAKES_JOINED},
+    {TAKES_RUN | TAKES_JOINED,
+     {"run", 0, 0, G_OPTION_ARG_FILENAME, &run_option,
+      "the run (default: the latest), or all of them added up", "N|LABEL|all"}, 0},
     {TAKES_FORMAT,
-     {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_option, "table (the default), csv or json",
-      "FORMAT"}},
-    {0, {"help", 'h', 0, G_OPTION_ARG_NONE, &help_option, "show this help", NULL}},
+     {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_option, "table (the default), csv, json or markdown",
+      "FORMAT"}, 0},
+    {0, {"help", 'h', 0, G_OPTION_ARG_NONE, &help_option, "show this help", NULL}, 0},
 };
 
 /* An array of GOptionEntry that ends in an empty one. */
@@ -43,7 +49,8 @@ static GArray *options_of(const Command *command)
     for (const GOptionEntry *entry = command->options; entry && entry->long_name; entry++)
         g_array_append_vals(entries, entry, 1);
     for (size_t i = 0; i < G_N_ELEMENTS(common_options); i++)
-        if ((command->takes & common_options[i].flag) == common_options[i].flag)
+        if ((command->takes & common_options[i].flag) == common_options[i].flag &&
+            !(command->takes & common_options[i].unless))
             g_array_append_vals(entries, &common_options[i].entry, 1);
     return entries;
 }
@@ -234,12 +241,15 @@ static bool parse_options(const GArray *options, GStrv *words, GError **error)
 
 static bool fill_invocation(const Command *command, GStrv words, Invocation *call, GError **error)
 {
-    static const char *const formats[] = {
-        [FORMAT_TABLE] = "table", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json", NULL};
+    enum { MARKDOWN = FORMAT_JSON + 1 };
+    static const char *const formats[] = {[FORMAT_TABLE] = "table", [FORMAT_CSV] = "csv",
+        [FORMAT_JSON] = "json", [MARKDOWN] = "markdown", NULL};
     int format = format_option ? command_choose("format", format_option, formats, error) : 0;
     if (format < 0)
         return false;
-    call->format = format;
+    if (format == MARKDOWN)
+        table_use_markdown();
+    call->format = format == MARKDOWN ? FORMAT_TABLE : format;
     call->store_path = store_option ? store_option : STORE_DEFAULT_PATH;
     call->which_run = run_option;
     call->args = words + 1 + (g_strcmp0(words[1], "--") == 0);
@@ -259,7 +269,7 @@ static bool fill_invocation(const Command *command, GStrv words, Invocation *cal
 static ExitStatus run_command(const Command *command, GStrv *words, GError **error)
 {
     g_autoptr(GArray) options = options_of(command);
-    Invocation call = {.status = EXIT_DONE};
+    Invocation call = {.takes = command->takes, .status = EXIT_DONE};
     if (!parse_options(options, words, error))
         return EXIT_USAGE;
     if (help_option)
@@ -267,7 +277,7 @@ static ExitStatus run_command(const Command *command, GStrv *words, GError **err
     else if (!fill_invocation(command, *words, &call, error) || !command->run(&call, error))
         call.status =
             g_error_matches(*error, TCG_ERROR, TCG_ERROR_USAGE) ? EXIT_USAGE : EXIT_FAILED;
-    store_run_free(call.run);
+    joined_close(&call);
     store_close(call.store);
     return call.status;
 }

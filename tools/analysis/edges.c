@@ -26,22 +26,29 @@ static RecEdgeKind kind_named(const char *name)
     return kind;
 }
 
+static void load_part(Store *store, const Profile *profile, const ProfilePart *part, GArray *edges)
+{
+    g_autoptr(sqlite3_stmt) row = store_query(
+        store, "SELECT source, target, kind, count FROM edges WHERE run = %d", part->run);
+    while (store_step(store, row)) {
+        uint64_t source = sqlite3_column_int64(row, 0) - 1;
+        uint64_t target = sqlite3_column_int64(row, 1) - 1;
+        if (source >= part->block_count || target >= part->block_count)
+            continue;
+        Edge edge = {&profile->blocks[profile_part_block(part, source)],
+                     &profile->blocks[profile_part_block(part, target)],
+                     kind_named(store_text(row, 2)), sqlite3_column_int64(row, 3)};
+        g_array_append_val(edges, edge);
+    }
+}
+
 GArray *edges_load(Store *store, const Profile *profile, GError **error)
 {
     g_auto(Progress) progress = progress_start("reading edges", 0);
     progress_attach(&progress, store_connection(store));
     g_autoptr(GArray) edges = g_array_new(false, false, sizeof(Edge));
-    g_autoptr(sqlite3_stmt) row = store_query(
-        store, "SELECT source, target, kind, count FROM edges WHERE run = %d", profile->run);
-    while (store_step(store, row)) {
-        uint64_t source = sqlite3_column_int64(row, 0) - 1;
-        uint64_t target = sqlite3_column_int64(row, 1) - 1;
-        if (source >= profile->block_count || target >= profile->block_count)
-            continue;
-        Edge edge = {&profile->blocks[source], &profile->blocks[target],
-                     kind_named(store_text(row, 2)), sqlite3_column_int64(row, 3)};
-        g_array_append_val(edges, edge);
-    }
+    for (size_t i = 0; i < profile->part_count; i++)
+        load_part(store, profile, &profile->parts[i], edges);
     return store_ok(store, error) ? g_steal_pointer(&edges) : NULL;
 }
 

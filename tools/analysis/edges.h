@@ -11,7 +11,8 @@ typedef struct {
     uint64_t count;
 } Edge;
 
-/* An array of the edges that have a known target, with the counts of all threads. */
+/* An array of the edges that have a known target, with the counts of all threads. Joined runs
+ * each have their own. */
 GArray *edges_load(Store *store, const Profile *profile, GError **error);
 
 /* By block index: whether it ends in a call. */

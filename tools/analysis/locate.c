@@ -30,7 +30,10 @@ void locate_block_cells(Table *table, const Profile *profile, uint32_t block, Fo
     const ProfileBlock *found = &profile->blocks[block];
     const ProfileFunction *function = profile_function_of(profile, found);
     g_autofree char *described = locate_describe(function, found->address);
-    table_id(table, block + 1);
+    if (profile->run)
+        table_id(table, block + 1);
+    else
+        table_null(table);
     table_text(table, profile_module_of(profile, found)->name);
     table_address(table, found->address);
     table_text(table, format == FORMAT_TABLE ? described : function->name);

@@ -30,7 +30,8 @@ bool locate_parse_address(const char *text, uint64_t *address);
 const ProfileFunction *locate_function_at(const Profile *profile, uint32_t module,
                                           uint64_t address);
 
-/* Fills the cells block, module, addr and function, which in text has the offset. */
+/* Fills the cells block, module, addr and function, which in text has the offset. Joined runs
+ * have no block ids. */
 void locate_block_cells(Table *table, const Profile *profile, uint32_t block, Format format);
 
 /* "FUNCTION+0xOFFSET", or just the name at its start. The caller frees it. */

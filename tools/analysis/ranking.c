@@ -149,34 +149,39 @@ GArray *rank_lines(const Scope *scope, Sources *sources)
     return rows;
 }
 
-static Ranked *opcode_row(GArray *rows, GHashTable *numbers, const char *opcode)
+const char *rank_kind_of(const Decoder *decoder, InsnKind kind, const ProfileInsn *insn)
 {
-    unsigned number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, opcode));
-    if (!number) {
-        add_row(rows)->opcode = opcode;
-        number = rows->len;
-        g_hash_table_insert(numbers, (char *)opcode, GUINT_TO_POINTER(number));
-    }
-    return &g_array_index(rows, Ranked, number - 1);
+    if (kind == KIND_CLASS)
+        return insn_class_name(decoder->class(insn));
+    return kind == KIND_OPCODE ? decoder->opcode(insn) : decoder->extension(insn);
 }
 
-/* Block by block, since code that was rewritten has several opcodes at one address. */
-GArray *rank_opcodes(const Scope *scope, const Decoder *decoder)
+typedef struct {
+    const Decoder *decoder;
+    InsnKind kind;
+    GArray *rows;
+    GHashTable *numbers; /* of rows, from 1, by name */
+} Kinds;
+
+static void add_to_kind(const ProfileInsn *insn, void *context)
 {
-    const Profile *profile = scope->profile;
-    GArray *rows = new_rows(0);
-    g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < profile->block_count; i++) {
-        ProfileInsn insns[IR_MAX_INSNS];
-        profile_block_insns(profile, &profile->blocks[i], insns);
-        for (const ProfileInsn *insn = insns; insn < insns + profile->blocks[i].guest_insns;
-             insn++) {
-            if (!scope->functions[insn->function] || !(insn->executions || insn->samples))
-                continue;
-            Ranked *row = opcode_row(rows, numbers, decoder->opcode(insn));
-            row->retired += insn->executions;
-            row->samples += insn->samples;
-        }
+    const Kinds *kinds = context;
+    const char *name = rank_kind_of(kinds->decoder, kinds->kind, insn);
+    unsigned number = GPOINTER_TO_UINT(g_hash_table_lookup(kinds->numbers, name));
+    if (!number) {
+        add_row(kinds->rows)->kind = name;
+        number = kinds->rows->len;
+        g_hash_table_insert(kinds->numbers, (char *)name, GUINT_TO_POINTER(number));
     }
-    return rows;
+    Ranked *row = &g_array_index(kinds->rows, Ranked, number - 1);
+    row->retired += insn->executions;
+    row->samples += insn->samples;
+}
+
+GArray *rank_kinds(const Scope *scope, const Decoder *decoder, InsnKind kind)
+{
+    g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
+    Kinds kinds = {decoder, kind, new_rows(0), numbers};
+    scope_visit_insns(scope, add_to_kind, &kinds);
+    return kinds.rows;
 }

@@ -1,4 +1,4 @@
-/* A run's counts added up by block, function, line, module or opcode. */
+/* A run's counts added up by block, function, line, module or kind of instruction. */
 #ifndef TOOLS_ANALYSIS_RANKING_H
 #define TOOLS_ANALYSIS_RANKING_H
 
@@ -10,7 +10,8 @@
 typedef struct {
     const ProfileBlock *block;
     const ProfileFunction *function;
-    const char *module, *opcode;
+    const char *module;
+    const char *kind; /* an opcode, class or extension */
     const char *path; /* it and `line` are those of a LineTotal */
     int line;
     uint64_t executions, retired, samples;
@@ -25,6 +26,11 @@ GArray *rank_functions(const Scope *scope);
  * most. Each function's code that has no line is a row too. */
 GArray *rank_lines(const Scope *scope, Sources *sources);
 GArray *rank_modules(const Scope *scope);
-GArray *rank_opcodes(const Scope *scope, const Decoder *decoder);
+
+typedef enum { KIND_OPCODE, KIND_CLASS, KIND_EXTENSION } InsnKind;
+
+/* It is static. */
+const char *rank_kind_of(const Decoder *decoder, InsnKind kind, const ProfileInsn *insn);
+GArray *rank_kinds(const Scope *scope, const Decoder *decoder, InsnKind kind);
 
 #endif

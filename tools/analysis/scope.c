@@ -1,7 +1,9 @@
 #include "tools/analysis/scope.h"
 
 #include "base/parse.h"
+#include "tools/cli/joined.h"
 #include "tools/cli/names.h"
+#include "tools/cli/progress.h"
 #include "tools/cli/suggest.h"
 
 #include <math.h>
@@ -12,7 +14,7 @@ static bool no_such(const Profile *profile, const char *what, const Suggestion *
                     GError **error)
 {
     g_autofree char *hint = suggest_text(suggestion, "");
-    return fail(error, "no %s '%s' ran in run %d%s", what, suggestion->word, profile->run, hint);
+    return fail(error, "no %s '%s' ran in %s%s", what, suggestion->word, profile_name(profile).text, hint);
 }
 
 bool scope_no_module(const Profile *profile, const char *name, GError **error)
@@ -76,34 +78,83 @@ static bool process_matches(const ProfileProcess *process, const char *wanted)
     return name_matches(wanted, file) || name_matches(wanted, process->program);
 }
 
-static bool choose_threads(Scope *scope, Store *store, GError **error)
+/* By index, whether each is in a chosen process, and has the id if that is not 0. */
+static bool *match_threads(const Profile *profile, uint64_t id)
 {
-    Profile *profile = scope->profile;
-    const char *process = scope_options.process;
-    uint64_t number = 0;
-    if (scope_options.thread && !parse_number(scope_options.thread, 1, UINT32_MAX, &number, NULL))
-        return fail_usage(error, "--thread takes a number from 1, not '%s'", scope_options.thread);
-    bool any_process = false;
-    bool any = false;
-    scope->threads = g_new(bool, profile->thread_count);
+    bool *chosen = g_new(bool, profile->thread_count);
     for (size_t i = 0; i < profile->thread_count; i++) {
         const ProfileThread *thread = &profile->threads[i];
-        bool in_process = process_matches(profile_process(profile, thread->process), process);
-        any_process |= in_process;
-        any |= scope->threads[i] = in_process && (!number || thread->id == number);
+        chosen[i] = (!id || thread->id == id) &&
+                    process_matches(profile_process(profile, thread->process), scope_options.process);
     }
-    if (process && !any_process)
-        return fail(error, "run %d has no process '%s'; `tbstats runs --processes` lists them",
-                    profile->run, process);
-    if (number && !any)
+    return chosen;
+}
+
+static bool any_thread(const Profile *profile, uint64_t id)
+{
+    g_autofree bool *chosen = match_threads(profile, id);
+    return chosen && memchr(chosen, true, profile->thread_count);
+}
+
+static bool choose_threads(Scope *scope, uint64_t id, GError **error)
+{
+    const Profile *profile = scope->profile;
+    const char *process = scope_options.process;
+    scope->threads = match_threads(profile, id);
+    if (process && !any_thread(profile, 0))
+        return fail(error, "%s %s no process '%s'; `tbstats runs --processes` lists them",
+                    profile_name(profile).text, profile->run ? "has" : "have", process);
+    if (id && !any_thread(profile, id))
         return fail(error, "run %d has no thread %s%s; the threads view lists them", profile->run,
                     scope_options.thread, process ? " in that process" : "");
-    return !scope->narrowed || profile_narrow(profile, store, scope->threads, error);
+    return true;
+}
+
+/* Adds the whole run to the scope's totals, and gives what the chosen threads did. */
+static Profile *load_run(Scope *scope, Store *store, const StoreRun *run, uint64_t thread,
+                         GError **error)
+{
+    g_autoptr(Profile) profile = profile_load(store, run, error);
+    if (!profile)
+        return NULL;
+    scope->run_retired += profile->retired;
+    for (size_t i = 0; i < profile->thread_count; i++)
+        for (RecPhase phase = 0; phase < REC_PHASE_COUNT; phase++)
+            *(rec_phase_is_overhead(phase) ? &scope->overhead_samples : &scope->run_samples) +=
+                profile->threads[i].samples[phase];
+    g_autofree bool *chosen = match_threads(profile, thread);
+    bool loaded = !scope->narrowed || profile_narrow(profile, store, chosen, error);
+    return loaded ? g_steal_pointer(&profile) : NULL;
+}
+
+static Profile *load_joined(Scope *scope, const Invocation *call, GError **error)
+{
+    if (scope_options.thread ||
+        (scope_options.process && store_names_run_number(scope_options.process))) {
+        (void)fail_usage(error, "each run numbers its own threads and processes, so joined runs "
+                                "take only --process NAME");
+        return NULL;
+    }
+    g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)profile_free);
+    g_auto(Progress) progress = progress_start("reading runs", call->joined->len);
+    for (unsigned i = 0; i < call->joined->len; i++) {
+        Profile *profile = load_run(scope, call->store, call->joined->pdata[i], 0, error);
+        if (!profile)
+            return NULL;
+        g_ptr_array_add(runs, profile);
+        progress_update(&progress, i);
+    }
+    const RecConfig *shared = &call->run->config;
+    if (!shared->exec)
+        scope->run_retired = 0;
+    if (!shared->sample_hz)
+        scope->run_samples = scope->overhead_samples = 0;
+    return profile_join((Profile *const *)runs->pdata, runs->len, shared);
 }
 
 Scope *scope_load(Invocation *call, GError **error)
 {
-    if (!command_open_run(call, error))
+    if (!joined_open_chosen(call, error))
         return NULL;
     g_autoptr(Scope) scope = g_new0(Scope, 1);
     scope->narrowed = scope_options.process || scope_options.thread;
@@ -111,15 +162,15 @@ Scope *scope_load(Invocation *call, GError **error)
         command_lacks(call, "counts by process or thread", "-d tb-stats", error);
         return NULL;
     }
-    const Profile *profile = scope->profile = profile_load(call->store, call->run, error);
-    if (!profile)
+    uint64_t thread = 0;
+    if (scope_options.thread && !parse_number(scope_options.thread, 1, UINT32_MAX, &thread, NULL)) {
+        (void)fail_usage(error, "--thread takes a number from 1, not '%s'", scope_options.thread);
         return NULL;
-    scope->run_retired = profile->retired;
-    for (size_t i = 0; i < profile->thread_count; i++)
-        for (RecPhase phase = 0; phase < REC_PHASE_COUNT; phase++)
-            *(rec_phase_is_overhead(phase) ? &scope->overhead_samples : &scope->run_samples) +=
-                profile->threads[i].samples[phase];
-    bool chosen = choose_threads(scope, call->store, error) && choose_functions(scope, error);
+    }
+    scope->profile = call->joined ? load_joined(scope, call, error)
+                                  : load_run(scope, call->store, call->run, thread, error);
+    bool chosen =
+        scope->profile && choose_threads(scope, thread, error) && choose_functions(scope, error);
     return chosen ? g_steal_pointer(&scope) : NULL;
 }
 
@@ -136,9 +187,35 @@ bool scope_has_block(const Scope *scope, const ProfileBlock *block)
     return scope->functions[block->function] && (!scope->narrowed || block->executions);
 }
 
+void scope_visit_insns(const Scope *scope, ProfileInsnVisitor *visit, void *context)
+{
+    const Profile *profile = scope->profile;
+    for (size_t i = 0; i < profile->block_count; i++) {
+        ProfileInsn insns[IR_MAX_INSNS];
+        profile_block_insns(profile, &profile->blocks[i], insns);
+        for (const ProfileInsn *insn = insns; insn < insns + profile->blocks[i].guest_insns; insn++)
+            if (scope->functions[insn->function] && (insn->executions || insn->samples))
+                visit(insn, context);
+    }
+}
+
+/* With fewer, a half is not known to within a fifth of the whole. */
+bool scope_tells_time(const Scope *scope)
+{
+    enum { FEWEST_SAMPLES = 20 };
+    return scope->run_samples >= FEWEST_SAMPLES;
+}
+
+static void blank_if_rough(const Scope *scope, Table *table)
+{
+    if (scope->run_samples && !scope_tells_time(scope))
+        table_blank_latest(table);
+}
+
 void scope_add_time(const Scope *scope, Table *table, uint64_t samples)
 {
     table_percent(table, (double)samples, (double)scope->run_samples);
+    blank_if_rough(scope, table);
 }
 
 /* The Agresti-Coull interval, which stays honest for a share near 0 or 100%. */
@@ -148,6 +225,7 @@ void scope_add_time_error(const Scope *scope, Table *table, uint64_t samples)
     double count = (double)scope->run_samples + z * z;
     double share = ((double)samples + z * z / 2) / count;
     table_percent(table, z * sqrt(share * (1 - share) / count), scope->run_samples != 0);
+    blank_if_rough(scope, table);
 }
 
 void scope_add_totals(const Scope *scope, Table *record, uint64_t retired, uint64_t samples)

@@ -35,7 +35,8 @@ typedef struct {
     uint64_t overhead_samples; /* those that run_samples leaves out: see rec_phase_is_overhead */
 } Scope;
 
-/* Opens the call's run and loads it. An option that matches nothing is an error. */
+/* Opens the call's run, or if it takes them its joined runs, and loads it.
+ * An option that matches nothing is an error. */
 Scope *scope_load(Invocation *call, GError **error);
 void scope_free(Scope *scope);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scope, scope_free)
@@ -43,7 +44,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scope, scope_free)
 /* Whether the block starts in a chosen function, and a chosen thread ran it. */
 bool scope_has_block(const Scope *scope, const ProfileBlock *block);
 
-/* Each adds a cell: the samples' share of the run's, and the half-width of its 95% interval. */
+/* Visits the instructions of chosen functions that ran or were sampled, block by block, with their
+ * counts in that block. So one address may come again, and if it was rewritten, with other bytes. */
+void scope_visit_insns(const Scope *scope, ProfileInsnVisitor *visit, void *context);
+
+/* Whether the run has enough samples for text to give shares of its time. */
+bool scope_tells_time(const Scope *scope);
+
+/* Each adds a cell: the samples' share of the run's, and the half-width of its 95% interval. Text
+ * leaves them blank unless scope_tells_time. */
 void scope_add_time(const Scope *scope, Table *table, uint64_t samples);
 void scope_add_time_error(const Scope *scope, Table *table, uint64_t samples);
 

@@ -38,7 +38,7 @@ typedef struct {
     const char *section; /* in a record, the heading before it; or NULL */
     unsigned optional;   /* its turn to be left out of text, from 1; or 0 */
     unsigned width;      /* in the text that has been flushed */
-    bool hidden;
+    bool hidden, holds_names;
 } Column;
 
 struct Table {
@@ -65,9 +65,18 @@ static inline const Cell *table_cell_at(const Table *table, size_t row, size_t c
 /* Appends a cell that is a number, with no separator or unit. */
 void cell_append_number(const Cell *cell, GString *out);
 
+/* The plain text of a cell. The caller frees it. */
+char *cell_text(const Cell *cell);
+
+/* Whether text has this field of a record. */
+bool table_shows_field(const Table *table, size_t column);
+
 void table_render_text(const Table *table, TableStyle style, GString *out);
 /* The same without the notes, for table_flush. */
 void table_flush_text(Table *table, TableStyle style, GString *out);
+
+void table_render_markdown(const Table *table, GString *out);
+void table_flush_markdown(const Table *table, GString *out);
 
 void table_render_csv(const Table *table, GString *out);
 void table_render_json(const Table *table, GString *out);

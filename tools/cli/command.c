@@ -108,6 +108,19 @@ static void warn_of_state(const Invocation *call)
         command_warn("%s: run %d %s", call->store_path, call->run->run, news);
 }
 
+/* This is no warning, so a page does not repeat it. */
+static void say_which(const Invocation *call)
+{
+    uint64_t count = store_number(call->store, "SELECT count(*) FROM run_rows");
+    if (call->which_run || !(call->takes & TAKES_RUN) || count < 2)
+        return;
+    g_autofree char *name = text_plain(call->run->label ? call->run->label : call->run->command);
+    progress_wipe();
+    fprintf(stderr, "tbstats: reading run %d (%s), the latest of %s; --run chooses another%s\n",
+            call->run->run, name, text_count(count).text,
+            call->takes & TAKES_JOINED ? ", or all" : "");
+}
+
 bool command_open_run(Invocation *call, GError **error)
 {
     if (call->run)
@@ -115,13 +128,19 @@ bool command_open_run(Invocation *call, GError **error)
     if (!command_open_store_for_run(call, error))
         return false;
     call->run = store_find_run(call->store, call->which_run, error);
-    if (call->run)
-        warn_of_state(call);
-    return call->run != NULL;
+    if (!call->run && g_strcmp0(call->which_run, "all") == 0)
+        g_prefix_error(error, "this takes one run at a time, and ");
+    if (!call->run)
+        return false;
+    say_which(call);
+    warn_of_state(call);
+    return true;
 }
 
 bool command_lacks(const Invocation *call, const char *what, const char *flag, GError **error)
 {
+    if (call->joined)
+        return fail(error, "not every run has %s: record them all with the same tbemu %s", what, flag);
     return fail(error, "run %d has no %s: record it with tbemu %s", call->run->run, what, flag);
 }
 

@@ -18,6 +18,8 @@ typedef struct {
     Store *store;      /* after command_open_store */
     StoreRun *run;     /* after command_open_run */
     bool unsaved;      /* a recording could not be saved */
+    GPtrArray *joined; /* of StoreRun, if `run` stands for several: see joined.h */
+    unsigned takes;    /* the command's */
     ExitStatus status; /* for a command that succeeds; EXIT_DONE unless it says otherwise */
 } Invocation;
 
@@ -26,6 +28,7 @@ enum {
     TAKES_STORE = 1 << 0,
     TAKES_RUN = 1 << 1,
     TAKES_FORMAT = 1 << 2,
+    TAKES_JOINED = 1 << 3, /* --run all; the command opens its run with joined_open_chosen */
     TAKES_ALL = TAKES_STORE | TAKES_RUN | TAKES_FORMAT,
 };
 
@@ -46,7 +49,8 @@ typedef struct {
 bool command_open_store(Invocation *call, GError **error);
 /* The same, but saves only that of the run that `which_run` chooses. */
 bool command_open_store_for_run(Invocation *call, GError **error);
-/* Also opens the store. Warns on standard error if the run is not complete. */
+/* Also opens the store. Standard error says if the run is not complete, and which it is if
+ * --run might have chosen another. */
 bool command_open_run(Invocation *call, GError **error);
 
 /* Yields false with "run N has no WHAT: record it with tbemu FLAG". */

@@ -1,5 +1,7 @@
 #include "tools/cli/operand.h"
 
+#include "tools/cli/joined.h"
+
 /* Paths and labels may both hold an @, so the store is the longest start that is a file. Returns
  * its length, or -1. */
 static gssize existing_start(const char *text)
@@ -44,7 +46,7 @@ bool operand_open(Operand *operand, const Invocation *call, const char *text, GE
 
 void operand_clear(Operand *operand)
 {
-    g_clear_pointer(&operand->call.run, store_run_free);
+    joined_close(&operand->call);
     g_clear_pointer(&operand->call.store, store_close);
     g_clear_pointer(&operand->path, g_free);
 }

@@ -61,7 +61,9 @@ void table_section(Table *table, const char *title)
     table->next_section = keep(table, title);
 }
 
-static void mark_columns(Table *table, const char *columns, bool hide)
+typedef enum { MARK_HIDDEN, MARK_OPTIONAL, MARK_NAMES } Mark;
+
+static void mark_columns(Table *table, const char *columns, Mark mark)
 {
     g_auto(GStrv) names = g_strsplit(columns, " ", -1);
     for (char **name = names; *name; name++) {
@@ -69,9 +71,9 @@ static void mark_columns(Table *table, const char *columns, bool hide)
             Column *column = table_column_at(table, i);
             if (!g_str_equal(column->name, *name))
                 continue;
-            if (hide)
-                column->hidden = true;
-            else
+            column->hidden |= mark == MARK_HIDDEN;
+            column->holds_names |= mark == MARK_NAMES;
+            if (mark == MARK_OPTIONAL)
                 column->optional = ++table->optional_count;
         }
     }
@@ -79,12 +81,17 @@ static void mark_columns(Table *table, const char *columns, bool hide)
 
 void table_hide(Table *table, const char *columns)
 {
-    mark_columns(table, columns, true);
+    mark_columns(table, columns, MARK_HIDDEN);
 }
 
 void table_optional(Table *table, const char *columns)
 {
-    mark_columns(table, columns, false);
+    mark_columns(table, columns, MARK_OPTIONAL);
+}
+
+void table_names(Table *table, const char *columns)
+{
+    mark_columns(table, columns, MARK_NAMES);
 }
 
 /* The index of the first column of that name, or the count of columns. */
@@ -199,6 +206,11 @@ void table_look(Table *table, Look look)
     latest_cell(table)->look = look;
 }
 
+void table_blank_latest(Table *table)
+{
+    latest_cell(table)->blank = true;
+}
+
 void table_remark(Table *table, const char *column, Look look, const char *format, ...)
 {
     va_list args;
@@ -237,4 +249,27 @@ void cell_append_number(const Cell *cell, GString *out)
         g_string_append_printf(out, "%.15g", cell->real);
     else
         g_string_append_printf(out, "%.*f", cell->decimals, cell->real);
+}
+
+char *cell_text(const Cell *cell)
+{
+    if (cell->blank || cell->kind == CELL_NULL)
+        return g_strdup(cell->blank ? "" : "-");
+    if (cell->kind == CELL_TEXT)
+        return text_plain(cell->text);
+    if (cell->kind == CELL_COUNT) {
+        bool negative = cell->with_sign && (int64_t)cell->number < 0;
+        const char *sign = negative ? "-" : cell->with_sign && cell->number ? "+" : "";
+        return g_strconcat(sign, text_count(negative ? -cell->number : cell->number).text, NULL);
+    }
+    GString *text = g_string_new(cell->with_sign && cell->real > 0 ? "+" : "");
+    cell_append_number(cell, text);
+    return g_string_free(g_string_append(text, cell->kind == CELL_PERCENT ? "%" : ""), false);
+}
+
+bool table_shows_field(const Table *table, size_t column)
+{
+    const Column *field = table_column_at(table, column);
+    const Cell *cell = table_cell_at(table, 0, column);
+    return !field->hidden && !(field->optional && (cell->kind == CELL_NULL || cell->blank));
 }

@@ -1,4 +1,4 @@
-/* The one writer of results: aligned text, CSV or JSON. A Table copies what it is given. Any bytes
+/* The one writer of results: text, CSV or JSON. A Table copies what it is given. Any bytes
  * may be in a cell; they come out as plain text in every format. */
 #ifndef TOOLS_CLI_TABLE_H
 #define TOOLS_CLI_TABLE_H
@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* FORMAT_TABLE is text, for people: aligned, or after table_use_markdown as Markdown. */
 typedef enum { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON } Format;
 
 typedef enum {
@@ -41,7 +42,10 @@ void table_hide(Table *table, const char *columns);
  * program. */
 void table_optional(Table *table, const char *columns);
 
-/* Undoes both for one column, such as the sort key. */
+/* Says that these columns hold names of code, which are cut as `function` is. */
+void table_names(Table *table, const char *columns);
+
+/* Undoes hiding and being optional for one column, such as the sort key. */
 void table_keep(Table *table, const char *column);
 
 /* Each fills the next cell, row by row. */
@@ -70,6 +74,9 @@ typedef enum { LOOK_PLAIN, LOOK_FAINT, LOOK_BOLD, LOOK_SOURCE, LOOK_WARM, LOOK_H
 /* How the latest cell looks on a terminal. */
 void table_look(Table *table, Look look);
 
+/* Leaves the latest cell blank in text. */
+void table_blank_latest(Table *table);
+
 /* In text alone, a line before the next row. It starts under `column`, and widens none. */
 void table_remark(Table *table, const char *column, Look look, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
@@ -83,8 +90,11 @@ size_t table_row_count(const Table *table);
 typedef struct {
     Format format;
     unsigned width; /* 0 for no limit */
-    bool colour;
+    bool colour, markdown;
 } TableStyle;
+
+/* For all text on standard output from now on. */
+void table_use_markdown(void);
 
 /* Width and colour are for a terminal only; NO_COLOR and COLUMNS are obeyed. */
 TableStyle table_stdout_style(Format format);

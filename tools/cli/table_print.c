@@ -8,11 +8,18 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+static bool uses_markdown;
+
+void table_use_markdown(void)
+{
+    uses_markdown = true;
+}
+
 TableStyle table_stdout_style(Format format)
 {
     enum { USUAL_WIDTH = 80 };
-    TableStyle style = {.format = format};
-    if (!isatty(STDOUT_FILENO))
+    TableStyle style = {.format = format, .markdown = uses_markdown};
+    if (uses_markdown || !isatty(STDOUT_FILENO))
         return style;
     const char *no_colour = g_getenv("NO_COLOR");
     const char *columns = g_getenv("COLUMNS");
@@ -27,7 +34,9 @@ TableStyle table_stdout_style(Format format)
 
 void table_render(const Table *table, TableStyle style, GString *out)
 {
-    if (style.format == FORMAT_TABLE) {
+    if (style.markdown) {
+        table_render_markdown(table, out);
+    } else if (style.format == FORMAT_TABLE) {
         table_render_text(table, style, out);
     } else if (style.format == FORMAT_CSV) {
         table_render_csv(table, out);
@@ -63,7 +72,9 @@ void table_flush(Table *table, Format format)
         return;
     g_autoptr(GString) out = g_string_new(NULL);
     table->streaming = true;
-    if (format == FORMAT_TABLE)
+    if (uses_markdown)
+        table_flush_markdown(table, out);
+    else if (format == FORMAT_TABLE)
         table_flush_text(table, table_stdout_style(format), out);
     else if (format == FORMAT_CSV)
         table_render_csv(table, out);
@@ -85,7 +96,7 @@ void table_print_all(Table *const *tables, size_t count, const Table *csv, Forma
         print_notes_aside(tables[i], format);
         if (format == FORMAT_TABLE) {
             g_string_append(out, out->len ? "\n" : "");
-            table_render_text(tables[i], table_stdout_style(format), out);
+            table_render(tables[i], table_stdout_style(format), out);
         } else if (format == FORMAT_JSON) {
             text_append_json(tables[i]->name, g_string_append(out, out->len ? ",\n" : "{\n"));
             table_render_json(tables[i], g_string_append(out, ": "));

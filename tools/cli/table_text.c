@@ -12,23 +12,6 @@ enum {
     DOTS = sizeof ".." - 1,
 };
 
-/* The caller frees it. */
-static char *cell_text(const Cell *cell)
-{
-    if (cell->blank || cell->kind == CELL_NULL)
-        return g_strdup(cell->blank ? "" : "-");
-    if (cell->kind == CELL_TEXT)
-        return text_plain(cell->text);
-    if (cell->kind == CELL_COUNT) {
-        bool negative = cell->with_sign && (int64_t)cell->number < 0;
-        const char *sign = negative ? "-" : cell->with_sign && cell->number ? "+" : "";
-        return g_strconcat(sign, text_count(negative ? -cell->number : cell->number).text, NULL);
-    }
-    GString *text = g_string_new(cell->with_sign && cell->real > 0 ? "+" : "");
-    cell_append_number(cell, text);
-    return g_string_free(g_string_append(text, cell->kind == CELL_PERCENT ? "%" : ""), false);
-}
-
 static void pad(GString *out, unsigned count)
 {
     while (count--)
@@ -83,9 +66,9 @@ static Keep keep_of(const Column *column)
     static const char *const paths[] = {"file", "path", "program", NULL};
     if (g_str_equal(column->name, "command"))
         return KEEP_COMMAND;
-    return g_strv_contains(names, column->name)   ? KEEP_NAME
-           : g_strv_contains(paths, column->name) ? KEEP_END
-                                                  : KEEP_START;
+    if (column->holds_names || g_strv_contains(names, column->name))
+        return KEEP_NAME;
+    return g_strv_contains(paths, column->name) ? KEEP_END : KEEP_START;
 }
 
 static char *cut_end(const char *text, unsigned width)
@@ -283,25 +266,19 @@ unsigned table_text_width(const Table *table)
 
 /* --- Records --- */
 
-static bool field_is_shown(const Table *table, size_t i)
-{
-    const Column *column = table_column_at(table, i);
-    return !column->hidden && !(column->optional && table_cell_at(table, 0, i)->kind == CELL_NULL);
-}
-
 static void render_record(const Table *table, TableStyle style, GString *out)
 {
     size_t count = table_row_count(table) ? table->columns->len : 0;
     unsigned name_width = 0;
     for (size_t i = 0; i < count; i++)
-        if (field_is_shown(table, i))
+        if (table_shows_field(table, i))
             name_width = MAX(name_width, strlen(table_column_at(table, i)->name));
 
     const char *heading = table->title;
     for (size_t i = 0; i < count; i++) {
         const Column *column = table_column_at(table, i);
         heading = column->section ? column->section : heading;
-        if (!field_is_shown(table, i))
+        if (!table_shows_field(table, i))
             continue;
         if (heading)
             append_heading(g_string_append(out, i ? "\n" : ""), g_steal_pointer(&heading), style);

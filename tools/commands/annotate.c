@@ -60,6 +60,8 @@ static void add_counts(const Annotation *work, uint64_t executions, uint64_t ret
     table_share(table, retired, work->function->retired);
     table_count_if(table, work->scope->profile->config.sample_hz, samples);
     table_share(table, samples, work->scope->run_samples);
+    if (!scope_tells_time(work->scope))
+        table_blank_latest(table);
 }
 
 /* --- Lines --- */

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "tools/analysis/locate.h"
 #include "tools/analysis/scope.h"
+#include "tools/cli/joined.h"
 
 typedef enum { BY_INCLUSIVE, BY_RETIRED, BY_CALLS } Key;
 static const char *const keys[] = {"inclusive", "retired", "calls", NULL};
@@ -146,7 +147,7 @@ static bool parse_options(Calls *calls, GError **error)
 static bool run_calls(Invocation *call, GError **error)
 {
     Calls calls;
-    if (!parse_options(&calls, error) || !command_open_run(call, error))
+    if (!parse_options(&calls, error) || !joined_open_chosen(call, error))
         return false;
     if (!call->run->config.calls)
         return command_lacks(call, "call stacks", "-calls", error);
@@ -178,7 +179,7 @@ const Command calls_command = {
     .examples = "  tbemu -calls ./program && tbstats calls\n"
                 "  tbstats calls malloc --sort calls\n"
                 "  tbstats calls --thread 2 --module 'lib*' --format csv -n 0",
-    .takes = TAKES_ALL,
+    .takes = TAKES_ALL | TAKES_JOINED,
     .max_args = 1,
     .options =
         (const GOptionEntry[]){

@@ -322,7 +322,7 @@ static bool run_cfg(Invocation *call, GError **error)
     if (!load_edges(&graph, call->store, error))
         return false;
     choose_blocks(&graph, centre - profile->blocks, depth, room);
-    if (call->format == FORMAT_TABLE)
+    if (call->format == FORMAT_TABLE && !table_stdout_style(call->format).markdown)
         print_graph(&graph);
     else
         print_tables(&graph, call->format);

@@ -47,16 +47,29 @@ static Sums add_up(const Scope *scope)
     return sums;
 }
 
+/* The fields of add_run, where all the runs have one value or they add up. */
+static sqlite3_stmt *query_joined(const Invocation *call)
+{
+#define SHARED(name) " CASE WHEN count(" name ") = count(*) AND count(DISTINCT " name ") = 1 THEN " name " END AS " name ","
+    return store_query(call->store,
+                       "SELECT NULL AS run," SHARED("label") SHARED("command") SHARED("options")
+                       " min(started) AS started, sum(seconds) AS seconds, %Q AS state,"
+                       SHARED("exit_status") SHARED("signal") SHARED("pt_source")
+                       " count(*) AS runs, sum(exit_status IS NOT 0) AS failed FROM runs",
+                       call->run->state);
+#undef SHARED
+}
+
 static void add_run(Table *record, const Invocation *call)
 {
-    g_autoptr(sqlite3_stmt) run =
+    g_autoptr(sqlite3_stmt) run = call->joined ? query_joined(call) :
         store_query(call->store,
                     "SELECT run, label, command, options, started, seconds, state, exit_status,"
                     " signal, pt_source FROM runs WHERE run = %d",
                     call->run->run);
     if (!store_step(call->store, run))
         return;
-    table_section(record, "Run");
+    table_section(record, call->joined ? "Runs" : "Run");
     for (int i = 0; i < sqlite3_column_count(run); i++) {
         table_column(record, sqlite3_column_name(run, i));
         if (sqlite3_column_type(run, i) == SQLITE_INTEGER)
@@ -66,7 +79,7 @@ static void add_run(Table *record, const Invocation *call)
         else
             table_text(record, store_text(run, i));
     }
-    table_optional(record, "label options seconds exit_status signal pt_source");
+    table_optional(record, "run label command options seconds exit_status signal pt_source");
 }
 
 /* Of the chosen threads and their processes. */
@@ -189,6 +202,7 @@ Table *summary_phases(const Scope *scope)
         scope_add_time(&whole, table, activity.samples[phase]);
         scope_add_time_error(&whole, table, activity.samples[phase]);
     }
+    table_optional(table, "time time_error");
     return table;
 }
 
@@ -234,8 +248,9 @@ const Command summary_command = {
     .summary = "total a run: what ran, the code cache, and time by phase",
     .examples = "  tbstats summary\n"
                 "  tbstats summary --run baseline --format json\n"
+                "  tbstats summary --run all\n"
                 "  tbstats summary --process cc1",
-    .takes = TAKES_ALL,
+    .takes = TAKES_ALL | TAKES_JOINED,
     .options = (const GOptionEntry[]){SCOPE_THREAD_OPTIONS, G_OPTION_ENTRY_NULL},
     .run = run_summary,
 };

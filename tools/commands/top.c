@@ -1,20 +1,22 @@
-/* tbstats top: the hottest blocks, functions, lines, modules or opcodes. */
+/* tbstats top: the hottest blocks, functions, lines, modules or kinds of instruction. */
 #include "base/sort.h"
 #include "base/text.h"
 #include "tools/analysis/locate.h"
 #include "tools/analysis/ranking.h"
 #include "tools/analysis/source_cells.h"
+#include "tools/cli/joined.h"
 #include "tools/cli/names.h"
 #include "tools/commands/tables.h"
 
 #include <math.h>
 
-typedef enum { BY_BLOCK, BY_FUNCTION, BY_LINE, BY_MODULE, BY_OPCODE } Grouping;
+/* The last three are in the order of InsnKind. */
+typedef enum { BY_BLOCK, BY_FUNCTION, BY_LINE, BY_MODULE, BY_OPCODE, BY_CLASS, BY_EXTENSION } Grouping;
 
-static const char *const groupings[] = {"block", "function", "line", "module", "opcode", NULL};
+static const char *const groupings[] = {"block", "function", "line", "module", "opcode", "class", "extension", NULL};
 
 /* Masks of 1 << Grouping. */
-enum { B = 1, F = 2, L = 4, M = 8, O = 16, ALL = B | F | L | M | O };
+enum { B = 1, F = 2, L = 4, M = 8, ALL = (2 << BY_EXTENSION) - 1 };
 
 typedef enum { NEEDS_NOTHING, NEEDS_EXEC, NEEDS_JIT, NEEDS_SAMPLES } Need;
 
@@ -179,8 +181,8 @@ static Figure before_cumulative(const Top *top, Format format)
 static Table *new_table(const Top *top, Format format)
 {
     static const char *const places[] = {"block module addr function", "module addr function",
-                                         "module file line function", "module", "opcode"};
-    Table *table = table_new(TABLE_ROWS, "top", NULL, places[top->by]);
+                                         "module file line function"};
+    Table *table = table_new(TABLE_ROWS, "top", NULL, top->by <= BY_LINE ? places[top->by] : groupings[top->by]);
     for (Figure figure = 0; figure < FIGURE_COUNT; figure++) {
         if (applies(top, figure))
             table_column(table, figures[figure].name);
@@ -194,8 +196,11 @@ static Table *new_table(const Top *top, Format format)
     table_hide(table, HIDDEN " file");
     scope_hide_sole_module(top->scope, table);
     table_optional(table, top->by == BY_LINE ? OPTIONAL_FOR_LINES : OPTIONAL);
-    table_keep(table, figures[top->key].name);
-    table_keep(table, groupings[top->by]);
+    if (!top->scope->profile->run)
+        table_hide(table, "block");
+    table_keep(table, sorts_by_time(top) && !scope_tells_time(top->scope) ? "samples" : figures[top->key].name);
+    if (top->by != BY_BLOCK)
+        table_keep(table, groupings[top->by]);
     if (top->cover > 0)
         table_keep(table, "cumulative");
     return table;
@@ -232,7 +237,7 @@ static void add_place(const Top *top, Table *table, const Ranked *row, Format fo
         locate_block_cells(table, profile, row->block - profile->blocks, format);
         return;
     }
-    table_text(table, row->opcode ? row->opcode : row->module);
+    table_text(table, row->kind ? row->kind : row->module);
     if (!row->function)
         return;
     if (top->by == BY_LINE)
@@ -274,6 +279,18 @@ static void add_figures(const Top *top, Table *table, const Ranked *row, const R
     }
 }
 
+static void add_notes(const Top *top, Table *table, size_t shown, size_t all)
+{
+    const Scope *scope = top->scope;
+    bool opens = top->by == BY_BLOCK && scope->profile->run;
+    table_note(table, "%s of %s in %s, by %s%s", text_count(shown).text,
+               text_amount(all, groupings[top->by]).text, profile_name(scope->profile).text,
+               figures[top->key].name, opens ? "; `tbstats show tb:BLOCK` opens one" : "");
+    if (scope->run_samples && !scope_tells_time(scope))
+        table_note(table, "time is left out, as it would rest on %s",
+                   text_amount(scope->run_samples, "sample").text);
+}
+
 static Table *list_rows(const Top *top, const GArray *rows, Format format)
 {
     g_autofree SortKey *order = g_new(SortKey, rows->len);
@@ -301,10 +318,7 @@ static Table *list_rows(const Top *top, const GArray *rows, Format format)
             add_source(top, table, row, format);
     }
     if (format == FORMAT_TABLE)
-        table_note(table, "%s of %s in run %d, by %s%s", text_count(shown).text,
-                   text_amount(rows->len, groupings[top->by]).text, top->scope->profile->run,
-                   figures[top->key].name,
-                   top->by == BY_BLOCK ? "; `tbstats show tb:BLOCK` opens one" : "");
+        add_notes(top, table, shown, rows->len);
     return table;
 }
 
@@ -329,7 +343,7 @@ static GArray *rank(const Top *top, const StoreRun *run, GError **error)
     if (top->by == BY_MODULE)
         return rank_modules(top->scope);
     const Decoder *decoder = decoder_find(run, error);
-    return decoder ? rank_opcodes(top->scope, decoder) : NULL;
+    return decoder ? rank_kinds(top->scope, decoder, top->by - BY_OPCODE) : NULL;
 }
 
 static Table *make_table(Top top, const StoreRun *run, Format format, GError **error)
@@ -353,7 +367,7 @@ Table *top_table(const Invocation *call, const Scope *scope, const char *by, uin
 static bool run_top(Invocation *call, GError **error)
 {
     Top top;
-    if (!parse_options(&top, error) || !command_open_run(call, error) ||
+    if (!parse_options(&top, error) || !joined_open_chosen(call, error) ||
         !check_recorded(&top, call, error))
         return false;
     g_autoptr(Scope) scope = scope_load(call, error);
@@ -366,7 +380,7 @@ static bool run_top(Invocation *call, GError **error)
 
 const Command top_command = {
     .name = "top",
-    .summary = "rank blocks, functions, source lines, modules or opcodes",
+    .summary = "rank blocks, functions, lines, modules or kinds of instruction",
     .help = "A sort key is the name of any figure's column in --format csv, such as retired,\n"
             "executions, calls, time, hg, host_bytes or spills. coverage is the share of the\n"
             "run's instructions; time is the share of its CPU time, give or take time_error;\n"
@@ -375,12 +389,13 @@ const Command top_command = {
                 "  tbstats top --by function --cover 90\n"
                 "  tbstats top --by line --sort time\n"
                 "  tbstats top --sort spills --module 'libc*' -n 5\n"
+                "  tbstats top --by extension --run all\n"
                 "  tbstats top --by opcode --process cc1 --format csv -n 0",
-    .takes = TAKES_ALL,
+    .takes = TAKES_ALL | TAKES_JOINED,
     .options =
         (const GOptionEntry[]){
             {"by", 0, 0, G_OPTION_ARG_FILENAME, &by_option,
-             "block (the default), function, line, module or opcode", "WHAT"},
+             "block (the default), function, line, module, opcode, class or extension", "WHAT"},
             {"sort", 0, 0, G_OPTION_ARG_FILENAME, &sort_option, "largest first (default retired)",
              "KEY"},
             COMMAND_ROWS_OPTION(rows_option),

@@ -21,6 +21,7 @@ static bool is_chosen(const Profile *profile, const bool *chosen, uint64_t id)
 typedef struct {
     const Profile *profile;
     const bool *chosen;
+    const ProfilePart *part; /* in hand */
     GArray *nodes;    /* of CallNode */
     GArray *siblings; /* by node, two links that make its parent's children a search tree */
     GArray *merged;   /* by stored node, its index in `nodes`, or CALL_NONE */
@@ -69,22 +70,23 @@ static uint32_t merge_node(Merger *merger, ByteReader *bytes)
     uint64_t distance = bytes_leb128(bytes);
     uint64_t what = bytes_leb128(bytes);
     if (!distance)
-        return is_chosen(merger->profile, merger->chosen, what) ? 0 : CALL_NONE;
+        return is_chosen(merger->profile, merger->chosen, merger->part->threads_before + what) ? 0 : CALL_NONE;
     uint64_t calls = bytes_leb128(bytes);
     uint64_t retired = bytes_leb128(bytes);
     uint64_t function = what >> 1;
-    bytes->failed |= distance > merger->merged->len || function > merger->profile->function_count;
+    bytes->failed |= distance > merger->merged->len || function > merger->part->function_count;
     if (bytes->failed)
         return CALL_NONE;
     uint32_t parent = g_array_index(merger->merged, uint32_t, merger->merged->len - distance);
     if (parent == CALL_NONE || !function)
         return parent;
+    function = profile_part_function(merger->part, function - 1);
     if (what & 1) {
-        SortKey arc = {arc_key(node_at(merger, parent)->function, function - 1), calls};
+        SortKey arc = {arc_key(node_at(merger, parent)->function, function), calls};
         g_array_append_val(merger->folded, arc);
         return CALL_NONE;
     }
-    uint32_t child = child_of(merger, parent, function - 1);
+    uint32_t child = child_of(merger, parent, function);
     node_at(merger, child)->calls += calls;
     node_at(merger, child)->retired += retired;
     return child;
@@ -92,10 +94,10 @@ static uint32_t merge_node(Merger *merger, ByteReader *bytes)
 
 static void merge_rows(Merger *merger, Store *store)
 {
-    int run = merger->profile->run;
+    int run = merger->part->run;
     g_autoptr(sqlite3_stmt) row =
         store_query(store, "SELECT nodes FROM call_rows WHERE run = %d ORDER BY part", run);
-    add_node(merger, CALL_NONE, CALL_NONE);
+    g_array_set_size(merger->merged, 0);
     while (store_step(store, row)) {
         ByteReader bytes = column_bytes(row, 0);
         while (bytes.left && !bytes.failed) {
@@ -192,7 +194,10 @@ CallTree *call_tree_load(Store *store, const Profile *profile, const bool *chose
     g_autoptr(GArray) merged = g_array_new(false, false, sizeof(uint32_t));
     g_autoptr(GArray) folded = g_array_new(false, false, sizeof(SortKey));
     GArray *nodes = g_array_new(false, false, sizeof(CallNode));
-    merge_rows(&(Merger){profile, chosen, nodes, siblings, merged, folded}, store);
+    Merger merger = {profile, chosen, profile->parts, nodes, siblings, merged, folded};
+    add_node(&merger, CALL_NONE, CALL_NONE);
+    for (; merger.part < profile->parts + profile->part_count; merger.part++)
+        merge_rows(&merger, store);
 
     g_autoptr(CallTree) tree = g_new0(CallTree, 1);
     tree->node_count = nodes->len;

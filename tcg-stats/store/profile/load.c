@@ -227,6 +227,10 @@ Profile *profile_load(Store *store, const StoreRun *run, GError **error)
     sqlite3_finalize(loader.row);
     if (!store_commit(store, error))
         return NULL;
+    profile->parts = g_new(ProfilePart, profile->part_count = 1);
+    profile->parts[0] = (ProfilePart){.run = run->run,
+                                      .function_count = profile->function_count,
+                                      .block_count = profile->block_count};
     profile_total(profile);
     return g_steal_pointer(&profile);
 }

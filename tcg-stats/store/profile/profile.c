@@ -17,6 +17,11 @@ void profile_free(Profile *profile)
 {
     if (!profile)
         return;
+    for (size_t i = 0; i < profile->part_count; i++) {
+        g_free(profile->parts[i].functions);
+        g_free(profile->parts[i].blocks);
+    }
+    g_free(profile->parts);
     g_free(profile->modules);
     g_free(profile->functions);
     g_free(profile->blocks);
@@ -27,6 +32,17 @@ void profile_free(Profile *profile)
     g_free(profile->threads);
     g_string_chunk_free(profile->strings);
     g_free(profile);
+}
+
+ProfileName profile_name(const Profile *profile)
+{
+    ProfileName name;
+    if (profile->part_count > 1)
+        g_snprintf(name.text, sizeof name.text, "%zu runs", profile->part_count);
+    else
+        g_snprintf(name.text, sizeof name.text, "run %d",
+                   profile->part_count ? profile->parts[0].run : profile->run);
+    return name;
 }
 
 const char *profile_phase_name(RecPhase phase)

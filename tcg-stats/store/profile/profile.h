@@ -75,9 +75,31 @@ typedef struct {
     uint64_t samples[REC_PHASE_COUNT];
 } ProfileThread;
 
+/* One of the runs that a Profile holds, and the way from the store's numbers to the Profile's. */
 typedef struct {
     int run;
+    uint32_t program;        /* the index of its first module */
+    uint32_t threads_before; /* what its threads' ids have gained */
+    size_t function_count, block_count;
+    uint32_t *functions, *blocks; /* by index in the run, that in the Profile; NULL if the same */
+} ProfilePart;
+
+static inline uint32_t profile_part_function(const ProfilePart *part, uint32_t index)
+{
+    return part->functions ? part->functions[index] : index;
+}
+
+static inline uint32_t profile_part_block(const ProfilePart *part, uint32_t index)
+{
+    return part->blocks ? part->blocks[index] : index;
+}
+
+/* Whatever is added here must also be joined, in join.c. */
+typedef struct {
+    int run; /* 0 if it is from profile_join */
     RecConfig config;
+    ProfilePart *parts; /* none in one made from a recording */
+    size_t part_count;
     ProfileModule *modules;
     ProfileFunction *functions;
     ProfileBlock *blocks;
@@ -100,6 +122,12 @@ Profile *profile_load(Store *store, const StoreRun *run, GError **error);
 /* Leaves only the counts and samples of the threads for which chosen[index] is true. */
 bool profile_narrow(Profile *profile, Store *store, const bool *chosen, GError **error);
 
+/* --- Joining (join.c) --- */
+
+/* Adds up loaded profiles, of which it borrows nothing. `shared` is what they all recorded. Its ids
+ * are not the store's, so it cannot be narrowed, and has no details. */
+Profile *profile_join(Profile *const *runs, size_t count, const RecConfig *shared);
+
 /* --- Reading --- */
 
 Profile *profile_new(const RecConfig *config);
@@ -108,6 +136,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
 
 /* Works out every total from the translations and the events. */
 void profile_total(Profile *profile);
+
+typedef struct {
+    char text[sizeof "18446744073709551615 runs"];
+} ProfileName;
+
+/* "run 3", or "22 runs". Use it within one expression, as profile_name(profile).text. */
+ProfileName profile_name(const Profile *profile);
 
 /* These give NULL if there is none. */
 ProfileTranslation *profile_translation(const Profile *profile, uint32_t id);

@@ -165,11 +165,14 @@ bool export_bolt(const Export *export, GError **error)
 {
     const Profile *profile = export->profile;
     int module = 0;
+    for (size_t i = 1; i < profile->part_count && !scope_options.module; i++)
+        if (profile->parts[i].program != profile->parts[0].program)
+            return fail(error, "the runs are of several programs: choose one with --module");
     if (scope_options.module &&
         !linkage_choose_module(profile, scope_options.module, &module, error))
         return false;
     if (module < 0 || !profile->module_count)
-        return fail(error, "run %d has no such ELF file", profile->run);
+        return fail(error, "no such ELF file ran in %s", profile_name(profile).text);
     g_autoptr(Linkage) linkage =
         linkage_open_module(&profile->modules[module], export->call->run->sysroot, error);
     const Decoder *decoder = linkage ? decoder_find(export->call->run, error) : NULL;
@@ -191,6 +194,6 @@ bool export_bolt(const Export *export, GError **error)
     add_blocks(&bolt, calls);
     put_transfers(&bolt);
     if (!export->call->run->config.calls)
-        command_warn("run %d has no indirect targets: tbemu -calls would add them", profile->run);
+        command_warn("no indirect targets are known for %s: tbemu -calls would add them", profile_name(profile).text);
     return true;
 }

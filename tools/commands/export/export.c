@@ -2,12 +2,13 @@
 #include "tools/commands/export/export.h"
 
 #include "base/parse.h"
+#include "tools/cli/joined.h"
 #include "tools/cli/output.h"
 
 enum { DEFAULT_SLICES = 500000 };
 
-/* The options that only some kinds take. */
-enum { THREADS = 1, MODULE = 2, FUNCTION = 4, TRACE = 8, SOURCES = 16, SCOPE = 7 };
+/* The options, with --run all, that only some kinds take. */
+enum { THREADS = 1, MODULE = 2, FUNCTION = 4, TRACE = 8, SOURCES = 16, JOINED = 32, SCOPE = 7 };
 
 /* Whether the run has what a kind is made of. If not, the error names the flag that records it. */
 typedef bool Need(Invocation *call, GError **error);
@@ -38,10 +39,10 @@ static const struct {
     unsigned takes;
     Need *need;
 } kinds[] = {
-    {"callgrind", export_callgrind, SCOPE, needs_counts},
-    {"folded", export_folded, SCOPE, needs_stacks},
-    {"lcov", export_lcov, THREADS | MODULE | SOURCES, needs_counts},
-    {"bolt", export_bolt, MODULE, needs_counts},
+    {"callgrind", export_callgrind, SCOPE | JOINED, needs_counts},
+    {"folded", export_folded, SCOPE | JOINED, needs_stacks},
+    {"lcov", export_lcov, THREADS | MODULE | SOURCES | JOINED, needs_counts},
+    {"bolt", export_bolt, MODULE | JOINED, needs_counts},
     {"bbv", export_bbv, THREADS, needs_vectors},
     {"perfetto", export_perfetto, TRACE, needs_trace},
 };
@@ -92,8 +93,11 @@ static bool run_export(Invocation *call, GError **error)
                      .slices = DEFAULT_SLICES,
                      .all_sources = all_sources_option};
     int kind = choose_kind(call->args[0], error);
-    if (kind < 0 || !check_options(kind, &export, error) || !command_open_run(call, error) ||
-        !kinds[kind].need(call, error))
+    if (kind < 0 || !check_options(kind, &export, error))
+        return false;
+    if (!(kinds[kind].takes & JOINED))
+        call->takes &= ~TAKES_JOINED;
+    if (!joined_open_chosen(call, error) || !kinds[kind].need(call, error))
         return false;
     g_autoptr(Scope) scope = scope_load(call, error);
     g_autoptr(Output) output = scope ? output_open(output_option, error) : NULL;
@@ -112,15 +116,15 @@ const Command export_command = {
     .help = "Kinds:\n"
             "  callgrind  costs by instruction and line; with tbemu -calls, also the call graph\n"
             "  folded     stacks for flame graphs; needs tbemu -calls\n"
-            "  lcov       line and function coverage; needs DWARF\n"
+            "  lcov       line, function and branch coverage; needs DWARF\n"
             "  bolt       an .fdata profile of the main program or --module\n"
             "  bbv        SimPoint's basic-block vectors; needs tbemu -bbv N\n"
             "  perfetto   a timeline of functions for ui.perfetto.dev; needs tbemu "
             "-pt\n\n" PT_WINDOW_HELP,
     .examples = "  tbstats export callgrind -o callgrind.out && callgrind_annotate callgrind.out\n"
-                "  tbstats export lcov -o run.info && genhtml run.info -o coverage\n"
+                "  tbstats export lcov --run all -o all.info && genhtml all.info -o coverage\n"
                 "  tbstats export perfetto -o trace.json --from +10ms --to +20ms",
-    .takes = TAKES_STORE | TAKES_RUN,
+    .takes = TAKES_STORE | TAKES_RUN | TAKES_JOINED,
     .min_args = 1,
     .max_args = 1,
     .options =

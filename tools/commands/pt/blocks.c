@@ -22,7 +22,8 @@ Table *pt_blocks_table(const PtReport *report)
                              "block module addr function markers executions ticks time_ns time "
                              "ns_per_exec guest_insns ops ops_opt host_bytes spills helper_calls");
     table_optional(table,
-                   "addr module helper_calls ticks time_ns block ops executions ops_opt spills");
+                   "addr module helper_calls ticks time_ns ops executions ops_opt spills "
+                   "guest_insns markers");
     g_autoptr(GArray) order = pt_rank_counts(timed->blocks, profile->block_count);
     for (size_t i = 0; i < MIN(order->len, report->rows); i++) {
         uint32_t index = g_array_index(order, uint32_t, i);
@@ -190,7 +191,7 @@ Table *pt_slow_table(const PtReport *report)
     Table *table = table_new(
         TABLE_ROWS, "slow", "Blocks that are much slower than their size predicts",
         "block module addr function host_insns ns_per_exec predicted_ns ratio ticks time_ns time");
-    table_optional(table, "addr module ticks time_ns block");
+    table_optional(table, "addr module ticks time_ns predicted_ns");
     for (unsigned i = 0; i < blocks->len && table_row_count(table) < report->rows; i++) {
         uint32_t block = g_array_index(blocks, uint32_t, i);
         if (usual <= 0 || rates[i] < SLOW_FACTOR * usual)
@@ -222,6 +223,7 @@ Table *pt_sequences_table(const PtReport *report)
     Table *table = table_new(TABLE_ROWS, "sequences", "The hottest sequences of blocks",
                              "count share first second third first_block second_block third_block");
     table_hide(table, "first_block second_block third_block");
+    table_names(table, "first second third");
     for (size_t i = 0; i < MIN(timed->sequences->len, report->rows); i++) {
         const PtPath *path = &g_array_index(timed->sequences, PtPath, i);
         table_count(table, path->count);
@@ -249,6 +251,7 @@ Table *pt_jumps_table(const PtReport *report)
                              "source kind target count share targets source_block target_block");
     table_hide(table, "source_block target_block");
     table_optional(table, "kind targets");
+    table_names(table, "source target");
     for (unsigned i = 0; i < timed->jumps->len && table_row_count(table) < report->rows; i++) {
         uint32_t source = jumps[i].blocks[0];
         RecEdgeKind kind = profile->blocks[source].indirect;
