@@ -1,52 +1,39 @@
 /* Two runs, loaded, with their code paired and added up. */
 #include "tools/commands/diff/diff.h"
 
+#include "tools/cli/joined.h"
+
 #include <math.h>
+#include <signal.h>
 
-static bool open_run(Invocation *call, const RunPair *pair, int side, GError **error)
+static bool open_runs(Invocation *call, const RunPair *pairs, size_t count, int side, GError **error)
 {
-    if (!pair)
+    if (!count)
         return command_open_run(call, error);
-    if (!pair->runs[side])
-        return fail(error, "%s has no such run (to compare other runs, name them as STORE@RUN)",
-                    call->store_path);
-    g_autofree char *number = g_strdup_printf("%d", pair->runs[side]);
-    call->which_run = number;
-    bool opened = command_open_run(call, error);
-    call->which_run = NULL;
-    return opened;
+    g_autofree int *numbers = g_new(int, count);
+    for (size_t i = 0; i < count; i++)
+        if (!(numbers[i] = pairs[i].runs[side]))
+            return fail(error, "%s has no such run (to compare other runs, name them as STORE@RUN)",
+                        call->store_path);
+    return joined_open(call, numbers, count, error);
 }
 
-static void add_up(Comparison *comparison)
-{
-    for (unsigned i = 0; i < comparison->rows->len; i++) {
-        const DiffRow *row = &g_array_index(comparison->rows, DiffRow, i);
-        for (int side = 0; side < SIDES; side++)
-            for (Metric metric = 0; metric < METRIC_COUNT; metric++)
-                comparison->totals[side].sums[metric] += row->figures[side].sums[metric];
-    }
-}
-
-Comparison *comparison_new(const Operand operands[SIDES], const RunPair *pair, DiffUnit unit,
-                           GError **error)
+Comparison *comparison_new(const Operand operands[SIDES], const RunPair *pairs, size_t count,
+                           DiffUnit unit, GError **error)
 {
     g_autoptr(Comparison) comparison = g_new0(Comparison, 1);
     for (int side = 0; side < SIDES; side++) {
-        comparison->calls[side] = operands[side].call;
-        if (!open_run(&comparison->calls[side], pair, side, error))
+        Invocation *call = &comparison->calls[side];
+        *call = operands[side].call;
+        if (!open_runs(call, pairs, count, side, error))
             return NULL;
-        if (!(comparison->scopes[side] = scope_load(&comparison->calls[side], error))) {
+        if (!(comparison->decoders[side] = decoder_find(call->run, error)) ||
+            !(comparison->scopes[side] = scope_load(call, error))) {
             g_prefix_error(error, "%s: ", side_name(side));
             return NULL;
         }
     }
-    /* The same program differs in what the JIT made of it; another build, in what it runs. */
-    comparison->rebuilt = diff_rebuilt_module(comparison->scopes);
-    if (unit == DIFF_BY_BUILD)
-        unit = comparison->rebuilt ? DIFF_BY_FUNCTION : DIFF_BY_BLOCK;
-    comparison->unit = unit;
-    comparison->rows = diff_pair_code(comparison->scopes, unit);
-    add_up(comparison);
+    diff_pair_code(comparison, unit);
     return g_steal_pointer(&comparison);
 }
 
@@ -54,8 +41,9 @@ void comparison_free(Comparison *comparison)
 {
     g_clear_pointer(&comparison->rows, g_array_unref);
     for (int side = 0; side < SIDES; side++) {
+        g_free(comparison->function_rows[side]);
         g_clear_pointer(&comparison->scopes[side], scope_free);
-        store_run_free(comparison->calls[side].run);
+        joined_close(&comparison->calls[side]);
     }
     g_free(comparison);
 }
@@ -99,4 +87,50 @@ void comparison_cells(const Comparison *comparison, Table *table, Metric metric)
     metric_cell(table, metric, a);
     metric_cell(table, metric, b);
     metric_delta_cells(table, metric, a, comparison_has(comparison, metric, NULL) ? b : NAN);
+}
+
+/* --- How the runs ended --- */
+
+static bool ran_to_its_end(const Invocation *call, GError **error)
+{
+    const StoreRun *run = call->run;
+    if (!g_str_equal(run->state, "complete"))
+        return fail(error, "%s: run %d is %s, and a verdict needs complete runs", call->store_path,
+                    run->run, run->state);
+    int signal = (int)store_number(call->store, "SELECT signal FROM runs WHERE run = %d", run->run);
+    return !signal || fail(error, "%s: signal %d ended run %d",
+                           call->store_path, signal, run->run);
+}
+
+/* Other signals, such as SIGPIPE, end the children of a healthy run. */
+static unsigned count_crashes(const Profile *profile)
+{
+    static const int faults[] = {SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE, SIGSEGV, SIGSYS};
+    unsigned crashes = 0;
+    for (size_t i = 0; i < profile->process_count; i++)
+        for (size_t j = 0; j < G_N_ELEMENTS(faults); j++)
+            crashes += profile->processes[i].end == REC_END_SIGNAL &&
+                       profile->processes[i].code == faults[j];
+    return crashes;
+}
+
+bool comparison_ended_alike(const Comparison *comparison, GError **error)
+{
+    int statuses[SIDES];
+    unsigned crashes[SIDES];
+    for (int side = 0; side < SIDES; side++) {
+        if (!ran_to_its_end(&comparison->calls[side], error))
+            return false;
+        statuses[side] = comparison_exit_status(comparison, side);
+        crashes[side] = count_crashes(comparison->scopes[side]->profile);
+    }
+    if (statuses[SIDE_A] != statuses[SIDE_B])
+        return fail(error,
+                    "A exited with status %d and B with %d",
+                    statuses[SIDE_A], statuses[SIDE_B]);
+    if (crashes[SIDE_A] != crashes[SIDE_B])
+        return fail(error,
+                    "%u of A's processes crashed and %u of B's",
+                    crashes[SIDE_A], crashes[SIDE_B]);
+    return true;
 }

@@ -1,9 +1,12 @@
-/* --fail-if: METRIC, a comparison, and a change from A to B. */
+/* --fail-if: METRIC or mean:METRIC, a comparison, and a change from A to B. */
 #include "tools/commands/diff/diff.h"
 
+#include "base/text.h"
+
 #include <math.h>
-#include <signal.h>
 #include <stdlib.h>
+
+#define MEAN "mean:"
 
 enum { BELOW = 1, EQUAL = 2, ABOVE = 4 };
 
@@ -46,7 +49,10 @@ bool gate_parse(Gate *gate, const char *text, GError **error)
     if (!gate->percent && gate->limit != 0 && !strchr("+-", at[0]))
         return fail_usage(error, "--fail-if '%s': the limit is a change from A, so give its sign",
                           text);
-    return metric_choose(name, &gate->metric, error);
+    gate->of_mean = g_str_has_prefix(name, MEAN);
+    if (gate->of_mean && !gate->percent && gate->limit != 0)
+        return fail_usage(error, "--fail-if '%s': the limit of a mean is a percentage", text);
+    return metric_choose(g_strchug(name + (gate->of_mean ? strlen(MEAN) : 0)), &gate->metric, error);
 }
 
 /* Multiplying keeps whole percentages exact, and any growth from 0 is over every percentage. */
@@ -59,60 +65,28 @@ static bool gate_trips(const Gate *gate, long double a, long double b)
            ((change < limit) * BELOW | (change == limit) * EQUAL | (change > limit) * ABOVE);
 }
 
-/* --- Runs that can be judged. One that stopped early did less work, and would pass. --- */
-
-static bool ran_to_its_end(const Invocation *call, GError **error)
-{
-    const StoreRun *run = call->run;
-    if (!g_str_equal(run->state, "complete"))
-        return fail(error, "%s: run %d is %s, and --fail-if needs complete runs", call->store_path,
-                    run->run, run->state);
-    int signal = (int)store_number(call->store, "SELECT signal FROM runs WHERE run = %d", run->run);
-    return !signal || fail(error, "%s: signal %d ended run %d, so --fail-if cannot judge it",
-                           call->store_path, signal, run->run);
-}
-
-/* Other signals, such as SIGPIPE, end the children of a healthy run. */
-static unsigned count_crashes(const Profile *profile)
-{
-    static const int faults[] = {SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE, SIGSEGV, SIGSYS};
-    unsigned crashes = 0;
-    for (size_t i = 0; i < profile->process_count; i++)
-        for (size_t j = 0; j < G_N_ELEMENTS(faults); j++)
-            crashes += profile->processes[i].end == REC_END_SIGNAL &&
-                       profile->processes[i].code == faults[j];
-    return crashes;
-}
-
-static bool ended_alike(const Comparison *comparison, GError **error)
-{
-    int statuses[SIDES];
-    unsigned crashes[SIDES];
-    for (int side = 0; side < SIDES; side++) {
-        if (!ran_to_its_end(&comparison->calls[side], error))
-            return false;
-        statuses[side] = comparison_exit_status(comparison, side);
-        crashes[side] = count_crashes(comparison->scopes[side]->profile);
-    }
-    if (statuses[SIDE_A] != statuses[SIDE_B])
-        return fail(error,
-                    "A exited with status %d and B with %d, so --fail-if cannot compare them",
-                    statuses[SIDE_A], statuses[SIDE_B]);
-    if (crashes[SIDE_A] != crashes[SIDE_B])
-        return fail(error,
-                    "%u of A's processes crashed and %u of B's, so --fail-if cannot compare them",
-                    crashes[SIDE_A], crashes[SIDE_B]);
-    return true;
-}
-
 /* --- The verdict --- */
 
 #define FIGURE_COLUMNS "a b delta change"
+#define MEAN_LABEL "(mean)"
 
-Verdict verdict_start(void)
+Verdict verdict_start(const GArray *gates, bool brief)
 {
     return (Verdict){
-        .table = table_new(TABLE_ROWS, "gates", NULL, "label fail_if result " FIGURE_COLUMNS)};
+        .gates = gates,
+        .table = table_new(TABLE_ROWS, "gates", NULL, "label fail_if result " FIGURE_COLUMNS),
+        .unlisted = brief ? g_new0(unsigned, gates->len) : NULL};
+}
+
+void verdict_clear(Verdict *verdict)
+{
+    table_free(verdict->table);
+    g_free(verdict->unlisted);
+}
+
+static const Gate *gate_at(const Verdict *verdict, unsigned index)
+{
+    return &g_array_index(verdict->gates, Gate, index);
 }
 
 static void start_row(Verdict *verdict, const Gate *gate, const char *label, const char *result)
@@ -120,16 +94,20 @@ static void start_row(Verdict *verdict, const Gate *gate, const char *label, con
     table_text(verdict->table, label);
     table_text(verdict->table, gate->text);
     table_text(verdict->table, result);
+    table_look(verdict->table, g_str_equal(result, "passed") ? LOOK_PLAIN : LOOK_HOT);
 }
 
-static void judge(Verdict *verdict, const Gate *gate, const Comparison *comparison,
-                  const char *label)
+static void add_bare_row(Verdict *verdict, const Gate *gate, const char *label, const char *result)
 {
-    long double a = comparison_value(comparison, comparison->totals, SIDE_A, gate->metric);
-    long double b = comparison_value(comparison, comparison->totals, SIDE_B, gate->metric);
+    start_row(verdict, gate, label, result);
+    table_blanks(verdict->table, FIGURE_COLUMNS);
+}
+
+static void judge(Verdict *verdict, const Gate *gate, const char *label, long double a, long double b)
+{
     bool tripped = gate_trips(gate, a, b);
     start_row(verdict, gate, label, tripped ? "tripped" : "passed");
-    comparison_cells(comparison, verdict->table, gate->metric);
+    metric_cells(verdict->table, gate->metric, a, b);
     if (!tripped)
         return;
     int decimals = gate->metric == METRIC_hg ? 3 : 0;
@@ -139,27 +117,59 @@ static void judge(Verdict *verdict, const Gate *gate, const Comparison *comparis
     verdict->trips++;
 }
 
-bool verdict_judge(Verdict *verdict, const GArray *gates, const Comparison *comparison,
-                   const char *label, GError **error)
+bool verdict_judge(Verdict *verdict, const Comparison *comparison, const char *label, GError **error)
 {
-    if (gates->len && !ended_alike(comparison, error))
-        return false;
-    for (unsigned i = 0; i < gates->len; i++)
-        if (!comparison_has(comparison, g_array_index(gates, Gate, i).metric, error))
+    for (unsigned i = 0; i < verdict->gates->len; i++)
+        if (!comparison_has(comparison, gate_at(verdict, i)->metric, error))
             return false;
-    for (unsigned i = 0; i < gates->len; i++)
-        judge(verdict, &g_array_index(gates, Gate, i), comparison, label);
+    for (unsigned i = 0; i < verdict->gates->len; i++) {
+        const Gate *gate = gate_at(verdict, i);
+        long double a = comparison_value(comparison, comparison->totals, SIDE_A, gate->metric);
+        long double b = comparison_value(comparison, comparison->totals, SIDE_B, gate->metric);
+        if (label && gate->of_mean)
+            continue;
+        if (verdict->unlisted && !gate_trips(gate, a, b))
+            verdict->unlisted[i]++;
+        else
+            judge(verdict, gate, label, a, b);
+    }
     return true;
 }
 
-void verdict_refuse(Verdict *verdict, const GArray *gates, const char *label, const GError *why)
+void verdict_refuse(Verdict *verdict, const char *label, const GError *why)
 {
-    for (unsigned i = 0; i < gates->len; i++) {
-        start_row(verdict, &g_array_index(gates, Gate, i), label, "refused");
-        table_blanks(verdict->table, FIGURE_COLUMNS);
-    }
-    command_warn("%s: %s", label ? label : "the run with no label", why->message);
+    for (unsigned i = 0; i < verdict->gates->len; i++)
+        add_bare_row(verdict, gate_at(verdict, i), label, "refused");
+    command_warn("%s: %s", label, why->message);
     verdict->refusals++;
+}
+
+/* One pair with a 0 would make the mean 0, whatever became of the others. */
+static void judge_mean(Verdict *verdict, const Gate *gate, const Suite *suite)
+{
+    Mean mean = suite_mean(suite, gate->metric);
+    if (!isnan(mean.values[SIDE_A])) {
+        judge(verdict, gate, MEAN_LABEL, mean.values[SIDE_A], mean.values[SIDE_B]);
+        return;
+    }
+    add_bare_row(verdict, gate, MEAN_LABEL, "refused");
+    if (mean.lacks_ratio)
+        command_warn("%s: %s is 0 in one run alone, so --fail-if '%s' has no mean to judge",
+                     mean.lacks_ratio, metric_name(gate->metric), gate->text);
+    verdict->refusals++;
+}
+
+void verdict_conclude(Verdict *verdict, const Suite *suite)
+{
+    for (unsigned i = 0; i < verdict->gates->len; i++) {
+        const Gate *gate = gate_at(verdict, i);
+        if (gate->of_mean) {
+            judge_mean(verdict, gate, suite);
+        } else if (verdict->unlisted && verdict->unlisted[i]) {
+            g_autofree char *label = g_strdup_printf("(%s)", text_amount(verdict->unlisted[i], "run").text);
+            add_bare_row(verdict, gate, label, "passed");
+        }
+    }
 }
 
 ExitStatus verdict_status(const Verdict *verdict)

@@ -16,7 +16,7 @@ enum {
 static const struct {
     const char *name;
     unsigned needs;
-} metrics[] = {DIFF_COUNTS(COUNT) DIFF_SIZES(SIZE) DIFF_SIZES(WEIGHTED)};
+} metrics[] = {DIFF_COUNTS(COUNT) DIFF_SIZES(SIZE) DIFF_SIZES(WEIGHTED) DIFF_GUEST_COUNTS(COUNT)};
 
 const char *metric_name(Metric metric)
 {
@@ -38,6 +38,30 @@ bool metric_recorded(Metric metric, const RecConfig *config)
     unsigned has = config->exec * NEEDS_EXEC | config->jit * NEEDS_JIT |
                    (config->sample_hz != 0) * NEEDS_SAMPLES;
     return !(metrics[metric].needs & ~has);
+}
+
+bool metric_is_of_insns(Metric metric)
+{
+    return metric == METRIC_retired || metric == METRIC_samples ||
+           (metric >= METRIC_loads && metric != METRIC_footprint);
+}
+
+bool metric_is_of_interest(Metric metric, bool rebuilt, bool changed)
+{
+    if (rebuilt)
+        return metric == METRIC_retired || metric >= METRIC_loads;
+    return metric == METRIC_retired || metric == METRIC_blocks || metric == METRIC_hg || changed;
+}
+
+void figures_add_insn(Figures *figures, const Decoder *decoder, const ProfileInsn *insn)
+{
+    uint64_t *sums = figures->sums;
+    InsnClass class = decoder->class(insn);
+    sums[METRIC_retired] += insn->executions;
+    sums[METRIC_samples] += insn->samples;
+    sums[METRIC_loads] += (class == INSN_LOAD || class == INSN_VECTOR_LOAD) * insn->executions;
+    sums[METRIC_stores] += (class == INSN_STORE || class == INSN_VECTOR_STORE) * insn->executions;
+    sums[METRIC_branches] += (class == INSN_BRANCH) * insn->executions;
 }
 
 /* Without counts, every translation weighs the same. */
@@ -75,7 +99,7 @@ void metric_cell(Table *table, Metric metric, long double value)
     if (metric == METRIC_hg || isnan(value))
         table_real(table, (double)value, 3);
     else
-        table_count(table, (uint64_t)value);
+        table_count(table, (uint64_t)roundl(value));
 }
 
 void metric_delta_cells(Table *table, Metric metric, long double a, long double b)
@@ -83,6 +107,13 @@ void metric_delta_cells(Table *table, Metric metric, long double a, long double 
     if (metric == METRIC_hg || isnan(b - a))
         table_real(table, (double)(b - a), 3);
     else
-        table_delta(table, (int64_t)(b - a));
+        table_delta(table, llroundl(b - a));
     table_change(table, (double)(b - a), isnan(b - a) ? 0 : (double)a);
+}
+
+void metric_cells(Table *table, Metric metric, long double a, long double b)
+{
+    metric_cell(table, metric, a);
+    metric_cell(table, metric, b);
+    metric_delta_cells(table, metric, a, b);
 }

@@ -8,6 +8,8 @@
 
 enum { UNPAIRED = -1 };
 
+const char *const diff_unit_names[] = {"block", "function", "module", "line", "opcode", "class", "extension", "run", NULL};
+
 /* --- Modules --- */
 
 typedef struct {
@@ -42,6 +44,14 @@ static void join(ModulePairs *pairs, size_t a, size_t b)
     }
 }
 
+static void join_programs(ModulePairs *pairs)
+{
+    const Profile *a = pairs->profiles[SIDE_A];
+    const Profile *b = pairs->profiles[SIDE_B];
+    for (size_t i = 0; a->module_count && b->module_count && i < a->part_count; i++)
+        join(pairs, a->parts[i].program, b->parts[i].program);
+}
+
 static ModulePairs pair_modules(Scope *const scopes[SIDES])
 {
     static ModuleTest *const tests[] = {same_build, same_name, same_library};
@@ -53,14 +63,16 @@ static ModulePairs pair_modules(Scope *const scopes[SIDES])
         for (size_t i = 0; i < pairs.profiles[side]->module_count; i++)
             pairs.partners[side][i] = UNPAIRED;
     }
+    /* Joined runs may have many programs of one name, which only their order tells apart. */
+    if (a->part_count > 1)
+        join_programs(&pairs);
     for (size_t test = 0; test < G_N_ELEMENTS(tests); test++)
         for (size_t i = 0; i < a->module_count; i++)
             for (size_t j = 0; j < b->module_count; j++)
                 if (tests[test](&a->modules[i], &b->modules[j]))
                     join(&pairs, i, j);
     /* Two builds of a program often have two names. */
-    if (a->module_count && b->module_count)
-        join(&pairs, 0, 0);
+    join_programs(&pairs);
     return pairs;
 }
 
@@ -70,8 +82,6 @@ static void module_pairs_clear(ModulePairs *pairs)
         g_free(pairs->partners[side]);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ModulePairs, module_pairs_clear)
-
 static bool is_rebuilt(const ModulePairs *pairs, int side, uint32_t module)
 {
     int partner = pairs->partners[side][module];
@@ -79,13 +89,12 @@ static bool is_rebuilt(const ModulePairs *pairs, int side, uint32_t module)
                                               &pairs->profiles[!side]->modules[partner]);
 }
 
-const ProfileModule *diff_rebuilt_module(Scope *const scopes[SIDES])
+static const ProfileModule *find_rebuilt(const ModulePairs *pairs, const Scope *a)
 {
-    g_auto(ModulePairs) pairs = pair_modules(scopes);
-    const Profile *profile = pairs.profiles[SIDE_A];
+    const Profile *profile = a->profile;
     for (size_t i = 0; i < profile->function_count; i++) {
         uint32_t module = profile->functions[i].module;
-        if (scopes[SIDE_A]->functions[i] && is_rebuilt(&pairs, SIDE_A, module))
+        if (a->functions[i] && is_rebuilt(pairs, SIDE_A, module))
             return &profile->modules[module];
     }
     return NULL;
@@ -93,7 +102,7 @@ const ProfileModule *diff_rebuilt_module(Scope *const scopes[SIDES])
 
 /* --- Keys --- */
 
-char *diff_stem(const char *name)
+static char *stem_of(const char *name)
 {
     static GRegex *suffixes;
     if (!suffixes)
@@ -103,13 +112,25 @@ char *diff_stem(const char *name)
     return g_regex_replace_literal(suffixes, name, -1, 0, "", 0, NULL);
 }
 
+char *diff_row_name(const DiffRow *row)
+{
+    const ProfileFunction *function = row->functions[diff_row_side(row)];
+    bool demangled = !g_str_equal(function->name, function->symbol);
+    return demangled ? g_strdup(function->name) : stem_of(function->name);
+}
+
+const char *diff_row_only_in(const DiffRow *row)
+{
+    return row->functions[SIDE_A] && row->functions[SIDE_B] ? NULL : side_name(diff_row_side(row));
+}
+
 typedef struct {
+    Comparison *comparison;
     ModulePairs modules;
     int side; /* in hand */
     GString *key;
     GStringChunk *keys;
     GHashTable *row_numbers; /* by key, from 1 */
-    GArray *rows;
     GHashTable *linkages; /* by ProfileModule; NULL for one whose file has changed or gone */
 } Pairing;
 
@@ -127,7 +148,7 @@ static void start_key(Pairing *pairing, uint32_t module, bool by_address)
 
 static void make_symbol_key(Pairing *pairing, const ProfileFunction *function, const char *symbol)
 {
-    g_autofree char *stem = diff_stem(symbol);
+    g_autofree char *stem = stem_of(symbol);
     start_key(pairing, function->module, linkage_is_nameless(function));
     g_string_append(pairing->key, stem);
 }
@@ -188,30 +209,28 @@ static void make_block_key(Pairing *pairing, const Profile *profile, const Profi
 
 static DiffRow *row_at(const Pairing *pairing, unsigned number)
 {
-    return &g_array_index(pairing->rows, DiffRow, number - 1);
+    return &g_array_index(pairing->comparison->rows, DiffRow, number - 1);
 }
 
-/* Adds code to the row of the key in hand, and returns the row's number. */
-static unsigned add_code(Pairing *pairing, const ProfileFunction *function, uint64_t retired,
-                         uint64_t samples)
+/* The number of the row of the key in hand, to which the function belongs. */
+static unsigned find_row(Pairing *pairing, const ProfileFunction *function)
 {
     const char *key = pairing->key->str;
+    GArray *rows = pairing->comparison->rows;
     unsigned number = GPOINTER_TO_UINT(g_hash_table_lookup(pairing->row_numbers, key));
     if (!number) {
-        number = g_array_set_size(pairing->rows, pairing->rows->len + 1)->len;
+        number = g_array_set_size(rows, rows->len + 1)->len;
         g_hash_table_insert(pairing->row_numbers, g_string_chunk_insert(pairing->keys, key),
                             GUINT_TO_POINTER(number));
     }
     DiffRow *row = row_at(pairing, number);
     if (!row->functions[pairing->side])
         row->functions[pairing->side] = function;
-    row->figures[pairing->side].sums[METRIC_retired] += retired;
-    row->figures[pairing->side].sums[METRIC_samples] += samples;
     return number;
 }
 
 /* These two give each block the number of its row, or 0. */
-static void add_blocks(Pairing *pairing, const Scope *scope, unsigned *block_rows)
+static void place_blocks(Pairing *pairing, const Scope *scope, unsigned *block_rows)
 {
     const Profile *profile = scope->profile;
     for (size_t i = 0; i < profile->block_count; i++) {
@@ -219,54 +238,88 @@ static void add_blocks(Pairing *pairing, const Scope *scope, unsigned *block_row
         if (!scope_has_block(scope, block))
             continue;
         make_block_key(pairing, profile, block);
-        block_rows[i] =
-            add_code(pairing, profile_function_of(profile, block), block->retired, block->samples);
+        block_rows[i] = find_row(pairing, profile_function_of(profile, block));
         row_at(pairing, block_rows[i])->blocks[pairing->side] = block;
     }
 }
 
-static void add_functions(Pairing *pairing, const Scope *scope, unsigned *block_rows)
+static void place_functions(Pairing *pairing, const Scope *scope, unsigned *block_rows)
 {
     const Profile *profile = scope->profile;
-    g_autofree unsigned *function_rows = g_new0(unsigned, profile->function_count);
+    unsigned *function_rows = g_new0(unsigned, profile->function_count);
+    pairing->comparison->function_rows[pairing->side] = function_rows;
     for (size_t i = 0; i < profile->function_count; i++) {
         const ProfileFunction *function = &profile->functions[i];
         if (!scope->functions[i] || (scope->narrowed && !function->retired))
             continue;
-        make_function_key(pairing, function);
-        function_rows[i] = add_code(pairing, function, function->retired, function->samples);
+        if (pairing->comparison->unit == DIFF_BY_MODULE)
+            start_key(pairing, function->module, false);
+        else
+            make_function_key(pairing, function);
+        function_rows[i] = find_row(pairing, function);
     }
     for (size_t i = 0; i < profile->block_count; i++)
         if (scope_has_block(scope, &profile->blocks[i]))
             block_rows[i] = function_rows[profile->blocks[i].function];
 }
 
-GArray *diff_pair_code(Scope *const scopes[SIDES], DiffUnit unit)
+/* Blocks overlap, but they come in order, so an instruction is new if it lies past all so far. */
+static void add_insns(const Pairing *pairing, const Profile *profile, const unsigned *block_rows)
+{
+    const unsigned *function_rows = pairing->comparison->function_rows[pairing->side];
+    uint64_t reached = 0;
+    for (size_t i = 0; i < profile->block_count; i++) {
+        ProfileInsn insns[IR_MAX_INSNS];
+        profile_block_insns(profile, &profile->blocks[i], insns);
+        for (const ProfileInsn *insn = insns; insn < insns + profile->blocks[i].guest_insns; insn++) {
+            unsigned number = function_rows ? function_rows[insn->function] : block_rows[i];
+            if (!number)
+                continue;
+            Figures *figures = &row_at(pairing, number)->figures[pairing->side];
+            figures_add_insn(figures, pairing->comparison->decoders[pairing->side], insn);
+            uint64_t place = rec_place(profile->functions[insn->function].module, insn->address);
+            if (insn->executions && place >= reached) {
+                figures->sums[METRIC_footprint] += insn->size;
+                reached = place + insn->size;
+            }
+        }
+    }
+}
+
+static void add_side(Pairing *pairing)
+{
+    Comparison *comparison = pairing->comparison;
+    int side = pairing->side;
+    const Scope *scope = comparison->scopes[side];
+    const Profile *profile = scope->profile;
+    g_autofree unsigned *block_rows = g_new0(unsigned, profile->block_count);
+    (comparison->unit == DIFF_BY_BLOCK ? place_blocks : place_functions)(pairing, scope, block_rows);
+    add_insns(pairing, profile, block_rows);
+    for (size_t i = 0; i < profile->translation_count; i++) {
+        const ProfileTranslation *translation = &profile->translations[i];
+        unsigned number = block_rows[translation->block];
+        if (number)
+            figures_add_translation(&row_at(pairing, number)->figures[side], profile, translation);
+    }
+    for (unsigned number = 1; number <= comparison->rows->len; number++)
+        for (Metric metric = 0; metric < METRIC_COUNT; metric++)
+            comparison->totals[side].sums[metric] += row_at(pairing, number)->figures[side].sums[metric];
+}
+
+void diff_pair_code(Comparison *comparison, DiffUnit unit)
 {
     g_autoptr(GString) key = g_string_new(NULL);
     g_autoptr(GStringChunk) keys = g_string_chunk_new(1 << 16);
     g_autoptr(GHashTable) row_numbers = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) linkages = g_hash_table_new_full(NULL, NULL, NULL, free_linkage);
-    Pairing pairing = {pair_modules(scopes),
-                       SIDE_A,
-                       key,
-                       keys,
-                       row_numbers,
-                       g_array_new(false, true, sizeof(DiffRow)),
-                       linkages};
-    for (; pairing.side < SIDES; pairing.side++) {
-        const Scope *scope = scopes[pairing.side];
-        const Profile *profile = scope->profile;
-        g_autofree unsigned *block_rows = g_new0(unsigned, profile->block_count);
-        (unit == DIFF_BY_BLOCK ? add_blocks : add_functions)(&pairing, scope, block_rows);
-        for (size_t i = 0; i < profile->translation_count; i++) {
-            const ProfileTranslation *translation = &profile->translations[i];
-            unsigned number = block_rows[translation->block];
-            if (number)
-                figures_add_translation(&row_at(&pairing, number)->figures[pairing.side], profile,
-                                        translation);
-        }
-    }
+    Pairing pairing = {comparison, pair_modules(comparison->scopes), SIDE_A, key, keys, row_numbers, linkages};
+    comparison->rebuilt = find_rebuilt(&pairing.modules, comparison->scopes[SIDE_A]);
+    /* The same program differs in what the JIT made of it; another build, in what it runs. */
+    if (unit == DIFF_BY_BUILD && !comparison->rebuilt)
+        unit = DIFF_BY_BLOCK;
+    comparison->unit = unit <= DIFF_BY_MODULE ? unit : DIFF_BY_FUNCTION;
+    comparison->rows = g_array_new(false, true, sizeof(DiffRow));
+    for (; pairing.side < SIDES; pairing.side++)
+        add_side(&pairing);
     module_pairs_clear(&pairing.modules);
-    return pairing.rows;
 }
