@@ -29,16 +29,19 @@ static const struct {
 } common_options[] = {
     {TAKES_STORE,
      {"input", 'i', 0, G_OPTION_ARG_FILENAME, &store_option,
-      "the store (default " STORE_DEFAULT_PATH ")", "STORE"}, 0},
+      "the store (default " STORE_DEFAULT_PATH ")", "STORE"},
+     0},
     {TAKES_RUN,
      {"run", 0, 0, G_OPTION_ARG_FILENAME, &run_option, "the run (default: the latest)", "N|LABEL"},
      TAKES_JOINED},
     {TAKES_RUN | TAKES_JOINED,
      {"run", 0, 0, G_OPTION_ARG_FILENAME, &run_option,
-      "the run (default: the latest), or all of them added up", "N|LABEL|all"}, 0},
+      "the run (default: the latest), or all of them added up", "N|LABEL|all"},
+     0},
     {TAKES_FORMAT,
-     {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_option, "table (the default), csv, json or markdown",
-      "FORMAT"}, 0},
+     {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_option,
+      "table (the default), csv, json or markdown", "FORMAT"},
+     0},
     {0, {"help", 'h', 0, G_OPTION_ARG_NONE, &help_option, "show this help", NULL}, 0},
 };
 
@@ -242,8 +245,11 @@ static bool parse_options(const GArray *options, GStrv *words, GError **error)
 static bool fill_invocation(const Command *command, GStrv words, Invocation *call, GError **error)
 {
     enum { MARKDOWN = FORMAT_JSON + 1 };
-    static const char *const formats[] = {[FORMAT_TABLE] = "table", [FORMAT_CSV] = "csv",
-        [FORMAT_JSON] = "json", [MARKDOWN] = "markdown", NULL};
+    static const char *const formats[] = {[FORMAT_TABLE] = "table",
+                                          [FORMAT_CSV] = "csv",
+                                          [FORMAT_JSON] = "json",
+                                          [MARKDOWN] = "markdown",
+                                          NULL};
     int format = format_option ? command_choose("format", format_option, formats, error) : 0;
     if (format < 0)
         return false;

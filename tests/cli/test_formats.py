@@ -34,6 +34,7 @@ class Formats(harness.TestCase):
                 if (key, old.get("stage")) != ("text", "host"):  # these words are Capstone's
                     self.assert_keeps(old[key], new[key], f"{place}: {key}")
         elif isinstance(old, list) and isinstance(new, list):
+            new = new[:len(old)] if place.endswith(": totals") else new  # a row for each metric
             self.assertEqual(len(old), len(new), place)
             for index, pair in enumerate(zip(old, new)):
                 self.assert_keeps(*pair, f"{place}: {index}")

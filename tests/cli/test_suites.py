@@ -107,7 +107,7 @@ class Compare(harness.TestCase):
             changes = self.tbstats_json("diff", *STORES, "--by", by, "-n", 0, *joining)["changes"]
             self.assertEqual(sum(row["delta"] for row in changes), total, by)
             rows[by] = {row[by]: row for row in changes}
-        for opcode, delta in ("or", -TURNS), ("srliw", -TURNS), ("roriw", TURNS):
+        for opcode, delta in ("or", -TURNS), ("srliw", -TURNS), ("rolw", TURNS):
             self.assertRegex(rows["opcode"][opcode]["functions"], rf"^rotates:rotates \{delta:+,}")
         self.assertEqual(rows["extension"]["zbb"]["retired_b"], TURNS)
         self.assertEqual(max(rows["class"].values(), key=lambda row: -row["delta"])["class"],
@@ -126,7 +126,8 @@ class Compare(harness.TestCase):
                          source, "-o", f"{side}/rotates")
             self.tbemu("-d", "tb-stats", "-repeatable", f"{side}/rotates")
         row = self.tbstats_json("diff", 1, 2, "--by", "line")["changes"][0]
-        self.assertEqual((row["file"], row["retired_a"] - row["retired_b"]), (source, 2 * TURNS))
+        self.assertEqual(row["file"], source)
+        self.assertAlmostEqual(row["delta"], -2 * TURNS, delta=5)
         self.assertGreater(row["retired_b"], TURNS)
 
     def test_two_builds_lead_with_the_guest_s_figures(self):

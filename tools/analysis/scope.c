@@ -14,7 +14,8 @@ static bool no_such(const Profile *profile, const char *what, const Suggestion *
                     GError **error)
 {
     g_autofree char *hint = suggest_text(suggestion, "");
-    return fail(error, "no %s '%s' ran in %s%s", what, suggestion->word, profile_name(profile).text, hint);
+    return fail(error, "no %s '%s' ran in %s%s", what, suggestion->word, profile_name(profile).text,
+                hint);
 }
 
 bool scope_no_module(const Profile *profile, const char *name, GError **error)
@@ -84,8 +85,9 @@ static bool *match_threads(const Profile *profile, uint64_t id)
     bool *chosen = g_new(bool, profile->thread_count);
     for (size_t i = 0; i < profile->thread_count; i++) {
         const ProfileThread *thread = &profile->threads[i];
-        chosen[i] = (!id || thread->id == id) &&
-                    process_matches(profile_process(profile, thread->process), scope_options.process);
+        chosen[i] =
+            (!id || thread->id == id) &&
+            process_matches(profile_process(profile, thread->process), scope_options.process);
     }
     return chosen;
 }

@@ -45,7 +45,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scope, scope_free)
 bool scope_has_block(const Scope *scope, const ProfileBlock *block);
 
 /* Visits the instructions of chosen functions that ran or were sampled, block by block, with their
- * counts in that block. So one address may come again, and if it was rewritten, with other bytes. */
+ * counts in that block. So one address may come again, and if it was rewritten, with other bytes.
+ */
 void scope_visit_insns(const Scope *scope, ProfileInsnVisitor *visit, void *context);
 
 /* Whether the run has enough samples for text to give shares of its time. */

@@ -140,7 +140,8 @@ bool command_open_run(Invocation *call, GError **error)
 bool command_lacks(const Invocation *call, const char *what, const char *flag, GError **error)
 {
     if (call->joined)
-        return fail(error, "not every run has %s: record them all with the same tbemu %s", what, flag);
+        return fail(error, "not every run has %s: record them all with the same tbemu %s", what,
+                    flag);
     return fail(error, "run %d has no %s: record it with tbemu %s", call->run->run, what, flag);
 }
 

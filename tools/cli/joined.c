@@ -13,7 +13,8 @@ static void keep_shared(RecConfig *shared, const RecConfig *config)
 static StoreRun *stand_in(const GPtrArray *runs, GError **error)
 {
     const StoreRun *first = runs->pdata[0];
-    RecConfig shared = {.jit = true, .exec = true, .calls = true, .sample_hz = first->config.sample_hz};
+    RecConfig shared = {
+        .jit = true, .exec = true, .calls = true, .sample_hz = first->config.sample_hz};
     const char *sysroot = NULL;
     const char *state = first->state;
     for (unsigned i = 0; i < runs->len; i++) {
@@ -61,7 +62,8 @@ bool joined_open_chosen(Invocation *call, GError **error)
     if (!command_open_store(call, error))
         return false;
     if (store_number(call->store, "SELECT 1 FROM run_rows WHERE label = %Q", JOINED_ALL)) {
-        command_warn("%s: a run has the label 'all', so --run all means that one", call->store_path);
+        command_warn("%s: a run has the label 'all', so --run all means that one",
+                     call->store_path);
         return command_open_run(call, error);
     }
     g_autoptr(GArray) numbers = g_array_new(false, false, sizeof(int));

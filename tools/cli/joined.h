@@ -6,8 +6,8 @@
 
 #define JOINED_ALL "all"
 
-/* Opens the runs with these numbers, of which there is at least one, as call->joined. call->run then
- * stands for them: its number is 0, and its `config` is what they all recorded. A sole run is
+/* Opens the runs with these numbers, of which there is at least one, as call->joined. call->run
+ * then stands for them: its number is 0, and its `config` is what they all recorded. A sole run is
  * opened as itself. The store must be open. */
 bool joined_open(Invocation *call, const int *numbers, size_t count, GError **error);
 

@@ -86,7 +86,8 @@ static void render_header(const Table *table, const Layout *layouts, GString *ou
         if (!layouts[i].shown)
             continue;
         const char *name = table_column_at(table, i)->name;
-        if (g_regex_match_simple("^[a-z][a-z0-9_]*$", name, G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0))
+        if (g_regex_match_simple("^[a-z][a-z0-9_]*$", name, G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY,
+                                 0))
             g_string_append_printf(out, "| %s ", name);
         else
             append_cell(out, &(Cell){CELL_TEXT, .text = name}, true);

@@ -50,23 +50,29 @@ static Sums add_up(const Scope *scope)
 /* The fields of add_run, where all the runs have one value or they add up. */
 static sqlite3_stmt *query_joined(const Invocation *call)
 {
-#define SHARED(name) " CASE WHEN count(" name ") = count(*) AND count(DISTINCT " name ") = 1 THEN " name " END AS " name ","
+#define SHARED(name)                                                                    \
+    " CASE WHEN count(" name ") = count(*) AND count(DISTINCT " name ") = 1 THEN " name \
+    " END AS " name ","
     return store_query(call->store,
-                       "SELECT NULL AS run," SHARED("label") SHARED("command") SHARED("options")
-                       " min(started) AS started, sum(seconds) AS seconds, %Q AS state,"
-                       SHARED("exit_status") SHARED("signal") SHARED("pt_source")
-                       " count(*) AS runs, sum(exit_status IS NOT 0) AS failed FROM runs",
+                       "SELECT NULL AS run," SHARED("label") SHARED("command") SHARED(
+                           "options") " min(started) AS started, sum(seconds) AS seconds, %Q AS "
+                                      "state," SHARED("exit_status") SHARED("signal")
+                                          SHARED("pt_source") " count(*) AS runs, sum(exit_status "
+                                                              "IS NOT 0) AS failed FROM runs",
                        call->run->state);
 #undef SHARED
 }
 
 static void add_run(Table *record, const Invocation *call)
 {
-    g_autoptr(sqlite3_stmt) run = call->joined ? query_joined(call) :
-        store_query(call->store,
-                    "SELECT run, label, command, options, started, seconds, state, exit_status,"
-                    " signal, pt_source FROM runs WHERE run = %d",
-                    call->run->run);
+    g_autoptr(sqlite3_stmt) run =
+        call->joined
+            ? query_joined(call)
+            : store_query(
+                  call->store,
+                  "SELECT run, label, command, options, started, seconds, state, exit_status,"
+                  " signal, pt_source FROM runs WHERE run = %d",
+                  call->run->run);
     if (!store_step(call->store, run))
         return;
     table_section(record, call->joined ? "Runs" : "Run");

@@ -11,9 +11,18 @@
 #include <math.h>
 
 /* The last three are in the order of InsnKind. */
-typedef enum { BY_BLOCK, BY_FUNCTION, BY_LINE, BY_MODULE, BY_OPCODE, BY_CLASS, BY_EXTENSION } Grouping;
+typedef enum {
+    BY_BLOCK,
+    BY_FUNCTION,
+    BY_LINE,
+    BY_MODULE,
+    BY_OPCODE,
+    BY_CLASS,
+    BY_EXTENSION
+} Grouping;
 
-static const char *const groupings[] = {"block", "function", "line", "module", "opcode", "class", "extension", NULL};
+static const char *const groupings[] = {"block",  "function", "line",      "module",
+                                        "opcode", "class",    "extension", NULL};
 
 /* Masks of 1 << Grouping. */
 enum { B = 1, F = 2, L = 4, M = 8, ALL = (2 << BY_EXTENSION) - 1 };
@@ -182,7 +191,8 @@ static Table *new_table(const Top *top, Format format)
 {
     static const char *const places[] = {"block module addr function", "module addr function",
                                          "module file line function"};
-    Table *table = table_new(TABLE_ROWS, "top", NULL, top->by <= BY_LINE ? places[top->by] : groupings[top->by]);
+    Table *table = table_new(TABLE_ROWS, "top", NULL,
+                             top->by <= BY_LINE ? places[top->by] : groupings[top->by]);
     for (Figure figure = 0; figure < FIGURE_COUNT; figure++) {
         if (applies(top, figure))
             table_column(table, figures[figure].name);
@@ -198,7 +208,8 @@ static Table *new_table(const Top *top, Format format)
     table_optional(table, top->by == BY_LINE ? OPTIONAL_FOR_LINES : OPTIONAL);
     if (!top->scope->profile->run)
         table_hide(table, "block");
-    table_keep(table, sorts_by_time(top) && !scope_tells_time(top->scope) ? "samples" : figures[top->key].name);
+    table_keep(table, sorts_by_time(top) && !scope_tells_time(top->scope) ? "samples"
+                                                                          : figures[top->key].name);
     if (top->by != BY_BLOCK)
         table_keep(table, groupings[top->by]);
     if (top->cover > 0)

@@ -22,10 +22,10 @@ typedef struct {
     const Profile *profile;
     const bool *chosen;
     const ProfilePart *part; /* in hand */
-    GArray *nodes;    /* of CallNode */
-    GArray *siblings; /* by node, two links that make its parent's children a search tree */
-    GArray *merged;   /* by stored node, its index in `nodes`, or CALL_NONE */
-    GArray *folded;   /* of SortKey: an arc_key and a count of calls */
+    GArray *nodes;           /* of CallNode */
+    GArray *siblings;        /* by node, two links that make its parent's children a search tree */
+    GArray *merged;          /* by stored node, its index in `nodes`, or CALL_NONE */
+    GArray *folded;          /* of SortKey: an arc_key and a count of calls */
 } Merger;
 
 static CallNode *node_at(const Merger *merger, uint32_t index)
@@ -70,7 +70,9 @@ static uint32_t merge_node(Merger *merger, ByteReader *bytes)
     uint64_t distance = bytes_leb128(bytes);
     uint64_t what = bytes_leb128(bytes);
     if (!distance)
-        return is_chosen(merger->profile, merger->chosen, merger->part->threads_before + what) ? 0 : CALL_NONE;
+        return is_chosen(merger->profile, merger->chosen, merger->part->threads_before + what)
+                   ? 0
+                   : CALL_NONE;
     uint64_t calls = bytes_leb128(bytes);
     uint64_t retired = bytes_leb128(bytes);
     uint64_t function = what >> 1;

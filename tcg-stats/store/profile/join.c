@@ -57,7 +57,8 @@ static void join_modules(Join *join)
         for (size_t i = 0; i < profile->module_count; i++) {
             const ProfileModule *module = &profile->modules[i];
             const char *build_id = keep(join, module->build_id);
-            unsigned number = build_id ? GPOINTER_TO_UINT(g_hash_table_lookup(numbers, build_id)) : 0;
+            unsigned number =
+                build_id ? GPOINTER_TO_UINT(g_hash_table_lookup(numbers, build_id)) : 0;
             if (!number) {
                 ProfileModule added = {unique_name(join, taken, module->name), NULL, build_id};
                 number = g_array_append_val(modules, added)->len;

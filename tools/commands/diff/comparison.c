@@ -6,7 +6,8 @@
 #include <math.h>
 #include <signal.h>
 
-static bool open_runs(Invocation *call, const RunPair *pairs, size_t count, int side, GError **error)
+static bool open_runs(Invocation *call, const RunPair *pairs, size_t count, int side,
+                      GError **error)
 {
     if (!count)
         return command_open_run(call, error);
@@ -98,8 +99,7 @@ static bool ran_to_its_end(const Invocation *call, GError **error)
         return fail(error, "%s: run %d is %s, and a verdict needs complete runs", call->store_path,
                     run->run, run->state);
     int signal = (int)store_number(call->store, "SELECT signal FROM runs WHERE run = %d", run->run);
-    return !signal || fail(error, "%s: signal %d ended run %d",
-                           call->store_path, signal, run->run);
+    return !signal || fail(error, "%s: signal %d ended run %d", call->store_path, signal, run->run);
 }
 
 /* Other signals, such as SIGPIPE, end the children of a healthy run. */
@@ -125,12 +125,10 @@ bool comparison_ended_alike(const Comparison *comparison, GError **error)
         crashes[side] = count_crashes(comparison->scopes[side]->profile);
     }
     if (statuses[SIDE_A] != statuses[SIDE_B])
-        return fail(error,
-                    "A exited with status %d and B with %d",
-                    statuses[SIDE_A], statuses[SIDE_B]);
+        return fail(error, "A exited with status %d and B with %d", statuses[SIDE_A],
+                    statuses[SIDE_B]);
     if (crashes[SIDE_A] != crashes[SIDE_B])
-        return fail(error,
-                    "%u of A's processes crashed and %u of B's",
-                    crashes[SIDE_A], crashes[SIDE_B]);
+        return fail(error, "%u of A's processes crashed and %u of B's", crashes[SIDE_A],
+                    crashes[SIDE_B]);
     return true;
 }

@@ -38,7 +38,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Diff, diff_clear)
 
 static bool parse_options(Diff *diff, GError **error)
 {
-    int by = by_option ? command_choose("grouping", by_option, diff_unit_names, error) : DIFF_BY_BUILD;
+    int by =
+        by_option ? command_choose("grouping", by_option, diff_unit_names, error) : DIFF_BY_BUILD;
     if (by < 0 || !command_row_limit(rows_option, &diff->limit, error))
         return false;
     diff->by = by;
@@ -153,9 +154,12 @@ static void note_other_runs(const Diff *diff, Table *runs)
     if (joins(diff) && diff->suite->compared < all)
         table_note(runs, "this leaves out %s that failed or had no partner; --by run lists them",
                    text_amount(all - diff->suite->compared, "run").text);
-    else if (!joins(diff) && diff_are_suites(diff->pairs))
-        table_note(runs, "this is one of %u pairs: --by run compares each, --run all adds them up, "
-                   "and STORE@LABEL chooses one", all);
+    else if (!joins(diff) && diff_are_suites(diff->pairs) &&
+             (diff->format == FORMAT_TABLE || !diff->gates->len))
+        table_note(runs,
+                   "this is one of %u pairs: --by run compares each, --run all adds them up, "
+                   "and STORE@LABEL chooses one",
+                   all);
 }
 
 static bool print_comparison(const Diff *diff, GError **error)
@@ -217,8 +221,10 @@ const Command diff_command = {
         (const GOptionEntry[]){
             {"fail-if", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &gate_options,
              "exit with status 3 if it holds; may be repeated", "CONDITION"},
-            {"by", 0, 0, G_OPTION_ARG_FILENAME, &by_option, "block, function, module, line, opcode, class, extension or run", "WHAT"},
-            {"run", 0, 0, G_OPTION_ARG_FILENAME, &run_option, "add up the pairs of two stores", "all"},
+            {"by", 0, 0, G_OPTION_ARG_FILENAME, &by_option,
+             "block, function, module, line, opcode, class, extension or run", "WHAT"},
+            {"run", 0, 0, G_OPTION_ARG_FILENAME, &run_option, "add up the pairs of two stores",
+             "all"},
             {"sort", 0, 0, G_OPTION_ARG_FILENAME, &sort_option,
              "largest change first (default cost or retired)", "METRIC"},
             COMMAND_ROWS_OPTION(rows_option),

@@ -1,6 +1,6 @@
 /* The parts of `tbstats diff`: its metrics, the pairing of runs and of their code, the comparison
- * of one pair and of a suite, and --fail-if. Sides are indexed by SIDE_A and SIDE_B. A Comparison owns its runs
- * and Scopes, and borrows the stores; the rest borrows from it. */
+ * of one pair and of a suite, and --fail-if. Sides are indexed by SIDE_A and SIDE_B. A Comparison
+ * owns its runs and Scopes, and borrows the stores; the rest borrows from it. */
 #ifndef TOOLS_COMMANDS_DIFF_DIFF_H
 #define TOOLS_COMMANDS_DIFF_DIFF_H
 
@@ -144,9 +144,10 @@ typedef struct {
     Invocation calls[SIDES]; /* each with its store and its run, or its joined runs */
     Scope *scopes[SIDES];
     const Decoder *decoders[SIDES];
-    const ProfileModule *rebuilt; /* one of A's that was rebuilt for B, the program first; or NULL */
-    DiffUnit unit;                /* block, function or module */
-    GArray *rows;                 /* of DiffRow */
+    const ProfileModule
+        *rebuilt;  /* one of A's that was rebuilt for B, the program first; or NULL */
+    DiffUnit unit; /* block, function or module */
+    GArray *rows;  /* of DiffRow */
     unsigned *function_rows[SIDES]; /* unless by block: each function's row, from 1, or 0 */
     Figures totals[SIDES];
 } Comparison;
@@ -169,8 +170,8 @@ GArray *diff_pair_insns(const Comparison *comparison, DiffUnit unit, Metric key,
 
 /* --- Two runs (comparison.c) --- */
 
-/* Of the runs of `pairs`, joined if they are several; or with none, of those that the operands name.
- * A unit that is not one of code gives functions. */
+/* Of the runs of `pairs`, joined if they are several; or with none, of those that the operands
+ * name. A unit that is not one of code gives functions. */
 Comparison *comparison_new(const Operand operands[SIDES], const RunPair *pairs, size_t count,
                            DiffUnit unit, GError **error);
 void comparison_free(Comparison *comparison);
@@ -240,7 +241,8 @@ static inline SuiteRow *suite_row(const Suite *suite, unsigned index)
 
 /* Adds the pair's row. Gives its comparison, which the caller frees, or NULL if the row says why
  * there is none. Only a comparison by function has causes. */
-Comparison *suite_add(Suite *suite, const Operand operands[SIDES], const RunPair *pair, DiffUnit unit);
+Comparison *suite_add(Suite *suite, const Operand operands[SIDES], const RunPair *pair,
+                      DiffUnit unit);
 
 /* Of all the pairs that could be compared, joined. There must be one. */
 Comparison *suite_join(const Suite *suite, const Operand operands[SIDES], DiffUnit unit,
@@ -248,7 +250,7 @@ Comparison *suite_join(const Suite *suite, const Operand operands[SIDES], DiffUn
 
 /* A pair that has 0 on both sides is no factor of the means. */
 typedef struct {
-    long double values[SIDES]; /* geometric; NaN if there are none */
+    long double values[SIDES];  /* geometric; NaN if there are none */
     unsigned count, fell, rose; /* pairs */
     const char *lacks_ratio;    /* the label of one that has 0 on one side alone, or NULL */
 } Mean;
@@ -284,7 +286,8 @@ void verdict_clear(Verdict *verdict);
 /* Adds a row for each Gate, and says of each that trips that it did. Fails, and adds nothing, if
  * a run lacks a metric. `label` is that of a suite's pair; if it is NULL, the pair is its own mean.
  */
-bool verdict_judge(Verdict *verdict, const Comparison *comparison, const char *label, GError **error);
+bool verdict_judge(Verdict *verdict, const Comparison *comparison, const char *label,
+                   GError **error);
 
 /* Adds the rows of a pair that cannot be judged, and says why. */
 void verdict_refuse(Verdict *verdict, const char *label, const GError *why);

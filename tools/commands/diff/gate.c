@@ -52,7 +52,8 @@ bool gate_parse(Gate *gate, const char *text, GError **error)
     gate->of_mean = g_str_has_prefix(name, MEAN);
     if (gate->of_mean && !gate->percent && gate->limit != 0)
         return fail_usage(error, "--fail-if '%s': the limit of a mean is a percentage", text);
-    return metric_choose(g_strchug(name + (gate->of_mean ? strlen(MEAN) : 0)), &gate->metric, error);
+    return metric_choose(g_strchug(name + (gate->of_mean ? strlen(MEAN) : 0)), &gate->metric,
+                         error);
 }
 
 /* Multiplying keeps whole percentages exact, and any growth from 0 is over every percentage. */
@@ -103,7 +104,8 @@ static void add_bare_row(Verdict *verdict, const Gate *gate, const char *label, 
     table_blanks(verdict->table, FIGURE_COLUMNS);
 }
 
-static void judge(Verdict *verdict, const Gate *gate, const char *label, long double a, long double b)
+static void judge(Verdict *verdict, const Gate *gate, const char *label, long double a,
+                  long double b)
 {
     bool tripped = gate_trips(gate, a, b);
     start_row(verdict, gate, label, tripped ? "tripped" : "passed");
@@ -117,7 +119,8 @@ static void judge(Verdict *verdict, const Gate *gate, const char *label, long do
     verdict->trips++;
 }
 
-bool verdict_judge(Verdict *verdict, const Comparison *comparison, const char *label, GError **error)
+bool verdict_judge(Verdict *verdict, const Comparison *comparison, const char *label,
+                   GError **error)
 {
     for (unsigned i = 0; i < verdict->gates->len; i++)
         if (!comparison_has(comparison, gate_at(verdict, i)->metric, error))
@@ -166,7 +169,8 @@ void verdict_conclude(Verdict *verdict, const Suite *suite)
         if (gate->of_mean) {
             judge_mean(verdict, gate, suite);
         } else if (verdict->unlisted && verdict->unlisted[i]) {
-            g_autofree char *label = g_strdup_printf("(%s)", text_amount(verdict->unlisted[i], "run").text);
+            g_autofree char *label =
+                g_strdup_printf("(%s)", text_amount(verdict->unlisted[i], "run").text);
             add_bare_row(verdict, gate, label, "passed");
         }
     }

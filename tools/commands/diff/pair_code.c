@@ -8,7 +8,8 @@
 
 enum { UNPAIRED = -1 };
 
-const char *const diff_unit_names[] = {"block", "function", "module", "line", "opcode", "class", "extension", "run", NULL};
+const char *const diff_unit_names[] = {"block", "function",  "module", "line", "opcode",
+                                       "class", "extension", "run",    NULL};
 
 /* --- Modules --- */
 
@@ -131,7 +132,7 @@ typedef struct {
     GString *key;
     GStringChunk *keys;
     GHashTable *row_numbers; /* by key, from 1 */
-    GHashTable *linkages; /* by ProfileModule; NULL for one whose file has changed or gone */
+    GHashTable *linkages;    /* by ProfileModule; NULL for one whose file has changed or gone */
 } Pairing;
 
 /* An address means the same in both runs only within one build. */
@@ -271,7 +272,8 @@ static void add_insns(const Pairing *pairing, const Profile *profile, const unsi
     for (size_t i = 0; i < profile->block_count; i++) {
         ProfileInsn insns[IR_MAX_INSNS];
         profile_block_insns(profile, &profile->blocks[i], insns);
-        for (const ProfileInsn *insn = insns; insn < insns + profile->blocks[i].guest_insns; insn++) {
+        for (const ProfileInsn *insn = insns; insn < insns + profile->blocks[i].guest_insns;
+             insn++) {
             unsigned number = function_rows ? function_rows[insn->function] : block_rows[i];
             if (!number)
                 continue;
@@ -293,7 +295,8 @@ static void add_side(Pairing *pairing)
     const Scope *scope = comparison->scopes[side];
     const Profile *profile = scope->profile;
     g_autofree unsigned *block_rows = g_new0(unsigned, profile->block_count);
-    (comparison->unit == DIFF_BY_BLOCK ? place_blocks : place_functions)(pairing, scope, block_rows);
+    (comparison->unit == DIFF_BY_BLOCK ? place_blocks : place_functions)(pairing, scope,
+                                                                         block_rows);
     add_insns(pairing, profile, block_rows);
     for (size_t i = 0; i < profile->translation_count; i++) {
         const ProfileTranslation *translation = &profile->translations[i];
@@ -303,7 +306,8 @@ static void add_side(Pairing *pairing)
     }
     for (unsigned number = 1; number <= comparison->rows->len; number++)
         for (Metric metric = 0; metric < METRIC_COUNT; metric++)
-            comparison->totals[side].sums[metric] += row_at(pairing, number)->figures[side].sums[metric];
+            comparison->totals[side].sums[metric] +=
+                row_at(pairing, number)->figures[side].sums[metric];
 }
 
 void diff_pair_code(Comparison *comparison, DiffUnit unit)
@@ -312,7 +316,8 @@ void diff_pair_code(Comparison *comparison, DiffUnit unit)
     g_autoptr(GStringChunk) keys = g_string_chunk_new(1 << 16);
     g_autoptr(GHashTable) row_numbers = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) linkages = g_hash_table_new_full(NULL, NULL, NULL, free_linkage);
-    Pairing pairing = {comparison, pair_modules(comparison->scopes), SIDE_A, key, keys, row_numbers, linkages};
+    Pairing pairing = {comparison, pair_modules(comparison->scopes), SIDE_A, key, keys, row_numbers,
+                       linkages};
     comparison->rebuilt = find_rebuilt(&pairing.modules, comparison->scopes[SIDE_A]);
     /* The same program differs in what the JIT made of it; another build, in what it runs. */
     if (unit == DIFF_BY_BUILD && !comparison->rebuilt)

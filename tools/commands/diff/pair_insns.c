@@ -97,10 +97,14 @@ static bool pair_paths(Pairing *pairing, GError **error)
 static unsigned row_of(Pairing *pairing, const char *name, int line)
 {
     g_string_printf(pairing->text, "%d %s", line, name ? name : "");
-    unsigned number = GPOINTER_TO_UINT(g_hash_table_lookup(pairing->row_numbers, pairing->text->str));
+    unsigned number =
+        GPOINTER_TO_UINT(g_hash_table_lookup(pairing->row_numbers, pairing->text->str));
     if (!number) {
-        number = g_array_append_vals(pairing->rows, &(InsnRow){.name = g_strdup(name), .line = line}, 1)->len;
-        g_hash_table_insert(pairing->row_numbers, g_strdup(pairing->text->str), GUINT_TO_POINTER(number));
+        number =
+            g_array_append_vals(pairing->rows, &(InsnRow){.name = g_strdup(name), .line = line}, 1)
+                ->len;
+        g_hash_table_insert(pairing->row_numbers, g_strdup(pairing->text->str),
+                            GUINT_TO_POINTER(number));
     }
     return number - 1;
 }
@@ -110,8 +114,10 @@ static unsigned find_row(Pairing *pairing, const ProfileInsn *insn)
     const Comparison *comparison = pairing->comparison;
     int side = pairing->side;
     if (pairing->unit != DIFF_BY_LINE)
-        return row_of(pairing, rank_kind_of(comparison->decoders[side],
-                                            (InsnKind)(pairing->unit - DIFF_BY_OPCODE), insn), 0);
+        return row_of(pairing,
+                      rank_kind_of(comparison->decoders[side],
+                                   (InsnKind)(pairing->unit - DIFF_BY_OPCODE), insn),
+                      0);
     SourcePlace place;
     uint32_t module = comparison->scopes[side]->profile->functions[insn->function].module;
     if (!sources_find(pairing->sources[side], module, insn->address, &place))
@@ -181,7 +187,8 @@ static char *describe_shares(const Comparison *comparison, const Share *first, c
     g_autoptr(GString) text = g_string_new(NULL);
     unsigned others = 0;
     for (const Share *share = first; share < end && share->delta; share++) {
-        if (share < first + MOST_NAMED && llabs(share->delta) >= llabs(first->delta) / SMALLEST_PART)
+        if (share < first + MOST_NAMED &&
+            llabs(share->delta) >= llabs(first->delta) / SMALLEST_PART)
             append_share(comparison, text, share);
         else
             others++;
@@ -212,13 +219,19 @@ static void clear_row(void *row)
 GArray *diff_pair_insns(const Comparison *comparison, DiffUnit unit, Metric key, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    g_autoptr(GHashTable) row_numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) row_numbers =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) share_numbers = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) rows = g_array_new(false, false, sizeof(InsnRow));
     g_autoptr(GArray) shares = g_array_new(false, false, sizeof(Share));
     g_array_set_clear_func(rows, clear_row);
-    Pairing pairing = {.comparison = comparison, .unit = unit, .key = key, .text = text,
-                       .row_numbers = row_numbers, .rows = rows, .shares = shares,
+    Pairing pairing = {.comparison = comparison,
+                       .unit = unit,
+                       .key = key,
+                       .text = text,
+                       .row_numbers = row_numbers,
+                       .rows = rows,
+                       .shares = shares,
                        .share_numbers = share_numbers};
     bool ready = unit != DIFF_BY_LINE || pair_paths(&pairing, error);
     for (; ready && pairing.side < SIDES; pairing.side++)

@@ -63,7 +63,8 @@ Table *diff_runs_table(const DiffView *view)
         table_text(table, run->command);
     }
     if (view->format == FORMAT_TABLE && comparison->rebuilt)
-        table_note(table, "compared by %s: the build ids of %s differ", by, comparison->rebuilt->name);
+        table_note(table, "compared by %s: the build ids of %s differ", by,
+                   comparison->rebuilt->name);
     else if (view->format == FORMAT_TABLE)
         table_note(table, "compared by %s: the build ids match", by);
     int a = comparison_exit_status(comparison, SIDE_A);
@@ -83,7 +84,8 @@ static bool is_worth_reading(const DiffView *view, Metric metric)
     if (!comparison_has(comparison, metric, NULL))
         return false;
     if (metric == METRIC_samples)
-        return !comparison->rebuilt && MAX(comparison->totals[SIDE_A].sums[metric],
+        return !comparison->rebuilt &&
+               MAX(comparison->totals[SIDE_A].sums[metric],
                    comparison->totals[SIDE_B].sums[metric]) >= ENOUGH_SAMPLES;
     return metric_is_of_interest(metric, comparison->rebuilt,
                                  delta_of(view, comparison->totals, metric) != 0);
@@ -116,8 +118,9 @@ static Table *new_changes_table(const DiffView *view)
         [DIFF_BY_MODULE] = "module only_in",
         [DIFF_BY_LINE] = "file line",
     };
-    Table *table = table_new(TABLE_ROWS, "changes", NULL,
-                             view->by <= DIFF_BY_LINE ? places[view->by] : diff_unit_names[view->by]);
+    Table *table =
+        table_new(TABLE_ROWS, "changes", NULL,
+                  view->by <= DIFF_BY_LINE ? places[view->by] : diff_unit_names[view->by]);
     table_column(table, "delta");
     table_column(table, "change");
     table_hide(table, "file");

@@ -55,14 +55,16 @@ static void find_causes(SuiteRow *pair, const Comparison *comparison, Metric key
         taken[best - &g_array_index(rows, DiffRow, 0)] = true;
         least = MAX(least, most / SMALLEST_PART);
         pair->causes[pair->cause_count++] =
-            (SuiteCause){g_strdup(comparison_module(comparison, best)), diff_row_name(best),
+            (SuiteCause){g_strdup(comparison_module(comparison, best)),
+                         diff_row_name(best),
                          diff_row_only_in(best),
                          {comparison_value(comparison, best->figures, SIDE_A, key),
                           comparison_value(comparison, best->figures, SIDE_B, key)}};
     }
 }
 
-Comparison *suite_add(Suite *suite, const Operand operands[SIDES], const RunPair *pair, DiffUnit unit)
+Comparison *suite_add(Suite *suite, const Operand operands[SIDES], const RunPair *pair,
+                      DiffUnit unit)
 {
     SuiteRow *row = suite_row(suite, g_array_set_size(suite->rows, suite->rows->len + 1)->len - 1);
     row->pair = pair;
@@ -76,7 +78,8 @@ Comparison *suite_add(Suite *suite, const Operand operands[SIDES], const RunPair
     row->exit_status = comparison_exit_status(comparison, SIDE_A);
     for (Metric metric = 0; metric < METRIC_COUNT; metric++)
         for (int side = 0; side < SIDES && comparison_has(comparison, metric, NULL); side++)
-            row->values[metric][side] = comparison_value(comparison, comparison->totals, side, metric);
+            row->values[metric][side] =
+                comparison_value(comparison, comparison->totals, side, metric);
     if (comparison->unit == DIFF_BY_FUNCTION && comparison_has(comparison, suite->key, NULL))
         find_causes(row, comparison, suite->key);
     return g_steal_pointer(&comparison);

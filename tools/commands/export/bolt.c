@@ -194,6 +194,7 @@ bool export_bolt(const Export *export, GError **error)
     add_blocks(&bolt, calls);
     put_transfers(&bolt);
     if (!export->call->run->config.calls)
-        command_warn("no indirect targets are known for %s: tbemu -calls would add them", profile_name(profile).text);
+        command_warn("no indirect targets are known for %s: tbemu -calls would add them",
+                     profile_name(profile).text);
     return true;
 }

@@ -51,14 +51,17 @@ static bool add_function(Coverage *coverage, uint32_t module, uint64_t address, 
     SourcePlace frames[SOURCES_MAX_FRAMES];
     unsigned count = sources_frames(coverage->sources, module, address, frames);
     if (count)
-        add_fact(coverage, (Fact){.path = frames[count - 1].path, .line = frames[count - 1].line,
-                                  .function = g_string_chunk_insert(coverage->names, symbol), .count = calls});
+        add_fact(coverage, (Fact){.path = frames[count - 1].path,
+                                  .line = frames[count - 1].line,
+                                  .function = g_string_chunk_insert(coverage->names, symbol),
+                                  .count = calls});
     return count > 0;
 }
 
 /* --- Branches --- */
 
-/* Several blocks can end in one branch. An edge's kind may be the optimiser's, so its target tells. */
+/* Several blocks can end in one branch. An edge's kind may be the optimiser's, so its target tells.
+ */
 static GHashTable *count_outcomes(const Export *export, GError **error)
 {
     const Profile *profile = export->profile;
@@ -67,7 +70,8 @@ static GHashTable *count_outcomes(const Export *export, GError **error)
     for (unsigned i = 0; edges && i < edges->len; i++) {
         const Edge *edge = &g_array_index(edges, Edge, i);
         ProfileInsn from = edge_origin(profile, edge->source);
-        void *key = GSIZE_TO_POINTER(rec_place(profile->functions[from.function].module, from.address));
+        void *key =
+            GSIZE_TO_POINTER(rec_place(profile->functions[from.function].module, from.address));
         Outcomes *outcomes = g_hash_table_lookup(all, key);
         if (!outcomes)
             g_hash_table_insert(all, key, outcomes = g_new0(Outcomes, 1));
@@ -127,7 +131,10 @@ static void add_module(Coverage *coverage, uint32_t module)
     const Export *export = coverage->export;
     g_autoptr(Symbols) symbols =
         symbols_open(export->profile->modules[module].path, export->call->run->sysroot, NULL);
-    g_autoptr(Linkage) linkage = coverage->outcomes ? linkage_open_module(&export->profile->modules[module], export->call->run->sysroot, NULL) : NULL;
+    g_autoptr(Linkage) linkage = coverage->outcomes
+                                     ? linkage_open_module(&export->profile->modules[module],
+                                                           export->call->run->sysroot, NULL)
+                                     : NULL;
     for (size_t i = 0; symbols && i < symbols->count; i++) {
         const Symbol *function = &symbols->functions[i];
         SymbolScratch scratch;
@@ -143,7 +150,8 @@ static void add_counts(Coverage *coverage, const ProfileFunction *function)
     for (unsigned i = 0; i < totals->len; i++) {
         const LineTotal *total = &g_array_index(totals, LineTotal, i);
         if (total->path)
-            add_fact(coverage, (Fact){.path = total->path, .line = total->line, .count = total->executions});
+            add_fact(coverage,
+                     (Fact){.path = total->path, .line = total->line, .count = total->executions});
     }
     add_function(coverage, function->module, function->address, function->symbol, function->calls);
 }

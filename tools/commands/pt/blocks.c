@@ -21,9 +21,8 @@ Table *pt_blocks_table(const PtReport *report)
     Table *table = table_new(TABLE_ROWS, "blocks", "Blocks, by time",
                              "block module addr function markers executions ticks time_ns time "
                              "ns_per_exec guest_insns ops ops_opt host_bytes spills helper_calls");
-    table_optional(table,
-                   "addr module helper_calls ticks time_ns ops executions ops_opt spills "
-                   "guest_insns markers");
+    table_optional(table, "addr module helper_calls ticks time_ns ops executions ops_opt spills "
+                          "guest_insns markers");
     g_autoptr(GArray) order = pt_rank_counts(timed->blocks, profile->block_count);
     for (size_t i = 0; i < MIN(order->len, report->rows); i++) {
         uint32_t index = g_array_index(order, uint32_t, i);
