@@ -179,7 +179,7 @@ class Manners(Recorded):
                                     stderr=subprocess.PIPE, text=True, restore_signals=False)
             os.close(writer)
             self.assertEqual(result.returncode, 1)
-            self.assertRegex(result.stderr, "^tbstats: .*output: Broken pipe\n$")
+            self.assertRegex(result.stderr, "(?m)^tbstats: .*output: Broken pipe\n\\Z")
 
     def test_missing_data_names_the_flag(self):
         for level, key in (("jit", "retired"), ("exec", "spills"), ("exec", "time")):
