@@ -6,8 +6,13 @@
 
 #include "ir/ir.h"
 
+/* Each is named as its -jit switch is. */
+#define OPT_PASSES(X) X(copy) X(fold) X(bits) X(number) X(dead) X(combine) X(narrow)
+
 typedef struct {
-    bool copy, fold, bits, number, dead, combine, narrow;
+#define X(name) bool name;
+    OPT_PASSES(X)
+#undef X
 } OptPasses;
 
 typedef struct Opt Opt;

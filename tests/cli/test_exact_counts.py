@@ -53,7 +53,8 @@ class ExactCounts(harness.TestCase):
             self.profile("-calls", "-jit", f"hot={hot}", program)
             self.assertEqual((self.sql(edges), self.tbstats("export", "folded", "-o", "-").stdout),
                              want)
-        inlined = {"branches", "calls", "asks_the_system", "skips", "stub", "jumps_on"}
+        inlined = {"branches", "calls", "asks_the_system", "skips", "stub", "jumps_on", "nests",
+                   "nests_twice", "through"}
         self.assertLessEqual(inlined, {name for name, in self.sql(with_caller)})
         self.profile("-jit", "hot=40,inlining=off", program)
         self.assertNotIn(("skips",), self.sql(with_caller))

@@ -97,6 +97,7 @@ static void translated(const RecRegion *region)
 #define X(name) rig.totals.name += region->translations[i].metrics.name;
         REC_METRICS(X)
 #undef X
+        rig.promoted_hot_bytes += region->promoted ? region->translations[i].hot.size : 0;
     }
     rig.translations += region->translation_count;
     rig.promotions += region->promoted;

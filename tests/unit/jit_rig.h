@@ -12,7 +12,7 @@ typedef struct {
     JitThread *thread;
     bool interrupt_when_translated;
     RecMetrics totals; /* over all translations */
-    unsigned translations, promotions;
+    unsigned translations, promotions, promoted_hot_bytes;
 
     /* While `catching`, a fault outside generated code jumps to `caught`. */
     bool catching;

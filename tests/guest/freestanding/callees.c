@@ -5,7 +5,7 @@
 enum { TURNS = 300, CALM_TURNS = 50 };
 
 typedef uint64_t Callee(uint64_t value, unsigned whim);
-Callee branches, calls, asks_the_system, skips, stub, jumps_on;
+Callee branches, calls, asks_the_system, skips, stub, jumps_on, nests, nests_twice, through;
 
 __asm__(".pushsection .text\n"
         ".macro callee name\n .type \\name, @function\n \\name:\n .endm\n"
@@ -33,6 +33,18 @@ __asm__(".pushsection .text\n"
 
         "callee jumps_on\n"
         "   addi a0, a0, 6\n j branches\n"
+
+        "callee nests\n"
+        "   mv t3, ra\n jal stub\n mv ra, t3\n xori a0, a0, 7\n ret\n"
+
+        "callee nests_twice\n"
+        "   mv t4, ra\n jal nests\n mv ra, t4\n addi a0, a0, 8\n ret\n"
+
+        /* Its indirect call is steady until there is a whim. */
+        "callee through\n"
+        "   lla t5, jumps_on\n lla t6, asks_the_system\n sub t6, t6, t5\n"
+        "   snez t4, a1\n mul t6, t6, t4\n add t5, t5, t6\n"
+        "   mv t4, ra\n jalr t5\n mv ra, t4\n ret\n"
         ".popsection");
 
 static uint64_t call_skips(uint64_t value, unsigned whim)
@@ -50,6 +62,7 @@ int main(void)
         value = calls(branches(value, whim), whim);
         value = call_skips(asks_the_system(value, whim), whim);
         value = jumps_on(stub(value, whim), whim) * 3;
+        value = through(nests_twice(value, whim), whim);
     }
     print_hex(value);
     return 0;
