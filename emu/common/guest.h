@@ -13,9 +13,10 @@
 
 /* One of a guest's processors, as -cpu describes it. */
 typedef struct {
-    uint64_t features;        /* these mean something only to the Guest that made them */
-    uint64_t hwcap;           /* for AT_HWCAP */
-    size_t signal_frame_size; /* a multiple of 16, up to GUEST_MAX_SIGNAL_FRAME */
+    uint64_t features;         /* these mean something only to the Guest that made them */
+    uint64_t hwcap;            /* for AT_HWCAP */
+    size_t signal_frame_size;  /* a multiple of 16, up to GUEST_MAX_SIGNAL_FRAME */
+    size_t signal_frame_extra; /* the most that it is told a frame may grow by */
 } CpuModel;
 
 /* What a signal frame holds beside the registers. */
@@ -57,6 +58,10 @@ typedef struct {
 
     const void *sigreturn_code;
     size_t sigreturn_size;
+    /* How much longer a frame is than signal_frame_size, by the state to save and by the frame's
+     * start. Both are NULL if no frame is. */
+    size_t (*extra_to_save)(const IrCpu *cpu);
+    size_t (*extra_saved)(const void *frame);
     /* Saves `cpu` in a zeroed `frame`, and makes it call the handler. */
     void (*enter_handler)(void *frame, IrCpu *cpu, const SignalContext *context, SignalCall call);
     /* Restores `cpu`, and the context's mask and stack. */

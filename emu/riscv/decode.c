@@ -2,6 +2,8 @@
  * funct3, so that decoding tries only a few. */
 #include "emu/riscv/decode.h"
 
+#include "emu/riscv/vector/decode.h"
+
 #include <assert.h>
 #include <glib.h>
 #include <string.h>
@@ -9,14 +11,6 @@
 typedef enum { X0, RA, SP, HIGH, LOW, HIGH3, LOW3 } RegisterSource;
 
 /* clang-format off */
-#define INT(name) {#name, IR_CLASS_INT},
-#define FLOAT(name) {#name, IR_CLASS_FLOAT},
-const IrGlobal rv_globals[RV_GLOBAL_COUNT] = {
-    RV_INT_REGISTERS(INT) RV_FLOAT_REGISTERS(FLOAT) INT(frm) INT(lr_address) INT(lr_value)
-};
-#undef INT
-#undef FLOAT
-
 /* In both tables, row 0 stands for no match. */
 #define X(name, mnemonic, encoding, operands, extension, class, ...) \
     {mnemonic, encoding, operands, RV_EXT_##extension, INSN_##class},
@@ -114,10 +108,10 @@ static void add_full_row(unsigned row)
 
     const char *operands = full_rows[row].operands;
     full.imm_letters[row] = operands[strcspn(operands, "iouhbjc")];
-    full.traits[row] = (strpbrk(operands, "iouhz") ? RV_HAS_IMM : 0) |
-                       (strpbrk(operands, "bj") ? RV_HAS_TARGET : 0) |
-                       (strpbrk(operands, "me") ? RV_HAS_ROUNDING : 0) |
-                       (strchr(operands, 'e') ? RV_IS_EXACT : 0);
+    full.traits[row] =
+        (strpbrk(operands, "iouhz") ? RV_HAS_IMM : 0) | (*operands == 'V' ? RV_IS_VECTOR : 0) |
+        (strpbrk(operands, "bj") ? RV_HAS_TARGET : 0) |
+        (strpbrk(operands, "me") ? RV_HAS_ROUNDING : 0) | (strchr(operands, 'e') ? RV_IS_EXACT : 0);
 }
 
 static void add_short_row(unsigned row)
@@ -194,6 +188,9 @@ static void decode_full(uint32_t bits, RvInsn *insn)
     unsigned row = find_row(full.patterns, full.first[field(bits, 6, 2)], funct3, bits);
     if (full.traits[row] & RV_HAS_ROUNDING && funct3 > IR_ROUND_AWAY && funct3 != RV_ROUND_DYNAMIC)
         row = RV_ILLEGAL;
+    RvvInsn vector;
+    if (full.traits[row] & RV_IS_VECTOR && !rvv_decode(bits, &vector))
+        row = RV_ILLEGAL;
     *insn = (RvInsn){
         .bits = bits,
         .imm = (int32_t)full_imm(bits, full.imm_letters[row]),
@@ -255,6 +252,9 @@ bool rv_decode(const uint8_t *bytes, size_t size, RvInsn *insn)
 
 RvExtensions rv_needs(const RvInsn *insn)
 {
+    RvvInsn vector;
+    if (insn->traits & RV_IS_VECTOR && rvv_decode(insn->bits, &vector))
+        return (RvExtensions)1 << rvv_extension(&vector);
     RvExtensions needs = (RvExtensions)1 << rv_extension(insn->opcode);
     if (insn->length == 2)
         needs |= (RvExtensions)1 << short_rows[find_short_row(insn->bits)].extension;

@@ -2,8 +2,8 @@
 #ifndef EMU_RISCV_DECODE_H
 #define EMU_RISCV_DECODE_H
 
-#include "emu/riscv/extensions.h"
 #include "emu/riscv/insns.h"
+#include "emu/riscv/isa/extensions.h"
 #include "emu/riscv/riscv.h"
 
 #define X(name, ...) RV_##name,
@@ -16,9 +16,16 @@ enum {
     RV_CSR_FFLAGS = 1,
     RV_CSR_FRM,
     RV_CSR_FCSR,
+    RV_CSR_VSTART = 8,
+    RV_CSR_VXSAT,
+    RV_CSR_VXRM,
+    RV_CSR_VCSR = 15,
     RV_CSR_CYCLE = 0xc00,
     RV_CSR_TIME,
     RV_CSR_INSTRET,
+    RV_CSR_VL = 0xc20,
+    RV_CSR_VTYPE,
+    RV_CSR_VLENB,
 };
 
 /* What the operands of an opcode include. */
@@ -27,6 +34,7 @@ enum {
     RV_HAS_TARGET = 1 << 1,
     RV_HAS_ROUNDING = 1 << 2,
     RV_IS_EXACT = 1 << 3,
+    RV_IS_VECTOR = 1 << 7,
 };
 
 /* A compressed instruction has the opcode and fields of the one that it stands for. */
@@ -49,9 +57,6 @@ InsnClass rv_class(const RvInsn *insn);
 
 /* The extensions that a processor must have to run it. */
 RvExtensions rv_needs(const RvInsn *insn);
-
-/* The globals, under their ABI names. */
-extern const IrGlobal rv_globals[RV_GLOBAL_COUNT];
 
 /* An atomic instruction's aq and rl bits. */
 enum { RV_RELEASE = 1, RV_ACQUIRE = 2 };

@@ -1,5 +1,6 @@
 /* Instructions as GNU objdump writes them. */
 #include "emu/riscv/decode.h"
+#include "emu/riscv/vector/text.h"
 
 #include <glib.h>
 #include <inttypes.h>
@@ -122,14 +123,23 @@ G_GNUC_PRINTF(2, 3) static void put(Writer *writer, const char *format, ...)
 
 static void put_csr(Writer *writer, unsigned csr)
 {
-    static const char *const float_names[] = {"fflags", "frm", "fcsr"};
-    static const char *const counter_names[] = {"cycle", "time", "instret"};
-    if (csr - RV_CSR_FFLAGS < G_N_ELEMENTS(float_names))
-        put(writer, "%s", float_names[csr - RV_CSR_FFLAGS]);
-    else if (csr - RV_CSR_CYCLE < G_N_ELEMENTS(counter_names))
-        put(writer, "%s", counter_names[csr - RV_CSR_CYCLE]);
-    else
-        put(writer, "0x%x", csr);
+    static const struct {
+        unsigned csr;
+        char name[8];
+    } names[] = {
+        {RV_CSR_FFLAGS, "fflags"},   {RV_CSR_FRM, "frm"},     {RV_CSR_FCSR, "fcsr"},
+        {RV_CSR_VSTART, "vstart"},   {RV_CSR_VXSAT, "vxsat"}, {RV_CSR_VXRM, "vxrm"},
+        {RV_CSR_VCSR, "vcsr"},       {RV_CSR_VL, "vl"},       {RV_CSR_VTYPE, "vtype"},
+        {RV_CSR_VLENB, "vlenb"},     {RV_CSR_CYCLE, "cycle"}, {RV_CSR_TIME, "time"},
+        {RV_CSR_INSTRET, "instret"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        if (names[i].csr == csr) {
+            put(writer, "%s", names[i].name);
+            return;
+        }
+    }
+    put(writer, "0x%x", csr);
 }
 
 static void put_fence_set(Writer *writer, unsigned set)
@@ -185,6 +195,12 @@ size_t riscv_disassemble(const uint8_t *bytes, size_t size, uint64_t pc, char *t
     if (!rv_decode(bytes, size, &insn))
         return 0;
 
+    RvvInsn vector;
+    if (insn.traits & RV_IS_VECTOR && rvv_decode(insn.bits, &vector)) {
+        rvv_disassemble(&vector, text, room);
+        return insn.length;
+    }
+
     Writer writer = {.text = text, .room = room};
     Alias spelling = spelling_of(&insn);
     bool is_atomic = g_str_has_suffix(spelling.operands, ",(s)");
@@ -208,5 +224,10 @@ size_t riscv_summarise(const uint8_t *bytes, size_t size, uint64_t pc, RiscvSumm
         .extension = rv_extensions[rv_extensions[rv_extension(insn.opcode)].whole].name,
         .class = rv_class(&insn),
     };
+    RvvInsn vector;
+    if (insn.traits & RV_IS_VECTOR && rvv_decode(insn.bits, &vector)) {
+        summary->mnemonic = rvv_mnemonic(&vector);
+        summary->extension = rv_extensions[rv_extensions[rvv_extension(&vector)].whole].name;
+    }
     return insn.length;
 }

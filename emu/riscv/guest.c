@@ -1,8 +1,9 @@
 /* The processor's description, its helpers and its state outside generated code. */
 #include "base/clock.h"
 #include "emu/riscv/decode.h"
-#include "emu/riscv/helpers.h"
+#include "emu/riscv/isa/helpers.h"
 #include "emu/riscv/translate.h"
+#include "emu/riscv/vector/run.h"
 
 #include <glib.h>
 
@@ -52,7 +53,7 @@ void riscv_set_fcsr(IrCpu *cpu, uint32_t fcsr)
     cpu->float_flags = fcsr & ((1U << RV_FRM_SHIFT) - 1);
 }
 
-static uint32_t mode_of(const IrCpu *cpu)
+static RvMode rounding_mode_of(const IrCpu *cpu)
 {
     uint64_t frm = cpu->globals[RV_FRM];
     if (frm < IR_ROUND_AWAY)
@@ -60,11 +61,20 @@ static uint32_t mode_of(const IrCpu *cpu)
     return frm == IR_ROUND_AWAY ? RV_MODE_TIES_AWAY : RV_MODE_BAD_ROUNDING;
 }
 
+static uint32_t mode_of(const IrCpu *cpu)
+{
+    return rounding_mode_of(cpu) | (cpu->globals[RV_VSTART] ? RV_MODE_RESUMING : 0);
+}
+
 static const IrHelper helpers[RV_HELPER_COUNT] = {
     [RV_CLASSIFY_S] = {"fclass.s", .call = classify_single},
     [RV_CLASSIFY_D] = {"fclass.d", .call = classify_double},
     [RV_ORC_BYTES] = {"orc.b", .call = or_combine_bytes},
     [RV_CLOCK] = {"clock", .call = read_clock},
+    [RV_VECTOR] = {"vector", .routine = rvv_run},
+    [RV_VLMAX] = {"vlmax", .call = rvv_vlmax},
+    [RV_READ_VXSAT] = {"getvxsat", .routine = rvv_read_vxsat},
+    [RV_WRITE_VXSAT] = {"setvxsat", .routine = rvv_write_vxsat},
 };
 
 #define X(name) name,
@@ -85,15 +95,14 @@ const IrGuest riscv_guest = {
     .global_count = RV_GLOBAL_COUNT,
     .helpers = helpers,
     .helper_count = RV_HELPER_COUNT,
+    .routine_reads = (IrSet)1 << RV_FRM | (IrSet)1 << RV_VL | (IrSet)1 << RV_VTYPE |
+                     (IrSet)1 << RV_VSTART | (IrSet)1 << RV_VXRM,
     .favourites = favourites,
     .favourite_count = G_N_ELEMENTS(favourites),
     .stack_pointer = RV_SP,
     .goroutine = RV_S11,
     .insn_align = 2,
-    .floats = {.default_nan = {UINT64_C(0xffffffff7fc00000), UINT64_C(0x7ff8000000000000)},
-               .boxes_with_ones = true,
-               .flag_bits = {1, 2, 4, 8, 16},
-               .rounds = {IR_ROUND_NEAREST, IR_ROUND_ZERO, IR_ROUND_DOWN, IR_ROUND_UP}},
+    .floats = RV_FLOAT_POLICY,
     .mode = mode_of,
     .translate = rv_translate,
     .disassemble = riscv_disassemble,

@@ -8,24 +8,13 @@
  *     i o u    an I, S or U immediate       b j      a B or J target
  *     h        a shift amount               c z      a CSR, and rs1 as a number
  *     p q      a fence's two sets           m e      a rounding mode; e where the result is exact
+ *     V        all of them, as vector/insns.h says
  *
  * and other characters stand for themselves. */
 #ifndef EMU_RISCV_INSNS_H
 #define EMU_RISCV_INSNS_H
 
 /* clang-format off */
-/* The registers in order, under their ABI names. */
-#define RV_INT_REGISTERS(X)                                       \
-    X(zero) X(ra)  X(sp)   X(gp)   X(tp)  X(t0)  X(t1)   X(t2)    \
-    X(s0)   X(s1)  X(a0)   X(a1)   X(a2)  X(a3)  X(a4)   X(a5)    \
-    X(a6)   X(a7)  X(s2)   X(s3)   X(s4)  X(s5)  X(s6)   X(s7)    \
-    X(s8)   X(s9)  X(s10)  X(s11)  X(t3)  X(t4)  X(t5)   X(t6)
-#define RV_FLOAT_REGISTERS(X)                                     \
-    X(ft0)  X(ft1) X(ft2)  X(ft3)  X(ft4) X(ft5) X(ft6)  X(ft7)   \
-    X(fs0)  X(fs1) X(fa0)  X(fa1)  X(fa2) X(fa3) X(fa4)  X(fa5)   \
-    X(fa6)  X(fa7) X(fs2)  X(fs3)  X(fs4) X(fs5) X(fs6)  X(fs7)   \
-    X(fs8)  X(fs9) X(fs10) X(fs11) X(ft8) X(ft9) X(ft10) X(ft11)
-
 #define RV_INSNS(X) \
     /* RV64I and Zifencei */ \
     X(LUI,       "lui",       "....... ..... ..... ... ..... 0110111", "d,u",      I,        INTEGER,  upper,     NOP,        VOID, 0) \
@@ -235,7 +224,12 @@
     X(BSETI,     "bseti",     "001010. ..... ..... 001 ..... 0010011", "d,s,h",    ZBS,      INTEGER,  one_bit,   OR,         I64,  0) \
     /* Zicond */ \
     X(CZERO_EQZ, "czero.eqz", "0000111 ..... ..... 101 ..... 0110011", "d,s,t",    ZICOND,   INTEGER,  zero_if,   SELECT,     I64,  IR_EQ) \
-    X(CZERO_NEZ, "czero.nez", "0000111 ..... ..... 111 ..... 0110011", "d,s,t",    ZICOND,   INTEGER,  zero_if,   SELECT,     I64,  IR_NE)
+    X(CZERO_NEZ, "czero.nez", "0000111 ..... ..... 111 ..... 0110011", "d,s,t",    ZICOND,   INTEGER,  zero_if,   SELECT,     I64,  IR_NE) \
+    /* All that vector/insns.h has */ \
+    X(VECTOR_SET,   "vset",   "....... ..... ..... 111 ..... 1010111", "V",        ZVE32X,   VECTOR_CONFIG, vector, NOP,      VOID, 0) \
+    X(VECTOR_OP,    "vop",    "....... ..... ..... ... ..... 1010111", "V",        ZVE32X,   VECTOR,        vector, NOP,      VOID, 0) \
+    X(VECTOR_LOAD,  "vload",  "....... ..... ..... ... ..... 0000111", "V",        ZVE32X,   VECTOR_LOAD,   vector, NOP,      VOID, 0) \
+    X(VECTOR_STORE, "vstore", "....... ..... ..... ... ..... 0100111", "V",        ZVE32X,   VECTOR_STORE,  vector, NOP,      VOID, 0)
 
 /* Each compressed instruction as the full-size one that it stands for. The immediate's column says
  * which of its bits each of the encoding's bits 12 to 2 holds, in base 36; after a "-" the first is

@@ -4,6 +4,7 @@
 #include "emu/riscv/psabi.h"
 #include "emu/riscv/riscv.h"
 #include "emu/riscv/syscalls.h"
+#include "emu/riscv/vector/state.h"
 
 #include <elf.h>
 #include <inttypes.h>
@@ -35,10 +36,21 @@ typedef struct {
     uint8_t mask_room[120];
     _Alignas(16) uint64_t registers[RV_FRM]; /* pc in the place of x0, then f0 to f31 */
     uint32_t fcsr;
-    uint8_t quad_room[268];
+    uint8_t quad_room[260];
+    uint8_t vector_header[RVV_HEADER_BYTES];
 } Frame;
 
 G_STATIC_ASSERT(sizeof(Frame) == 1088 && offsetof(Frame, registers) == 128 + 176);
+
+static size_t extra_to_save(const IrCpu *cpu)
+{
+    return rvv_is_used(cpu) ? rvv_record_extra() : 0;
+}
+
+static size_t extra_saved(const void *frame)
+{
+    return rvv_has_record(((const Frame *)frame)->vector_header) ? rvv_record_extra() : 0;
+}
 
 static void enter_handler(void *memory, IrCpu *cpu, const SignalContext *context, SignalCall call)
 {
@@ -49,6 +61,9 @@ static void enter_handler(void *memory, IrCpu *cpu, const SignalContext *context
     memcpy(frame->registers, cpu->globals, sizeof frame->registers);
     frame->registers[RV_X0] = cpu->pc;
     frame->fcsr = riscv_fcsr(cpu);
+    size_t vectors = offsetof(Frame, vector_header);
+    if (rvv_is_used(cpu))
+        rvv_save(cpu, (uint8_t *)memory + vectors, call.frame + vectors);
 
     cpu->pc = call.handler;
     cpu->globals[RV_RA] = call.return_address;
@@ -57,6 +72,7 @@ static void enter_handler(void *memory, IrCpu *cpu, const SignalContext *context
     cpu->globals[RV_A0 + 1] = call.frame + offsetof(Frame, info);
     cpu->globals[RV_A0 + 2] = call.frame + offsetof(Frame, flags);
     cpu->globals[RV_RESERVED_ADDRESS] = 0;
+    cpu->globals[RV_VSTART] = 0;
 }
 
 static void leave_handler(const void *memory, IrCpu *cpu, SignalContext *context)
@@ -69,12 +85,16 @@ static void leave_handler(const void *memory, IrCpu *cpu, SignalContext *context
     cpu->globals[RV_X0] = 0;
     cpu->globals[RV_RESERVED_ADDRESS] = 0;
     riscv_set_fcsr(cpu, frame->fcsr);
+    rvv_restore(cpu, (const uint8_t *)memory + offsetof(Frame, vector_header));
 }
 
 static bool parse_cpu(const char *text, CpuModel *model, GError **error)
 {
     model->signal_frame_size = sizeof(Frame);
-    return riscv_parse_cpu(text, model, error);
+    if (!riscv_parse_cpu(text, model, error))
+        return false;
+    model->signal_frame_extra = model->features & RV_WITH(ZVE32X) ? rvv_record_extra() : 0;
+    return true;
 }
 
 const Guest riscv_linux = {
@@ -99,6 +119,8 @@ const Guest riscv_linux = {
     .missing_extension = riscv_missing_extension,
     .sigreturn_code = sigreturn_code,
     .sigreturn_size = sizeof sigreturn_code,
+    .extra_to_save = extra_to_save,
+    .extra_saved = extra_saved,
     .enter_handler = enter_handler,
     .leave_handler = leave_handler,
 };

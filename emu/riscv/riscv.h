@@ -2,24 +2,8 @@
 #ifndef EMU_RISCV_RISCV_H
 #define EMU_RISCV_RISCV_H
 
+#include "emu/riscv/isa/registers.h"
 #include "ir/insn_class.h"
-#include "ir/ir.h"
-
-/* Indexes into IrCpu.globals. x0's is always zero. */
-enum {
-    RV_X0 = 0,
-    RV_RA = 1,
-    RV_SP = 2,
-    RV_TP = 4,
-    RV_A0 = 10,
-    RV_A7 = 17,
-    RV_S11 = 27,
-    RV_F0 = 32,
-    RV_FRM = 64,
-    RV_RESERVED_ADDRESS, /* of the last lr, or 0 for no reservation */
-    RV_RESERVED_VALUE,
-    RV_GLOBAL_COUNT,
-};
 
 extern const IrGuest riscv_guest;
 

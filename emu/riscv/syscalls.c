@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "emu/linux/memory/access.h"
 #include "emu/linux/syscall/syscall.h"
-#include "emu/riscv/extensions.h"
+#include "emu/riscv/isa/extensions.h"
 
 #include <sched.h>
 #include <unistd.h>

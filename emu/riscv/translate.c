@@ -25,7 +25,10 @@ static void translate_insn(Translator *t)
 
 size_t rv_translate(IrFunc *func, const IrSource *source)
 {
-    Translator t = {.func = func, .mode = source->mode, .pc = source->pc};
+    Translator t = {.func = func,
+                    .mode = source->mode & ~RV_MODE_RESUMING,
+                    .resuming = source->mode & RV_MODE_RESUMING,
+                    .pc = source->pc};
     if (!rv_decode(source->bytes, source->size, &t.insn))
         return 0;
     ir_begin_block(func, source->pc);

@@ -7,8 +7,21 @@
 /* IrSource.mode: what frm means for an instruction with dynamic rounding. */
 typedef enum { RV_MODE_USUAL, RV_MODE_TIES_AWAY, RV_MODE_BAD_ROUNDING } RvMode;
 
+/* Added to that while vstart is not 0, so that other code need never test or clear it. */
+enum { RV_MODE_RESUMING = 4 };
+
 /* Indexes into IrGuest.helpers. */
-enum { RV_CLASSIFY_S, RV_CLASSIFY_D, RV_ORC_BYTES, RV_CLOCK, RV_HELPER_COUNT };
+enum {
+    RV_CLASSIFY_S,
+    RV_CLASSIFY_D,
+    RV_ORC_BYTES,
+    RV_CLOCK,
+    RV_VECTOR,
+    RV_VLMAX,
+    RV_READ_VXSAT,
+    RV_WRITE_VXSAT,
+    RV_HELPER_COUNT
+};
 
 /* fcsr holds the flags, and frm above them. */
 enum { RV_FRM_SHIFT = 5, RV_FRM_MASK = 7 };

@@ -1,5 +1,5 @@
 /* Control and status registers. */
-#include "emu/riscv/translator.h"
+#include "emu/riscv/translate_vector.h"
 
 static IrRef read_csr(Translator *t)
 {
@@ -12,8 +12,12 @@ static IrRef read_csr(Translator *t)
         IrRef frm = emit_imm(t, IR_SHL, get(t, RV_FRM), RV_FRM_SHIFT);
         return emit(t, IR_OR, frm, emit(t, IR_GET_FLAGS, 0, 0));
     }
-    default:
+    case RV_CSR_CYCLE:
+    case RV_CSR_TIME:
+    case RV_CSR_INSTRET:
         return emit_aux(t, IR_HELPER, RV_CLOCK, constant(t, 0), 0);
+    default:
+        return rvv_read_csr(t);
     }
 }
 
@@ -29,8 +33,10 @@ static void write_frm(Translator *t, IrRef value)
     emit(t, IR_LEAVE_IF, ir_emit(t->func, compare), 0);
 }
 
-static void write_csr(Translator *t, IrRef value)
+static void write_float_csr(Translator *t, IrRef value, IrRef old)
 {
+    if (old)
+        set_rd(t, old);
     if (t->insn.imm != RV_CSR_FRM)
         emit(t, IR_SET_FLAGS, value, 0);
     if (t->insn.imm != RV_CSR_FFLAGS)
@@ -45,7 +51,7 @@ void rv_translate_csr(Translator *t)
     bool writes = replaces || insn->rs1 != 0;
     bool is_float = insn->imm >= RV_CSR_FFLAGS && insn->imm <= RV_CSR_FCSR;
     bool is_counter = insn->imm >= RV_CSR_CYCLE && insn->imm <= RV_CSR_INSTRET;
-    if (!is_float && (!is_counter || writes)) {
+    if (!is_float && (!is_counter || writes) && !rvv_has_csr(insn->imm, writes)) {
         illegal(t);
         return;
     }
@@ -57,10 +63,7 @@ void rv_translate_csr(Translator *t)
     IrRef value = insn->traits & RV_HAS_IMM ? constant(t, insn->rs1) : get(t, insn->rs1);
     if (t->op.code == IR_AND)
         value = emit_imm(t, IR_XOR, value, -1);
-    if (!replaces || insn->rd != RV_X0) {
-        IrRef old = read_csr(t);
-        set_rd(t, old);
-        value = replaces ? value : emit(t, t->op.code, old, value);
-    }
-    write_csr(t, value);
+    IrRef old = !replaces || insn->rd != RV_X0 ? read_csr(t) : 0;
+    value = replaces ? value : emit(t, t->op.code, old, value);
+    (is_float ? write_float_csr : rvv_write_csr)(t, value, old);
 }

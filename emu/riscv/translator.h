@@ -12,6 +12,7 @@ enum { RV_NEGATE_BOTH = IR_NEGATE_ADDEND | IR_NEGATE_PRODUCT };
 typedef struct {
     IrFunc *func;
     RvMode mode;
+    bool resuming; /* see RV_MODE_RESUMING */
     RvInsn insn;
     uint64_t pc;
     IrOp op; /* the code, type and aux from the instruction's row */

@@ -44,6 +44,9 @@ static const char *const differences[] = {
     ": fcvt\\.d\\.(s|wu?) \\w+,\\w+,\\w+ \\| illegal$",
     /* Newer than objdump 2.40. */
     ": czero.* \\| illegal$",
+    ": v(andn|ro[lr]|brev8?|rev8|c[lt]z|cpop|wsll)\\.v.* \\| illegal$",
+    /* A macro that objdump 2.40 finds in words that are no instruction. */
+    ": illegal \\| vmsge\\.vx",
     /* We name only the CSRs that we have. */
     ": (csr.*)0x\\w+(.*) \\| \\1\\w+\\2$",
 };
@@ -91,7 +94,11 @@ static char *objdump(const GArray *words)
     g_autofree char *source_path = g_build_filename(folder, "code.s", NULL);
     g_autofree char *object_path = g_build_filename(folder, "a.out", NULL);
     g_assert_true(g_file_set_contents(source_path, source->str, -1, NULL));
-    g_free(run(folder, "riscv64-linux-gnu-as -march=rv64gc_zba_zbb_zbs_zihintpause code.s"));
+    /* With V, objdump 2.40 takes some compressed instructions for vmsge.vx. */
+    g_autofree char *assemble =
+        g_strdup_printf("riscv64-linux-gnu-as -march=rv64gc%s_zba_zbb_zbs_zihintpause code.s",
+                        (g_array_index(words, uint32_t, 0) & 3) == 3 ? "v" : "");
+    g_free(run(folder, assemble));
     char *listing = run(folder, "riscv64-linux-gnu-objdump -dz --no-show-raw-insn a.out");
     g_remove(source_path);
     g_remove(object_path);

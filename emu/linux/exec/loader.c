@@ -217,7 +217,7 @@ static bool fill_stack(ProcessImage *image, const ElfHeaders *elf, uint64_t load
     stack.top &= ~UINT64_C(15);
     const uint64_t auxv[][2] = {
         {AT_HWCAP, image->model.hwcap},
-        {AT_MINSIGSTKSZ, image->model.signal_frame_size},
+        {AT_MINSIGSTKSZ, image->model.signal_frame_size + image->model.signal_frame_extra},
         {AT_PAGESZ, GUEST_PAGE},
         {AT_CLKTCK, getauxval(AT_CLKTCK)},
         {AT_PHDR, headers_address(elf)},

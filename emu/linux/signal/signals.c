@@ -54,7 +54,9 @@ static bool enter_handler(Thread *thread, const siginfo_t *info, const SignalAct
                           uint64_t saved_mask)
 {
     ThreadSignals *signals = &thread->signals;
-    size_t size = thread->image->model.signal_frame_size;
+    const Guest *guest = thread->image->guest;
+    size_t size = thread->image->model.signal_frame_size +
+                  (guest->extra_to_save ? guest->extra_to_save(thread->cpu) : 0);
     uint64_t top = thread_stack_pointer(thread);
     if (is_on_alternate_stack(thread, top)) {
         if (!is_on_alternate_stack(thread, top - size))
@@ -68,7 +70,7 @@ static bool enter_handler(Thread *thread, const siginfo_t *info, const SignalAct
     IrCpu cpu = *thread->cpu;
     FrameBuffer frame;
     memset(&frame, 0, size);
-    thread->image->guest->enter_handler(&frame, &cpu, &context, call);
+    guest->enter_handler(&frame, &cpu, &context, call);
     if (!copy_out(call.frame, &frame, size))
         return false;
     *thread->cpu = cpu;
@@ -174,12 +176,23 @@ int64_t signals_set_mask(Thread *thread, uint64_t mask)
     return result;
 }
 
+static bool read_frame(const Thread *thread, FrameBuffer *frame)
+{
+    const Guest *guest = thread->image->guest;
+    uint64_t address = thread_stack_pointer(thread);
+    size_t size = thread->image->model.signal_frame_size;
+    if (!copy_in(frame, address, size))
+        return false;
+    return !guest->extra_saved ||
+           copy_in(frame->bytes + size, address + size, guest->extra_saved(frame));
+}
+
 int64_t signals_leave_handler(Thread *thread)
 {
     FrameBuffer frame;
     SignalContext context;
     IrCpu cpu = *thread->cpu;
-    if (!copy_in(&frame, thread_stack_pointer(thread), thread->image->model.signal_frame_size))
+    if (!read_frame(thread, &frame))
         return -EFAULT;
     thread->image->guest->leave_handler(&frame, &cpu, &context);
     if (signals_set_mask(thread, context.mask) == HOST_RESTART)

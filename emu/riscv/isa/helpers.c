@@ -1,4 +1,4 @@
-#include "emu/riscv/helpers.h"
+#include "emu/riscv/isa/helpers.h"
 
 /* The bits of fclass's result. Each positive class mirrors its negative one. */
 enum { MINUS_INFINITY, MINUS_NORMAL, MINUS_SUBNORMAL, MINUS_ZERO };

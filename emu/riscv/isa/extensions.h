@@ -1,6 +1,6 @@
 /* The extensions that are emulated, and which of them this process's processor has. */
-#ifndef EMU_RISCV_EXTENSIONS_H
-#define EMU_RISCV_EXTENSIONS_H
+#ifndef EMU_RISCV_ISA_EXTENSIONS_H
+#define EMU_RISCV_ISA_EXTENSIONS_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -69,10 +69,9 @@ typedef enum { RV_EXTENSIONS(X) RV_EXT_COUNT } RvExtension;
 /* clang-format on */
 
 /* Named above, but not emulated. */
-#define RV_LACKING                                                                           \
-    (RV_WITH(ZVE32X) | RV_WITH(ZICBOM) | RV_WITH(ZICBOZ) | RV_WITH(ZIMOP) | RV_WITH(ZAWRS) | \
-     RV_WITH(ZFA) | RV_WITH(ZFHMIN) | RV_WITH(ZCB) | RV_WITH(ZCMOP) | RV_WITH(ZBC) |         \
-     RV_WITH(SUPM))
+#define RV_LACKING                                                                        \
+    (RV_WITH(ZICBOM) | RV_WITH(ZICBOZ) | RV_WITH(ZIMOP) | RV_WITH(ZAWRS) | RV_WITH(ZFA) | \
+     RV_WITH(ZFHMIN) | RV_WITH(ZCB) | RV_WITH(ZCMOP) | RV_WITH(ZBC) | RV_WITH(SUPM))
 
 typedef struct {
     const char *name;

@@ -1,6 +1,6 @@
 /* The meanings of instructions that generated code leaves to C. */
-#ifndef EMU_RISCV_HELPERS_H
-#define EMU_RISCV_HELPERS_H
+#ifndef EMU_RISCV_ISA_HELPERS_H
+#define EMU_RISCV_ISA_HELPERS_H
 
 #include "ir/softfloat.h"
 

@@ -1,4 +1,4 @@
-#include "emu/riscv/extensions.h"
+#include "emu/riscv/isa/extensions.h"
 
 #define X(name, text, probe, whole, needs) {text, probe, RV_EXT_##whole, needs},
 const RvExtensionInfo rv_extensions[RV_EXT_COUNT] = {RV_EXTENSIONS(X)};
