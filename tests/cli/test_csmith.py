@@ -1,4 +1,4 @@
-"""Programs that csmith makes print what they print under QEMU, and count the same, whatever -jit says.
+"""csmith's programs print what they print under QEMU, and count the same, whatever -jit says.
 
 TCG_STATS_SEEDS=FIRST-LAST (or one number) chooses the seeds, each of which gives two programs.
 """
@@ -32,7 +32,8 @@ class Csmith(harness.TestCase):
         self.assertIn("checksum", want)
         for setting in SETTINGS:
             with self.subTest(seed=seed, flags=flags, setting=setting):
-                self.assertEqual(self.tbemu("-jit", f"verify=on,{setting}", program, 1).stdout, want)
+                got = self.tbemu("-jit", f"verify=on,{setting}", program, 1).stdout
+                self.assertEqual(got, want)
         self.assertTrue(self.counts("-jit", "hot=1", program) ==
                         self.counts("-jit", "regions=off", program), f"counts differ, seed {seed}")
         return True
