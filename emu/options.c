@@ -29,13 +29,28 @@ static bool set_sysroot(Launch *launch, const char *value, GError **error)
                         *value && strcmp(real, "/") != 0 ? real : "", error);
 }
 
+/* A variable's value may be a secret, so it is never stored or printed. The caller frees the text,
+ * in which each is "...". */
+static char *without_values(const char *list)
+{
+    g_auto(GStrv) items = g_strsplit(list, ",", -1);
+    GString *text = g_string_new(NULL);
+    for (char **item = items; *item; item++)
+        g_string_append_printf(text, "%s%.*s=...", item == items ? "" : ",",
+                               (int)strcspn(*item, "="), *item);
+    return g_string_free(text, false);
+}
+
 static bool set_variables(Launch *launch, const char *value, GError **error)
 {
     g_auto(GStrv) items = g_strsplit(value, ",", -1);
     for (char **item = items; *item; item++) {
         char *equals = strchr(*item, '=');
-        if (!equals || equals == *item)
+        if (!equals && item == items)
             return fail_usage(error, "'%s' is not VAR=VALUE", *item);
+        if (!equals || equals == *item) /* it may be part of a secret */
+            return fail_usage(error, "item %td is not VAR=VALUE; a comma always ends a value",
+                              item - items + 1);
         *equals = '\0';
         launch->environment = g_environ_setenv(launch->environment, *item, equals + 1, true);
     }
@@ -45,7 +60,8 @@ static bool set_variables(Launch *launch, const char *value, GError **error)
 static bool unset_variables(Launch *launch, const char *value, GError **error)
 {
     if (strchr(value, '='))
-        return fail_usage(error, "'%s' is not a variable's name", value);
+        return fail_usage(error, "'%.*s=...' is not a variable's name", (int)strcspn(value, "="),
+                          value);
     g_auto(GStrv) names = g_strsplit(value, ",", -1);
     for (char **name = names; *name; name++)
         launch->environment = g_environ_unsetenv(launch->environment, *name);
@@ -355,22 +371,35 @@ static bool parse_variables(Launch *launch, GError **error)
     return true;
 }
 
-/* Leaves *words at the first that is not an option. */
-static bool parse_words(Launch *launch, char ***words, GError **error)
+static bool refuse_option(const char *word, GError **error)
+{
+    int length = (int)strcspn(word, "="); /* as in -ETOKEN=secret */
+    return fail_usage(error, "unknown option '%.*s%s'; 'tbemu -h' lists them", length, word,
+                      word[length] ? "=..." : "");
+}
+
+/* Leaves *words at the first that is not an option. Adds those before it to `shown`, as the store
+ * may have them. */
+static bool parse_words(Launch *launch, char ***words, GPtrArray *shown, GError **error)
 {
     while (**words && (**words)[0] == '-' && !launch->nothing_to_run) {
         const char *word = *(*words)++;
+        g_ptr_array_add(shown, g_strdup(word));
         if (strcmp(word, "--") == 0)
             break;
         const Option *option = options;
         while (option->name && strcmp(option->name, word + (word[1] == '-' ? 2 : 1)) != 0)
             option++;
         if (!option->name)
-            return fail_usage(error, "unknown option '%s'; 'tbemu -h' lists them", word);
+            return refuse_option(word, error);
         if (option->value && !**words)
             return fail_usage(error, "%s needs a value: %s", word, option->value);
-        if (!apply(launch, option, word, option->value ? *(*words)++ : NULL, error))
+        const char *value = option->value ? *(*words)++ : NULL;
+        if (!apply(launch, option, word, value, error))
             return false;
+        if (value)
+            g_ptr_array_add(shown, option->apply == set_variables ? without_values(value)
+                                                                  : g_strdup(value));
     }
     return true;
 }
@@ -408,16 +437,18 @@ bool options_parse(char **argv, Launch *launch, GError **error)
 {
     *launch = (Launch){.environment = g_get_environ(), .rate = OPTIONS_DEFAULT_RATE};
     launch->settings.jit = jit_default_options();
-    char **first = argv[0] ? argv + 1 : argv, **words = first;
+    char **words = argv[0] ? argv + 1 : argv;
+    g_autoptr(GPtrArray) shown = g_ptr_array_new_with_free_func(g_free);
     /* binfmt_misc gives the program's path, and with its P flag the original argv[0] next. */
     bool keeps_argv0 = getauxval(AT_FLAGS) & 1, by_kernel = keeps_argv0 || getauxval(AT_EXECFD);
-    if (!parse_variables(launch, error) || (!by_kernel && !parse_words(launch, &words, error)))
+    if (!parse_variables(launch, error) ||
+        (!by_kernel && !parse_words(launch, &words, shown, error)))
         return false;
     if (launch->nothing_to_run)
         return true;
     if (!*words)
         return fail_usage(error, "no program to run; 'tbemu -h' gives the usage");
-    launch->as_given = options_quote(first, (size_t)(words - first));
+    launch->as_given = options_quote((char **)shown->pdata, shown->len);
     launch->program = *words;
     launch->argv = keeps_argv0 && words[1] ? words + 1 : words;
     return complete_recording(launch, error);

@@ -19,7 +19,7 @@ typedef struct {
     const char *pt;      /* the text of -pt, or NULL */
     char *pt_note;       /* for the log, or NULL */
     uint64_t rate;       /* of -sample, or OPTIONS_DEFAULT_RATE */
-    char *as_given;      /* the options, quoted for a shell */
+    char *as_given;      /* the options, quoted for a shell, less the values of -E */
     bool nothing_to_run; /* help or the version was printed */
 } Launch;
 

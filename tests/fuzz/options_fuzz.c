@@ -21,15 +21,18 @@ void fuzz_start(void)
     pt_kernel = &plain;
 }
 
-/* What the store says of a run must give its options again. */
+/* What the store says of a run must give its options again, but for the values of -E. */
 static void check_quoting(const Launch *launch, char **words)
 {
     g_auto(GStrv) again = NULL;
     if (!*launch->as_given)
         return;
     g_assert_true(g_shell_parse_argv(launch->as_given, NULL, &again, NULL));
-    for (unsigned i = 0; again[i]; i++)
-        g_assert_cmpstr(again[i], ==, words[i]);
+    for (unsigned i = 0; again[i]; i++) {
+        bool may_be_hidden = i && g_str_has_suffix(words[i - 1], "-E");
+        if (!may_be_hidden || !g_str_has_suffix(again[i], "=..."))
+            g_assert_cmpstr(again[i], ==, words[i]);
+    }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
