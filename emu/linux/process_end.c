@@ -105,15 +105,25 @@ static bool is_worth_telling(const Thread *thread, int signal)
            (thread->image->recorder && thread->process->is_first && signal != SIGPIPE);
 }
 
+static void tell_death(const Thread *thread, const siginfo_t *info)
+{
+    char name[16] = "";
+    prctl(PR_GET_NAME, name);
+    g_autofree char *shown = g_strescape(name, NULL);
+    g_autofree char *who = thread->process->has_had_threads
+                               ? g_strdup_printf("thread %d (%s): ", gettid(), shown)
+                               : g_strdup("");
+    g_autofree char *what = signals_describe(info);
+    g_autofree char *where = code_log_describe(thread->image->guest->ir, thread->cpu->pc);
+    log_error("%s: %skilled by %s at %s", basename(thread->image->program), who, what, where);
+}
+
 void process_die(Thread *thread, const siginfo_t *info)
 {
     int signal = info->si_signo;
     process_stop(thread, REC_END_SIGNAL, signal);
-    if (is_worth_telling(thread, signal)) {
-        g_autofree char *what = signals_describe(info);
-        g_autofree char *where = code_log_describe(thread->image->guest->ir, thread->cpu->pc);
-        log_error("%s: killed by %s at %s", basename(thread->image->program), what, where);
-    }
+    if (is_worth_telling(thread, signal))
+        tell_death(thread, info);
     save_for_good(thread);
     /* A core file would be the emulator's, and no use to the guest's debugger. */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});

@@ -54,6 +54,8 @@ bool jit_handle_fault(JitThread *thread, const siginfo_t *info, void *context)
         return true;
     thread->fault = fault_of(info);
     x86_context_stop(thread->jit->x86, thread->frame, context);
+    if (info->si_code == SI_KERNEL)
+        thread->fault.address = x86_fault_address(thread->frame);
     return true;
 }
 

@@ -33,6 +33,9 @@ X86Left x86_run(const X86 *x86, X86Frame *frame, const uint8_t *entry);
 /* After X86_LEFT_STOP: brings every global to its home, by a stop map or NULL for an empty one. */
 void x86_recover(const X86 *x86, X86Frame *frame, const X86Fix *fixes);
 
+/* After x86_context_stop at a guest access: its address. */
+uint64_t x86_fault_address(const X86Frame *frame);
+
 /* The rest are for signal handlers, on a ucontext_t. */
 
 const uint8_t *x86_context_pc(const void *context);
