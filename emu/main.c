@@ -205,7 +205,7 @@ static bool start_after_exec(Startup *startup, char **argv, GError **error)
     if (!handoff_read(&startup->handoff, &startup->start.environment, error))
         return false;
     image.settings = startup->handoff.settings;
-    log_adopt(startup->handoff.log);
+    log_adopt(&startup->handoff.log);
     perf_restart(&image.settings, startup->handoff.has_perf_files);
     return open_program(startup, error);
 }

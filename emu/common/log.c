@@ -1,43 +1,64 @@
 #include "emu/common/log.h"
 #include <inttypes.h>
 
+#include "base/descriptors.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Far from the numbers that programs use, but not so high as to enlarge the kernel's table. */
-enum { HIGHEST_DESCRIPTOR = 1023 };
+/* Just past the usual limit of 1,024 descriptors. Any higher would enlarge the kernel's table. */
+enum { USUAL_DESCRIPTOR = 1024 };
+/* In place of a descriptor that the guest has needed. A file is then opened for each entry. */
+enum { GAVE_WAY = LOG_NO_DESCRIPTOR - 1 };
 
-static uint32_t enabled_items;
-static bool is_file;
-static int process_fd = LOG_NO_DESCRIPTOR;
+static LogState state = {.fd = LOG_NO_DESCRIPTOR};
 static __thread int *vfork_fd;
 
 static int *current_slot(void)
 {
-    return vfork_fd ? vfork_fd : &process_fd;
+    return vfork_fd ? vfork_fd : &state.fd;
 }
 
 int log_descriptor(void)
 {
-    return *current_slot();
+    return MAX(*current_slot(), LOG_NO_DESCRIPTOR);
 }
 
-static int copy_high(int fd)
+bool log_is_open(void)
 {
-    for (int number = HIGHEST_DESCRIPTOR; number > STDERR_FILENO; number--) {
+    return *current_slot() != LOG_NO_DESCRIPTOR;
+}
+
+/* A copy at `wanted` or above, or else as high as can be but not below `least`; or GAVE_WAY. */
+static int copy_high(int fd, int wanted, int least)
+{
+    for (int number = MIN(wanted, getdtablesize() - 1); number >= least; number--) {
         int copy = fcntl(fd, F_DUPFD_CLOEXEC, number);
         if (copy >= 0 || errno == EBADF)
             return copy;
     }
-    return LOG_NO_DESCRIPTOR;
+    return GAVE_WAY;
 }
 
-static void move_from(int fd)
+static void move_to(int copy)
 {
-    *current_slot() = copy_high(fd);
-    close(fd);
+    int old = log_descriptor();
+    *current_slot() = copy;
+    close(old);
+}
+
+void log_step_up(void)
+{
+    int fd = log_descriptor(), copy = copy_high(fd, 2 * fd, fd + 1);
+    if (copy >= 0)
+        move_to(copy);
+}
+
+void log_step_aside(void)
+{
+    move_to(copy_high(log_descriptor(), 2 * log_descriptor(), STDERR_FILENO + 1));
 }
 
 /* As in QEMU, "%d" stands for the process's id. */
@@ -50,53 +71,48 @@ static char *expand_name(const char *name)
 
 bool log_open(const char *name, uint32_t items, GError **error)
 {
-    enabled_items = items;
+    state.items = items;
     if (!name) {
-        process_fd = copy_high(STDERR_FILENO);
+        state.fd = copy_high(STDERR_FILENO, USUAL_DESCRIPTOR, STDERR_FILENO + 1);
         return true;
     }
     g_autofree char *path = expand_name(name);
     int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
     if (fd < 0)
         return fail(error, "%s: cannot write the log: %s", path, g_strerror(errno));
-    is_file = true;
-    move_from(fd);
+    if (!realpath(path, state.path))
+        g_strlcpy(state.path, path, sizeof state.path);
+    state.fd = copy_high(fd, USUAL_DESCRIPTOR, STDERR_FILENO + 1);
+    close(fd);
     return true;
 }
 
 LogState log_save(void)
 {
-    return (LogState){enabled_items, is_file, log_descriptor()};
+    LogState saved = state;
+    saved.fd = *current_slot();
+    return saved;
 }
 
-void log_adopt(LogState state)
+void log_adopt(const LogState *saved)
 {
-    enabled_items = state.items;
-    is_file = state.is_file;
-    process_fd = state.fd;
+    state = *saved;
     fcntl(state.fd, F_SETFD, FD_CLOEXEC);
 }
 
 bool log_enabled(LogItem item)
 {
-    return enabled_items >> item & 1;
-}
-
-void log_step_aside(void)
-{
-    move_from(log_descriptor());
+    return state.items >> item & 1;
 }
 
 void log_new_process(int *slot)
 {
     if (slot) {
-        *slot = log_descriptor();
+        *slot = *current_slot();
         vfork_fd = slot;
     }
-    if (!enabled_items && !is_file && log_descriptor() != LOG_NO_DESCRIPTOR) {
-        close(log_descriptor());
-        *current_slot() = LOG_NO_DESCRIPTOR;
-    }
+    if (!state.items && !*state.path && log_is_open())
+        move_to(LOG_NO_DESCRIPTOR);
 }
 
 void log_after_vfork(void)
@@ -117,9 +133,24 @@ static void write_all(int fd, const char *text, size_t size)
     }
 }
 
-static void write_entry(const char *text, size_t size)
+static void append_to_file(void *data)
 {
-    write_all(log_descriptor() == LOG_NO_DESCRIPTOR ? STDERR_FILENO : log_descriptor(), text, size);
+    const LogEntry *entry = data;
+    int fd = open(state.path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return;
+    write_all(fd, entry->text, entry->size);
+    close(fd);
+}
+
+static void write_entry(char *text, size_t size)
+{
+    if (log_descriptor() != LOG_NO_DESCRIPTOR)
+        write_all(log_descriptor(), text, size);
+    else if (*state.path)
+        with_spare_descriptors(append_to_file, &(LogEntry){.text = text, .size = size});
+    else
+        write_all(STDERR_FILENO, text, size);
 }
 
 void log_printf(const char *format, ...)
@@ -139,7 +170,7 @@ void log_error(const char *format, ...)
     va_end(args);
     g_autofree char *line = g_strconcat("tbemu: ", message, "\n", NULL);
     write_entry(line, strlen(line));
-    if (is_file && log_descriptor() != LOG_NO_DESCRIPTOR)
+    if (*state.path)
         write_all(STDERR_FILENO, line, strlen(line));
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 
+#include <limits.h>
 #include <stdint.h>
 #include <stdio.h>
 
@@ -34,21 +35,26 @@ enum { LOG_NO_DESCRIPTOR = -1 };
 
 /* What exec hands on. */
 typedef struct {
-    uint32_t items; /* a bit for each LogItem */
-    bool is_file;   /* it is not standard error */
-    int fd;         /* or LOG_NO_DESCRIPTOR */
+    uint32_t items;      /* a bit for each LogItem */
+    int fd;              /* negative if it has none */
+    char path[PATH_MAX]; /* empty for standard error */
 } LogState;
 
 /* Starts to log `items`, in the file of that name, or with NULL on a copy of standard error. */
 bool log_open(const char *name, uint32_t items, GError **error);
 LogState log_save(void);
 /* Takes over the log of the image before an exec. */
-void log_adopt(LogState state);
+void log_adopt(const LogState *saved);
 
 bool log_enabled(LogItem item);
 
+/* False in a process that has dropped the log, or whose run has none. */
+bool log_is_open(void);
 int log_descriptor(void);
-/* Moves the log to another number, since the guest wants this one. */
+
+/* These two need the limit on descriptors lifted. The first moves the log to a higher number if
+ * there is one. The second frees its number even if there is no other. */
+void log_step_up(void);
 void log_step_aside(void);
 
 /* In a new process. A log that only waits for the run's last line is dropped, so that a daemon

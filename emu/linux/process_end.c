@@ -1,4 +1,5 @@
 #include "emu/linux/process_end.h"
+#include "base/descriptors.h"
 #include "emu/linux/observe/sampler.h"
 #include "emu/linux/signal/signals.h"
 
@@ -50,6 +51,19 @@ void process_resume(Thread *thread)
     signals_unblock(thread);
 }
 
+typedef struct {
+    const Settings *settings;
+    char *report;
+    GError *error;
+} Saving;
+
+static void save_run(void *data)
+{
+    Saving *saving = data;
+    store_run_end(saving->settings->recording, saving->settings->hottest, &saving->report,
+                  &saving->error);
+}
+
 bool process_save(Thread *thread)
 {
     /* A vfork child's parent is alive, and has the same recorder. */
@@ -61,12 +75,14 @@ bool process_save(Thread *thread)
     if (hold != MAP_FAILED)
         munmap(hold, 1);
     hold = MAP_FAILED;
-    g_autofree char *report = NULL;
-    g_autoptr(GError) error = NULL;
-    if (!store_run_end(settings->recording, settings->hottest, &report, &error))
-        log_error("%s", error->message);
-    else if (report && log_descriptor() != LOG_NO_DESCRIPTOR)
-        log_printf("%s\n", g_strchomp(report));
+    Saving saving = {settings, NULL, NULL};
+    with_spare_descriptors(save_run, &saving);
+    if (saving.error)
+        log_error("%s", saving.error->message);
+    else if (saving.report && log_is_open())
+        log_printf("%s\n", g_strchomp(saving.report));
+    g_clear_error(&saving.error);
+    g_free(saving.report);
     return !g_file_test(settings->recording, G_FILE_TEST_EXISTS);
 }
 

@@ -1,4 +1,5 @@
 #include "emu/linux/observe/module.h"
+#include "base/descriptors.h"
 #include <sys/mman.h>
 
 #include "emu/linux/files/elf_headers.h"
@@ -81,11 +82,17 @@ size_t module_fetch(uint64_t pc, uint8_t *bytes, size_t room, JitCodeInfo *info)
     return code.size;
 }
 
+static void read_symbols(void *data)
+{
+    Module *module = data;
+    module->symbols = symbols_open(module->path, module->sysroot, NULL);
+}
+
 static const Symbols *symbols_of(Module *module)
 {
     space_lock();
     if (!module->symbols_read)
-        module->symbols = symbols_open(module->path, module->sysroot, NULL);
+        with_spare_descriptors(read_symbols, module);
     module->symbols_read = true;
     space_unlock();
     return module->symbols;

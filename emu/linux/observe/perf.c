@@ -1,4 +1,5 @@
 #include "emu/linux/observe/perf.h"
+#include "base/descriptors.h"
 
 #include "base/clock.h"
 #include "emu/common/log.h"
@@ -133,6 +134,19 @@ static char *name_block(uint64_t pc)
     return g_strdelimit(g_strdup_printf("%s@0x%" PRIx64, owner, place.address), "\n", '?');
 }
 
+typedef struct {
+    const GString *map, *dump;
+} Names;
+
+static void append_names(void *data)
+{
+    const Names *names = data;
+    if (map_path)
+        append(map_path, names->map->str, names->map->len);
+    if (dump_path)
+        append(dump_path, names->dump->str, names->dump->len);
+}
+
 void perf_region(const RecRegion *region)
 {
     if (!map_path && !dump_path)
@@ -145,8 +159,5 @@ void perf_region(const RecRegion *region)
         name_code(map, dump, translation->hot, name);
         name_code(map, dump, translation->cold, cold_name);
     }
-    if (map_path)
-        append(map_path, map->str, map->len);
-    if (dump_path)
-        append(dump_path, dump->str, dump->len);
+    with_spare_descriptors(append_names, &(Names){map, dump});
 }

@@ -1,12 +1,10 @@
-/* The calls on files and descriptors that the host cannot take as they are. */
-#include "emu/common/log.h"
+/* The calls on files that the host cannot take as they are. */
 #include "emu/linux/files/path.h"
 #include "emu/linux/memory/access.h"
 #include "emu/linux/syscall/procfs.h"
 #include "emu/linux/syscall/syscall.h"
 #include "emu/linux/task/repeatable.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <linux/openat2.h>
 #include <sys/stat.h>
@@ -125,61 +123,4 @@ int64_t sys_read(Thread *thread, const uint64_t *args)
     if (repeatable_is_on() && result > 0 && is_random_device((int)args[0]))
         repeatable_overwrite(args[1], (uint64_t)result);
     return result;
-}
-
-/* --- Keeping the log's descriptor out of the guest's way --- */
-
-/* Never restarted: the descriptor is gone whatever the result. */
-int64_t sys_close(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
-{
-    int64_t result = host_call_args(SYS_close, args);
-    return result == -EINTR ? 0 : result;
-}
-
-int64_t sys_close_range(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
-{
-    int64_t first = (uint32_t)args[0], last = (uint32_t)args[1], hidden = log_descriptor();
-    if (hidden < first || hidden > last)
-        return host_call_args(SYS_close_range, args);
-    int64_t result = first < hidden ? host_call(SYS_close_range, first, hidden - 1, args[2]) : 0;
-    return result == 0 && hidden < last ? host_call(SYS_close_range, hidden + 1, last, args[2])
-                                        : result;
-}
-
-int64_t sys_dup3(Thread *thread, const uint64_t *args)
-{
-    if ((int)args[1] == log_descriptor() && log_descriptor() != LOG_NO_DESCRIPTOR) {
-        limits_lift();
-        log_step_aside();
-        limits_restore(&thread->process->limits);
-    }
-    return syscall_forward(thread, SYS_dup3, args);
-}
-
-/* Removes the entry of that name from what getdents64 has just written, and returns the new size.
- */
-static int64_t remove_entry(int fd, char *entries, int64_t size, const char *name)
-{
-    for (int64_t at = 0; at < size;) {
-        uint16_t length = 0;
-        memcpy(&length, entries + at + offsetof(struct dirent64, d_reclen), sizeof length);
-        if (strcmp(entries + at + offsetof(struct dirent64, d_name), name) == 0 &&
-            path_lists_descriptors(fd)) {
-            memmove(entries + at, entries + at + length, (size_t)(size - at - length));
-            return size - length;
-        }
-        at += length;
-    }
-    return size;
-}
-
-int64_t sys_getdents64(Thread *thread, const uint64_t *args)
-{
-    int64_t size = syscall_forward(thread, SYS_getdents64, args);
-    if (size <= 0 || log_descriptor() == LOG_NO_DESCRIPTOR)
-        return size;
-    char name[16];
-    snprintf(name, sizeof name, "%d", log_descriptor());
-    size = remove_entry((int)args[0], guest_pointer(args[1]), size, name);
-    return size ? size : sys_getdents64(thread, args);
 }

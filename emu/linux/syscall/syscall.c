@@ -1,6 +1,7 @@
 #include "emu/linux/syscall/syscall.h"
 #include "emu/linux/observe/sampler.h"
 #include "emu/linux/signal/signals.h"
+#include "emu/linux/syscall/descriptors.h"
 #include "emu/linux/thread.h"
 
 #include "emu/common/log.h"
@@ -99,6 +100,16 @@ static void set_phase(const Thread *thread, RecPhase phase)
         rec_phase(thread->rec, phase);
 }
 
+/* A call that finds no free descriptor has had no effect, and can be made again. */
+static int64_t dispatch_beside_log(Thread *thread, const Syscall *call, uint64_t number,
+                                   const uint64_t *args)
+{
+    descriptors_make_way(thread, number, args);
+    int64_t result = dispatch(thread, call, args);
+    return result == -EMFILE && descriptors_free_last(thread) ? dispatch(thread, call, args)
+                                                              : result;
+}
+
 /* Makes the call that the thread's registers ask for. False if the thread has ended. */
 static bool make_call(Thread *thread)
 {
@@ -111,9 +122,10 @@ static bool make_call(Thread *thread)
 
     set_phase(thread, REC_PHASE_SYSCALL);
     sampler_hold();
-    int64_t result = !call || call->flags & SYSCALL_MISSING
-                         ? refuse(call, number)
-                         : dispatch(thread, call, &registers[guest->syscall_args]);
+    int64_t result =
+        !call || call->flags & SYSCALL_MISSING
+            ? refuse(call, number)
+            : dispatch_beside_log(thread, call, number, &registers[guest->syscall_args]);
     sampler_release(thread);
     lifeline_check(&thread->process->lifeline);
     set_phase(thread, REC_PHASE_DISPATCH);

@@ -16,6 +16,10 @@ enum {
 #define DECLARE(number, name, ...) SyscallHandler sys_##name;
 SYSCALLS(SKIP, DECLARE, DECLARE)
 #undef DECLARE
+
+#define NUMBER(number, name, ...) NR_##name = (number),
+enum { SYSCALLS(NUMBER, NUMBER, NUMBER) SYSCALL_NUMBERS = 512 };
+#undef NUMBER
 #undef SKIP
 
 /* Runs the guest and makes its calls, until the thread exits and leaves others running. */
