@@ -14,7 +14,7 @@ MODES = {
     "tiny_cache": ["-d", "tb-stats", "-jit", "cache=64K,hot=2"],
 }
 PORTABLE = ["signals.c", "threads.c", "control_flow.cc", "changing_code.c", "system_calls.c",
-            "exec.c", "undisturbed.c"]
+            "exec.c", "undisturbed.c", "locking.c"]
 
 
 def actor():

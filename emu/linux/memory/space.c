@@ -36,6 +36,7 @@ static struct {
     uint64_t stack_start;
     int stack_prot;
     uint64_t heap_start, heap_end;
+    int future_locks;  /* mlockall's flags, if they have MCL_FUTURE */
     Stale stale;       /* of the lock's holder */
     Stale *discarding; /* of the threads that are waiting for the JIT */
 } space = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -52,6 +53,7 @@ void space_unlock(void)
 
 void space_after_fork(void)
 {
+    space.future_locks = 0;
     for (; space.discarding; space.discarding = space.discarding->next)
         jit_discard(space.jit, space.discarding->start, space.discarding->end);
 }
@@ -183,21 +185,14 @@ static uint64_t place(uint64_t hint, uint64_t size, bool low)
     return address || bottom > top ? address : mappings_find_gap(&space.table, bottom, top, size);
 }
 
-/* Maps [start, end) as `mapping` says. */
-static int64_t map_at(Mapping mapping, int flags, int fd, uint64_t offset)
+/* As in mlockall, a page that cannot be brought in is no error. */
+static bool lock_pages(uint64_t start, uint64_t end, int flags)
 {
-    int64_t result = host_call(SYS_mmap, mapping.start, mapping.end - mapping.start,
-                               host_prot(mapping.prot), flags, fd, offset);
-    if (!host_failed(result))
-        put(mapping);
-    return result;
-}
-
-static bool map_anonymous(uint64_t start, uint64_t end, int prot, int flags)
-{
-    return mappings_are_free(&space.table, start, end) &&
-           !host_failed(map_at((Mapping){.start = start, .end = end, .prot = prot},
-                               flags | MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0));
+    if (host_failed(host_call(SYS_mlock2, start, end - start, MLOCK_ONFAULT)))
+        return false;
+    if (!(flags & MCL_ONFAULT))
+        host_call(SYS_mlock, start, end - start);
+    return true;
 }
 
 static int64_t unmap(uint64_t start, uint64_t end)
@@ -206,6 +201,31 @@ static int64_t unmap(uint64_t start, uint64_t end)
     if (!host_failed(result))
         forget(start, end);
     return result;
+}
+
+/* Takes in what the host has just mapped. Returns its address, or -errno. */
+static int64_t adopt(Mapping mapping)
+{
+    put(mapping);
+    if (!space.future_locks || lock_pages(mapping.start, mapping.end, space.future_locks))
+        return (int64_t)mapping.start;
+    unmap(mapping.start, mapping.end);
+    return -EAGAIN;
+}
+
+/* Maps [start, end) as `mapping` says. */
+static int64_t map_at(Mapping mapping, int flags, int fd, uint64_t offset)
+{
+    int64_t result = host_call(SYS_mmap, mapping.start, mapping.end - mapping.start,
+                               host_prot(mapping.prot), flags, fd, offset);
+    return host_failed(result) ? result : adopt(mapping);
+}
+
+static bool map_anonymous(uint64_t start, uint64_t end, int prot, int flags)
+{
+    return mappings_are_free(&space.table, start, end) &&
+           !host_failed(map_at((Mapping){.start = start, .end = end, .prot = prot},
+                               flags | MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0));
 }
 
 /* --- System calls --- */
@@ -369,7 +389,10 @@ int64_t space_shmat(int id, uint64_t address, int flags)
     if (!host_failed(result)) {
         int prot =
             PROT_READ | (flags & SHM_RDONLY ? 0 : PROT_WRITE) | (flags & SHM_EXEC ? PROT_EXEC : 0);
-        put((Mapping){.start = result, .end = result + size, .prot = prot, .shared = true});
+        result =
+            adopt((Mapping){.start = result, .end = result + size, .prot = prot, .shared = true});
+    }
+    if (!host_failed(result)) {
         segments = segments ? segments : g_hash_table_new(NULL, NULL);
         g_hash_table_insert(segments, guest_pointer(result), guest_pointer(size));
     }
@@ -386,6 +409,59 @@ int64_t space_shmdt(uint64_t address)
         forget(address, address + size);
     }
     return finish_change(result);
+}
+
+/* The most that may be locked. Only the kernel knows whether the limit applies to this process. */
+static uint64_t lockable_bytes(void)
+{
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_MEMLOCK, &limit);
+    uint64_t size = MIN(limit.rlim_cur, space.limit) + GUEST_PAGE;
+    int64_t probe =
+        host_call(SYS_mmap, 0, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_LOCKED, -1);
+    if (host_failed(probe))
+        return limit.rlim_cur;
+    host_call(SYS_munmap, probe, size);
+    return RLIM_INFINITY;
+}
+
+/* Linux's stack grows as it is used, and only that much counts. Here it is mapped from the start.
+ * The rest is locked as it is touched, if nothing limits that. */
+static int64_t lock_current(int flags, uint64_t stack_pointer, uint64_t most)
+{
+    const uint64_t first_stack = 128 << 10; /* what Linux starts with */
+    bool on_stack = stack_pointer > space.stack_start && stack_pointer < space.limit;
+    uint64_t used =
+        MAX(page_down(on_stack ? stack_pointer : space.limit) - first_stack, space.stack_start);
+    uint64_t total = space.limit - used;
+    const Mapping *mappings = space.table.items;
+    size_t below_stack = mappings_search(&space.table, space.stack_start);
+    for (size_t i = 0; i < below_stack; i++)
+        total += mappings[i].end - mappings[i].start;
+    if (total > most)
+        return -ENOMEM;
+    for (size_t i = 0; i < below_stack; i++)
+        lock_pages(mappings[i].start, mappings[i].end, flags);
+    if (most == RLIM_INFINITY)
+        lock_pages(space.stack_start, used, MCL_ONFAULT);
+    lock_pages(used, space.limit, flags);
+    return 0;
+}
+
+/* The host's mlockall would lock the code cache too. */
+int64_t space_mlockall(int flags, uint64_t stack_pointer)
+{
+    uint64_t most = flags ? lockable_bytes() : 0;
+    if (flags && !most)
+        return -EPERM;
+    space_lock();
+    int64_t result = !flags                ? host_call(SYS_munlockall, 0)
+                     : flags & MCL_CURRENT ? lock_current(flags, stack_pointer, most)
+                                           : 0;
+    if (result == 0)
+        space.future_locks = flags & MCL_FUTURE ? flags : 0;
+    space_unlock();
+    return result;
 }
 
 void space_start_heap(uint64_t address)
@@ -416,9 +492,12 @@ bool space_grow_stack(uint64_t size, int prot)
     uint64_t start = space.limit - page_up(MIN(size, space.limit - space.stack_room - STACK_GAP));
     if (!space.stack_prot)
         space.stack_prot = prot;
+    int future_locks = space.future_locks;
+    space.future_locks = 0; /* to the guest this is no new mapping */
     if (start < space.stack_start &&
         map_anonymous(start, space.stack_start, space.stack_prot, MAP_NORESERVE | MAP_STACK))
         space.stack_start = start;
+    space.future_locks = future_locks;
     return finish_change(space.stack_start <= start);
 }
 

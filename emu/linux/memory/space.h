@@ -57,6 +57,10 @@ int64_t space_madvise(uint64_t start, uint64_t size, int advice);
 int64_t space_shmat(int id, uint64_t address, int flags);
 int64_t space_shmdt(uint64_t address);
 
+/* mlockall; with no flags, munlockall. Of the first thread's stack, a user with a limit on locked
+ * memory locks what lies above `stack_pointer`, and a little more. */
+int64_t space_mlockall(int flags, uint64_t stack_pointer);
+
 void space_start_heap(uint64_t address);
 uint64_t space_brk(uint64_t address, SpaceQuota quota);
 

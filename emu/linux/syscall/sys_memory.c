@@ -56,17 +56,15 @@ int64_t sys_membarrier(Thread *thread, const uint64_t *args)
     return result;
 }
 
-/* The host's call would lock the code cache too. Later mappings are not locked. */
-int64_t sys_mlockall(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
+int64_t sys_mlockall(Thread *thread, const uint64_t *args)
 {
     int flags = (int)args[0];
     if (!(flags & (MCL_CURRENT | MCL_FUTURE)) || flags & ~(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT))
         return -EINVAL;
-    Mapping mapping = {0};
-    int64_t result = 0;
-    while (flags & MCL_CURRENT && result == 0 && space_next(mapping.end, &mapping))
-        if (mapping.prot)
-            result =
-                host_call(SYS_mlock2, mapping.start, mapping.end - mapping.start, MLOCK_ONFAULT);
-    return result;
+    return space_mlockall(flags, thread_stack_pointer(thread));
+}
+
+int64_t sys_munlockall(Thread *thread, const uint64_t *args G_GNUC_UNUSED)
+{
+    return space_mlockall(0, thread_stack_pointer(thread));
 }

@@ -76,7 +76,7 @@
     HOST(227, msync, "xux")                     HOST(232, mincore, "xux")                          \
     HOST(228, mlock, "xu")                      HOST(284, mlock2, "xux")                           \
     HOST(229, munlock, "xu")                    OWN(230, mlockall, "x")                            \
-    HOST(231, munlockall, "")                   OWN(283, membarrier, "ixi")                        \
+    OWN(231, munlockall, "")                    OWN(283, membarrier, "ixi")                        \
     HOST(235, mbind, "xuixux")                  HOST(236, get_mempolicy, "xxuxx")                  \
     HOST(237, set_mempolicy, "ixu")             HOST(270, process_vm_readv, "ixuxux")              \
     HOST(271, process_vm_writev, "ixuxux")      HOST(239, move_pages, "iuxxxx")                    \
