@@ -6,6 +6,7 @@
 #include "emu/linux/exec/handoff.h"
 #include "emu/linux/files/path.h"
 #include "emu/linux/host/host.h"
+#include "emu/linux/host/room.h"
 #include "emu/linux/memory/space.h"
 #include "emu/linux/observe/calls.h"
 #include "emu/linux/observe/code_log.h"
@@ -234,6 +235,7 @@ static bool start(Startup *startup, char **argv, GError **error)
     if (!(handoff_is_waiting() ? start_after_exec : start_first)(startup, argv, error))
         return false;
     host_set_mask(SIG_BLOCK, UINT64_MAX);
+    room_init();
     if (!join_recording(handoff, error) || !start_jit(error))
         return false;
     process.is_first = handoff->is_first;

@@ -29,7 +29,7 @@ static Thread new_thread(Run *run, RecThread *vfork_parent)
     static uint8_t *cursor;
     RecThread *thread =
         rec_thread_new(run->recorder, (RecThreadMemory){&cursor, NULL}, vfork_parent);
-    return (Thread){thread, rec_counter_pages(thread, 0, COUNTERS)};
+    return (Thread){thread, rec_counter_pages(thread, COUNTERS)};
 }
 
 static void begin(Run *run, const void *unused)
@@ -243,9 +243,9 @@ static void test_threads_keep_their_own_counts(Run *run, const void *unused)
 {
     (void)unused;
     Thread early = new_thread(run, NULL);
-    rec_counter_pages(early.thread, COUNTERS, 2 * COUNTERS);
     Lone lone = add_lone(run, 100, 2, CODE, 0);
-    early.counters[lone.counter] = 5;
+    early.counters[lone.counter] = 2;
+    rec_counter_pages(early.thread, 2 * COUNTERS)[lone.counter] += 3;
     rec_thread_free(early.thread);
     Thread late = new_thread(run, NULL);
     g_assert_cmpuint(late.counters[lone.counter], ==, 0);
@@ -269,7 +269,7 @@ static void fork_and_count(Run *run, bool killed)
     pid_t child = fork();
     if (child == 0) {
         rec_fork_child(run->main.thread);
-        run->main.counters = rec_counter_pages(run->main.thread, 0, COUNTERS);
+        run->main.counters = rec_counter_pages(run->main.thread, COUNTERS);
         run->main.counters[shared.counter] += 40;
         run->main.counters[add_lone(run, 200, 1, CODE, 0).counter] = 500;
         if (killed)

@@ -1,4 +1,5 @@
 #include "emu/linux/memory/space.h"
+#include "emu/linux/host/room.h"
 #include <sys/resource.h>
 
 #include "emu/common/log.h"
@@ -160,8 +161,16 @@ static int host_prot(int prot)
     return (prot & (PROT_READ | PROT_WRITE)) | (prot & PROT_EXEC ? PROT_READ : 0);
 }
 
-static bool within_quota(uint64_t more, SpaceQuota quota)
+/* A change can split a mapping of the host's at each of its ends. */
+static bool host_has_room(uint64_t more)
 {
+    return room_ask(2, more) == ROOM_ENOUGH;
+}
+
+static bool may_grow(uint64_t more, SpaceQuota quota)
+{
+    if (!host_has_room(more))
+        return false;
     if (quota.total == RLIM_INFINITY)
         return true;
     /* The whole stack is mapped from the start, where Linux would count only what is used. */
@@ -259,7 +268,7 @@ int64_t space_mmap(MapRequest request, SpaceQuota quota)
     space_lock();
     if (!fixed)
         address = (place(address, size + unit - GUEST_PAGE, low) + unit - 1) & -unit;
-    if (!(flags & MAP_FIXED) && ((!fixed && !address) || !within_quota(size, quota)))
+    if ((!fixed && !address) || !(flags & MAP_FIXED ? host_has_room(0) : may_grow(size, quota)))
         return finish_change(-ENOMEM);
     Mapping mapping = {
         .start = address,
@@ -277,6 +286,7 @@ int64_t space_munmap(uint64_t start, uint64_t size)
 {
     if (!space_holds(start, size))
         return -EINVAL;
+    room_take(1);
     space_lock();
     return finish_change(unmap(start, start + page_up(size)));
 }
@@ -287,7 +297,7 @@ int64_t space_mprotect(uint64_t start, uint64_t size, int prot)
         return -EINVAL;
     if (!size)
         return 0;
-    if (!space_holds(start, size))
+    if (!space_holds(start, size) || !host_has_room(0))
         return -ENOMEM;
     space_lock();
     uint64_t end = start + page_up(size);
@@ -315,7 +325,7 @@ static int64_t remap(uint64_t start, uint64_t size, uint64_t new_size, int flags
     if (!old)
         return -EFAULT;
     Mapping mapping = *old;
-    if (new_size > size && !within_quota(new_size - size, quota))
+    if (!(new_size > size ? may_grow(new_size - size, quota) : host_has_room(0)))
         return -ENOMEM;
     if (!(flags & MREMAP_FIXED)) {
         bool fits =
@@ -361,6 +371,7 @@ int64_t space_madvise(uint64_t start, uint64_t size, int advice)
 {
     if (!space_holds(start, size))
         return start % GUEST_PAGE ? -EINVAL : -ENOMEM;
+    room_take(2);
     int64_t result = host_call(SYS_madvise, start, size, advice);
     if (advice == MADV_DONTNEED || advice == MADV_REMOVE) {
         space_lock();
@@ -383,6 +394,8 @@ int64_t space_shmat(int id, uint64_t address, int flags)
     uint64_t size = page_up(status.shm_segsz);
     if (!space_holds(address, size))
         return -EINVAL;
+    if (!host_has_room(size))
+        return -ENOMEM;
     space_lock();
     address = address ? address : place(0, size, false);
     int64_t result = address ? host_call(SYS_shmat, id, address, flags & ~SHM_EXEC) : -ENOMEM;
@@ -474,7 +487,7 @@ static bool move_heap_end(uint64_t address, SpaceQuota quota)
     uint64_t old = page_up(space.heap_end), new = page_up(address);
     if (new <= old)
         return new == old || !host_failed(unmap(new, old));
-    return address - space.heap_start <= quota.heap && within_quota(new - old, quota) &&
+    return address - space.heap_start <= quota.heap && may_grow(new - old, quota) &&
            map_anonymous(old, new, PROT_READ | PROT_WRITE, 0);
 }
 

@@ -1,5 +1,6 @@
 /* clone, in its three uses: a thread, fork and vfork. */
 #include "emu/common/log.h"
+#include "emu/linux/host/room.h"
 #include "emu/linux/memory/access.h"
 #include "emu/linux/observe/perf.h"
 #include "emu/linux/observe/sampler.h"
@@ -242,11 +243,27 @@ static Cloner *choose_cloner(const CloneRequest *request)
     return clone_vfork;
 }
 
+/* Whether the emulator has room for another thread or vfork child. The first refusal says why,
+ * since the guest alone would not have met the limit. */
+static bool has_room_for_thread(const ProcessImage *image)
+{
+    enum { MOST_MAPPINGS = 24, USUAL_BYTES = 24 << 20 };
+    static atomic_bool told;
+    uint64_t ring = image->recorder ? rec_config(image->recorder)->pt.ring : 0;
+    Room room = room_ask(MOST_MAPPINGS, USUAL_BYTES + ring);
+    if (room != ROOM_ENOUGH && !atomic_exchange(&told, true))
+        log_error("%s: no room for another thread: raise %s", basename(image->program),
+                  room == ROOM_NO_MAPPINGS ? "vm.max_map_count" : "ulimit -v");
+    return room == ROOM_ENOUGH;
+}
+
 static int64_t run_clone(const CloneRequest *request)
 {
     Cloner *cloner = choose_cloner(request);
     if (!cloner)
         return log_unsupported(-EINVAL, "clone flags", request->flags);
+    if (request->flags & CLONE_VM && !has_room_for_thread(request->parent->image))
+        return -EAGAIN;
     if (!signals_quiesce(request->parent))
         return HOST_RESTART;
     int64_t result = cloner(request);

@@ -222,10 +222,10 @@ typedef struct {
     RecSite sites[];
 } RecSitesEntry;
 
-/* Where a part of a thread's counter array lies. */
+/* Where a thread's counters lie. Of several, the one that is furthest on in the log holds. */
 typedef struct {
     RecEntry entry;
-    uint32_t thread, first, count;
+    uint32_t thread, count;
     uint64_t offset;
 } RecSegmentEntry;
 

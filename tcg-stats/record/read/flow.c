@@ -144,12 +144,13 @@ static void load_counters(RecFlow *flow, uint32_t thread)
         return;
     }
     RecRange range = recording_range(recording, REC_ENTRY_SEGMENT, thread);
+    const RecSegmentEntry *last = NULL;
     for (size_t place = range.first; place < range.end; place++) {
         const RecSegmentEntry *segment = recording_item(recording, REC_ENTRY_SEGMENT, place);
-        const uint64_t *counts = (const uint64_t *)(recording->bytes + segment->offset);
-        for (uint32_t i = 0; i < segment->count; i++)
-            load_counter(flow, segment->first + i, counts[i]);
+        last = last && last->offset > segment->offset ? last : segment;
     }
+    for (uint32_t i = 0; last && i < last->count; i++)
+        load_counter(flow, i, ((const uint64_t *)(recording->bytes + last->offset))[i]);
 }
 
 static Visit *visit_region(RecFlow *flow, size_t region)

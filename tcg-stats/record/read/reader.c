@@ -91,8 +91,8 @@ static bool segment_is_sound(const Recording *recording, const void *entry, size
 {
     (void)size;
     const RecSegmentEntry *segment = entry;
-    return (uint64_t)segment->first + segment->count <= REC_MAX_COUNTERS &&
-           segment->offset % REC_PAGE == 0 && segment->offset <= recording->size &&
+    return segment->count <= REC_MAX_COUNTERS && segment->offset % REC_PAGE == 0 &&
+           segment->offset <= recording->size &&
            segment->count * sizeof(uint64_t) <= recording->size - segment->offset;
 }
 

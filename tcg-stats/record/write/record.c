@@ -1,5 +1,6 @@
 /* The recorder's processes and threads, and what a thread reports of itself. */
 #include "record/write/recorder.h"
+#include <sys/resource.h>
 
 #include "base/bytes.h"
 #include "pt/packets/marker.h"
@@ -45,12 +46,6 @@ static const char *find_sysroot(const RecHeader *header)
     return sysroot[0] ? sysroot : NULL;
 }
 
-static void free_thread(void *thread)
-{
-    g_array_unref(((RecThread *)thread)->segments);
-    g_free(thread);
-}
-
 Recorder *rec_open(const char *path, uint32_t parent, const char *program, GError **error)
 {
     g_autofree Recorder *recorder = g_new0(Recorder, 1);
@@ -58,11 +53,14 @@ Recorder *rec_open(const char *path, uint32_t parent, const char *program, GErro
         return NULL;
     recorder->config = recorder->log.header->config;
     recorder->sysroot = find_sysroot(recorder->log.header);
+    struct rlimit limit;
+    recorder->addresses_are_limited =
+        getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
     recorder->folder = g_strdup(path);
     recorder->program = g_strdup(program);
     recorder->stacks = stacks_new();
     recorder->threads = g_ptr_array_new();
-    recorder->spare_threads = g_ptr_array_new_with_free_func(free_thread);
+    recorder->spare_threads = g_ptr_array_new_with_free_func(g_free);
     start_space(recorder, &(RecProcessEntry){.parent = parent, .by_exec = parent != 0});
     return g_steal_pointer(&recorder);
 }
@@ -130,7 +128,7 @@ void rec_release(Recorder *recorder)
 
 static void forget_storage(RecThread *thread)
 {
-    g_array_set_size(thread->segments, thread->segments_used = 0);
+    thread->segment = (RecSegment){0};
     thread->stops = (RecEvents){.stream.kind = REC_EXTENT_STOPS};
     thread->samples = (RecEvents){.stream.kind = REC_EXTENT_SAMPLES};
     thread->call_streams =
@@ -167,7 +165,6 @@ static RecThread *take_thread(Recorder *recorder)
         return g_ptr_array_steal_index_fast(spare, spare->len - 1);
     RecThread *thread = g_new0(RecThread, 1);
     thread->recorder = recorder;
-    thread->segments = g_array_new(false, false, sizeof(RecSegment));
     forget_storage(thread);
     return thread;
 }
@@ -225,7 +222,7 @@ void rec_fork_child(RecThread *thread)
         if (each->trace)
             trace_abandon(g_steal_pointer(&each->trace));
         if (each != thread) /* Its follower may have been changing, and so cannot be freed. */
-            free_thread(each);
+            g_free(each);
     }
     g_ptr_array_set_size(recorder->threads, 0);
     g_ptr_array_set_size(recorder->spare_threads, 0);

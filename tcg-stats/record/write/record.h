@@ -71,9 +71,11 @@ uint32_t rec_new_ids(Recorder *recorder, uint32_t count);
 /* The numbers of `count` new counters, from the one returned. */
 uint32_t rec_new_counters(Recorder *recorder, uint32_t count);
 
-/* Zeroed pages of the log, in which the thread's counters from `first` up to `end` are recorded; or
- * NULL. They follow its last ones, and are its own until it is freed. Any thread may call this. */
-uint64_t *rec_counter_pages(RecThread *thread, uint32_t first, uint32_t end);
+/* The most counters that there can be, a power of two. */
+uint32_t rec_counter_limit(const Recorder *recorder);
+/* Pages of the log in which the thread's first `count` counters are recorded; or NULL. They take
+ * the place of its last ones, and start with their counts. Any thread may call this. */
+uint64_t *rec_counter_pages(RecThread *thread, uint32_t count);
 /* Says that some counts will be missing, since their pages could not be mapped. */
 void rec_counters_lost(Recorder *recorder);
 

@@ -17,10 +17,10 @@ typedef struct {
     RecEvent *recent[REC_EVENT_SLOTS];
 } RecEvents;
 
-/* Pages of the log that hold a stretch of a thread's counters. */
+/* Pages of the log that hold a thread's counters. */
 typedef struct {
     uint64_t *counts;
-    uint32_t first, end;
+    uint32_t room;
 } RecSegment;
 
 struct RecThread {
@@ -32,9 +32,8 @@ struct RecThread {
     TraceWriter *trace;   /* or NULL */
     Follower *follower;   /* or NULL */
     Intervals *intervals; /* or NULL */
-    unsigned segments_used;
     /* The rest outlives the thread, and passes to the next. */
-    GArray *segments; /* of RecSegment; those in use come first, and the others are zeros */
+    RecSegment segment; /* zeros by then */
     RecEvents stops, samples;
     CallStreams call_streams;
     RecStream interval_stream;
@@ -44,8 +43,9 @@ struct Recorder {
     RecLog log;
     RecConfig config;
     char *folder, *program;
-    const char *sysroot;       /* or NULL */
-    _Atomic uint32_t mappings; /* times that a module was mapped, or code unmapped */
+    const char *sysroot;        /* or NULL */
+    bool addresses_are_limited; /* by ulimit -v */
+    _Atomic uint32_t mappings;  /* times that a module was mapped, or code unmapped */
     Stacks *stacks;
 
     pthread_mutex_t lock; /* guards the rest */
