@@ -73,6 +73,7 @@ static bool choose_site(uint64_t pc, RecSite *site, RecWord *words)
 
 static bool start_jit(GError **error)
 {
+    static char signal_stack[THREAD_SIGNAL_STACK];
     bool wants_regions =
         code_log_wants_regions() || image.settings.perfmap || image.settings.jitdump;
     JitConfig config = {
@@ -91,15 +92,15 @@ static bool start_jit(GError **error)
         config.hooks.same_function = calls_same_function;
     image.jit = jit_new(&config, error);
     space_set_jit(image.jit);
-    return image.jit &&
-           (thread_attach(&first_thread, NULL) || fail(error, "out of memory for a thread"));
+    return image.jit && (thread_attach(&first_thread, signal_stack, NULL) ||
+                         fail(error, "out of memory for a thread"));
 }
 
 /* --- The program --- */
 
-static const char *cpu_name(void)
+static const char *cpu_name(const Guest *guest)
 {
-    return *image.settings.cpu ? image.settings.cpu : image.guest->default_cpu;
+    return *image.settings.cpu ? image.settings.cpu : guest->default_cpu;
 }
 
 static bool refuse_program(Startup *startup, int status, GError **error)
@@ -127,7 +128,7 @@ static bool open_program(Startup *startup, GError **error)
         return refuse_program(startup, EXIT_CANNOT_LOAD, error);
     if (!path_of_descriptor(fd, image.program) && !realpath(startup->start.name, image.program))
         g_strlcpy(image.program, startup->start.name, sizeof image.program);
-    return image.guest->parse_cpu(cpu_name(), &image.model, error);
+    return elf.guest->parse_cpu(cpu_name(elf.guest), &image.model, error);
 }
 
 static bool load_program(Startup *startup, GError **error)
@@ -150,7 +151,7 @@ static bool begin_run(const Launch *launch, GError **error)
         .label = launch->label,
         .command = command,
         .arch = image.guest->ir->name,
-        .cpu = cpu_name(),
+        .cpu = cpu_name(image.guest),
         .options = launch->as_given,
         .sysroot = settings_sysroot(&image.settings),
         .dialect = dialect,

@@ -10,21 +10,14 @@
 
 #include <sys/mman.h>
 
-enum { HOST_SIGNAL_STACK = 256 << 10 };
-
 static atomic_uint next_index;
 
-bool thread_attach(Thread *thread, JitThread *vfork_parent)
+bool thread_attach(Thread *thread, void *signal_stack, JitThread *vfork_parent)
 {
-    void *stack = mmap(NULL, HOST_SIGNAL_STACK, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
-    if (stack == MAP_FAILED)
-        return false;
-    thread->host_signal_stack = stack;
     thread->jit = jit_thread_new(thread->image->jit, vfork_parent);
     if (!thread->jit)
         return false;
-    host_call(SYS_sigaltstack, (uintptr_t) & (stack_t){stack, 0, HOST_SIGNAL_STACK});
+    host_call(SYS_sigaltstack, (uintptr_t) & (stack_t){signal_stack, 0, THREAD_SIGNAL_STACK});
     thread->cpu = jit_cpu(thread->jit);
     thread->rec = jit_rec_thread(thread->jit);
     thread->index = next_index++;
@@ -41,8 +34,6 @@ void thread_release(Thread *thread)
     }
     if (thread->jit)
         jit_thread_free(thread->jit);
-    if (thread->host_signal_stack)
-        munmap(thread->host_signal_stack, HOST_SIGNAL_STACK);
     g_free(thread->exec_memory);
 }
 

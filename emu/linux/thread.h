@@ -4,9 +4,12 @@
 
 #include "emu/linux/task/process.h"
 
+enum { THREAD_SIGNAL_STACK = 256 << 10 };
+
 /* Makes `thread`, which is zero but for its process and image, the calling host thread's. Signals
- * must be blocked. `vfork_parent` is as for jit_thread_new. */
-bool thread_attach(Thread *thread, JitThread *vfork_parent);
+ * must be blocked. The host's handlers will run on `signal_stack`, of THREAD_SIGNAL_STACK bytes.
+ * `vfork_parent` is as for jit_thread_new. */
+bool thread_attach(Thread *thread, void *signal_stack, JitThread *vfork_parent);
 /* Frees what thread_attach made. */
 void thread_release(Thread *thread);
 

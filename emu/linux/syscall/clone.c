@@ -18,7 +18,8 @@
 #include <sanitizer/asan_interface.h>
 #endif
 
-enum { HOST_STACK = 1 << 20 };
+/* Its far end is the stack of the host's signal handlers, which saves a mapping for each thread. */
+enum { HOST_STACK = (1 << 20) + THREAD_SIGNAL_STACK };
 
 #define CLEAR_HANDLERS (UINT64_C(1) << 32)
 /* What the host's threads always share. */
@@ -81,6 +82,18 @@ typedef struct {
     int64_t result;
 } ThreadStart;
 
+static void *own_stack_end(void)
+{
+    pthread_attr_t attributes;
+    void *lowest = NULL;
+    size_t size = 0;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
+        return NULL;
+    pthread_attr_getstack(&attributes, &lowest, &size);
+    pthread_attr_destroy(&attributes);
+    return lowest;
+}
+
 static void *thread_main(void *data)
 {
     ThreadStart *start = data;
@@ -88,7 +101,9 @@ static void *thread_main(void *data)
     Thread thread = {.process = request->parent->process, .image = request->parent->image};
     signals_block();
     int unshared = (int)(~request->flags & (CLONE_FS | CLONE_FILES));
-    bool attached = (!unshared || unshare(unshared) == 0) && thread_attach(&thread, NULL);
+    void *signal_stack = own_stack_end();
+    bool attached = signal_stack && (!unshared || unshare(unshared) == 0) &&
+                    thread_attach(&thread, signal_stack, NULL);
     if (attached) {
         *thread.cpu = *request->parent->cpu;
         start_child(&thread, request);
@@ -169,6 +184,7 @@ typedef struct {
     const CloneRequest *request;
     Process process;
     Thread thread;
+    char *stack;
     int log_slot;
     pid_t parent_pid;
 } VforkChild;
@@ -182,7 +198,7 @@ static int vfork_main(void *data)
     if (child->process.has_had_threads && !(child->request->flags & CLONE_PARENT))
         child->process.lifeline.parent = child->parent_pid;
     lifeline_tie(&child->process.lifeline);
-    if (!thread_attach(&child->thread, parent->jit)) {
+    if (!thread_attach(&child->thread, child->stack, parent->jit)) {
         log_error("out of memory for a new process");
         _exit(EXIT_FAILURE);
     }
@@ -202,6 +218,7 @@ static int64_t clone_vfork(const CloneRequest *request)
         return -ENOMEM;
     VforkChild child = {.request = request,
                         .thread = {.process = &child.process, .image = parent->image},
+                        .stack = stack,
                         .parent_pid = getpid()};
     pthread_mutex_lock(&parent->process->lock);
     child.process = *parent->process;

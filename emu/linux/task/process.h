@@ -72,7 +72,6 @@ struct Thread {
     Sampler sampler;
     PostponedCall postponed[THREAD_MAX_POSTPONED]; /* the innermost handler's last */
     unsigned postponed_count;
-    void *host_signal_stack;
     uint64_t clear_tid;   /* set_tid_address */
     uint64_t robust_list; /* set_robust_list */
     void *exec_memory;    /* freed by the parent, if a vfork child's exec succeeds */

@@ -42,7 +42,8 @@ static int start_threads(pthread_t *threads, int wanted)
 static int make_mappings(void)
 {
     int made = 0;
-    while (mmap(NULL, PAGE, made % 2 ? PROT_READ : PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) !=
+    char *first = (char *)(1L << 29);
+    while (mmap(first + 2 * made * PAGE, PAGE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) !=
            MAP_FAILED)
         made++;
     count();
