@@ -93,11 +93,6 @@ static void raise_fault(Thread *thread, const JitExit *exit)
 
 /* --- Calls that a signal got ahead of --- */
 
-static PostponedCall position(const Thread *thread)
-{
-    return (PostponedCall){thread->cpu->pc, thread_stack_pointer(thread)};
-}
-
 /* Linux runs the instruction again only for a call that was waiting. When the signal merely came
  * first, its handler also returns to the instruction, which must not retire a second time. */
 void thread_restart_call(Thread *thread)
@@ -110,15 +105,17 @@ void thread_restart_call(Thread *thread)
     if (thread->postponed_count == THREAD_MAX_POSTPONED) /* the oldest's handler never returned */
         memmove(thread->postponed, thread->postponed + 1,
                 --thread->postponed_count * sizeof(PostponedCall));
-    thread->postponed[thread->postponed_count++] = position(thread);
+    thread->postponed[thread->postponed_count++] =
+        (PostponedCall){thread->cpu->pc, thread_stack_pointer(thread), thread->call_translation};
 }
 
 /* If the thread is back at a call that was postponed, steps over its instruction. */
 static bool resume_call(Thread *thread)
 {
-    PostponedCall here = position(thread);
     for (unsigned i = thread->postponed_count; i-- > 0;) {
-        if (memcmp(&thread->postponed[i], &here, sizeof here) == 0) {
+        const PostponedCall *call = &thread->postponed[i];
+        if (call->pc == thread->cpu->pc && call->stack_pointer == thread_stack_pointer(thread)) {
+            thread->call_translation = call->translation;
             thread->postponed_count = i;
             thread->cpu->pc += thread->image->guest->syscall_size;
             return true;
@@ -133,6 +130,7 @@ static bool resume_call(Thread *thread)
 static bool run_guest_code(Thread *thread)
 {
     JitExit exit = jit_run(thread->jit);
+    thread->call_translation = exit.translation;
     if (exit.kind == JIT_EXIT_CAUSE && exit.cause == IR_CAUSE_SYSCALL)
         return true;
     if (exit.kind != JIT_EXIT_INTERRUPT)

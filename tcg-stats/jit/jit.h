@@ -71,8 +71,9 @@ typedef enum {
 typedef struct {
     JitExitKind kind;
     IrCause cause;
-    int signal, code; /* si_signo and si_code */
-    uint64_t address; /* also what a `trapif` reports */
+    int signal, code;     /* si_signo and si_code */
+    uint64_t address;     /* also what a `trapif` reports */
+    uint32_t translation; /* that ended in the system call, if values are traced */
 } JitExit;
 
 /* Runs guest code from cpu->pc. The thread needs an alternate signal stack, and SIGSEGV, SIGBUS and

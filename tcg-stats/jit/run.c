@@ -163,6 +163,13 @@ static bool unwind(JitThread *thread, JitExit *exit)
     return !thread->polled;
 }
 
+static uint32_t translation_of(const Cache *cache, const Link *link)
+{
+    const Region *region;
+    const X86Point *point = cache_find_point(cache, cache->mapping + link->displacement, &region);
+    return region->first_id + point->block;
+}
+
 /* While the thread is still `in_code`. True if jit_run must return. */
 static bool come_back(JitThread *thread, X86Left why, Arrival *arrival, JitExit *exit)
 {
@@ -182,6 +189,8 @@ static bool come_back(JitThread *thread, X86Left why, Arrival *arrival, JitExit 
         return false;
     }
     *exit = (JitExit){.kind = JIT_EXIT_CAUSE, .cause = link->cause};
+    if (thread->jit->recording.values.kinds)
+        exit->translation = translation_of(cache, link);
     return true;
 }
 

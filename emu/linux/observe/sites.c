@@ -1,6 +1,6 @@
 #include "emu/linux/observe/sites.h"
+#include "emu/linux/memory/access.h"
 
-#include "emu/linux/memory/space.h"
 #include "emu/linux/observe/calls.h"
 #include "emu/linux/observe/module.h"
 #include "naming/bare_signature.h"
@@ -87,4 +87,35 @@ bool sites_choose(const ProcessImage *image, uint64_t pc, RecSite *site, RecWord
                   : describe_access(abi, pc, &place, site)) &&
            rec_values_include(config->kinds, site->kind, site->flags & REC_SITE_LOCAL) &&
            (site->flags & REC_SITE_LOCATED || !config->located);
+}
+
+/* --- System calls --- */
+
+/* The call counts as a write by its instruction, which no variable locates. */
+bool sites_want_call(const Thread *thread)
+{
+    if (!thread->rec)
+        return false;
+    const RecValuesConfig *config = &rec_config(thread->image->recorder)->values;
+    if (!rec_values_include(config->kinds, REC_VALUE_WRITES, false) || config->located)
+        return false;
+    if (!*config->only)
+        return true;
+    CodePlace place;
+    module_locate(thread->cpu->pc - thread->image->guest->syscall_size, &place);
+    return fnmatch(config->only, place.function, 0) == 0;
+}
+
+/* Each page has its own record, so a ring that begins within a long write loses little of it. */
+void sites_trace_call(const Thread *thread, const char *name, uint64_t address, uint64_t size)
+{
+    uint8_t bytes[GUEST_PAGE];
+    RecSyscallWrite write = {.translation = thread->call_translation, .address = address};
+    memcpy(write.name, name, MIN(strlen(name), sizeof write.name));
+    for (; size; write.address += write.size, size -= write.size) {
+        write.size = MIN(size, GUEST_PAGE - write.address % GUEST_PAGE);
+        if (!copy_in(bytes, write.address, write.size))
+            return;
+        rec_trace_syscall_write(thread->rec, write, bytes);
+    }
 }

@@ -1,7 +1,9 @@
 #include "emu/linux/syscall/syscall.h"
 #include "emu/linux/observe/sampler.h"
+#include "emu/linux/observe/sites.h"
 #include "emu/linux/signal/signals.h"
 #include "emu/linux/syscall/descriptors.h"
+#include "emu/linux/syscall/outputs.h"
 #include "emu/linux/thread.h"
 
 #include "emu/common/log.h"
@@ -110,6 +112,19 @@ static int64_t dispatch_beside_log(Thread *thread, const Syscall *call, uint64_t
                                                               : result;
 }
 
+static int64_t dispatch_and_trace(Thread *thread, const Syscall *call, uint64_t number,
+                                  const uint64_t *args)
+{
+    if (!sites_want_call(thread))
+        return dispatch_beside_log(thread, call, number, args);
+    MadeCall made = {.thread = thread, .name = call->name, .number = number};
+    memcpy(made.args, args, sizeof made.args);
+    outputs_prepare(&made);
+    made.result = dispatch_beside_log(thread, call, number, args);
+    outputs_trace(&made);
+    return made.result;
+}
+
 /* Makes the call that the thread's registers ask for. False if the thread has ended. */
 static bool make_call(Thread *thread)
 {
@@ -125,7 +140,7 @@ static bool make_call(Thread *thread)
     int64_t result =
         !call || call->flags & SYSCALL_MISSING
             ? refuse(call, number)
-            : dispatch_beside_log(thread, call, number, &registers[guest->syscall_args]);
+            : dispatch_and_trace(thread, call, number, &registers[guest->syscall_args]);
     sampler_release(thread);
     lifeline_check(&thread->process->lifeline);
     set_phase(thread, REC_PHASE_DISPATCH);

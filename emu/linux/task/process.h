@@ -59,6 +59,7 @@ enum { THREAD_MAX_POSTPONED = 8 };
 /* A system call that has retired, and that a signal got ahead of. */
 typedef struct {
     uint64_t pc, stack_pointer;
+    uint32_t translation;
 } PostponedCall;
 
 struct Thread {
@@ -72,9 +73,10 @@ struct Thread {
     Sampler sampler;
     PostponedCall postponed[THREAD_MAX_POSTPONED]; /* the innermost handler's last */
     unsigned postponed_count;
-    uint64_t clear_tid;   /* set_tid_address */
-    uint64_t robust_list; /* set_robust_list */
-    void *exec_memory;    /* freed by the parent, if a vfork child's exec succeeds */
+    uint32_t call_translation; /* JitExit.translation, of the call that is being made */
+    uint64_t clear_tid;        /* set_tid_address */
+    uint64_t robust_list;      /* set_robust_list */
+    void *exec_memory;         /* freed by the parent, if a vfork child's exec succeeds */
 };
 
 static inline uint64_t thread_stack_pointer(const Thread *thread)

@@ -33,6 +33,22 @@ enum {
         0, /* its words are a translation's id, and IrCpu.globals at the entry to that */
 };
 
+/* What a system call wrote has no probe, and its record no fixed length. After the marker of
+ * REC_SYSCALL_SITE come this header's words, and then a word for each piece of the memory. */
+enum { REC_SYSCALL_SITE = 0x3fffffff, REC_SYSCALL_NAME = 24 };
+
+typedef struct {
+    uint64_t translation; /* that ends in the call */
+    uint64_t address, size;
+    char name[REC_SYSCALL_NAME]; /* the call's; zeros follow it, if there is room */
+} RecSyscallWrite;
+
+/* The size of the first piece. Pieces end at multiples of 8, so an aligned field lies in one. */
+static inline unsigned rec_piece_size(const RecSyscallWrite *write)
+{
+    return (unsigned)MIN(write->size, sizeof(uint64_t) - write->address % sizeof(uint64_t));
+}
+
 /* Where a word of an argument or a result is. */
 typedef struct {
     bool on_stack;

@@ -321,3 +321,21 @@ void rec_trace_registers(RecThread *thread, uint32_t translation, const uint64_t
     for (unsigned i = 0; i < count; i++)
         write_word(thread, globals[i], sizeof *globals);
 }
+
+void rec_trace_syscall_write(RecThread *thread, RecSyscallWrite write, const uint8_t *bytes)
+{
+    uint64_t header[sizeof write / sizeof(uint64_t)];
+    memcpy(header, &write, sizeof write);
+    write_word(thread, MARKER_SITE + REC_SYSCALL_SITE, sizeof(uint32_t));
+    for (size_t i = 0; i < G_N_ELEMENTS(header); i++)
+        write_word(thread, header[i], sizeof *header);
+    while (write.size) {
+        uint64_t word = 0;
+        unsigned size = rec_piece_size(&write);
+        memcpy(&word, bytes, size);
+        write_word(thread, word, sizeof word);
+        bytes += size;
+        write.address += size;
+        write.size -= size;
+    }
+}

@@ -45,6 +45,9 @@ int rec_hold(Recorder *recorder);
  * run itself. Nothing is recorded afterwards. */
 void rec_release(Recorder *recorder);
 
+/* Writes a record of REC_SYSCALL_SITE to the trace, with what the memory now holds. */
+void rec_trace_syscall_write(RecThread *thread, RecSyscallWrite write, const uint8_t *bytes);
+
 /* --- For the JIT --- */
 
 typedef struct {

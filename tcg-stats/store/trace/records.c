@@ -105,6 +105,7 @@ typedef struct {
     uint32_t markers[2]; /* the last two translations, the latest first */
     unsigned filled;     /* of the record's words; all of them if none is open */
     ValueRecord record;
+    RecSyscallWrite rest; /* of a system call's record: the pieces that are still to come */
 } Track;
 
 typedef struct {
@@ -139,13 +140,17 @@ static void open_record(const Walk *walk, Track *track, const PtEvent *event)
     const GArray *sites = walk->sites->sites;
     uint32_t id = event->write.payload - MARKER_SITE;
     const RecSite registers = {.kind = REC_VALUE_REGS, .words = 1 + walk->global_count};
-    const RecSite *site = id == REC_REGS_SITE ? &registers : NULL;
+    const RecSite syscall = {.id = id, .words = sizeof(RecSyscallWrite) / sizeof(uint64_t)};
+    const RecSite *site = id == REC_REGS_SITE      ? &registers
+                          : id == REC_SYSCALL_SITE ? &syscall
+                                                   : NULL;
     if (!site && sites->len)
         site = bsearch(&id, sites->data, sites->len, sizeof(RecSite), compare_ids);
     track->record.site = site ? *site : (RecSite){0};
     track->record.context = event->context;
     track->record.time = event->time;
     track->filled = 0;
+    track->rest.size = 0;
 }
 
 static bool came_by_loop(const Walk *walk, const Track *track)
@@ -155,12 +160,48 @@ static bool came_by_loop(const Walk *walk, const Track *track)
            g_hash_table_contains(walk->sites->loops, GUINT_TO_POINTER(before->block + 1));
 }
 
+/* The record has the words of a RecSyscallWrite. */
+static void expect_pieces(const Walk *walk, Track *track)
+{
+    const Profile *profile = walk->sites->profile;
+    ValueRecord *record = &track->record;
+    RecSyscallWrite write;
+    memcpy(&write, record->words, sizeof write);
+    const ProfileTranslation *translation =
+        profile_translation(profile, (uint32_t)write.translation);
+    unsigned insns = translation ? profile->blocks[translation->block].guest_insns : 0;
+    if (!insns)
+        return;
+    track->rest = write;
+    memcpy(record->syscall, write.name, sizeof write.name);
+    record->site = (RecSite){.id = REC_SYSCALL_SITE,
+                             .translation = (uint32_t)write.translation,
+                             .kind = REC_VALUE_WRITES,
+                             .insn = insns - 1,
+                             .words = 2};
+    track->filled = record->site.words;
+}
+
+static void take_piece(Track *track, uint64_t value)
+{
+    ValueRecord *record = &track->record;
+    record->site.size = rec_piece_size(&track->rest);
+    record->words[0] = track->rest.address;
+    record->words[1] = value;
+    track->rest.address += record->site.size;
+    track->rest.size -= record->site.size;
+}
+
 /* Brings a record that has all its words to the form that ValueRecord describes, or returns false.
  */
 static bool finish_record(const Walk *walk, Track *track)
 {
     RecSite *site = &track->record.site;
     uint64_t *words = track->record.words;
+    if (site->id == REC_SYSCALL_SITE) {
+        expect_pieces(walk, track);
+        return false;
+    }
     if (site->kind == REC_VALUE_REGS) {
         site->translation = words[0];
         track->filled = --site->words;
@@ -179,6 +220,10 @@ static bool take_write(const Walk *walk, Track *track, const PtEvent *event)
 {
     ValueRecord *record = &track->record;
     uint64_t payload = event->write.payload;
+    if (event->write.size == sizeof payload && track->rest.size) {
+        take_piece(track, payload);
+        return true;
+    }
     if (event->write.size == sizeof payload) {
         if (track->filled == record->site.words)
             return false;

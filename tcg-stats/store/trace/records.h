@@ -27,11 +27,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ValueSites, value_sites_free)
 /* The site's instruction, with its counts within its block. */
 ProfileInsn value_site_insn(const Profile *profile, const RecSite *site);
 
-/* One pass through a site. A write has two words, its address and what memory then held. */
+/* One pass through a site. A write has two words, its address and what memory then held. What
+ * a system call wrote comes as such writes, by a made-up site whose id is REC_SYSCALL_SITE. */
 typedef struct {
     RecSite site; /* for the registers it is made up, and its words are the globals */
     PtContext context;
     uint64_t time;
+    char syscall[REC_SYSCALL_NAME + 1]; /* its name, for that site */
     uint64_t words[1 + IR_MAX_GLOBALS];
 } ValueRecord;
 

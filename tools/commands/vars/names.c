@@ -187,6 +187,14 @@ static void add_call(Vars *vars, Spot *spot, const RecSite *site)
     }
 }
 
+static void add_syscall(Vars *vars, Spot *spot, const ValueRecord *record)
+{
+    Variable variable =
+        one_word(make_name(vars, "[system call %s]", record->syscall), 1, record->site.size);
+    variable.scope = spot->function->name;
+    add_variable(vars, spot, variable, NULL);
+}
+
 static void add_registers(Vars *vars, Spot *spot)
 {
     const IrGuest *guest = data_names_abi(vars->names)->ir;
@@ -202,8 +210,9 @@ static bool site_is_chosen(const Vars *vars, const RecSite *site)
            (!vars->options->address || vars_is_access(site->kind));
 }
 
-static Spot *new_spot(Vars *vars, const RecSite *site)
+static Spot *new_spot(Vars *vars, const ValueRecord *record)
 {
+    const RecSite *site = &record->site;
     ProfileInsn insn = value_site_insn(vars->profile, site);
     Spot *spot = g_new(Spot, 1);
     *spot = (Spot){site->kind, &vars->profile->functions[insn.function], insn.address,
@@ -212,6 +221,8 @@ static Spot *new_spot(Vars *vars, const RecSite *site)
         return spot;
     if (site->kind == REC_VALUE_REGS)
         add_registers(vars, spot);
+    else if (site->id == REC_SYSCALL_SITE)
+        add_syscall(vars, spot, record);
     else if (vars_is_access(site->kind))
         add_access(vars, spot, site, &insn);
     else
@@ -230,15 +241,25 @@ typedef struct {
     void *context;
 } Visit;
 
+/* A made-up site is told by its translation, and a system call's also by its name and size. */
+static uint64_t spot_key(const ValueRecord *record)
+{
+    const RecSite *site = &record->site;
+    uint64_t translation = (uint64_t)site->translation << 32;
+    if (site->id == REC_SYSCALL_SITE)
+        return translation | g_quark_from_string(record->syscall) << 4 | site->size;
+    return site->id ? site->id : translation;
+}
+
 static bool visit_record(const ValueRecord *record, void *context)
 {
     const Visit *visit = context;
     Vars *vars = visit->vars;
     const RecSite *site = &record->site;
-    void *key = GSIZE_TO_POINTER(site->id ? site->id : (uint64_t)site->translation << 32);
+    void *key = GSIZE_TO_POINTER(spot_key(record));
     Spot *spot = g_hash_table_lookup(vars->spots, key);
     if (!spot) {
-        spot = new_spot(vars, site);
+        spot = new_spot(vars, record);
         g_hash_table_insert(vars->spots, key, spot);
     }
     if (!spot->variables->len ||
@@ -279,6 +300,10 @@ bool vars_visit(Vars *vars, VarsVisitor *visit, void *context, GError **error)
     uint64_t gaps = values_visit(vars->sites, reader, data_names_abi(vars->names)->ir->global_count,
                                  visit_record, &(Visit){vars, visit, context});
     trace->on_fetch = NULL;
+    const RecValuesConfig *traced = &vars->profile->config.values;
+    if (vars->options->address && (traced->located || *traced->only))
+        command_warn("this run has -vartrace %s, so other code may have accessed the address too",
+                     traced->located ? "located" : "only=");
     if (gaps)
         command_warn("values are missing at %s in the trace; `tbstats pt report` lists them",
                      text_amount(gaps, "gap").text);

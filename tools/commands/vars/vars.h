@@ -53,7 +53,7 @@ typedef struct {
     const VarsOptions *options;
     uint32_t kinds;    /* chosen, a bit for each RecValueKind */
     uint64_t address;  /* of --address */
-    GHashTable *spots; /* by site, or for the registers by translation */
+    GHashTable *spots; /* by site */
     GStringChunk *strings;
 } Vars;
 

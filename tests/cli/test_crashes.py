@@ -1,0 +1,66 @@
+"""What a user learns of a crash: the address, the thread, and who wrote the bad value."""
+
+import collections
+import csv
+import io
+import signal
+
+import harness
+
+
+class Overrun(harness.TestCase):
+    def crash(self, *options):
+        """The id of the thread that crashed, and tbemu's messages."""
+        self.program = harness.guest("linux/overrun.c")
+        result = self.tbemu(*options, self.program, input="A" * 24, status=-signal.SIGSEGV)
+        return int(result.stdout), result.stderr
+
+    def writers(self):
+        address = harness.symbols(self.program)["conf"] + 16
+        return self.tbstats("vars", "--address", hex(address), "--format", "csv")
+
+    def test_the_message_has_the_address_and_the_thread(self):
+        tid, message = self.crash()
+        self.assertIn(f"overrun: thread {tid} (worker): killed by SIGSEGV (nothing is mapped at "
+                      "0x4141414141414141) at ", message)
+
+    def test_the_last_writer_is_the_system_call(self):
+        for options in ["-pt", "soft"], ["-pt", "trap"], ["-jit", "hot=0"]:
+            with self.subTest(options):
+                self.crash("-vartrace", "writes", *options)
+                first, last = csv.DictReader(io.StringIO(self.writers().stdout))
+                self.assertEqual((first["function"], first["variable"]), ("main", "conf.table"))
+                self.assertEqual((last["variable"], last["raw"]),
+                                 ("[system call read]", "0x4141414141414141"))
+                self.assertRegex(last["function"], "read$")
+                code = self.command(harness.CROSS + "objdump", "-d", self.program,
+                                    f"--start-address={last['addr']}",
+                                    f"--stop-address={int(last['addr'], 16) + 4}").stdout
+                self.assertIn("ecall", code)
+
+    def test_a_partial_list_of_writers_says_so(self):
+        self.crash("-vartrace", "writes,only=main")
+        result = self.writers()
+        self.assertEqual(len(result.stdout.splitlines()), 2)
+        self.assertIn("other code may have accessed the address", result.stderr)
+
+
+class SystemCallWrites(harness.TestCase):
+    def test_are_the_bytes_that_the_kernel_changed(self):
+        program = harness.guest("linux/outputs.c")
+        arena = harness.symbols(program)["arena"]
+        changed = collections.defaultdict(set)
+        for line in self.tbemu("-vartrace", "writes,only=syscall", program).stdout.splitlines():
+            name, *items = line.split()
+            changed[name] |= {tuple(map(int, item.split("="))) for item in items}
+        traced = {name: set() for name in changed}
+        for row in csv.DictReader(io.StringIO(self.tbstats("vars", "--format", "csv").stdout)):
+            offset = int(row["data_addr"], 16) - arena
+            if 0 <= offset < 3 * 4096:
+                data = int(row["raw"], 16).to_bytes(int(row["size"]), "little")
+                traced[row["variable"].split()[-1][:-1]] |= set(enumerate(data, offset))
+        self.assertGreater(len(changed), 25)
+        for name, written in changed.items():
+            with self.subTest(name):
+                self.assertLessEqual(written, traced[name])
+                self.assertEqual({at for at, _ in traced[name]}, {at for at, _ in written})
