@@ -51,7 +51,8 @@ static bool run_on_thread(Job *job)
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
     if (stack == MAP_FAILED)
         return false;
-    uint64_t all = UINT64_MAX, before = 0; /* libc's calls would leave out two signals */
+    /* A mapped file can raise SIGBUS. libc's calls would leave out two more signals. */
+    uint64_t all = ~(UINT64_C(1) << (SIGBUS - 1)), before = 0;
     syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, &before, sizeof all);
     bool ran = clone(run_apart, stack + STACK_SIZE, flags, job) > 0;
     syscall(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof all);
