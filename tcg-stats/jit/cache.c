@@ -96,6 +96,13 @@ void cache_clear(Cache *cache)
     cache->chunk_left = 0;
 }
 
+void cache_forget_blocks(Cache *cache)
+{
+    memset(cache->buckets, 0, BUCKET_COUNT * sizeof(void *));
+    cache->pages = g_hash_table_new(NULL, NULL);
+    cache->changeable = g_ptr_array_new();
+}
+
 void cache_release(Cache *cache)
 {
     for (unsigned i = 0; i < cache->chunks->len; i++)

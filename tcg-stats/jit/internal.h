@@ -3,12 +3,12 @@
 #ifndef JIT_INTERNAL_H
 #define JIT_INTERNAL_H
 
+#include "base/lock.h"
 #include "jit/jit.h"
 #include "opt/opt.h"
 #include "x86/probes/probes.h"
 #include "x86/x86.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 typedef struct Block Block;
@@ -139,7 +139,7 @@ struct Jit {
     RecConfig recording; /* all zeros without a recorder */
     Opt *opt;
     X86 *x86;
-    pthread_mutex_t lock;
+    Lock lock;
     GPtrArray *threads;
     bool stopped;     /* no other thread is in generated code, for as long as the lock is held */
     uint32_t last_id; /* numbers translations when there is no recorder */
@@ -169,6 +169,8 @@ struct JitThread {
 bool cache_init(Cache *cache, size_t capacity, GError **error);
 void cache_destroy(Cache *cache);
 void cache_clear(Cache *cache);
+/* Empties the tables of blocks without reading or freeing them. */
+void cache_forget_blocks(Cache *cache);
 /* Gives the memory back to the system. Only cache_destroy may follow. */
 void cache_release(Cache *cache);
 bool cache_is_full(const Cache *cache, size_t capacity);

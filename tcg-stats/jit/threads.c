@@ -28,7 +28,6 @@ Jit *jit_new(const JitConfig *config, GError **error)
         g_free(jit);
         return NULL;
     }
-    pthread_mutex_init(&jit->lock, NULL);
     jit->threads = g_ptr_array_new();
     jit->opt = opt_new();
     X86Options x86 = {
@@ -57,7 +56,6 @@ void jit_free(Jit *jit)
     x86_free(jit->x86);
     opt_free(jit->opt);
     cache_destroy(&jit->cache);
-    pthread_mutex_destroy(&jit->lock);
     g_free(jit);
 }
 
@@ -138,15 +136,28 @@ RecThread *jit_rec_thread(JitThread *thread)
     return thread->rec;
 }
 
+/* After a vfork child was killed with the lock. Nothing that it may have been changing is trusted.
+ */
+static void start_afresh(Jit *jit)
+{
+    jit->stopped = false;
+    stop_threads(jit);
+    cache_forget_blocks(&jit->cache);
+    flush_cache(jit);
+    for (unsigned i = 0; i < jit->threads->len; i++)
+        counters_attach(thread_at(jit, i));
+}
+
 void jit_lock(Jit *jit)
 {
-    pthread_mutex_lock(&jit->lock);
+    if (lock_take(&jit->lock))
+        start_afresh(jit);
 }
 
 void jit_unlock(Jit *jit)
 {
     jit->stopped = false;
-    pthread_mutex_unlock(&jit->lock);
+    lock_release(&jit->lock);
 }
 
 void protect_poll(JitThread *thread)

@@ -74,6 +74,32 @@ class Vfork(harness.TestCase):
                             status=-signal.SIGKILL)
         self.assertEqual(result.stdout, "")
 
+    def test_a_parent_outlives_killed_children(self):
+        program = harness.guest("linux/killed_child.c")
+        for words in [], ["threads"]:
+            for options in [], ["-d", "tb-stats"]:
+                self.tbemu(*options, program, *words)
+        self.assertEqual(self.sql("SELECT sum(executions) FROM insns WHERE addr = ? GROUP BY run",
+                                  harness.symbols(program)["counted"]), [(40,), (40,)])
+
+
+class Secrets(harness.TestCase):
+    def test_only_the_names_of_variables_are_kept(self):
+        result = self.tbemu("-d", "tb-stats", "-E", "TOKEN=hunter2,KEY=a=hunter2", "-r", "9", actor(),
+                            "getenv", "TOKEN", env={"QEMU_SET_ENV": "OTHER=hunter2"})
+        self.assertEqual(result.stdout, "hunter2\n")
+        self.assertEqual(self.sql("SELECT options FROM runs"),
+                         [("-d tb-stats -E TOKEN=...,KEY=... -r 9",)])
+        self.tbstats("html", "-o", "report.html")
+        for path in self.store, self.dir / "report.html":
+            self.assertNotIn(b"hunter2", path.read_bytes())
+
+    def test_a_mistake_does_not_print_one(self):
+        for words in ["-E", "A=1,hunter2"], ["-E", "=hunter2"], ["-U", "A=hunter2"], ["-EA=hunter2"]:
+            message = self.tbemu(*words, actor(), status=1).stderr
+            self.assertIn(words[0][:2], message)
+            self.assertNotIn("hunter2", message)
+
 
 class AddressSpace(harness.TestCase):
     def test_is_laid_out_the_same_each_time(self):

@@ -1,4 +1,5 @@
 #include "emu/linux/memory/space.h"
+#include "base/lock.h"
 #include "emu/linux/host/room.h"
 #include <sys/resource.h>
 
@@ -7,7 +8,6 @@
 
 #include <inttypes.h>
 #include <linux/magic.h>
-#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
 #include <sys/statfs.h>
@@ -29,7 +29,7 @@ typedef struct Stale {
 } Stale;
 
 static struct {
-    pthread_mutex_t lock;
+    Lock lock;
     Jit *jit;
     Mappings table;
     uint64_t limit;
@@ -40,16 +40,16 @@ static struct {
     int future_locks;  /* mlockall's flags, if they have MCL_FUTURE */
     Stale stale;       /* of the lock's holder */
     Stale *discarding; /* of the threads that are waiting for the JIT */
-} space = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} space;
 
 void space_lock(void)
 {
-    pthread_mutex_lock(&space.lock);
+    lock_take(&space.lock);
 }
 
 void space_unlock(void)
 {
-    pthread_mutex_unlock(&space.lock);
+    lock_release(&space.lock);
 }
 
 void space_after_fork(void)

@@ -1,4 +1,5 @@
 /* clone, in its three uses: a thread, fork and vfork. */
+#include "base/lock.h"
 #include "emu/common/log.h"
 #include "emu/linux/host/room.h"
 #include "emu/linux/memory/access.h"
@@ -231,6 +232,7 @@ static int64_t clone_vfork(const CloneRequest *request)
                         guest_pointer(request->pidfd));
     pid = pid < 0 ? -errno : pid;
     thread_self = parent;
+    lock_release_abandoned();
     log_after_vfork();
     thread_release(&child.thread);
     parent->process->borrowers--;

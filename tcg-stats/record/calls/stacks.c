@@ -1,12 +1,12 @@
 #include "record/calls/stacks.h"
 
-#include <pthread.h>
+#include "base/lock.h"
 
 /* A coroutine that setjmp saved goes on a few frames below the one that left it. */
 enum { KEYED_FRAMES = 8 };
 
 struct Stacks {
-    pthread_mutex_t lock;
+    Lock lock;
     GHashTable *suspended; /* by the stack pointers of their last frames, or else by goroutine */
     GHashTable *switchers;
 };
@@ -25,11 +25,16 @@ static void drop_key(void *stack)
     free_if_lost(stack);
 }
 
+static void make_tables(Stacks *stacks)
+{
+    stacks->suspended = g_hash_table_new_full(NULL, NULL, NULL, drop_key);
+    stacks->switchers = g_hash_table_new(NULL, NULL);
+}
+
 Stacks *stacks_new(void)
 {
-    Stacks *stacks = g_new(Stacks, 1);
-    *stacks = (Stacks){PTHREAD_MUTEX_INITIALIZER, g_hash_table_new_full(NULL, NULL, NULL, drop_key),
-                       g_hash_table_new(NULL, NULL)};
+    Stacks *stacks = g_new0(Stacks, 1);
+    make_tables(stacks);
     return stacks;
 }
 
@@ -42,12 +47,13 @@ void stacks_free(Stacks *stacks)
 
 void stacks_lock(Stacks *stacks)
 {
-    pthread_mutex_lock(&stacks->lock);
+    if (lock_take(&stacks->lock))
+        make_tables(stacks);
 }
 
 void stacks_unlock(Stacks *stacks)
 {
-    pthread_mutex_unlock(&stacks->lock);
+    lock_release(&stacks->lock);
 }
 
 static size_t key_count(const ShadowStack *stack)

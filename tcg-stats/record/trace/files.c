@@ -1,4 +1,5 @@
 #include "record/trace/files.h"
+#include "base/lock.h"
 
 #include "base/clock.h"
 #include "pt/packets/compress.h"
@@ -8,7 +9,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/uio.h>
@@ -34,7 +34,7 @@ void *trace_reserve(void *at, size_t size, int protection)
 static const int resources[] = {RLIMIT_NOFILE, RLIMIT_FSIZE};
 /* Signal handlers take it too, but never one that interrupts its holder. A lock that spins would
  * starve the holder when there are hundreds of threads. */
-static pthread_mutex_t lifting = PTHREAD_MUTEX_INITIALIZER;
+static Lock lifting;
 
 typedef struct {
     int fd;
@@ -62,7 +62,7 @@ static bool may_grow_to(uint64_t size)
 /* Opens a file that is to grow to `size`, which must not raise SIGXFSZ. */
 static Access begin_access(const char *path, uint64_t size)
 {
-    pthread_mutex_lock(&lifting);
+    lock_take(&lifting);
     Access access = {.fd = -1};
     for (;;) {
         if (may_grow_to(size))
@@ -80,13 +80,13 @@ static void end_access(const Access *access)
         close(access->fd);
     for (size_t i = 0; access->lifted && i < G_N_ELEMENTS(resources); i++)
         setrlimit(resources[i], &access->limits[i]);
-    pthread_mutex_unlock(&lifting);
+    lock_release(&lifting);
     errno = cause;
 }
 
 void trace_files_after_fork(void)
 {
-    pthread_mutex_init(&lifting, NULL);
+    lock_release(&lifting);
 }
 
 /* The blocks are allocated first, so that a full disk cannot raise SIGBUS later. */

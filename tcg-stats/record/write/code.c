@@ -39,7 +39,7 @@ static void write_module(Recorder *recorder, uint32_t id, const char *path, cons
 {
     size_t table_size = symbols->count * sizeof(Symbol);
     size_t text_size = symbols->names_size + strlen(path) + 1 + strlen(symbols->build_id) + 1;
-    pthread_mutex_lock(&recorder->lock);
+    lock_take(&recorder->lock);
     RecModuleEntry *entry =
         rec_begin(recorder, REC_ENTRY_MODULE, sizeof *entry + table_size + text_size);
     if (entry) {
@@ -53,7 +53,7 @@ static void write_module(Recorder *recorder, uint32_t id, const char *path, cons
         stpcpy(stpcpy(text, path) + 1, symbols->build_id);
         rec_entry_end(&recorder->entries, &entry->entry);
     }
-    pthread_mutex_unlock(&recorder->lock);
+    lock_release(&recorder->lock);
 }
 
 /* Symbols are read now, by the run's first process to map the file, since by the time of saving it
@@ -186,7 +186,7 @@ static void fill_region(RecRegionEntry *entry, RecThread *thread, const RecRegio
 void rec_region(RecThread *thread, const RecRegion *region)
 {
     Recorder *recorder = thread->recorder;
-    pthread_mutex_lock(&recorder->lock);
+    lock_take(&recorder->lock);
     RecRegionEntry *entry = recorder->out_of_counters
                                 ? NULL
                                 : rec_begin(recorder, REC_ENTRY_REGION, region_size(region));
@@ -194,27 +194,27 @@ void rec_region(RecThread *thread, const RecRegion *region)
         fill_region(entry, thread, region);
         rec_entry_end(&recorder->entries, &entry->entry);
     }
-    pthread_mutex_unlock(&recorder->lock);
+    lock_release(&recorder->lock);
 }
 
 void rec_invalidate(Recorder *recorder, uint32_t first_id)
 {
-    pthread_mutex_lock(&recorder->lock);
+    lock_take(&recorder->lock);
     RecInvalidationEntry *entry = rec_begin(recorder, REC_ENTRY_INVALIDATION, sizeof *entry);
     if (entry) {
         entry->first_id = first_id;
         entry->last_id = recorder->log.header->translations;
         rec_entry_end(&recorder->entries, &entry->entry);
     }
-    pthread_mutex_unlock(&recorder->lock);
+    lock_release(&recorder->lock);
 }
 
 void rec_flush(Recorder *recorder)
 {
-    pthread_mutex_lock(&recorder->lock);
+    lock_take(&recorder->lock);
     if (recorder->process_entry)
         recorder->process_entry->flushes++;
-    pthread_mutex_unlock(&recorder->lock);
+    lock_release(&recorder->lock);
 }
 
 /* --- Sites --- */
@@ -226,12 +226,12 @@ uint32_t rec_new_sites(Recorder *recorder, uint32_t count)
 
 void rec_sites(Recorder *recorder, const RecSite *sites, uint32_t count)
 {
-    pthread_mutex_lock(&recorder->lock);
+    lock_take(&recorder->lock);
     RecSitesEntry *entry =
         rec_begin(recorder, REC_ENTRY_SITES, sizeof *entry + count * sizeof *sites);
     if (entry) {
         memcpy(entry->sites, sites, count * sizeof *sites);
         rec_entry_end(&recorder->entries, &entry->entry);
     }
-    pthread_mutex_unlock(&recorder->lock);
+    lock_release(&recorder->lock);
 }

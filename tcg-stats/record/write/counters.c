@@ -36,7 +36,7 @@ static RecSegment make_room(const RecThread *thread, uint32_t count)
 uint64_t *rec_counter_pages(RecThread *thread, uint32_t count)
 {
     Recorder *recorder = thread->recorder;
-    pthread_mutex_lock(&recorder->lock);
+    lock_take(&recorder->lock);
     RecSegment segment = make_room(thread, count);
     RecSegmentEntry *entry =
         segment.counts ? rec_begin(recorder, REC_ENTRY_SEGMENT, sizeof *entry) : NULL;
@@ -46,7 +46,7 @@ uint64_t *rec_counter_pages(RecThread *thread, uint32_t count)
         rec_entry_end(&recorder->entries, &entry->entry);
         thread->segment = segment;
     }
-    pthread_mutex_unlock(&recorder->lock);
+    lock_release(&recorder->lock);
     return entry ? segment.counts : NULL;
 }
 
@@ -88,7 +88,7 @@ void rec_counters_collect(RecThread *thread)
 uint32_t rec_new_counters(Recorder *recorder, uint32_t count)
 {
     g_assert(count <= SCRATCH_COUNTERS);
-    pthread_mutex_lock(&recorder->lock);
+    lock_take(&recorder->lock);
     uint32_t first = recorder->counter_count,
              usable = rec_counter_limit(recorder) - SCRATCH_COUNTERS;
     if (count > usable - first) {
@@ -100,6 +100,6 @@ uint32_t rec_new_counters(Recorder *recorder, uint32_t count)
     } else {
         recorder->counter_count += count;
     }
-    pthread_mutex_unlock(&recorder->lock);
+    lock_release(&recorder->lock);
     return first;
 }

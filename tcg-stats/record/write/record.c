@@ -30,7 +30,7 @@ static RecProcessEntry *add_process(Recorder *recorder, RecProcessEntry *process
 
 static void start_space(Recorder *recorder, RecProcessEntry *process)
 {
-    pthread_mutex_init(&recorder->lock, NULL);
+    lock_release(&recorder->lock);
     recorder->entries = (RecStream){.kind = REC_EXTENT_ENTRIES};
     recorder->details = (RecStream){.kind = REC_EXTENT_DETAILS};
     recorder->process_entry = add_process(recorder, process);
@@ -95,7 +95,7 @@ uint32_t rec_process(const RecThread *thread)
 void rec_end(RecThread *thread, RecEnd how, int code)
 {
     Recorder *recorder = thread->recorder;
-    pthread_mutex_lock(&recorder->lock);
+    lock_take(&recorder->lock);
     for (unsigned i = 0; how != REC_END_NONE && i < recorder->threads->len; i++) {
         const RecThread *each = recorder->threads->pdata[i];
         if (each->trace && each->process == thread->process)
@@ -108,7 +108,7 @@ void rec_end(RecThread *thread, RecEnd how, int code)
         atomic_thread_fence(memory_order_release);
         entry->end = how;
     }
-    pthread_mutex_unlock(&recorder->lock);
+    lock_release(&recorder->lock);
 }
 
 int rec_hold(Recorder *recorder)
@@ -171,7 +171,7 @@ static RecThread *take_thread(Recorder *recorder)
 
 RecThread *rec_thread_new(Recorder *recorder, RecThreadMemory memory, RecThread *vfork_parent)
 {
-    pthread_mutex_lock(&recorder->lock);
+    lock_take(&recorder->lock);
     RecThread *thread = take_thread(recorder);
     thread->memory = memory;
     thread->phase = REC_PHASE_DISPATCH;
@@ -182,7 +182,7 @@ RecThread *rec_thread_new(Recorder *recorder, RecThreadMemory memory, RecThread 
     } else {
         add_thread(thread, recorder->process, recorder->process_entry);
     }
-    pthread_mutex_unlock(&recorder->lock);
+    lock_release(&recorder->lock);
     rec_follow_start(thread, vfork_parent);
     return thread;
 }
@@ -190,7 +190,7 @@ RecThread *rec_thread_new(Recorder *recorder, RecThreadMemory memory, RecThread 
 void rec_thread_free(RecThread *thread)
 {
     Recorder *recorder = thread->recorder;
-    pthread_mutex_lock(&recorder->lock);
+    lock_take(&recorder->lock);
     TraceWriter *trace = g_steal_pointer(&thread->trace);
     if (trace)
         trace_close(trace);
@@ -198,19 +198,19 @@ void rec_thread_free(RecThread *thread)
     rec_counters_collect(thread);
     g_ptr_array_remove_fast(recorder->threads, thread);
     g_ptr_array_add(recorder->spare_threads, thread);
-    pthread_mutex_unlock(&recorder->lock);
+    lock_release(&recorder->lock);
 }
 
 void rec_fork_prepare(RecThread *thread)
 {
-    pthread_mutex_lock(&thread->recorder->lock);
+    lock_take(&thread->recorder->lock);
     stacks_lock(thread->recorder->stacks);
 }
 
 void rec_fork_parent(RecThread *thread)
 {
     stacks_unlock(thread->recorder->stacks);
-    pthread_mutex_unlock(&thread->recorder->lock);
+    lock_release(&thread->recorder->lock);
 }
 
 void rec_fork_child(RecThread *thread)

@@ -2,12 +2,11 @@
 #ifndef RECORD_WRITE_RECORDER_H
 #define RECORD_WRITE_RECORDER_H
 
+#include "base/lock.h"
 #include "record/calls/follower.h"
 #include "record/calls/intervals.h"
 #include "record/trace/trace.h"
 #include "record/write/record.h"
-
-#include <pthread.h>
 
 enum { REC_EVENT_SLOTS = 256 };
 
@@ -48,8 +47,8 @@ struct Recorder {
     _Atomic uint32_t mappings;  /* times that a module was mapped, or code unmapped */
     Stacks *stacks;
 
-    pthread_mutex_t lock; /* guards the rest */
-    uint32_t process;     /* the one that made this address space */
+    Lock lock;        /* guards the rest */
+    uint32_t process; /* the one that made this address space */
     RecProcessEntry *process_entry;
     RecStream entries, details;
     uint32_t counter_count;
