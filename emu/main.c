@@ -38,7 +38,7 @@ typedef struct {
 } Startup;
 
 /* They last as long as the process, also if its first thread exits early. */
-static ProcessImage image = {.guests = guests};
+static ProcessImage image;
 static Process process = {
     .lock = PTHREAD_MUTEX_INITIALIZER,
     .ending = PTHREAD_MUTEX_INITIALIZER,
@@ -233,6 +233,7 @@ static bool join_recording(const Handoff *handoff, GError **error)
 static bool start(Startup *startup, char **argv, GError **error)
 {
     const Handoff *handoff = &startup->handoff;
+    image.guests = guests;
     if (!(handoff_is_waiting() ? start_after_exec : start_first)(startup, argv, error))
         return false;
     host_set_mask(SIG_BLOCK, UINT64_MAX);

@@ -33,7 +33,7 @@ bool lock_take(Lock *lock)
 {
     static atomic_uint last_number;
     while (!own_number)
-        own_number = last_number += HOLDER_STEP;
+        own_number = atomic_fetch_add(&last_number, HOLDER_STEP);
     Lock *volatile *slot = find_slot(NULL);
     g_assert(slot);
     *slot = lock;

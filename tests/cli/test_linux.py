@@ -85,8 +85,8 @@ class Vfork(harness.TestCase):
 
 class Secrets(harness.TestCase):
     def test_only_the_names_of_variables_are_kept(self):
-        result = self.tbemu("-d", "tb-stats", "-E", "TOKEN=hunter2,KEY=a=hunter2", "-r", "9", actor(),
-                            "getenv", "TOKEN", env={"QEMU_SET_ENV": "OTHER=hunter2"})
+        result = self.tbemu("-d", "tb-stats", "-E", "TOKEN=hunter2,KEY=a=hunter2", "-r", "9",
+                            actor(), "getenv", "TOKEN", env={"QEMU_SET_ENV": "OTHER=hunter2"})
         self.assertEqual(result.stdout, "hunter2\n")
         self.assertEqual(self.sql("SELECT options FROM runs"),
                          [("-d tb-stats -E TOKEN=...,KEY=... -r 9",)])
@@ -95,9 +95,9 @@ class Secrets(harness.TestCase):
             self.assertNotIn(b"hunter2", path.read_bytes())
 
     def test_a_mistake_does_not_print_one(self):
-        for words in ["-E", "A=1,hunter2"], ["-E", "=hunter2"], ["-U", "A=hunter2"], ["-EA=hunter2"]:
-            message = self.tbemu(*words, actor(), status=1).stderr
-            self.assertIn(words[0][:2], message)
+        for words in "-E A=1,hunter2", "-E =hunter2", "-U A=hunter2", "-EA=hunter2":
+            message = self.tbemu(*words.split(), actor(), status=1).stderr
+            self.assertIn(words[:2], message)
             self.assertNotIn("hunter2", message)
 
 

@@ -35,6 +35,7 @@ static void on_fault(int sig, siginfo_t *info, UNUSED void *context)
     X(call, "a4", "jalr ra, 0(a4)", 0)            \
     X(ret, "ra", "ret", 0)
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): a clobber cannot have them */
 #define X(name, base, text, offset)                             \
     static void do_##name(u64 address)                          \
     {                                                           \
@@ -43,6 +44,7 @@ static void on_fault(int sig, siginfo_t *info, UNUSED void *context)
                          : "r"(address)                         \
                          : base, "t0", "ft0", "fa5", "memory"); \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 ACCESSES(X)
 #undef X
 

@@ -6,13 +6,13 @@
 
 static sem_t arrived, released;
 
-__attribute__((noipa)) static void count(void)
+__attribute__((noinline)) static void count(void)
 {
     __asm__ volatile(".globl counted\ncounted: nop");
 }
 
 /* Enough blocks for each thread's counters to be moved twice. */
-__attribute__((noipa)) static void new_code(void)
+__attribute__((noinline)) static void new_code(void)
 {
     __asm__ volatile(".rept 6000\nj 1f\n1:\n.endr");
 }

@@ -3,7 +3,7 @@
 // ends by executing that program.
 #include "../cases/check.h"
 
-__attribute__((noipa)) void *work(void *unused)
+__attribute__((noinline)) void *work(void *unused)
 {
     for (int i = 0; i < 100000; i++)
         __asm__ volatile(".globl counted\ncounted: nop");

@@ -31,7 +31,7 @@ static void kill_each(int channel)
     _exit(0);
 }
 
-static __attribute__((noipa)) int start_victim(int channel, int part)
+static __attribute__((noinline)) int start_victim(int channel, int part)
 {
     pid_t child = vfork();
     if (child)

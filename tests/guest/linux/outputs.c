@@ -95,7 +95,8 @@ static void on_the_process(void)
 int main(void)
 {
     socketpair(AF_UNIX, SOCK_DGRAM, 0, pair);
-    bind(pair[1], (void *)&(struct sockaddr_un){.sun_family = AF_UNIX}, sizeof(sa_family_t));
+    if (bind(pair[1], (void *)&(struct sockaddr_un){.sun_family = AF_UNIX}, sizeof(sa_family_t)))
+        return 1;
     zero = open("/dev/zero", O_RDONLY);
     epoll = epoll_create1(0);
     epoll_ctl(epoll, EPOLL_CTL_ADD, pair[1], &(struct epoll_event){EPOLLOUT, {.u64 = 7}});

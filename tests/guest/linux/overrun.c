@@ -8,13 +8,13 @@ struct {
 } conf;
 long table[4];
 
-static void *stand_by(UNUSED void *unused)
+static void *stand_by(void *unused)
 {
-    for (;;)
-        pause();
+    pause();
+    return unused;
 }
 
-__attribute__((noipa)) static void *follow(UNUSED void *unused)
+__attribute__((noinline)) static void *follow(UNUSED void *unused)
 {
     pthread_setname_np(pthread_self(), "worker");
     printf("%d\n", gettid());
