@@ -24,6 +24,16 @@ class Overrun(harness.TestCase):
         self.assertIn(f"overrun: thread {tid} (worker): killed by SIGSEGV (nothing is mapped at "
                       "0x4141414141414141) at ", message)
 
+    def test_the_last_blocks_mark_the_thread(self):
+        for mode in "soft", "soft,ring=64K", "trap":
+            tid, _ = self.crash("-pt", mode)
+            rows = self.tbstats_json("pt", "report", "--last", 3)
+            self.assertGreater(len({row["tid"] for row in rows}), 1)
+            self.assertEqual([(row["tid"], row["function"], row["signal"])
+                              for row in rows if row["signal"]], [(tid, "follow", 11)])
+            self.assertIn(f"(Segmentation fault) in thread {tid}.",
+                          self.tbstats("pt", "report", "--last", 1).stdout)
+
     def test_the_last_writer_is_the_system_call(self):
         for options in ["-pt", "soft"], ["-pt", "trap"], ["-jit", "hot=0"]:
             with self.subTest(options):

@@ -96,6 +96,8 @@ void pt_name_marker(const void *profile, uint32_t payload, GString *name)
         other = pt_other_name(PT_OTHER_OUTSIDE);
     else if (payload == MARKER_SIGNAL || payload == MARKER_RESUME)
         other = payload == MARKER_SIGNAL ? "signal" : "return from signal";
+    else if (payload == MARKER_FATAL)
+        other = "fatal signal";
     else if (payload >= MARKER_SITE && payload < MARKER_NONCE)
         other = "value";
     g_string_truncate(name, 0);

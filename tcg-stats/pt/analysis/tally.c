@@ -136,7 +136,7 @@ static void count_other(PtTally *tally, uint32_t payload, PtHistory *history)
 {
     if (payload == MARKER_OUTSIDE)
         enter_other(tally, PT_OTHER_OUTSIDE, history);
-    else if (payload == MARKER_SIGNAL || payload == MARKER_RESUME)
+    else if (payload >= MARKER_SIGNAL && payload <= MARKER_FATAL)
         *history = (PtHistory){.other = history->other, .broken = true};
     else if (payload >= MARKER_PHASE && marker_number(payload) < PT_OTHER_COUNT - PT_OTHER_PHASES)
         enter_other(tally, PT_OTHER_PHASES + marker_number(payload), history);

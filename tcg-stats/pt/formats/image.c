@@ -10,6 +10,7 @@ enum {
     SLOT_OUTSIDE,
     SLOT_SIGNAL,
     SLOT_RESUME,
+    SLOT_FATAL,
     SLOT_PHASES,
     SLOT_TRANSLATIONS = 32
 };
@@ -22,7 +23,7 @@ static uint64_t slot_of(const PtImage *image, const PtEvent *event)
     uint64_t payload = event->write.payload;
     if (event->write.size != 4 || (payload >= MARKER_SITE && payload < MARKER_NONCE))
         return SLOT_VALUE;
-    if (payload >= MARKER_OUTSIDE && payload <= MARKER_RESUME)
+    if (payload >= MARKER_OUTSIDE && payload <= MARKER_FATAL)
         return SLOT_OUTSIDE + marker_number(payload);
     if (payload >= MARKER_PHASE && marker_number(payload) < SLOT_TRANSLATIONS - SLOT_PHASES)
         return SLOT_PHASES + marker_number(payload);
@@ -31,8 +32,8 @@ static uint64_t slot_of(const PtImage *image, const PtEvent *event)
 
 static uint32_t payload_of(uint64_t slot)
 {
-    static const uint32_t first[SLOT_PHASES] = {0, MARKER_SITE, MARKER_OUTSIDE, MARKER_SIGNAL,
-                                                MARKER_RESUME};
+    static const uint32_t first[SLOT_PHASES] = {
+        0, MARKER_SITE, MARKER_OUTSIDE, MARKER_SIGNAL, MARKER_RESUME, MARKER_FATAL};
     if (slot < SLOT_PHASES)
         return first[slot];
     return slot < SLOT_TRANSLATIONS ? MARKER_PHASE | (slot - SLOT_PHASES)

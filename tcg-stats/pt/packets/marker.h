@@ -12,6 +12,7 @@
 #define MARKER_OUTSIDE 0xe0000000U /* control leaves the functions that only= chose */
 #define MARKER_SIGNAL 0xe0000001U  /* the next block starts a signal's handler */
 #define MARKER_RESUME 0xe0000002U  /* the next block goes on from where a signal came */
+#define MARKER_FATAL 0xe0000003U   /* the thread took the signal that ends its process */
 #define MARKER_PHASE 0xf0000000U   /* the thread enters a RecPhase */
 
 static inline uint32_t marker_kind(uint32_t payload)

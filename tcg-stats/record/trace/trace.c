@@ -59,10 +59,10 @@ void trace_phase(TraceWriter *writer, RecPhase phase)
     errno = saved;
 }
 
-void trace_signal(TraceWriter *writer, bool enters)
+void trace_signal(TraceWriter *writer, uint32_t marker)
 {
     int saved = errno;
-    writer->source->mark(writer, enters ? MARKER_SIGNAL : MARKER_RESUME);
+    writer->source->mark(writer, marker);
     errno = saved;
 }
 

@@ -36,8 +36,8 @@ void trace_flush(TraceWriter *writer);
 /* The thread enters `phase`. */
 void trace_phase(TraceWriter *writer, RecPhase phase);
 
-/* The thread enters a signal's handler, or comes back from one. */
-void trace_signal(TraceWriter *writer, bool enters);
+/* Writes MARKER_SIGNAL, MARKER_RESUME or MARKER_FATAL. */
+void trace_signal(TraceWriter *writer, uint32_t marker);
 
 /* The rest are called from signal handlers, for rec_sample, rec_trace_fault and
  * rec_trace_ptwrite. They keep errno. */

@@ -1,5 +1,6 @@
 #include "record/write/follow.h"
 
+#include "pt/packets/marker.h"
 #include "record/write/recorder.h"
 
 void rec_follow_start(RecThread *thread, const RecThread *parent)
@@ -64,7 +65,7 @@ void rec_signal_enter(RecThread *thread, uint64_t pc, uint64_t frame)
     if (thread->follower)
         follower_signal_enter(thread->follower, pc, frame);
     if (thread->trace)
-        trace_signal(thread->trace, true);
+        trace_signal(thread->trace, MARKER_SIGNAL);
 }
 
 void rec_signal_leave(RecThread *thread, uint64_t pc, uint64_t frame)
@@ -72,7 +73,7 @@ void rec_signal_leave(RecThread *thread, uint64_t pc, uint64_t frame)
     if (thread->follower)
         follower_signal_leave(thread->follower, pc, frame);
     if (thread->trace)
-        trace_signal(thread->trace, false);
+        trace_signal(thread->trace, MARKER_RESUME);
 }
 
 void rec_block_entries(RecThread *thread, const RecBlockEntry *entries, size_t count,

@@ -95,6 +95,8 @@ uint32_t rec_process(const RecThread *thread)
 void rec_end(RecThread *thread, RecEnd how, int code)
 {
     Recorder *recorder = thread->recorder;
+    if (how == REC_END_SIGNAL && thread->trace)
+        trace_signal(thread->trace, MARKER_FATAL);
     lock_take(&recorder->lock);
     for (unsigned i = 0; how != REC_END_NONE && i < recorder->threads->len; i++) {
         const RecThread *each = recorder->threads->pdata[i];

@@ -67,6 +67,36 @@ static bool read_earlier(void *self, GArray *items)
     return true;
 }
 
+/* Whether the thread took the signal that ended its process. Its marker is followed by little, but
+ * that may have begun another chunk. */
+static bool took_fatal_signal(const TracedRun *run, const StoreThread *thread)
+{
+    unsigned end = thread->chunks->len;
+    g_autoptr(PtStream) stream = store_trace_stream(run->trace, thread, end - MIN(end, 2), end);
+    g_autoptr(PtDecoder) decoder = pt_decoder_new(stream, true);
+    for (PtEvent event; pt_decoder_next(decoder, &event);) {
+        if (event.kind == PT_EVENT_WRITE && event.write.size == 4 &&
+            event.write.payload == MARKER_FATAL)
+            return true;
+        for (size_t i = 0; event.kind == PT_EVENT_MARKERS && i < event.markers.count; i++)
+            if (pt_marker_at(event.markers.packets, i) == MARKER_FATAL)
+                return true;
+    }
+    return false;
+}
+
+/* NULL if the trace does not say. */
+static const StoreThread *find_victim(const TracedRun *run, uint32_t process)
+{
+    const GArray *threads = run->trace->threads;
+    for (unsigned i = threads->len; i-- > 0;) {
+        const StoreThread *thread = &g_array_index(threads, StoreThread, i);
+        if (thread->context.process == process && took_fatal_signal(run, thread))
+            return thread;
+    }
+    return NULL;
+}
+
 /* --- Rows --- */
 
 typedef struct {
@@ -95,7 +125,8 @@ static void place_cells(const Listing *listing, uint32_t item)
     source_line_cells(table, found ? place.path : NULL, place.line, listing->format);
 }
 
-static void list_thread(const Listing *listing, Tail tail, size_t count)
+/* `signal` is the fatal one that the thread took, or 0. */
+static void list_thread(const Listing *listing, Tail tail, size_t count, int signal)
 {
     Table *table = listing->table;
     g_autoptr(GArray) rows = pt_fold(read_earlier, &tail, count);
@@ -109,6 +140,10 @@ static void list_thread(const Listing *listing, Tail tail, size_t count)
         else
             table_null(table);
         place_cells(listing, row->item);
+        if (signal && i + 1 == rows->len)
+            table_id(table, signal);
+        else
+            table_null(table);
     }
 }
 
@@ -119,14 +154,23 @@ static int by_end(const void *left, const void *right)
     return (a->end > b->end) - (a->end < b->end);
 }
 
-static void note_signals(Table *table, const Profile *profile)
+/* Returns the fatal signals, by the StoreThread that took each. */
+static GHashTable *note_signals(Table *table, const TracedRun *run)
 {
-    for (size_t i = 0; i < profile->process_count; i++) {
-        const ProfileProcess *process = &profile->processes[i];
-        if (process->end == REC_END_SIGNAL)
-            table_note(table, "Process %u ended by signal %d (%s).", process->id, process->code,
-                       g_strsignal(process->code));
+    GHashTable *signals = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < run->profile->process_count; i++) {
+        const ProfileProcess *process = &run->profile->processes[i];
+        if (process->end != REC_END_SIGNAL)
+            continue;
+        const StoreThread *victim = find_victim(run, process->id);
+        g_autofree char *where =
+            victim ? g_strdup_printf(" in thread %d", victim->context.tid) : NULL;
+        table_note(table, "Process %u ended by signal %d (%s)%s.", process->id, process->code,
+                   g_strsignal(process->code), where ?: "");
+        if (victim)
+            g_hash_table_insert(signals, (void *)victim, GINT_TO_POINTER(process->code));
     }
+    return signals;
 }
 
 Table *pt_last_blocks(const Invocation *call, const TracedRun *run, size_t rows, int32_t tid)
@@ -136,17 +180,20 @@ Table *pt_last_blocks(const Invocation *call, const TracedRun *run, size_t rows,
                         trace_source_name(call->run->config.pt.source));
     g_autoptr(Sources) sources = sources_new(run->profile, call->run->sysroot);
     Table *table = table_new(TABLE_ROWS, "last", title,
-                             "process tid times loop block module addr function file line");
+                             "process tid times loop block module addr function file line signal");
     table_hide(table, "file");
     table_optional(table, "addr module process block loop line");
     Listing listing = {table, run->profile, call->format, sources};
     GArray *threads = run->trace->threads;
     g_array_sort(threads, by_end);
+    g_autoptr(GHashTable) signals = note_signals(table, run);
     for (unsigned i = 0; i < threads->len; i++) {
         const StoreThread *thread = &g_array_index(threads, StoreThread, i);
         if (tid == PT_UNKNOWN || tid == thread->context.tid)
-            list_thread(&listing, (Tail){run, thread, thread->chunks->len, 0}, rows);
+            list_thread(&listing, (Tail){run, thread, thread->chunks->len, 0}, rows,
+                        GPOINTER_TO_INT(g_hash_table_lookup(signals, thread)));
     }
-    note_signals(table, run->profile);
+    if (!g_hash_table_size(signals))
+        table_hide(table, "signal");
     return table;
 }
