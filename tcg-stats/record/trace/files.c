@@ -2,6 +2,7 @@
 #include "base/lock.h"
 
 #include "base/clock.h"
+#include "base/descriptors.h"
 #include "pt/packets/compress.h"
 #include "pt/packets/marker.h"
 #include "record/log/folder.h"
@@ -89,31 +90,64 @@ void trace_files_after_fork(void)
     lock_release(&lifting);
 }
 
-/* The blocks are allocated first, so that a full disk cannot raise SIGBUS later. */
-static bool map_file(const char *path, off_t offset, off_t size, void *at)
+typedef struct Change Change;
+
+/* Something to do to `size` bytes at `offset` in a file. */
+struct Change {
+    bool (*make)(const Change *change, int fd);
+    const char *path;
+    uint64_t offset, size;
+    void *memory;
+    int error; /* its result: an errno, or 0 */
+};
+
+static void try_change(void *data)
 {
-    Access access = begin_access(path, offset + size);
-    while (access.fd >= 0 && (errno = posix_fallocate(access.fd, offset, size)) == EINTR)
-        continue;
-    bool mapped = !errno && mmap(at, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
-                                 access.fd, offset) != MAP_FAILED;
+    Change *change = data;
+    Access access = begin_access(change->path, change->offset + change->size);
+    change->error = access.fd >= 0 && change->make(change, access.fd) ? 0 : errno ?: EIO;
     end_access(&access);
-    return mapped;
 }
 
-static bool write_at(const char *path, const uint8_t *bytes, size_t size, uint64_t offset)
+static bool change_file(Change change)
 {
-    Access access = begin_access(path, offset + size);
-    while (access.fd >= 0 && size) {
-        ssize_t written = TEMP_FAILURE_RETRY(pwrite(access.fd, bytes, size, (off_t)offset));
+    try_change(&change);
+    if (change.error == EMFILE)
+        with_spare_descriptors(try_change, &change);
+    errno = change.error;
+    return !change.error;
+}
+
+/* The blocks are allocated first, so that a full disk cannot raise SIGBUS later. */
+static bool map_part(const Change *change, int fd)
+{
+    while ((errno = posix_fallocate(fd, (off_t)change->offset, (off_t)change->size)) == EINTR)
+        continue;
+    return !errno && mmap(change->memory, change->size, PROT_READ | PROT_WRITE,
+                          MAP_SHARED | MAP_FIXED, fd, (off_t)change->offset) != MAP_FAILED;
+}
+
+static bool write_part(const Change *change, int fd)
+{
+    for (uint64_t done = 0; done < change->size;) {
+        ssize_t written =
+            TEMP_FAILURE_RETRY(pwrite(fd, (const char *)change->memory + done, change->size - done,
+                                      (off_t)(change->offset + done)));
         if (written <= 0)
-            break;
-        bytes += written;
-        offset += written;
-        size -= written;
+            return false;
+        done += written;
     }
-    end_access(&access);
-    return !size;
+    return true;
+}
+
+static bool map_file(const char *path, off_t offset, off_t size, void *at)
+{
+    return change_file((Change){map_part, path, offset, size, .memory = at});
+}
+
+static bool write_at(const char *path, uint8_t *bytes, size_t size, uint64_t offset)
+{
+    return change_file((Change){write_part, path, offset, size, .memory = bytes});
 }
 
 /* --- The files --- */
