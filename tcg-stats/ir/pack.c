@@ -257,6 +257,12 @@ void ir_dialect_free(IrDialect *dialect)
     g_free(dialect);
 }
 
+const char *ir_dialect_global(const IrDialect *dialect, unsigned global)
+{
+    char **names = g_hash_table_lookup(dialect->kinds, kind_names[IR_AUX_GLOBAL]);
+    return names && global < g_strv_length(names) ? names[global] : NULL;
+}
+
 /* Listing */
 
 typedef struct {

@@ -21,6 +21,9 @@ IrDialect *ir_dialect_new(const char *text, GError **error);
 void ir_dialect_free(IrDialect *dialect);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(IrDialect, ir_dialect_free)
 
+/* A global's name, or NULL if the dialect has none such. */
+const char *ir_dialect_global(const IrDialect *dialect, unsigned global);
+
 typedef struct {
     bool is_mark;       /* an `insn` mark, which is not an op */
     unsigned insn;      /* the index in the block of its guest instruction */

@@ -71,6 +71,7 @@ static void plan(JitThread *thread, bool promoted)
     plan->indirect_entry = head->indirect;
     plan->defers = promoted && jit->config.options.defer;
     plan->first_link = jit->cache.link_count;
+    plan->members = promoted && thread->rec ? jit->work.members : NULL;
     plan->heat = REC_NO_COUNTER;
     if (!promoted && jit->config.options.regions) {
         heat_new(thread, head);
@@ -113,6 +114,8 @@ Region *compile_region(JitThread *thread, bool promoted)
         .translations = jit->work.translations,
         .translation_count = count,
         .edges = jit->work.edges,
+        .ended_by = jit->work.ended_by,
+        .members = promoted ? jit->work.members : NULL,
     };
     jit->last_id += count;
 

@@ -41,7 +41,8 @@ typedef struct {
 typedef struct {
     Spot spot;
     float chance;
-    int node; /* or IR_OUTSIDE */
+    int node;       /* or IR_OUTSIDE */
+    RecLimit limit; /* if its block could not join */
 } Way;
 
 typedef struct {
@@ -54,6 +55,7 @@ typedef struct {
     Jit *jit;
     const JitThread *thread;
     unsigned count, candidate_count, op_count;
+    bool is_full;
     Node nodes[MAX_BLOCKS];
     Candidate candidates[2 * MAX_BLOCKS];
 } Forming;
@@ -139,24 +141,25 @@ static int index_of(const Forming *forming, Spot spot)
     return IR_OUTSIDE;
 }
 
-static Block *eligible(Jit *jit, Spot spot, uint32_t mode)
+static RecLimit obstacle(const Block *block, Spot spot)
 {
-    Block *block = block_to_join(jit, spot.pc, mode);
     if (!block)
-        return NULL;
+        return REC_LIMIT_UNTRANSLATED;
     if (spot.caller != IR_OUTSIDE) /* the dispatcher could not make the call late */
-        return block->last_op == IR_EXIT ? NULL : block;
-    return is_live(block->region) && block->region->block_count > MAX_COPIED ? NULL : block;
+        return block->last_op == IR_EXIT ? REC_LIMIT_EXIT : REC_LIMIT_NONE;
+    bool heads = is_live(block->region) && block->region->block_count > MAX_COPIED;
+    return heads ? REC_LIMIT_REGION : REC_LIMIT_NONE;
 }
 
-static Candidate *propose(Forming *forming, const Node *from, X86Place place, float weight)
+static Candidate *propose(Forming *forming, Node *from, X86Place place, float weight)
 {
     Spot spot = from->ways[place].spot;
     weight *= from->ways[place].chance;
     if (weight <= 0 || index_of(forming, spot) != IR_OUTSIDE)
         return NULL;
-    Block *block = eligible(forming->jit, spot, from->block->mode);
-    if (!block)
+    Block *block = block_to_join(forming->jit, spot.pc, from->block->mode);
+    from->ways[place].limit = obstacle(block, spot);
+    if (from->ways[place].limit)
         return NULL;
     Candidate *candidate = forming->candidates, *end = candidate + forming->candidate_count;
     while (candidate < end && (candidate->block != block || candidate->caller != spot.caller))
@@ -180,7 +183,8 @@ static void choose_blocks(Forming *forming, Block *head)
         *node = (Node){.block = chosen.block, .caller = chosen.caller};
         forming->op_count += chosen.block->op_count;
         find_ways(forming, node, chosen.weight);
-        if (!has_room(forming, 1, IR_MAX_BLOCK_OPS))
+        forming->is_full = !has_room(forming, 1, IR_MAX_BLOCK_OPS);
+        if (forming->is_full)
             return;
         Candidate *next = propose(forming, node, X86_AT_NEXT, chosen.weight);
         Candidate *best = heavier(next, propose(forming, node, X86_AT_TAKEN, chosen.weight));
@@ -303,6 +307,28 @@ static void weigh(const Forming *forming, IrFunc *func)
     }
 }
 
+/* Says why each edge leaves. A region that is not full was ended by what ended the likeliest. */
+static void explain(const Forming *forming, Work *work)
+{
+    RecLimit usual = forming->is_full ? REC_LIMIT_SIZE : REC_LIMIT_UNLIKELY;
+    float heaviest = -1;
+    work->ended_by = forming->is_full ? REC_LIMIT_SIZE : REC_LIMIT_NONE;
+    for (unsigned i = 0; i < forming->count; i++) {
+        const Node *node = &forming->nodes[i];
+        work->members[i].depth = (uint8_t)depth_of(forming, node->caller);
+        for (X86Place place = X86_AT_TAKEN; place <= X86_AT_NEXT; place++) {
+            const Way *way = &node->ways[place];
+            bool leaves = way->chance > 0 && way->node == IR_OUTSIDE;
+            float weight = edge_at(&work->func.blocks[i], place)->weight;
+            work->limits[i][place] = leaves ? way->limit ?: usual : REC_LIMIT_NONE;
+            if (leaves && !forming->is_full && weight > heaviest) {
+                heaviest = weight;
+                work->ended_by = work->limits[i][place];
+            }
+        }
+    }
+}
+
 void form_region(JitThread *thread, Block *head)
 {
     Jit *jit = thread->jit;
@@ -324,4 +350,5 @@ void form_region(JitThread *thread, Block *head)
                 (IrEdge){node->ways[place].spot.pc, node->ways[place].node, 0};
     }
     weigh(&forming, func);
+    explain(&forming, &jit->work);
 }

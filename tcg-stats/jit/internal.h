@@ -126,6 +126,10 @@ typedef struct {
     X86Plan plan;
     RecTranslation translations[IR_MAX_BLOCKS];
     RecEdge edges[MAX_EDGES];
+    /* Of a promoted region: */
+    RecMember members[IR_MAX_BLOCKS];
+    uint8_t limits[IR_MAX_BLOCKS][X86_AT_NEXT + 1]; /* the RecLimit of each edge */
+    RecLimit ended_by;
     uint8_t *packed_free;
     uint8_t packed[2 * (24 * IR_MAX_OPS + 32 * IR_MAX_BLOCKS)];
     Untallied *untallied; /* for the region, and so in the cache's memory */

@@ -67,12 +67,13 @@ static void add_arc(Graph *graph, Arc arc)
     graph->arcs[i] = arc;
 }
 
-static void add_edge(Graph *graph, int from, RecEdgeKind kind, IrEdge edge, X86Probes *probes)
+static RecEdge *add_edge(Graph *graph, int from, RecEdgeKind kind, IrEdge edge, X86Probes *probes)
 {
     RecEdge *record = &graph->work->edges[graph->edge_count++];
-    *record = (RecEdge){(int16_t)from, (int16_t)edge.block, kind, REC_NO_COUNTER, edge.pc};
+    *record = (RecEdge){(int16_t)from, (int16_t)edge.block, kind, REC_NO_COUNTER, edge.pc, 0};
     add_arc(graph,
             (Arc){end_of(from), start_of(edge.block), edge.weight, probes, &record->counter, 0});
+    return record;
 }
 
 static void add_block(Graph *graph, int index)
@@ -90,12 +91,14 @@ static void add_block(Graph *graph, int index)
         taken.weight = block->weight;
     }
     if (taken_kinds[last->code])
-        add_edge(graph, index, taken_kinds[last->code], taken, &plan->probes[X86_AT_TAKEN]);
+        add_edge(graph, index, taken_kinds[last->code], taken, &plan->probes[X86_AT_TAKEN])->limit =
+            work->limits[index][X86_AT_TAKEN];
     if (is_guarded(block, last))
         add_edge(graph, index, taken_kinds[last->code], (IrEdge){.block = IR_OUTSIDE},
                  &plan->probes[X86_AT_MISSED]);
     if (falls_through(last))
-        add_edge(graph, index, REC_EDGE_FALLTHROUGH, next, &plan->probes[X86_AT_NEXT]);
+        add_edge(graph, index, REC_EDGE_FALLTHROUGH, next, &plan->probes[X86_AT_NEXT])->limit =
+            work->limits[index][X86_AT_NEXT];
     else if (next.block != IR_OUTSIDE)
         add_edge(graph, IR_OUTSIDE, REC_EDGE_ENTRY, next, &plan->probes[X86_AT_NEXT]);
     add_arc(graph, (Arc){start_of(index), end_of(index), block->weight, &plan->probes[X86_AT_BODY],
@@ -198,6 +201,17 @@ static void adopt_heat(Jit *jit, RecRegion *region)
     }
 }
 
+static void place_miss_counters(Jit *jit)
+{
+    Work *work = &jit->work;
+    for (unsigned i = 0; i < work->func.block_count; i++) {
+        RecEdgeKind kind = taken_kinds[ir_last_op(&work->func, &work->func.blocks[i])->code];
+        if (kind >= REC_EDGE_INDIRECT_JUMP)
+            work->translations[i].misses = work->plan.blocks[i].misses =
+                counters_new(jit, kind == REC_EDGE_RETURN ? REC_MISS_COUNTERS : 1);
+    }
+}
+
 /* When only some code is traced, each way out of it is marked too, so that the time spent outside
  * is not charged to the last block. */
 static void place_markers(Jit *jit, uint32_t first_id)
@@ -284,6 +298,8 @@ void plan_probes(Jit *jit, RecRegion *region)
         adopt_heat(jit, region);
     else if (jit->recording.exec)
         region->edge_count = place_counters(jit);
+    if (jit->recording.exec)
+        place_miss_counters(jit);
     if (jit->config.recorder && rec_markers(jit->config.recorder) != REC_MARKERS_NONE)
         place_markers(jit, region->first_id);
     if (is_followed(jit))

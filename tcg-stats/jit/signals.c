@@ -71,6 +71,16 @@ static bool is_in_probe(const Jit *jit, const uint8_t *pc)
     return point && point->probe && before == region;
 }
 
+/* As rec_sample takes it. */
+static int offset_in_translation(const Region *region, const X86Point *point, const uint8_t *pc)
+{
+    int half = pc >= region->start[X86_COLD];
+    while (point > region->points[half] && point[-1].block == point->block)
+        point--;
+    int offset = (int)(pc - region->start[half]) - point->offset;
+    return half == X86_COLD ? ~offset : offset;
+}
+
 void jit_sample(JitThread *thread, void *context)
 {
     if (!thread->rec)
@@ -91,7 +101,7 @@ void jit_sample(JitThread *thread, void *context)
     const X86Point *point = cache_find_point(&jit->cache, pc, &region);
     if (point)
         rec_sample(thread->rec, region->first_id + point->block, (unsigned)MAX(point->insn, 0),
-                   cursor);
+                   offset_in_translation(region, point, pc), cursor);
     else
-        rec_sample(thread->rec, 0, 0, cursor);
+        rec_sample(thread->rec, 0, 0, 0, cursor);
 }

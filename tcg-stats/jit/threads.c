@@ -40,6 +40,7 @@ Jit *jit_new(const JitConfig *config, GError **error)
         .v3 = options->v3,
         .regs = options->regs,
         .ptwrite = config->recorder && rec_markers(config->recorder) == REC_MARKERS_PTWRITE,
+        .misses = jit->recording.exec,
         .calls = jit->recording.calls,
         .entries = jit->recording.bbv != 0,
     };

@@ -92,6 +92,7 @@ static void emit_call_c(const X86 *x86, Asm *as)
 static void emit_miss(X86 *x86, Asm *as, const uint8_t *to_return)
 {
     x86->stubs.miss = as->at;
+    emit_miss_count(x86, as, REC_TABLE_MISSES);
     asm_alu(as, ALU_AND, WIDE, in_reg(RAX), immediate(-(int64_t)x86->guest->insn_align));
     asm_store(as, FRAME(value), in_reg(RAX));
     asm_move(as, RAX, FRAME(find));
@@ -152,6 +153,7 @@ void x86_emit_stubs(X86 *x86, uint8_t *at)
     emit_probe_stubs(x86, as);
 
     stubs->wrong_return = as->at;
+    emit_miss_count(x86, as, REC_WRONG_RETURNS);
     asm_move(as, RSP, FRAME(return_base));
     emit_lookup(x86, as, false);
     assert(as->at + sizeof(uint64_t) <= at + X86_STUB_BYTES);

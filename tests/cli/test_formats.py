@@ -21,18 +21,20 @@ def parse(command, text):
         return json.loads(text)
     if command.endswith("csv"):
         reader = csv.DictReader(io.StringIO(text))
-        return {"rows": list(reader), "order": dict(enumerate(reader.fieldnames))}
+        return {"rows": list(reader), "order": tuple(reader.fieldnames)}
     return text
 
 
 class Formats(harness.TestCase):
     def assert_keeps(self, old, new, place):
-        """`new` may have more keys in any of its objects."""
+        """`new` may have more keys in any of its objects, and more columns among the old."""
         if isinstance(old, dict) and isinstance(new, dict):
             for key in old:
                 self.assertIn(key, new, place)
                 if (key, old.get("stage")) != ("text", "host"):  # these words are Capstone's
                     self.assert_keeps(old[key], new[key], f"{place}: {key}")
+        elif isinstance(old, tuple):
+            self.assertEqual(tuple(name for name in new if name in old), old, place)
         elif isinstance(old, list) and isinstance(new, list):
             new = new[:len(old)] if place.endswith(": totals") else new  # a row for each metric
             self.assertEqual(len(old), len(new), place)

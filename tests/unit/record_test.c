@@ -118,9 +118,9 @@ static Lone add_lone(Run *run, uint64_t pc, uint32_t insns, const char *code, ui
 {
     Lone lone = {rec_new_ids(run->recorder, 1), rec_new_counters(run->recorder, 1)};
     RecTranslation block = block_at(pc, insns, code, lone.counter);
-    const RecEdge edges[] = {{REC_OUTSIDE, 0, REC_EDGE_ENTRY, REC_NO_COUNTER, 0},
-                             {0, REC_OUTSIDE, REC_EDGE_JUMP, REC_NO_COUNTER, target}};
-    rec_region(run->main.thread, &(RecRegion){lone.id, false, &block, 1, edges, 2, false});
+    const RecEdge edges[] = {{REC_OUTSIDE, 0, REC_EDGE_ENTRY, REC_NO_COUNTER, 0, 0},
+                             {0, REC_OUTSIDE, REC_EDGE_JUMP, REC_NO_COUNTER, target, 0}};
+    rec_region(run->main.thread, &(RecRegion){lone.id, false, &block, 1, edges, 2, false, 0, NULL});
     return lone;
 }
 
@@ -133,15 +133,15 @@ static void test_loop_is_solved_from_three_counters(Run *run, const void *unused
                                      block_at(108, 3, CODE, REC_NO_COUNTER),
                                      block_at(120, 1, CODE, REC_NO_COUNTER)};
     const RecEdge edges[] = {
-        {REC_OUTSIDE, 0, REC_EDGE_ENTRY, REC_NO_COUNTER, 0},
-        {0, 1, REC_EDGE_FALLTHROUGH, counter, 108},
-        {0, 2, REC_EDGE_BRANCH, REC_NO_COUNTER, 120},
-        {1, 2, REC_EDGE_FALLTHROUGH, REC_NO_COUNTER, 120},
-        {2, 0, REC_EDGE_BRANCH, counter + 1, 100},
-        {2, REC_OUTSIDE, REC_EDGE_FALLTHROUGH, counter + 2, 124},
+        {REC_OUTSIDE, 0, REC_EDGE_ENTRY, REC_NO_COUNTER, 0, 0},
+        {0, 1, REC_EDGE_FALLTHROUGH, counter, 108, 0},
+        {0, 2, REC_EDGE_BRANCH, REC_NO_COUNTER, 120, 0},
+        {1, 2, REC_EDGE_FALLTHROUGH, REC_NO_COUNTER, 120, 0},
+        {2, 0, REC_EDGE_BRANCH, counter + 1, 100, 0},
+        {2, REC_OUTSIDE, REC_EDGE_FALLTHROUGH, counter + 2, 124, 0},
     };
     rec_region(run->main.thread,
-               &(RecRegion){id, true, blocks, 3, edges, G_N_ELEMENTS(edges), false});
+               &(RecRegion){id, true, blocks, 3, edges, G_N_ELEMENTS(edges), false, 0, NULL});
     /* Entered five times. It was left twice at the end, twice by a fault in the second block's
      * second instruction, and once by an interrupt on the way round. */
     run->main.counters[counter] = 30;
@@ -168,10 +168,10 @@ static void test_overlapping_blocks_add_up(Run *run, const void *unused)
     Lone tail = add_lone(run, 104, 2, CODE, 104);
     run->main.counters[whole.counter] = 1;
     run->main.counters[tail.counter] = 10;
-    rec_sample(run->main.thread, whole.id, 2, NULL);
-    rec_sample(run->main.thread, tail.id, 1, NULL);
+    rec_sample(run->main.thread, whole.id, 2, 0, NULL);
+    rec_sample(run->main.thread, tail.id, 1, 0, NULL);
     rec_phase(run->main.thread, REC_PHASE_SYSCALL);
-    rec_sample(run->main.thread, 0, 0, NULL);
+    rec_sample(run->main.thread, 0, 0, 0, NULL);
     finish(run);
 
     expect(run, "SELECT addr, executions, samples FROM insns", "100,1,0 104,11,0 108,11,2");
@@ -348,7 +348,7 @@ static void test_damage_is_survived(Run *run, const void *unused)
         Lone lone = add_lone(run, 100 + 4 * (i % 300), 1 + i % 4, CODE, 100);
         run->main.counters[lone.counter] = i;
         rec_stop(run->main.thread, lone.id, i % 3 - 1);
-        rec_sample(run->main.thread, lone.id, 0, NULL);
+        rec_sample(run->main.thread, lone.id, 0, 0, NULL);
     }
     rec_thread_free(new_thread(run, run->main.thread).thread);
 

@@ -5,6 +5,7 @@
 
 typedef struct {
     CodeReader *reader;
+    const Regions *regions;
     Culprit culprit;
     GArray *rows;
     GHashTable *numbers; /* from a row's key to its index plus one */
@@ -14,6 +15,7 @@ typedef struct {
     const RecDetail *detail;
     const GArray *ops; /* of IrLine, optimised */
     GArray *shares;    /* of Share */
+    GArray *samples;   /* of uint64_t, by span */
 } Blaming;
 
 /* One row's part in the cost of the translation in hand. */
@@ -22,7 +24,7 @@ typedef struct {
     uint64_t cost;
 } Share;
 
-/* The key is a block, or else the name, which outlives the work. */
+/* The key is from code_key, or else the name, which outlives the work. */
 static unsigned row_for(Blaming *work, const void *key, const char *name)
 {
     unsigned number = GPOINTER_TO_UINT(g_hash_table_lookup(work->numbers, key));
@@ -44,15 +46,49 @@ static Blame *row_at(const Blaming *work, unsigned index)
     return &g_array_index(work->rows, Blame, index);
 }
 
-static bool is_charged(const RecSpan *span)
+static uint64_t *samples_in(const Blaming *work, const RecSpan *span)
 {
-    return !span->cold && !rec_role_is_probe(span->role);
+    return &g_array_index(work->samples, uint64_t, span - work->detail->host.spans);
+}
+
+/* A tick comes after the instruction that was slow, so it goes to the span before its offset, or at
+ * the start of the code to the first. NULL if there is only probes' code. */
+static const RecSpan *span_before(const HostCode *host, int32_t offset)
+{
+    bool cold = offset < 0;
+    uint32_t at = 0, sampled = cold ? ~offset : offset;
+    const RecSpan *found = NULL;
+    for (const RecSpan *span = host->spans; span < host->spans + host->span_count; span++) {
+        if (span->cold == cold && !rec_role_is_probe(span->role) && (!found || at < sampled))
+            found = span;
+        at += span->cold == cold ? span->bytes : 0;
+    }
+    return found;
+}
+
+static void place_samples(Blaming *work)
+{
+    size_t count;
+    const HostSample *rows = regions_samples_of(work->regions, work->translation->id, &count);
+    for (size_t i = 0; i < count; i++) {
+        const RecSpan *span = span_before(&work->detail->host, rows[i].offset);
+        if (span)
+            *samples_in(work, span) += rows[i].samples;
+    }
+}
+
+static bool is_charged(const Blaming *work, const RecSpan *span)
+{
+    return !rec_role_is_probe(span->role) && (!span->cold || *samples_in(work, span));
 }
 
 static void charge(Blaming *work, unsigned index, const RecSpan *span)
 {
     uint64_t executions = work->translation->executions;
     Blame *row = row_at(work, index);
+    row->samples += *samples_in(work, span);
+    if (span->cold)
+        return;
     row->cost += executions * span->bytes;
     row->host_insns += executions * span->insns;
 
@@ -69,13 +105,36 @@ static void charge(Blaming *work, unsigned index, const RecSpan *span)
     }
 }
 
-static void blame_block(Blaming *work)
+/* --- Code --- */
+
+static const void *code_key(const Blaming *work, const ProfileBlock *block)
+{
+    if (work->culprit == BLAME_REGION)
+        return GUINT_TO_POINTER(work->translation->promoted ? work->translation->region : 0);
+    return work->culprit == BLAME_BLOCK ? (const void *)block : GUINT_TO_POINTER(block->function);
+}
+
+/* Runs of every format have the samples of whole blocks, so those are used where they will do. */
+static uint64_t samples_of_code(const Blaming *work, const ProfileBlock *block)
+{
+    const ProfileTranslation *best = &work->reader->profile->translations[block->best];
+    if (work->culprit != BLAME_REGION)
+        return work->translation == best ? block->samples : 0;
+    return regions_total_samples(work->regions, work->translation->id);
+}
+
+static void blame_code(Blaming *work)
 {
     const ProfileTranslation *translation = work->translation;
     const ProfileBlock *block = &work->reader->profile->blocks[translation->block];
     uint64_t executions = translation->executions;
-    unsigned index = row_for(work, block, NULL);
+    unsigned index = row_for(work, code_key(work, block), NULL);
     Blame *row = row_at(work, index);
+    row->region = translation->promoted ? translation->region : 0;
+    row->samples += samples_of_code(work, block);
+    dispatches_add(&row->dispatches,
+                   &work->regions->dispatches[translation - work->reader->profile->translations]);
+    row->promoted_insns += translation->promoted ? executions * block->guest_insns : 0;
     row->executions += executions;
     row->guest_insns += executions * block->guest_insns;
     row->ops_opt += executions * translation->metrics.ops_opt;
@@ -85,7 +144,7 @@ static void blame_block(Blaming *work)
     row->helper_calls += executions * translation->metrics.helper_calls;
     const HostCode *host = &work->detail->host;
     for (const RecSpan *span = host->spans; span < host->spans + host->span_count; span++) {
-        if (!is_charged(span))
+        if (!is_charged(work, span))
             continue;
         charge(work, index, span);
         row->exit_cost += span->role == REC_ROLE_EXIT ? executions * span->bytes : 0;
@@ -113,14 +172,14 @@ static void charge_spans(Blaming *work, const unsigned *rows)
     bool counted[REC_ROLE_COUNTER] = {[REC_ROLE_OP] = true};
     const HostCode *host = &work->detail->host;
     for (const RecSpan *span = host->spans; span < host->spans + host->span_count; span++) {
-        if (!is_charged(span))
+        if (!is_charged(work, span))
             continue;
         unsigned index = rows[MIN(span->op, work->ops->len - 1)];
         if (span->role != REC_ROLE_OP)
             index = named_row(work, span->role == REC_ROLE_EXIT ? exit_name(work) : "[entry]");
-        if (!counted[span->role])
+        if (!counted[span->role] && !span->cold)
             row_at(work, index)->executions += work->translation->executions;
-        counted[span->role] = true;
+        counted[span->role] |= !span->cold;
         charge(work, index, span);
     }
 }
@@ -173,7 +232,7 @@ static bool blame_helpers(Blaming *work, GError **error)
         unsigned index = named_row(work, op->helper ? op->helper : op->name);
         row_at(work, index)->executions += work->translation->executions;
         for (const RecSpan *span = host->spans; span < host->spans + host->span_count; span++)
-            if (is_charged(span) && span->role == REC_ROLE_OP && span->op == line->span.op)
+            if (is_charged(work, span) && span->role == REC_ROLE_OP && span->op == line->span.op)
                 charge(work, index, span);
     }
     return lines != NULL;
@@ -192,10 +251,12 @@ static bool blame_translation(Blaming *work, const ProfileTranslation *translati
     work->translation = translation;
     work->detail = detail;
     g_array_set_size(work->shares, 0);
-    if (work->culprit == BLAME_BLOCK) {
-        blame_block(work);
+    g_array_set_size(g_array_set_size(work->samples, 0), detail->host.span_count);
+    if (culprit_is_code(work->culprit)) {
+        blame_code(work);
         return true;
     }
+    place_samples(work);
     g_autoptr(GArray) ops =
         translation->detail
             ? ir_outline(work->reader->dialect, detail->ir_opt.data, detail->ir_opt.size, error)
@@ -208,17 +269,20 @@ static bool blame_translation(Blaming *work, const ProfileTranslation *translati
     return true;
 }
 
-GArray *blame_all(const Scope *scope, CodeReader *reader, Culprit culprit, GError **error)
+GArray *blame_all(const Scope *scope, CodeReader *reader, const Regions *regions, Culprit culprit,
+                  GError **error)
 {
     const Profile *profile = scope->profile;
     g_autoptr(GArray) rows = g_array_new(false, false, sizeof(Blame));
     g_autoptr(GArray) shares = g_array_new(false, false, sizeof(Share));
-    g_autoptr(GHashTable) numbers = culprit == BLAME_BLOCK
+    g_autoptr(GArray) samples = g_array_new(false, true, sizeof(uint64_t));
+    g_autoptr(GHashTable) numbers = culprit_is_code(culprit)
                                         ? g_hash_table_new(NULL, NULL)
                                         : g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) exits = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_auto(Progress) progress = progress_start("reading translations", profile->translation_count);
-    Blaming work = {reader, culprit, rows, numbers, exits, .shares = shares};
+    Blaming work = {reader,  regions, culprit,          rows,
+                    numbers, exits,   .shares = shares, .samples = samples};
     size_t unkept = 0;
     for (size_t i = 0; i < profile->translation_count; i++) {
         const ProfileTranslation *translation = &profile->translations[i];
@@ -236,7 +300,7 @@ GArray *blame_all(const Scope *scope, CodeReader *reader, Culprit culprit, GErro
         command_warn("this leaves out %s whose code was not kept",
                      text_amount(unkept, "translation").text);
     for (unsigned i = rows->len; i-- > 0;)
-        if (!row_at(&work, i)->executions && !row_at(&work, i)->cost)
+        if (!row_at(&work, i)->executions && !row_at(&work, i)->cost && !row_at(&work, i)->samples)
             g_array_remove_index(rows, i); /* the row of the instruction marks */
     return g_steal_pointer(&rows);
 }

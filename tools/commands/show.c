@@ -1,4 +1,4 @@
-/* tbstats show: one block, from its source to its host code. */
+/* tbstats show: one block, from its source to its host code; or one region. */
 #include "base/parse.h"
 #include "base/sort.h"
 #include "base/text.h"
@@ -6,12 +6,13 @@
 #include "tools/analysis/locate.h"
 #include "tools/analysis/scope.h"
 #include "tools/analysis/source_cells.h"
+#include "tools/commands/show_region.h"
 
 #include <inttypes.h>
 
 enum { TRANSLATIONS_IN_TEXT = 8 };
 
-static char *translation_option;
+static char *translation_option, *rows_option;
 
 /* --- The block and its translations --- */
 
@@ -42,7 +43,8 @@ static Table *describe_block(const Scope *scope, const ProfileTranslation *shown
     return table;
 }
 
-static void add_translation(Table *table, const Profile *profile, const ProfileTranslation *each)
+static void add_translation(Table *table, const Profile *profile, const Regions *regions,
+                            const ProfileTranslation *each, Format format)
 {
     const RecConfig *config = &profile->config;
     table_id(table, each->id);
@@ -57,10 +59,13 @@ static void add_translation(Table *table, const Profile *profile, const ProfileT
         table_real(table, hot_bytes / profile->blocks[each->block].guest_insns, 2);
     else
         table_null(table);
+    region_dispatch_cells(table, regions, &regions->dispatches[each - profile->translations],
+                          format);
 }
 
 /* The most executed first. */
-static Table *list_translations(const Profile *profile, uint32_t block, Format format)
+static Table *list_translations(const Profile *profile, const Regions *regions, uint32_t block,
+                                Format format)
 {
     g_autofree SortKey *order = g_new(SortKey, profile->blocks[block].translations);
     size_t count = 0;
@@ -70,15 +75,16 @@ static Table *list_translations(const Profile *profile, uint32_t block, Format f
     sort_keys(order, count);
 
 #define X(name) " " #name
-    Table *table = table_new(TABLE_ROWS, "translations", NULL,
-                             "translation process region executions" REC_METRICS(X) " hg");
+    Table *table =
+        table_new(TABLE_ROWS, "translations", NULL,
+                  "translation process region executions" REC_METRICS(X) " hg" DISPATCH_COUNTS(X));
 #undef X
-    table_optional(table,
-                   "process probe_bytes region host_insns helper_calls cold_bytes fills syncs "
-                   "spills hg ops ops_opt host_bytes executions");
+    table_optional(table, "process probe_bytes host_insns helper_calls cold_bytes fills syncs "
+                          "spills table_misses wrong_returns failed_guards region hg ops ops_opt "
+                          "host_bytes executions");
     size_t listed = format == FORMAT_TABLE ? MIN(count, TRANSLATIONS_IN_TEXT) : count;
     for (size_t i = 0; i < listed; i++)
-        add_translation(table, profile, &profile->translations[order[i].index]);
+        add_translation(table, profile, regions, &profile->translations[order[i].index], format);
     if (listed < count)
         table_note(table, "and %zu more", count - listed);
     return table;
@@ -313,19 +319,22 @@ static Table *list_cold_code(const BlockCode *code)
 
 /* --- The command --- */
 
-static void print_block(const Scope *scope, const ProfileTranslation *shown, const BlockCode *code,
-                        Sources *sources, Format format)
+static void print_block(const Scope *scope, const Regions *regions, const ProfileTranslation *shown,
+                        const BlockCode *code, Sources *sources, Format format)
 {
     const Profile *profile = scope->profile;
     const ProfileBlock *block = &profile->blocks[shown->block];
     SourceTrail trail = {.sources = sources, .module = profile_function_of(profile, block)->module};
     g_autoptr(Table) about = describe_block(scope, shown, format);
-    g_autoptr(Table) translations = list_translations(profile, shown->block, format);
+    g_autoptr(Table) translations = list_translations(profile, regions, shown->block, format);
     bool as_text = format == FORMAT_TABLE;
     g_autoptr(Table) lines = as_text ? arrange_to_fit(code, trail, shown->id)
                                      : list_lines(code, &profile->config, trail);
     g_autoptr(Table) cold = as_text ? list_cold_code(code) : NULL;
     Table *tables[] = {about, translations, lines, cold};
+    if (as_text && shown->promoted)
+        table_note(translations, "`tbstats show " REGION_PREFIX "%u` lays out its region",
+                   shown->region);
     if (!profile->config.jit)
         table_note(lines, "run %d has no IR or host code: record it with tbemu -d tb-stats",
                    profile->run);
@@ -349,8 +358,38 @@ static const ProfileTranslation *choose_translation(const Invocation *call, cons
     return NULL;
 }
 
+/* CSV and JSON have every row, unless -n is given. */
+static bool show_region(Invocation *call, const char *id, GError **error)
+{
+    RegionReport report = {.format = call->format, .rows = UINT64_MAX};
+    if (translation_option)
+        return fail_usage(error, "--translation is for a block, not a region");
+    if ((rows_option || call->format == FORMAT_TABLE) &&
+        !command_row_limit(rows_option, &report.rows, error))
+        return false;
+    g_autoptr(Scope) scope = scope_load(call, error);
+    const ProfileTranslation *head = scope ? region_find_head(scope->profile, id, error) : NULL;
+    g_autoptr(CodeReader) reader =
+        head ? code_reader_new(call->store, call->run, scope->profile, error) : NULL;
+    g_autoptr(Regions) regions =
+        reader ? regions_load(call->store, scope->profile, scope->threads, error) : NULL;
+    if (!regions)
+        return false;
+    report.scope = scope;
+    report.regions = regions;
+    report.reader = reader;
+    g_auto(RegionTables) shown = region_tables_new(&report, head);
+    Table *tables[] = {shown.about, shown.blocks, shown.exits};
+    table_print_all(tables, G_N_ELEMENTS(tables), shown.blocks, call->format);
+    return true;
+}
+
 static bool run_show(Invocation *call, GError **error)
 {
+    if (call->arg_count && g_str_has_prefix(call->args[0], REGION_PREFIX))
+        return show_region(call, call->args[0] + strlen(REGION_PREFIX), error);
+    if (rows_option)
+        return fail_usage(error, "-n is for a region, not a block");
     uint64_t id = 0;
     if (translation_option && !parse_number(translation_option, 1, UINT32_MAX, &id, NULL))
         return fail_usage(error, "--translation takes an id, not '%s'", translation_option);
@@ -364,18 +403,24 @@ static bool run_show(Invocation *call, GError **error)
     g_autoptr(CodeReader) reader = code_reader_new(call->store, call->run, scope->profile, error);
     g_autoptr(BlockCode) code = reader ? block_code_read(reader, shown, error) : NULL;
     g_autoptr(Sources) sources = sources_new(scope->profile, call->run->sysroot);
-    if (code)
-        print_block(scope, shown, code, sources, call->format);
-    return code != NULL;
+    g_autoptr(Regions) regions =
+        code ? regions_load(call->store, scope->profile, scope->threads, error) : NULL;
+    if (regions)
+        print_block(scope, regions, shown, code, sources, call->format);
+    return regions != NULL;
 }
 
 const Command show_command = {
     .name = "show",
     .arguments = "BLOCK",
-    .summary = "lay out a block's source, guest code, IR and host code",
-    .help = LOCATE_BLOCK_HELP,
+    .summary = "lay out a block's source, IR and host code, or a region",
+    .help = LOCATE_BLOCK_HELP
+    "\n\n"
+    "region:ID instead shows a region: its blocks in the order of their code, the\n"
+    "guest registers that host registers hold, its exits, and why it grew no further.",
     .examples = "  tbstats show tb:412\n"
                 "  tbstats show main+0x1c\n"
+                "  tbstats show region:1290\n"
                 "  tbstats show libc.so.6:0x7a2f0 --format json",
     .takes = TAKES_ALL,
     .max_args = 1,
@@ -383,6 +428,8 @@ const Command show_command = {
         (const GOptionEntry[]){
             {"translation", 0, 0, G_OPTION_ARG_FILENAME, &translation_option,
              "this one, not the most executed; BLOCK may be left out", "ID"},
+            {"rows", 'n', 0, G_OPTION_ARG_FILENAME, &rows_option,
+             "at most N of a region's blocks (in text 20; 0 for all)", "N"},
             SOURCES_OPTION,
             SCOPE_THREAD_OPTIONS,
             G_OPTION_ENTRY_NULL,

@@ -14,6 +14,7 @@ enum {
     DATA_ROOM = 4600 * 1000, /* with the scripts and the style, the page stays under 5 MB */
     LONG_TABLE = 1000,       /* rows */
     SHORT_TABLE = 100,
+    REGION_ROWS = 30,          /* each opens to two tables */
     MOST_BLOCKS_NAMED = 50000, /* naming the memory accesses of more takes seconds */
 };
 
@@ -141,6 +142,21 @@ static GPtrArray *functions_in(const Table *table, const Profile *profile)
     return functions;
 }
 
+static bool add_regions(const Page *page, GError **error)
+{
+    const RecConfig *config = &page->scope->profile->config;
+    if (!config->exec || !config->jit)
+        return true;
+    g_autoptr(Table) table = add_ranking(page, "jit", jit_table, "region", REGION_ROWS, error);
+    g_autoptr(GArray) ids = g_array_new(false, false, sizeof(uint32_t));
+    for (size_t row = 0; table && row < table_row_count(table); row++) {
+        const Cell *cell = cell_named(table, row, "region");
+        if (cell->kind == CELL_ID)
+            g_array_append_vals(ids, &(uint32_t){cell->number}, 1);
+    }
+    return table && html_add_regions(page, ids, error);
+}
+
 static bool add_memory(const Page *page, GError **error)
 {
     static const DataGrouping groupings[] = {DATA_BY_CLASS, DATA_BY_FIELD, DATA_BY_VARIABLE};
@@ -209,7 +225,8 @@ bool html_gather(const Page *page, GError **error)
     html_put(page->data, "{");
     g_autoptr(Table) table = add_ranking(page, "top", top_table, "function", LONG_TABLE, error);
     if (!table || !add_overview(page, error) || !add_other_rankings(page, error) ||
-        !add_trace(page, error) || !add_memory(page, error) || !html_add_flame(page, error))
+        !add_regions(page, error) || !add_trace(page, error) || !add_memory(page, error) ||
+        !html_add_flame(page, error))
         return false;
     html_add_coverage(page);
     html_add_names(page);

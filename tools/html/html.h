@@ -59,6 +59,8 @@ void html_sources(const Page *page, GString *out, const GPtrArray *functions, si
 void html_add_coverage(const Page *page);
 /* "flame": the call tree, less its thinnest branches. */
 bool html_add_flame(const Page *page, GError **error);
+/* "regions": the blocks and exits of those with these ids, which are uint32_t. */
+bool html_add_regions(const Page *page, const GArray *ids, GError **error);
 /* "names": the whole text of each name that has been shortened. */
 void html_add_names(const Page *page);
 /* "code": the source and the blocks of `functions`, the hottest first, and the blocks that tables

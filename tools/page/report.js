@@ -95,7 +95,6 @@ function overviewSection() {
 }
 
 function functionSection() {
-    const probes = [data.flame && 'calls', data.pt && 'the trace'].filter(Boolean).join(' and ');
     const functionTable = new TableView(data.top_function, {
         columns: ['function', 'module', 'calls', 'retired', 'coverage', 'time', 'time_error', 'hg',
             'blocks'],
@@ -111,8 +110,8 @@ function functionSection() {
         panel(`Share of instructions beside share of time${which}`, data.top_function.command,
             functionTable.element,
             note('A heading sorts, and a row opens to its source, guest code and host code. ' +
-                'coverage, the share of instructions, is counted; time is sampled' +
-                `${probes ? `, and includes the cost of recording ${probes}` : ''}.`)),
+                'coverage, the share of instructions, is counted; time is sampled, and leaves ' +
+                'out the cost of recording.')),
         data.top_module.rows.length > 1 && tablePanel(data.top_module, {
             title: 'Modules',
             columns: ['module', 'retired', 'coverage', 'time', 'time_error', 'hg', 'blocks'],

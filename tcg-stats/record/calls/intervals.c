@@ -34,7 +34,7 @@ static uint64_t *interval_count(Intervals *intervals, uint32_t translation)
         *latest = rec_stream_reserve(intervals->log, intervals->stream, sizeof **latest);
         if (!*latest)
             return &intervals->uncounted;
-        **latest = (RecEvent){0, intervals->thread, translation, intervals->number};
+        **latest = (RecEvent){0, intervals->thread, translation, intervals->number, 0};
         rec_stream_commit(intervals->stream, sizeof **latest);
     }
     return &(*latest)->count;

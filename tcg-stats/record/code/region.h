@@ -85,6 +85,9 @@ static inline uint64_t rec_heat_entries(uint64_t counter)
     return (counter >> 32) - (left > 0 ? left : 0);
 }
 
+/* The counters of a translation that ends in an indirect transfer. Only a return has the second. */
+typedef enum { REC_TABLE_MISSES, REC_WRONG_RETURNS, REC_MISS_COUNTERS } RecMiss;
+
 typedef struct {
     uint64_t pc;
     RecOrigin origin;
@@ -92,6 +95,7 @@ typedef struct {
     RecBytes insn_sizes; /* one byte for each guest instruction */
     bool spanning;
     uint32_t counter; /* counts its executions, or REC_NO_COUNTER if they follow from others */
+    uint32_t misses;  /* the first of its RecMiss counters; 0 for none, as they follow others */
     RecMetrics metrics;
     RecBytes hot, cold; /* in the code cache, so `data` is also the host address */
     /* Empty unless RecConfig.jit or JitHooks.translated asks for them: */
@@ -114,19 +118,43 @@ typedef enum {
 
 enum { REC_OUTSIDE = -1 };
 
+/* Why a block was left out of a region; docs/metrics.md explains them. These numbers are stored. */
+#define REC_LIMITS(X)                            \
+    X(REC_LIMIT_NONE, 0, "no way on")            \
+    X(REC_LIMIT_SIZE, 1, "size")                 \
+    X(REC_LIMIT_UNLIKELY, 2, "unlikely")         \
+    X(REC_LIMIT_UNTRANSLATED, 3, "untranslated") \
+    X(REC_LIMIT_REGION, 4, "other region")       \
+    X(REC_LIMIT_EXIT, 5, "system call")
+
+#define X(name, number, text) name = (number),
+typedef enum { REC_LIMITS(X) REC_LIMIT_COUNT } RecLimit;
+#undef X
+
 /* The position of a stop that comes after an edge to a translation, and before its entry. */
 enum { REC_BEFORE_ENTRY = -1 };
 
 /* Only some edges and translations have counters. The rest follow, one unknown at a time, from
  * two equations for each translation, where the stops are those of rec_stop:
  *     its edges in  = executions + stops before entry
- *     executions    = its edges out + the other stops */
+ *     executions    = its edges out + the other stops
+ * A promoted region's first edge is its entry. A guarded transfer has two edges in a row: to the
+ * expected target, and then for the guard's failures. */
 typedef struct {
     int16_t from, to; /* indexes of the region's translations, or REC_OUTSIDE */
     uint8_t kind;     /* RecEdgeKind */
     uint32_t counter; /* or REC_NO_COUNTER */
     uint64_t target;  /* the run-time address that a direct edge leads to */
+    uint8_t limit;    /* the RecLimit that kept its target out of a promoted region */
 } RecEdge;
+
+enum { REC_HOST_REGS = 32, REC_NO_GLOBAL = UINT8_MAX };
+
+/* How a block stands in a promoted region. The store keeps these bytes as they are. */
+typedef struct {
+    uint8_t depth;               /* the inlined calls that it is within */
+    uint8_t held[REC_HOST_REGS]; /* at its start, by host register: a global, or REC_NO_GLOBAL */
+} RecMember;
 
 /* Every block is first translated alone, just before it first runs. A hot one is translated again,
  * with its neighbours, and its first translation then falls out of use. */
@@ -138,6 +166,9 @@ typedef struct {
     const RecEdge *edges; /* none unless RecConfig.exec */
     uint32_t edge_count;
     bool heated; /* its one translation's counter is a RecHeat, and it has no edge in */
+    /* If it is promoted: */
+    RecLimit ended_by;
+    const RecMember *members;
 } RecRegion;
 
 #endif

@@ -15,7 +15,7 @@
 
 #include <stdatomic.h>
 
-#define REC_MAGIC "tcg-stats log 5"
+#define REC_MAGIC "tcg-stats log 6"
 
 enum { REC_PAGE = 4096, REC_ALIGN = 8, REC_MODULE_SLOTS = 2048 };
 
@@ -95,6 +95,7 @@ typedef struct {
     uint32_t thread;
     uint32_t translation; /* 0 for a sample outside generated code */
     int32_t position;     /* a stop's `retired`; a sample's instruction, or else its phase */
+    int32_t offset;       /* a sample's, as for rec_sample */
 } RecEvent;
 
 /* How often a thread went from a translation to an address; the same may have several of these.
@@ -149,6 +150,7 @@ typedef enum {
     REC_ENTRY_SEGMENT,
     REC_ENTRY_COUNTS,
     REC_ENTRY_SITES,
+    REC_ENTRY_LAYOUT,
     REC_ENTRY_KINDS,
 } RecEntryKind;
 
@@ -188,7 +190,7 @@ typedef struct {
 typedef struct {
     uint64_t pc, address;
     uint64_t detail; /* its offset in the file, or 0 */
-    uint32_t module, counter;
+    uint32_t module, counter, misses;
     RecMetrics metrics;
     uint16_t guest_bytes;
     uint8_t guest_insns, spanning;
@@ -197,8 +199,8 @@ typedef struct {
 typedef struct {
     uint64_t target;
     uint32_t counter;
-    int32_t from : 13, to : 13;
-    uint32_t kind : 6;
+    int32_t from : 11, to : 11;
+    uint32_t kind : 5, limit : 5;
 } RecEdgePart;
 
 /* Followed by the edges, and then by each translation's guest bytes and instruction sizes. */
@@ -209,6 +211,14 @@ typedef struct {
     uint16_t promoted, heated;
     RecTranslationPart translations[];
 } RecRegionEntry;
+
+/* What more there is to say of a promoted region. */
+typedef struct {
+    RecEntry entry;
+    uint32_t first_id;
+    uint16_t ended_by, member_count;
+    RecMember members[];
+} RecLayoutEntry;
 
 typedef struct {
     RecEntry entry;

@@ -90,6 +90,9 @@ RecFlow *rec_flow_new(const Recording *recording)
             if (counter != REC_NO_COUNTER)
                 flow->counter_count = MAX(flow->counter_count, counter + 1);
         }
+        for (uint32_t i = 0; i < region->translation_count; i++)
+            flow->counter_count =
+                MAX(flow->counter_count, region->translations[i].misses + REC_MISS_COUNTERS);
         most_arcs = MAX(most_arcs, arc_count(region));
         if (!space || space->id != region->process)
             space = space_of(flow, region->process);
@@ -280,7 +283,8 @@ void rec_flow_solve(RecFlow *flow, const RecThreadEntry *thread, RecFlowVisitor 
         const RecRegionEntry *region = region_at(flow, each->region);
         build_graph(flow, region, each->last_stop);
         solve_graph(flow, 2 * region->translation_count);
-        visit(each->region, flow->counts, flow->counts + region->translation_count, context);
+        visit(each->region, flow->counts, flow->counts + region->translation_count, flow->counters,
+              context);
         flow->visit_of[each->region] = 0;
     }
 

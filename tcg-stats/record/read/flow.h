@@ -12,9 +12,9 @@ void rec_flow_free(RecFlow *flow);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RecFlow, rec_flow_free)
 
 /* `region` is a place in the recording's list. The arrays have a count for each of its translations
- * and each of its edges, and last only for the call. */
+ * and each of its edges, and `counters` are the thread's. They last only for the call. */
 typedef void RecFlowVisitor(size_t region, const uint64_t *executions, const uint64_t *edges,
-                            void *context);
+                            const uint64_t *counters, void *context);
 
 /* Visits each region that the thread ran, once. A count that comes out negative, as it can for a
  * thread that is running or was killed, is given as 0. */

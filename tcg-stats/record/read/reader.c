@@ -60,7 +60,7 @@ static bool edge_is_sound(const RecEdgePart *edge, int translations)
 {
     return edge->from >= REC_OUTSIDE && edge->from < translations && edge->to >= REC_OUTSIDE &&
            edge->to < translations && edge->kind <= REC_EDGE_RETURN &&
-           counter_is_sound(edge->counter);
+           edge->limit < REC_LIMIT_COUNT && counter_is_sound(edge->counter);
 }
 
 static bool region_is_sound(const Recording *recording, const void *entry, size_t size)
@@ -78,13 +78,22 @@ static bool region_is_sound(const Recording *recording, const void *entry, size_
         bytes_take(&rest, part->guest_bytes);
         const uint8_t *sizes = bytes_take(&rest, part->guest_insns);
         if (!sizes || !recording_block_is_sound(sizes, part->guest_insns, part->guest_bytes) ||
-            !counter_is_sound(part->counter) || part->address >> REC_ADDRESS_BITS)
+            !counter_is_sound(part->counter) || part->misses >= REC_MAX_COUNTERS ||
+            part->address >> REC_ADDRESS_BITS)
             return false;
     }
     for (int i = 0; i < region->edge_count; i++)
         if (!edge_is_sound(&recording_edges(region)[i], count))
             return false;
     return true;
+}
+
+static bool layout_is_sound(const Recording *recording, const void *entry, size_t size)
+{
+    (void)recording;
+    const RecLayoutEntry *layout = entry;
+    return layout->ended_by < REC_LIMIT_COUNT &&
+           layout->member_count * sizeof(RecMember) <= size - sizeof *layout;
 }
 
 static bool segment_is_sound(const Recording *recording, const void *entry, size_t size)
@@ -108,6 +117,7 @@ static const struct {
     [REC_ENTRY_SEGMENT] = {sizeof(RecSegmentEntry), segment_is_sound},
     [REC_ENTRY_COUNTS] = {sizeof(RecCountsEntry), NULL},
     [REC_ENTRY_SITES] = {sizeof(RecSitesEntry) + sizeof(RecSite), NULL},
+    [REC_ENTRY_LAYOUT] = {sizeof(RecLayoutEntry), layout_is_sound},
 };
 
 /* --- Listing --- */

@@ -143,6 +143,7 @@ static RecTranslationPart translation_part(const RecTranslation *translation, ui
         .detail = detail,
         .module = translation->origin.module,
         .counter = translation->counter,
+        .misses = translation->misses,
         .metrics = translation->metrics,
         .guest_bytes = translation->guest.size,
         .guest_insns = translation->insn_sizes.size,
@@ -171,7 +172,8 @@ static void fill_region(RecRegionEntry *entry, RecThread *thread, const RecRegio
     RecEdgePart *edges = (RecEdgePart *)(entry->translations + region->translation_count);
     for (uint32_t i = 0; i < region->edge_count; i++) {
         const RecEdge *edge = &region->edges[i];
-        edges[i] = (RecEdgePart){edge->target, edge->counter, edge->from, edge->to, edge->kind};
+        edges[i] = (RecEdgePart){edge->target, edge->counter, edge->from,
+                                 edge->to,     edge->kind,    edge->limit};
     }
     void *code = edges + region->edge_count;
     for (uint32_t i = 0; i < region->translation_count; i++) {
@@ -181,6 +183,19 @@ static void fill_region(RecRegionEntry *entry, RecThread *thread, const RecRegio
         code = mempcpy(code, each->guest.data, each->guest.size);
         code = mempcpy(code, each->insn_sizes.data, each->insn_sizes.size);
     }
+}
+
+static void write_layout(Recorder *recorder, const RecRegion *region)
+{
+    size_t size = region->translation_count * sizeof(RecMember);
+    RecLayoutEntry *entry = rec_begin(recorder, REC_ENTRY_LAYOUT, sizeof *entry + size);
+    if (!entry)
+        return;
+    entry->first_id = region->first_id;
+    entry->ended_by = region->ended_by;
+    entry->member_count = region->translation_count;
+    memcpy(entry->members, region->members, size);
+    rec_entry_end(&recorder->entries, &entry->entry);
 }
 
 void rec_region(RecThread *thread, const RecRegion *region)
@@ -193,6 +208,8 @@ void rec_region(RecThread *thread, const RecRegion *region)
     if (entry) {
         fill_region(entry, thread, region);
         rec_entry_end(&recorder->entries, &entry->entry);
+        if (region->members)
+            write_layout(recorder, region);
     }
     lock_release(&recorder->lock);
 }

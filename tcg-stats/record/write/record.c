@@ -241,26 +241,27 @@ void rec_fork_child(RecThread *thread)
 
 /* --- What a thread reports --- */
 
-static void count_event(RecThread *thread, RecEvents *events, uint32_t translation, int position)
+static void count_event(RecThread *thread, RecEvents *events, uint32_t translation, int position,
+                        int offset)
 {
-    RecEvent **recent = &events->recent[(translation * 31 + position) % REC_EVENT_SLOTS];
+    RecEvent **recent = &events->recent[(translation * 31 + position + offset) % REC_EVENT_SLOTS];
     RecEvent *event = *recent;
     if (event && event->translation == translation && event->position == position &&
-        event->thread == thread->id) {
+        event->offset == offset && event->thread == thread->id) {
         event->count++;
         return;
     }
     event = rec_stream_reserve(&thread->recorder->log, &events->stream, sizeof *event);
     if (!event)
         return;
-    *event = (RecEvent){1, thread->id, translation, position};
+    *event = (RecEvent){1, thread->id, translation, position, offset};
     rec_stream_commit(&events->stream, sizeof *event);
     *recent = event;
 }
 
 void rec_stop(RecThread *thread, uint32_t translation, int retired)
 {
-    count_event(thread, &thread->stops, translation, retired);
+    count_event(thread, &thread->stops, translation, retired, 0);
 }
 
 RecPhase rec_phase(RecThread *thread, RecPhase phase)
@@ -272,25 +273,27 @@ RecPhase rec_phase(RecThread *thread, RecPhase phase)
     return before;
 }
 
-void rec_sample(RecThread *thread, uint32_t translation, unsigned insn, const uint8_t *cursor)
+void rec_sample(RecThread *thread, uint32_t translation, unsigned insn, int offset,
+                const uint8_t *cursor)
 {
     /* Code that the JIT generated for no block only leads from one to the next. */
     RecPhase phase = thread->phase == REC_PHASE_CODE ? REC_PHASE_DISPATCH : thread->phase;
-    count_event(thread, &thread->samples, translation, translation ? (int)insn : (int)phase);
+    count_event(thread, &thread->samples, translation, translation ? (int)insn : (int)phase,
+                offset);
     if (thread->trace)
         trace_tick(thread->trace, cursor);
 }
 
 void rec_sample_probe(RecThread *thread, const uint8_t *cursor)
 {
-    count_event(thread, &thread->samples, 0, REC_PHASE_PROBES);
+    count_event(thread, &thread->samples, 0, REC_PHASE_PROBES, 0);
     if (thread->trace)
         trace_tick(thread->trace, cursor);
 }
 
 void rec_sample_draining(RecThread *thread)
 {
-    count_event(thread, &thread->samples, 0, REC_PHASE_DRAIN);
+    count_event(thread, &thread->samples, 0, REC_PHASE_DRAIN, 0);
 }
 
 bool rec_trace_fault(RecThread *thread, const void *address)

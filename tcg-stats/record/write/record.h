@@ -102,8 +102,10 @@ RecPhase rec_phase(RecThread *thread, RecPhase phase);
 /* The rest are called from signal handlers. */
 
 /* A timer tick, which can interrupt anything but the calls below. `translation` is 0 outside
- * generated code and its helpers. `cursor` is the true cursor, which must be left alone. */
-void rec_sample(RecThread *thread, uint32_t translation, unsigned insn, const uint8_t *cursor);
+ * generated code and its helpers. `offset` is into its hot code, or is the complement of one into
+ * its cold code. `cursor` is the true cursor, which must be left alone. */
+void rec_sample(RecThread *thread, uint32_t translation, unsigned insn, int offset,
+                const uint8_t *cursor);
 
 /* A tick in a probe, or in what one calls. */
 void rec_sample_probe(RecThread *thread, const uint8_t *cursor);

@@ -44,6 +44,7 @@ static const Definition tables[] = {
      "  run INTEGER, thread INTEGER, process INTEGER, tid INTEGER, retired INTEGER,\n"
      "  samples INTEGER,\n"
      "  counts BLOB, -- LEB128 pairs: a translation and its executions; NULL for the only thread\n"
+     "  table_misses INTEGER, wrong_returns INTEGER, failed_guards INTEGER,\n"
      "  PRIMARY KEY (run, thread)\n"
      ")"},
 
@@ -103,6 +104,39 @@ static const Definition tables[] = {
      "  edge INTEGER, -- counts from 1 among those of the source\n"
      "  target INTEGER, kind INTEGER, count INTEGER, -- see the view `edges`\n"
      "  PRIMARY KEY (run, source, edge)\n"
+     ") WITHOUT ROWID"},
+
+    {"region_rows", "(\n"
+     "  -- Promoted regions. Each has the id of its first translation.\n"
+     "  run INTEGER, region INTEGER, block INTEGER, blocks INTEGER, entries INTEGER,\n"
+     "  side_exits INTEGER, ended_by INTEGER, -- see the view `regions`\n"
+     "  members BLOB, -- a RecMember for each block: its depth of inlining, and its registers\n"
+     "  PRIMARY KEY (run, region)\n"
+     ")"},
+
+    {"region_edge_rows", "(\n"
+     "  -- The edges of promoted translations that were taken, as in edge_rows.\n"
+     "  run INTEGER, translation INTEGER, edge INTEGER, target INTEGER,\n"
+     "  member INTEGER, -- the translation that it leads to, if it stays in the region\n"
+     "  kind INTEGER,\n"
+     "  left_out INTEGER, -- why its target is not in the region, as for region_rows.ended_by\n"
+     "  count INTEGER,\n"
+     "  PRIMARY KEY (run, translation, edge)\n"
+     ") WITHOUT ROWID"},
+
+    {"dispatch_rows", "(\n"
+     "  -- Only for translations whose indirect transfer ever went a slow way.\n"
+     "  run INTEGER, thread INTEGER, translation INTEGER,\n"
+     "  table_misses INTEGER, wrong_returns INTEGER, failed_guards INTEGER,\n"
+     "  PRIMARY KEY (run, thread, translation)\n"
+     ") WITHOUT ROWID"},
+
+    {"sample_rows", "(\n"
+     "  -- The samples of event_rows again, by host instruction.\n"
+     "  run INTEGER, translation INTEGER,\n"
+     "  host_offset INTEGER, -- into its hot code, or -1 less one into its cold code\n"
+     "  thread INTEGER, samples INTEGER,\n"
+     "  PRIMARY KEY (run, translation, host_offset, thread)\n"
      ") WITHOUT ROWID"},
 
     {"event_rows", "(\n"
@@ -188,6 +222,8 @@ enum { FIRST_METRICS = 10 };
 #define LATER_METRICS "<later metrics>"
 
 #define INDIRECT_KINDS "WHEN 5 THEN 'indirect-jump' WHEN 6 THEN 'indirect-call' WHEN 7 THEN 'return'"
+#define LIMIT_NAME(name, number, text) "\n    WHEN " #number " THEN '" text "'"
+#define LIMIT_NAMES REC_LIMITS(LIMIT_NAME)
 #define JOIN_MODULE "  LEFT JOIN module_rows m ON m.run = f.run AND m.module = f.module"
 
 /* SQLite takes `run = N` to choose ten rows, so it would read a whole run's rows again for each row
@@ -211,7 +247,10 @@ static const Definition views[] = {
      "  CASE ending WHEN 1 THEN code END AS signal, flushes\n"
      "FROM process_rows"},
 
-    {"threads", "SELECT run, process, thread, tid, retired, samples FROM thread_rows"},
+    {"threads",
+     "SELECT run, process, thread, tid, retired, samples, table_misses, wrong_returns,\n"
+     "  failed_guards\n"
+     "FROM thread_rows"},
 
     {"phases", "SELECT run, thread, name AS phase, samples FROM phase_rows"},
 
@@ -256,6 +295,17 @@ static const Definition views[] = {
      "    WHEN 4 THEN 'call' " INDIRECT_KINDS "\n"
      "  END AS kind, count\n"
      "FROM edge_rows" GROUP_BY_KEY("run, source, edge")},
+
+    {"regions",
+     "SELECT run, region, block, blocks, entries, side_exits,\n"
+     "  CASE ended_by" LIMIT_NAMES "\n"
+     "  END AS ended_by\n"
+     "FROM region_rows" GROUP_BY_KEY("run, region")},
+
+    {"dispatches",
+     "SELECT run, block, sum(table_misses) AS table_misses, sum(wrong_returns) AS wrong_returns,\n"
+     "  sum(failed_guards) AS failed_guards\n"
+     "FROM dispatch_rows JOIN translation_rows USING (run, translation) GROUP BY run, block"},
 
     {"pt_blocks", "SELECT run, block, markers, ticks, time_ns FROM pt_block"},
 

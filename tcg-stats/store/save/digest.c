@@ -38,12 +38,17 @@ Digest *digest_new(const Recording *recording, GError **error)
     g_array_set_clear_func(digest->intervals, clear_interval);
     digest->sites = g_array_new(false, false, sizeof(RecSite));
     digest->biases = g_array_new(false, false, sizeof(ModuleBias));
+    digest->regions = g_array_new(false, false, sizeof(ProfileRegion));
+    digest->region_edges = g_array_new(false, false, sizeof(RegionEdge));
+    digest->samples = g_array_new(false, false, sizeof(HostSample));
+    digest->dispatches = g_array_new(false, false, sizeof(DigestDispatches));
 
     DigestWork work = {.recording = recording, .digest = digest, .profile = digest->profile};
     work.symbols = g_array_new(false, false, sizeof(Symbols));
     bool made = digest_blocks(&work, error);
     if (made) {
         digest_counts(&work);
+        digest_host_samples(&work);
         digest_indirect_edges(&work);
         digest_functions(&work);
         digest_call_trees(&work);
@@ -57,6 +62,7 @@ Digest *digest_new(const Recording *recording, GError **error)
     g_array_unref(work.symbols);
     g_free(work.first_translation);
     g_free(work.by_place);
+    g_free(work.by_pc);
     g_free(work.places);
     g_free(work.invalidated_at);
     g_free(work.called);
@@ -72,6 +78,10 @@ void digest_free(Digest *digest)
     g_array_unref(digest->intervals);
     g_array_unref(digest->sites);
     g_array_unref(digest->biases);
+    g_array_unref(digest->regions);
+    g_array_unref(digest->region_edges);
+    g_array_unref(digest->samples);
+    g_array_unref(digest->dispatches);
     g_free(digest->first_edge);
     g_free(digest);
 }

@@ -4,7 +4,7 @@
 #define STORE_SAVE_DIGEST_H
 
 #include "record/read/reader.h"
-#include "store/profile/profile.h"
+#include "store/profile/regions.h"
 
 typedef struct {
     uint64_t count;
@@ -19,16 +19,23 @@ typedef struct {
 } DigestInterval;
 
 typedef struct {
+    uint32_t thread, translation;
+    Dispatches counts;
+} DigestDispatches;
+
+typedef struct {
     Profile *profile;
     GArray *edges;        /* of DigestEdge; the first is not one */
     uint32_t *first_edge; /* by block: an index in `edges`, or 0 */
     /* By thread, a GString of LEB128 pairs: a translation's id and the thread's executions of it.
      * Empty if the run has only one thread. */
     GPtrArray *thread_counts;
-    GPtrArray *call_nodes; /* of GBytes, as in call_rows */
-    GArray *intervals;     /* of DigestInterval, by thread and then in order */
-    GArray *sites;         /* of RecSite, by id */
-    GArray *biases;        /* of ModuleBias */
+    GPtrArray *call_nodes;                    /* of GBytes, as in call_rows */
+    GArray *intervals;                        /* of DigestInterval, by thread and then in order */
+    GArray *sites;                            /* of RecSite, by id */
+    GArray *biases;                           /* of ModuleBias */
+    GArray *regions, *region_edges, *samples; /* as in Regions */
+    GArray *dispatches;                       /* of DigestDispatches, by thread */
 } Digest;
 
 Digest *digest_new(const Recording *recording, GError **error);
@@ -45,6 +52,7 @@ typedef struct {
     GArray *symbols;           /* of Symbols, by module */
     size_t *first_translation; /* by region */
     SortKey *by_place;         /* translations, by digest_place */
+    SortKey *by_pc;            /* the same by run-time address; made when first needed */
     uint64_t *places;          /* by block */
     uint32_t *invalidated_at;  /* by translation: the newest id at the time, if it was */
     bool *called;              /* by block: it is known to be the target of a call */
@@ -63,9 +71,18 @@ size_t digest_module(const DigestWork *work, uint32_t id);
  * it is the one that was there when `source` was made, or failing that the next. */
 uint32_t digest_block_at(const DigestWork *work, const SortKey *keys, uint64_t key, size_t source);
 
+/* The id of the block that a direct edge of the region at `place` leads to, or 0. */
+uint32_t digest_edge_target(DigestWork *work, size_t place, const RecEdgePart *edge);
+
+/* For digest_counts: with one thread's counts, and then for a promoted region with all threads'. */
+void digest_dispatches(Digest *digest, const RecRegionEntry *region, uint32_t thread,
+                       const uint64_t *edge_counts, const uint64_t *counters);
+void digest_region(DigestWork *work, size_t place, const uint64_t *edge_counts);
+
 /* In this order. Until digest_functions, a block's `function` holds its module. */
 bool digest_blocks(DigestWork *work, GError **error);
 void digest_counts(DigestWork *work);
+void digest_host_samples(DigestWork *work);
 void digest_indirect_edges(DigestWork *work);
 void digest_functions(DigestWork *work);
 void digest_call_trees(DigestWork *work);

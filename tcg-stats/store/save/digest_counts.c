@@ -9,7 +9,6 @@ typedef struct {
     size_t *first_edge;    /* by region, into edge_counts */
     uint64_t *edge_counts; /* over all threads */
     GArray *events;
-    SortKey *by_pc; /* translations; made when first needed */
     /* The thread in hand: */
     ProfileThread *thread;
     GString *thread_counts; /* or NULL */
@@ -36,7 +35,7 @@ static void list_processes(const Recording *recording, Profile *profile)
 }
 
 static void add_counts(size_t place, const uint64_t *executions, const uint64_t *edges,
-                       void *context)
+                       const uint64_t *counters, void *context)
 {
     Counting *counting = context;
     const RecRegionEntry *region = region_at(counting, place);
@@ -52,6 +51,7 @@ static void add_counts(size_t place, const uint64_t *executions, const uint64_t 
     }
     for (uint32_t i = 0; i < region->edge_count; i++)
         counting->edge_counts[counting->first_edge[place] + i] += edges[i];
+    digest_dispatches(counting->work->digest, region, counting->thread->id, edges, counters);
 }
 
 static void add_event(Counting *counting, unsigned list, const RecEvent *event)
@@ -159,20 +159,19 @@ uint32_t digest_block_at(const DigestWork *work, const SortKey *keys, uint64_t k
     return translations[found].block + 1;
 }
 
-static const SortKey *by_pc(Counting *counting)
+static const SortKey *by_pc(DigestWork *work)
 {
-    const DigestWork *work = counting->work;
-    if (counting->by_pc)
-        return counting->by_pc;
-    counting->by_pc = g_new(SortKey, work->profile->translation_count);
+    if (work->by_pc)
+        return work->by_pc;
+    work->by_pc = g_new(SortKey, work->profile->translation_count);
     size_t count = 0;
     for (size_t place = 0; place < recording_count(work->recording, REC_ENTRY_REGION); place++) {
-        const RecRegionEntry *region = region_at(counting, place);
+        const RecRegionEntry *region = recording_item(work->recording, REC_ENTRY_REGION, place);
         for (uint32_t i = 0; i < region->translation_count; i++, count++)
-            counting->by_pc[count] = (SortKey){region->translations[i].pc, count};
+            work->by_pc[count] = (SortKey){region->translations[i].pc, count};
     }
-    sort_keys(counting->by_pc, count);
-    return counting->by_pc;
+    sort_keys(work->by_pc, count);
+    return work->by_pc;
 }
 
 /* The id of the only block at `place`, or 0. It is sought outwards from the block `near`. */
@@ -196,19 +195,19 @@ static uint32_t only_block_at(const DigestWork *work, uint64_t place, size_t nea
 }
 
 /* A direct edge nearly always stays in its module, whose addresses hold in every process. */
-static uint32_t edge_target(Counting *counting, size_t place, const RecEdgePart *edge)
+uint32_t digest_edge_target(DigestWork *work, size_t place, const RecEdgePart *edge)
 {
-    const DigestWork *work = counting->work;
+    const RecRegionEntry *region = recording_item(work->recording, REC_ENTRY_REGION, place);
     size_t first = work->first_translation[place];
     if (edge->to != REC_OUTSIDE)
         return work->profile->translations[first + edge->to].block + 1;
     size_t source = first + edge->from;
-    uint64_t distance = edge->target - region_at(counting, place)->translations[edge->from].pc;
+    uint64_t distance = edge->target - region->translations[edge->from].pc;
     uint32_t from = work->profile->translations[source].block;
     uint32_t block = only_block_at(work, work->places[from] + distance, from);
     if (!block)
         block = digest_block_at(work, work->by_place, work->places[from] + distance, source);
-    return block ? block : digest_block_at(work, by_pc(counting), edge->target, source);
+    return block ? block : digest_block_at(work, by_pc(work), edge->target, source);
 }
 
 static void add_edge(Digest *digest, uint32_t source, DigestEdge edge)
@@ -242,12 +241,14 @@ static void add_region_edges(Counting *counting, size_t place)
         if (edge->kind >= REC_EDGE_INDIRECT_JUMP) {
             work->profile->blocks[source].indirect = edge->kind;
         } else if (count) {
-            uint32_t target = edge_target(counting, place, edge);
+            uint32_t target = digest_edge_target(work, place, edge);
             add_edge(work->digest, source, (DigestEdge){count, target, 0, edge->kind});
             if (target && edge->kind == REC_EDGE_CALL)
                 work->called[target - 1] = true;
         }
     }
+    if (region->promoted)
+        digest_region(work, place, counting->edge_counts + counting->first_edge[place]);
 }
 
 void digest_counts(DigestWork *work)
@@ -275,5 +276,4 @@ void digest_counts(DigestWork *work)
         add_region_edges(&counting, place);
     g_free(counting.first_edge);
     g_free(counting.edge_counts);
-    g_free(counting.by_pc);
 }

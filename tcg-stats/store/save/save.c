@@ -3,6 +3,7 @@
 #include "store/db/rows.h"
 #include "store/profile/detail.h"
 #include "store/save/save_insns.h"
+#include "store/save/save_regions.h"
 #include "store/trace/records.h"
 
 #include <errno.h>
@@ -37,12 +38,22 @@ static void save_processes(Store *store, int run, const Profile *profile)
     }
 }
 
+/* Adds up the thread's rows, which start at *next, and moves that past them. */
+static Dispatches total_dispatches(const GArray *array, uint32_t thread, size_t *next)
+{
+    const DigestDispatches *rows = (const DigestDispatches *)array->data;
+    Dispatches total = {0};
+    for (; *next < array->len && rows[*next].thread == thread; ++*next)
+        dispatches_add(&total, &rows[*next].counts);
+    return total;
+}
+
 static void save_threads(Store *store, int run, const Digest *digest)
 {
     const Profile *profile = digest->profile;
     g_auto(Rows) threads = rows_new(store, "thread_rows", run, 0);
     g_auto(Rows) phases = rows_new(store, "phase_rows", run, 0);
-    for (size_t i = 0; i < profile->thread_count; i++) {
+    for (size_t i = 0, next = 0; i < profile->thread_count; i++) {
         const ProfileThread *thread = &profile->threads[i];
         const GString *counts = digest->thread_counts->len ? digest->thread_counts->pdata[i] : NULL;
         uint64_t samples = 0;
@@ -59,6 +70,10 @@ static void save_threads(Store *store, int run, const Digest *digest)
         rows_number_if(&threads, profile->config.exec, thread->retired);
         rows_number_if(&threads, profile->config.sample_hz, samples);
         rows_blob(&threads, counts ? counts->str : NULL, counts ? counts->len : 0);
+        Dispatches dispatches = total_dispatches(digest->dispatches, thread->id, &next);
+#define X(name) rows_number_if(&threads, profile->config.exec, dispatches.name);
+        DISPATCH_COUNTS(X)
+#undef X
     }
 }
 
@@ -213,6 +228,7 @@ void save_digest(Store *store, int run, const Digest *digest)
     save_translations(store, run, profile);
     save_insns(store, run, profile);
     save_edges(store, run, digest);
+    save_regions(store, run, digest);
     save_call_nodes(store, run, digest->call_nodes);
     save_intervals(store, run, digest->intervals);
     save_array(store, "site_rows", run, digest->sites->data, digest->sites->len, sizeof(RecSite));

@@ -143,6 +143,8 @@ void alloc_survey(X86 *x86);
 void alloc_init(X86 *x86);
 void alloc_begin_region(X86 *x86);
 void alloc_begin_block(X86 *x86, unsigned index);
+/* Notes which global's value each register holds now. */
+void alloc_list_held(X86 *x86, uint8_t held[REC_HOST_REGS]);
 /* Lowers an op of the family MOVE. */
 void alloc_move_op(X86 *x86);
 /* Puts the globals where `map` has them. It may use rax and the flags. */

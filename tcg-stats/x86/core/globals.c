@@ -297,3 +297,16 @@ void alloc_begin_block(X86 *x86, unsigned index)
     aim_at(x86, plan->goal);
     memcpy(alloc->fates, alloc->fates_at_start[index], sizeof alloc->fates);
 }
+
+void alloc_list_held(X86 *x86, uint8_t held[REC_HOST_REGS])
+{
+    _Static_assert((int)REG_COUNT == REC_HOST_REGS, "a RecMember has room for each register");
+    FOR_EACH_REG (reg) {
+        IrRef name = x86->alloc.now.holds[reg];
+        IrSet owners = name ? value_of(x86, name)->owners : 0;
+        unsigned pinned = x86->pinned.global[reg];
+        if (pinned != NO_GLOBAL && owners & ir_bit(pinned))
+            owners = ir_bit(pinned);
+        held[reg] = owners ? (uint8_t)ir_first_bit(owners) : REC_NO_GLOBAL;
+    }
+}

@@ -19,6 +19,7 @@ typedef struct {
     bool pin, inherit, returns, lookup, guards, hardfp, v3;
     unsigned regs;
     bool ptwrite;        /* markers are PTWRITE instructions, and not stores */
+    bool misses;         /* the stubs count each RecMiss */
     bool calls, entries; /* what probes report: transfers, and entries to blocks */
 } X86Options;
 
@@ -94,6 +95,7 @@ typedef struct {
     bool polls;
     X86Place aside; /* of a branch: the edge that the conditional jump takes */
     X86Probes probes[X86_PLACE_COUNT];
+    uint32_t misses; /* as in RecTranslation */
 } X86BlockPlan;
 
 /* A region's value sites, in the order of their ops: a block's first for its arguments, its last
@@ -113,7 +115,8 @@ typedef struct {
     bool indirect_entry; /* indirect jumps are expected, so their check is in line */
     bool defers;         /* ops may be left to stop maps and side exits */
     uint32_t first_link;
-    X86Sites *sites; /* or NULL */
+    X86Sites *sites;    /* or NULL */
+    RecMember *members; /* or NULL. Emitting fills in their `held` */
 } X86Plan;
 
 typedef enum { X86_LINK_JUMP, X86_LINK_HOT, X86_LINK_EXIT } X86LinkKind;

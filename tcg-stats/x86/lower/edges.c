@@ -8,6 +8,9 @@
 /* An edge that a conditional jump takes at least this often should need no detour. */
 static const float OFTEN_ASIDE = 0.25F;
 
+/* In place of an address, which may be 0, for an indirect transfer. */
+static const uint64_t TO_RAX = UINT64_MAX;
+
 static Operand address(uint64_t pc)
 {
     return immediate((int64_t)pc);
@@ -97,6 +100,8 @@ void emit_block_entry(X86 *x86, unsigned index)
     x86->resumes[index] = NULL;
     ledger_insn(x86, X86_BEFORE_ENTRY);
     alloc_begin_block(x86, index);
+    if (x86->plan->members)
+        alloc_list_held(x86, x86->plan->members[index].held);
     if (plan->polls)
         emit_poll(x86);
     emit_probes(x86, &plan->probes[X86_AT_BODY], NULL, address(x86->func->blocks[index].pc));
@@ -124,7 +129,7 @@ static void resume_after(X86 *x86, int caller)
     add_link(x86, asm_jump(x86->as, NULL), pc, X86_LINK_JUMP);
 }
 
-/* Goes to `pc`, or if that is 0 to rax. The host's calls that inlining left out, from the block
+/* Goes to `pc`, which may be TO_RAX. The host's calls that inlining left out, from the block
  * `caller` outwards, are made late, so that the callees' returns will match. */
 static void leave(X86 *x86, uint64_t pc, int caller)
 {
@@ -136,12 +141,12 @@ static void leave(X86 *x86, uint64_t pc, int caller)
         resume_after(x86, callers[outer]);
         asm_patch(call, x86->as->at);
     }
-    uint8_t *displacement = pc ? (count ? asm_call : asm_jump)(x86->as, NULL) : NULL;
-    if (!pc)
+    uint8_t *displacement = pc != TO_RAX ? (count ? asm_call : asm_jump)(x86->as, NULL) : NULL;
+    if (!displacement)
         emit_lookup(x86, x86->as, count);
     if (count)
         resume_after(x86, callers[0]);
-    if (pc) /* last, as its stub may follow at once */
+    if (displacement) /* last, as its stub may follow at once */
         add_link(x86, displacement, pc, X86_LINK_JUMP);
 }
 
@@ -300,8 +305,9 @@ static void emit_guard(X86 *x86, unsigned index)
     Places before = x86->alloc.now;
     load_target(x86);
     emit_probes(x86, &x86->plan->blocks[index].probes[X86_AT_MISSED], &x86->pinned, in_reg(RAX));
+    emit_miss_probe(x86, index);
     IrCode code = x86->op->code;
-    leave(x86, 0,
+    leave(x86, TO_RAX,
           code == IR_CALL_TO   ? (int)index
           : code == IR_JUMP_TO ? block->caller
                                : IR_OUTSIDE);
@@ -313,7 +319,7 @@ static void emit_guard(X86 *x86, unsigned index)
 static void emit_call(X86 *x86, unsigned index)
 {
     const IrBlock *block = &x86->func->blocks[index];
-    if (block->taken.pc)
+    if (x86->op->code == IR_CALL || block->taken.pc)
         add_link(x86, asm_call(x86->as, NULL), block->taken.pc, X86_LINK_JUMP);
     else
         emit_lookup(x86, x86->as, true);
@@ -351,13 +357,14 @@ static void emit_transfer(X86 *x86, unsigned index)
         if (x86->plan->heat != REC_NO_COUNTER && x86->op->code != IR_RETURN && x86->options.guards)
             note_target(x86);
         emit_probes(x86, probes, &x86->pinned, in_reg(RAX));
+        emit_miss_probe(x86, index);
     }
     if (calls)
         emit_call(x86, index);
     else if (x86->op->code == IR_RETURN && x86->options.returns)
         asm_plain(x86->as, OP_RET, RAX);
     else
-        leave(x86, 0, block->caller);
+        leave(x86, TO_RAX, block->caller);
 }
 
 void emit_block_exit(X86 *x86, unsigned index)

@@ -154,3 +154,18 @@ void emit_probes(X86 *x86, const X86Probes *probes, const RegMap *map, Operand t
         asm_move(x86->as, reg, kept(reg));
     ledger_role(x86, role);
 }
+
+void emit_miss_probe(X86 *x86, unsigned index)
+{
+    if (!x86->options.misses)
+        return;
+    RecRole role = ledger_role(x86, REC_ROLE_COUNTER);
+    asm_move(x86->as, RDX, immediate(x86->plan->blocks[index].misses));
+    ledger_role(x86, role);
+}
+
+void emit_miss_count(const X86 *x86, Asm *as, RecMiss miss)
+{
+    if (x86->options.misses)
+        asm_op(as, OP_GROUP5 | WIDE, GROUP5_INC, at_index(RBP, RDX, 3, counter_at(miss).value));
+}

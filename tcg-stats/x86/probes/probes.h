@@ -46,6 +46,10 @@ void emit_probe_stubs(X86 *x86, Asm *as);
  * which is then kept. */
 void emit_probes(X86 *x86, const X86Probes *probes, const RegMap *map, Operand target);
 bool has_probes(const X86Probes *probes);
+/* Comes last before an indirect jump, call or return, and leaves the block's RecMiss counters in
+ * rdx, which nothing changes on the way to the stubs that count. */
+void emit_miss_probe(X86 *x86, unsigned index);
+void emit_miss_count(const X86 *x86, Asm *as, RecMiss miss);
 /* The register with a global: rcx, if it has to be loaded. */
 Reg probe_global(Asm *as, const RegMap *map, unsigned global);
 

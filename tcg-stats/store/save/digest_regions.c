@@ -1,0 +1,89 @@
+/* The part of a digest that says why code was fast or slow: promoted regions with their edges, what
+ * the dispatcher did, and where in host code the samples fell. */
+#include "store/save/digest.h"
+
+static bool counts_failed_guards(const RecEdgePart *edges, uint32_t index)
+{
+    return index && edges[index].kind >= REC_EDGE_INDIRECT_JUMP &&
+           edges[index - 1].kind == edges[index].kind && edges[index - 1].from == edges[index].from;
+}
+
+void digest_dispatches(Digest *digest, const RecRegionEntry *region, uint32_t thread,
+                       const uint64_t *edge_counts, const uint64_t *counters)
+{
+    const RecEdgePart *edges = recording_edges(region);
+    for (uint32_t i = 0; i < region->edge_count; i++) {
+        if (edges[i].kind < REC_EDGE_INDIRECT_JUMP || edges[i].from == REC_OUTSIDE ||
+            counts_failed_guards(edges, i))
+            continue;
+        uint32_t first = region->translations[edges[i].from].misses;
+        bool returns = edges[i].kind == REC_EDGE_RETURN;
+        bool guarded = i + 1 < region->edge_count && counts_failed_guards(edges, i + 1);
+        Dispatches counts = {
+            .table_misses = first ? counters[first + REC_TABLE_MISSES] : 0,
+            .wrong_returns = first && returns ? counters[first + REC_WRONG_RETURNS] : 0,
+            .failed_guards = guarded ? edge_counts[i + 1] : 0,
+        };
+        DigestDispatches row = {thread, region->first_id + edges[i].from, counts};
+        if (counts.table_misses || counts.wrong_returns || counts.failed_guards)
+            g_array_append_val(digest->dispatches, row);
+    }
+}
+
+void digest_region(DigestWork *work, size_t place, const uint64_t *edge_counts)
+{
+    const RecRegionEntry *entry = recording_item(work->recording, REC_ENTRY_REGION, place);
+    const RecLayoutEntry *layout =
+        recording_find(work->recording, REC_ENTRY_LAYOUT, entry->first_id);
+    if (!layout || layout->member_count != entry->translation_count)
+        return;
+    ProfileRegion region = {.id = entry->first_id,
+                            .blocks = entry->translation_count,
+                            .ended_by = layout->ended_by,
+                            .entries = entry->edge_count ? edge_counts[0] : 0,
+                            .members = layout->members};
+    const RecEdgePart *parts = recording_edges(entry);
+    for (uint32_t i = 0; i < entry->edge_count; i++) {
+        const RecEdgePart *part = &parts[i];
+        if (part->from == REC_OUTSIDE || !edge_counts[i] || counts_failed_guards(parts, i))
+            continue;
+        RegionEdge edge = {
+            .translation = region.id + part->from,
+            .target = part->target ? digest_edge_target(work, place, part) : 0,
+            .member = part->to == REC_OUTSIDE ? 0 : region.id + part->to,
+            .kind = part->kind,
+            .limit = part->limit,
+            .count = edge_counts[i],
+        };
+        region.side_exits += region_edge_is_side_exit(&edge) ? edge.count : 0;
+        g_array_append_val(work->digest->region_edges, edge);
+    }
+    g_array_append_val(work->digest->regions, region);
+}
+
+/* The events are listed thread by thread, and the sort is stable. */
+void digest_host_samples(DigestWork *work)
+{
+    size_t count = recording_count(work->recording, REC_LIST_SAMPLES);
+    g_autofree SortKey *order = g_new(SortKey, count);
+    for (size_t i = 0; i < count; i++) {
+        const RecEvent *event = recording_item(work->recording, REC_LIST_SAMPLES, i);
+        uint32_t offset = (uint32_t)event->offset - (uint32_t)INT32_MIN;
+        order[i] = (SortKey){(uint64_t)event->translation << 32 | offset, i};
+    }
+    sort_keys(order, count);
+
+    GArray *samples = work->digest->samples;
+    HostSample *last = NULL;
+    for (size_t i = 0; i < count; i++) {
+        const RecEvent *event = recording_item(work->recording, REC_LIST_SAMPLES, order[i].index);
+        if (!profile_translation(work->profile, event->translation))
+            continue;
+        if (!last || order[i].key != order[i - 1].key || last->thread != event->thread) {
+            HostSample sample = {event->translation, event->thread, event->offset, 0};
+            g_array_append_val(samples, sample);
+            last = &g_array_index(samples, HostSample, samples->len - 1);
+        }
+        last->samples += event->count;
+    }
+}
