@@ -141,7 +141,7 @@ static inline IrSet ir_bit(unsigned index)
 
 #define IR_EACH(member, set)                                                                  \
     for (IrSet member##_rest = (set); member##_rest; member##_rest &= member##_rest - 1)      \
-        for (unsigned member = ir_first_bit(member##_rest), member##_once = 1; member##_once; \
+        for (uint32_t member = ir_first_bit(member##_rest), member##_once = 1; member##_once; \
              member##_once = 0)
 
 /* The lowest member of a set that is not empty. */

@@ -199,7 +199,7 @@ static void choose_blocks(Forming *forming, Block *head)
 }
 
 #define FOR_EACH_WAY(way, node) \
-    for (Way *way = &(node)->ways[X86_AT_TAKEN]; (way) <= &(node)->ways[X86_AT_NEXT]; (way)++)
+    for (Way * (way) = &(node)->ways[X86_AT_TAKEN]; (way) <= &(node)->ways[X86_AT_NEXT]; (way)++)
 
 static void connect_blocks(Forming *forming)
 {
