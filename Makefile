@@ -91,7 +91,7 @@ include $(srcdir)/packaging/packaging.mk
 
 # Testing: TESTS='NAME[:PATTERN]...' runs some of the suites, as tests/run explains.
 
-.PHONY: check check-release check-programs demo bench
+.PHONY: check check-release check-programs check-rva23 demo bench
 export TCG_STATS_BUILD = $(CURDIR)/build
 export PYTHONDONTWRITEBYTECODE = 1
 
@@ -104,6 +104,9 @@ check: $(CHOSEN_UNIT) $(if $(CHOSEN_CLI),$(PROGRAMS))
 
 check-release: $(PROGRAMS)
 	@TCG_STATS_RELEASE=1 $(PYTHON) $(srcdir)/tests/run --timeout 3600 install:Release
+
+check-rva23: $(PROGRAMS) build/tests/unit/disassemble_test
+	@TCG_STATS_DOWNLOADS=1 $(PYTHON) $(srcdir)/tests/run --timeout 3600 $(or $(TESTS:%='%'),'rva23*')
 
 check-programs: $(PROGRAMS)
 	@$(srcdir)/tests/programs/run $(ARGS)

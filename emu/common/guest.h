@@ -47,6 +47,8 @@ typedef struct {
     unsigned syscall_size; /* of the instruction */
     /* One of the processor's own system calls, or NULL. */
     const Syscall *(*find_syscall)(uint64_t number);
+    /* Does one of its own options of prctl, or gives -ENOSYS for any other. */
+    SyscallHandler *prctl;
 
     /* -cpu. */
     const char *default_cpu;

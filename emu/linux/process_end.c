@@ -130,7 +130,7 @@ static void tell_death(const Thread *thread, const siginfo_t *info)
                                ? g_strdup_printf("thread %d (%s): ", gettid(), shown)
                                : g_strdup("");
     g_autofree char *what = signals_describe(info);
-    g_autofree char *where = code_log_describe(thread->image->guest->ir, thread->cpu->pc);
+    g_autofree char *where = code_log_describe(thread->image->guest, thread->cpu->pc);
     log_error("%s: %skilled by %s at %s", basename(thread->image->program), who, what, where);
 }
 

@@ -85,7 +85,7 @@ static void raise_fault(Thread *thread, const JitExit *exit)
     siginfo_t info = signal_for_exit(exit, thread->cpu->pc);
     if (log_enabled(LOG_GUEST_ERRORS)) {
         g_autofree char *what = signals_describe(&info);
-        g_autofree char *where = code_log_describe(thread->image->guest->ir, thread->cpu->pc);
+        g_autofree char *where = code_log_describe(thread->image->guest, thread->cpu->pc);
         log_printf("%s at %s\n", what, where);
     }
     thread_force_signal(thread, &info);

@@ -6,11 +6,18 @@
 
 #include <assert.h>
 #include <glib.h>
+#include <math.h>
 #include <string.h>
 
 typedef enum { X0, RA, SP, HIGH, LOW, HIGH3, LOW3 } RegisterSource;
 
 /* clang-format off */
+const double rv_float_constants[32] = {
+    -1,  0,     0x1p-16, 0x1p-15, 0x1p-8, 0x1p-7, 0.0625, 0.125, 0.25,   0.3125, 0.375,    0.4375,
+    0.5, 0.625, 0.75,    0.875,   1,      1.25,   1.5,    1.75,  2,      2.5,    3,        4,
+    8,   16,    128,     256,     0x1p15, 0x1p16, INFINITY, NAN,
+};
+
 /* In both tables, row 0 stands for no match. */
 #define X(name, mnemonic, encoding, operands, extension, class, ...) \
     {mnemonic, encoding, operands, RV_EXT_##extension, INSN_##class},
@@ -107,7 +114,7 @@ static void add_full_row(unsigned row)
     chain(full.first[pattern->match >> 2 & 31], pattern, row, 12);
 
     const char *operands = full_rows[row].operands;
-    full.imm_letters[row] = operands[strcspn(operands, "iouhbjc")];
+    full.imm_letters[row] = operands[strcspn(operands, "iouhbjcf")];
     full.traits[row] =
         (strpbrk(operands, "iouhz") ? RV_HAS_IMM : 0) | (*operands == 'V' ? RV_IS_VECTOR : 0) |
         (strpbrk(operands, "bj") ? RV_HAS_TARGET : 0) |
@@ -121,6 +128,11 @@ static void add_short_row(unsigned row)
     chain(compressed.first[pattern->match & 3], pattern, row, 13);
 
     const char *layout = short_rows[row].imm;
+    if (*layout == '=') {
+        for (unsigned value = 0; value < GROUP_VALUES; value++)
+            compressed.imm_parts[row][0][value] = (int32_t)g_ascii_strtoll(layout + 1, NULL, 10);
+        return;
+    }
     for (unsigned bit = 0; *layout && bit < SHORT_IMM_BITS; bit++) {
         char digit = layout[SHORT_IMM_BITS - bit];
         if (digit == '.')
@@ -165,6 +177,8 @@ static uint32_t full_imm(uint32_t bits, char letter)
         return sign << 12 | field(bits, 31, 20);
     case 'o':
         return sign << 12 | field(bits, 31, 25) << 5 | field(bits, 11, 7);
+    case 'f':
+        return sign << 12 | field(bits, 31, 25) << 5;
     case 'u':
         return field(bits, 31, 12) << 12;
     case 'h':
@@ -250,12 +264,31 @@ bool rv_decode(const uint8_t *bytes, size_t size, RvInsn *insn)
     return true;
 }
 
+/* Zfa and Zfhmin have each instruction only for the formats that other extensions bring. */
+static RvExtensions format_needs(const RvInsn *insn)
+{
+    if (rv_class(insn) != INSN_FLOAT)
+        return 0;
+    if (rv_format(insn) == IR_DOUBLE || insn->opcode == RV_FCVT_H_D)
+        return RV_WITH(D);
+    return rv_format(insn) == IR_HALF && rv_extension(insn->opcode) == RV_EXT_ZFA ? RV_WITH(ZFH)
+                                                                                  : 0;
+}
+
+static bool is_float_csr(const RvInsn *insn)
+{
+    return rv_extension(insn->opcode) == RV_EXT_ZICSR && insn->imm >= RV_CSR_FFLAGS &&
+           insn->imm <= RV_CSR_FCSR;
+}
+
 RvExtensions rv_needs(const RvInsn *insn)
 {
     RvvInsn vector;
     if (insn->traits & RV_IS_VECTOR && rvv_decode(insn->bits, &vector))
         return (RvExtensions)1 << rvv_extension(&vector);
-    RvExtensions needs = (RvExtensions)1 << rv_extension(insn->opcode);
+    RvExtensions needs = (RvExtensions)1 << rv_extension(insn->opcode) | format_needs(insn);
+    if (is_float_csr(insn))
+        needs |= RV_WITH(F);
     if (insn->length == 2)
         needs |= (RvExtensions)1 << short_rows[find_short_row(insn->bits)].extension;
     return needs;

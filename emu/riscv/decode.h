@@ -5,6 +5,7 @@
 #include "emu/riscv/insns.h"
 #include "emu/riscv/isa/extensions.h"
 #include "emu/riscv/riscv.h"
+#include "ir/softfloat.h"
 
 #define X(name, ...) RV_##name,
 typedef enum { RV_ILLEGAL, RV_INSNS(X) RV_OPCODE_COUNT } RvOpcode;
@@ -78,5 +79,25 @@ static inline unsigned rv_fence_after(const RvInsn *insn)
 {
     return insn->bits >> 20 & 15;
 }
+
+/* The format that a floating-point instruction names, and that which an fcvt converts from. */
+static inline IrFloatFormat rv_format_of(unsigned field)
+{
+    return field == 2 ? IR_HALF : field == 1 ? IR_DOUBLE : IR_SINGLE;
+}
+
+static inline IrFloatFormat rv_format(const RvInsn *insn)
+{
+    return rv_format_of(insn->bits >> 25 & 3);
+}
+
+static inline IrFloatFormat rv_converted_format(const RvInsn *insn)
+{
+    return rv_format_of(insn->rs2);
+}
+
+/* fli's constants, by rs1. One stands for the format's least normal number. */
+enum { RV_LEAST_NORMAL = 1 };
+extern const double rv_float_constants[32];
 
 #endif

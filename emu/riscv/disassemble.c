@@ -29,7 +29,12 @@ static const Alias aliases[] = {
     ALIAS(CSRRW, "unimp", "", RD | RS1 | IMM, .value = RV_CSR_CYCLE),
     ALIAS(ADDI, "nop", "", RD | RS1 | IMM),
     ALIAS(ADDI, "li", "d,i", RS1),
+    ALIAS(ADDI, "c.mop", ".z", RD | SHORT),
     ALIAS(ADDI, "mv", "d,s", IMM),
+    ALIAS(ADD, "ntl.p1", "", BITS, .value = 0x900a),
+    ALIAS(ADD, "ntl.pall", "", BITS, .value = 0x900e),
+    ALIAS(ADD, "ntl.s1", "", BITS, .value = 0x9012),
+    ALIAS(ADD, "ntl.all", "", BITS, .value = 0x9016),
     ALIAS(ADD, "mv", "d,t", RS1 | SHORT),
     ALIAS(ADDIW, "sext.w", "d,s", IMM),
     ALIAS(ANDI, "zext.b", "d,s", IMM, .value = 0xff),
@@ -56,13 +61,15 @@ static const Alias aliases[] = {
     ALIAS(JALR, "jalr", "i(s)", RD, .rd = RV_RA),
     ALIAS(JALR, "jalr", "d,s", IMM),
     ALIAS(FENCE, "fence", "", BITS, .value = 0x0ff0000f),
-    ALIAS(FENCE, "pause", "", BITS, .value = 0x0100000f),
     ALIAS(FSGNJ_S, "fmv.s", "D,S", SAME_SOURCES),
     ALIAS(FSGNJ_D, "fmv.d", "D,S", SAME_SOURCES),
+    ALIAS(FSGNJ_H, "fmv.h", "D,S", SAME_SOURCES),
     ALIAS(FSGNJN_S, "fneg.s", "D,S", SAME_SOURCES),
     ALIAS(FSGNJN_D, "fneg.d", "D,S", SAME_SOURCES),
+    ALIAS(FSGNJN_H, "fneg.h", "D,S", SAME_SOURCES),
     ALIAS(FSGNJX_S, "fabs.s", "D,S", SAME_SOURCES),
     ALIAS(FSGNJX_D, "fabs.d", "D,S", SAME_SOURCES),
+    ALIAS(FSGNJX_H, "fabs.h", "D,S", SAME_SOURCES),
     ALIAS(CSRRS, "frflags", "d", RS1 | IMM, .value = RV_CSR_FFLAGS),
     ALIAS(CSRRS, "frrm", "d", RS1 | IMM, .value = RV_CSR_FRM),
     ALIAS(CSRRS, "frcsr", "d", RS1 | IMM, .value = RV_CSR_FCSR),
@@ -156,6 +163,20 @@ static void put_rounding(Writer *writer, const RvInsn *insn)
         put(writer, ",%s", names[insn->rounding]);
 }
 
+static void put_constant(Writer *writer, const RvInsn *insn)
+{
+    if (insn->rs1 == RV_LEAST_NORMAL)
+        put(writer, "min");
+    else
+        put(writer, "%a", rv_float_constants[insn->rs1]);
+}
+
+static unsigned mop_number(const RvInsn *insn)
+{
+    unsigned high = (insn->bits >> 28 & 4) | (insn->bits >> 26 & 3);
+    return insn->opcode == RV_MOP_RR ? high : high << 2 | (insn->rs2 & 3);
+}
+
 /* Beside the letters of insns.h, x is the whole encoding. */
 static void put_operand(Writer *writer, const RvInsn *insn, uint64_t pc, char letter)
 {
@@ -165,7 +186,7 @@ static void put_operand(Writer *writer, const RvInsn *insn, uint64_t pc, char le
     if (found) {
         unsigned file = g_ascii_isupper(letter) ? RV_F0 : RV_X0;
         put(writer, "%s", rv_globals[file + registers[found - register_letters]].name);
-    } else if (letter == 'i' || letter == 'o') {
+    } else if (letter == 'i' || letter == 'o' || letter == 'f') {
         put(writer, "%d", insn->imm);
     } else if (letter == 'b' || letter == 'j') {
         put(writer, "0x%" PRIx64, pc + insn->imm);
@@ -177,6 +198,10 @@ static void put_operand(Writer *writer, const RvInsn *insn, uint64_t pc, char le
         put_fence_set(writer, letter == 'p' ? rv_fence_before(insn) : rv_fence_after(insn));
     } else if (letter == 'c') {
         put_csr(writer, insn->imm);
+    } else if (letter == 'k') {
+        put_constant(writer, insn);
+    } else if (letter == 'n') {
+        put(writer, "%u", mop_number(insn));
     } else if (letter == 'z') {
         put(writer, "%u", insn->rs1);
     } else if (letter == 'x') {
@@ -205,7 +230,7 @@ size_t riscv_disassemble(const uint8_t *bytes, size_t size, uint64_t pc, char *t
     Alias spelling = spelling_of(&insn);
     bool is_atomic = g_str_has_suffix(spelling.operands, ",(s)");
     put(&writer, "%s%s%s", spelling.mnemonic, is_atomic ? orderings[rv_ordering(&insn)] : "",
-        *spelling.operands ? " " : "");
+        *spelling.operands && *spelling.operands != '.' ? " " : "");
     for (const char *letter = spelling.operands; *letter; letter++)
         put_operand(&writer, &insn, pc, *letter);
     return insn.length;

@@ -2,10 +2,16 @@
 #include "base/clock.h"
 #include "emu/riscv/decode.h"
 #include "emu/riscv/isa/helpers.h"
+#include "emu/riscv/routines.h"
 #include "emu/riscv/translate.h"
 #include "emu/riscv/vector/run.h"
 
 #include <glib.h>
+
+static uint64_t classify_half(uint64_t bits)
+{
+    return rv_float_class(bits, IR_HALF);
+}
 
 static uint64_t classify_single(uint64_t bits)
 {
@@ -63,12 +69,16 @@ static RvMode rounding_mode_of(const IrCpu *cpu)
 
 static uint32_t mode_of(const IrCpu *cpu)
 {
-    return rounding_mode_of(cpu) | (cpu->globals[RV_VSTART] ? RV_MODE_RESUMING : 0);
+    return rounding_mode_of(cpu) | (cpu->globals[RV_VSTART] ? RV_MODE_RESUMING : 0) |
+           (uint32_t)cpu->globals[RV_MASKED_BITS] << RV_MODE_MASKED_SHIFT;
 }
 
 static const IrHelper helpers[RV_HELPER_COUNT] = {
     [RV_CLASSIFY_S] = {"fclass.s", .call = classify_single},
     [RV_CLASSIFY_D] = {"fclass.d", .call = classify_double},
+    [RV_CLASSIFY_H] = {"fclass.h", .call = classify_half},
+    [RV_SOFT_FLOAT] = {"softfloat", .routine = rv_run_soft_float},
+    [RV_CARRYLESS] = {"clmul", .routine = rv_run_carryless},
     [RV_ORC_BYTES] = {"orc.b", .call = or_combine_bytes},
     [RV_CLOCK] = {"clock", .call = read_clock},
     [RV_VECTOR] = {"vector", .routine = rvv_run},
@@ -96,7 +106,7 @@ const IrGuest riscv_guest = {
     .helpers = helpers,
     .helper_count = RV_HELPER_COUNT,
     .routine_reads = (IrSet)1 << RV_FRM | (IrSet)1 << RV_VL | (IrSet)1 << RV_VTYPE |
-                     (IrSet)1 << RV_VSTART | (IrSet)1 << RV_VXRM,
+                     (IrSet)1 << RV_VSTART | (IrSet)1 << RV_VXRM | (IrSet)1 << RV_MASKED_BITS,
     .favourites = favourites,
     .favourite_count = G_N_ELEMENTS(favourites),
     .stack_pointer = RV_SP,

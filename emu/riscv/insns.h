@@ -8,14 +8,24 @@
  *     i o u    an I, S or U immediate       b j      a B or J target
  *     h        a shift amount               c z      a CSR, and rs1 as a number
  *     p q      a fence's two sets           m e      a rounding mode; e where the result is exact
+ *     f k      a prefetch's offset, and fli's constant       n        the number of a mop
  *     V        all of them, as vector/insns.h says
  *
- * and other characters stand for themselves. */
+ * and other characters stand for themselves. A "." at the start continues the mnemonic. */
 #ifndef EMU_RISCV_INSNS_H
 #define EMU_RISCV_INSNS_H
 
 /* clang-format off */
 #define RV_INSNS(X) \
+    /* Hints, which do nothing, before the instructions that they are cases of */ \
+    X(PREFETCH_I, "prefetch.i", "....... 00000 ..... 110 00000 0010011", "f(s)",     ZICBOP,   SYSTEM,   nothing,   NOP,        VOID, 0) \
+    X(PREFETCH_R, "prefetch.r", "....... 00001 ..... 110 00000 0010011", "f(s)",     ZICBOP,   SYSTEM,   nothing,   NOP,        VOID, 0) \
+    X(PREFETCH_W, "prefetch.w", "....... 00011 ..... 110 00000 0010011", "f(s)",     ZICBOP,   SYSTEM,   nothing,   NOP,        VOID, 0) \
+    X(PAUSE,     "pause",     "0000000 10000 00000 000 00000 0001111", "",         ZIHINTPAUSE, SYSTEM,   nothing,   NOP,        VOID, 0) \
+    X(NTL_P1,    "ntl.p1",    "0000000 00010 00000 000 00000 0110011", "",         ZIHINTNTL, SYSTEM,   nothing,   NOP,        VOID, 0) \
+    X(NTL_PALL,  "ntl.pall",  "0000000 00011 00000 000 00000 0110011", "",         ZIHINTNTL, SYSTEM,   nothing,   NOP,        VOID, 0) \
+    X(NTL_S1,    "ntl.s1",    "0000000 00100 00000 000 00000 0110011", "",         ZIHINTNTL, SYSTEM,   nothing,   NOP,        VOID, 0) \
+    X(NTL_ALL,   "ntl.all",   "0000000 00101 00000 000 00000 0110011", "",         ZIHINTNTL, SYSTEM,   nothing,   NOP,        VOID, 0) \
     /* RV64I and Zifencei */ \
     X(LUI,       "lui",       "....... ..... ..... ... ..... 0110111", "d,u",      I,        INTEGER,  upper,     NOP,        VOID, 0) \
     X(AUIPC,     "auipc",     "....... ..... ..... ... ..... 0010111", "d,u",      I,        INTEGER,  upper_pc,  NOP,        VOID, 0) \
@@ -27,13 +37,13 @@
     X(BGE,       "bge",       "....... ..... ..... 101 ..... 1100011", "s,t,b",    I,        BRANCH,   branch,    BRANCH,     I64,  IR_GE) \
     X(BLTU,      "bltu",      "....... ..... ..... 110 ..... 1100011", "s,t,b",    I,        BRANCH,   branch,    BRANCH,     I64,  IR_LTU) \
     X(BGEU,      "bgeu",      "....... ..... ..... 111 ..... 1100011", "s,t,b",    I,        BRANCH,   branch,    BRANCH,     I64,  IR_GEU) \
-    X(LB,        "lb",        "....... ..... ..... 000 ..... 0000011", "d,i(s)",   I,        LOAD,     unary,     LOAD,       I64,  IR_S8) \
-    X(LH,        "lh",        "....... ..... ..... 001 ..... 0000011", "d,i(s)",   I,        LOAD,     unary,     LOAD,       I64,  IR_S16) \
-    X(LW,        "lw",        "....... ..... ..... 010 ..... 0000011", "d,i(s)",   I,        LOAD,     unary,     LOAD,       I64,  IR_S32) \
-    X(LD,        "ld",        "....... ..... ..... 011 ..... 0000011", "d,i(s)",   I,        LOAD,     unary,     LOAD,       I64,  IR_U64) \
-    X(LBU,       "lbu",       "....... ..... ..... 100 ..... 0000011", "d,i(s)",   I,        LOAD,     unary,     LOAD,       I64,  IR_U8) \
-    X(LHU,       "lhu",       "....... ..... ..... 101 ..... 0000011", "d,i(s)",   I,        LOAD,     unary,     LOAD,       I64,  IR_U16) \
-    X(LWU,       "lwu",       "....... ..... ..... 110 ..... 0000011", "d,i(s)",   I,        LOAD,     unary,     LOAD,       I64,  IR_U32) \
+    X(LB,        "lb",        "....... ..... ..... 000 ..... 0000011", "d,i(s)",   I,        LOAD,     load,      LOAD,       I64,  IR_S8) \
+    X(LH,        "lh",        "....... ..... ..... 001 ..... 0000011", "d,i(s)",   I,        LOAD,     load,      LOAD,       I64,  IR_S16) \
+    X(LW,        "lw",        "....... ..... ..... 010 ..... 0000011", "d,i(s)",   I,        LOAD,     load,      LOAD,       I64,  IR_S32) \
+    X(LD,        "ld",        "....... ..... ..... 011 ..... 0000011", "d,i(s)",   I,        LOAD,     load,      LOAD,       I64,  IR_U64) \
+    X(LBU,       "lbu",       "....... ..... ..... 100 ..... 0000011", "d,i(s)",   I,        LOAD,     load,      LOAD,       I64,  IR_U8) \
+    X(LHU,       "lhu",       "....... ..... ..... 101 ..... 0000011", "d,i(s)",   I,        LOAD,     load,      LOAD,       I64,  IR_U16) \
+    X(LWU,       "lwu",       "....... ..... ..... 110 ..... 0000011", "d,i(s)",   I,        LOAD,     load,      LOAD,       I64,  IR_U32) \
     X(SB,        "sb",        "....... ..... ..... 000 ..... 0100011", "t,o(s)",   I,        STORE,    store,     STORE,      I64,  IR_U8) \
     X(SH,        "sh",        "....... ..... ..... 001 ..... 0100011", "t,o(s)",   I,        STORE,    store,     STORE,      I64,  IR_U16) \
     X(SW,        "sw",        "....... ..... ..... 010 ..... 0100011", "t,o(s)",   I,        STORE,    store,     STORE,      I64,  IR_U32) \
@@ -116,7 +126,7 @@
     X(AMOMINU_D, "amominu.d", "11000.. ..... ..... 011 ..... 0101111", "d,t,(s)",  ZAAMO,    ATOMIC,   atomic,    ATOMIC,     I64,  IR_ATOMIC_MINU) \
     X(AMOMAXU_D, "amomaxu.d", "11100.. ..... ..... 011 ..... 0101111", "d,t,(s)",  ZAAMO,    ATOMIC,   atomic,    ATOMIC,     I64,  IR_ATOMIC_MAXU) \
     /* F */ \
-    X(FLW,       "flw",       "....... ..... ..... 010 ..... 0000111", "D,i(s)",   F,        LOAD,     unary,     LOAD,       F32,  IR_U32) \
+    X(FLW,       "flw",       "....... ..... ..... 010 ..... 0000111", "D,i(s)",   F,        LOAD,     load,      LOAD,       F32,  IR_U32) \
     X(FSW,       "fsw",       "....... ..... ..... 010 ..... 0100111", "T,o(s)",   F,        STORE,    store,     STORE,      F32,  IR_U32) \
     X(FMADD_S,   "fmadd.s",   ".....00 ..... ..... ... ..... 1000011", "D,S,T,Rm", F,        FLOAT,    real,      FMA,        F32,  0) \
     X(FMSUB_S,   "fmsub.s",   ".....00 ..... ..... ... ..... 1000111", "D,S,T,Rm", F,        FLOAT,    real,      FMA,        F32,  IR_NEGATE_ADDEND) \
@@ -147,7 +157,7 @@
     X(FMV_X_W,   "fmv.x.w",   "1110000 00000 ..... 000 ..... 1010011", "d,S",      F,        FLOAT,    to_bits,   BITS,       F32,  0) \
     X(FMV_W_X,   "fmv.w.x",   "1111000 00000 ..... 000 ..... 1010011", "D,s",      F,        FLOAT,    from_bits, FLOAT,      F32,  0) \
     /* D */ \
-    X(FLD,       "fld",       "....... ..... ..... 011 ..... 0000111", "D,i(s)",   D,        LOAD,     unary,     LOAD,       F64,  IR_U64) \
+    X(FLD,       "fld",       "....... ..... ..... 011 ..... 0000111", "D,i(s)",   D,        LOAD,     load,      LOAD,       F64,  IR_U64) \
     X(FSD,       "fsd",       "....... ..... ..... 011 ..... 0100111", "T,o(s)",   D,        STORE,    store,     STORE,      F64,  IR_U64) \
     X(FMADD_D,   "fmadd.d",   ".....01 ..... ..... ... ..... 1000011", "D,S,T,Rm", D,        FLOAT,    real,      FMA,        F64,  0) \
     X(FMSUB_D,   "fmsub.d",   ".....01 ..... ..... ... ..... 1000111", "D,S,T,Rm", D,        FLOAT,    real,      FMA,        F64,  IR_NEGATE_ADDEND) \
@@ -225,6 +235,78 @@
     /* Zicond */ \
     X(CZERO_EQZ, "czero.eqz", "0000111 ..... ..... 101 ..... 0110011", "d,s,t",    ZICOND,   INTEGER,  zero_if,   SELECT,     I64,  IR_EQ) \
     X(CZERO_NEZ, "czero.nez", "0000111 ..... ..... 111 ..... 0110011", "d,s,t",    ZICOND,   INTEGER,  zero_if,   SELECT,     I64,  IR_NE) \
+    /* Zbc */ \
+    X(CLMUL,     "clmul",     "0000101 ..... ..... 001 ..... 0110011", "d,s,t",    ZBC,      MULTIPLY, carryless, NOP,        VOID, 0) \
+    X(CLMULR,    "clmulr",    "0000101 ..... ..... 010 ..... 0110011", "d,s,t",    ZBC,      MULTIPLY, carryless, NOP,        VOID, 63) \
+    X(CLMULH,    "clmulh",    "0000101 ..... ..... 011 ..... 0110011", "d,s,t",    ZBC,      MULTIPLY, carryless, NOP,        VOID, 64) \
+    /* Zicbom, Zicboz, Zawrs and Zimop */ \
+    X(CBO_INVAL, "cbo.inval", "0000000 00000 ..... 010 00000 0001111", "(s)",      ZICBOM,   SYSTEM,   forbidden, NOP,        VOID, 0) \
+    X(CBO_CLEAN, "cbo.clean", "0000000 00001 ..... 010 00000 0001111", "(s)",      ZICBOM,   SYSTEM,   touch,     NOP,        VOID, 0) \
+    X(CBO_FLUSH, "cbo.flush", "0000000 00010 ..... 010 00000 0001111", "(s)",      ZICBOM,   SYSTEM,   touch,     NOP,        VOID, 0) \
+    X(CBO_ZERO,  "cbo.zero",  "0000000 00100 ..... 010 00000 0001111", "(s)",      ZICBOZ,   STORE,    zero_block, NOP,        VOID, 0) \
+    X(WRS_NTO,   "wrs.nto",   "0000000 01101 00000 000 00000 1110011", "",         ZAWRS,    SYSTEM,   wait,      NOP,        VOID, 0) \
+    X(WRS_STO,   "wrs.sto",   "0000000 11101 00000 000 00000 1110011", "",         ZAWRS,    SYSTEM,   wait,      NOP,        VOID, 0) \
+    X(MOP_R,     "mop.r",     "1.00..0 111.. ..... 100 ..... 1110011", ".n d,s",   ZIMOP,    INTEGER,  upper,     NOP,        VOID, 0) \
+    X(MOP_RR,    "mop.rr",    "1.00..1 ..... ..... 100 ..... 1110011", ".n d,s,t", ZIMOP,    INTEGER,  upper,     NOP,        VOID, 0) \
+    /* Zfhmin */ \
+    X(FLH,       "flh",       "....... ..... ..... 001 ..... 0000111", "D,i(s)",   ZFHMIN,   LOAD,     load_half, LOAD,       I64,  IR_U16) \
+    X(FSH,       "fsh",       "....... ..... ..... 001 ..... 0100111", "T,o(s)",   ZFHMIN,   STORE,    store_half, STORE,      I64,  IR_U16) \
+    X(FMV_X_H,   "fmv.x.h",   "1110010 00000 ..... 000 ..... 1010011", "d,S",      ZFHMIN,   FLOAT,    half_bits, NOP,        VOID, 0) \
+    X(FMV_H_X,   "fmv.h.x",   "1111010 00000 ..... 000 ..... 1010011", "D,s",      ZFHMIN,   FLOAT,    to_half,   NOP,        VOID, 0) \
+    X(FCVT_S_H,  "fcvt.s.h",  "0100000 00010 ..... ... ..... 1010011", "D,Se",     ZFHMIN,   FLOAT,    soft,      FCONVERT,   VOID, 0) \
+    X(FCVT_D_H,  "fcvt.d.h",  "0100001 00010 ..... ... ..... 1010011", "D,Se",     ZFHMIN,   FLOAT,    soft,      FCONVERT,   VOID, 0) \
+    X(FCVT_H_S,  "fcvt.h.s",  "0100010 00000 ..... ... ..... 1010011", "D,Sm",     ZFHMIN,   FLOAT,    soft,      FCONVERT,   VOID, 0) \
+    X(FCVT_H_D,  "fcvt.h.d",  "0100010 00001 ..... ... ..... 1010011", "D,Sm",     ZFHMIN,   FLOAT,    soft,      FCONVERT,   VOID, 0) \
+    /* Zfh */ \
+    X(FMADD_H,   "fmadd.h",   ".....10 ..... ..... ... ..... 1000011", "D,S,T,Rm", ZFH,      FLOAT,    soft,      FMA,        VOID, 0) \
+    X(FMSUB_H,   "fmsub.h",   ".....10 ..... ..... ... ..... 1000111", "D,S,T,Rm", ZFH,      FLOAT,    soft,      FMA,        VOID, IR_NEGATE_ADDEND) \
+    X(FNMSUB_H,  "fnmsub.h",  ".....10 ..... ..... ... ..... 1001011", "D,S,T,Rm", ZFH,      FLOAT,    soft,      FMA,        VOID, IR_NEGATE_PRODUCT) \
+    X(FNMADD_H,  "fnmadd.h",  ".....10 ..... ..... ... ..... 1001111", "D,S,T,Rm", ZFH,      FLOAT,    soft,      FMA,        VOID, RV_NEGATE_BOTH) \
+    X(FADD_H,    "fadd.h",    "0000010 ..... ..... ... ..... 1010011", "D,S,Tm",   ZFH,      FLOAT,    soft,      FADD,       VOID, 0) \
+    X(FSUB_H,    "fsub.h",    "0000110 ..... ..... ... ..... 1010011", "D,S,Tm",   ZFH,      FLOAT,    soft,      FSUB,       VOID, 0) \
+    X(FMUL_H,    "fmul.h",    "0001010 ..... ..... ... ..... 1010011", "D,S,Tm",   ZFH,      FLOAT,    soft,      FMUL,       VOID, 0) \
+    X(FDIV_H,    "fdiv.h",    "0001110 ..... ..... ... ..... 1010011", "D,S,Tm",   ZFH,      FLOAT,    soft,      FDIV,       VOID, 0) \
+    X(FSQRT_H,   "fsqrt.h",   "0101110 00000 ..... ... ..... 1010011", "D,Sm",     ZFH,      FLOAT,    soft,      FSQRT,      VOID, 0) \
+    X(FSGNJ_H,   "fsgnj.h",   "0010010 ..... ..... 000 ..... 1010011", "D,S,T",    ZFH,      FLOAT,    half_sign, COPY,       VOID, 0) \
+    X(FSGNJN_H,  "fsgnjn.h",  "0010010 ..... ..... 001 ..... 1010011", "D,S,T",    ZFH,      FLOAT,    half_sign, FNEG,       VOID, 0) \
+    X(FSGNJX_H,  "fsgnjx.h",  "0010010 ..... ..... 010 ..... 1010011", "D,S,T",    ZFH,      FLOAT,    half_sign, FABS,       VOID, 0) \
+    X(FMIN_H,    "fmin.h",    "0010110 ..... ..... 000 ..... 1010011", "D,S,T",    ZFH,      FLOAT,    soft,      FMIN,       VOID, 0) \
+    X(FMAX_H,    "fmax.h",    "0010110 ..... ..... 001 ..... 1010011", "D,S,T",    ZFH,      FLOAT,    soft,      FMAX,       VOID, 0) \
+    X(FEQ_H,     "feq.h",     "1010010 ..... ..... 010 ..... 1010011", "d,S,T",    ZFH,      FLOAT,    soft,      FEQ,        VOID, 0) \
+    X(FLT_H,     "flt.h",     "1010010 ..... ..... 001 ..... 1010011", "d,S,T",    ZFH,      FLOAT,    soft,      FLT,        VOID, 0) \
+    X(FLE_H,     "fle.h",     "1010010 ..... ..... 000 ..... 1010011", "d,S,T",    ZFH,      FLOAT,    soft,      FLE,        VOID, 0) \
+    X(FCLASS_H,  "fclass.h",  "1110010 00000 ..... 001 ..... 1010011", "d,S",      ZFH,      FLOAT,    classify,  HELPER,     VOID, RV_CLASSIFY_H) \
+    X(FCVT_W_H,  "fcvt.w.h",  "1100010 00000 ..... ... ..... 1010011", "d,Sm",     ZFH,      FLOAT,    soft,      FTOINT,     VOID, IR_S32) \
+    X(FCVT_WU_H, "fcvt.wu.h", "1100010 00001 ..... ... ..... 1010011", "d,Sm",     ZFH,      FLOAT,    soft,      FTOINT,     VOID, IR_U32) \
+    X(FCVT_L_H,  "fcvt.l.h",  "1100010 00010 ..... ... ..... 1010011", "d,Sm",     ZFH,      FLOAT,    soft,      FTOINT,     VOID, IR_S64) \
+    X(FCVT_LU_H, "fcvt.lu.h", "1100010 00011 ..... ... ..... 1010011", "d,Sm",     ZFH,      FLOAT,    soft,      FTOINT,     VOID, IR_U64) \
+    X(FCVT_H_W,  "fcvt.h.w",  "1101010 00000 ..... ... ..... 1010011", "D,sm",     ZFH,      FLOAT,    soft,      FFROMINT,   VOID, IR_S32) \
+    X(FCVT_H_WU, "fcvt.h.wu", "1101010 00001 ..... ... ..... 1010011", "D,sm",     ZFH,      FLOAT,    soft,      FFROMINT,   VOID, IR_U32) \
+    X(FCVT_H_L,  "fcvt.h.l",  "1101010 00010 ..... ... ..... 1010011", "D,sm",     ZFH,      FLOAT,    soft,      FFROMINT,   VOID, IR_S64) \
+    X(FCVT_H_LU, "fcvt.h.lu", "1101010 00011 ..... ... ..... 1010011", "D,sm",     ZFH,      FLOAT,    soft,      FFROMINT,   VOID, IR_U64) \
+    /* Zfa */ \
+    X(FLI_S,     "fli.s",     "1111000 00001 ..... 000 ..... 1010011", "D,k",      ZFA,      FLOAT,    constant,  NOP,        VOID, 0) \
+    X(FMINM_S,   "fminm.s",   "0010100 ..... ..... 010 ..... 1010011", "D,S,T",    ZFA,      FLOAT,    soft,      FMIN,       VOID, 0) \
+    X(FMAXM_S,   "fmaxm.s",   "0010100 ..... ..... 011 ..... 1010011", "D,S,T",    ZFA,      FLOAT,    soft,      FMAX,       VOID, 0) \
+    X(FROUND_S,  "fround.s",  "0100000 00100 ..... ... ..... 1010011", "D,Sm",     ZFA,      FLOAT,    real,      FROUND,     F32,  0) \
+    X(FROUNDNX_S, "froundnx.s", "0100000 00101 ..... ... ..... 1010011", "D,Sm",     ZFA,      FLOAT,    real,      FROUND,     F32,  1) \
+    X(FLEQ_S,    "fleq.s",    "1010000 ..... ..... 100 ..... 1010011", "d,S,T",    ZFA,      FLOAT,    soft,      FLE,        VOID, 0) \
+    X(FLTQ_S,    "fltq.s",    "1010000 ..... ..... 101 ..... 1010011", "d,S,T",    ZFA,      FLOAT,    soft,      FLT,        VOID, 0) \
+    X(FLI_D,     "fli.d",     "1111001 00001 ..... 000 ..... 1010011", "D,k",      ZFA,      FLOAT,    constant,  NOP,        VOID, 0) \
+    X(FMINM_D,   "fminm.d",   "0010101 ..... ..... 010 ..... 1010011", "D,S,T",    ZFA,      FLOAT,    soft,      FMIN,       VOID, 0) \
+    X(FMAXM_D,   "fmaxm.d",   "0010101 ..... ..... 011 ..... 1010011", "D,S,T",    ZFA,      FLOAT,    soft,      FMAX,       VOID, 0) \
+    X(FROUND_D,  "fround.d",  "0100001 00100 ..... ... ..... 1010011", "D,Sm",     ZFA,      FLOAT,    real,      FROUND,     F64,  0) \
+    X(FROUNDNX_D, "froundnx.d", "0100001 00101 ..... ... ..... 1010011", "D,Sm",     ZFA,      FLOAT,    real,      FROUND,     F64,  1) \
+    X(FLEQ_D,    "fleq.d",    "1010001 ..... ..... 100 ..... 1010011", "d,S,T",    ZFA,      FLOAT,    soft,      FLE,        VOID, 0) \
+    X(FLTQ_D,    "fltq.d",    "1010001 ..... ..... 101 ..... 1010011", "d,S,T",    ZFA,      FLOAT,    soft,      FLT,        VOID, 0) \
+    X(FLI_H,     "fli.h",     "1111010 00001 ..... 000 ..... 1010011", "D,k",      ZFA,      FLOAT,    constant,  NOP,        VOID, 0) \
+    X(FMINM_H,   "fminm.h",   "0010110 ..... ..... 010 ..... 1010011", "D,S,T",    ZFA,      FLOAT,    soft,      FMIN,       VOID, 0) \
+    X(FMAXM_H,   "fmaxm.h",   "0010110 ..... ..... 011 ..... 1010011", "D,S,T",    ZFA,      FLOAT,    soft,      FMAX,       VOID, 0) \
+    X(FROUND_H,  "fround.h",  "0100010 00100 ..... ... ..... 1010011", "D,Sm",     ZFA,      FLOAT,    soft,      FROUND,     VOID, 0) \
+    X(FROUNDNX_H, "froundnx.h", "0100010 00101 ..... ... ..... 1010011", "D,Sm",     ZFA,      FLOAT,    soft,      FROUND,     VOID, 1) \
+    X(FLEQ_H,    "fleq.h",    "1010010 ..... ..... 100 ..... 1010011", "d,S,T",    ZFA,      FLOAT,    soft,      FLE,        VOID, 0) \
+    X(FLTQ_H,    "fltq.h",    "1010010 ..... ..... 101 ..... 1010011", "d,S,T",    ZFA,      FLOAT,    soft,      FLT,        VOID, 0) \
+    X(FCVTMOD_W_D, "fcvtmod.w.d", "1100001 01000 ..... 001 ..... 1010011", "d,Sm",     ZFA,      FLOAT,    soft,      FTOINT,     VOID, IR_S32) \
     /* All that vector/insns.h has */ \
     X(VECTOR_SET,   "vset",   "....... ..... ..... 111 ..... 1010111", "V",        ZVE32X,   VECTOR_CONFIG, vector, NOP,      VOID, 0) \
     X(VECTOR_OP,    "vop",    "....... ..... ..... ... ..... 1010111", "V",        ZVE32X,   VECTOR,        vector, NOP,      VOID, 0) \
@@ -233,7 +315,8 @@
 
 /* Each compressed instruction as the full-size one that it stands for. The immediate's column says
  * which of its bits each of the encoding's bits 12 to 2 holds, in base 36; after a "-" the first is
- * the sign. A register is X0, RA or SP, or comes from a field: HIGH is bits 11:7, LOW is bits 6:2,
+ * the sign. After a "=" is the immediate itself.
+ * A register is X0, RA or SP, or comes from a field: HIGH is bits 11:7, LOW is bits 6:2,
  * and HIGH3 and LOW3 are their low three bits plus 8. */
 #define RV_COMPRESSED(X) \
     /* encoding               in     as       rd     rs1    rs2   immediate */ \
@@ -242,6 +325,11 @@
     X("001 . ..... ..... 00", ZCD,   FLD,     LOW3,  HIGH3, X0,   "+543...76...") \
     X("010 . ..... ..... 00", ZCA,   LW,      LOW3,  HIGH3, X0,   "+543...26...") \
     X("011 . ..... ..... 00", ZCA,   LD,      LOW3,  HIGH3, X0,   "+543...76...") \
+    X("100 0 00... ..... 00", ZCB,   LBU,     LOW3,  HIGH3, X0,   "+......01...") \
+    X("100 0 01... 0.... 00", ZCB,   LHU,     LOW3,  HIGH3, X0,   "+.......1...") \
+    X("100 0 01... 1.... 00", ZCB,   LH,      LOW3,  HIGH3, X0,   "+.......1...") \
+    X("100 0 10... ..... 00", ZCB,   SB,      X0,    HIGH3, LOW3, "+......01...") \
+    X("100 0 11... 0.... 00", ZCB,   SH,      X0,    HIGH3, LOW3, "+.......1...") \
     X("101 . ..... ..... 00", ZCD,   FSD,     X0,    HIGH3, LOW3, "+543...76...") \
     X("110 . ..... ..... 00", ZCA,   SW,      X0,    HIGH3, LOW3, "+543...26...") \
     X("111 . ..... ..... 00", ZCA,   SD,      X0,    HIGH3, LOW3, "+543...76...") \
@@ -249,6 +337,7 @@
     X("001 . 00000 ..... 01", ZCA,   ILLEGAL, X0,    X0,    X0,   "") \
     X("001 . ..... ..... 01", ZCA,   ADDIW,   HIGH,  HIGH,  X0,   "-5.....43210") \
     X("010 . ..... ..... 01", ZCA,   ADDI,    HIGH,  X0,    X0,   "-5.....43210") \
+    X("011 0 0...1 00000 01", ZCMOP, ADDI,    X0,    HIGH,  X0,   "") \
     X("011 0 ..... 00000 01", ZCA,   ILLEGAL, X0,    X0,    X0,   "") \
     X("011 . 00010 ..... 01", ZCA,   ADDI,    SP,    SP,    X0,   "-9.....46875") \
     X("011 . ..... ..... 01", ZCA,   LUI,     HIGH,  X0,    X0,   "-h.....gfedc") \
@@ -261,6 +350,13 @@
     X("100 0 11... 11... 01", ZCA,   AND,     HIGH3, HIGH3, LOW3, "") \
     X("100 1 11... 00... 01", ZCA,   SUBW,    HIGH3, HIGH3, LOW3, "") \
     X("100 1 11... 01... 01", ZCA,   ADDW,    HIGH3, HIGH3, LOW3, "") \
+    X("100 1 11... 10... 01", ZCB,   MUL,     HIGH3, HIGH3, LOW3, "") \
+    X("100 1 11... 11000 01", ZCB,   ANDI,    HIGH3, HIGH3, X0,   "=255") \
+    X("100 1 11... 11001 01", ZCB,   SEXT_B,  HIGH3, HIGH3, X0,   "") \
+    X("100 1 11... 11010 01", ZCB,   ZEXT_H,  HIGH3, HIGH3, X0,   "") \
+    X("100 1 11... 11011 01", ZCB,   SEXT_H,  HIGH3, HIGH3, X0,   "") \
+    X("100 1 11... 11100 01", ZCB,   ADD_UW,  HIGH3, HIGH3, X0,   "") \
+    X("100 1 11... 11101 01", ZCB,   XORI,    HIGH3, HIGH3, X0,   "=-1") \
     X("101 . ..... ..... 01", ZCA,   JAL,     X0,    X0,    X0,   "-b498a673215") \
     X("110 . ..... ..... 01", ZCA,   BEQ,     X0,    HIGH3, X0,   "-843...76215") \
     X("111 . ..... ..... 01", ZCA,   BNE,     X0,    HIGH3, X0,   "-843...76215") \

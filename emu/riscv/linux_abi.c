@@ -112,6 +112,7 @@ const Guest riscv_linux = {
     .syscall_result = RV_A0,
     .syscall_size = 4,
     .find_syscall = riscv_find_syscall,
+    .prctl = riscv_prctl,
     .default_cpu = "any",
     .parse_cpu = parse_cpu,
     .print_cpus = riscv_print_cpus,

@@ -142,7 +142,7 @@ static bool apply_switch(Request *request, const char *name, bool on, GError **e
 {
     RvExtensions extension = find_extension(name);
     const Model *model = find_model(name);
-    if (on && (is_among(name, lacking) || with_needs(extension) & RV_LACKING))
+    if (on && is_among(name, lacking))
         return fail_usage(error, "-cpu: %s is not emulated", name);
     if (extension) {
         request->on = on ? request->on | extension : request->on & ~extension;
@@ -190,7 +190,7 @@ static bool settle(const Request *request, RvExtensions *told, GError **error)
             return fail_usage(error, "-cpu: %s needs %s, which is switched off",
                               rv_extensions[extension].name, first_name(clash));
     }
-    *told = with_needs(without(request->named, request->off | RV_LACKING) | request->on);
+    *told = with_needs(without(request->named, request->off) | request->on);
     return true;
 }
 
@@ -243,7 +243,7 @@ void riscv_print_cpus(FILE *out)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(models); i++) {
         fprintf(out, "%-12s", models[i].name);
-        print_isa(out, with_needs(without(models[i].extensions, RV_LACKING)));
+        print_isa(out, with_needs(models[i].extensions));
     }
 }
 

@@ -4,8 +4,10 @@
 #include "emu/linux/memory/access.h"
 #include "emu/linux/syscall/syscall.h"
 #include "emu/riscv/isa/extensions.h"
+#include "emu/riscv/isa/registers.h"
 
 #include <sched.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 typedef struct {
@@ -118,6 +120,39 @@ static int64_t sys_riscv_flush_icache(Thread *thread, const uint64_t *args)
     if (args[0] < args[1])
         jit_sync_read_only(thread->image->jit, args[0], args[1]);
     return 0;
+}
+
+enum { PMLEN_SHIFT = 24, SHORT_TAG = 7, LONG_TAG = 16 };
+
+/* The thread gets the shortest mask that covers as many bits as it asks for. */
+static int64_t set_masking(IrCpu *cpu, uint64_t control)
+{
+    uint64_t wanted = control >> PMLEN_SHIFT, flags = control % (1U << PMLEN_SHIFT);
+    if (wanted > LONG_TAG || flags > (wanted ? PR_TAGGED_ADDR_ENABLE : 0))
+        return -EINVAL;
+    unsigned bits = wanted > SHORT_TAG ? LONG_TAG : wanted ? SHORT_TAG : 0;
+    cpu->globals[RV_MASKED_BITS] = bits;
+    access_tag_bits = flags ? bits : 0;
+    return 0;
+}
+
+int64_t riscv_prctl(Thread *thread, const uint64_t *args)
+{
+    enum { GET_VECTOR_CONTROL = 70, VECTORS_ARE_ON = 2 };
+    bool masks = rv_runs(RV_EXT_SUPM) && !(args[2] | args[3] | args[4]);
+    switch ((int)args[0]) {
+    case PR_SET_TAGGED_ADDR_CTRL:
+        return masks ? set_masking(thread->cpu, args[1]) : -EINVAL;
+    case PR_GET_TAGGED_ADDR_CTRL:
+        if (!masks || args[1])
+            return -EINVAL;
+        return (int64_t)thread->cpu->globals[RV_MASKED_BITS] << PMLEN_SHIFT |
+               (access_tag_bits ? PR_TAGGED_ADDR_ENABLE : 0);
+    case GET_VECTOR_CONTROL:
+        return thread->image->model.features & RV_WITH(ZVE32X) ? VECTORS_ARE_ON : -EINVAL;
+    default:
+        return -ENOSYS;
+    }
 }
 
 const Syscall *riscv_find_syscall(uint64_t number)

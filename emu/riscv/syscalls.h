@@ -6,5 +6,6 @@
 
 /* Guest.find_syscall. */
 const Syscall *riscv_find_syscall(uint64_t number);
+SyscallHandler riscv_prctl;
 
 #endif

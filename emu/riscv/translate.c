@@ -9,6 +9,11 @@ static const struct {
 } rows[RV_OPCODE_COUNT] = {{illegal, IR_NOP, IR_VOID, 0}, RV_INSNS(X)};
 #undef X
 
+IrOp rv_row_op(unsigned opcode)
+{
+    return (IrOp){.code = rows[opcode].code, .type = rows[opcode].type, .aux = rows[opcode].aux};
+}
+
 static void translate_insn(Translator *t)
 {
     const RvInsn *insn = &t->insn;
@@ -19,14 +24,15 @@ static void translate_insn(Translator *t)
         row = RV_ILLEGAL;
     if (rv_config.off && rv_config.off & rv_needs(insn))
         row = RV_ILLEGAL;
-    t->op = (IrOp){.code = rows[row].code, .type = rows[row].type, .aux = rows[row].aux};
+    t->op = rv_row_op(row);
     rows[row].handler(t);
 }
 
 size_t rv_translate(IrFunc *func, const IrSource *source)
 {
     Translator t = {.func = func,
-                    .mode = source->mode & ~RV_MODE_RESUMING,
+                    .mode = source->mode % RV_MODE_RESUMING,
+                    .masked_bits = source->mode >> RV_MODE_MASKED_SHIFT,
                     .resuming = source->mode & RV_MODE_RESUMING,
                     .pc = source->pc};
     if (!rv_decode(source->bytes, source->size, &t.insn))

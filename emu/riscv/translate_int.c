@@ -83,3 +83,9 @@ void rv_translate_zero_if(Translator *t)
     bool if_zero = t->op.aux == IR_EQ;
     set_rd(t, choose(t, condition, if_zero ? value : zero, if_zero ? zero : value));
 }
+
+void rv_translate_carryless(Translator *t)
+{
+    IrRef a = get(t, t->insn.rs1);
+    set_rd(t, emit_routine(t, RV_CARRYLESS, a, get(t, t->insn.rs2)));
+}

@@ -12,7 +12,8 @@ enum { RV_NEGATE_BOTH = IR_NEGATE_ADDEND | IR_NEGATE_PRODUCT };
 typedef struct {
     IrFunc *func;
     RvMode mode;
-    bool resuming; /* see RV_MODE_RESUMING */
+    bool resuming;        /* see RV_MODE_RESUMING */
+    unsigned masked_bits; /* RV_MASKED_BITS */
     RvInsn insn;
     uint64_t pc;
     IrOp op; /* the code, type and aux from the instruction's row */
@@ -117,6 +118,31 @@ static inline IrRef second(Translator *t)
 static inline IrRef combine_with_second(Translator *t, IrRef first)
 {
     return emit_row(t, first, second(t));
+}
+
+/* rs1 plus the immediate, as pointer masking leaves it. */
+static inline IrRef data_address(Translator *t)
+{
+    IrRef address = get(t, t->insn.rs1);
+    if (t->insn.imm)
+        address = emit_imm(t, IR_ADD, address, t->insn.imm);
+    if (t->masked_bits)
+        address = emit_imm(t, IR_SAR, emit_imm(t, IR_SHL, address, t->masked_bits), t->masked_bits);
+    return address;
+}
+
+/* The row's load or store, without the value to be stored. */
+static inline IrOp access_op(Translator *t)
+{
+    if (!t->masked_bits)
+        return row_op(t, get(t, t->insn.rs1), 0);
+    return (IrOp){t->op.code, t->op.type, t->op.aux, {data_address(t)}, 0};
+}
+
+/* Has a routine do the whole instruction. */
+static inline IrRef emit_routine(Translator *t, unsigned helper, IrRef a, IrRef b)
+{
+    return ir_emit(t->func, (IrOp){IR_ROUTINE, IR_I64, helper, {a, b}, t->insn.bits});
 }
 
 static inline uint64_t next_pc(const Translator *t)

@@ -87,8 +87,8 @@ ZICOND = [
 
 
 def floating(f: str) -> list[str]:
-    """The instructions of format "s" or "d"."""
-    bits = {"s": "w", "d": "d"}[f]
+    """The instructions of format "h", "s" or "d"."""
+    bits = f.replace("s", "w")
     exact = "" if f == "d" else ", {m}"  # the assembler takes no mode where nothing can be lost
     return [
         *each("fadd fsub fmul fdiv", f"*.{f} {{D}}, {{F}}, {{F}}, {{m}}"),
@@ -186,6 +186,28 @@ TRAPPING = [
                    "fcvt.s.l {D}, {s}", "fsqrt.s {D}, {F}"]],
 ]
 
+ZBC = each("clmul clmulh clmulr", "{d}, {s}, {s}")
+ZFH = [*floating("h"), *each("s d", "fcvt.*.h {D}, {F}"), *each("s d", "fcvt.h.* {D}, {F}, {m}"),
+       "flh {D}, {o} + {n} % 8({B})", "fsh {F}, {o} + {n} % 8({B})"]
+
+# With the rest of RVA23's scalar instructions.
+NEWER = [
+    *ZBC, *ZFH,
+    *[template.replace("@", f) for f in "hsd" for template in [
+        *each("fminm fmaxm", "*.@ {D}, {F}, {F}"), *each("fleq fltq", "*.@ {d}, {F}, {F}"),
+        *each("fround froundnx", "*.@ {D}, {F}, {m}"),
+        *each("-1.0 min 0.3125 256.0 0x1p-16 0x1p+16 inf nan", "fli.@ {D}, *")]],
+    "fcvtmod.w.d {d}, {F}, rtz",
+    *each("zext.b sext.b zext.h sext.h zext.w not", "{p}, {p}"), "mul {p}, {p}, {s}",
+    *each("lbu sb", "addi {p}, {B}, {o}; * {p}, {n} % 4({p})"),
+    *each("lhu lh sh", "addi {p}, {B}, {o}; * {p}, {n} & 2({p})"),
+    "addi {t}, {B}, {o} + {n} % 8; cbo.zero ({t})",
+    *each("i r w", "prefetch.* {c} << 5({s})"), "mop.r.{n} {d}, {s}", "mop.rr.{r} {d}, {s}, {s}",
+    *each("c.mop.1 c.mop.15 pause ntl.p1 ntl.all wrs.nto wrs.sto", "*"),
+]
+NEWER_FAULTING = [SOMETIMES_BAD + access for access in
+                  ["flh {D}, {o}({t})", "fsh {F}, {o}({t})", "cbo.zero ({t})"]]
+
 
 def edge_integer(rng: random.Random) -> int:
     power = 1 << rng.choice([0, 5, 6, 7, 8, 11, 15, 16, 24, 31, 31, 32, 32, 53, 63, 63])
@@ -199,18 +221,20 @@ def edge_integer(rng: random.Random) -> int:
 
 
 def edge_float(rng: random.Random, f: str) -> int:
-    """A register image of format "s" or "d"; "mixed" gives either, or a badly boxed single."""
+    """A register image of "h", "s" or "d"; "mixed" gives a single, a double or a bad box."""
     if f == "mixed":
         single = edge_float(rng, "s")
         return rng.choice([single, single, edge_float(rng, "d"), edge_float(rng, "d"),
                            single ^ rng.choice([BOX, 1 << rng.randrange(32, 64)])])
-    code, width, digits, box = {"s": ("f", 32, 23, BOX), "d": ("d", 64, 52, 0)}[f]
+    code, width, digits, box = {"h": ("e", 16, 10, MASK - 0xffff), "s": ("f", 32, 23, BOX),
+                                "d": ("d", 64, 52, 0)}[f]
     top, ones = 2**(width - 1 - digits) - 1, 2**digits - 1
     bias = top // 2
     if rng.random() < 0.3:  # ties, and the limits of the integer types
         value = rng.choice([rng.randrange(40) / 4, math.ldexp(1, rng.choice([31, 32, 63, 64]))
                             - rng.choice([0, 0, 0.5, 1, 1.5])])
-        magnitude = int.from_bytes(struct.pack(f"<{code}", value), "little")
+        magnitude = int.from_bytes(struct.pack(f"<{code}", value % 65504 if f == "h" else value),
+                                   "little")
     else:
         exponent = rng.choice([0, 0, 1, 2, top, top, top - 1, bias, bias - 1, bias - digits - 1,
                                bias + digits, bias // 2, bias + rng.choice([30, 31, 62, 63, 127]),
@@ -218,5 +242,5 @@ def edge_float(rng: random.Random, f: str) -> int:
                                *(bias + rng.randint(-4, 4) for _ in range(4))])
         fraction = rng.choice([0, 0, 1, ones, ones - 1, 1 << digits - 1, 1 << rng.randrange(digits),
                                ones & ones << rng.randrange(digits), rng.getrandbits(digits)])
-        magnitude = exponent << digits | fraction
+        magnitude = min(exponent, top) << digits | fraction
     return box | rng.getrandbits(1) << width - 1 | magnitude

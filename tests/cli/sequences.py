@@ -318,7 +318,7 @@ def mixtures(seed: int, count: int, always: list[str], times: int = 1) -> list[S
 
 def pools(seed: int) -> Iterator[str]:
     rng = random.Random(seed)
-    for f in ["x", *FORMATS]:
+    for f in ["x", *FORMATS, "h"]:
         values = [edge_integer(rng) if f == "x" else edge_float(rng, f) for _ in range(POOL_WORDS)]
         yield f".globl pool_{f}; pool_{f}: .dword {', '.join(map(hex, values))}"
 

@@ -41,14 +41,20 @@ static const char *const differences[] = {
     ": illegal \\| ([uhsmd]ret|wfi|sfence\\.vma?)\\b",
     /* The manual has a fence ignore its spare fields, and lets exact conversions round. */
     ": fence.* \\| illegal$",
-    ": fcvt\\.d\\.(s|wu?) \\w+,\\w+,\\w+ \\| illegal$",
-    /* Newer than objdump 2.40. */
-    ": czero.* \\| illegal$",
-    ": v(andn|ro[lr]|brev8?|rev8|c[lt]z|cpop|wsll)\\.v.* \\| illegal$",
+    ": fcvt\\.(d\\.(s|wu?)|[sd]\\.h) \\w+,\\w+,\\w+ \\| illegal$",
     /* A macro that objdump 2.40 finds in words that are no instruction. */
     ": illegal \\| vmsge\\.vx",
     /* We name only the CSRs that we have. */
     ": (csr.*)0x\\w+(.*) \\| \\1\\w+\\2$",
+};
+
+/* Newer than objdump 2.40. `make check-rva23` has one that knows them. */
+static const char *const too_new[] = {
+    ": czero.* \\| illegal$",
+    ": v(andn|ro[lr]|brev8?|rev8|c[lt]z|cpop|wsll)\\.v.* \\| illegal$",
+    ": (fli|fm(in|ax)m|fround(nx)?|fl[et]q|fcvtmod|(c\\.)?mop)\\..* \\| illegal$",
+    "^[89]...: (lbu|lhu?|s[bh]|[sz]ext\\..|not|mul) .* \\| illegal$",
+    ": ntl\\.\\w+ \\| (add zero,|mv )zero,\\w+$",
 };
 
 static GRegex *regexes[G_N_ELEMENTS(rewrites)];
@@ -58,6 +64,9 @@ static void assert_meant(uint32_t word, const char *ours, const char *theirs)
     g_autofree char *line = g_strdup_printf("%x: %s | %s", word, ours, theirs);
     for (size_t i = 0; i < G_N_ELEMENTS(differences); i++)
         if (g_regex_match_simple(differences[i], line, 0, 0))
+            return;
+    for (size_t i = 0; i < G_N_ELEMENTS(too_new) && !g_getenv("TCG_STATS_NEW_OBJDUMP"); i++)
+        if (g_regex_match_simple(too_new[i], line, 0, 0))
             return;
     g_error("objdump disagrees: %s", line);
 }
@@ -95,9 +104,10 @@ static char *objdump(const GArray *words)
     g_autofree char *object_path = g_build_filename(folder, "a.out", NULL);
     g_assert_true(g_file_set_contents(source_path, source->str, -1, NULL));
     /* With V, objdump 2.40 takes some compressed instructions for vmsge.vx. */
-    g_autofree char *assemble =
-        g_strdup_printf("riscv64-linux-gnu-as -march=rv64gc%s_zba_zbb_zbs_zihintpause code.s",
-                        (g_array_index(words, uint32_t, 0) & 3) == 3 ? "v" : "");
+    g_autofree char *assemble = g_strdup_printf(
+        "riscv64-linux-gnu-as -march=rv64gc%s_zba_zbb_zbc_zbs_zfh_zicbom_zicbop_zicboz"
+        "_zihintpause_zawrs code.s",
+        (g_array_index(words, uint32_t, 0) & 3) == 3 ? "v" : "");
     g_free(run(folder, assemble));
     char *listing = run(folder, "riscv64-linux-gnu-objdump -dz --no-show-raw-insn a.out");
     g_remove(source_path);

@@ -131,6 +131,15 @@ static void test_misaligned_atomics(void)
     }
 }
 
+static void test_cache_blocks(void)
+{
+    uint64_t word = 7;
+    IrCpu cpu = {.globals = {[A0] = (uintptr_t)&word}};
+    g_assert_cmpint(RUN(&cpu, 0x0015200f, 0x0025200f).by, ==, IR_NEXT); /* cbo.clean; cbo.flush */
+    g_assert_cmpuint(word, ==, 7);
+    g_assert_cmpint(RUN(&cpu, 0x0005200f).cause, ==, IR_CAUSE_ILLEGAL); /* cbo.inval */
+}
+
 static void test_zicond(void)
 {
     for (unsigned i = 0; i < 2; i++) {
@@ -194,6 +203,7 @@ int main(int argc, char **argv)
     g_test_add_func("/riscv/transfers", test_transfers);
     g_test_add_func("/riscv/fences", test_fences);
     g_test_add_func("/riscv/misaligned-atomics", test_misaligned_atomics);
+    g_test_add_func("/riscv/cache-blocks", test_cache_blocks);
     g_test_add_func("/riscv/zicond", test_zicond);
     g_test_add_func("/riscv/rounding-modes", test_rounding_modes);
     g_test_add_func("/riscv/counters", test_counters);

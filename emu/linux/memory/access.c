@@ -1,12 +1,23 @@
 #include "emu/linux/memory/access.h"
 
+_Atomic unsigned access_tag_bits;
+
+uint64_t access_untag(uint64_t address)
+{
+    unsigned bits = access_tag_bits;
+    uint64_t bare = address << bits >> bits;
+    return bits && bare >= GUEST_PAGE && bare < space_limit() ? bare : address;
+}
+
 bool copy_in(void *to, uint64_t from, size_t size)
 {
+    from = access_untag(from);
     return space_holds(from, size) && host_copy(to, guest_pointer(from), size) == 0;
 }
 
 bool copy_out(uint64_t to, const void *from, size_t size)
 {
+    to = access_untag(to);
     return space_holds(to, size) && host_copy(guest_pointer(to), from, size) == 0;
 }
 

@@ -5,6 +5,12 @@
 #include "emu/linux/host/host.h"
 #include "emu/linux/memory/space.h"
 
+/* How many top bits of a pointer the process has asked system calls to ignore. */
+extern _Atomic unsigned access_tag_bits;
+
+/* Without its tag, if it then points into the space. Any other number stays as it is. */
+uint64_t access_untag(uint64_t address);
+
 bool copy_in(void *to, uint64_t from, size_t size);
 bool copy_out(uint64_t to, const void *from, size_t size);
 

@@ -26,7 +26,7 @@ static Instruction disassemble(const IrGuest *guest, const uint8_t *bytes, size_
     return insn;
 }
 
-char *code_log_describe(const IrGuest *guest, uint64_t pc)
+char *code_log_describe(const Guest *guest, uint64_t pc)
 {
     CodePlace place;
     module_locate(pc, &place);
@@ -37,9 +37,12 @@ char *code_log_describe(const IrGuest *guest, uint64_t pc)
     if (place.module)
         g_string_append_printf(text, " (%s:0x%" PRIx64 ")", place.module, place.address);
     uint8_t bytes[LONGEST_INSN];
-    Instruction insn = disassemble(guest, bytes, space_fetch(pc, bytes, sizeof bytes).size, pc);
+    Instruction insn = disassemble(guest->ir, bytes, space_fetch(pc, bytes, sizeof bytes).size, pc);
     if (insn.size)
         g_string_append_printf(text, ": %s  %s", insn.hex, insn.text);
+    const char *missing = guest->missing_extension(bytes, insn.size);
+    if (missing)
+        g_string_append_printf(text, ", which needs %s; -cpu leaves that out", missing);
     return g_string_free(text, false);
 }
 

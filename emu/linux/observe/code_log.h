@@ -12,7 +12,8 @@ bool code_log_wants_entries(void);
 void code_log_region(const ProcessImage *image, const RecRegion *region);
 void code_log_entry(const Thread *thread, const IrCpu *cpu, uint32_t mode, const void *host_code);
 
-/* The address, its function and module, and the instruction there. The caller frees the text. */
-char *code_log_describe(const IrGuest *guest, uint64_t pc);
+/* The address, its function and module, and the instruction there, with any extension that it
+ * lacks. The caller frees the text. */
+char *code_log_describe(const Guest *guest, uint64_t pc);
 
 #endif

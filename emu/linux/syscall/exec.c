@@ -86,6 +86,8 @@ static int64_t read_arguments(Thread *thread, Exec *exec, uint64_t argv, uint64_
     exec->chain.argv[0] = "";
     bool copied = copy_in(exec->chain.argv, argv, argc * sizeof(char *)) &&
                   copy_in(exec->environment, environment, envc * sizeof(char *));
+    for (char **string = exec->chain.argv; copied && string < exec->environment + envc; string++)
+        *string = guest_pointer(access_untag((uintptr_t)*string));
     return copied ? 0 : -EFAULT;
 }
 

@@ -112,7 +112,8 @@ int64_t sys_prctl(Thread *thread, const uint64_t *args)
             return syscall_forward(thread, SYS_prctl, args);
     if ((int)args[0] == PR_GET_TID_ADDRESS)
         return copy_result(0, args[1], &thread->clear_tid, sizeof thread->clear_tid);
-    return log_unsupported(-EINVAL, "prctl option", (uint32_t)args[0]);
+    int64_t result = thread->image->guest->prctl(thread, args);
+    return result != -ENOSYS ? result : log_unsupported(-EINVAL, "prctl option", (uint32_t)args[0]);
 }
 
 /* --- Resource limits --- */

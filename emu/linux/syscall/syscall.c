@@ -4,10 +4,12 @@
 #include "emu/linux/signal/signals.h"
 #include "emu/linux/syscall/descriptors.h"
 #include "emu/linux/syscall/outputs.h"
+#include "emu/linux/syscall/tagged.h"
 #include "emu/linux/thread.h"
 
 #include "emu/common/log.h"
 #include "emu/linux/files/path.h"
+#include "emu/linux/memory/access.h"
 #include "emu/linux/observe/strace.h"
 
 #include <fcntl.h>
@@ -72,7 +74,7 @@ static bool can_fail_by_signal(const Syscall *call, const uint64_t *args)
     return !(call->flags & SYSCALL_LEAVES);
 }
 
-static int64_t dispatch(Thread *thread, const Syscall *call, const uint64_t *guest_args)
+static int64_t dispatch_untagged(Thread *thread, const Syscall *call, const uint64_t *guest_args)
 {
     uint64_t args[SYSCALL_MAX_ARGS];
     memcpy(args, guest_args, sizeof args);
@@ -94,6 +96,12 @@ static int64_t dispatch(Thread *thread, const Syscall *call, const uint64_t *gue
     if (result == -EINTR && thread->signals.attention && !signals_are_due(thread))
         return HOST_RESTART;
     return result;
+}
+
+static int64_t dispatch(Thread *thread, const Syscall *call, const uint64_t *args)
+{
+    return access_tag_bits ? tagged_dispatch(dispatch_untagged, thread, call, args)
+                           : dispatch_untagged(thread, call, args);
 }
 
 static void set_phase(const Thread *thread, RecPhase phase)

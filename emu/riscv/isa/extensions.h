@@ -68,11 +68,6 @@ typedef enum { RV_EXTENSIONS(X) RV_EXT_COUNT } RvExtension;
 #undef X
 /* clang-format on */
 
-/* Named above, but not emulated. */
-#define RV_LACKING                                                                        \
-    (RV_WITH(ZICBOM) | RV_WITH(ZICBOZ) | RV_WITH(ZIMOP) | RV_WITH(ZAWRS) | RV_WITH(ZFA) | \
-     RV_WITH(ZFHMIN) | RV_WITH(ZCB) | RV_WITH(ZCMOP) | RV_WITH(ZBC) | RV_WITH(SUPM))
-
 typedef struct {
     const char *name;
     int probe;

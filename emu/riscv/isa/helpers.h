@@ -7,4 +7,10 @@
 /* What fclass gives. */
 uint64_t rv_float_class(uint64_t bits, IrFloatFormat format);
 
+/* As a float register holds it. */
+static inline uint64_t rv_box(uint64_t bits, IrFloatFormat format)
+{
+    return format == IR_DOUBLE ? bits : bits | UINT64_MAX << (8 << format);
+}
+
 #endif

@@ -21,6 +21,7 @@ enum {
     RV_VTYPE,
     RV_VSTART,
     RV_VXRM,
+    RV_MASKED_BITS, /* how many top bits of a data address are ignored */
     RV_GLOBAL_COUNT,
 };
 

@@ -36,7 +36,8 @@ static uint64_t address_of(const Access *access, unsigned index)
 
 static bool move(const Access *access, uint64_t address, void *ours, size_t size)
 {
-    void *theirs = (void *)(uintptr_t)address;
+    unsigned masked = access->run->call->cpu->globals[RV_MASKED_BITS];
+    void *theirs = (void *)((int64_t)(address << masked) >> masked);
     return access->loads ? access->run->call->copy(ours, theirs, size)
                          : access->run->call->copy(theirs, ours, size);
 }
