@@ -171,6 +171,19 @@ class Waiting(StoreCase):
 
 
 class Places(StoreCase):
+    def test_the_guest_does_not_come_across_it(self):
+        walker = harness.guest("walker.c")
+        (self.dir / "other" / "tb-stats.db.rec").mkdir(parents=True)
+        seen = self.tbemu("-d", "tb-stats", walker, "list", ".").stdout.split()
+        self.assertCountEqual(seen, [".", "./tb-stats.db", "./other", "./other/tb-stats.db.rec"])
+
+    def test_nor_does_it_keep_the_guest_from_removing_its_folder(self):
+        (self.dir / "out").mkdir()
+        result = self.tbemu("-d", "tb-stats", "-o", "out/s.db", harness.guest("walker.c"), "remove",
+                            "out")
+        self.assertEqual(os.listdir(self.dir), [])
+        self.assertIn("the recording was removed, so the run is lost", result.stderr)
+
     def test_a_long_path(self):
         deep = self.dir.joinpath(*["d" * 200] * 15)
         deep.mkdir(parents=True)

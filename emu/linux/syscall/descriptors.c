@@ -1,11 +1,9 @@
 #include "emu/linux/syscall/descriptors.h"
 
 #include "emu/common/log.h"
-#include "emu/linux/files/path.h"
 #include "emu/linux/memory/access.h"
 #include "emu/linux/syscall/syscall.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 
 /* No call makes this many descriptors: a message carries up to 253. */
@@ -97,32 +95,4 @@ int64_t sys_dup3(Thread *thread, const uint64_t *args)
     if ((int)args[1] == log_descriptor() && log_descriptor() != LOG_NO_DESCRIPTOR)
         move_log(thread, log_step_aside);
     return syscall_forward(thread, SYS_dup3, args);
-}
-
-/* Removes the entry of that name from what getdents64 has just written, and returns the new size.
- */
-static int64_t remove_entry(int fd, char *entries, int64_t size, const char *name)
-{
-    for (int64_t at = 0; at < size;) {
-        uint16_t length = 0;
-        memcpy(&length, entries + at + offsetof(struct dirent64, d_reclen), sizeof length);
-        if (strcmp(entries + at + offsetof(struct dirent64, d_name), name) == 0 &&
-            path_lists_descriptors(fd)) {
-            memmove(entries + at, entries + at + length, (size_t)(size - at - length));
-            return size - length;
-        }
-        at += length;
-    }
-    return size;
-}
-
-int64_t sys_getdents64(Thread *thread, const uint64_t *args)
-{
-    int64_t size = syscall_forward(thread, SYS_getdents64, args);
-    if (size <= 0 || log_descriptor() == LOG_NO_DESCRIPTOR)
-        return size;
-    char name[16];
-    snprintf(name, sizeof name, "%d", log_descriptor());
-    size = remove_entry((int)args[0], guest_pointer(args[1]), size, name);
-    return size ? size : sys_getdents64(thread, args);
 }

@@ -14,7 +14,7 @@
     HOST(48, faccessat, "dPo")                  HOST(439, faccessat2, "dPoa")                      \
     OWN(78, readlinkat, "dsxu")                 HOST(43, statfs, "Px")                             \
     HOST(33, mknodat, "dLox")                   HOST(34, mkdirat, "dLo")                           \
-    HOST(35, unlinkat, "dLx")                   HOST(36, symlinkat, "sdL")                         \
+    OWN(35, unlinkat, "dLx")                    HOST(36, symlinkat, "sdL")                         \
     HOST(37, linkat, "dLdLx")                   HOST(276, renameat2, "dLdLx")                      \
     HOST(45, truncate, "Pl")                    HOST(88, utimensat, "dPxa")                        \
     HOST(53, fchmodat, "dPo")                   HOST(452, fchmodat2, "dPoa")                       \

@@ -1,0 +1,76 @@
+/* The calls on folders, which keep two things of the emulator's out of the guest's sight: the log's
+ * descriptor in /proc, and the recordings beside the store, each of which seems to have 64 GiB. */
+#include "emu/common/log.h"
+#include "emu/linux/files/path.h"
+#include "emu/linux/memory/space.h"
+#include "emu/linux/syscall/syscall.h"
+#include "store/save/run.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+static bool is_log(int folder, const char *name)
+{
+    if (!g_ascii_isdigit(name[0]))
+        return false;
+    char number[16];
+    snprintf(number, sizeof number, "%d", log_descriptor());
+    return strcmp(name, number) == 0 && path_lists_descriptors(folder);
+}
+
+/* The end of the recording's path: STORE.rec/UUID. */
+static const char *last_two_parts(const char *recording)
+{
+    const char *last = strrchr(recording, '/');
+    return (const char *)memrchr(recording, '/', last - recording) + 1;
+}
+
+/* No other folder holds this run's UUID, whatever the guest's root is. */
+static bool is_recordings(const char *recording, int folder, const char *name)
+{
+    const char *parts = last_two_parts(recording);
+    return g_str_has_prefix(parts, name) && parts[strlen(name)] == '/' &&
+           (faccessat(folder, parts, F_OK, AT_EACCESS) == 0 || errno == EACCES);
+}
+
+/* Takes them out of what getdents64 has just written, and returns the new size. */
+static int64_t hide_entries(const char *recording, int folder, char *entries, int64_t size)
+{
+    for (int64_t at = 0; at < size;) {
+        uint16_t length = 0;
+        memcpy(&length, entries + at + offsetof(struct dirent64, d_reclen), sizeof length);
+        const char *name = entries + at + offsetof(struct dirent64, d_name);
+        if (is_log(folder, name) || (*recording && is_recordings(recording, folder, name))) {
+            memmove(entries + at, entries + at + length, (size_t)(size - at - length));
+            return size - length;
+        }
+        at += length;
+    }
+    return size;
+}
+
+int64_t sys_getdents64(Thread *thread, const uint64_t *args)
+{
+    int64_t size = syscall_forward(thread, SYS_getdents64, args);
+    if (size <= 0)
+        return size;
+    size =
+        hide_entries(thread->image->settings.recording, (int)args[0], guest_pointer(args[1]), size);
+    return size ? size : sys_getdents64(thread, args);
+}
+
+/* A folder that looks empty to the guest must let itself be removed. */
+int64_t sys_unlinkat(Thread *thread, const uint64_t *args)
+{
+    const char *recording = thread->image->settings.recording;
+    int64_t result = syscall_forward(thread, SYS_unlinkat, args);
+    if (result != -ENOTEMPTY || !*recording)
+        return result;
+    const char *path = (const char *)args[1]; /* as it was looked up */
+    g_autofree char *inside = g_build_filename(path, last_two_parts(recording), NULL);
+    if (faccessat((int)args[0], inside, F_OK, AT_EACCESS) != 0)
+        return result;
+    store_vacate_folder(recording);
+    return syscall_forward(thread, SYS_unlinkat, args);
+}
