@@ -24,6 +24,7 @@ Operand locate(X86 *x86, IrRef name)
 {
     Operand place = place_of(x86, name);
     if (place.kind == OPERAND_REG) {
+        assert(place.reg != NO_REG);
         x86->alloc.locked |= 1U << place.reg;
         x86->alloc.used_at[place.reg] = x86->ref;
     }
