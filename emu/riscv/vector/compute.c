@@ -55,14 +55,6 @@ static uint64_t walk_rise(Element *e, Expression *expression)
     return 0;
 }
 
-static void put_only_element(const Execution *run, uint64_t value)
-{
-    if (run->start >= run->vl)
-        return;
-    put_element(run->vd, 0, value);
-    end_with_tail(run, run->vd, 1);
-}
-
 /* Always in order, so that an unordered sum of floats is the same on every host. */
 static uint64_t walk_fold(Element *e, Expression *expression)
 {
@@ -71,8 +63,10 @@ static uint64_t walk_fold(Element *e, Expression *expression)
     for (unsigned i = 0; i < run->vl; i++)
         if (is_active(run, i))
             e->b = evaluate(e, expression, i);
-    if (run->vd.size)
-        put_only_element(run, e->b);
+    if (run->vd.size && run->vl) {
+        put_element(run->vd, 0, e->b);
+        end_with_tail(run, run->vd, 1);
+    }
     return e->b;
 }
 
@@ -101,9 +95,11 @@ static uint64_t walk_extract(Element *e, Expression *expression)
     return evaluate(e, expression, 0);
 }
 
+/* As in QEMU, the tail keeps its value under every policy. */
 static uint64_t walk_insert(Element *e, Expression *expression)
 {
-    put_only_element(e->run, evaluate(e, expression, 0));
+    if (e->run->start < e->run->vl)
+        put_element(e->run->vd, 0, evaluate(e, expression, 0));
     return 0;
 }
 

@@ -80,12 +80,26 @@ static bool may_write_over(RvvGroup result, RvvGroup source)
 static bool may_write(const RvvInsn *insn, RvvGroup result, const RvvGroup *groups, bool apart)
 {
     char letter = rvv_row(insn)->shape[RVV_VD];
-    if (g_ascii_tolower(letter) == 's')
-        return true;
     for (int i = RVV_VS2; i <= RVV_VS1; i++)
         if (apart ? overlap(result, groups[i]) : !may_write_over(result, groups[i]))
             return false;
     return !insn->masked || !result.registers || result.first || (letter == 'm' && !apart);
+}
+
+/* The manual reserves reading one register as elements of two widths, of which a mask's is one. A
+ * processor may still run such an instruction, and we run those that QEMU does, by not asking.
+ * `from_vd` is what is read there. */
+static bool may_read(const RvvInsn *insn, RvvGroup from_vd, const RvvGroup *groups)
+{
+    const RvvGroup sources[] = {from_vd,
+                                groups[RVV_VS2],
+                                groups[RVV_VS1],
+                                {.registers = insn->masked, .width = RVV_MASK_WIDTH}};
+    for (size_t i = 0; i < G_N_ELEMENTS(sources); i++)
+        for (size_t j = 0; j < i; j++)
+            if (overlap(sources[i], sources[j]) && sources[i].width != sources[j].width)
+                return false;
+    return true;
 }
 
 static bool has_floats_of(const RvvInsn *insn, int width)
@@ -113,7 +127,15 @@ static bool can_compute(const RvvInsn *insn, RvvType type, const RvvGroup *group
         return false;
     if (rvv_has(insn, RVV_HIGH) && type.sew == DOUBLE && !rv_runs(RV_EXT_V))
         return false;
-    return may_write(insn, groups[RVV_VD], groups, rvv_has(insn, RVV_APART));
+    char result = rvv_row(insn)->shape[RVV_VD];
+    if (result == 's' || result == 'S')
+        return true;
+    RvvGroup vd = groups[RVV_VD];
+    bool is_let_off =
+        result == 'm' || insn->op == RVV_ADC || insn->op == RVV_SBC || insn->op == RVV_COMPRESS;
+    if (!is_let_off && !may_read(insn, rvv_has(insn, RVV_READS_VD) ? vd : (RvvGroup){0}, groups))
+        return false;
+    return may_write(insn, vd, groups, rvv_has(insn, RVV_APART));
 }
 
 static bool can_access(const RvvInsn *insn, const RvvGroup *groups)
@@ -122,7 +144,9 @@ static bool can_access(const RvvInsn *insn, const RvvGroup *groups)
     data.registers *= insn->count;
     if (data.registers > MOST_REGISTERS || data.first + data.registers > RVV_REGISTERS)
         return false;
-    return rvv_row(insn)->kind == RVV_STORES || may_write(insn, data, groups, insn->count > 1);
+    if (rvv_row(insn)->kind == RVV_STORES)
+        return !groups[RVV_VS2].registers || may_read(insn, groups[RVV_VD], groups);
+    return may_read(insn, (RvvGroup){0}, groups) && may_write(insn, data, groups, insn->count > 1);
 }
 
 bool rvv_lay_out(const RvvInsn *insn, RvvType type, RvvGroup groups[RVV_OPERAND_COUNT])
