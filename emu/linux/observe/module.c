@@ -7,6 +7,8 @@
 #include "emu/linux/host/host.h"
 #include "emu/linux/observe/text_copies.h"
 
+#include <fnmatch.h>
+
 /* Under the space's lock. */
 static Module *modules;
 
@@ -21,6 +23,14 @@ static const Elf64_Phdr *code_segment(const ElfHeaders *elf, uint64_t offset, ui
     return NULL;
 }
 
+/* A JIT compiler maps its jitdump file as code, so that a profiler learns of it. */
+static void note_jitdump(const ProcessImage *image, int fd)
+{
+    char path[PATH_MAX];
+    if (image->recorder && path_of_descriptor(fd, path) && fnmatch("jit-*.dump", basename(path), 0) == 0)
+        rec_jitdump(image->recorder, path);
+}
+
 /* The module of which `size` bytes at `offset` in the file are being mapped, and the ELF address
  * of the first. NULL if they hold no code of an ELF file. */
 static Module *module_for(const ProcessImage *image, int fd, uint64_t offset, uint64_t size,
@@ -30,8 +40,10 @@ static Module *module_for(const ProcessImage *image, int fd, uint64_t offset, ui
     char path[PATH_MAX];
     const Elf64_Phdr *code =
         elf_read(fd, image->guests, &elf) == ELF_GOOD ? code_segment(&elf, offset, size) : NULL;
-    if (!code)
+    if (!code) {
+        note_jitdump(image, fd);
         return NULL;
+    }
     *elf_address = code->p_vaddr - code->p_offset + offset;
     if (!path_of_descriptor(fd, path))
         g_strlcpy(path, "unknown", sizeof path);

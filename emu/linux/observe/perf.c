@@ -2,6 +2,7 @@
 #include "base/descriptors.h"
 
 #include "base/clock.h"
+#include "debug/jitdump.h"
 #include "emu/common/log.h"
 #include "emu/linux/memory/space.h"
 #include "emu/linux/observe/module.h"
@@ -12,21 +13,6 @@
 #include <inttypes.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-typedef struct {
-    uint32_t magic, version, size, machine, padding, pid;
-    uint64_t time, flags;
-} DumpHeader;
-
-/* The name and the code follow it. */
-typedef struct {
-    uint32_t kind, size;
-    uint64_t time;
-    uint32_t pid, tid;
-    uint64_t address, code_address, code_size, index;
-} DumpLoad;
-
-enum { DUMP_MAGIC = 0x4a695444, DUMP_VERSION = 1, DUMP_CODE_LOAD = 0 };
 
 /* Of the process that owns the code cache, also in its vfork children. */
 static pid_t pid;
@@ -110,9 +96,7 @@ static void name_code(GString *map, GString *dump, RecBytes code, const char *na
     /* An index from the clock is unique also across an exec. */
     last_index = MAX(last_index + 1, now);
     DumpLoad load = {
-        .kind = DUMP_CODE_LOAD,
-        .size = (uint32_t)(sizeof load + name_size + code.size),
-        .time = now,
+        .record = {DUMP_CODE_LOAD, (uint32_t)(sizeof load + name_size + code.size), now},
         .pid = (uint32_t)pid,
         .tid = (uint32_t)pid,
         .address = address,

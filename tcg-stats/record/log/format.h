@@ -145,6 +145,7 @@ typedef enum {
     REC_ENTRY_PROCESS,
     REC_ENTRY_THREAD,
     REC_ENTRY_MODULE,
+    REC_ENTRY_JITDUMP,
     REC_ENTRY_REGION,
     REC_ENTRY_INVALIDATION,
     REC_ENTRY_SEGMENT,
@@ -186,6 +187,12 @@ typedef struct {
     uint32_t id, function_count, names_size;
     Symbol functions[];
 } RecModuleEntry;
+
+/* A file in which the guest names the code that it makes. */
+typedef struct {
+    RecEntry entry;
+    char path[];
+} RecJitdumpEntry;
 
 typedef struct {
     uint64_t pc, address;

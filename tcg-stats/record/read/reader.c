@@ -40,6 +40,13 @@ static bool module_is_sound(const Recording *recording, const void *entry, size_
     return recording_module(entry, &symbols) != NULL;
 }
 
+static bool jitdump_is_sound(const Recording *recording, const void *entry, size_t size)
+{
+    (void)recording;
+    const RecJitdumpEntry *dump = entry;
+    return memchr(dump->path, '\0', size - sizeof *dump) != NULL;
+}
+
 bool recording_block_is_sound(const uint8_t *sizes, size_t insns, size_t bytes)
 {
     size_t total = 0;
@@ -112,6 +119,7 @@ static const struct {
     [REC_ENTRY_PROCESS] = {sizeof(RecProcessEntry), process_is_sound},
     [REC_ENTRY_THREAD] = {sizeof(RecThreadEntry), NULL},
     [REC_ENTRY_MODULE] = {sizeof(RecModuleEntry), module_is_sound},
+    [REC_ENTRY_JITDUMP] = {sizeof(RecJitdumpEntry) + REC_ALIGN, jitdump_is_sound},
     [REC_ENTRY_REGION] = {sizeof(RecRegionEntry), region_is_sound},
     [REC_ENTRY_INVALIDATION] = {sizeof(RecInvalidationEntry), NULL},
     [REC_ENTRY_SEGMENT] = {sizeof(RecSegmentEntry), segment_is_sound},

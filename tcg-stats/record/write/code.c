@@ -77,6 +77,18 @@ uint32_t rec_module(Recorder *recorder, int fd, const char *path)
     return id;
 }
 
+void rec_jitdump(Recorder *recorder, const char *path)
+{
+    size_t size = strlen(path) + 1;
+    lock_take(&recorder->lock);
+    RecJitdumpEntry *entry = rec_begin(recorder, REC_ENTRY_JITDUMP, sizeof *entry + size);
+    if (entry) {
+        memcpy(entry->path, path, size);
+        rec_entry_end(&recorder->entries, &entry->entry);
+    }
+    lock_release(&recorder->lock);
+}
+
 /* --- Translations --- */
 
 uint32_t rec_new_ids(Recorder *recorder, uint32_t count)

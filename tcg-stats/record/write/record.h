@@ -28,6 +28,8 @@ const RecConfig *rec_config(const Recorder *recorder);
 
 /* The id of the ELF file open at `fd`, whose host path is `path`. Asking again is cheap. */
 uint32_t rec_module(Recorder *recorder, int fd, const char *path);
+/* The guest names its own JIT's code in this file, which is read when the run is saved. */
+void rec_jitdump(Recorder *recorder, const char *path);
 
 /* The thread's process: ids count from 1 in the run. */
 uint32_t rec_process(const RecThread *thread);

@@ -3,6 +3,7 @@
 #ifndef STORE_SAVE_DIGEST_H
 #define STORE_SAVE_DIGEST_H
 
+#include "debug/jit_names.h"
 #include "record/read/reader.h"
 #include "store/profile/regions.h"
 
@@ -78,6 +79,9 @@ uint32_t digest_edge_target(DigestWork *work, size_t place, const RecEdgePart *e
 void digest_dispatches(Digest *digest, const RecRegionEntry *region, uint32_t thread,
                        const uint64_t *edge_counts, const uint64_t *counters);
 void digest_region(DigestWork *work, size_t place, const uint64_t *edge_counts);
+
+/* What the run's processes said of their own JIT's code. The caller frees it. */
+JitNames *digest_read_jit_names(const Recording *recording);
 
 /* In this order. Until digest_functions, a block's `function` holds its module. */
 bool digest_blocks(DigestWork *work, GError **error);
