@@ -21,6 +21,7 @@
 #include "emu/options.h"
 #include "ir/pack.h"
 #include "store/db/wait.h"
+#include "store/save/save_insns.h"
 #include "store/save/run.h"
 
 #include <fnmatch.h>
@@ -258,6 +259,8 @@ int main(int argc G_GNUC_UNUSED, char **argv)
     static Startup startup = {.failure_status = EXIT_FAILURE};
     GError *error = NULL;
     store_announce_waits(log_error);
+    for (const Guest *const *guest = guests; *guest; guest++)
+        save_insns_learn((*guest)->ir->name, (*guest)->describe);
     if (!start(&startup, argv, &error)) {
         log_error("%s", error->message);
         if (first_thread.cpu)

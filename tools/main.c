@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "store/db/wait.h"
+#include "tools/analysis/decoder.h"
 #include "tools/cli/command.h"
 #include "tools/cli/joined.h"
 #include "tools/cli/output.h"
@@ -334,6 +335,7 @@ int main(int argc, char **argv)
 {
     signal(SIGXFSZ, SIG_IGN); /* so that the write fails, and is reported */
     store_announce_waits(command_warn);
+    decoder_teach_saving();
     g_autoptr(GError) error = NULL;
     ExitStatus status = dispatch(argc, argv, &error);
     if (error)

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "emu/common/system_call.h"
+#include "ir/insn_class.h"
 #include "naming/abi.h"
 
 #include <signal.h>
@@ -36,6 +37,7 @@ enum { GUEST_MAX_SIGNAL_FRAME = 8192 };
 typedef struct {
     const IrGuest *ir;
     const Abi *abi;
+    InsnDescriber *describe;
     uint16_t machine;       /* e_machine */
     uint64_t address_limit; /* where a process's addresses end */
     const char *default_sysroot;

@@ -256,3 +256,10 @@ size_t riscv_summarise(const uint8_t *bytes, size_t size, uint64_t pc, RiscvSumm
     }
     return insn.length;
 }
+
+InsnDescription riscv_describe(const uint8_t *bytes, size_t size)
+{
+    RiscvSummary summary = {.mnemonic = "illegal", .extension = "i", .class = INSN_SYSTEM};
+    riscv_summarise(bytes, size, 0, &summary);
+    return (InsnDescription){summary.mnemonic, summary.extension, summary.class};
+}

@@ -100,6 +100,7 @@ static bool parse_cpu(const char *text, CpuModel *model, GError **error)
 const Guest riscv_linux = {
     .ir = &riscv_guest,
     .abi = &riscv_abi,
+    .describe = riscv_describe,
     .machine = EM_RISCV,
     .address_limit = UINT64_C(1) << 38, /* Sv39, the smallest that 64-bit Linux uses */
     .default_sysroot = "/etc/qemu-binfmt/riscv64",

@@ -23,6 +23,7 @@ typedef struct {
 
 /* Returns the instruction's length, or 0 if it is cut. It too links without the translator. */
 size_t riscv_summarise(const uint8_t *bytes, size_t size, uint64_t pc, RiscvSummary *summary);
+InsnDescriber riscv_describe;
 
 /* Where the cycle, time and instret registers get their value, in nanoseconds. The default is the
  * host's monotonic clock. */

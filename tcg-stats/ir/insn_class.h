@@ -2,6 +2,9 @@
 #ifndef IR_INSN_CLASS_H
 #define IR_INSN_CLASS_H
 
+#include <stddef.h>
+#include <stdint.h>
+
 /* clang-format off */
 #define INSN_CLASSES(X)                                                                            \
     X(INTEGER, "integer") X(MULTIPLY, "multiply") X(DIVIDE, "divide")                              \
@@ -14,6 +17,15 @@
 typedef enum { INSN_CLASSES(X) INSN_CLASS_COUNT } InsnClass;
 #undef X
 /* clang-format on */
+
+/* Its strings are static. */
+typedef struct {
+    const char *opcode, *extension;
+    InsnClass class;
+} InsnDescription;
+
+/* Of one whole instruction. */
+typedef InsnDescription InsnDescriber(const uint8_t *bytes, size_t size);
 
 static inline const char *insn_class_name(InsnClass class)
 {

@@ -2,39 +2,34 @@
 
 #include "emu/riscv/psabi.h"
 #include "emu/riscv/riscv.h"
-
-static RiscvSummary riscv_summary(const ProfileInsn *insn)
-{
-    RiscvSummary summary = {.mnemonic = "illegal", .extension = "i", .class = INSN_SYSTEM};
-    riscv_summarise(insn->bytes, insn->size, insn->address, &summary);
-    return summary;
-}
+#include "store/save/save_insns.h"
 
 static const char *riscv_opcode(const ProfileInsn *insn)
 {
-    return riscv_summary(insn).mnemonic;
+    return riscv_describe(insn->bytes, insn->size).opcode;
 }
 
 static const char *riscv_extension(const ProfileInsn *insn)
 {
-    return riscv_summary(insn).extension;
+    return riscv_describe(insn->bytes, insn->size).extension;
 }
 
 static InsnClass riscv_class(const ProfileInsn *insn)
 {
-    return riscv_summary(insn).class;
+    return riscv_describe(insn->bytes, insn->size).class;
 }
 
 static bool riscv_target(const ProfileInsn *insn, uint64_t *address)
 {
-    RiscvSummary summary = riscv_summary(insn);
+    RiscvSummary summary = {0};
+    riscv_summarise(insn->bytes, insn->size, insn->address, &summary);
     *address = summary.target;
     return summary.has_target;
 }
 
 static const Decoder decoders[] = {
     {"riscv64", riscv_disassemble, riscv_opcode, riscv_extension, riscv_class, riscv_target,
-     &riscv_abi},
+     &riscv_abi, riscv_describe},
 };
 
 const Decoder *decoder_find(const StoreRun *run, GError **error)
@@ -45,4 +40,10 @@ const Decoder *decoder_find(const StoreRun *run, GError **error)
     (void)fail(error, "run %d is of a %s program, whose code this version cannot read", run->run,
                run->arch);
     return NULL;
+}
+
+void decoder_teach_saving(void)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(decoders); i++)
+        save_insns_learn(decoders[i].arch, decoders[i].describe);
 }

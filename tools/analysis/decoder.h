@@ -20,8 +20,12 @@ typedef struct {
     /* Whether it is a direct jump, branch or call, and to where. */
     bool (*target)(const ProfileInsn *insn, uint64_t *address);
     const Abi *abi;
+    InsnDescriber *describe; /* the opcode, extension and class at once */
 } Decoder;
 
 const Decoder *decoder_find(const StoreRun *run, GError **error);
+
+/* Before any recording is saved. */
+void decoder_teach_saving(void);
 
 #endif

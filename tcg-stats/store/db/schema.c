@@ -150,9 +150,15 @@ static const Definition tables[] = {
     {"insn_rows", "(\n"
      "  -- Many instructions of a function to a row, each known by its offset from `addr`.\n"
      "  run INTEGER, function INTEGER, addr INTEGER,\n"
-     "  executions TEXT, -- JSON: {\"COUNT\": [OFFSET, ...], ...}, in which a count may come again\n"
+     "  executions TEXT, -- JSON: {\"COUNT\": [INSN, ...], ...}, in which a count may come again\n"
      "  samples TEXT, -- JSON: {\"OFFSET\": SAMPLES, ...}, for those that have any\n"
+     "  stride INTEGER, -- an INSN is OFFSET * stride + its opcode, or if this is NULL, OFFSET\n"
      "  PRIMARY KEY (run, function, addr)\n"
+     ") WITHOUT ROWID"},
+
+    {"opcode_rows", "(\n"
+     "  run INTEGER, opcode INTEGER, name TEXT, class TEXT, extension TEXT,\n"
+     "  PRIMARY KEY (run, opcode)\n"
      ") WITHOUT ROWID"},
 
     {"call_rows", "(\n"
@@ -224,6 +230,7 @@ enum { FIRST_METRICS = 10 };
 #define INDIRECT_KINDS "WHEN 5 THEN 'indirect-jump' WHEN 6 THEN 'indirect-call' WHEN 7 THEN 'return'"
 #define LIMIT_NAME(name, number, text) "\n    WHEN " #number " THEN '" text "'"
 #define LIMIT_NAMES REC_LIMITS(LIMIT_NAME)
+#define INSN_OFFSET "o.value / ifnull(i.stride, 1)"
 #define JOIN_MODULE "  LEFT JOIN module_rows m ON m.run = f.run AND m.module = f.module"
 
 /* SQLite takes `run = N` to choose ten rows, so it would read a whole run's rows again for each row
@@ -276,18 +283,20 @@ static const Definition views[] = {
      "FROM translation_rows t" GROUP_BY_KEY("run, translation")},
 
     {"insns",
-     "SELECT f.run, m.name AS module, CAST(i.addr + o.value AS INT) AS addr, f.name AS function,\n"
+     "SELECT f.run, m.name AS module, CAST(i.addr + " INSN_OFFSET " AS INT) AS addr,\n"
+     "  f.name AS function,\n"
      "  CASE WHEN f.retired IS NOT NULL THEN CAST(j.key AS INT) END AS executions,\n"
      "  CASE WHEN i.samples = '{}' THEN 0 WHEN i.samples IS NOT NULL\n"
-     "    THEN ifnull((SELECT value FROM json_each(i.samples) WHERE key + 0 = o.value), 0)\n"
-     "  END AS samples\n"
+     "    THEN ifnull((SELECT value FROM json_each(i.samples) WHERE key + 0 = " INSN_OFFSET "), 0)\n"
+     "  END AS samples, k.name AS opcode, k.class, k.extension\n"
      "FROM function_rows f\n" JOIN_MODULE "\n"
      "  JOIN insn_rows i ON i.run = f.run AND i.function = f.function,\n"
      "  json_each(i.executions) j, json_each(j.value) o\n"
+     "  LEFT JOIN opcode_rows k ON k.run = i.run AND k.opcode = o.value % i.stride\n"
      "-- This gives no row. It makes a join unpack the view once and index it, where SQLite would\n"
      "-- otherwise unpack it for each row of the other table. The casts let that index serve.\n"
-     "UNION ALL SELECT CAST(0 AS INT), CAST('' AS TEXT), CAST(0 AS INT), CAST('' AS TEXT), 0, 0\n"
-     "  WHERE 0"},
+     "UNION ALL SELECT CAST(0 AS INT), CAST('' AS TEXT), CAST(0 AS INT), CAST('' AS TEXT), 0, 0,\n"
+     "  CAST('' AS TEXT), CAST('' AS TEXT), CAST('' AS TEXT) WHERE 0"},
 
     {"edges",
      "SELECT run, source, target,\n"
