@@ -21,8 +21,8 @@
 #include "emu/options.h"
 #include "ir/pack.h"
 #include "store/db/wait.h"
-#include "store/save/save_insns.h"
 #include "store/save/run.h"
+#include "store/save/save_insns.h"
 
 #include <fnmatch.h>
 #include <sys/prctl.h>

@@ -96,8 +96,9 @@ void jit_names_read_dump(JitNames *names, FILE *file)
         return;
     char bytes[sizeof(DumpLoad) + LONGEST_NAME + 1] = {0};
     DumpRecord record;
-    for (off_t at = header.size; fseeko(file, at, SEEK_SET) == 0 &&
-                                 fread(&record, sizeof record, 1, file) == 1 && record.size >= sizeof record;
+    for (off_t at = header.size;
+         fseeko(file, at, SEEK_SET) == 0 && fread(&record, sizeof record, 1, file) == 1 &&
+         record.size >= sizeof record;
          at += record.size) {
         size_t size = MIN(record.size, sizeof bytes - 1);
         size_t rest = size - sizeof record;
@@ -155,7 +156,8 @@ static void add_function(JitNames *names, const Piece *piece, uint64_t start, ui
     g_array_append_val(names->functions, function);
     g_string_append(names->text, piece->newest->name);
     if (piece->older)
-        g_string_append_printf(names->text, " or %s%s", piece->older, piece->others ? " or others" : "");
+        g_string_append_printf(names->text, " or %s%s", piece->older,
+                               piece->others ? " or others" : "");
     g_string_append_c(names->text, '\0');
 }
 
@@ -171,7 +173,8 @@ Symbols jit_names_symbols(JitNames *names)
             claim(&pieces[at], naming);
     }
     /* Nothing claims the last piece, which has no end. */
-    for (size_t first = 0, end = 0; first < count && names->text->len < MOST_NAME_BYTES; first = end) {
+    for (size_t first = 0, end = 0; first < count && names->text->len < MOST_NAME_BYTES;
+         first = end) {
         while (end < count && named_alike(&pieces[first], &pieces[end]))
             end++;
         if (pieces[first].newest)

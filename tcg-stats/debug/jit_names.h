@@ -18,8 +18,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(JitNames, jit_names_free)
 void jit_names_read_map(JitNames *names, FILE *file);
 void jit_names_read_dump(JitNames *names, FILE *file);
 
-/* Once, after the last file. The files do not say when code ran, so addresses that had several names
- * get "NEWEST or OLDER", and then " or others" if there are more. */
+/* Once, after the last file. The files do not say when code ran, so addresses that had several
+ * names get "NEWEST or OLDER", and then " or others" if there are more. */
 Symbols jit_names_symbols(JitNames *names);
 
 #endif

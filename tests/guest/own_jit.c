@@ -32,7 +32,8 @@ static void name_code(const char *at, const char *name, uint64_t index)
     if (dumps)
         put_record(0, (uint64_t[]){address, address, sizeof loop, index}, 4, name);
     else
-        fprintf(file, "%s%lx %zx %s\nnot a line\n", index % 2 ? "0x" : "", address, sizeof loop, name);
+        fprintf(file, "%s%lx %zx %s\nnot a line\n", index % 2 ? "0x" : "", address, sizeof loop,
+                name);
 }
 
 static void run(char *at, long turns)
@@ -48,7 +49,8 @@ int main(int argc, char **argv)
     dumps = strcmp(argv[argc - 1], "dump") == 0;
     snprintf(path, sizeof path, dumps ? "jit-%d.dump" : "/tmp/perf-%d.map", getpid());
     file = fopen(path, "w+");
-    char *code = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *code =
+        mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (!file || code == MAP_FAILED)
         return 1;
     if (dumps) {

@@ -27,7 +27,8 @@ static const Elf64_Phdr *code_segment(const ElfHeaders *elf, uint64_t offset, ui
 static void note_jitdump(const ProcessImage *image, int fd)
 {
     char path[PATH_MAX];
-    if (image->recorder && path_of_descriptor(fd, path) && fnmatch("jit-*.dump", basename(path), 0) == 0)
+    if (image->recorder && path_of_descriptor(fd, path) &&
+        fnmatch("jit-*.dump", basename(path), 0) == 0)
         rec_jitdump(image->recorder, path);
 }
 

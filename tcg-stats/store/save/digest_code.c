@@ -253,7 +253,8 @@ void digest_functions(DigestWork *work)
     g_autoptr(JitNames) jit_names = NULL;
     if (profile->module_count == work->symbols->len) { /* the last is anonymous code, and it ran */
         jit_names = digest_read_jit_names(work->recording);
-        g_array_index(work->symbols, Symbols, profile->module_count - 1) = jit_names_symbols(jit_names);
+        g_array_index(work->symbols, Symbols, profile->module_count - 1) =
+            jit_names_symbols(jit_names);
     }
     GArray *functions = g_array_new(false, false, sizeof(ProfileFunction));
     uint32_t module = UINT32_MAX;

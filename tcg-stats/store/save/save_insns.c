@@ -32,7 +32,9 @@ static InsnDescriber *find_describer(Store *store, int run)
 {
     g_autoptr(sqlite3_stmt) row =
         store_query(store, "SELECT ifnull(arch, '') FROM run_rows WHERE run = %d", run);
-    return describers && store_step(store, row) ? g_hash_table_lookup(describers, store_text(row, 0)) : NULL;
+    return describers && store_step(store, row)
+               ? g_hash_table_lookup(describers, store_text(row, 0))
+               : NULL;
 }
 
 /* One opcode can have several classes, as a jump that may be a call has. */
@@ -44,7 +46,8 @@ static void *opcode_key(InsnDescription description)
 static uint32_t decode_opcode(Opcodes *opcodes, const ProfileInsn *insn)
 {
     InsnDescription description = opcodes->describe(insn->bytes, insn->size);
-    uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(opcodes->numbers, opcode_key(description)));
+    uint32_t number =
+        GPOINTER_TO_UINT(g_hash_table_lookup(opcodes->numbers, opcode_key(description)));
     if (number)
         return number;
     number = g_hash_table_size(opcodes->numbers) + 1;
@@ -86,19 +89,12 @@ typedef struct {
     char text[OBJECT_FULL + LONGEST_MEMBER];
 } Object;
 
-/* A large program has a million of these, and printf would add a twentieth to its run. This takes
- * five digits at a time, with no branch on how many there are. */
+/* A large program has a million of these, and printf would add a twentieth to its run. */
 static char *put_decimal(char *out, uint64_t number)
 {
-    enum { GROUP = 100000 };
-    if (number >= GROUP)
-        out = put_decimal(out, number / GROUP);
-    uint32_t low = number % GROUP;
-#pragma GCC unroll 5
-    for (uint32_t unit = GROUP / 10; unit; unit /= 10) {
-        *out = (char)('0' + low / unit % 10);
-        out += number >= unit || unit == 1;
-    }
+    if (number >= 10)
+        out = put_decimal(out, number / 10);
+    *out++ = (char)('0' + number % 10);
     return out;
 }
 
@@ -182,7 +178,9 @@ void save_insns(Store *store, int run, const Profile *profile)
     opcodes->describe = find_describer(store, run);
     opcodes->rows = rows_new(store, "opcode_rows", run, 0);
     opcodes->numbers = numbers;
-    InsnRow row = {.rows = rows_new(store, "insn_rows", run, 0), .config = &profile->config, .opcodes = opcodes};
+    InsnRow row = {.rows = rows_new(store, "insn_rows", run, 0),
+                   .config = &profile->config,
+                   .opcodes = opcodes};
     profile_visit_insns(profile, NULL, add_insn, &row);
     end_insn_row(&row);
     rows_clear(&row.rows);
