@@ -1,11 +1,13 @@
 """Several runs as one thing: diff --by run, --run all, Markdown, and a suite's coverage."""
 
 import collections
+import contextlib
 import csv
 import io
 import json
 import re
 import shutil
+import sqlite3
 import statistics
 
 import harness
@@ -227,6 +229,20 @@ class Joined(harness.TestCase):
                          "tbstats: reading run 3 (old/rotates 5000), the latest of 3; "
                          "--run chooses another, or all\n")
         self.assertEqual(self.export("folded", "--run", 3).stderr, "")
+
+
+class Time(harness.TestCase):
+    def test_text_gives_no_time_from_a_few_samples(self):
+        self.tbemu("-d", "tb-stats", "-sample", 100, suites.build(self, "old", "divides"), 5)
+        for samples, shown in (2, False), (20, True):
+            with contextlib.closing(sqlite3.connect(self.store)) as db, db:
+                db.execute("DELETE FROM phase_rows")
+                db.execute("INSERT INTO phase_rows VALUES (1, 1, 0, 'generated code', ?)", [samples])
+            for command in "top", "top --by function", "summary", "annotate main":
+                lines = self.tbstats(*command.split()).stdout.splitlines()
+                self.assertEqual(any(re.search("  time(  |$)", line) for line in lines), shown,
+                                 command)
+            self.assertIsNotNone(self.tbstats_json("top")[0]["time"])
 
 
 class Markdown(harness.TestCase):

@@ -220,6 +220,24 @@ class Manners(Recorded):
             self.assertLessEqual(max(map(len, re.sub(r"\033\[\d*m", "", text).splitlines())), 80)
             self.assertNotIn("\033", self.tbstats(*command).stdout)
 
+    def test_pt_report_keeps_ids_and_offsets_in_80_columns(self):
+        self.tbemu("-pt", "soft", "-label", "long", self.build("long.c", """
+            __attribute__((noipa)) int NAME(int n) {
+                static void *const labels[] = {&&even, &&odd};
+                int sum = 0;
+            even: sum += n;
+            odd: if (--n) goto *labels[n & 1];
+                return sum;
+            }
+            int main(void) { return !NAME(300000); }""", "-O1", "-static",
+            "-DNAME=a_function_with_a_name_that_is_longer_than_half_a_terminal"))
+        for section, pattern in ("blocks", r"^ *\d+  \S+terminal\+0x"), \
+                                ("jumps", r"^\S+terminal\+0x\w+ .* \S+terminal\+0x"):
+            text = re.sub(r"\033\[\d*m", "", self.on_terminal("pt", "report", "--section", section,
+                                                             "--run", "long"))
+            self.assertRegex(text.splitlines()[2], pattern)
+            self.assertLessEqual(max(map(len, text.splitlines())), 80)
+
     def test_long_work_shows_progress(self):
         wait = "WITH RECURSIVE t(n) AS (VALUES (0) UNION ALL SELECT n FROM t) SELECT max(n) FROM t"
         controller, terminal = pty.openpty()

@@ -5,12 +5,15 @@
 
 #include "tools/analysis/scope.h"
 #include "tools/analysis/sources.h"
+#include "tools/cli/cell.h"
+
+enum { LONG_TABLE = 1000, SHORT_TABLE = 100 }; /* rows */
 
 typedef struct WholeNames WholeNames;
 
 typedef struct {
     const Invocation *call;
-    const Scope *scope;
+    const Scope *scope; /* it, `sources` and `named_blocks` are NULL in a comparison */
     Sources *sources;
     bool with_source;   /* false keeps the text of source files off the page */
     GString *data;      /* the object so far */
@@ -18,8 +21,18 @@ typedef struct {
     bool *named_blocks; /* for each of the profile's: a table names it, so its code is wanted */
 } Page;
 
-/* Writes the whole object. */
+/* Each writes the members of one kind of page: for a run, for joined runs, and for the two operands
+ * of the call. */
 bool html_gather(const Page *page, GError **error);
+bool html_gather_suite(const Page *page, GError **error);
+bool html_gather_comparison(const Page *page, GError **error);
+
+/* In bytes. With the scripts and the style, the page then stays under 5 MB. */
+static inline size_t html_room_left(const Page *page)
+{
+    enum { DATA_ROOM = 4600 * 1000 };
+    return DATA_ROOM - MIN(DATA_ROOM, page->data->len);
+}
 
 /* --- JSON that can sit in a script element (json.c). Each adds the comma that it needs. --- */
 
@@ -53,8 +66,29 @@ void html_open_line(GString *out, int line, const char *text);
 /* The lines of each function: an empty list if it has none, and null if they had no room. */
 void html_sources(const Page *page, GString *out, const GPtrArray *functions, size_t room);
 
+/* A space and the word, as a shell reads it and as plain text. */
+void html_append_word(GString *out, const char *value);
+
+const Cell *html_cell_named(const Table *table, size_t row, const char *name);
+/* The ProfileFunction of each row. The caller frees the array. */
+GPtrArray *html_functions_in(const Table *table, const Profile *profile);
+
 /* --- Members of the object --- */
 
+/* Takes the table, which may be NULL. */
+void html_add_table(const Page *page, const char *key, Table *taken, const char *command);
+
+typedef Table *Ranking(const Invocation *, const Scope *, const char *by, uint64_t rows, GError **);
+
+/* "NAME_BY". Gives the table, which the caller frees. */
+Table *html_add_ranking(const Page *page, const char *name, Ranking *rank, const char *by,
+                        unsigned rows, GError **error);
+/* "top_class", "top_extension" and "top_opcode", if instructions were counted. */
+bool html_add_kinds(const Page *page, GError **error);
+/* "runOptions" and "scopeOptions": what the page adds to each command. */
+void html_add_options(const Page *page);
+/* "warnings": those so far. */
+void html_add_warnings(const Page *page);
 /* "coverage": how many functions and blocks make up each share of the instructions. */
 void html_add_coverage(const Page *page);
 /* "flame": the call tree, less its thinnest branches. */

@@ -14,6 +14,15 @@ static const Cell *first_filled(const Table *table, size_t column)
     return NULL;
 }
 
+static bool is_blank(const Table *table, size_t column)
+{
+    for (size_t row = 0; row < table_row_count(table); row++)
+        if (table_cell_at(table, row, column)->kind != CELL_NULL &&
+            !table_cell_at(table, row, column)->blank)
+            return false;
+    return true;
+}
+
 static const char *kind_name(const Cell *cell)
 {
     switch (cell ? cell->kind : CELL_NULL) {
@@ -42,7 +51,8 @@ static void add_column(GString *out, const Table *table, size_t index)
     html_count(html_key(out, "decimals"), cell ? MAX(cell->decimals, 0) : 0);
     html_put(html_key(out, "signed"), cell && cell->with_sign ? "true" : "false");
     html_text(html_key(out, "section"), column->section);
-    html_put(html_key(out, "hidden"), column->hidden || !cell ? "true}" : "false}");
+    html_put(html_key(out, "hidden"),
+             column->hidden || is_blank(table, index) ? "true}" : "false}");
 }
 
 static bool holds_names(const Column *column)

@@ -29,7 +29,7 @@ function rowsOf(table) {
     });
 }
 
-const [summary] = rowsOf(data.summary);
+const [summary] = data.summary ? rowsOf(data.summary) : []; // a comparison has none
 
 // Children are elements, strings or arrays of them. One that is null or false is skipped.
 function fill(element, ...children) {
@@ -94,7 +94,7 @@ function bar(kind, fraction) {
 
 // The command line that prints the same figures. A click selects it, for copying.
 function command(words) {
-    const wholeRun = /^(runs|pt) /.test(words);
+    const wholeRun = /^(runs|pt)\b/.test(words);
     const line = `tbstats ${words}${data.runOptions}${wholeRun ? '' : data.scopeOptions}`;
     return el('code.command', {title: 'The command that prints these figures'}, line);
 }

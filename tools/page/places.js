@@ -2,10 +2,10 @@
 /* global data, rowsOf, command, addressOf, link */
 /* exported functionRows, blocksOnPage, functionKey, functionAt, blocksIn, rowTest, whereElse */
 
-const functionRows = rowsOf(data.top_function);
+const functionRows = data.top_function ? rowsOf(data.top_function) : [];
 
-// By id. `owner` is a row of functionRows, unless the block's function has none.
-const blocksOnPage = new Map(data.code.blocks.map(fields => {
+// By id; only one run's page has any. `owner` is a row of functionRows, unless that lacks it.
+const blocksOnPage = new Map((data.code ? data.code.blocks : []).map(fields => {
     const [id, number, addr, executions, retired, samples, hostBytes, coldBytes, insns] = fields;
     const owner = functionRows[number];
     return [id, {id, owner, addr, executions, retired, samples, hostBytes, coldBytes, insns}];

@@ -1,7 +1,8 @@
-// The report: its sections, in order.
+// The report on one run: its sections, in order.
 /* global data, summary, rowsOf, el, count, plural, brief, percent, command, panel, note, lacks,
-   tip, notice, followAddress, functionRows, blocksOnPage, PLACE_FILTER, TableView, tablePanel,
-   functionItem, coveragePlot, FlameGraph, translationSection, traceSection */
+   headline, warningBox, drawPage, instructionSection, functionRows, blocksOnPage, PLACE_FILTER,
+   TableView, tablePanel, functionItem, coveragePlot, FlameGraph, translationSection,
+   traceSection */
 
 const FEW_SAMPLES = 100;
 
@@ -18,8 +19,7 @@ function programName() {
 }
 
 function warnings() {
-    const all = [
-        ...data.warnings.map(text => text[0].toUpperCase() + text.slice(1)),
+    return warningBox([
         summary.signal && `The program was ended by signal ${summary.signal}.`,
         summary.exit_status && `The program exited with status ${summary.exit_status}.`,
         summary.flushes && `The code cache was flushed ${plural(summary.flushes, 'time')}, so ` +
@@ -27,25 +27,21 @@ function warnings() {
         summary.sample_hz && data.runSamples < FEW_SAMPLES &&
             `Time shares rest on ${plural(data.runSamples, 'sample')}, so they are rough. Run ` +
             'longer, or use tbemu -sample 4000. Instruction counts are not sampled.',
-    ].filter(Boolean).map(text => el('li', null, text));
-    const [first, rest] = [all.slice(0, 4), all.slice(4)];
-    return all.length > 0 && el('div.warnings', {role: 'note'}, el('ul', null, first),
-        rest.length > 0 && el('details', null,
-            el('summary', null, `${count(rest.length)} more`), el('ul', null, rest)));
+    ]);
 }
 
 function headlines() {
-    const figure = (value, what, exact) =>
-        el('div', {title: exact}, el('b', null, value), el('span', null, what));
     const hot = data.coverage && new Map(data.coverage.functions.covers).get(90);
     return el('div.figures', null,
         summary.retired !== null &&
-            figure(brief(summary.retired), 'instructions retired', count(summary.retired)),
-        summary.seconds !== null && figure(`${count(summary.seconds, 2)} s`, 'from start to end'),
-        hot ? figure(`${count(hot)} of ${count(summary.functions)}`, 'functions retire 90%')
-            : figure(count(summary.functions), 'functions'),
-        figure(count(summary.blocks), 'blocks translated'),
-        summary.hg !== null && figure(count(summary.hg, 2), 'host bytes per instruction (h/g)'));
+            headline(brief(summary.retired), 'instructions retired', count(summary.retired)),
+        summary.seconds !== null &&
+            headline(`${count(summary.seconds, 2)} s`, 'from start to end'),
+        hot ? headline(`${count(hot)} of ${count(summary.functions)}`, 'functions retire 90%')
+            : headline(count(summary.functions), 'functions'),
+        headline(count(summary.blocks), 'blocks translated'),
+        summary.hg !== null &&
+            headline(count(summary.hg, 2), 'host bytes per instruction (h/g)'));
 }
 
 function header() {
@@ -195,22 +191,14 @@ function drawReport() {
     const sections = [
         ['overview', 'Overview', overviewSection],
         ['functions', 'Functions', functionSection],
+        data.top_class && ['instructions', 'Instructions', instructionSection],
         ['calls', 'Calls', flameSection],
         ['translation', 'Translation', translationSection],
         summary.retired > 0 && ['memory', 'Memory', memorySection],
         data.pt && ['trace', data.scopeOptions ? 'Trace of the whole run' : 'Trace', traceSection],
         ['run', 'The run', runSection],
-    ].filter(Boolean);
-    document.title = `${programName()} · ${summary.label || `run ${summary.run}`} · tcg-stats`;
-    document.body.append(
-        el('nav', null, el('div', null, el('b', null, 'tcg-stats'),
-            sections.map(([id, title]) => el('a', {href: `#${id}`}, title))), notice),
-        el('main', null, header(),
-            sections.map(([id, title, content]) =>
-                el('section', {id}, el('h2', null, title), content())),
-            el('footer', null, `Written by tbstats ${data.version}.`)),
-        tip.element);
-    followAddress();
+    ];
+    drawPage(`${programName()} · ${summary.label || `run ${summary.run}`}`, header(), sections);
 }
 
 drawReport();

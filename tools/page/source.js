@@ -9,7 +9,7 @@ function baseName(path) {
 // `context` has the function, its hottest line's figures, and `showBlock(id)`.
 function lineRows(fields, file, depth, context) {
     const [line, text, executions, retired = 0, samples = 0, inlined = [], block] = fields;
-    const follow = block > 0 && (() => context.showBlock(block));
+    const follow = block > 0 && context.showBlock && (() => context.showBlock(block));
     const inner = () => groupRows(inlined, depth + 1, context);
     const toggle = ({target}) => {
         const opening = target.getAttribute('aria-expanded') === 'false';
@@ -47,7 +47,7 @@ function groupRows(groups, depth, context) {
     });
 }
 
-// `owner` is a row of the table of functions.
+// `owner` is a row of the table of functions. `showBlock` is null on a page that has no blocks.
 function sourceView(owner, groups, showBlock) {
     const lines = groups.flatMap(group => group.lines);
     const most = field => lines.reduce((max, fields) => Math.max(max, fields[field] || 0), 0);
@@ -64,6 +64,7 @@ function sourceView(owner, groups, showBlock) {
     });
     firstShown.observe(view);
     return [view, note('share is of this function\'s instructions, and time of the run\'s CPU ' +
-        'time. A line\'s figures include the code that was inlined there, and its number leads ' +
-        'to the block in which it ran most.'), owner.samples > 0 && note(SAMPLES_LAND_LATE)];
+        'time. A line\'s figures include the code that was inlined there' +
+        `${showBlock ? ', and its number leads to the block in which it ran most' : ''}.`),
+    owner.samples > 0 && note(SAMPLES_LAND_LATE)];
 }

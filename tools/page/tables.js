@@ -21,6 +21,7 @@ const MEANINGS = {
     insns_per_entry: 'Guest instructions run in the region, for each entry',
     left_out: 'Why the target is not in the region',
     markers: 'Times that the trace saw it entered',
+    of_run: 'The function\'s change, as a share of its whole run in A',
     ops: 'IR ops before optimisation',
     ops_opt: 'IR ops after optimisation',
     registers: 'How the guest registers in host registers differ from those at the head',
@@ -43,7 +44,8 @@ function cellText(value, column) {
     if (column.name === 'time_error')
         return `±${percent(value)}`;
     const sign = column.signed && value > 0 ? '+' : '';
-    return sign + (column.kind === 'percent' ? percent(value) : count(value, column.decimals));
+    const decimals = column.decimals || (Number.isInteger(value) ? 0 : 3); // as hg among counts
+    return sign + (column.kind === 'percent' ? percent(value) : count(value, decimals));
 }
 
 function compare(a, b, column) {
@@ -68,8 +70,8 @@ class TableView {
         this.title = this.item && (this.columns.find(column => column.name === 'function') ||
             this.columns.find(column => column.kind === 'text'));
         this.rows = rowsOf(table);
-        this.longestBar =
-            Math.max(...this.options.bars.flatMap(name => this.rows.map(row => row[name] || 0)));
+        this.longestBar = Math.max(
+            ...this.options.bars.flatMap(name => this.rows.map(row => Math.abs(row[name]))));
         this.limit = this.options.rows;
         this.lines = new Map(); // by row, its element
         this.opened = new Map(); // by row, {element, show}
@@ -95,7 +97,8 @@ class TableView {
 
     // Its name may break after an underscore.
     header(column) {
-        const barred = this.options.bars.includes(column.name) ? 'barred' : '';
+        const barred = this.options.bars.includes(column.name)
+            ? `barred.${column.signed ? 'signed' : ''}` : '';
         const words = column.name.match(/[^_]+_?/g).map(word => [word, el('wbr')]);
         return el(`th.${column.kind}.${barred}.${column === this.title ? 'title' : ''}`,
             {'scope': 'col', 'data-column': column.name},
@@ -127,8 +130,10 @@ class TableView {
                 el('button.opener', {'aria-expanded': false}, text));
         }
         if (this.options.bars.includes(column.name)) {
-            return el('td.barred', properties, el('div', null, el('span', null, text),
-                bar(column.name, (value || 0) / (this.longestBar || 1))));
+            const change = value > 0 ? 'rise' : 'fall';
+            return el(`td.barred.${column.signed ? 'signed' : ''}`, properties,
+                el('div', null, el('span', null, text), bar(column.signed ? change : column.name,
+                    Math.abs(value) / (this.longestBar || 1))));
         }
         return el(`td.${column.kind}`, {...properties, title: row.whole[column.name]}, text);
     }
