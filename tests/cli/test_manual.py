@@ -97,11 +97,11 @@ class Completion(harness.TestCase):
     def test_values(self):
         cases = {"tbemu -pt ": "auto hw soft trap external",
                  "tbemu -vartrace ": "args returns reads writes locals regs",
-                 "tbstats top --by ": "block function line module opcode",
+                 "tbstats top --by ": "block function line module opcode class extension",
                  "tbstats vars --by ": "variable site",
                  "tbstats order --linker ": "lld ld",
                  "tbstats order --method ": "call_order call_order_fair frequency alphabetical",
-                 "tbstats --format ": "table csv json",
+                 "tbstats --format ": "table csv json markdown",
                  "tbstats export ": "callgrind folded lcov bolt bbv perfetto",
                  "tbstats pt export ": "perf lldb raw"}
         self.assertEqual(dict(zip(cases, self.offered(*cases))),
@@ -111,7 +111,8 @@ class Completion(harness.TestCase):
         self.check({"tbemu -d tb\t": "tbemu -d tb-stats",
                     "tbemu -d in_asm,out\t": "tbemu -d in_asm,out_asm",
                     "tbemu -jit cac\t1M": "tbemu -jit cache=1M",
-                    "tbemu -jit cache=1M -cpu sif\t": "tbemu -jit cache=1M -cpu sifive-u54",
+                    "tbemu -jit cache=1M -cpu sifive-u5\t":
+                        "tbemu -jit cache=1M -cpu sifive-u54",
                     "tbemu -d tb-stats:all --lab\t": "tbemu -d tb-stats:all -label",
                     "tbemu -label gu\t": "tbemu -label gu",
                     "tbemu -L \t": "tbemu -L sysroot/",
@@ -123,7 +124,7 @@ class Completion(harness.TestCase):
                     "tbstats --ver\t": "tbstats --version",
                     "tbstats help ann\t": "tbstats help annotate",
                     "tbstats top --by=fu\t --form\tj\t": "tbstats top --by=function --format json",
-                    "tbstats top --format=\x1b*": "tbstats top --format=csv json table",
+                    "tbstats top --format=\x1b*": "tbstats top --format=csv json markdown table",
                     "tbstats show tb:4 --tr\t": "tbstats show tb:4 --translation",
                     "tbstats top --input=gu\t": "tbstats top --input=guest",
                     "tbstats export -o gu\t lc\t": "tbstats export -o guest lcov",
