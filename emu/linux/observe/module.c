@@ -123,7 +123,7 @@ const Symbols *module_symbols_at(uint64_t pc, RecOrigin *origin)
 void module_locate(uint64_t pc, CodePlace *place)
 {
     Mapping mapping;
-    *place = (CodePlace){.address = pc};
+    *place = (CodePlace){.address = pc, .function = ""};
     if (!module_find(pc, &mapping))
         return;
     place->module = basename(mapping.module->path);
@@ -131,9 +131,7 @@ void module_locate(uint64_t pc, CodePlace *place)
     const Symbols *symbols = symbols_of(mapping.module);
     const Symbol *function = symbols ? symbols_find(symbols, place->address) : NULL;
     if (function) {
-        SymbolScratch scratch;
-        g_strlcpy(place->function, symbols_name(symbols, function, &scratch),
-                  sizeof place->function);
+        place->function = symbols_name(symbols, function, &place->scratch);
         place->offset = place->address - function->address;
     }
 }

@@ -30,10 +30,11 @@ const Symbols *module_symbols_at(uint64_t pc, RecOrigin *origin);
 
 /* Where a guest address is. */
 typedef struct {
-    const char *module; /* its file name, or NULL for anonymous code */
-    uint64_t address;   /* the ELF address, or the run-time one for anonymous code */
-    char function[256]; /* or empty */
-    uint64_t offset;    /* in the function */
+    const char *module;   /* its file name, or NULL for anonymous code */
+    uint64_t address;     /* the ELF address, or the run-time one for anonymous code */
+    const char *function; /* or empty. It may point to `scratch`, so do not copy the struct */
+    uint64_t offset;      /* in the function */
+    SymbolScratch scratch;
 } CodePlace;
 
 /* Reads a module's symbols the first time that it is asked about. */
