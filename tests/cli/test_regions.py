@@ -170,9 +170,10 @@ class Regions(harness.TestCase):
         self.assertEqual({each["function"] for each in shown["blocks"]}, {"spin"})
 
     def test_a_direct_jump_or_call_to_address_0_faults(self):
-        """It was once taken for an indirect one, to wherever the last of those had gone."""
+        """It must not be taken for an indirect one, and go where the last of those went."""
         for link in ("zero", "ra"):
             program = self.build("zero.S", f"""
+                .option norelax
                 .globl _start
                 _start: lla t1, 1f
                 jr t1
@@ -182,7 +183,8 @@ class Regions(harness.TestCase):
                 2: li a7, 93
                 ecall""", "-static", "-nostdlib", "-Wl,--defsym=nowhere=0")
             self.qemu(program, status=-signal.SIGSEGV)
-            self.tbemu("-d", "tb-stats", program, status=-signal.SIGSEGV)
+            crash = self.tbemu("-d", "tb-stats", program, status=-signal.SIGSEGV)
+            self.assertIn("nothing is mapped at 0x0)", crash.stderr)
         self.assertEqual(self.sql("SELECT retired FROM runs"), [(6,), (6,)])
 
 

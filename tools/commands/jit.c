@@ -64,11 +64,11 @@ static const struct {
      "addr " WEIGHTED " ops_each bytes_each insns_each excess exit_share executions module " MISSES
      " cost time"},
     {"module addr function", "addr executions " WEIGHTED,
-     "excess cost syncs_per_insn fills_per_insn promoted_share exit_share worst_block module "
-     "insns_per_insn " MISSES},
+     "excess cost syncs_per_insn fills_per_insn promoted_share exit_share module insns_per_insn "
+     "worst_block " MISSES},
     {"region block module addr function", "block addr executions cost excess " WEIGHTED,
      "worst_block syncs_per_insn fills_per_insn exit_share insns_per_insn module entries "
-     "side_exits blocks hg " MISSES " ended_by insns_per_entry"},
+     "side_exits blocks hg ended_by " MISSES " insns_per_entry"},
     FOR_NAMES("opcode"),
     FOR_NAMES("op"),
     FOR_NAMES("helper"),

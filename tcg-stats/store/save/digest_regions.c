@@ -2,6 +2,9 @@
  * the dispatcher did, and where in host code the samples fell. */
 #include "store/save/digest.h"
 
+/* Edges come in the order of their translations. Any other, in a damaged recording, is skipped, as
+ * it would give a row the key of an earlier one. */
+
 static bool counts_failed_guards(const RecEdgePart *edges, uint32_t index)
 {
     return index && edges[index].kind >= REC_EDGE_INDIRECT_JUMP &&
@@ -12,10 +15,11 @@ void digest_dispatches(Digest *digest, const RecRegionEntry *region, uint32_t th
                        const uint64_t *edge_counts, const uint64_t *counters)
 {
     const RecEdgePart *edges = recording_edges(region);
+    int latest = REC_OUTSIDE;
     for (uint32_t i = 0; i < region->edge_count; i++) {
-        if (edges[i].kind < REC_EDGE_INDIRECT_JUMP || edges[i].from == REC_OUTSIDE ||
-            counts_failed_guards(edges, i))
+        if (edges[i].kind < REC_EDGE_INDIRECT_JUMP || edges[i].from <= latest)
             continue;
+        latest = edges[i].from;
         uint32_t first = region->translations[edges[i].from].misses;
         bool returns = edges[i].kind == REC_EDGE_RETURN;
         bool guarded = i + 1 < region->edge_count && counts_failed_guards(edges, i + 1);
@@ -43,10 +47,12 @@ void digest_region(DigestWork *work, size_t place, const uint64_t *edge_counts)
                             .entries = entry->edge_count ? edge_counts[0] : 0,
                             .members = layout->members};
     const RecEdgePart *parts = recording_edges(entry);
+    int latest = 0;
     for (uint32_t i = 0; i < entry->edge_count; i++) {
         const RecEdgePart *part = &parts[i];
-        if (part->from == REC_OUTSIDE || !edge_counts[i] || counts_failed_guards(parts, i))
+        if (part->from < latest || !edge_counts[i] || counts_failed_guards(parts, i))
             continue;
+        latest = part->from;
         RegionEdge edge = {
             .translation = region.id + part->from,
             .target = part->target ? digest_edge_target(work, place, part) : 0,
