@@ -70,7 +70,7 @@ static void add_arc(Graph *graph, Arc arc)
 static RecEdge *add_edge(Graph *graph, int from, RecEdgeKind kind, IrEdge edge, X86Probes *probes)
 {
     RecEdge *record = &graph->work->edges[graph->edge_count++];
-    *record = (RecEdge){(int16_t)from, (int16_t)edge.block, kind, REC_NO_COUNTER, edge.pc, 0};
+    *record = (RecEdge){(int16_t)from, (int16_t)edge.block, kind, 0, REC_NO_COUNTER, edge.pc};
     add_arc(graph,
             (Arc){end_of(from), start_of(edge.block), edge.weight, probes, &record->counter, 0});
     return record;

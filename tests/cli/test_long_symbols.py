@@ -24,8 +24,8 @@ class LongSymbols(harness.TestCase):
 
     def test_values_of_only_one_function(self):
         self.tbemu("-vartrace", "args,only=*_second", self.program)
-        self.assertEqual([(row["variable"], str(row["value"])) for row in self.tbstats_json("vars")],
-                         [("y", "4")])
+        rows = self.tbstats_json("vars")
+        self.assertEqual([(row["variable"], str(row["value"])) for row in rows], [("y", "4")])
 
     def test_the_log(self):
         self.assertIn(f"IN: {STEM}second\n", self.tbemu("-d", "in_asm", self.program).stderr)

@@ -118,8 +118,8 @@ static Lone add_lone(Run *run, uint64_t pc, uint32_t insns, const char *code, ui
 {
     Lone lone = {rec_new_ids(run->recorder, 1), rec_new_counters(run->recorder, 1)};
     RecTranslation block = block_at(pc, insns, code, lone.counter);
-    const RecEdge edges[] = {{REC_OUTSIDE, 0, REC_EDGE_ENTRY, REC_NO_COUNTER, 0, 0},
-                             {0, REC_OUTSIDE, REC_EDGE_JUMP, REC_NO_COUNTER, target, 0}};
+    const RecEdge edges[] = {{REC_OUTSIDE, 0, REC_EDGE_ENTRY, 0, REC_NO_COUNTER, 0},
+                             {0, REC_OUTSIDE, REC_EDGE_JUMP, 0, REC_NO_COUNTER, target}};
     rec_region(run->main.thread, &(RecRegion){lone.id, false, &block, 1, edges, 2, false, 0, NULL});
     return lone;
 }
@@ -133,12 +133,12 @@ static void test_loop_is_solved_from_three_counters(Run *run, const void *unused
                                      block_at(108, 3, CODE, REC_NO_COUNTER),
                                      block_at(120, 1, CODE, REC_NO_COUNTER)};
     const RecEdge edges[] = {
-        {REC_OUTSIDE, 0, REC_EDGE_ENTRY, REC_NO_COUNTER, 0, 0},
-        {0, 1, REC_EDGE_FALLTHROUGH, counter, 108, 0},
-        {0, 2, REC_EDGE_BRANCH, REC_NO_COUNTER, 120, 0},
-        {1, 2, REC_EDGE_FALLTHROUGH, REC_NO_COUNTER, 120, 0},
-        {2, 0, REC_EDGE_BRANCH, counter + 1, 100, 0},
-        {2, REC_OUTSIDE, REC_EDGE_FALLTHROUGH, counter + 2, 124, 0},
+        {REC_OUTSIDE, 0, REC_EDGE_ENTRY, 0, REC_NO_COUNTER, 0},
+        {0, 1, REC_EDGE_FALLTHROUGH, 0, counter, 108},
+        {0, 2, REC_EDGE_BRANCH, 0, REC_NO_COUNTER, 120},
+        {1, 2, REC_EDGE_FALLTHROUGH, 0, REC_NO_COUNTER, 120},
+        {2, 0, REC_EDGE_BRANCH, 0, counter + 1, 100},
+        {2, REC_OUTSIDE, REC_EDGE_FALLTHROUGH, 0, counter + 2, 124},
     };
     rec_region(run->main.thread,
                &(RecRegion){id, true, blocks, 3, edges, G_N_ELEMENTS(edges), false, 0, NULL});

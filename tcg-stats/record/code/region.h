@@ -143,9 +143,9 @@ enum { REC_BEFORE_ENTRY = -1 };
 typedef struct {
     int16_t from, to; /* indexes of the region's translations, or REC_OUTSIDE */
     uint8_t kind;     /* RecEdgeKind */
+    uint8_t limit;    /* the RecLimit that kept its target out of a promoted region */
     uint32_t counter; /* or REC_NO_COUNTER */
     uint64_t target;  /* the run-time address that a direct edge leads to */
-    uint8_t limit;    /* the RecLimit that kept its target out of a promoted region */
 } RecEdge;
 
 enum { REC_HOST_REGS = 32, REC_NO_GLOBAL = UINT8_MAX };
