@@ -3,6 +3,7 @@
 #include "emu/riscv/decode.h"
 #include "emu/riscv/isa/helpers.h"
 #include "emu/riscv/routines.h"
+#include "emu/riscv/simd/simd.h"
 #include "emu/riscv/translate.h"
 #include "emu/riscv/vector/run.h"
 
@@ -82,7 +83,6 @@ static const IrHelper helpers[RV_HELPER_COUNT] = {
     [RV_ORC_BYTES] = {"orc.b", .call = or_combine_bytes},
     [RV_CLOCK] = {"clock", .call = read_clock},
     [RV_VECTOR] = {"vector", .routine = rvv_run},
-    [RV_VLMAX] = {"vlmax", .call = rvv_vlmax},
     [RV_READ_VXSAT] = {"getvxsat", .routine = rvv_read_vxsat},
     [RV_WRITE_VXSAT] = {"setvxsat", .routine = rvv_write_vxsat},
 };
@@ -113,6 +113,9 @@ const IrGuest riscv_guest = {
     .goroutine = RV_S11,
     .insn_align = 2,
     .floats = RV_FLOAT_POLICY,
+    .vector_bytes = simd_vector_bytes,
+    .guess = simd_guess,
+    .replay = simd_replay,
     .mode = mode_of,
     .translate = rv_translate,
     .disassemble = riscv_disassemble,

@@ -1,4 +1,5 @@
 /* Guest blocks to IR, by the handler that each instruction's row names. */
+#include "emu/riscv/simd/simd.h"
 #include "emu/riscv/translator.h"
 
 #define X(name, mnemonic, encoding, operands, extension, class, handler, code, type, aux) \
@@ -47,5 +48,7 @@ size_t rv_translate(IrFunc *func, const IrSource *source)
                          !rv_decode(source->bytes + length, source->size - length, &t.insn)))
             end(&t, (IrOp){.code = IR_NEXT}, 0, t.pc);
     }
+    if (t.has_vectors && source->mode == RV_MODE_USUAL)
+        simd_rewrite(func, source);
     return length;
 }

@@ -23,7 +23,6 @@ enum {
     RV_ORC_BYTES,
     RV_CLOCK,
     RV_VECTOR,
-    RV_VLMAX,
     RV_READ_VXSAT,
     RV_WRITE_VXSAT,
     RV_HELPER_COUNT

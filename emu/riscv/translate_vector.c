@@ -18,12 +18,25 @@ static IrRef requested_length(Translator *t, const RvvInsn *insn)
     return insn->vd != RV_X0 ? constant(t, UINT64_MAX) : get(t, RV_VL);
 }
 
+/* As rvv_type gives it. vtype has three bits of signed LMUL, three of SEW, and two of policy. */
+static IrRef vlmax_of(Translator *t, IrRef vtype)
+{
+    uint64_t legal = 0;
+    for (unsigned shape = 0; shape < 64; shape++)
+        legal |= (uint64_t)(rvv_type(shape).vlmax != 0) << shape;
+    IrRef fits = ir_emit(t->func, (IrOp){IR_CMP, IR_I64, IR_LTU, {vtype}, 256});
+    IrRef is_legal = emit(t, IR_AND, emit(t, IR_SHR, constant(t, legal), vtype), fits);
+    IrRef sixteenths = emit_imm(t, IR_AND, emit_imm(t, IR_XOR, vtype, 4), 7); /* LMUL's, as log2 */
+    IrRef bytes = emit(t, IR_SHL, emit_imm(t, IR_MUL, is_legal, rvv_vlenb() / 16), sixteenths);
+    return emit(t, IR_SHR, bytes, emit_imm(t, IR_AND, emit_imm(t, IR_SHR, vtype, 3), 7));
+}
+
 static void translate_setting(Translator *t, const RvvInsn *insn)
 {
     IrRef vtype, vlmax;
     if (insn->op == RVV_SETVL) {
         IrRef wanted = get(t, insn->vs2);
-        vlmax = emit_aux(t, IR_HELPER, RV_VLMAX, wanted, 0);
+        vlmax = vlmax_of(t, wanted);
         vtype = choose(t, vlmax, wanted, constant(t, RVV_VILL));
     } else {
         unsigned most = rvv_type(insn->imm).vlmax;
@@ -62,6 +75,7 @@ void rv_translate_vector(Translator *t)
 {
     RvvInsn insn;
     rvv_decode(t->insn.bits, &insn);
+    t->has_vectors = true;
     (rvv_row(&insn)->kind == RVV_SETS ? translate_setting : translate_call)(t, &insn);
     if (t->resuming) {
         set(t, RV_VSTART, constant(t, 0));

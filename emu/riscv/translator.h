@@ -21,7 +21,7 @@ typedef struct {
         uint64_t next_pc, value;
         unsigned rd;
     } auipc; /* the block's latest */
-    bool ended;
+    bool has_vectors, ended;
 } Translator;
 
 #define X(name, mnemonic, encoding, operands, extension, class, handler, ...) \

@@ -3,6 +3,7 @@
 #include "ir/eval.h"
 #include "ir/routine.h"
 #include "ir/softfloat.h"
+#include "ir/vector_eval.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -111,6 +112,72 @@ static uint64_t execute(const IrGuest *guest, const IrOp *op, const uint64_t arg
     }
 }
 
+/* --- Vectors --- */
+
+/* Byte by byte, so that a fault is at the first that cannot be reached. */
+static void access_lanes(const IrOp *op, const IrVector args[3], unsigned size, IrVector *result)
+{
+    volatile uint8_t *memory = host(args[0].words[0] + (uint64_t)op->imm);
+    bool loads = ir_op_info[op->code].result == 'w';
+    const IrVector *last = &args[loads ? 1 : 2];
+    for (int i = 0; i < (int)size; i++) {
+        bool is_active = op->code == IR_VLOAD || op->code == IR_VSTORE ? i < op->aux
+                         : op->code == IR_VSTORE_TO ? i < (int64_t)last->words[0]
+                                                    : last->bytes[i];
+        if (is_active && loads)
+            result->bytes[i] = memory[i];
+        else if (is_active)
+            memory[i] = args[1].bytes[i];
+    }
+}
+
+static IrVector execute_vector(const IrFunc *func, const IrOp *op, const IrVector args[3],
+                               IrCpu *cpu)
+{
+    const IrGuest *guest = func->guest;
+    size_t size = guest->vector_bytes();
+    IrVector result = {0};
+    unsigned flags = 0;
+    bool is_global = ir_op_info[op->code].aux == IR_AUX_GLOBAL;
+    size_t offset = is_global ? (op->aux - guest->global_count) * size : (size_t)op->imm;
+    if (op->code == IR_GET || op->code == IR_VREAD)
+        memcpy(&result, &cpu->vectors[offset], size);
+    else if (op->code == IR_SET || op->code == IR_VWRITE)
+        memcpy(&cpu->vectors[offset], args, size);
+    else if (op->code == IR_COPY)
+        result = args[0];
+    else if (op->code == IR_VCONST)
+        result = ir_constant_vector(func, op);
+    else if (op->code == IR_VSPARE)
+        result.words[0] = (uintptr_t)&cpu->spare;
+    else if (ir_family(op) == IR_FAMILY_SPANS)
+        access_lanes(op, args, size, &result);
+    else
+        result = ir_eval_vector(guest, op, args, guest->floats.rounds[cpu->float_round], &flags);
+    cpu->float_flags |= ir_guest_flags(&guest->floats, flags);
+    return result;
+}
+
+/* --- Control --- */
+
+/* For the family ARM: the op after which to go on. */
+static const IrOp *choose_arm(const IrOp *op, const uint64_t args[3])
+{
+    if (op->code == IR_ASSUME && !ir_cond_holds(op, args[0], args[1]))
+        return ir_skip_to(op, IR_OTHERWISE);
+    return op->code == IR_OTHERWISE ? ir_skip_to(op, IR_REJOIN) : op;
+}
+
+/* The mark of the instruction that a mark or an `again` starts. Gives its number in the block. */
+static const IrOp *find_mark(const IrFunc *func, const IrBlock *block, const IrOp *op,
+                             unsigned *number)
+{
+    const IrOp *mark = &func->ops[block->first];
+    for (*number = 0; mark->imm != op->imm; ++*number)
+        mark = ir_skip_to(mark + 1, IR_INSN);
+    return mark;
+}
+
 /* For an op that leaves its block. `insn` is the mark of its instruction. */
 static IrEdge destination(const IrFunc *func, const IrBlock *block, const IrOp *insn,
                           const IrOp *op, const uint64_t args[3])
@@ -147,35 +214,42 @@ static void note_leaving(IrOutcome *outcome, const IrOp *op, uint64_t address)
 
 static IrEdge run_block(const IrFunc *func, const IrBlock *block, IrCpu *cpu, IrOutcome *outcome)
 {
-    uint64_t values[IR_MAX_BLOCK_OPS];
+    IrVector values[IR_MAX_BLOCK_OPS]; /* a scalar is the first word */
+    uint64_t retired_before = outcome->retired;
     const IrOp *insn = &func->ops[block->first];
     for (IrRef ref = block->first;; ref++) {
         const IrOp *op = &func->ops[ref];
         const IrOpInfo *info = &ir_op_info[op->code];
-        uint64_t args[3] = {0};
+        IrVector operands[3] = {0}, *result = &values[ref - block->first];
         for (unsigned i = 0; info->operands[i]; i++) {
             if (op->arg[i])
-                args[i] = values[op->arg[i] - block->first];
+                operands[i] = values[op->arg[i] - block->first];
             else if (info->operands[i] == 'k')
-                args[i] = op->imm;
+                operands[i].words[0] = op->imm;
         }
+        uint64_t args[3] = {operands[0].words[0], operands[1].words[0], operands[2].words[0]};
 
         bool may_leave = ir_family(op) == IR_FAMILY_GUARD;
         if (info->flags & IR_ENDS || (may_leave && args[0])) {
             note_leaving(outcome, op, args[1]);
             return destination(func, block, insn, op, args);
         }
-        if (op->code == IR_INSN) {
-            insn = op;
+        if (op->code == IR_INSN || op->code == IR_AGAIN) {
+            unsigned number;
+            insn = find_mark(func, block, op, &number);
             cpu->pc = op->imm;
-            outcome->retired++;
+            outcome->retired = retired_before + number + 1;
+        } else if (ir_family(op) == IR_FAMILY_ARM) {
+            ref = (IrRef)(choose_arm(op, args) - func->ops);
+        } else if (op->type == IR_VECTOR) {
+            *result = execute_vector(func, op, operands, cpu);
         } else if (op->code == IR_ROUTINE) {
-            if (run_routine(func->guest, op, args, cpu, &values[ref - block->first]))
+            if (run_routine(func->guest, op, args, cpu, result->words))
                 continue;
             note_leaving(outcome, &(IrOp){.code = IR_TRAP, .aux = IR_CAUSE_ILLEGAL}, 0);
             return (IrEdge){.pc = insn->imm, .block = IR_OUTSIDE};
         } else if (!may_leave) {
-            values[ref - block->first] = execute(func->guest, op, args, cpu);
+            result->words[0] = execute(func->guest, op, args, cpu);
         }
     }
 }

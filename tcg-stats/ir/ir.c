@@ -37,9 +37,36 @@ void ir_end_block(IrFunc *func, IrOp op, uint64_t taken, uint64_t next)
 unsigned ir_count_ops(const IrFunc *func, const IrBlock *block)
 {
     unsigned count = 0;
-    for (IrRef ref = block->first; ref < block->end; ref++)
-        count += !ir_is_mark(&func->ops[ref]);
+    for (const IrOp *op = &func->ops[block->first]; op < &func->ops[block->end]; op++) {
+        if (op->code == IR_OTHERWISE)
+            op = ir_skip_to(op, IR_REJOIN);
+        else
+            count += !ir_is_mark(op);
+    }
     return count;
+}
+
+IrType ir_global_type(const IrGuest *guest, unsigned global)
+{
+    if (ir_is_vector_global(guest, global))
+        return IR_VECTOR;
+    return guest->globals[global].class == IR_CLASS_INT ? IR_I64 : IR_F64;
+}
+
+unsigned ir_lanes(IrCode code)
+{
+#define V(X, name, text, family, result, operands, aux, lanes, flags) [IR_##name] = IR_L_##lanes,
+    static const uint8_t lanes[IR_CODE_COUNT] = {IR_VECTOR_TABLE(V, )};
+#undef V
+    return lanes[code];
+}
+
+IrVector ir_constant_vector(const IrFunc *func, const IrOp *op)
+{
+    IrVector vector = {0};
+    for (unsigned i = 0; i < func->guest->vector_bytes() / sizeof(uint64_t); i++)
+        vector.words[i] = (uint64_t)(i < 3 && op->arg[i] ? func->ops[op->arg[i]].imm : op->imm);
+    return vector;
 }
 
 IrCond ir_swap_cond(IrCond cond)

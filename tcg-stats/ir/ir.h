@@ -17,13 +17,16 @@ enum {
     IR_MAX_BLOCKS = 128,
     IR_MAX_OPS = 16384,
     IR_MAX_INSNS = 64,    /* guest instructions in a block */
-    IR_MAX_INSN_OPS = 24, /* ops that a front end may emit for one guest instruction */
-    IR_MAX_BLOCK_OPS = IR_MAX_INSNS * IR_MAX_INSN_OPS + 1,
+    IR_MAX_INSN_OPS = 24, /* for one guest instruction, unless it is made of vector ops */
+    IR_MAX_BLOCK_OPS = 5000,
     IR_MAX_BLOCK_BYTES = 256,
+    IR_VECTOR_GLOBALS = 33,
+    IR_ROW_BYTES = 16,
+    IR_MAX_GUESSES = 31,
     IR_VECTOR_BYTES = 33 * 128,
 };
 
-typedef enum { IR_VOID, IR_I32, IR_I64, IR_F32, IR_F64 } IrType;
+typedef enum { IR_VOID, IR_I32, IR_I64, IR_F32, IR_F64, IR_VECTOR, IR_TYPE_COUNT } IrType;
 typedef enum { IR_CLASS_INT, IR_CLASS_FLOAT, IR_CLASS_COUNT } IrClass;
 
 /* clang-format off */
@@ -78,6 +81,12 @@ static inline uint64_t ir_box(const IrFloatPolicy *policy, uint64_t single)
 
 /* From IrFloatFlags to the guest's. */
 uint8_t ir_guest_flags(const IrFloatPolicy *policy, unsigned flags);
+
+/* The bytes past the guest's size of vector are zero. */
+typedef union {
+    uint8_t bytes[2 * IR_ROW_BYTES];
+    uint64_t words[4];
+} IrVector;
 
 /* An op's index. Op 0 is a nop in no block, so 0 means absent. */
 typedef uint16_t IrRef;
@@ -155,9 +164,19 @@ static inline unsigned ir_first_bit(IrSet set)
 typedef struct {
     uint64_t globals[IR_MAX_GLOBALS];
     uint8_t vectors[IR_VECTOR_BYTES]; /* the vector registers, laid out as the guest likes */
+    uint64_t spare[8];                /* for `vspare` */
     uint64_t pc;
     uint8_t float_flags, float_round; /* numbered as the IrFloatPolicy says */
 } IrCpu;
+
+/* What a block has been reached with: first IrGuest.guess, and then what it has learnt. */
+typedef struct {
+    uint16_t count;
+    uint16_t values[IR_MAX_GUESSES];
+} IrGuesses;
+
+/* What a front end may do with vector ops. It uses routines for the rest. */
+typedef enum { IR_SIMD_NONE, IR_SIMD_NO_ACCESSES, IR_SIMD_ALL } IrSimd;
 
 /* Guest code for a front end to translate. */
 typedef struct {
@@ -166,6 +185,9 @@ typedef struct {
     const uint8_t *bytes;
     size_t size;        /* what can be fetched; the block ends before an instruction that cannot */
     unsigned max_insns; /* 1 to IR_MAX_INSNS */
+    /* These change the ops, but not what they do, nor where the block ends. */
+    IrSimd simd;
+    const IrGuesses *guesses; /* needed unless `simd` is IR_SIMD_NONE */
 } IrSource;
 
 typedef struct {
@@ -198,6 +220,16 @@ struct IrGuest {
     unsigned insn_align;    /* 2, 4 or 8 */
     IrFloatPolicy floats;
 
+    /* NULL for a guest without vector ops. Otherwise the size of its vectors, which must not change
+     * while it has a JIT. The IR_VECTOR_GLOBALS globals that follow the others are vectors, and lie
+     * one after another in IrCpu.vectors. A routine may read and write them. */
+    unsigned (*vector_bytes)(void);
+    /* NULL, or the state that changes too often to be a mode, but that an arm may assume. */
+    uint16_t (*guess)(const IrCpu *cpu);
+    /* NULL, or for a guest whose vector accesses fault lane by lane. After one of the family SPANS
+     * has faulted, it does the instruction in `bytes` again as a routine would, up to its fault. */
+    void (*replay)(IrRoutineCall *call, const uint8_t *bytes);
+
     /* The state that translation depends on. It changes only at `exit`, at `leaveif` and outside
      * generated code. */
     uint32_t (*mode)(const IrCpu *cpu);
@@ -221,12 +253,20 @@ static inline IrRef ir_emit(IrFunc *func, IrOp op)
 /* Closes the block with an IR_ENDS op. Both edges start as IR_OUTSIDE; an unused one has pc 0. */
 void ir_end_block(IrFunc *func, IrOp op, uint64_t taken, uint64_t next);
 
-/* The block's ops, less nops and instruction marks. */
+/* The block's ops, less nops, instruction marks and later arms. */
 unsigned ir_count_ops(const IrFunc *func, const IrBlock *block);
 
 static inline const IrOp *ir_last_op(const IrFunc *func, const IrBlock *block)
 {
     return &func->ops[block->end - 1];
+}
+
+/* The next op with this code, which there must be. */
+static inline const IrOp *ir_skip_to(const IrOp *op, IrCode code)
+{
+    while (op->code != code)
+        op++;
+    return op;
 }
 
 static inline IrFamily ir_family(const IrOp *op)
@@ -274,8 +314,40 @@ static inline IrClass ir_type_class(IrType type)
 static inline IrClass ir_result_class(const IrOp *op)
 {
     char result = ir_op_info[op->code].result;
-    return result == 'v' ? ir_type_class(op->type) : result == 'f' ? IR_CLASS_FLOAT : IR_CLASS_INT;
+    if (result == 'v')
+        return ir_type_class(op->type);
+    return result == 'f' || result == 'w' ? IR_CLASS_FLOAT : IR_CLASS_INT;
 }
+
+static inline bool ir_gives_vector(const IrOp *op)
+{
+    char result = ir_op_info[op->code].result;
+    return op->type == IR_VECTOR && (result == 'v' || result == 'w');
+}
+
+static inline bool ir_is_vector_global(const IrGuest *guest, unsigned global)
+{
+    return global >= guest->global_count;
+}
+
+static inline IrSet ir_vector_globals(const IrGuest *guest)
+{
+    return guest->vector_bytes ? (ir_bit(IR_VECTOR_GLOBALS) - 1) << guest->global_count : 0;
+}
+
+static inline IrClass ir_global_class(const IrGuest *guest, unsigned global)
+{
+    return ir_is_vector_global(guest, global) ? IR_CLASS_FLOAT : guest->globals[global].class;
+}
+
+/* The type with which a global is read and written. */
+IrType ir_global_type(const IrGuest *guest, unsigned global);
+
+/* The lanes that a vector op may have, as a mask of 1 << IrAccess. */
+unsigned ir_lanes(IrCode code);
+
+/* The value of a `vconst`. */
+IrVector ir_constant_vector(const IrFunc *func, const IrOp *op);
 
 static inline unsigned ir_access_bytes(IrAccess access)
 {

@@ -1,7 +1,8 @@
 /* The op table: every IR op, its operands and its effects. The enum, printer, parser, verifier and
  * packed form all derive from it.
  *
- * Every value is 64 bits, of the integer class (i32, i64) or the float class (f32, f64).
+ * A value is 64 bits, of the integer class (i32, i64) or the float class (f32, f64), or else it is
+ * a vector (see ir/vector_ops.h), which counts as of the float class.
  *  - An i32 op reads the low halves of its operands and zero-extends its result.
  *  - An f32 op reads the low halves of its operands, and leaves anything in its result's upper
  *    half. `box` or `fcanon` makes such a result fit for a global.
@@ -10,11 +11,13 @@
  *
  * The operand string has one letter for each of arg[0], arg[1], arg[2]:
  *     i  an integer value       f  a float value       v  a value of the op's own class
- *     k  as v, or absent (0), in which case the operand is `imm`
+ *     w  a vector               k  an integer value, or absent (0), when the operand is `imm`
  *     a  an integer value or absent; the address is this plus `imm`, modulo 2^64
- * The result is i, f, v as above, or - for none. */
+ * The result is i, f, v or w as above, or - for none. */
 #ifndef IR_OPS_H
 #define IR_OPS_H
+
+#include "ir/vector_ops.h"
 
 /* Ops that are treated alike. Each family is evaluated in one place, and lowered in one. */
 typedef enum {
@@ -27,6 +30,10 @@ typedef enum {
     IR_FAMILY_IEEE,     /* floating-point arithmetic: see ir/softfloat.h */
     IR_FAMILY_STATE,    /* reaches what is neither a global nor guest memory */
     IR_FAMILY_GUARD,    /* may leave its block */
+    IR_FAMILY_ARM,      /* chooses between translations of the same instructions */
+    IR_FAMILY_LANES,    /* on vectors of integers or bits: see ir/vector_eval.h */
+    IR_FAMILY_REALS,    /* on vectors of floats */
+    IR_FAMILY_SPANS,    /* between vectors and guest memory */
     IR_FAMILY_LOCAL,    /* ends its block, and is no transfer */
     IR_FAMILY_TRANSFER, /* ends its block with a call, a return or an indirect jump */
 } IrFamily;
@@ -77,12 +84,14 @@ enum {
     IR_T_SINGLE = 1 << 3,
     IR_T_DOUBLE = 1 << 4,
     IR_T_FLOAT = IR_T_SINGLE | IR_T_DOUBLE,
-    IR_T_WHOLE = IR_T_LONG | IR_T_DOUBLE,
+    IR_T_VECTOR = 1 << 5,
+    IR_T_WHOLE = IR_T_LONG | IR_T_DOUBLE | IR_T_VECTOR,
     IR_T_DATA = IR_T_LONG | IR_T_FLOAT,
 };
 
 /* clang-format off */
-#define IR_OPS(X)                                                                                  \
+#define IR_OPS(X) IR_SCALAR_OPS(X) IR_VECTOR_OPS(X)
+#define IR_SCALAR_OPS(X)                                                                           \
     /* name       text         family    types   result, operands, aux  memory  flags */           \
     /* Neither counts as an op. `insn` starts the guest instruction of aux bytes at imm. */        \
     X(NOP,        "nop",       MARK,     NONE,   '-', "",    NONE,   NONE,   0)                    \
@@ -193,6 +202,18 @@ enum {
      * leaveif, the last op of its instruction, goes on at the next with the mode read anew. */    \
     X(TRAP_IF,    "trapif",    GUARD,    LONG,   '-', "ii",  CAUSE,  NONE,   IR_FAULTS)            \
     X(LEAVE_IF,   "leaveif",   GUARD,    LONG,   '-', "i",   NONE,   NONE,   IR_FAULTS)            \
+                                                                                                   \
+    /* A run of instructions may have several translations, its *arms*, of which one runs:         \
+     *     assume ops... otherwise assume ops... otherwise ops... rejoin                           \
+     * If an `assume` fails, control goes to the next `otherwise`; the last arm has none. The first\
+     * arm is the usual one and has the marks. In the others `again` starts the block's instruction\
+     * number aux, at imm. No value lives past `otherwise` or `rejoin`. */                         \
+    X(ASSUME,     "assume",    ARM,      INT,    '-', "ik",  COND,   NONE,   IR_FAULTS)            \
+    X(OTHERWISE,  "otherwise", ARM,      NONE,   '-', "",    NONE,   NONE,   IR_FAULTS)            \
+    X(REJOIN,     "rejoin",    ARM,      NONE,   '-', "",    NONE,   NONE,   IR_FAULTS)            \
+    X(AGAIN,      "again",     MARK,     NONE,   '-', "",    NUMBER, NONE,   IR_IMM | IR_EFFECT)   \
+    /* Asks for the block to be translated anew, with arg[0] among its IrGuesses. */               \
+    X(LEARN,      "learn",     ARM,      LONG,   '-', "i",   NONE,   NONE,   IR_EFFECT)            \
                                                                                                    \
     /* The block's `taken` and `next` edges hold the addresses. `next` alone: */                   \
     X(NEXT,       "next",      LOCAL,    NONE,   '-', "",    NONE,   NONE,   IR_EXITS)             \

@@ -1,6 +1,7 @@
 /* A packed op is:
  *
- *     form      one byte: the index of its code and type among the dialect's `op` lines
+ *     form      the index of its code and type among the dialect's forms: one byte, or for one
+ *               of 255 or more, 255 and then the excess
  *     aux       one byte, if the op has one
  *     operands  a varint each: how many values back it was made, or 0 if it is absent
  *     imm       a signed varint, if the op has one or an operand is absent
@@ -25,30 +26,32 @@
 
 #define DIALECT_HEADING "tcg-stats ir 1"
 
-/* Each op has one form for each of its types. */
+/* Most ops are marks, and reads and writes of the first integer globals. */
+enum { SHORT_SIZES = 8, SHORT_GLOBALS = 40, LONG_FORM = UINT8_MAX, MAX_FORMS = 2 * LONG_FORM + 1 };
+
+/* Each op has one form for each of its types. Those of vector ops come last. */
 /* clang-format off */
 #define TYPES_BELOW(types, type) __builtin_popcount(IR_T_##types & ((1 << (type)) - 1))
 #define X(name, text, family, types, ...) \
-    FORM_##name, LAST_FORM_##name = FORM_##name + TYPES_BELOW(types, IR_F64 + 1) - 1,
-enum { IR_OPS(X) FORM_COUNT, MAX_FORMS = UINT8_MAX + 1 };
+    FORM_##name, LAST_FORM_##name = FORM_##name + TYPES_BELOW(types, IR_TYPE_COUNT) - 1,
+enum {
+    IR_SCALAR_OPS(X)
+    FIRST_SHORT_MARK,
+    FIRST_SHORT_GET = FIRST_SHORT_MARK + SHORT_SIZES,
+    FIRST_SHORT_SET = FIRST_SHORT_GET + SHORT_GLOBALS,
+    LAST_SHORT = FIRST_SHORT_SET + SHORT_GLOBALS - 1,
+    IR_VECTOR_OPS(X)
+    FORM_COUNT,
+};
 #undef X
 /* clang-format on */
 
-/* Most ops are marks, and reads and writes of the first integer globals. */
-enum {
-    SHORT_SIZES = 8,
-    SHORT_GLOBALS = 40,
-    FIRST_SHORT_MARK = FORM_COUNT,
-    FIRST_SHORT_GET = FIRST_SHORT_MARK + SHORT_SIZES,
-    FIRST_SHORT_SET = FIRST_SHORT_GET + SHORT_GLOBALS,
-};
-
-G_STATIC_ASSERT(FIRST_SHORT_SET + SHORT_GLOBALS <= MAX_FORMS);
+G_STATIC_ASSERT((int)LAST_SHORT < LONG_FORM && (int)FORM_COUNT <= MAX_FORMS);
 
 /* Writing */
 
 typedef struct {
-    uint8_t form[IR_F64 + 1]; /* by type */
+    uint16_t form[IR_TYPE_COUNT]; /* by type */
     uint8_t operand_count;
     bool has_result, has_aux, has_imm;
 } Layout;
@@ -57,7 +60,7 @@ static const Layout layouts[IR_CODE_COUNT] = {
 #define FORM(name, types, type) (FORM_##name + TYPES_BELOW(types, type))
 #define X(name, text, family, types, result, operands, aux, memory, flags) \
     {{FORM_##name, FORM(name, types, IR_I32), FORM(name, types, IR_I64),   \
-      FORM(name, types, IR_F32), FORM(name, types, IR_F64)},               \
+      FORM(name, types, IR_F32), FORM(name, types, IR_F64), FORM(name, types, IR_VECTOR)}, \
      sizeof(operands) - 1,                                                 \
      (result) != '-',                                                      \
      IR_AUX_##aux != IR_AUX_NONE,                                          \
@@ -76,7 +79,12 @@ static uint8_t *put_signed(uint8_t *out, uint64_t value)
 static uint8_t *put_op(uint8_t *at, IrOp op, const uint16_t *numbers, unsigned values)
 {
     const Layout layout = layouts[op.code];
-    at[0] = layouts[op.code].form[op.type];
+    unsigned form = layouts[op.code].form[op.type];
+    if (G_UNLIKELY(form >= LONG_FORM)) {
+        *at++ = LONG_FORM;
+        form -= LONG_FORM;
+    }
+    at[0] = (uint8_t)form;
     at[1] = op.aux;
     at += 1 + layout.has_aux;
     bool has_imm = layout.has_imm;
@@ -141,6 +149,14 @@ static void append_op_line(GString *text, IrCode code, IrType type)
                            form.edges);
 }
 
+static void append_op_lines(GString *text, IrCode first, IrCode end)
+{
+    for (IrCode code = first; code < end; code++)
+        for (IrType type = IR_VOID; type < IR_TYPE_COUNT; type++)
+            if (ir_op_info[code].types & 1U << type)
+                append_op_line(text, code, type);
+}
+
 char *ir_dialect_text(const IrGuest *guest)
 {
     GString *text = g_string_new(DIALECT_HEADING "\n");
@@ -150,21 +166,19 @@ char *ir_dialect_text(const IrGuest *guest)
             g_string_append_printf(text, " %s", ir_word(guest, kind, i));
         g_string_append_c(text, '\n');
     }
-    for (IrCode code = 0; code < IR_CODE_COUNT; code++)
-        for (IrType type = IR_VOID; type <= IR_F64; type++)
-            if (ir_op_info[code].types & 1U << type)
-                append_op_line(text, code, type);
+    append_op_lines(text, 0, IR_VCONST);
     g_string_append_printf(text, "short %d %d\nshort %d %d\nshort %d %d\n",
                            layouts[IR_INSN].form[IR_VOID], SHORT_SIZES,
                            layouts[IR_GET].form[IR_I64], SHORT_GLOBALS,
                            layouts[IR_SET].form[IR_I64], SHORT_GLOBALS);
+    append_op_lines(text, IR_VCONST, IR_CODE_COUNT);
     return g_string_free(text, false);
 }
 
 typedef struct {
     IrForm form;
     char **aux_words, **imm_words; /* NULL for a plain number */
-    bool is_mark, is_last, calls_helper, is_short;
+    bool is_mark, is_again, is_otherwise, is_rejoin, is_last, calls_helper, is_short;
     uint8_t aux; /* if it is short */
 } DialectOp;
 
@@ -194,6 +208,9 @@ static bool add_op(IrDialect *dialect, char **fields)
         .aux_words = g_hash_table_lookup(dialect->kinds, fields[AUX]),
         .imm_words = g_hash_table_lookup(dialect->kinds, fields[IMM]),
         .is_mark = g_str_equal(fields[NAME], ir_op_info[IR_INSN].name),
+        .is_again = g_str_equal(fields[NAME], ir_op_info[IR_AGAIN].name),
+        .is_otherwise = g_str_equal(fields[NAME], ir_op_info[IR_OTHERWISE].name),
+        .is_rejoin = g_str_equal(fields[NAME], ir_op_info[IR_REJOIN].name),
         .is_last = *fields[RESULT] == '!',
         .calls_helper = g_str_equal(fields[AUX], kind_names[IR_AUX_HELPER]),
     };
@@ -269,9 +286,9 @@ typedef struct {
     ByteReader bytes; /* `failed` also marks damage */
     size_t size;
     GString *text; /* scratch, or NULL if lines need no text */
-    bool ended;
+    bool ended, in_later_arm;
     uint64_t block_pc, next_pc;
-    unsigned marks;
+    unsigned marks, insn;
     int values;
 } Reader;
 
@@ -318,10 +335,15 @@ static IrStatement take_statement(Reader *reader, const DialectOp *op)
     if (op->is_mark) {
         statement.imm.number = (int64_t)reader->next_pc;
         reader->next_pc += statement.aux.number;
-        reader->marks++;
+        reader->insn = reader->marks++;
     } else if (has_imm) {
         statement.imm = name_field(reader, op->imm_words, take_signed(reader));
     }
+    if (op->is_again) {
+        reader->insn = (unsigned)statement.aux.number;
+        reader->bytes.failed |= reader->insn >= reader->marks;
+    }
+    reader->in_later_arm |= op->is_otherwise;
     statement.taken = take_edge(reader, form->edges & IR_HAS_TAKEN);
     statement.next = take_edge(reader, form->edges & IR_HAS_NEXT);
     reader->values += form->has_result;
@@ -335,6 +357,8 @@ static bool take_line(Reader *reader, const IrDialect *dialect, IrLine *line, GE
     if (!reader->bytes.left)
         return fail(error, "packed IR is cut short at byte %zu", start);
     unsigned index = bytes_number(&reader->bytes, 1);
+    if (index == LONG_FORM)
+        index += bytes_number(&reader->bytes, 1);
     if (index >= dialect->op_count)
         return fail(error, "packed IR has an unknown op at byte %zu", start);
     const DialectOp *op = &dialect->ops[index];
@@ -344,10 +368,12 @@ static bool take_line(Reader *reader, const IrDialect *dialect, IrLine *line, GE
 
     *line = (IrLine){
         .is_mark = op->is_mark,
-        .insn = reader->marks - 1,
+        .is_unusual = reader->in_later_arm,
+        .insn = reader->insn,
         .name = op->form.name,
         .helper = op->calls_helper ? statement.aux.word : NULL,
     };
+    reader->in_later_arm &= !op->is_rejoin;
     if (reader->text) {
         ir_append_statement(g_string_truncate(reader->text, 0), &statement);
         g_strlcpy(line->text, reader->text->str, sizeof line->text);

@@ -26,6 +26,7 @@ const char *ir_dialect_global(const IrDialect *dialect, unsigned global);
 
 typedef struct {
     bool is_mark;       /* an `insn` mark, which is not an op */
+    bool is_unusual;    /* it is in a later arm */
     unsigned insn;      /* the index in the block of its guest instruction */
     const char *name;   /* the op's name, owned by the dialect */
     const char *helper; /* the helper's name, or NULL; owned by the dialect */

@@ -12,6 +12,17 @@ IrAux ir_imm_kind(IrCode code)
     return ir_op_info[code].flags & IR_IMM ? IR_AUX_NUMBER : IR_AUX_NONE;
 }
 
+static const char *global_name(const IrGuest *guest, uint64_t global)
+{
+#define TEN(tens) tens "0", tens "1", tens "2", tens "3", tens "4", tens "5", tens "6", tens "7", tens "8", tens "9"
+    static const char *const vectors[IR_VECTOR_GLOBALS] = {TEN("vr"), TEN("vr1"), TEN("vr2"), "vr30", "vr31", "vr32"};
+#undef TEN
+    if (global < guest->global_count)
+        return guest->globals[global].name;
+    global -= guest->global_count;
+    return guest->vector_bytes && global < IR_VECTOR_GLOBALS ? vectors[global] : NULL;
+}
+
 const char *ir_word(const IrGuest *guest, IrAux kind, uint64_t value)
 {
 #define X(name, text) text,
@@ -22,7 +33,7 @@ const char *ir_word(const IrGuest *guest, IrAux kind, uint64_t value)
     };
 #undef X
     if (kind == IR_AUX_GLOBAL)
-        return value < guest->global_count ? guest->globals[value].name : NULL;
+        return global_name(guest, value);
     if (kind == IR_AUX_HELPER)
         return value < guest->helper_count ? guest->helpers[value].name : NULL;
     return value < G_N_ELEMENTS(words[kind]) ? words[kind][value] : NULL;
@@ -30,7 +41,7 @@ const char *ir_word(const IrGuest *guest, IrAux kind, uint64_t value)
 
 IrForm ir_form(IrCode code, IrType type)
 {
-    static const char *const type_names[] = {"void", "i32", "i64", "f32", "f64"};
+    static const char *const type_names[] = {"void", "i32", "i64", "f32", "f64", "vec"};
     const IrOpInfo *info = &ir_op_info[code];
     return (IrForm){
         .name = info->name,

@@ -162,7 +162,7 @@ static bool take_form(Parser *parser, IrOp *op, IrForm *form)
     for (op->code = 0; op->code < IR_CODE_COUNT; op->code++) {
         if (!g_str_has_prefix(peek(parser), ir_op_info[op->code].name))
             continue;
-        for (op->type = IR_VOID; op->type <= IR_F64; op->type++) {
+        for (op->type = IR_VOID; op->type < IR_TYPE_COUNT; op->type++) {
             *form = ir_form(op->code, op->type);
             g_autofree char *name = g_strjoin(*form->type ? "." : "", form->name, form->type, NULL);
             if (ir_op_info[op->code].types & 1U << op->type && accept(parser, name))

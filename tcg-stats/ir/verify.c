@@ -12,6 +12,10 @@ typedef struct {
     uint64_t next_pc;
     unsigned insns;
     bool has_set, has_leave_if; /* so far in this instruction */
+    IrRef oldest;               /* the first op whose value may still be used */
+    /* Within arms: the instruction in hand and the first, from 1; and what this arm has had. */
+    unsigned insn, first_insn;
+    bool in_later_arm, has_assumed;
 } Walk;
 
 static const char *check_operand(const Walk *walk, IrRef ref, char letter, IrRef arg)
@@ -22,6 +26,8 @@ static const char *check_operand(const Walk *walk, IrRef ref, char letter, IrRef
         return letter == 'k' || letter == 'a' ? NULL : "an operand is missing";
     if (arg < walk->block->first || arg >= ref)
         return "an operand is not made earlier in the block";
+    if (arg < walk->oldest)
+        return "an operand is made in another arm";
 
     const IrOp *source = &walk->func->ops[arg];
     if (ir_op_info[source->code].result == '-')
@@ -30,10 +36,15 @@ static const char *check_operand(const Walk *walk, IrRef ref, char letter, IrRef
     if (user->code == IR_FCANON &&
         (!(ir_op_info[source->code].flags & IR_ANY_NAN) || source->type != user->type))
         return "its operand is not arithmetic of its own type";
-    IrClass wanted = letter == 'f' ? IR_CLASS_FLOAT : IR_CLASS_INT;
-    if (letter == 'v' || letter == 'k')
+    if (user->code == IR_VCONST && source->code != IR_CONST)
+        return "an operand is not a constant";
+    bool wants_vector = letter == 'w' || (letter == 'v' && user->type == IR_VECTOR);
+    IrClass wanted = letter == 'f' || letter == 'w' ? IR_CLASS_FLOAT : IR_CLASS_INT;
+    if (letter == 'v')
         wanted = ir_type_class(user->type);
-    return ir_result_class(source) == wanted ? NULL : "an operand has the wrong class";
+    return ir_result_class(source) == wanted && ir_gives_vector(source) == wants_vector
+               ? NULL
+               : "an operand has the wrong class";
 }
 
 static const char *check_operands(const Walk *walk, IrRef ref)
@@ -48,15 +59,46 @@ static const char *check_operands(const Walk *walk, IrRef ref)
     return problem;
 }
 
+/* What an op's `imm`, if it is not any number, must be below. */
+static uint64_t vector_imm_limit(const IrOp *op, unsigned bytes)
+{
+    switch (op->code) {
+    /* clang-format off */
+    case IR_VREAD:
+    case IR_VWRITE:   return IR_VECTOR_BYTES - bytes + 1;
+    case IR_VEXTRACT: return bytes / ir_access_bytes(op->aux);
+    case IR_VALIGN:   return IR_ROW_BYTES;
+    case IR_VROWS:    return bytes > IR_ROW_BYTES ? 16 : 0;
+    case IR_VFMA:     return 4;
+    default:          return 2;
+        /* clang-format on */
+    }
+}
+
+static const char *check_vector_fields(const IrGuest *guest, const IrOp *op)
+{
+    const IrOpInfo *info = &ir_op_info[op->code];
+    unsigned bytes = guest->vector_bytes();
+    if (info->aux == IR_AUX_ACCESS ? !(ir_lanes(op->code) >> op->aux & 1) : !info->aux && op->aux)
+        return "it cannot have those lanes";
+    if (info->aux == IR_AUX_NUMBER && (__builtin_popcount(op->aux) != 1 || op->aux > bytes))
+        return "it cannot move that many bytes";
+    bool is_free = op->code == IR_VCONST || op->code == IR_VPREFIX || *info->operands == 'a';
+    bool fits = !(info->flags & IR_IMM) || is_free || (uint64_t)op->imm < vector_imm_limit(op, bytes);
+    return fits ? NULL : "its imm is out of range";
+}
+
 static const char *check_fields(const IrGuest *guest, const IrOp *op)
 {
     IrAux kind = ir_op_info[op->code].aux;
     if (kind > IR_AUX_NUMBER && !ir_word(guest, kind, op->aux))
         return "its aux is out of range";
+    if (op->code >= IR_VCONST)
+        return guest->vector_bytes ? check_vector_fields(guest, op) : "the guest has no vectors";
     switch (op->code) {
     case IR_GET:
     case IR_SET:
-        return guest->globals[op->aux].class == ir_type_class(op->type)
+        return ir_global_type(guest, op->aux) == op->type
                    ? NULL
                    : "the global has the wrong class";
     case IR_HELPER:
@@ -94,10 +136,37 @@ static const char *check_mark(Walk *walk, const IrOp *op)
         return "its address does not follow on";
     if (op->aux == 0)
         return "the instruction has no bytes";
+    if (walk->in_later_arm)
+        return "a later arm has a mark";
+    walk->insn++;
     walk->next_pc += op->aux;
     walk->has_set = walk->has_leave_if = false;
     if (++walk->insns > IR_MAX_INSNS || walk->next_pc - walk->block->pc > IR_MAX_BLOCK_BYTES)
         return "the block is too long";
+    return NULL;
+}
+
+static const char *check_arms(Walk *walk, const IrOp *op)
+{
+    walk->has_set = walk->has_leave_if = false;
+    if (op->code == IR_AGAIN)
+        return walk->in_later_arm && op->aux == walk->insn++ ? NULL : "it is out of turn";
+    if (op->code == IR_ASSUME) {
+        if (walk->has_assumed)
+            return "its arm already has one";
+        walk->first_insn = walk->in_later_arm ? walk->first_insn : walk->insn;
+        walk->has_assumed = true;
+        return walk->insn == walk->first_insn ? NULL : "it is not in its arm's first instruction";
+    }
+    bool is_last = op->code == IR_REJOIN;
+    if (is_last ? walk->has_assumed || !walk->in_later_arm : !walk->has_assumed)
+        return "every arm but the last needs an assume";
+    if (walk->insn != walk->insns)
+        return "the arm lacks an instruction";
+    walk->insn = is_last ? walk->insns : walk->first_insn - 1;
+    walk->in_later_arm = !is_last;
+    walk->has_assumed = false;
+    walk->oldest = (IrRef)(op - walk->func->ops);
     return NULL;
 }
 
@@ -110,13 +179,18 @@ static const char *check_place(Walk *walk, const IrOp *op, bool is_last)
         return check_mark(walk, op);
     if (walk->insns == 0)
         return "the block does not start with a mark";
+    if (op->code >= IR_ASSUME && op->code <= IR_AGAIN)
+        return check_arms(walk, op);
+    if (is_last && (walk->has_assumed || walk->in_later_arm))
+        return "it ends the block within an arm";
     if (op->code == IR_NOP || is_last)
         return NULL;
     if (walk->has_leave_if)
         return "it follows the instruction's leaveif";
     if (walk->has_set && flags & IR_STOPS && op->code != IR_LEAVE_IF)
         return "it can stop after the instruction has set a global";
-    walk->has_set |= op->code == IR_SET;
+    /* A vector access may stop part of the way, as it would on the guest's processor. */
+    walk->has_set |= op->code == IR_SET && op->type != IR_VECTOR;
     walk->has_leave_if = op->code == IR_LEAVE_IF;
     return NULL;
 }
@@ -129,7 +203,7 @@ static const char *check_op(Walk *walk, IrRef ref)
     const char *problem = check_place(walk, op, ref + 1 == walk->block->end);
     if (problem || op->code == IR_NOP)
         return problem;
-    if (op->type > IR_F64 || !(ir_op_info[op->code].types & 1U << op->type))
+    if (op->type >= IR_TYPE_COUNT || !(ir_op_info[op->code].types & 1U << op->type))
         return "it cannot have that type";
     problem = check_operands(walk, ref);
     return problem ? problem : check_fields(walk->func->guest, op);

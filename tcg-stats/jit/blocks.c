@@ -38,19 +38,31 @@ static void list_if_changeable(Cache *cache, Block *block)
     block->checks_left = EAGER_CHECKS;
 }
 
-static size_t translate(Jit *jit, uint64_t pc, uint32_t mode, const uint8_t *bytes, size_t size)
+/* Probes do not trace the accesses of vector ops. */
+static IrSimd simd_allowed(const Jit *jit)
 {
-    IrSource source = {pc, mode, bytes, size, jit->config.one_insn ? 1 : IR_MAX_INSNS};
+    unsigned accesses = 1U << REC_VALUE_READS | 1U << REC_VALUE_WRITES;
+    if (!jit->config.options.simd || !x86_has_vectors(jit->x86))
+        return IR_SIMD_NONE;
+    return jit->recording.values.kinds & accesses ? IR_SIMD_NO_ACCESSES : IR_SIMD_ALL;
+}
+
+static size_t translate(Jit *jit, uint64_t pc, uint32_t mode, const uint8_t *bytes, size_t size,
+                        const IrGuesses *guesses)
+{
+    unsigned most = jit->config.one_insn ? 1 : IR_MAX_INSNS;
+    IrSource source = {pc, mode, bytes, size, most, simd_allowed(jit), guesses};
     return jit->config.guest->translate(&jit->work.func, &source);
 }
 
 void block_translate(Jit *jit, const Block *block)
 {
-    size_t size = translate(jit, block->pc, block->mode, block->bytes, block->size);
+    static const IrGuesses none;
+    size_t size = translate(jit, block->pc, block->mode, block->bytes, block->size, block->guesses ?: &none);
     g_assert(size == block->size);
 }
 
-Block *block_fetch(Jit *jit, uint64_t pc, uint32_t mode, uint64_t *missing)
+Block *block_fetch(Jit *jit, uint64_t pc, uint32_t mode, const IrCpu *cpu, uint64_t *missing)
 {
     Cache *cache = &jit->cache;
     IrFunc *func = &jit->work.func;
@@ -58,7 +70,10 @@ Block *block_fetch(Jit *jit, uint64_t pc, uint32_t mode, uint64_t *missing)
     JitCodeInfo info = {0};
     size_t fetched = jit->config.hooks.fetch(pc, bytes, sizeof bytes, &info);
     ir_reset(func, jit->config.guest);
-    size_t size = translate(jit, pc, mode, bytes, fetched);
+    IrGuesses guesses = {0}, *kept = NULL;
+    if (cpu && func->guest->guess)
+        guesses.values[guesses.count++] = func->guest->guess(cpu);
+    size_t size = translate(jit, pc, mode, bytes, fetched, &guesses);
     if (!size) {
         *missing = pc + fetched;
         return NULL;
@@ -66,9 +81,12 @@ Block *block_fetch(Jit *jit, uint64_t pc, uint32_t mode, uint64_t *missing)
     const IrBlock *ir = &func->blocks[0];
     __builtin_prefetch(bucket_of(cache, ir->taken.pc)); /* for its link */
     unsigned count = 0;
-    for (IrRef ref = ir->first; ref < ir->end; ref++)
+    for (IrRef ref = ir->first; ref < ir->end; ref++) {
         if (func->ops[ref].code == IR_INSN)
             sizes[count++] = func->ops[ref].aux;
+        else if (func->ops[ref].code == IR_LEARN && !kept)
+            kept = memcpy(cache_alloc(cache, sizeof guesses), &guesses, sizeof guesses);
+    }
 
     Block *block = cache_alloc(cache, sizeof(Block) + size + count);
     *block = (Block){
@@ -78,6 +96,7 @@ Block *block_fetch(Jit *jit, uint64_t pc, uint32_t mode, uint64_t *missing)
         .origin = info.origin,
         .in_bucket = *bucket_of(cache, pc),
         .in_page = g_hash_table_lookup(cache->pages, page_key(pc)),
+        .guesses = kept,
         .chance = 0.5F,
         .mode = mode,
         .size = (uint16_t)size,
@@ -99,7 +118,7 @@ Block *block_to_join(Jit *jit, uint64_t pc, uint32_t mode)
     Block *block = block_find(&jit->cache, pc, mode);
     uint64_t missing;
     if (!block && !jit->config.options.hot)
-        block = block_fetch(jit, pc, mode, &missing);
+        block = block_fetch(jit, pc, mode, NULL, &missing);
     return block && !block->suspect ? block : NULL;
 }
 
@@ -130,13 +149,38 @@ static void suspend(Jit *jit, Block *block)
         put_to_sleep(jit, member->region);
 }
 
+static void end_regions(Jit *jit, Block *block)
+{
+    stop_threads(jit);
+    for (const Member *member = block->members; member; member = member->next) {
+        put_to_sleep(jit, member->region);
+        note_death(jit, member->region);
+    }
+}
+
+bool block_can_learn(const Block *block, uint16_t guess)
+{
+    const IrGuesses *guesses = block->guesses;
+    for (unsigned i = 0; guesses && i < guesses->count; i++)
+        if (guesses->values[i] == guess)
+            return false;
+    return guesses && guesses->count < IR_MAX_GUESSES;
+}
+
+void block_learn(Jit *jit, Block *block, uint16_t guess)
+{
+    end_regions(jit, block);
+    block->guesses->values[block->guesses->count++] = guess;
+    ir_reset(&jit->work.func, jit->config.guest);
+    block_translate(jit, block);
+    block->op_count = (uint16_t)(jit->work.func.op_count - 1);
+}
+
 static void discard(Jit *jit, Block *block)
 {
     Cache *cache = &jit->cache;
-    stop_threads(jit);
-    suspend(jit, block);
-    for (const Member *member = block->members; member; member = member->next)
-        note_death(jit, member->region);
+    block->suspect = true;
+    end_regions(jit, block);
 
     Block *_Atomic *in_bucket = bucket_of(cache, block->pc);
     while (*in_bucket != block)
@@ -285,4 +329,5 @@ void flush_cache(Jit *jit)
     }
     visit_range(jit, 0, UINT64_MAX, empty_bucket);
     cache_clear(&jit->cache);
+    x86_flush(jit->x86);
 }

@@ -24,6 +24,7 @@ struct Block {
     Block *in_page;
     Region *_Atomic region; /* where to enter it, or NULL */
     Member *members;        /* every region that it is in */
+    IrGuesses *guesses;     /* NULL unless it can learn */
     uint32_t heat;          /* the counter of its latest first translation's RecHeat */
     uint32_t visitors;      /* threads that have reached that; 0 if it has none */
     float chance;           /* see heat_chance; as last seen */
@@ -166,6 +167,11 @@ struct JitThread {
     bool owes_registers;
     const uint8_t *recorded_at; /* the poll where it last gave them, until the next tick */
     bool polled;                /* it stopped at a poll */
+    struct {
+        uint64_t pc; /* of a block, or 0 */
+        uint16_t guess;
+    } lesson;                   /* from a `learn` op */
+    bool in_routine;            /* or at a fault in a routine */
     JitExit fault;              /* otherwise, what stopped it */
 };
 
@@ -190,13 +196,17 @@ const X86Point *cache_find_point(const Cache *cache, const uint8_t *host_pc, con
 
 /* blocks.c: the table of blocks, and changes to their code. */
 Block *block_find(const Cache *cache, uint64_t pc, uint32_t mode); /* needs no lock */
-/* Translates a new block into work.func, which it resets. If it cannot be fetched, returns NULL and
- * gives the first address that is missing. */
-Block *block_fetch(Jit *jit, uint64_t pc, uint32_t mode, uint64_t *missing);
+/* Translates a new block into work.func, which it resets. `cpu` is about to run it, or is NULL. If
+ * it cannot be fetched, returns NULL and gives the first address that is missing. */
+Block *block_fetch(Jit *jit, uint64_t pc, uint32_t mode, const IrCpu *cpu, uint64_t *missing);
 /* The block at `pc`, if it can be part of a region. This too may reset work.func. */
 Block *block_to_join(Jit *jit, uint64_t pc, uint32_t mode);
 /* Appends the block to work.func. */
 void block_translate(Jit *jit, const Block *block);
+/* Whether the guess is new to it, and it has room. */
+bool block_can_learn(const Block *block, uint16_t guess);
+/* Gives it such a guess, and ends its translations. It resets work.func. */
+void block_learn(Jit *jit, Block *block, uint16_t guess);
 /* Compares a suspect block with memory. If it has changed, it is gone and this is false. */
 bool block_confirm(Jit *jit, Block *block);
 /* Makes a dormant region live again, if it survives the comparison of its blocks. */
@@ -265,6 +275,7 @@ void rearm_poll(JitThread *thread);
 
 /* run.c */
 const uint8_t *find_indirect(X86Frame *frame);
+void note_lesson(X86Frame *frame);
 void follow_transfer(X86Frame *frame);
 void drain_entries(X86Frame *frame);
 

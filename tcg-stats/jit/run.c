@@ -39,6 +39,29 @@ const uint8_t *find_indirect(X86Frame *frame)
     return region->entry;
 }
 
+/* The thread comes back at its next poll, so no block is cut short. */
+void note_lesson(X86Frame *frame)
+{
+    JitThread *thread = frame->owner;
+    const Region *region;
+    const X86Point *point = cache_find_point(&thread->jit->cache, frame->caller - 1, &region);
+    const Block *block = region->members[point->block].block;
+    if (thread->lesson.pc || !block_can_learn(block, (uint16_t)frame->value))
+        return;
+    thread->lesson.pc = block->pc;
+    thread->lesson.guess = (uint16_t)frame->value;
+    thread->must_stop = true;
+    protect_poll(thread);
+}
+
+static void take_lesson(JitThread *thread)
+{
+    Block *block = block_find(&thread->jit->cache, thread->lesson.pc, thread->mode);
+    thread->lesson.pc = 0;
+    if (block && block_can_learn(block, thread->lesson.guess))
+        block_learn(thread->jit, block, thread->lesson.guess);
+}
+
 void follow_transfer(X86Frame *frame)
 {
     rec_transfer(((JitThread *)frame->owner)->rec, &x86_probe_state(frame)->transfer);
@@ -55,7 +78,7 @@ void drain_entries(X86Frame *frame)
 static Region *translate(JitThread *thread, Block *block, bool indirect, uint64_t *missing)
 {
     Jit *jit = thread->jit;
-    if (cache_is_full(&jit->cache, jit->config.options.cache)) {
+    if (cache_is_full(&jit->cache, jit->config.options.cache) || x86_is_full(jit->x86)) {
         flush_cache(jit);
         block = NULL;
     }
@@ -67,7 +90,8 @@ static Region *translate(JitThread *thread, Block *block, bool indirect, uint64_
         ir_reset(&jit->work.func, jit->config.guest);
         block_translate(jit, block);
     } else {
-        block = block_fetch(jit, thread->frame->cpu.pc, thread->mode, missing);
+        const IrCpu *cpu = &thread->frame->cpu;
+        block = block_fetch(jit, cpu->pc, thread->mode, cpu, missing);
         if (!block)
             return NULL;
     }
@@ -108,6 +132,8 @@ static const uint8_t *enter(JitThread *thread, Arrival arrival, JitExit *exit)
         return NULL;
     }
     jit_lock(jit);
+    if (thread->lesson.pc)
+        take_lesson(thread);
     uint32_t mode = jit->config.guest->mode(cpu);
     if (mode != thread->mode) {
         thread->mode = mode;
@@ -158,6 +184,8 @@ static bool unwind(JitThread *thread, JitExit *exit)
     if (thread->polled) {
         thread->must_stop = false;
         rearm_poll(thread);
+    } else if (!thread->in_routine && frame->guest->replay) {
+        x86_replay(frame, &block->bytes[frame->cpu.pc - block->pc]);
     }
     *exit = thread->fault;
     return !thread->polled;

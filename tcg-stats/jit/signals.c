@@ -34,6 +34,7 @@ bool jit_handle_fault(JitThread *thread, const siginfo_t *info, void *context)
     const uint8_t *pc = x86_context_pc(context);
     if (x86_context_fail_copy(context)) {
         thread->polled = false;
+        thread->in_routine = true;
         thread->fault = fault_of(info);
         return true;
     }
@@ -53,6 +54,7 @@ bool jit_handle_fault(JitThread *thread, const siginfo_t *info, void *context)
     if (thread->polled ? record_registers(thread, context) : x86_context_skip_peek(context))
         return true;
     thread->fault = fault_of(info);
+    thread->in_routine = false;
     x86_context_stop(thread->jit->x86, thread->frame, context);
     if (info->si_code == SI_KERNEL)
         thread->fault.address = x86_fault_address(thread->frame);

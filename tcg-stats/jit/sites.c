@@ -46,9 +46,9 @@ static void search_block(Search *search, unsigned index)
     offer(search, block->first, REC_VALUE_ARGS, work->arguments[index]);
     for (IrRef ref = block->first + 1; ref < block->end; ref++) {
         IrCode code = work->func.ops[ref].code;
-        if (code == IR_INSN) {
+        if (code == IR_INSN || code == IR_AGAIN) {
             search->pc = (uint64_t)work->func.ops[ref].imm;
-            search->site.insn++;
+            search->site.insn = code == IR_AGAIN ? work->func.ops[ref].aux : search->site.insn + 1;
         }
         if (ir_memory(&work->func.ops[ref]) & IR_READS)
             offer_access(search, ref, REC_VALUE_READS);

@@ -97,6 +97,7 @@ JitThread *jit_thread_new(Jit *jit, JitThread *vfork_parent)
     }
     thread->frame->owner = thread;
     thread->frame->find = find_indirect;
+    thread->frame->learn = note_lesson;
     x86_probe_state(thread->frame)->follow = follow_transfer;
     x86_probe_state(thread->frame)->drain = drain_entries;
     x86_init_frame(jit->x86, thread->frame);

@@ -135,6 +135,7 @@ Bits opt_result_bits(const Opt *opt, const IrOp *op)
         return op->type == IR_F32 && ir_family(op) == IR_FAMILY_RAW ? boxed(opt) : BITS_UNKNOWN;
     switch (op->code) {
     case IR_LOAD:
+    case IR_VEXTRACT:
         return access_bits(op->aux);
     case IR_STORE_IF:
     case IR_FEQ:

@@ -149,7 +149,7 @@ void opt_combine(Opt *opt, const IrBlock *block)
         IrOp *op = &ops[ref];
         if (op->code == IR_SET) {
             written |= ir_bit(op->aux);
-        } else if (op->code == IR_LOAD || op->code == IR_STORE) {
+        } else if (*ir_op_info[op->code].operands == 'a') {
             const IrOp *base = &ops[ops[op->arg[0]].arg[0]];
             absorb_addition(opt, op, base->code == IR_GET && !(written & ir_bit(base->aux)));
         } else if (is_with_imm(op, IR_ADD)) {

@@ -102,6 +102,13 @@ static void fold_address(const Opt *opt, IrOp *op)
     }
 }
 
+static void fold_splat(const Opt *opt, IrOp *op)
+{
+    uint64_t lane = low_mask(8 * ir_access_bytes(op->aux));
+    uint64_t word = ((uint64_t)constant(opt, op->arg[0]) & lane) * (UINT64_MAX / lane);
+    *op = (IrOp){.code = IR_VCONST, .type = IR_VECTOR, .imm = (int64_t)word};
+}
+
 void opt_fold(Opt *opt, IrOp *op)
 {
     if (ir_family(op) == IR_FAMILY_INTEGER && evaluate(opt, op))
@@ -109,6 +116,9 @@ void opt_fold(Opt *opt, IrOp *op)
     const char *operands = ir_op_info[op->code].operands;
     if (operands[0] == 'a') {
         fold_address(opt, op);
+    } else if (op->type == IR_VECTOR) {
+        if (op->code == IR_VSPLAT && is_constant(opt, op->arg[0]))
+            fold_splat(opt, op);
     } else if (op->code == IR_SELECT && is_constant(opt, op->arg[0])) {
         become_copy(op, op->arg[constant(opt, op->arg[0]) ? 1 : 2]);
     } else if (ir_family(op) == IR_FAMILY_GUARD) {

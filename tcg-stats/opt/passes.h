@@ -54,7 +54,7 @@ static inline bool bits_constant(Bits bits)
 static inline void become_copy(IrOp *op, IrRef of)
 {
     IrType type = ir_result_class(op) == IR_CLASS_FLOAT ? IR_F64 : IR_I64;
-    *op = (IrOp){.code = IR_COPY, .type = type, .arg = {of}};
+    *op = (IrOp){.code = IR_COPY, .type = ir_gives_vector(op) ? IR_VECTOR : type, .arg = {of}};
 }
 
 static inline void look_through_copies(const IrOp *ops, IrOp *op)

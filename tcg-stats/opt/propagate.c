@@ -52,6 +52,14 @@ static void walk_op(Opt *opt, IrRef ref)
         opt->bits[ref] = opt->passes.bits ? opt_result_bits(opt, op) : BITS_UNKNOWN;
 }
 
+/* After an op that may have changed these globals, or that other paths lead to. */
+static void forget(Globals *globals, IrSet changed)
+{
+    globals->bits->known &= ~changed;
+    IR_EACH (global, changed)
+        globals->value[global] = 0;
+}
+
 static void walk_block(Opt *opt, const IrBlock *block, GlobalBits *bits)
 {
     IrOp *ops = opt->func->ops;
@@ -66,8 +74,12 @@ static void walk_block(Opt *opt, const IrBlock *block, GlobalBits *bits)
             walk_get(opt, &globals, ref);
         else if (op->code == IR_SET)
             walk_set(opt, &globals, op);
+        else if (op->code == IR_OTHERWISE || op->code == IR_REJOIN)
+            forget(&globals, ~(IrSet)0);
         else
             walk_op(opt, ref);
+        if (op->code == IR_ROUTINE)
+            forget(&globals, ir_vector_globals(opt->func->guest));
     }
 }
 

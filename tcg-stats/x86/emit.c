@@ -16,7 +16,7 @@ static void choose_registers(X86 *x86)
     x86->classes[IR_CLASS_INT].loop_temps = 1;
     for (int i = 0; i < 15; i++)
         x86->classes[IR_CLASS_FLOAT].regs[i] = XMM0 + 1 + i;
-    x86->classes[IR_CLASS_FLOAT].count = MIN(15, x86->options.regs);
+    x86->classes[IR_CLASS_FLOAT].count = CLAMP(x86->options.regs, 4, 15); /* for a vfma */
     x86->classes[IR_CLASS_FLOAT].temps = 5;
     x86->classes[IR_CLASS_FLOAT].loop_temps = 3;
 }
@@ -47,6 +47,8 @@ X86 *x86_new(const IrGuest *guest, X86Options options, uint8_t *stubs, GError **
     /* Every processor with BMI2 also has LZCNT. */
     x86->options.v3 &= __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
                        __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
+    x86->vector_bytes = x86->options.v3 && guest->vector_bytes ? guest->vector_bytes() : 0;
+    x86->pool.base = stubs + X86_STUB_BYTES;
     x86->ledger.fixes = g_array_new(false, false, sizeof(X86Fix));
     choose_registers(x86);
     pin_favourites(x86);
@@ -61,7 +63,23 @@ void x86_free(X86 *x86)
         return;
     g_array_unref(x86->ledger.fixes);
     g_array_unref(x86->alloc.spills);
+    vector_pool_clear(&x86->pool);
     g_free(x86);
+}
+
+bool x86_has_vectors(const X86 *x86)
+{
+    return x86->vector_bytes;
+}
+
+bool x86_is_full(const X86 *x86)
+{
+    return vector_pool_is_full(&x86->pool);
+}
+
+void x86_flush(X86 *x86)
+{
+    vector_pool_clear(&x86->pool);
 }
 
 static void lower_op(X86 *x86)
@@ -84,6 +102,16 @@ static void lower_op(X86 *x86)
         if (x86->op->code != IR_ELEMENTS)
             lower_float(x86);
         break;
+    case IR_FAMILY_LANES:
+        lower_lanes(x86);
+        break;
+    case IR_FAMILY_REALS:
+        lower_reals(x86);
+        break;
+    case IR_FAMILY_SPANS:
+        lower_spans(x86);
+        break;
+    case IR_FAMILY_ARM:
     case IR_FAMILY_MARK:
     case IR_FAMILY_LOCAL:
     case IR_FAMILY_TRANSFER:
@@ -106,6 +134,10 @@ static void emit_ops(X86 *x86, unsigned index)
             sites_before_op(x86);
         if (x86->op->code == IR_INSN) {
             ledger_insn(x86, insn++);
+        } else if (x86->op->code == IR_AGAIN) {
+            ledger_insn(x86, x86->op->aux);
+        } else if (ir_family(x86->op) == IR_FAMILY_ARM) {
+            lower_arm(x86);
         } else if (ref == block->end - 1) {
             emit_block_exit(x86, index);
         } else {

@@ -93,8 +93,9 @@ static IrSet weigh_globals(const IrFunc *func, IrSet loop, float worth[IR_MAX_GL
     IrSet written = 0;
     IR_EACH (index, loop) {
         const IrBlock *block = &func->blocks[index];
-        for (IrRef ref = block->first; ref < block->end; ref++) {
-            const IrOp *op = &func->ops[ref];
+        for (const IrOp *op = &func->ops[block->first]; op < &func->ops[block->end]; op++) {
+            if (op->code == IR_OTHERWISE)
+                op = ir_skip_to(op, IR_REJOIN);
             if (op->code == IR_GET || op->code == IR_SET)
                 worth[op->aux] += block->weight * (op->code == IR_SET ? WRITE_WORTH : 1.0F);
             written |= op->code == IR_SET ? ir_bit(op->aux) : 0;
@@ -106,7 +107,7 @@ static IrSet weigh_globals(const IrFunc *func, IrSet loop, float worth[IR_MAX_GL
 typedef struct {
     float worth[IR_MAX_GLOBALS];
     float price; /* of changing what a register holds */
-    IrSet written;
+    IrSet touched, written;
 } LoopUse;
 
 /* Gives the register of the least used global, or a free one, to the most used global in memory,
@@ -128,9 +129,8 @@ static bool swap_one(const X86 *x86, IrClass class, const LoopUse *use, RegMap *
     }
     unsigned best = NO_GLOBAL;
     float most = least + use->price;
-    for (unsigned global = 0; global < x86->guest->global_count; global++) {
-        if (use->worth[global] > most && x86->guest->globals[global].class == class &&
-            !(mapped & ir_bit(global))) {
+    IR_EACH (global, use->touched & ~mapped) {
+        if (use->worth[global] > most && ir_global_class(x86->guest, global) == class) {
             best = global;
             most = use->worth[global];
         }
@@ -145,6 +145,8 @@ static const RegMap *map_loop(Planner *planner, IrSet loop, const RegMap *outer)
 {
     LoopUse use = {.price = CROSSING_PRICE * crossings(planner->func, loop)};
     use.written = weigh_globals(planner->func, loop, use.worth);
+    for (unsigned global = 0; global < IR_MAX_GLOBALS; global++)
+        use.touched |= use.worth[global] > 0 ? ir_bit(global) : 0;
     RegMap *map = &planner->plan->maps[planner->map_count];
     *map = *outer;
     bool changed = false;

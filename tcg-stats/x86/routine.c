@@ -63,3 +63,8 @@ uint64_t x86_run_routine(X86Frame *frame)
     frame->cause = causes[call.end];
     return result;
 }
+
+void x86_replay(X86Frame *frame, const uint8_t *bytes)
+{
+    frame->guest->replay(&(IrRoutineCall){.cpu = &frame->cpu, .copy = x86_copy}, bytes);
+}

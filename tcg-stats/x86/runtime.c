@@ -1,5 +1,6 @@
 /* The C side of running generated code: the frame, MXCSR, slow ops and signal contexts. */
 #include "ir/softfloat.h"
+#include "ir/vector_eval.h"
 #include "x86/core/context.h"
 #include "x86/probes/probes.h"
 #include "x86/stubs.h"
@@ -82,8 +83,12 @@ uint64_t x86_run_slow_op(X86Frame *frame)
         return frame->guest->helpers[op.aux].call(frame->slow_args[0]);
     unsigned flags = 0;
     const IrFloatPolicy *policy = &frame->guest->floats;
-    uint64_t result =
-        ir_eval_float(policy, &op, frame->slow_args, policy->rounds[current_round(frame)], &flags);
+    IrRound round = policy->rounds[current_round(frame)];
+    uint64_t result = 0;
+    if (op.type == IR_VECTOR)
+        *frame->slow_vectors = ir_eval_vector(frame->guest, &op, frame->slow_vectors, round, &flags);
+    else
+        result = ir_eval_float(policy, &op, frame->slow_args, round, &flags);
     if (flags)
         _mm_setcsr(_mm_getcsr() | frame->flags_to_host[ir_guest_flags(policy, flags)]);
     return result;
@@ -119,16 +124,31 @@ void x86_context_set_cursor(void *context, const uint8_t *cursor)
     context_registers(context)[REG_R15] = (greg_t)cursor;
 }
 
+/* The upper halves follow the older state, in the layout of `xsave`. They are left out if zero. */
+static void save_vectors(X86Frame *frame, const struct _libc_fpstate *state)
+{
+    enum { PARTS_PRESENT = 512, UPPER_HALVES = 576, HAS_UPPER_HALVES = 4 };
+    const uint8_t *bytes = (const uint8_t *)state;
+    bool has_upper = __builtin_cpu_supports("avx") && bytes[PARTS_PRESENT] & HAS_UPPER_HALVES;
+    for (size_t i = 0; i < G_N_ELEMENTS(frame->vector_regs); i++) {
+        IrVector *vector = &frame->vector_regs[i];
+        *vector = (IrVector){0};
+        memcpy(vector, &state->_xmm[i], IR_ROW_BYTES);
+        if (has_upper)
+            memcpy(&vector->bytes[IR_ROW_BYTES], &bytes[UPPER_HALVES + i * IR_ROW_BYTES], IR_ROW_BYTES);
+    }
+}
+
 void x86_context_save(X86Frame *frame, void *context)
 {
     static const uint8_t numbers[16] = {
         REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
         REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15,
     };
+    save_vectors(frame, ((ucontext_t *)context)->uc_mcontext.fpregs);
     for (int i = 0; i < 16; i++) {
         frame->regs[i] = (uint64_t)context_registers(context)[numbers[i]];
-        memcpy(&frame->regs[XMM0 + i], &((ucontext_t *)context)->uc_mcontext.fpregs->_xmm[i],
-               sizeof(uint64_t));
+        frame->regs[XMM0 + i] = frame->vector_regs[i].words[0];
     }
 }
 

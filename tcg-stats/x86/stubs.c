@@ -12,17 +12,31 @@ static Operand saved(Reg reg)
     return in_frame((ptrdiff_t)(offsetof(X86Frame, regs) + reg * sizeof(uint64_t)));
 }
 
-/* Between frame.regs and every register that the allocator uses. */
+/* Between the frame and the registers of one class that the allocator uses. */
+static void move_class(const X86 *x86, Asm *as, IrClass class, unsigned vector_bytes, bool save)
+{
+    for (unsigned i = 0; i < x86->classes[class].count; i++) {
+        Operand reg = in_reg(x86->classes[class].regs[i]);
+        Operand kept = vector_bytes ? saved_vector(reg.reg) : saved(reg.reg);
+        reg.vector_bytes = kept.vector_bytes = (uint8_t)vector_bytes;
+        if (save)
+            asm_store(as, kept, reg);
+        else
+            asm_move(as, reg.reg, kept);
+    }
+}
+
 static void move_all(const X86 *x86, Asm *as, bool save)
 {
-    FOR_EACH_CLASS (class)
-        for (unsigned i = 0; i < x86->classes[class].count; i++) {
-            Reg reg = x86->classes[class].regs[i];
-            if (save)
-                asm_store(as, saved(reg), in_reg(reg));
-            else
-                asm_move(as, reg, saved(reg));
-        }
+    move_class(x86, as, IR_CLASS_INT, 0, save);
+    move_class(x86, as, IR_CLASS_FLOAT, x86->vector_bytes, save);
+}
+
+/* C code may use SSE, which is slow while the upper halves are in use. */
+static void clear_upper_halves(const X86 *x86, Asm *as)
+{
+    if (x86->vector_bytes > IR_ROW_BYTES)
+        asm_vzeroupper(as);
 }
 
 static void move_pinned(const X86 *x86, Asm *as, bool save)
@@ -37,8 +51,9 @@ static void move_pinned(const X86 *x86, Asm *as, bool save)
 }
 
 /* Returns eax from x86_run; the cursor is already stored. */
-static void emit_return(Asm *as)
+static void emit_return(const X86 *x86, Asm *as)
 {
+    clear_upper_halves(x86, as);
     asm_op(as, OP_STATE, STATE_STMXCSR, FRAME(mxcsr));
     asm_store(as, FRAME(return_top), in_reg(RSP));
     asm_move(as, RSP, FRAME(host_stack));
@@ -76,6 +91,7 @@ static void emit_leave(Asm *as, X86Left why, const uint8_t *to_return)
 static void emit_call_c(const X86 *x86, Asm *as)
 {
     move_all(x86, as, true);
+    clear_upper_halves(x86, as);
     asm_store(as, FRAME(cursor), in_reg(X86_CURSOR));
     asm_move(as, RCX, at_base(RSP, 0));
     asm_store(as, FRAME(caller), in_reg(RCX));
@@ -124,7 +140,7 @@ void x86_emit_stubs(X86 *x86, uint8_t *at)
     Asm *as = &(Asm){.at = at + sizeof constants, .v3 = x86->options.v3};
 
     const uint8_t *to_return = as->at;
-    emit_return(as);
+    emit_return(x86, as);
     emit_enter(x86, as);
 
     stubs->link = as->at;
@@ -135,6 +151,8 @@ void x86_emit_stubs(X86 *x86, uint8_t *at)
     stubs->stop = as->at;
     asm_store(as, FRAME(value), in_reg(RAX));
     move_all(x86, as, true);
+    if (x86->vector_bytes)
+        move_class(x86, as, IR_CLASS_FLOAT, 0, true);
     asm_plain(as, OP_POP_REG, RAX);
     asm_op(as, OP_GROUP5 | WIDE, GROUP5_DEC, in_reg(RAX)); /* into the call */
     asm_store(as, FRAME(stopped_at), in_reg(RAX));

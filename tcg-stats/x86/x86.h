@@ -6,11 +6,18 @@
 #include "base/error.h"
 #include "x86/core/region.h"
 
-/* Writes the stubs at `stubs`, which all generated code must be within 2 GiB of. */
+/* Takes X86_STUB_BYTES and then X86_POOL_BYTES at `stubs`, which all generated code must be within
+ * 2 GiB of. */
 X86 *x86_new(const IrGuest *guest, X86Options options, uint8_t *stubs, GError **error);
 void x86_free(X86 *x86);
 
 /* --- Compiling --- */
+
+/* Whether it can compile vector ops. */
+bool x86_has_vectors(const X86 *x86);
+/* Whether all code must be dropped before more is emitted; and what to call whenever it has been. */
+bool x86_is_full(const X86 *x86);
+void x86_flush(X86 *x86);
 
 /* Fills in a plan with no probes; the caller may then set them, and must
  * set the fields from `heat` on. */
@@ -35,6 +42,8 @@ void x86_recover(const X86 *x86, X86Frame *frame, const X86Fix *fixes);
 
 /* After x86_context_stop at a guest access: its address. */
 uint64_t x86_fault_address(const X86Frame *frame);
+/* After a fault in the instruction at `bytes`: calls IrGuest.replay. */
+void x86_replay(X86Frame *frame, const uint8_t *bytes);
 
 /* The rest are for signal handlers, on a ucontext_t. */
 

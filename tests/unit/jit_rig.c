@@ -51,12 +51,14 @@ static unsigned count_ops(const RecTranslation *translation, RecBytes packed, un
     g_autoptr(GError) error = NULL;
     g_autoptr(GArray) lines = ir_list(dialect, packed.data, packed.size, translation->pc, &error);
     g_assert_no_error(error);
-    unsigned marks = 0;
-    for (unsigned i = 0; i < lines->len; i++)
+    unsigned marks = 0, unusual = 0;
+    for (unsigned i = 0; i < lines->len; i++) {
         marks += g_array_index(lines, IrLine, i).is_mark;
+        unusual += g_array_index(lines, IrLine, i).is_unusual;
+    }
     g_assert_cmpuint(marks, ==, translation->insn_sizes.size);
     *line_count = lines->len;
-    return lines->len - marks;
+    return lines->len - marks - unusual;
 }
 
 static void check_translation(const RecTranslation *translation)

@@ -62,6 +62,10 @@ static char *differences(const IrCpu *start, ToyEnd *wanted)
     note(text, "round", got.cpu.float_round, wanted->cpu.float_round);
     for (unsigned i = 0; i < TOY_GLOBAL_COUNT; i++)
         note(text, toy_guest.globals[i].name, got.cpu.globals[i], wanted->cpu.globals[i]);
+    for (unsigned i = 0; i < IR_VECTOR_BYTES; i++)
+        if (got.cpu.vectors[i] != wanted->cpu.vectors[i])
+            g_string_append_printf(text, "byte %u of vector %u is 0x%x, not 0x%x\n", i % toy_vector_bytes,
+                                   i / toy_vector_bytes, got.cpu.vectors[i], wanted->cpu.vectors[i]);
     for (unsigned i = 0; i < TOY_MEMORY_SIZE; i++)
         note(text, "a byte of memory", got.memory[i], wanted->memory[i]);
     return g_string_free(text, text->len == 0);
@@ -82,7 +86,7 @@ static void shrink(const IrCpu *start)
 {
     for (IrRef ref = toy_program.op_count - 1; ref > 0; ref--) {
         IrOp op = toy_program.ops[ref];
-        if (op.code == IR_INSN || ir_op_info[op.code].flags & IR_ENDS || is_used(ref) ||
+        if (ir_is_mark(&op) || ir_family(&op) == IR_FAMILY_ARM || ir_op_info[op.code].flags & IR_ENDS || is_used(ref) ||
             (op.code == IR_SET && op.aux == TOY_FUEL))
             continue;
         toy_program.ops[ref] = (IrOp){.code = IR_NOP};
@@ -116,6 +120,8 @@ static void assert_same_end(const char *name, const IrCpu *start, ToyEnd *end)
 
 static void run_random(const char *switches, const IrFloatPolicy *floats)
 {
+    toy_may_use_vectors = __builtin_cpu_supports("avx2") && !strstr(switches, "v3=off");
+    toy_vector_bytes = IR_ROW_BYTES << (g_str_hash(switches) + floats->boxes_with_ones) % 2;
     toy_guest.floats = *floats;
     rig_open(&toy_guest, switches, toy_fetch, NULL);
     unsigned exits[JIT_EXIT_INTERRUPT + 1] = {0};

@@ -3,6 +3,8 @@
 #include "ir/routine.h"
 
 IrFunc toy_program;
+unsigned toy_vector_bytes = IR_ROW_BYTES;
+bool toy_may_use_vectors;
 
 /* clang-format off */
 #define R(number) {"r" #number, IR_CLASS_INT},
@@ -88,6 +90,11 @@ static uint32_t mode(G_GNUC_UNUSED const IrCpu *cpu)
     return 0;
 }
 
+static unsigned vector_bytes(void)
+{
+    return toy_vector_bytes;
+}
+
 #define OWN_FLOATS                                                                                 \
     {                                                                                              \
         .default_nan = {0x7fc00000, UINT64_C(0x7ff8000000000000)}, .propagates_nans = true,        \
@@ -115,6 +122,7 @@ IrGuest toy_guest = {
     .favourite_count = G_N_ELEMENTS(favourites),
     .insn_align = 4,
     .floats = OWN_FLOATS,
+    .vector_bytes = vector_bytes,
     .mode = mode,
     .translate = translate,
 };

@@ -1,5 +1,5 @@
 /* A guest whose code is IR: its front end hands over the blocks of one IrFunc. It has the integer
- * globals r0 to r23, fuel, link and mem, the float globals f0 to f19, and the helper mix.
+ * globals r0 to r23, fuel, link and mem, the float globals f0 to f19, vectors, and the helper mix.
  *
  * It is unlike RISC-V where it can be. It has condition flags, kept as the operands of the last
  * instruction that set them, in flags_left and flags_right, and that instruction's ToyFlagsKind, in
@@ -32,6 +32,10 @@ extern IrGuest toy_guest;
 
 /* toy_guest starts with the first. A test may give it the second, which is RISC-V's. */
 extern const IrFloatPolicy toy_floats, toy_boxing_floats;
+
+/* Of its vectors: 16 or 32; and whether random programs may have them. */
+extern unsigned toy_vector_bytes;
+extern bool toy_may_use_vectors;
 
 /* The program, which tests fill in. Only the addresses of its blocks can be fetched. */
 extern IrFunc toy_program;

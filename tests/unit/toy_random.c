@@ -1,6 +1,8 @@
 /* Random programs for the toy guest. Ops are drawn from the op table, so a new one is tested too.
  */
 #include "ir/syntax.h"
+#include "ir/vector_build.h"
+#include "ir/vector_eval.h"
 #include "tests/unit/edge_values.h"
 #include "tests/unit/toy_guest.h"
 
@@ -17,8 +19,8 @@ typedef struct {
     unsigned block_count, block;
     unsigned registers; /* how many of each class the program uses */
     unsigned reach;     /* how far back in a pool an operand may be */
-    bool uses_floats, may_stop;
-    Pool pools[IR_CLASS_COUNT]; /* the block's values */
+    bool uses_floats, uses_vectors, may_stop;
+    Pool pools[IR_CLASS_COUNT], vectors; /* the values that may be used */
 } Maker;
 
 static unsigned below(Maker *maker, unsigned count)
@@ -55,7 +57,8 @@ static IrOp access_register(Maker *maker, IrCode code, IrClass kind, IrRef value
 
 static IrRef keep(Maker *maker, IrRef ref)
 {
-    Pool *pool = &maker->pools[ir_result_class(&toy_program.ops[ref])];
+    const IrOp *op = &toy_program.ops[ref];
+    Pool *pool = ir_gives_vector(op) ? &maker->vectors : &maker->pools[ir_result_class(op)];
     return pool->refs[pool->count++] = ref;
 }
 
@@ -242,9 +245,9 @@ static IrOp any_op(Maker *maker, IrCode code)
 static IrCode any_code(Maker *maker)
 {
     for (;;) {
-        IrCode code = below(maker, IR_CODE_COUNT);
+        IrCode code = below(maker, IR_VCONST);
         const IrOpInfo *info = &ir_op_info[code];
-        if (info->family != IR_FAMILY_MARK && code != IR_FCANON && info->aux != IR_AUX_GLOBAL &&
+        if (info->family != IR_FAMILY_MARK && info->family != IR_FAMILY_ARM && code != IR_FCANON && info->aux != IR_AUX_GLOBAL &&
             !(info->flags & IR_ENDS) &&
             (maker->uses_floats || !(info->types & IR_T_FLOAT) || info->family == IR_FAMILY_MEMORY))
             return code;
@@ -313,10 +316,130 @@ static IrRef read_flags(Maker *maker)
     return ir_emit(&toy_program, (IrOp){IR_SELECT, IR_I64, 0, {kind, of_and, of_sub}, 0});
 }
 
+/* --- Vectors --- */
+
+static IrVector any_lanes(Maker *maker)
+{
+    IrVector vector = {0};
+    unsigned kind = below(maker, 6);
+    IrAccess lane = kind == 0 ? IR_U32 : kind == 1 ? IR_U64 : kind - 2;
+    for (unsigned i = 0; i < toy_vector_bytes / ir_access_bytes(lane); i++)
+        ir_set_lane(&vector, lane, i,
+                    kind < 2 ? edge_float(maker->rand, IR_F32 + kind) : edge_integer(maker->rand));
+    return vector;
+}
+
+static IrRef access_vector(Maker *maker, IrCode code, IrRef value)
+{
+    unsigned global = TOY_GLOBAL_COUNT + below(maker, maker->registers);
+    return ir_emit(&toy_program, (IrOp){code, IR_VECTOR, global, {value}, 0});
+}
+
+static IrRef any_vector(Maker *maker)
+{
+    const Pool *pool = &maker->vectors;
+    unsigned choice = below(maker, 8);
+    if (choice < 4 && pool->count)
+        return pool->refs[pool->count - 1 - below(maker, MIN(pool->count, maker->reach))];
+    if (choice < 7)
+        return keep(maker, access_vector(maker, IR_GET, 0));
+    IrVector constant = any_lanes(maker);
+    return ir_vtable(&toy_program, &constant);
+}
+
+static IrRef any_mask(Maker *maker, IrAccess lane)
+{
+    int bytes = (int)(below(maker, toy_vector_bytes + 1) & -ir_access_bytes(lane));
+    if (below(maker, 3))
+        return ir_vmask(&toy_program, lane, any_value(maker, IR_CLASS_INT));
+    return ir_vprefix(&toy_program, bytes);
+}
+
+/* A whole number of lanes, in bytes, from below none to more than all. */
+static IrRef any_extent(Maker *maker, IrAccess lane)
+{
+    IrRef bytes = emit(IR_AND, 0, any_value(maker, IR_CLASS_INT), 0, 64 - ir_access_bytes(lane));
+    return emit(IR_SUB, 0, bytes, 0, 8);
+}
+
+/* Only whole accesses fault, since a host may report any lane's address for the others. Those also
+ * go to the very end of memory. */
+static void choose_vector_address(Maker *maker, IrOp *op)
+{
+    if (op->code == IR_VLOAD || op->code == IR_VSTORE) {
+        op->aux = toy_vector_bytes >> below(maker, 2) * below(maker, 5);
+        op->arg[0] = pointer(maker);
+        op->imm = g_rand_int_range(maker->rand, -140, 140);
+        return;
+    }
+    unsigned last = op->code == IR_VLOAD_IF ? 1 : 2;
+    unsigned room = below(maker, toy_vector_bytes) & -ir_access_bytes(op->aux);
+    op->arg[0] = get(TOY_MEM);
+    op->imm = below(maker, 300);
+    op->arg[last] = op->code == IR_VSTORE_TO ? any_extent(maker, op->aux) : any_mask(maker, op->aux);
+    if (op->code != IR_VSTORE_TO && below(maker, 2)) {
+        IrRef inside = ir_vprefix(&toy_program, (int)room);
+        op->arg[last] = ir_vbitwise(&toy_program, IR_VAND, op->arg[last], inside);
+        op->imm = TOY_MEMORY_SIZE - room;
+    }
+}
+
+static void choose_vector_particulars(Maker *maker, IrOp *op)
+{
+    op->imm = ir_op_info[op->code].flags & IR_IMM ? below(maker, 2) : 0;
+    if (*ir_op_info[op->code].operands == 'a')
+        choose_vector_address(maker, op);
+    else if (op->code == IR_VREAD || op->code == IR_VWRITE)
+        op->imm = IR_VECTOR_BYTES - toy_vector_bytes - below(maker, 64);
+    else if (op->code == IR_VEXTRACT)
+        op->imm = below(maker, toy_vector_bytes / ir_access_bytes(op->aux));
+    else if (op->code == IR_VALIGN || op->code == IR_VROWS || op->code == IR_VFMA)
+        op->imm = below(maker, op->code == IR_VFMA ? 4 : 16);
+    else if (op->code == IR_VPREFIX)
+        op->arg[0] = any_extent(maker, IR_U8);
+    else if (op->code == IR_VSELECT)
+        op->arg[0] = any_mask(maker, below(maker, 4));
+}
+
+static IrCode any_vector_code(Maker *maker)
+{
+    for (;;) {
+        IrCode code = IR_VCONST + 1 + below(maker, IR_CODE_COUNT - IR_VCONST - 1);
+        if (code != IR_VFCANON && code != IR_VSPARE &&
+            (code != IR_VROWS || toy_vector_bytes > IR_ROW_BYTES))
+            return code;
+    }
+}
+
+static void make_vector_insn(Maker *maker)
+{
+    IrOp op = {.code = any_vector_code(maker), .type = IR_VECTOR};
+    const IrOpInfo *info = &ir_op_info[op.code];
+    while (ir_lanes(op.code) && !(ir_lanes(op.code) >> (op.aux = below(maker, IR_ACCESS_COUNT)) & 1))
+        ;
+    choose_vector_particulars(maker, &op);
+    for (unsigned i = 0; info->operands[i]; i++)
+        if (!op.arg[i])
+            op.arg[i] = info->operands[i] == 'w' ? any_vector(maker)
+                                                 : operand(maker, &op, info->operands[i]);
+    IrRef ref = below(maker, 12) ? ir_emit(&toy_program, op) : any_vector(maker);
+    const IrOp *made = &toy_program.ops[ref];
+    if (ir_op_info[made->code].flags & IR_ANY_NAN && !toy_guest.floats.propagates_nans)
+        ref = ir_vop(&toy_program, IR_VFCANON, made->aux, ref, 0, 0);
+    if (ir_gives_vector(made) && below(maker, 4))
+        access_vector(maker, IR_SET, keep(maker, ref));
+    else if (ir_op_info[made->code].result == 'i')
+        ir_emit(&toy_program, access_register(maker, IR_SET, IR_CLASS_INT, keep(maker, ref)));
+}
+
 /* --- Blocks --- */
 
 static void make_insn(Maker *maker)
 {
+    if (maker->uses_vectors && below(maker, 3)) {
+        make_vector_insn(maker);
+        return;
+    }
     unsigned choice = below(maker, 24);
     if (choice == 0) {
         exchange_registers(maker);
@@ -391,16 +514,48 @@ static void end_block(Maker *maker)
                  edges & IR_HAS_NEXT ? next : 0);
 }
 
+static void forget_values(Maker *maker)
+{
+    maker->pools[IR_CLASS_INT].count = maker->pools[IR_CLASS_FLOAT].count = 0;
+    maker->vectors.count = 0;
+}
+
+static void mark(const Maker *maker, IrCode code, unsigned index)
+{
+    int64_t pc = (int64_t)(maker->pcs[maker->block] + (uint64_t)index * INSN_BYTES);
+    ir_emit(&toy_program, (IrOp){code, IR_VOID, code == IR_INSN ? INSN_BYTES : index, {0}, pc});
+}
+
+/* Unlike a real guest's, each arm does something else. */
+static void make_arms(Maker *maker, unsigned first, unsigned end)
+{
+    for (unsigned arm = 0, last = 1 + below(maker, 2); arm <= last; arm++) {
+        for (unsigned index = first; index < end; index++) {
+            mark(maker, arm ? IR_AGAIN : IR_INSN, index);
+            if (index == first && arm < last)
+                ir_emit(&toy_program, any_op(maker, IR_ASSUME));
+            make_insn(maker);
+        }
+        ir_emit(&toy_program, (IrOp){.code = arm < last ? IR_OTHERWISE : IR_REJOIN});
+        forget_values(maker);
+    }
+}
+
 static void make_block(Maker *maker)
 {
     ir_begin_block(&toy_program, maker->pcs[maker->block]);
-    maker->pools[IR_CLASS_INT].count = maker->pools[IR_CLASS_FLOAT].count = 0;
-    uint64_t end = maker->pcs[maker->block + 1];
-    for (uint64_t pc = maker->pcs[maker->block]; pc < end; pc += INSN_BYTES) {
-        ir_emit(&toy_program, (IrOp){IR_INSN, IR_VOID, INSN_BYTES, {0}, (int64_t)pc});
-        if (pc + INSN_BYTES < end)
+    forget_values(maker);
+    unsigned last = (maker->pcs[maker->block + 1] - maker->pcs[maker->block]) / INSN_BYTES - 1;
+    for (unsigned index = 0, count; index < last; index += count) {
+        count = below(maker, 16) ? 1 : 1 + below(maker, MIN(last - index, 6));
+        if (count > 1) {
+            make_arms(maker, index, index + count);
+        } else {
+            mark(maker, IR_INSN, index);
             make_insn(maker);
+        }
     }
+    mark(maker, IR_INSN, last);
     end_block(maker);
 }
 
@@ -416,6 +571,10 @@ static void choose_start(Maker *maker, IrCpu *cpu)
     *cpu = (IrCpu){.pc = maker->pcs[0], .float_round = below(maker, IR_ROUND_AWAY)};
     for (unsigned i = 0; i < TOY_FUEL; i++)
         cpu->globals[i] = i < TOY_F0 ? edge_integer(maker->rand) : any_float(maker);
+    for (size_t i = 0; i < IR_VECTOR_GLOBALS; i++) {
+        IrVector vector = any_lanes(maker);
+        memcpy(&cpu->vectors[i * toy_vector_bytes], &vector, toy_vector_bytes);
+    }
     cpu->globals[TOY_FUEL] = 1 + below(maker, below(maker, 2) ? MAX_FUEL : 3);
     cpu->globals[TOY_LINK] = cpu->pc;
     cpu->globals[TOY_MEM] = TOY_MEMORY;
@@ -429,6 +588,7 @@ void toy_randomise(GRand *rand, IrCpu *start)
     maker.registers = 2 + below(&maker, TOY_FUEL - TOY_F0 - 1);
     maker.reach = 1U << below(&maker, 7);
     maker.uses_floats = below(&maker, 3);
+    maker.uses_vectors = below(&maker, 2) && toy_may_use_vectors;
     maker.may_stop = below(&maker, 2);
     maker.pcs[0] = origins[below(&maker, G_N_ELEMENTS(origins))];
     unsigned most_insns = MAX_INSNS >> below(&maker, 5);

@@ -40,7 +40,3 @@ uint64_t rvv_write_vxsat(IrRoutineCall *call)
     return 0;
 }
 
-uint64_t rvv_vlmax(uint64_t vtype)
-{
-    return rvv_type(vtype).vlmax;
-}

@@ -15,7 +15,4 @@ uint64_t rvv_run(IrRoutineCall *call);
 uint64_t rvv_read_vxsat(IrRoutineCall *call);
 uint64_t rvv_write_vxsat(IrRoutineCall *call);
 
-/* A helper: VLMAX, or 0 if the type is reserved. */
-uint64_t rvv_vlmax(uint64_t vtype);
-
 #endif

@@ -25,7 +25,23 @@ static inline IrRef name_of(X86 *x86, IrRef ref)
 
 static inline bool is_constant(const X86 *x86, IrRef name)
 {
-    return op_of(x86, name)->code == IR_CONST;
+    return op_of(x86, name)->code == IR_CONST || op_of(x86, name)->code == IR_VCONST;
+}
+
+/* Gives a place the size of the value that it holds. */
+static inline Operand holding(const X86 *x86, const Value *value, Operand place)
+{
+    place.vector_bytes = value->is_vector ? (uint8_t)x86->vector_bytes : 0;
+    return place;
+}
+
+/* As home_of, for a vector too. */
+static inline Operand any_home(const X86 *x86, unsigned global)
+{
+    if (!ir_is_vector_global(x86->guest, global))
+        return home_of(global);
+    size_t offset = (size_t)(global - x86->guest->global_count) * x86->vector_bytes;
+    return in_frame((ptrdiff_t)(offsetof(X86Frame, cpu.vectors) + offset));
 }
 
 static inline Reg first_reg(uint32_t regs)
@@ -84,6 +100,8 @@ unsigned cost_of_taking(X86 *x86, Reg reg, IrSet ignored);
 /* The cheapest register at `limit` or less, or NO_REG. A value's own goal comes first. */
 Reg cheapest(X86 *x86, bool is_float, uint32_t excluded, unsigned limit);
 Reg cheapest_for(X86 *x86, IrRef name, unsigned limit);
+/* Copies a value that is in no register to rax, or if it is a vector to xmm0. */
+Operand through_scratch(X86 *x86, Operand from);
 void spill(X86 *x86, IrRef name, Reg from);
 /* Copies or stores what would be lost with the register. It still holds its value afterwards. */
 void make_room(X86 *x86, Reg reg, IrSet ignored);

@@ -105,7 +105,7 @@ void asm_op(Asm *as, Opcode opcode, int reg, Operand rm)
 void asm_vex(Asm *as, Opcode opcode, Reg reg, Reg second, Operand rm)
 {
     unsigned rex = rex_bits(opcode, reg, rm), map = opcode >> 8 & 3;
-    unsigned tail = (~(unsigned)second & 15) << 3 | (opcode >> 10 & 3);
+    unsigned tail = (~(unsigned)second & 15) << 3 | (opcode & YMM ? 4 : 0) | (opcode >> 10 & 3);
     as->insns++;
     if (map == 1 && !(rex & ~REX_R)) {
         put8(as, 0xc5);
@@ -153,6 +153,11 @@ static void move_immediate(Asm *as, Reg to, int64_t value)
     put(as, value, narrow ? 4 : 8);
 }
 
+static Opcode length_of(Operand vector)
+{
+    return vector.vector_bytes > 16 ? YMM : 0;
+}
+
 void asm_move(Asm *as, Reg to, Operand from)
 {
     bool from_xmm = from.kind == OPERAND_REG && from.reg >= XMM0;
@@ -160,6 +165,8 @@ void asm_move(Asm *as, Reg to, Operand from)
         return;
     if (from.kind == OPERAND_IMM)
         move_immediate(as, to, from.value);
+    else if (from.vector_bytes)
+        asm_vex(as, OP_MOVUPS | length_of(from), to, XMM0, from);
     else if (to < XMM0 && from_xmm)
         asm_sse(as, OP_MOVD_OUT | WIDE, from.reg, in_reg(to));
     else if (to < XMM0)
@@ -186,8 +193,16 @@ void asm_store(Asm *as, Operand to, Operand from)
         asm_op_imm(as, OP_STORE_IMM | WIDE, 0, to, from.value, 4);
     else if (from.reg < XMM0)
         asm_op(as, OP_STORE | WIDE, from.reg, to);
+    else if (from.vector_bytes)
+        asm_vex(as, OP_MOVUPS_STORE | length_of(from), from.reg, XMM0, to);
     else
         asm_sse(as, OP_MOVQ_STORE, from.reg, to);
+}
+
+void asm_vzeroupper(Asm *as)
+{
+    as->insns++;
+    put(as, 0x77f8c5, 3);
 }
 
 void asm_sse(Asm *as, Opcode opcode, Reg reg, Operand rm)

@@ -36,6 +36,7 @@ enum {
     BYTE_REG = 1 << 13,  /* the reg operand is a byte register */
     BYTE_RM = 1 << 14,   /* and the r/m operand */
     LOCK = 1 << 15,
+    YMM = 1 << 16,       /* VEX.L */
 
     OP_STORE8 = 0x88 | BYTE_REG, OP_STORE = 0x89, OP_LOAD = 0x8b, OP_LEA = 0x8d,
     OP_STORE8_IMM = 0xc6, OP_STORE_IMM = 0xc7, OP_XCHG = 0x87, OP_TEST = 0x85,
@@ -53,7 +54,7 @@ enum {
     OP_PTWRITE = P_F3 | OP_STATE,
 
     OP_MOVAPS = MAP_0F | 0x28, OP_MOVQ_LOAD = P_F3 | MAP_0F | 0x7e,
-    OP_MOVQ_STORE = P_66 | MAP_0F | 0xd6, OP_MOVUPS_STORE = MAP_0F | 0x11,
+    OP_MOVQ_STORE = P_66 | MAP_0F | 0xd6, OP_MOVUPS = MAP_0F | 0x10, OP_MOVUPS_STORE = MAP_0F | 0x11,
     OP_SHIFT_XMM = P_66 | MAP_0F | 0x73,
     OP_MOVD_IN = P_66 | MAP_0F | 0x6e, OP_MOVD_OUT = P_66 | MAP_0F | 0x7e,
     OP_ANDPS = MAP_0F | 0x54, OP_ORPS = MAP_0F | 0x56, OP_XORPS = MAP_0F | 0x57,
@@ -84,6 +85,7 @@ typedef struct {
     Reg reg;      /* the register, or a memory operand's base or NO_REG */
     Reg index;
     uint8_t scale; /* log2 */
+    uint8_t vector_bytes; /* for asm_move and asm_store: 16 or 32, or 0 for 64 bits */
     int64_t value; /* the displacement, the address or the immediate */
 } Operand;
 
@@ -94,7 +96,7 @@ static inline Operand in_reg(Reg reg)
 
 static inline Operand at_index(Reg base, Reg index, unsigned scale, int64_t offset)
 {
-    return (Operand){OPERAND_MEM, base, index, (uint8_t)scale, offset};
+    return (Operand){OPERAND_MEM, base, index, (uint8_t)scale, 0, offset};
 }
 
 static inline Operand at_base(Reg base, int64_t offset)
@@ -136,12 +138,14 @@ void asm_imm8(Asm *as, unsigned imm);
 void asm_alu(Asm *as, Alu alu, Opcode width, Operand to, Operand from);
 void asm_shift(Asm *as, Shift shift, Opcode width, Reg reg, unsigned count);
 
-/* 64-bit moves, which keep the flags and handle both classes of register. A store of an immediate
+/* Moves of 64 bits, or of the vector that `from` is, which keep the flags and handle both classes of register. A store of an immediate
  * needs one that fits in 32 bits. */
 void asm_move(Asm *as, Reg to, Operand from);
 void asm_store(Asm *as, Operand to, Operand from);
 /* To an integer register; without WIDE, the low half alone. */
 void asm_move_sized(Asm *as, Opcode width, Reg to, Operand from);
+
+void asm_vzeroupper(Asm *as);
 
 /* An SSE instruction of two operands, and one of three, in AVX's encoding where that may be used.
  * Without AVX, asm_sse3 needs `rm` not to be `to`, unless `first` is too. */

@@ -51,11 +51,30 @@ typedef struct {
     GArray *fixes;
 } Ledger;
 
+/* The arms that are being lowered. The later ones are cold code already, so their own cold code
+ * lies among them, and is jumped over. */
+typedef struct {
+    bool is_later;
+    uint8_t *failed, *over_cold; /* jumps' displacements */
+    Places at_failure;
+    RegMap meeting;
+    const RegMap *goal;
+    Fate fates_at_failure[IR_MAX_GLOBALS], fates_at_meeting[IR_MAX_GLOBALS];
+} Arms;
+
+typedef struct {
+    uint8_t *base;
+    size_t used;
+    GHashTable *known; /* of IrVector; NULL while it is empty */
+} VectorPool;
+
 struct X86 {
     const IrGuest *guest;
     X86Options options;
     X86Stubs stubs;
     RegMap pinned;
+    unsigned vector_bytes; /* 0 if there can be no vector ops */
+    VectorPool pool;
     /* What the allocator may use. The pinned map leaves the first `temps` free, and a loop's the
      * first `loop_temps`. */
     struct {
@@ -75,6 +94,7 @@ struct X86 {
     unsigned fixup_count, link_count, next_site;
     Fixup fixups[2 * IR_MAX_BLOCKS];
     X86Link links[4 * IR_MAX_BLOCKS + 1];
+    Arms arms;
     Ledger ledger;
     Allocator alloc;
 };
@@ -109,6 +129,24 @@ static inline RecMetrics *metrics(const X86 *x86)
 {
     return &x86->ledger.translation->metrics;
 }
+
+static inline bool in_later_arm(const X86 *x86)
+{
+    return x86->arms.is_later;
+}
+
+static inline void count_helper_call(const X86 *x86)
+{
+    metrics(x86)->helper_calls += !in_later_arm(x86);
+}
+
+/* constants.c. What these return lasts until the pool is cleared. */
+const IrVector *vector_constant(X86 *x86, const IrVector *value);
+Operand vector_repeating(X86 *x86, uint64_t word);
+/* Where IR_MAX_PREFIX bytes of ones end, and a vector more than as many zeros start. */
+const uint8_t *vector_end_of_ones(X86 *x86);
+bool vector_pool_is_full(const VectorPool *pool); /* so that another region might not fit */
+void vector_pool_clear(VectorPool *pool);
 
 /* ledger.c */
 void ledger_begin_region(X86 *x86);
@@ -151,10 +189,16 @@ void alloc_move_op(X86 *x86);
 void alloc_conform(X86 *x86, const RegMap *map);
 /* Makes the homes of these globals hold their values. It may use rax and the flags. */
 void alloc_put_home(X86 *x86, IrSet globals);
+/* Before C code that may change the vector globals: leaves them only at home. */
+void alloc_forget_vectors(X86 *x86);
+/* A map that takes little to conform to from here, and little to go on from. */
+void alloc_map_here(X86 *x86, RegMap *map);
 bool alloc_conforms(const X86 *x86, const RegMap *map);
 /* These emit nothing: they say where everything is from here on. */
 void alloc_start_from(X86 *x86, const RegMap *map);
 void alloc_restore(X86 *x86, const Places *places);
+/* Says which map must most likely hold next, and what will become of the globals. */
+void alloc_expect(X86 *x86, const RegMap *goal, const Fate fates[IR_MAX_GLOBALS]);
 
 /* operands.c. To lower an op, ask for its operands, and then for its result's register, which can
  * be any of theirs. */
@@ -171,6 +215,9 @@ Operand use_reg_or_imm(X86 *x86, int index);
 Operand use_place(X86 *x86, int index);
 /* Whether the operand is a constant, and which. */
 bool use_constant(X86 *x86, int index, uint64_t *constant);
+/* The same for a vector, or NULL. */
+const IrVector *use_vector_constant(X86 *x86, int index);
+bool is_held(X86 *x86, int index); /* in a register */
 /* Of a load or a store. It may use rax. */
 Operand use_address(X86 *x86);
 /* If the first operand is a deferred `and`, returns that and gives its operands; else NULL. */

@@ -37,6 +37,7 @@ struct X86Frame {
     /* Returns the entry for the indirect jump to `value`, or NULL to come back. It runs
      * with the guest's MXCSR, so it does no floating point. */
     const uint8_t *(*find)(X86Frame *frame);
+    void (*learn)(X86Frame *frame); /* the same, for a `learn` op whose operand is in `value` */
 
     uint8_t *cursor;
     const uint8_t **return_top, **return_base;
@@ -51,6 +52,8 @@ struct X86Frame {
         uint8_t code, type, aux, imm;
     } slow_op;
     uint64_t slow_args[3];
+    IrVector slow_vectors[3]; /* the first is also the result */
+    _Alignas(sizeof(IrVector)) IrVector vector_regs[REG_COUNT - XMM0];
 
     uint32_t mxcsr;
     uint32_t control;     /* MXCSR less its flags */
@@ -60,6 +63,7 @@ struct X86Frame {
     _Alignas(uint64_t) uint8_t probes[X86_PROBE_BYTES]; /* see x86/probes/probes.h */
     uint64_t spills[IR_MAX_OPS];
     const uint8_t *_Atomic jumps[X86_JUMP_SLOTS]; /* checked entries, by x86_jump_slot */
+    _Alignas(sizeof(IrVector)) IrVector vector_spills[IR_MAX_OPS];
 };
 
 enum {
@@ -82,6 +86,11 @@ static inline Operand in_frame(ptrdiff_t offset)
 static inline Operand home_of(unsigned global)
 {
     return in_frame((ptrdiff_t)(offsetof(X86Frame, cpu.globals) + global * sizeof(uint64_t)));
+}
+
+static inline Operand saved_vector(Reg reg)
+{
+    return in_frame((ptrdiff_t)(offsetof(X86Frame, vector_regs) + (reg - XMM0) * sizeof(IrVector)));
 }
 
 static inline Operand counter_at(uint32_t counter)

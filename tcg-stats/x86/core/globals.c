@@ -31,7 +31,8 @@ IrRef current_name(X86 *x86, unsigned global)
         assert(alloc->name_count < G_N_ELEMENTS(alloc->values));
         alloc->values[alloc->name_count] = (Value){
             .owners = ir_bit(global),
-            .is_float = x86->guest->globals[global].class == IR_CLASS_FLOAT,
+            .is_float = ir_global_class(x86->guest, global) == IR_CLASS_FLOAT,
+            .is_vector = ir_is_vector_global(x86->guest, global),
         };
         alloc->now.current[global] = (IrRef)alloc->name_count++;
     }
@@ -66,11 +67,9 @@ static void store_home(X86 *x86, unsigned global)
     } else {
         from = locate(x86, name);
     }
-    if (from.kind == OPERAND_MEM || (from.kind == OPERAND_IMM && !fits_int32(from.value))) {
-        asm_move(x86->as, RAX, from);
-        from = in_reg(RAX);
-    }
-    asm_store(x86->as, home_of(global), from);
+    if (from.kind != OPERAND_REG && (from.kind != OPERAND_IMM || !fits_int32(from.value)))
+        from = through_scratch(x86, from);
+    asm_store(x86->as, any_home(x86, global), from);
     metrics(x86)->syncs++;
     x86->alloc.now.stale &= ~ir_bit(global);
 }
@@ -131,6 +130,31 @@ void alloc_conform(X86 *x86, const RegMap *map)
     alloc->locked = 0;
 }
 
+/* The integer registers are as in the goal. The others keep what they have. */
+void alloc_map_here(X86 *x86, RegMap *map)
+{
+    const Allocator *alloc = &x86->alloc;
+    IrSet mapped = 0;
+    *map = (RegMap){0};
+    memset(map->global, NO_GLOBAL, sizeof map->global);
+    FOR_EACH_IN (reg, alloc->goal->used) {
+        unsigned global = alloc->goal->global[reg];
+        IrRef held = alloc->now.holds[reg];
+        if (reg >= XMM0 && (!held || held != alloc->now.current[global]))
+            continue;
+        map_assign(map, reg, global, (alloc->goal->stale | alloc->now.stale) & ir_bit(global));
+        mapped |= ir_bit(global);
+    }
+    FOR_EACH_IN (reg, ~map->used & UINT32_MAX << XMM0) {
+        IrSet owners = alloc->now.holds[reg] ? value_of(x86, alloc->now.holds[reg])->owners : 0;
+        if (!(owners & ~mapped))
+            continue;
+        unsigned global = ir_first_bit(owners & ~mapped);
+        map_assign(map, reg, global, alloc->now.stale & ir_bit(global));
+        mapped |= ir_bit(global);
+    }
+}
+
 /* --- Ops that only move values --- */
 
 /* A value stays pending if all this op's users can do without it. */
@@ -162,8 +186,20 @@ static void leave_home(X86 *x86, unsigned global)
     if (reg != NO_REG) {
         load(x86, name, reg);
     } else {
-        asm_move(x86->as, RAX, locate(x86, name));
-        spill(x86, name, RAX);
+        spill(x86, name, through_scratch(x86, locate(x86, name)).reg);
+    }
+}
+
+void alloc_forget_vectors(X86 *x86)
+{
+    IrSet vectors = ir_vector_globals(x86->guest);
+    if (x86->alloc.global_count == x86->guest->global_count)
+        return;
+    alloc_put_home(x86, vectors);
+    IR_EACH (global, vectors) {
+        leave_home(x86, global);
+        disown(x86, global);
+        x86->alloc.locked = 0;
     }
 }
 
@@ -220,7 +256,7 @@ static void clear_places(X86 *x86)
     FOR_EACH_REG (reg)
         if (alloc->now.holds[reg])
             clear_place(x86, alloc->now.holds[reg]);
-    for (unsigned global = 0; global < x86->guest->global_count; global++) {
+    for (unsigned global = 0; global < alloc->global_count; global++) {
         IrRef name = alloc->now.current[global];
         if (!name)
             continue;
@@ -244,7 +280,7 @@ void alloc_restore(X86 *x86, const Places *places)
     FOR_EACH_REG (reg)
         if (places->holds[reg])
             value_of(x86, places->holds[reg])->regs |= 1U << reg;
-    for (unsigned global = 0; global < x86->guest->global_count; global++)
+    for (unsigned global = 0; global < alloc->global_count; global++)
         if (places->current[global])
             own(x86, global, places->current[global]);
     for (uint32_t at = places->last_spill; at;) {
@@ -261,6 +297,12 @@ void alloc_start_from(X86 *x86, const RegMap *map)
     x86->alloc.locked = 0;
     FOR_EACH_IN (reg, map->used)
         hold(x86, reg, current_name(x86, map->global[reg]));
+}
+
+void alloc_expect(X86 *x86, const RegMap *goal, const Fate fates[IR_MAX_GLOBALS])
+{
+    aim_at(x86, goal);
+    memcpy(x86->alloc.fates, fates, sizeof x86->alloc.fates);
 }
 
 void alloc_init(X86 *x86)
@@ -294,8 +336,7 @@ void alloc_begin_block(X86 *x86, unsigned index)
         alloc_start_from(x86, plan->map);
     else if (plan->parent != (int)index - 1)
         alloc_restore(x86, &alloc->inherited[index]);
-    aim_at(x86, plan->goal);
-    memcpy(alloc->fates, alloc->fates_at_start[index], sizeof alloc->fates);
+    alloc_expect(x86, plan->goal, alloc->fates_at_start[index]);
 }
 
 void alloc_list_held(X86 *x86, uint8_t held[REC_HOST_REGS])

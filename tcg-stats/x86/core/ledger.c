@@ -117,6 +117,10 @@ void ledger_can_stop(X86 *x86, const X86Fix *fixes, unsigned count)
 
 void begin_cold(X86 *x86)
 {
+    if (in_later_arm(x86)) {
+        x86->arms.over_cold = asm_jump(x86->as, NULL);
+        return;
+    }
     assert(x86->as == &x86->halves[X86_HOT]);
     x86->as = &x86->halves[X86_COLD];
     add_point(x86, x86->ledger.point);
@@ -130,11 +134,18 @@ void begin_cold_from(X86 *x86, uint8_t *displacement)
 
 void begin_cold_if(X86 *x86, Cc cc)
 {
-    begin_cold_from(x86, asm_jump_if(x86->as, cc, NULL));
+    if (in_later_arm(x86))
+        x86->arms.over_cold = asm_jump_if(x86->as, cc ^ 1, NULL);
+    else
+        begin_cold_from(x86, asm_jump_if(x86->as, cc, NULL));
 }
 
 void end_cold(X86 *x86, bool resume)
 {
+    if (in_later_arm(x86)) {
+        asm_patch(x86->arms.over_cold, x86->as->at);
+        return;
+    }
     if (resume)
         asm_jump(x86->as, x86->halves[X86_HOT].at);
     x86->as = &x86->halves[X86_HOT];

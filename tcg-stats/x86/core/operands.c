@@ -130,6 +130,20 @@ bool use_constant(X86 *x86, int index, uint64_t *constant)
     return op == x86->op || op->code == IR_CONST;
 }
 
+const IrVector *use_vector_constant(X86 *x86, int index)
+{
+    const IrOp *op = op_of(x86, operand_name(x86, index));
+    if (op->code != IR_VCONST)
+        return NULL;
+    IrVector constant = ir_constant_vector(x86->func, op);
+    return vector_constant(x86, &constant);
+}
+
+bool is_held(X86 *x86, int index)
+{
+    return value_of(x86, operand_name(x86, index))->regs;
+}
+
 static Operand sum_address(X86 *x86, IrRef name, int64_t offset)
 {
     const IrOp *sum = op_of(x86, name);

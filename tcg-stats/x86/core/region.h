@@ -10,7 +10,8 @@
 typedef struct X86 X86;
 
 enum {
-    X86_STUB_BYTES = X86_PAGE,
+    X86_STUB_BYTES = 2 * X86_PAGE,
+    X86_POOL_BYTES = 1 << 20, /* of constant vectors, after the stubs */
     X86_MAX_REGION_BYTES = 256 * IR_MAX_OPS, /* of hot code, and of cold */
     NO_GLOBAL = UINT8_MAX,
 };
@@ -138,7 +139,8 @@ enum {
 enum { X86_FROM_IMM = UINT16_MAX };
 
 /* A *stop map* is a list of these. Each gives a global's value as an op on words of the X86Frame,
- * whose `regs` are the host's. The other globals are as in the pinned map. */
+ * whose `regs` are the host's. The other globals are as in the pinned map. A vector is a copy
+ * of the one at `imm`: an address if from[0] is X86_FROM_IMM, and else an offset in the frame. */
 typedef struct {
     uint8_t global;
     uint8_t code, aux; /* as in IrOp */

@@ -3,21 +3,32 @@
 
 #include <assert.h>
 
-static Operand slot_at(unsigned slot)
+static Operand slot_of(const Value *value)
 {
-    return in_frame((ptrdiff_t)(offsetof(X86Frame, spills) + (slot - 1) * sizeof(uint64_t)));
+    size_t index = value->slot - 1U;
+    return in_frame((ptrdiff_t)(value->is_vector
+                                    ? offsetof(X86Frame, vector_spills) + index * sizeof(IrVector)
+                                    : offsetof(X86Frame, spills) + index * sizeof(uint64_t)));
+}
+
+static Operand memory_of(X86 *x86, IrRef name)
+{
+    const Value *value = value_of(x86, name);
+    if (op_of(x86, name)->code == IR_VCONST) {
+        IrVector constant = ir_constant_vector(x86->func, op_of(x86, name));
+        return at_near(vector_constant(x86, &constant));
+    }
+    IrSet at_home = value->owners & ~x86->alloc.now.stale;
+    assert(at_home || value->slot);
+    return at_home ? any_home(x86, ir_first_bit(at_home)) : slot_of(value);
 }
 
 Operand place_of(X86 *x86, IrRef name)
 {
     const Value *value = value_of(x86, name);
-    if (is_constant(x86, name))
+    if (op_of(x86, name)->code == IR_CONST)
         return immediate(op_of(x86, name)->imm);
-    if (value->regs)
-        return in_reg(first_reg(value->regs));
-    IrSet at_home = value->owners & ~x86->alloc.now.stale;
-    assert(at_home || value->slot);
-    return at_home ? home_of(ir_first_bit(at_home)) : slot_at(value->slot);
+    return holding(x86, value, value->regs ? in_reg(first_reg(value->regs)) : memory_of(x86, name));
 }
 
 Operand locate(X86 *x86, IrRef name)
@@ -111,14 +122,23 @@ Reg cheapest_for(X86 *x86, IrRef name, unsigned limit)
     return cheapest(x86, value->is_float, alloc->locked | value->regs, limit);
 }
 
+Operand through_scratch(X86 *x86, Operand from)
+{
+    Operand scratch = in_reg(from.vector_bytes ? XMM0 : RAX);
+    scratch.vector_bytes = from.vector_bytes;
+    asm_move(x86->as, scratch.reg, from);
+    return scratch;
+}
+
 void spill(X86 *x86, IrRef name, Reg from)
 {
     Allocator *alloc = &x86->alloc;
     uint32_t last = alloc->now.last_spill;
     Spill added = {name, last ? g_array_index(alloc->spills, Spill, last - 1).slot + 1 : 1, last};
     alloc->now.last_spill = g_array_append_val(alloc->spills, added)->len;
-    value_of(x86, name)->slot = added.slot;
-    asm_store(x86->as, slot_at(added.slot), in_reg(from));
+    Value *value = value_of(x86, name);
+    value->slot = added.slot;
+    asm_store(x86->as, slot_of(value), holding(x86, value, in_reg(from)));
     metrics(x86)->spills++;
 }
 
@@ -145,12 +165,13 @@ void make_room(X86 *x86, Reg reg, IrSet ignored)
     bool worth_a_move = cost_of_taking(x86, reg, ignored) >= CERTAIN;
     Reg spare = worth_a_move ? cheapest_for(x86, name, COST_BORROW) : NO_REG;
     unsigned global = best_home(alloc, value_of(x86, name)->owners & ~ignored);
+    Operand from = holding(x86, value_of(x86, name), in_reg(reg));
     if (spare != NO_REG && !is_only_copy(x86, spare, 0)) {
-        asm_move(x86->as, spare, in_reg(reg));
+        asm_move(x86->as, spare, from);
         release(x86, spare);
         hold(x86, spare, name);
     } else if (global != NO_GLOBAL) {
-        asm_store(x86->as, home_of(global), in_reg(reg));
+        asm_store(x86->as, any_home(x86, global), from);
         metrics(x86)->spills++;
         alloc->now.stale &= ~ir_bit(global);
     } else {

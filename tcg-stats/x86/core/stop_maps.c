@@ -13,9 +13,23 @@ static uint16_t word_at(Operand place)
     return (uint16_t)(offset / sizeof(uint64_t));
 }
 
+static X86Fix describe_vector(unsigned global, Operand place)
+{
+    bool is_constant = place.kind == OPERAND_NEAR;
+    if (place.kind == OPERAND_REG)
+        place = saved_vector(place.reg);
+    return (X86Fix){.global = global,
+                    .code = IR_COPY,
+                    .type = IR_VECTOR,
+                    .from = {is_constant ? X86_FROM_IMM : 0},
+                    .imm = place.value + (is_constant ? 0 : X86_BIAS)};
+}
+
 static X86Fix describe(X86 *x86, unsigned global)
 {
     IrRef name = x86->alloc.now.current[global];
+    if (ir_is_vector_global(x86->guest, global))
+        return describe_vector(global, name ? place_of(x86, name) : any_home(x86, global));
     if (!name || !is_pending(x86, name)) {
         Operand place = name ? place_of(x86, name) : home_of(global);
         return (X86Fix){.global = global,
@@ -62,14 +76,30 @@ static uint64_t evaluate(const X86Frame *frame, const X86Fix *fix)
     return op.code == IR_COPY ? args[0] : ir_eval_raw(&frame->guest->floats, &op, args[0], 0);
 }
 
+static const void *vector_of(const X86Frame *frame, const X86Fix *fix)
+{
+    return (const void *)((fix->from[0] == X86_FROM_IMM ? 0 : (intptr_t)frame) + fix->imm);
+}
+
 void recover_globals(const X86 *x86, X86Frame *frame, const X86Fix *fixes)
 {
-    uint64_t values[IR_MAX_GLOBALS];
+    IrVector values[IR_MAX_GLOBALS];
+    size_t size = x86->vector_bytes;
     unsigned count = 0;
-    for (bool more = fixes; more; more = !fixes[count++].is_last)
-        values[count] = evaluate(frame, &fixes[count]);
+    for (bool more = fixes; more; more = !fixes[count++].is_last) {
+        if (fixes[count].type == IR_VECTOR)
+            memcpy(&values[count], vector_of(frame, &fixes[count]), size);
+        else
+            values[count].words[0] = evaluate(frame, &fixes[count]);
+    }
     FOR_EACH_IN (reg, x86->pinned.used)
         frame->cpu.globals[x86->pinned.global[reg]] = frame->regs[reg];
-    while (count--)
-        frame->cpu.globals[fixes[count].global] = values[count];
+    while (count--) {
+        unsigned global = fixes[count].global;
+        if (fixes[count].type == IR_VECTOR)
+            memcpy(&frame->cpu.vectors[(global - x86->guest->global_count) * size], &values[count],
+                   size);
+        else
+            frame->cpu.globals[global] = values[count].words[0];
+    }
 }

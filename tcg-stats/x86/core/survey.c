@@ -89,6 +89,16 @@ static void survey_operands(X86 *x86, IrRef ref)
     }
 }
 
+/* Every arm ends with the same future. */
+static void survey_arm(X86 *x86, const IrOp *op)
+{
+    Fate *at_meeting = x86->arms.fates_at_meeting;
+    if (op->code == IR_REJOIN)
+        memcpy(at_meeting, x86->alloc.fates, sizeof x86->alloc.fates);
+    else if (op->code == IR_OTHERWISE)
+        memcpy(x86->alloc.fates, at_meeting, sizeof x86->alloc.fates);
+}
+
 /* Takes Allocator.fates from the block's end to its start. */
 static void survey_block(X86 *x86, unsigned index)
 {
@@ -102,6 +112,10 @@ static void survey_block(X86 *x86, unsigned index)
         Value *value = value_of(x86, ref);
         x86->alloc.unseen[ref] = unseen;
         value->is_float = ir_result_class(op) == IR_CLASS_FLOAT;
+        if (op->type == IR_VECTOR) {
+            value->is_vector = ir_gives_vector(op);
+            x86->alloc.global_count = x86->guest->global_count + IR_VECTOR_GLOBALS;
+        }
         if (op->code == IR_SET) {
             survey_set(x86, plan, ref);
             unseen |= ir_bit(op->aux);
@@ -111,6 +125,8 @@ static void survey_block(X86 *x86, unsigned index)
             unseen &= ~ir_bit(op->aux);
         } else {
             survey_operands(x86, ref);
+            if (ir_family(op) == IR_FAMILY_ARM)
+                survey_arm(x86, op);
             unseen = ir_op_info[op->code].flags & IR_STOPS ? 0 : unseen;
         }
     }
@@ -139,6 +155,7 @@ static void find_fates_at_end(X86 *x86, unsigned index)
 void alloc_survey(X86 *x86)
 {
     Allocator *alloc = &x86->alloc;
+    alloc->global_count = x86->guest->global_count;
     memset(alloc->values, 0, x86->func->op_count * sizeof(Value));
     for (unsigned index = x86->func->block_count; index--;) {
         find_fates_at_end(x86, index);

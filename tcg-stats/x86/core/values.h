@@ -47,7 +47,7 @@ typedef struct {
     IrRef same;    /* if not 0, this op is another name for that value */
     IrRef from[2]; /* of a deferred op: its operands' names */
     bool deferred; /* so each use of this op also counts as one of those */
-    bool is_float;
+    bool is_float, is_vector;
 
     /* From the survey: */
     uint8_t refused; /* the AS_ ways that some user cannot take */
@@ -79,6 +79,7 @@ typedef struct {
     uint32_t locked; /* registers that may not be taken just now */
     IrRef used_at[REG_COUNT];
     unsigned name_count;
+    unsigned global_count; /* less the vector ones, in a region that has no use for them */
     GArray *spills;
     Fate fates[IR_MAX_GLOBALS];
     Fate fates_at_start[IR_MAX_BLOCKS][IR_MAX_GLOBALS];

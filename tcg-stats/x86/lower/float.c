@@ -15,17 +15,22 @@ static Opcode scalar(const X86 *x86, Opcode opcode)
 
 #define CONSTANT(x86, name) at_near((x86)->stubs.constants->name[is_double(x86)])
 
-static void emit_slow_op(X86 *x86, const Reg *args, int count)
+void emit_slow_call(X86 *x86)
 {
     const IrOp *op = x86->op;
+    uint32_t packed = op->code | op->type << 8 | op->aux << 16 | (uint32_t)op->imm << 24;
+    asm_op_imm(x86->as, OP_STORE_IMM, 0, FRAME(slow_op), packed, 4);
+    asm_call(x86->as, x86->stubs.slow_op);
+}
+
+static void emit_slow_op(X86 *x86, const Reg *args, int count)
+{
     for (int i = 0; i < count; i++) {
         Operand arg = FRAME(slow_args);
         arg.value += i * (int64_t)sizeof(uint64_t);
         asm_store(x86->as, arg, in_reg(args[i]));
     }
-    uint32_t packed = op->code | op->type << 8 | op->aux << 16 | (uint32_t)op->imm << 24;
-    asm_op_imm(x86->as, OP_STORE_IMM, 0, FRAME(slow_op), packed, 4);
-    asm_call(x86->as, x86->stubs.slow_op);
+    emit_slow_call(x86);
 }
 
 static int use_regs(X86 *x86, Reg args[3])
@@ -41,7 +46,7 @@ static void lower_slowly(X86 *x86)
 {
     Reg args[3];
     emit_slow_op(x86, args, use_regs(x86, args));
-    metrics(x86)->helper_calls++;
+    count_helper_call(x86);
     asm_move(x86->as, define(x86), in_reg(RAX));
 }
 
@@ -59,8 +64,7 @@ static void compare_quietly(X86 *x86, Reg a, Reg b)
     asm_sse(x86->as, OP_UCOMIS | (is_double(x86) ? P_66 : 0), a, in_reg(b));
 }
 
-/* Whether the host's NaNs and its flags for underflow will always do. */
-static bool host_agrees(const X86 *x86)
+bool host_agrees(const X86 *x86)
 {
     return !x86->guest->floats.propagates_nans && !x86->guest->floats.tiny_before_rounding;
 }
@@ -132,9 +136,10 @@ static void lower_extreme(X86 *x86, bool least)
     begin_cold_from(x86, equal_or_nan);
     /* Equal values differ at most in the sign of zero. */
     asm_sse3(x86->as, least ? OP_ORPS : OP_ANDPS, XMM0, args[0], in_reg(args[1]));
-    asm_jump_if(x86->as, CC_NP, x86->halves[X86_HOT].at);
+    uint8_t *equal = asm_skip_if(x86->as, CC_NP);
     emit_slow_op(x86, args, 2);
     asm_move(x86->as, XMM0, in_reg(RAX));
+    asm_land(x86->as, equal);
     end_cold(x86, true);
     asm_move(x86->as, define(x86), in_reg(XMM0));
 }
