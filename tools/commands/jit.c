@@ -274,8 +274,12 @@ static void add_place(const Report *jit, Table *table, const Blame *row, Format 
 static void add_row(const Report *jit, Table *table, const Blame *row, Format format)
 {
     add_place(jit, table, row, format);
-    for (const Figure *each = jit->columns; each < jit->columns + jit->column_count; each++)
-        add_figure(table, figures[*each].kind, figures[*each].value(jit, row), format);
+    for (const Figure *each = jit->columns; each < jit->columns + jit->column_count; each++) {
+        if (*each == FIGURE_time && all_samples(jit))
+            scope_add_time(jit->scope, table, row->samples);
+        else
+            add_figure(table, figures[*each].kind, figures[*each].value(jit, row), format);
+    }
     if (jit->by == BLAME_REGION)
         table_text(table,
                    facts(jit, row)->id ? regions_limit_name(facts(jit, row)->ended_by) : NULL);
@@ -324,7 +328,7 @@ static Table *list_rows(const Report *jit, const GArray *rows, Format format)
                    jit->by == BLAME_REGION ? "region:ID` opens one" : "tb:BLOCK` opens a block");
         table_note(table, "cost is bytes of hot host code times executions: %.2f an instruction",
                    (double)jit->cost / (double)MAX(jit->guest_insns, 1));
-        if (all_samples(jit))
+        if (all_samples(jit) && scope_tells_time(jit->scope))
             table_note(table, "time is a share of %s; tbemu -sample HZ takes more",
                        text_amount(all_samples(jit), "sample").text);
         note_dispatches(jit, table);
