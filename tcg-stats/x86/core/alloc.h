@@ -91,9 +91,10 @@ static inline uint32_t misplaced(const X86 *x86, const RegMap *map)
 unsigned deferred_way(const IrOp *op);
 
 /* registers.c. The globals in `ignored` are about to be overwritten, and so need nothing kept. */
-Operand place_of(X86 *x86,
-                 IrRef name); /* of a value that is not pending; the immediate of a constant */
-Operand locate(X86 *x86, IrRef name); /* the same, for an instruction of this op to read */
+/* Where a value that is not pending is; for a constant, its immediate. */
+Operand place_of(X86 *x86, IrRef name);
+/* The same, for an instruction of this op to read: a register is locked until the op ends. */
+Operand locate(X86 *x86, IrRef name);
 bool is_needed(X86 *x86, const Value *value, IrSet ignored);
 bool is_only_copy(X86 *x86, Reg reg, IrSet ignored);
 unsigned cost_of_taking(X86 *x86, Reg reg, IrSet ignored);

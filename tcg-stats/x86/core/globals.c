@@ -76,8 +76,10 @@ static void store_home(X86 *x86, unsigned global)
 
 void alloc_put_home(X86 *x86, IrSet globals)
 {
+    uint32_t locked = x86->alloc.locked;
     IR_EACH (global, x86->alloc.now.stale & globals)
         store_home(x86, global);
+    x86->alloc.locked = locked; /* what has been stored is no operand of the op */
 }
 
 static void invert(const RegMap *map, Reg reg_of[IR_MAX_GLOBALS])
