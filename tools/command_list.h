@@ -9,6 +9,7 @@
     X(show)         \
     X(annotate)     \
     X(jit)          \
+    X(vector)       \
     X(cfg)          \
     X(calls)        \
     X(diff)         \

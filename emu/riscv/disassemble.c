@@ -236,6 +236,15 @@ size_t riscv_disassemble(const uint8_t *bytes, size_t size, uint64_t pc, char *t
     return insn.length;
 }
 
+static unsigned access_of(const RvvInsn *insn)
+{
+    const RvvRow *row = rvv_row(insn);
+    if (row->kind != RVV_LOADS && row->kind != RVV_STORES)
+        return 0;
+    return (insn->masked ? INSN_MASKED : 0) | (row->shape[RVV_VS2] == 'x' ? INSN_STRIDED : 0) |
+           (row->shape[RVV_VS2] == 'e' ? INSN_INDEXED : 0);
+}
+
 size_t riscv_summarise(const uint8_t *bytes, size_t size, uint64_t pc, RiscvSummary *summary)
 {
     RvInsn insn;
@@ -252,6 +261,7 @@ size_t riscv_summarise(const uint8_t *bytes, size_t size, uint64_t pc, RiscvSumm
     RvvInsn vector;
     if (insn.traits & RV_IS_VECTOR && rvv_decode(insn.bits, &vector)) {
         summary->mnemonic = rvv_mnemonic(&vector);
+        summary->access = access_of(&vector);
         summary->extension = rv_extensions[rv_extensions[rvv_extension(&vector)].whole].name;
     }
     return insn.length;

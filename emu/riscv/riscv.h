@@ -19,6 +19,7 @@ typedef struct {
     uint64_t target;
     const char *extension; /* static; that of the mnemonic, in lower case */
     InsnClass class;
+    unsigned access; /* INSN_MASKED and so on */
 } RiscvSummary;
 
 /* Returns the instruction's length, or 0 if it is cut. It too links without the translator. */

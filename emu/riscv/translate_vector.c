@@ -69,6 +69,7 @@ static void translate_call(Translator *t, const RvvInsn *insn)
         set_float_bits(t, ir_emit(t->func, (IrOp){IR_FLOAT, IR_F64, 0, {result}, 0}));
     else if (insn->op == RVV_LOAD_FIRST)
         set(t, RV_VL, result);
+    count_current_elements(t);
 }
 
 void rv_translate_vector(Translator *t)

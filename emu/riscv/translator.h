@@ -172,4 +172,12 @@ static inline void count_elements(Translator *t, IrRef shape, IrRef vl)
     emit_aux(t, IR_ELEMENTS, __builtin_ctz(rv_config.vlen), shape, vl);
 }
 
+/* The same, by the registers. vill, their top bit, becomes an LMUL that is reserved. */
+static inline void count_current_elements(Translator *t)
+{
+    IrRef vtype = get(t, RV_VTYPE);
+    IrRef shape = emit(t, IR_OR, vtype, emit_imm(t, IR_SHR, vtype, 61));
+    count_elements(t, shape, get(t, RV_VL));
+}
+
 #endif

@@ -2,6 +2,7 @@
 #ifndef IR_INSN_CLASS_H
 #define IR_INSN_CLASS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -26,6 +27,14 @@ typedef struct {
 
 /* Of one whole instruction. */
 typedef InsnDescription InsnDescriber(const uint8_t *bytes, size_t size);
+
+/* How a vector load or store chooses its elements. */
+enum { INSN_MASKED = 1 << 0, INSN_STRIDED = 1 << 1, INSN_INDEXED = 1 << 2 };
+
+static inline bool insn_class_is_vector(InsnClass class)
+{
+    return class >= INSN_VECTOR && class <= INSN_VECTOR_CONFIG;
+}
 
 static inline const char *insn_class_name(InsnClass class)
 {

@@ -124,10 +124,14 @@ Region *compile_region(JitThread *thread, bool promoted)
     optimise(jit, promoted);
     plan(thread, promoted);
     plan_probes(jit, &report);
+    plan_elements(jit);
     plan_sites(jit, report.first_id);
     Region *region = emit(jit, &report);
     if (thread->rec)
         rec_region(thread->rec, &report);
+    if (jit->work.tally_count)
+        rec_tallies(jit->config.recorder, report.first_id, jit->work.tallies,
+                    jit->work.tally_count);
     if (jit->work.sites.count)
         rec_sites(jit->config.recorder, jit->work.sites.items, jit->work.sites.count);
     if (jit->config.hooks.translated)

@@ -135,6 +135,9 @@ typedef struct {
     uint8_t packed[2 * (24 * IR_MAX_OPS + 32 * IR_MAX_BLOCKS)];
     Untallied *untallied; /* for the region, and so in the cache's memory */
     X86Fall falls[IR_MAX_BLOCKS][IR_MAX_INSNS];
+    RecTally tallies[IR_MAX_OPS];
+    unsigned tally_count;
+    uint32_t element_counters[IR_MAX_OPS];
     X86Sites sites;
     RecWord arguments[IR_MAX_BLOCKS][REC_MAX_WORDS], results[IR_MAX_BLOCKS][REC_MAX_WORDS];
 } Work;
@@ -249,6 +252,9 @@ void form_region(JitThread *thread, Block *head);
 
 /* probes.c: adds counters and markers to work.plan, and the edges to `region`. */
 void plan_probes(Jit *jit, RecRegion *region);
+
+/* elements.c */
+void plan_elements(Jit *jit);
 
 /* sites.c */
 void plan_sites(Jit *jit, uint32_t first_id);

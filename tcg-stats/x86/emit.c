@@ -99,7 +99,9 @@ static void lower_op(X86 *x86)
     case IR_FAMILY_SIGN:
     case IR_FAMILY_IEEE:
     case IR_FAMILY_STATE:
-        if (x86->op->code != IR_ELEMENTS)
+        if (x86->op->code == IR_ELEMENTS)
+            emit_elements_probe(x86);
+        else
             lower_float(x86);
         break;
     case IR_FAMILY_LANES:

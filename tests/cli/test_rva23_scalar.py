@@ -56,7 +56,8 @@ class Sequences(harness.TestCase):
     def test_mixtures_equal_qemu_10(self):
         self.use_qemu_10()
         for seed in SEEDS:
-            members = sequences.mixtures(seed, 200, instructions.NEWER + instructions.NEWER_FAULTING)
+            members = sequences.mixtures(seed, 200,
+                                         instructions.NEWER + instructions.NEWER_FAULTING)
             self.agree(members, seed, [[], *map(counted, ["hot=0", "hot=3,regs=3", "opt=off"])])
 
 

@@ -1,4 +1,4 @@
-"""Debian 13's QEMU 10 and binutils, which know RVA23. `make check-rva23` lets tests download them."""
+"""Debian 13's QEMU 10 and binutils, which know RVA23. `make check-rva23` downloads them."""
 
 import fcntl
 import os

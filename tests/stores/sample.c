@@ -85,6 +85,8 @@ void start(long *stack)
         call(__NR_kill, call(__NR_getpid, 0, 0, 0, 0, 0), SIGKILL, 0, 0, 0);
     if (stack[0] == 1) {
         add((long)spin(3000000));
+        __asm__ volatile(".option push; .option arch, +v; vsetivli zero, 3, e32, m1, ta, ma;"
+                         "vmv.v.i v1, 0; .option pop");
         rewrite_code();
         run_thread();
         if (in_child())

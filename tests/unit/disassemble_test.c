@@ -181,16 +181,17 @@ static void test_summaries(void)
         size_t length;
         RiscvSummary summary;
     } cases[] = {
-        {0x8082, 2, {"jalr", false, 0, "i", INSN_RETURN}},
-        {0x8782, 2, {"jalr", false, 0, "i", INSN_JUMP}},        /* jr a5 */
-        {0x852e, 2, {"add", false, 0, "i", INSN_INTEGER}},      /* mv a0,a1 */
-        {0xdd75, 2, {"beq", true, 0xffc, "i", INSN_BRANCH}},    /* beqz a0,.-4 */
-        {0x008000ef, 4, {"jal", true, 0x1008, "i", INSN_CALL}}, /* jal .+8 */
-        {0x02b50533, 4, {"mul", false, 0, "m", INSN_MULTIPLY}},
-        {0x1005b52f, 4, {"lr.d", false, 0, "a", INSN_ATOMIC}},
-        {0x2108, 2, {"fld", false, 0, "d", INSN_LOAD}},
-        {0x0eb55533, 4, {"czero.eqz", false, 0, "zicond", INSN_INTEGER}},
-        {0, 2, {"illegal", false, 0, "i", INSN_SYSTEM}},
+        {0x8082, 2, {"jalr", false, 0, "i", INSN_RETURN, 0}},
+        {0x8782, 2, {"jalr", false, 0, "i", INSN_JUMP, 0}},        /* jr a5 */
+        {0x852e, 2, {"add", false, 0, "i", INSN_INTEGER, 0}},      /* mv a0,a1 */
+        {0xdd75, 2, {"beq", true, 0xffc, "i", INSN_BRANCH, 0}},    /* beqz a0,.-4 */
+        {0x008000ef, 4, {"jal", true, 0x1008, "i", INSN_CALL, 0}}, /* jal .+8 */
+        {0x02b50533, 4, {"mul", false, 0, "m", INSN_MULTIPLY, 0}},
+        {0x1005b52f, 4, {"lr.d", false, 0, "a", INSN_ATOMIC, 0}},
+        {0x2108, 2, {"fld", false, 0, "d", INSN_LOAD, 0}},
+        {0x0eb55533, 4, {"czero.eqz", false, 0, "zicond", INSN_INTEGER, 0}},
+        {0x08b56087, 4, {"vlse32.v", false, 0, "v", INSN_VECTOR_LOAD, INSN_MASKED | INSN_STRIDED}},
+        {0, 2, {"illegal", false, 0, "i", INSN_SYSTEM, 0}},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         RiscvSummary got;
@@ -201,6 +202,7 @@ static void test_summaries(void)
         g_assert_cmphex(got.target, ==, cases[i].summary.target);
         g_assert_cmpstr(got.extension, ==, cases[i].summary.extension);
         g_assert_cmpint(got.class, ==, cases[i].summary.class);
+        g_assert_cmpuint(got.access, ==, cases[i].summary.access);
     }
 }
 

@@ -19,6 +19,13 @@ static InsnClass riscv_class(const ProfileInsn *insn)
     return riscv_describe(insn->bytes, insn->size).class;
 }
 
+static unsigned riscv_access(const ProfileInsn *insn)
+{
+    RiscvSummary summary = {0};
+    riscv_summarise(insn->bytes, insn->size, insn->address, &summary);
+    return summary.access;
+}
+
 static bool riscv_target(const ProfileInsn *insn, uint64_t *address)
 {
     RiscvSummary summary = {0};
@@ -28,8 +35,8 @@ static bool riscv_target(const ProfileInsn *insn, uint64_t *address)
 }
 
 static const Decoder decoders[] = {
-    {"riscv64", riscv_disassemble, riscv_opcode, riscv_extension, riscv_class, riscv_target,
-     &riscv_abi, riscv_describe},
+    {"riscv64", riscv_disassemble, riscv_opcode, riscv_extension, riscv_class, riscv_access,
+     riscv_target, &riscv_abi, riscv_describe},
 };
 
 const Decoder *decoder_find(const StoreRun *run, GError **error)

@@ -17,6 +17,7 @@ typedef struct {
     /* The opcode's extension, as the manual names it but in lower case. It is static. */
     const char *(*extension)(const ProfileInsn *insn);
     InsnClass (*class)(const ProfileInsn *insn);
+    unsigned (*access)(const ProfileInsn *insn); /* INSN_MASKED and so on */
     /* Whether it is a direct jump, branch or call, and to where. */
     bool (*target)(const ProfileInsn *insn, uint64_t *address);
     const Abi *abi;

@@ -7,6 +7,7 @@
 #include "tools/analysis/locate.h"
 #include "tools/analysis/scope.h"
 #include "tools/analysis/source_cells.h"
+#include "tools/analysis/vector_use.h"
 #include "tools/cli/names.h"
 
 #include <inttypes.h>
@@ -20,6 +21,7 @@ typedef struct {
     const Scope *scope;
     const ProfileFunction *function;
     const Decoder *decoder;
+    const Vectors *vectors;
     Sources *sources;
     DataNames *variables; /* or NULL */
     Format format;
@@ -215,18 +217,21 @@ static void add_insn(const ProfileInsn *insn, void *context)
     table_text(table, target);
     table_text(table, variable);
     source_trail_cells(&work->trail, table);
+    VectorUse use = {0};
+    vector_use_add(&use, work->vectors, NULL, insn);
+    vector_use_cells(table, &use);
 }
 
 static Table *list_code(Annotation *work)
 {
     const ProfileFunction *function = work->function;
-    work->table =
-        table_new(TABLE_ROWS, "code", NULL,
-                  COUNT_COLUMNS " addr instruction target variable " SOURCE_TRAIL_COLUMNS);
-    table_hide(work->table, "retired samples target variable " SOURCE_TRAIL_COLUMNS);
+    work->table = table_new(TABLE_ROWS, "code", NULL,
+                            COUNT_COLUMNS " addr instruction target variable " SOURCE_TRAIL_COLUMNS
+                                          " " VECTOR_USE_COLUMNS);
+    table_hide(work->table, "retired samples target variable sew lmul " SOURCE_TRAIL_COLUMNS);
     if (work->variables)
         table_hide(work->table, "share");
-    table_optional(work->table, "share time");
+    table_optional(work->table, "share mean_vl time shape fill");
     work->trail = (SourceTrail){.sources = work->sources, .module = function->module};
     work->listed_to = function->address;
     profile_visit_insns(work->scope->profile, function, add_insn, work);
@@ -266,6 +271,9 @@ static bool run_annotate(Invocation *call, GError **error)
     g_autoptr(Scope) scope = scope_load(call, error);
     if (!(work.scope = scope) || !(work.decoder = decoder_find(call->run, error)) ||
         !(work.function = locate_function(scope->profile, call->args[0], error)))
+        return false;
+    g_autoptr(Vectors) vectors = vectors_load(call, scope, error);
+    if (!(work.vectors = vectors))
         return false;
     g_autoptr(Sources) sources = sources_new(scope->profile, call->run->sysroot);
     g_autoptr(DataNames) variables =

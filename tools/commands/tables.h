@@ -9,6 +9,8 @@ Table *top_table(const Invocation *call, const Scope *scope, const char *by, uin
                  GError **error);
 Table *jit_table(const Invocation *call, const Scope *scope, const char *by, uint64_t rows,
                  GError **error);
+Table *vector_table(const Invocation *call, const Scope *scope, const char *by, uint64_t rows,
+                    GError **error);
 
 /* Errors are the store's. */
 Table *summary_record(const Invocation *call, const Scope *scope);

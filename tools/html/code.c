@@ -52,6 +52,19 @@ static void add_host_code(GString *out, const BlockCode *code, unsigned insn)
     g_string_append_c(out, ']');
 }
 
+/* [shape, executions, elements, capacity], or nothing. */
+static void add_vector_use(GString *out, const Page *page, const ProfileBlock *block,
+                           const ProfileInsn *insn)
+{
+    if (!vectors_ran(page->vectors))
+        return;
+    VectorUse use = {0};
+    vector_use_add(&use, page->vectors, block, insn);
+    if (use.capacity)
+        html_put(out, "[\"%s\",%" PRIu64 ",%" PRIu64 ",%" PRIu64 "]", vector_use_shape(&use).text,
+                 use.vector_insns, use.elements, use.capacity);
+}
+
 typedef struct {
     const ProfileBlock *block;
     int function; /* its index among those on the page, or -1 */
@@ -64,7 +77,7 @@ static void clear_listed(void *listed)
 }
 
 /* [id, function, addr, executions, retired, samples, host_bytes, cold_bytes, instructions], where
- * an instruction is [offset, text, samples, place, host code]. */
+ * an instruction is [offset, text, samples, place, host code], and then any use of vectors. */
 static bool render_block(const Page *page, CodeReader *reader, Listed *listed, GError **error)
 {
     const Profile *profile = page->scope->profile;
@@ -86,6 +99,7 @@ static bool render_block(const Page *page, CodeReader *reader, Listed *listed, G
         html_count(out, insn->samples);
         add_place(out, page, profile_function_of(profile, block)->module, insn->address, &last);
         add_host_code(out, code, i);
+        add_vector_use(out, page, block, insn);
         g_string_append_c(out, ']');
     }
     listed->json = g_string_free(g_string_append(out, "]]"), false);

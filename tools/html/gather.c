@@ -40,6 +40,10 @@ static bool add_other_rankings(const Page *page, GError **error)
         {"top", top_table, "block", LONG_TABLE, true},
         {"top", top_table, "module", SHORT_TABLE, true},
         {"jit", jit_table, "opcode", SHORT_TABLE, config->exec && config->jit},
+        {"vector", vector_table, "loop", SHORT_TABLE, vectors_ran(page->vectors)},
+        {"vector", vector_table, "function", SHORT_TABLE, vectors_ran(page->vectors)},
+        {"vector", vector_table, "block", SHORT_TABLE, vectors_ran(page->vectors)},
+        {"vector", vector_table, "opcode", SHORT_TABLE, vectors_ran(page->vectors)},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rankings); i++) {
         if (!rankings[i].possible)

@@ -14,13 +14,14 @@
 
 EMBED(page_frame, FROM("page.html"));
 EMBED(page_style, FROM("page.css"));
-#define SHARED_SCRIPTS                                                                        \
-    FROM("basics.js")                                                                         \
-    FROM("tip.js")                                                                            \
-    FROM("address.js") FROM("places.js") FROM("tables.js") FROM("block.js") FROM("source.js") \
-        FROM("frame.js") FROM("instructions.js")
+#define SHARED_SCRIPTS                                                                      \
+    FROM("basics.js")                                                                       \
+    FROM("tip.js")                                                                          \
+    FROM("address.js")                                                                      \
+    FROM("places.js") FROM("tables.js") FROM("block.js") FROM("source.js") FROM("frame.js") \
+        FROM("instructions.js")
 EMBED(run_script, SHARED_SCRIPTS FROM("function.js") FROM("plots.js") FROM("flame.js")
-                      FROM("translation.js") FROM("trace.js") FROM("report.js"));
+                      FROM("translation.js") FROM("vectors.js") FROM("trace.js") FROM("report.js"));
 EMBED(suite_script, SHARED_SCRIPTS FROM("suite.js"));
 EMBED(comparison_script, SHARED_SCRIPTS FROM("comparison.js"));
 
@@ -77,13 +78,14 @@ static bool run_html(Invocation *call, GError **error)
         return fail_usage(error, "name the runs of a comparison as STORE@RUN");
     g_autoptr(Output) output = output_open(output_option, error);
     g_autoptr(Scope) scope = output && !compares ? scope_load(call, error) : NULL;
-    if (!output || (!compares && !scope))
+    g_autoptr(Vectors) vectors = scope ? vectors_load(call, scope, error) : NULL;
+    if (!output || (!compares && !vectors))
         return false;
     g_autoptr(Sources) sources = scope ? sources_new(scope->profile, call->run->sysroot) : NULL;
     g_autoptr(GString) data = g_string_new("{");
     g_autoptr(WholeNames) names = whole_names_new();
     g_autofree bool *named_blocks = g_new0(bool, scope ? scope->profile->block_count : 0);
-    const Page page = {call, scope, sources, !no_source_option, data, names, named_blocks};
+    const Page page = {call, scope, sources, vectors, !no_source_option, data, names, named_blocks};
     const Kind *kind = compares ? &comparison : call->joined ? &suite : &one_run;
     html_text(html_key(data, "version"), TCG_STATS_VERSION);
     if (!kind->gather(&page, error))

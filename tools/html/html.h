@@ -5,6 +5,7 @@
 
 #include "tools/analysis/scope.h"
 #include "tools/analysis/sources.h"
+#include "tools/analysis/vector_use.h"
 #include "tools/cli/cell.h"
 
 enum { LONG_TABLE = 1000, SHORT_TABLE = 100 }; /* rows */
@@ -13,8 +14,9 @@ typedef struct WholeNames WholeNames;
 
 typedef struct {
     const Invocation *call;
-    const Scope *scope; /* it, `sources` and `named_blocks` are NULL in a comparison */
+    const Scope *scope; /* it, the next two and `named_blocks` are NULL in a comparison */
     Sources *sources;
+    const Vectors *vectors;
     bool with_source;   /* false keeps the text of source files off the page */
     GString *data;      /* the object so far */
     WholeNames *names;  /* of those that were shortened so far */

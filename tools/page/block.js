@@ -28,7 +28,12 @@ function hostLine(line) {
     return el('div.aside', null, line[0], el('span.role', null, line[1]));
 }
 
-function insnRows(block, [offset, text, samples, place, host]) {
+function vectorUse([shape, executions, elements, capacity]) {
+    return el('div.aside', null, `${shape} · mean vl ${count(elements / executions, 1)} · ` +
+        `${share(elements, capacity)} full`);
+}
+
+function insnRows(block, [offset, text, samples, place, host, vectors]) {
     const [line, source, file] = place || [];
     return [
         place && el('tr.place', null, el('td', {colspan: 4},
@@ -36,7 +41,7 @@ function insnRows(block, [offset, text, samples, place, host]) {
         el('tr', null,
             el('td.address', null, offsetBy(block.addr, offset)),
             heatCell('time', samples, data.runSamples, block.samples),
-            el('td.guest', null, text),
+            el('td.guest', null, text, vectors && vectorUse(vectors)),
             el('td.host', null, host.map(hostLine))),
     ];
 }

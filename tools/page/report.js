@@ -2,7 +2,8 @@
 /* global data, summary, rowsOf, el, count, plural, brief, percent, command, panel, note, lacks,
    headline, warningBox, drawPage, instructionSection, functionRows, blocksOnPage, PLACE_FILTER,
    TableView, tablePanel, functionItem, coveragePlot, FlameGraph, translationSection,
-   traceSection */
+   traceSection,
+   vectorSection */
 
 const FEW_SAMPLES = 100;
 
@@ -193,6 +194,7 @@ function drawReport() {
         ['functions', 'Functions', functionSection],
         data.top_class && ['instructions', 'Instructions', instructionSection],
         ['calls', 'Calls', flameSection],
+        data.vector_function && ['vectors', 'Vectors', vectorSection],
         ['translation', 'Translation', translationSection],
         summary.retired > 0 && ['memory', 'Memory', memorySection],
         data.pt && ['trace', data.scopeOptions ? 'Trace of the whole run' : 'Trace', traceSection],

@@ -8,6 +8,7 @@
 #define RECORD_LOG_FORMAT_H
 
 #include "debug/symbols.h"
+#include "record/code/elements.h"
 #include "record/code/region.h"
 #include "record/code/site.h"
 #include "record/config.h"
@@ -152,6 +153,7 @@ typedef enum {
     REC_ENTRY_COUNTS,
     REC_ENTRY_SITES,
     REC_ENTRY_LAYOUT,
+    REC_ENTRY_TALLIES,
     REC_ENTRY_KINDS,
 } RecEntryKind;
 
@@ -232,6 +234,13 @@ typedef struct {
     uint32_t first_id;
     uint32_t last_id; /* the newest translation at the time */
 } RecInvalidationEntry;
+
+/* The vector instructions of one region, in order of translation. */
+typedef struct {
+    RecEntry entry;
+    uint32_t first_id, count;
+    RecTally tallies[];
+} RecTalliesEntry;
 
 /* The sites of one region. */
 typedef struct {

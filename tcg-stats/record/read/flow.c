@@ -72,12 +72,26 @@ static uint64_t owner_key(const RecProcessEntry *space, uint32_t counter)
     return (uint64_t)space->id << 32 | counter;
 }
 
+/* The counter after the last of any tally. */
+static size_t end_of_tallies(const Recording *recording)
+{
+    size_t end = 0;
+    for (size_t place = 0; place < recording_count(recording, REC_ENTRY_TALLIES); place++) {
+        const RecTalliesEntry *entry = recording_item(recording, REC_ENTRY_TALLIES, place);
+        for (const RecTally *tally = entry->tallies; tally < entry->tallies + entry->count; tally++)
+            if (tally->counter != REC_NO_COUNTER)
+                end = MAX(end, tally->counter + rec_tally_counters(tally));
+    }
+    return end;
+}
+
 RecFlow *rec_flow_new(const Recording *recording)
 {
     size_t regions = recording_count(recording, REC_ENTRY_REGION);
     RecFlow *flow = g_new0(RecFlow, 1);
     flow->recording = recording;
     flow->owners = g_new(SortKey, regions);
+    flow->counter_count = end_of_tallies(recording);
 
     size_t most_arcs = 0;
     const RecProcessEntry *space = NULL;

@@ -103,6 +103,25 @@ static bool layout_is_sound(const Recording *recording, const void *entry, size_
            layout->member_count * sizeof(RecMember) <= size - sizeof *layout;
 }
 
+static bool tally_is_sound(const RecTally *tally)
+{
+    enum { LARGEST_REGISTER_LOG2 = 16 };
+    bool is_usual = tally->counter == REC_NO_COUNTER;
+    return (tally->shape < REC_SHAPE_COUNT || (tally->shape == REC_ANY_SHAPE && !is_usual)) &&
+           (is_usual || tally->counter <= REC_MAX_COUNTERS - rec_tally_counters(tally)) &&
+           tally->register_log2 <= LARGEST_REGISTER_LOG2;
+}
+
+static bool tallies_are_sound(const Recording *recording, const void *entry, size_t size)
+{
+    (void)recording;
+    const RecTalliesEntry *list = entry;
+    bool sound = list->count * sizeof(RecTally) <= size - sizeof *list;
+    for (uint32_t i = 0; sound && i < list->count; i++)
+        sound = tally_is_sound(&list->tallies[i]);
+    return sound;
+}
+
 static bool segment_is_sound(const Recording *recording, const void *entry, size_t size)
 {
     (void)size;
@@ -126,6 +145,7 @@ static const struct {
     [REC_ENTRY_COUNTS] = {sizeof(RecCountsEntry), NULL},
     [REC_ENTRY_SITES] = {sizeof(RecSitesEntry) + sizeof(RecSite), NULL},
     [REC_ENTRY_LAYOUT] = {sizeof(RecLayoutEntry), layout_is_sound},
+    [REC_ENTRY_TALLIES] = {sizeof(RecTalliesEntry), tallies_are_sound},
 };
 
 /* --- Listing --- */

@@ -226,6 +226,20 @@ void rec_region(RecThread *thread, const RecRegion *region)
     lock_release(&recorder->lock);
 }
 
+void rec_tallies(Recorder *recorder, uint32_t first_id, const RecTally *tallies, uint32_t count)
+{
+    lock_take(&recorder->lock);
+    RecTalliesEntry *entry =
+        rec_begin(recorder, REC_ENTRY_TALLIES, sizeof *entry + count * sizeof *tallies);
+    if (entry) {
+        entry->first_id = first_id;
+        entry->count = count;
+        memcpy(entry->tallies, tallies, count * sizeof *tallies);
+        rec_entry_end(&recorder->entries, &entry->entry);
+    }
+    lock_release(&recorder->lock);
+}
+
 void rec_invalidate(Recorder *recorder, uint32_t first_id)
 {
     lock_take(&recorder->lock);

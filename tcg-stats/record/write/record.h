@@ -8,6 +8,7 @@
 #define RECORD_WRITE_RECORD_H
 
 #include "record/calls/transfer.h"
+#include "record/code/elements.h"
 #include "record/code/region.h"
 #include "record/code/site.h"
 #include "record/config.h"
@@ -87,6 +88,9 @@ void rec_counters_lost(Recorder *recorder);
 /* The first of `count` ids for sites; and the sites, once they have been emitted. */
 uint32_t rec_new_sites(Recorder *recorder, uint32_t count);
 void rec_sites(Recorder *recorder, const RecSite *sites, uint32_t count);
+
+/* How the vector instructions of a region are counted. */
+void rec_tallies(Recorder *recorder, uint32_t first_id, const RecTally *tallies, uint32_t count);
 
 void rec_region(RecThread *thread, const RecRegion *region);
 /* The region was thrown away, because its code changed or by a flush. */

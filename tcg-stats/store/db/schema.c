@@ -161,6 +161,15 @@ static const Definition tables[] = {
      "  PRIMARY KEY (run, opcode)\n"
      ") WITHOUT ROWID"},
 
+    {"vector_rows", "(\n"
+     "  -- What a thread did at a block's vector instruction under one vtype. `insn` counts from 0.\n"
+     "  run INTEGER, block INTEGER, insn INTEGER, thread INTEGER,\n"
+     "  sew INTEGER, eighths INTEGER, -- LMUL in eighths; both are 0 if vtype was illegal\n"
+     "  function INTEGER, addr INTEGER, opcode TEXT,\n"
+     "  executions INTEGER, elements INTEGER, capacity INTEGER,\n"
+     "  PRIMARY KEY (run, block, insn, thread, sew, eighths)\n"
+     ") WITHOUT ROWID"},
+
     {"call_rows", "(\n"
      "  -- Joined in order of `part`: the nodes of every thread's call tree, in LEB128. A root is\n"
      "  -- 0 and its thread. Any other node is: how many nodes back its parent is; twice its\n"
@@ -297,6 +306,14 @@ static const Definition views[] = {
      "-- otherwise unpack it for each row of the other table. The casts let that index serve.\n"
      "UNION ALL SELECT CAST(0 AS INT), CAST('' AS TEXT), CAST(0 AS INT), CAST('' AS TEXT), 0, 0,\n"
      "  CAST('' AS TEXT), CAST('' AS TEXT), CAST('' AS TEXT) WHERE 0"},
+
+    {"vector_insns",
+     "SELECT v.run, m.name AS module, v.addr, f.name AS function, opcode, nullif(sew, 0) AS sew,\n"
+     "  nullif(eighths, 0) / 8.0 AS lmul, sum(executions) AS executions,\n"
+     "  sum(elements) AS elements, sum(capacity) AS capacity\n"
+     "FROM vector_rows v\n"
+     "  LEFT JOIN function_rows f ON f.run = v.run AND f.function = v.function\n" JOIN_MODULE "\n"
+     "GROUP BY v.run, v.function, v.addr, opcode, v.sew, eighths"},
 
     {"edges",
      "SELECT run, source, target,\n"

@@ -1,5 +1,6 @@
 #include "store/save/digest.h"
 
+#include "store/save/vectors.h"
 #include "store/trace/records.h"
 
 static void free_string(void *string)
@@ -36,6 +37,7 @@ Digest *digest_new(const Recording *recording, GError **error)
     digest->call_nodes = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     digest->intervals = g_array_new(false, false, sizeof(DigestInterval));
     g_array_set_clear_func(digest->intervals, clear_interval);
+    digest->vectors = digest_vectors_new();
     digest->sites = g_array_new(false, false, sizeof(RecSite));
     digest->biases = g_array_new(false, false, sizeof(ModuleBias));
     digest->regions = g_array_new(false, false, sizeof(ProfileRegion));
@@ -76,6 +78,7 @@ void digest_free(Digest *digest)
     g_ptr_array_unref(digest->thread_counts);
     g_ptr_array_unref(digest->call_nodes);
     g_array_unref(digest->intervals);
+    g_array_unref(digest->vectors);
     g_array_unref(digest->sites);
     g_array_unref(digest->biases);
     g_array_unref(digest->regions);

@@ -33,6 +33,7 @@ typedef struct {
     GPtrArray *thread_counts;
     GPtrArray *call_nodes;                    /* of GBytes, as in call_rows */
     GArray *intervals;                        /* of DigestInterval, by thread and then in order */
+    GArray *vectors;                          /* see vectors.h */
     GArray *sites;                            /* of RecSite, by id */
     GArray *biases;                           /* of ModuleBias */
     GArray *regions, *region_edges, *samples; /* as in Regions */

@@ -3,6 +3,7 @@
 #include "base/large.h"
 #include "record/read/flow.h"
 #include "store/save/digest.h"
+#include "store/save/vectors.h"
 
 typedef struct {
     DigestWork *work;
@@ -51,6 +52,8 @@ static void add_counts(size_t place, const uint64_t *executions, const uint64_t 
     }
     for (uint32_t i = 0; i < region->edge_count; i++)
         counting->edge_counts[counting->first_edge[place] + i] += edges[i];
+    if (recording_count(counting->work->recording, REC_ENTRY_TALLIES))
+        digest_vectors(counting->work, place, counting->thread->id, executions, counters);
     digest_dispatches(counting->work->digest, region, counting->thread->id, edges, counters);
 }
 

@@ -4,6 +4,7 @@
 #include "store/profile/detail.h"
 #include "store/save/save_insns.h"
 #include "store/save/save_regions.h"
+#include "store/save/vectors.h"
 #include "store/trace/records.h"
 
 #include <errno.h>
@@ -228,6 +229,7 @@ void save_digest(Store *store, int run, const Digest *digest)
     save_translations(store, run, profile);
     save_insns(store, run, profile);
     save_edges(store, run, digest);
+    save_vectors(store, run, digest, save_insns_describer(store, run));
     save_regions(store, run, digest);
     save_call_nodes(store, run, digest->call_nodes);
     save_intervals(store, run, digest->intervals);

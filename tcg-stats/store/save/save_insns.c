@@ -28,7 +28,7 @@ typedef struct {
     } cache[1 << CACHE_BITS]; /* most instructions are the same word as an earlier one */
 } Opcodes;
 
-static InsnDescriber *find_describer(Store *store, int run)
+InsnDescriber *save_insns_describer(Store *store, int run)
 {
     g_autoptr(sqlite3_stmt) row =
         store_query(store, "SELECT ifnull(arch, '') FROM run_rows WHERE run = %d", run);
@@ -175,7 +175,7 @@ void save_insns(Store *store, int run, const Profile *profile)
 {
     g_autofree Opcodes *opcodes = g_new0(Opcodes, 1);
     g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
-    opcodes->describe = find_describer(store, run);
+    opcodes->describe = save_insns_describer(store, run);
     opcodes->rows = rows_new(store, "opcode_rows", run, 0);
     opcodes->numbers = numbers;
     InsnRow row = {.rows = rows_new(store, "insn_rows", run, 0),

@@ -8,6 +8,8 @@
 /* The store knows no processor, so a program that saves runs first says how to read each guest's
  * instructions. Those of any other `arch` get no opcodes. It keeps the static string. */
 void save_insns_learn(const char *arch, InsnDescriber *describe);
+/* That of the run's guest, or NULL. */
+InsnDescriber *save_insns_describer(Store *store, int run);
 
 void save_insns(Store *store, int run, const Profile *profile);
 

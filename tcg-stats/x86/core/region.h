@@ -116,8 +116,9 @@ typedef struct {
     bool indirect_entry; /* indirect jumps are expected, so their check is in line */
     bool defers;         /* ops may be left to stop maps and side exits */
     uint32_t first_link;
-    X86Sites *sites;    /* or NULL */
-    RecMember *members; /* or NULL. Emitting fills in their `held` */
+    X86Sites *sites;                  /* or NULL */
+    RecMember *members;               /* or NULL. Emitting fills in their `held` */
+    const uint32_t *element_counters; /* by `elements` op: as in a RecTally; or NULL */
 } X86Plan;
 
 typedef enum { X86_LINK_JUMP, X86_LINK_HOT, X86_LINK_EXIT } X86LinkKind;

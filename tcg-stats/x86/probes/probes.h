@@ -53,6 +53,9 @@ void emit_miss_count(const X86 *x86, Asm *as, RecMiss miss);
 /* The register with a global: rcx, if it has to be loaded. */
 Reg probe_global(Asm *as, const RegMap *map, unsigned global);
 
+/* elements.c. All that an `elements` op makes. */
+void emit_elements_probe(X86 *x86);
+
 /* sites.c. Around each op, if the plan has sites. */
 void sites_before_op(X86 *x86);
 void sites_after_op(X86 *x86);
