@@ -41,8 +41,8 @@ static uint64_t count_of(const VectorUse *use, size_t key)
 static char *by_option, *sort_option, *rows_option;
 
 typedef struct {
-    uint32_t index;   /* of its block, or else of its function */
-    uint64_t address; /* a loop's first */
+    uint32_t index; /* of its block, or else of its function */
+    Loop loop;
     const char *opcode;
     VectorUse use;
 } Row;
@@ -82,8 +82,7 @@ static VectorUse *row_for_loop(const Report *report, const ProfileInsn *insn)
         *loops = loops_find(profile, &profile->functions[insn->function], report->decoder);
     int index = loops_innermost(*loops, insn->address);
     const Loop *loop = index < 0 ? NULL : &g_array_index((GArray *)*loops, Loop, index);
-    return loop ? row_for(report, loop, (Row){.index = insn->function, .address = loop->first})
-                : NULL;
+    return loop ? row_for(report, loop, (Row){.index = insn->function, .loop = *loop}) : NULL;
 }
 
 /* NULL if the instruction is in none. */
@@ -140,6 +139,20 @@ static Table *new_table(const Report *report)
     return table;
 }
 
+/* A vectoriser often gives a loop's first instructions no line. */
+static void add_line(const Report *report, Table *table, uint32_t module, Loop loop)
+{
+    enum { FURTHEST = 256 };
+    for (uint64_t at = loop.first; at <= MIN(loop.last, loop.first + FURTHEST); at++) {
+        SourcePlace source;
+        if (sources_find(report->sources, module, at, &source)) {
+            source_line_cells(table, source.path, source.line, report->format);
+            return;
+        }
+    }
+    table_blanks(table, "file line");
+}
+
 static void add_place(const Report *report, Table *table, const Row *row)
 {
     const Profile *profile = report->scope->profile;
@@ -152,18 +165,13 @@ static void add_place(const Report *report, Table *table, const Row *row)
         return;
     }
     const ProfileFunction *function = &profile->functions[row->index];
-    uint64_t address = report->by == BY_LOOP ? row->address : function->address;
+    uint64_t address = report->by == BY_LOOP ? row->loop.first : function->address;
     g_autofree char *place = locate_describe(function, address);
     table_text(table, profile->modules[function->module].name);
     table_address(table, address);
     table_text(table, report->format == FORMAT_TABLE ? place : function->name);
-    if (report->by != BY_LOOP)
-        return;
-    SourcePlace source;
-    if (sources_find(report->sources, function->module, address, &source))
-        source_line_cells(table, source.path, source.line, report->format);
-    else
-        table_blanks(table, "file line");
+    if (report->by == BY_LOOP)
+        add_line(report, table, function->module, row->loop);
 }
 
 static void add_figures(const Report *report, Table *table, const VectorUse *use)
