@@ -26,7 +26,8 @@ static size_t translate(IrSource source)
 
 static IrOutcome run_words(IrCpu *cpu, const uint32_t *words, size_t size)
 {
-    translate((IrSource){PC, riscv_guest.mode(cpu), (const uint8_t *)words, size, IR_MAX_INSNS});
+    translate((IrSource){PC, riscv_guest.mode(cpu), (const uint8_t *)words, size,
+                         .max_insns = IR_MAX_INSNS});
     return ir_interpret(&func, cpu);
 }
 
@@ -110,7 +111,7 @@ static void test_fences(void)
         {0x1405b52f, 0}, /* lr.d.aq a0,(a1) */
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        translate((IrSource){PC, RV_MODE_USUAL, (const uint8_t *)cases[i], 4, 1});
+        translate((IrSource){PC, RV_MODE_USUAL, (const uint8_t *)cases[i], 4, .max_insns = 1});
         unsigned fences = 0;
         for (unsigned ref = 1; ref < func.op_count; ref++)
             fences += func.ops[ref].code == IR_FENCE;

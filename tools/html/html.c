@@ -14,12 +14,12 @@
 
 EMBED(page_frame, FROM("page.html"));
 EMBED(page_style, FROM("page.css"));
-#define SHARED_SCRIPTS                                                                      \
-    FROM("basics.js")                                                                       \
-    FROM("tip.js")                                                                          \
-    FROM("address.js")                                                                      \
-    FROM("places.js") FROM("tables.js") FROM("block.js") FROM("source.js") FROM("frame.js") \
-        FROM("instructions.js")
+#define SHARED_SCRIPTS \
+    FROM("basics.js")  \
+    FROM("tip.js")     \
+    FROM("address.js") \
+    FROM("places.js")  \
+    FROM("tables.js") FROM("block.js") FROM("source.js") FROM("frame.js") FROM("instructions.js")
 EMBED(run_script, SHARED_SCRIPTS FROM("function.js") FROM("plots.js") FROM("flame.js")
                       FROM("translation.js") FROM("vectors.js") FROM("trace.js") FROM("report.js"));
 EMBED(suite_script, SHARED_SCRIPTS FROM("suite.js"));
