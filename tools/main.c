@@ -24,26 +24,26 @@ static char *store_option, *run_option, *format_option;
 static gboolean help_option;
 
 static const struct {
-    unsigned flag; /* of Command.takes; 0 for one that all take */
-    GOptionEntry entry;
+    unsigned flags;  /* of Command.takes; 0 for one that all take */
     unsigned unless; /* a flag that brings another wording of it */
+    GOptionEntry entry;
 } common_options[] = {
     {TAKES_STORE,
+     0,
      {"input", 'i', 0, G_OPTION_ARG_FILENAME, &store_option,
-      "the store (default " STORE_DEFAULT_PATH ")", "STORE"},
-     0},
+      "the store (default " STORE_DEFAULT_PATH ")", "STORE"}},
     {TAKES_RUN,
-     {"run", 0, 0, G_OPTION_ARG_FILENAME, &run_option, "the run (default: the latest)", "N|LABEL"},
-     TAKES_JOINED},
+     TAKES_JOINED,
+     {"run", 0, 0, G_OPTION_ARG_FILENAME, &run_option, "the run (default: the latest)", "N|LABEL"}},
     {TAKES_RUN | TAKES_JOINED,
+     0,
      {"run", 0, 0, G_OPTION_ARG_FILENAME, &run_option,
-      "the run (default: the latest), or all of them added up", "N|LABEL|all"},
-     0},
+      "the run (default: the latest), or all of them added up", "N|LABEL|all"}},
     {TAKES_FORMAT,
+     0,
      {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_option,
-      "table (the default), csv, json or markdown", "FORMAT"},
-     0},
-    {0, {"help", 'h', 0, G_OPTION_ARG_NONE, &help_option, "show this help", NULL}, 0},
+      "table (the default), csv, json or markdown", "FORMAT"}},
+    {0, 0, {"help", 'h', 0, G_OPTION_ARG_NONE, &help_option, "show this help", NULL}},
 };
 
 /* An array of GOptionEntry that ends in an empty one. */
@@ -53,7 +53,7 @@ static GArray *options_of(const Command *command)
     for (const GOptionEntry *entry = command->options; entry && entry->long_name; entry++)
         g_array_append_vals(entries, entry, 1);
     for (size_t i = 0; i < G_N_ELEMENTS(common_options); i++)
-        if ((command->takes & common_options[i].flag) == common_options[i].flag &&
+        if ((command->takes & common_options[i].flags) == common_options[i].flags &&
             !(command->takes & common_options[i].unless))
             g_array_append_vals(entries, &common_options[i].entry, 1);
     return entries;

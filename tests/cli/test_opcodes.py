@@ -29,8 +29,8 @@ class Opcodes(harness.TestCase):
                  if row["retired"]])
 
     def test_tbstats_fills_them_when_it_saves_a_killed_run(self):
-        self.tbemu("-d", "tb-stats", self.build(
-            "killed.c", "#include <signal.h>\nint main(void) { return raise(SIGKILL); }"), status=-9)
+        text = "#include <signal.h>\nint main(void) { return raise(SIGKILL); }"
+        self.tbemu("-d", "tb-stats", self.build("killed.c", text), status=-9)
         self.tbstats("runs")
         self.assertEqual(self.sql("SELECT count(*) > 500, sum(class IS NULL) FROM insns"), [(1, 0)])
 

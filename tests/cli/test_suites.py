@@ -192,7 +192,8 @@ class Joined(harness.TestCase):
 
         def transfers(run):
             counts = collections.Counter()
-            for line in self.export("bolt", "--run", run, "--module", "rotates").stdout.splitlines():
+            text = self.export("bolt", "--run", run, "--module", "rotates").stdout
+            for line in text.splitlines():
                 counts[line.rpartition(" ")[0]] += int(line.rpartition(" ")[2])
             return counts
 
@@ -211,7 +212,8 @@ class Joined(harness.TestCase):
                              "-O0", "-static", "-s", "-fno-asynchronous-unwind-tables")
         for args in [], ["x"]:
             self.tbemu("-calls", "-o", "bare.db", program, *args)
-        rows = self.tbstats_json("top", "-i", "bare.db", "--run", "all", "--by", "function", "-n", 0)
+        rows = self.tbstats_json("top", "-i", "bare.db", "--run", "all", "--by", "function",
+                                 "-n", 0)
         self.assertEqual([(sum(row["retired"] for row in rows),)],
                          harness.sql(self.dir / "bare.db", "SELECT sum(retired) FROM runs"))
         self.assertEqual(len({row["addr"] for row in rows}), len(rows))
@@ -237,8 +239,9 @@ class Time(harness.TestCase):
         for samples, shown in (2, False), (20, True):
             with contextlib.closing(sqlite3.connect(self.store)) as db, db:
                 db.execute("DELETE FROM phase_rows")
-                db.execute("INSERT INTO phase_rows VALUES (1, 1, 0, 'generated code', ?)", [samples])
-            for command in "top", "top --by function", "summary", "annotate main":
+                db.execute("INSERT INTO phase_rows VALUES (1, 1, 0, 'generated code', ?)",
+                           [samples])
+            for command in "top", "top --by function", "summary", "annotate main", "jit":
                 lines = self.tbstats(*command.split()).stdout.splitlines()
                 self.assertEqual(any(re.search("  time(  |$)", line) for line in lines), shown,
                                  command)

@@ -221,7 +221,7 @@ class Manners(Recorded):
             self.assertNotIn("\033", self.tbstats(*command).stdout)
 
     def test_pt_report_keeps_ids_and_offsets_in_80_columns(self):
-        self.tbemu("-pt", "soft", "-label", "long", self.build("long.c", """
+        source = """
             __attribute__((noipa)) int NAME(int n) {
                 static void *const labels[] = {&&even, &&odd};
                 int sum = 0;
@@ -229,12 +229,14 @@ class Manners(Recorded):
             odd: if (--n) goto *labels[n & 1];
                 return sum;
             }
-            int main(void) { return !NAME(300000); }""", "-O1", "-static",
-            "-DNAME=a_function_with_a_name_that_is_longer_than_half_a_terminal"))
+            int main(void) { return !NAME(300000); }"""
+        name = "-DNAME=a_function_with_a_name_that_is_longer_than_half_a_terminal"
+        self.tbemu("-pt", "soft", "-label", "long",
+                   self.build("long.c", source, "-O1", "-static", name))
         for section, pattern in ("blocks", r"^ *\d+  \S+terminal\+0x"), \
                                 ("jumps", r"^\S+terminal\+0x\w+ .* \S+terminal\+0x"):
-            text = re.sub(r"\033\[\d*m", "", self.on_terminal("pt", "report", "--section", section,
-                                                             "--run", "long"))
+            text = self.on_terminal("pt", "report", "--section", section, "--run", "long")
+            text = re.sub(r"\033\[\d*m", "", text)
             self.assertRegex(text.splitlines()[2], pattern)
             self.assertLessEqual(max(map(len, text.splitlines())), 80)
 

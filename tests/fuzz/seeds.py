@@ -44,6 +44,13 @@ def symbols(folder: Path) -> Seeds:
     yield from linked_guests()
 
 
+def jit_names(folder: Path) -> Seeds:
+    yield b"1000 40 first\n0x1020 0x40 JS:*second a.js:1:2\n1030 8 third\n"
+    yield (struct.pack("<6I2Q", 0x4a695444, 1, 40, 243, 0, 1, 0, 0) +
+           struct.pack("<2IQ2I4Q", 0, 66, 0, 1, 1, 0x1000, 0x1000, 4, 7) + b"first\0code" +
+           struct.pack("<2IQ2I5Q", 1, 64, 0, 1, 1, 0x2000, 0x1000, 0x2000, 4, 7))
+
+
 def dwarf(folder: Path) -> Seeds:
     yield guest().read_bytes()
     yield guest("-O2", "-gdwarf-4", "-static", "-nostdlib", "-ffreestanding", "-Wl,-n").read_bytes()
@@ -216,6 +223,7 @@ TARGETS: dict[str, tuple[Callable[[Path], Seeds], int]] = {
     "bundle": (bundle, 5000),
     "dwarf": (dwarf, 5000),
     "insns": (insns, 20000),
+    "jit_names": (jit_names, 20000),
     "loader": (loader, 10000),
     "options": (options, 30000),
     "packets": (packets, 5000),

@@ -154,6 +154,7 @@ static void add_figures(const DiffView *view, Table *table, const Figures figure
 
 static void add_block_place(const DiffView *view, Table *table, const DiffRow *row)
 {
+    uint64_t address = row->blocks[diff_row_side(row)]->address;
     for (int side = 0; side < SIDES; side++) {
         const Profile *profile = view->comparison->scopes[side]->profile;
         if (row->blocks[side] && profile->run)
@@ -162,7 +163,6 @@ static void add_block_place(const DiffView *view, Table *table, const DiffRow *r
             table_null(table);
     }
     const ProfileFunction *function = row->functions[diff_row_side(row)];
-    uint64_t address = row->blocks[diff_row_side(row)]->address;
     g_autofree char *described = locate_describe(function, address);
     table_text(table, comparison_module(view->comparison, row));
     table_address(table, address);
