@@ -101,3 +101,18 @@ def race(entrants: list[Entrant]) -> list[Result]:
             running = [each for each in running if each.take_turn(unit * each.entrant.expected)]
         results = [each.result() for each in runners]
     return results
+
+
+def repeat(name: str, entrants: dict[str, Entrant], alike: list[str],
+           runs: int) -> list[dict[str, float]]:
+    """The CPU times of each race. Those of `alike` must all write what the first of them does."""
+    races = []
+    for _ in range(runs):
+        results = dict(zip(entrants, race(list(entrants.values()))))
+        for entrant in alike:
+            if results[entrant].digest != results[alike[0]].digest:
+                sys.exit(f"{name}: the output of '{entrant}' differs from that of '{alike[0]}'")
+        races.append({entrant: result.cpu for entrant, result in results.items()})
+        for entrant, result in results.items():
+            entrants[entrant].expected = result.cpu
+    return races
