@@ -122,8 +122,8 @@ static void access_lanes(const IrOp *op, const IrVector args[3], unsigned size, 
     const IrVector *last = &args[loads ? 1 : 2];
     for (int i = 0; i < (int)size; i++) {
         bool is_active = op->code == IR_VLOAD || op->code == IR_VSTORE ? i < op->aux
-                         : op->code == IR_VSTORE_TO ? i < (int64_t)last->words[0]
-                                                    : last->bytes[i];
+                         : op->code == IR_VSTORE_TO                    ? i < (int64_t)last->words[0]
+                                                                       : last->bytes[i];
         if (is_active && loads)
             result->bytes[i] = memory[i];
         else if (is_active)

@@ -171,8 +171,8 @@ typedef struct {
 
 /* What a block has been reached with: first IrGuest.guess, and then what it has learnt. */
 typedef struct {
-    uint16_t count;
-    uint16_t values[IR_MAX_GUESSES];
+    uint32_t count;
+    uint32_t values[IR_MAX_GUESSES];
 } IrGuesses;
 
 /* What a front end may do with vector ops. It uses routines for the rest. */
@@ -225,7 +225,7 @@ struct IrGuest {
      * one after another in IrCpu.vectors. A routine may read and write them. */
     unsigned (*vector_bytes)(void);
     /* NULL, or the state that changes too often to be a mode, but that an arm may assume. */
-    uint16_t (*guess)(const IrCpu *cpu);
+    uint32_t (*guess)(const IrCpu *cpu);
     /* NULL, or for a guest whose vector accesses fault lane by lane. After one of the family SPANS
      * has faulted, it does the instruction in `bytes` again as a routine would, up to its fault. */
     void (*replay)(IrRoutineCall *call, const uint8_t *bytes);

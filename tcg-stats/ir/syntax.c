@@ -14,8 +14,11 @@ IrAux ir_imm_kind(IrCode code)
 
 static const char *global_name(const IrGuest *guest, uint64_t global)
 {
-#define TEN(tens) tens "0", tens "1", tens "2", tens "3", tens "4", tens "5", tens "6", tens "7", tens "8", tens "9"
-    static const char *const vectors[IR_VECTOR_GLOBALS] = {TEN("vr"), TEN("vr1"), TEN("vr2"), "vr30", "vr31", "vr32"};
+#define TEN(tens)                                                                             \
+    tens "0", tens "1", tens "2", tens "3", tens "4", tens "5", tens "6", tens "7", tens "8", \
+        tens "9"
+    static const char *const vectors[IR_VECTOR_GLOBALS] = {TEN("vr"), TEN("vr1"), TEN("vr2"),
+                                                           "vr30",    "vr31",     "vr32"};
 #undef TEN
     if (global < guest->global_count)
         return guest->globals[global].name;

@@ -97,7 +97,8 @@ static IrRef saturating(IrFunc *func, bool adds, IrAccess lane, IrRef a, IrRef b
 
 static IrRef multiply_bytes(IrFunc *func, IrRef a, IrRef b)
 {
-    IrRef even = ir_lanewise_imm(func, IR_VAND, IR_U16, ir_vop(func, IR_VMUL, IR_U16, a, b, 0), 0xff);
+    IrRef even =
+        ir_lanewise_imm(func, IR_VAND, IR_U16, ir_vop(func, IR_VMUL, IR_U16, a, b, 0), 0xff);
     a = ir_vshift_imm(func, IR_VSHR, IR_U16, a, 8);
     b = ir_lanewise_imm(func, IR_VAND, IR_U16, b, 0xff00);
     return ir_vbitwise(func, IR_VOR, even, ir_vop(func, IR_VMUL, IR_U16, a, b, 0));
@@ -112,7 +113,8 @@ static IrRef multiply_longs(IrFunc *func, IrRef a, IrRef b)
 {
     IrRef one = ir_vop(func, IR_VMULW, IR_U64, high_words(func, a), b, 0);
     IrRef other = ir_vop(func, IR_VMULW, IR_U64, a, high_words(func, b), 0);
-    IrRef high = ir_vshift_imm(func, IR_VSHL, IR_U64, ir_vop(func, IR_VADD, IR_U64, one, other, 0), 32);
+    IrRef high =
+        ir_vshift_imm(func, IR_VSHL, IR_U64, ir_vop(func, IR_VADD, IR_U64, one, other, 0), 32);
     return ir_vop(func, IR_VADD, IR_U64, ir_vop(func, IR_VMULW, IR_U64, a, b, 0), high, 0);
 }
 
@@ -182,7 +184,8 @@ IrRef ir_lanewise(IrFunc *func, IrCode code, IrAccess lane, IrRef a, IrRef b)
     case IR_VMULH:
         if (ir_unsigned(lane) == IR_U8)
             return in_wider_lanes(func, code, lane, a, b);
-        return (ir_unsigned(lane) == IR_U32 ? multiply_words_high : multiply_longs_high)(func, lane, a, b);
+        return (ir_unsigned(lane) == IR_U32 ? multiply_words_high : multiply_longs_high)(func, lane,
+                                                                                         a, b);
     default:
         return shift_each(func, code, lane, a, b);
     }
@@ -191,7 +194,8 @@ IrRef ir_lanewise(IrFunc *func, IrCode code, IrAccess lane, IrRef a, IrRef b)
 /* A constant, shifted, in every lane. */
 static IrRef shifted_splat(IrFunc *func, IrCode code, IrAccess lane, uint64_t value, IrRef count)
 {
-    IrRef shifted = ir_scalar(func, code == IR_VSHL ? IR_SHL : IR_SHR, ir_constant(func, value), count);
+    IrRef shifted =
+        ir_scalar(func, code == IR_VSHL ? IR_SHL : IR_SHR, ir_constant(func, value), count);
     return ir_vop(func, IR_VSPLAT, lane, shifted, 0, 0);
 }
 
@@ -229,7 +233,7 @@ IrRef ir_vnarrow(IrFunc *func, IrAccess lane, IrRef a, IrRef b, bool fit)
 IrRef ir_vwindow(IrFunc *func, IrRef a, IrRef b, unsigned offset)
 {
     if (offset && size_of(func) > IR_ROW_BYTES) {
-        IrRef middle = ir_vop(func, IR_VROWS, IR_U8, a, b, 1 + 2 * 4);
+        IrRef middle = ir_vop(func, IR_VROWS, IR_U8, a, b, IR_ROWS(1, 2));
         *(offset < IR_ROW_BYTES ? &b : &a) = middle;
         offset %= IR_ROW_BYTES;
     }
@@ -279,5 +283,6 @@ IrRef ir_assemble(IrFunc *func, const IrAssembly *assembly)
     IrRef low = assemble_row(func, assembly->words);
     if (!assembly->words[2] && !assembly->words[3])
         return low;
-    return ir_vop(func, IR_VROWS, IR_U8, low, assemble_row(func, &assembly->words[2]), 2 * 4);
+    return ir_vop(func, IR_VROWS, IR_U8, low, assemble_row(func, &assembly->words[2]),
+                  IR_ROWS(0, 2));
 }

@@ -135,11 +135,11 @@ static uint64_t canonical(const Lanes *lanes, uint64_t value)
 static uint64_t float_lane(const Lanes *lanes, unsigned i)
 {
     static const uint8_t scalars[IR_CODE_COUNT] = {
-        [IR_VFADD] = IR_FADD,       [IR_VFSUB] = IR_FSUB,        [IR_VFMUL] = IR_FMUL,
-        [IR_VFDIV] = IR_FDIV,       [IR_VFSQRT] = IR_FSQRT,      [IR_VFMA] = IR_FMA,
-        [IR_VFMIN] = IR_FMIN,       [IR_VFMAX] = IR_FMAX,        [IR_VFEQ] = IR_FEQ,
-        [IR_VFLT] = IR_FLT,         [IR_VFLE] = IR_FLE,          [IR_VFWIDEN] = IR_FCONVERT,
-        [IR_VFNARROW] = IR_FCONVERT, [IR_VFTOINT] = IR_FTOINT,   [IR_VFFROMINT] = IR_FFROMINT,
+        [IR_VFADD] = IR_FADD,        [IR_VFSUB] = IR_FSUB,     [IR_VFMUL] = IR_FMUL,
+        [IR_VFDIV] = IR_FDIV,        [IR_VFSQRT] = IR_FSQRT,   [IR_VFMA] = IR_FMA,
+        [IR_VFMIN] = IR_FMIN,        [IR_VFMAX] = IR_FMAX,     [IR_VFEQ] = IR_FEQ,
+        [IR_VFLT] = IR_FLT,          [IR_VFLE] = IR_FLE,       [IR_VFWIDEN] = IR_FCONVERT,
+        [IR_VFNARROW] = IR_FCONVERT, [IR_VFTOINT] = IR_FTOINT, [IR_VFFROMINT] = IR_FFROMINT,
     };
     IrCode code = lanes->op->code;
     unsigned imm = (unsigned)lanes->op->imm;
@@ -158,6 +158,8 @@ static uint64_t float_lane(const Lanes *lanes, unsigned i)
     } else if (op.code == IR_FTOINT || op.code == IR_FFROMINT) {
         op.round = code == IR_VFTOINT && imm ? IR_ROUND_ZERO : op.round;
         op.imm = IR_S32;
+        if (code == IR_VFFROMINT && lanes->lane == IR_U64)
+            args[0] = ir_lane(lanes->args, IR_S32, imm * lanes->count + i);
     }
     uint64_t result = ir_soft_float(lanes->policy, op, args, lanes->flags);
     return code >= IR_VFEQ && code <= IR_VFLE ? -result : result;
@@ -169,8 +171,8 @@ IrVector ir_eval_vector(const IrGuest *guest, const IrOp *op, const IrVector arg
     IrAccess lane = ir_op_info[op->code].aux == IR_AUX_ACCESS ? op->aux : IR_U8;
     lane += op->code == IR_VWIDEN;
     unsigned size = ir_access_bytes(lane);
-    Lanes lanes = {&guest->floats, op, args, lane, 8 * size, guest->vector_bytes() / size, current,
-                   flags};
+    Lanes lanes = {&guest->floats, op,   args, lane, 8 * size, guest->vector_bytes() / size,
+                   current,        flags};
     IrVector result = {0};
     if (op->code == IR_VEXTRACT) {
         result.words[0] = ir_lane(args, lane, (unsigned)op->imm);
@@ -180,7 +182,7 @@ IrVector ir_eval_vector(const IrGuest *guest, const IrOp *op, const IrVector arg
         if (op->code == IR_VBITS)
             result.words[0] |= ir_lane(args, lane, i) >> (lanes.width - 1) << i;
         else if (ir_family(op) == IR_FAMILY_REALS)
-            ir_set_lane(&result, lane, i, float_lane(&lanes, i));
+            ir_set_lane(&result, op->code == IR_VFTOINT ? IR_U32 : lane, i, float_lane(&lanes, i));
         else
             ir_set_lane(&result, lane, i, integer_lane(&lanes, i));
     }

@@ -12,10 +12,10 @@
  * lane is unsigned. */
 enum {
     IR_L_NONE = 0,
-    IR_L_SIZES = 0x0f,    /* u8 to u64 */
-    IR_L_SIGNED = 0xf0,   /* s8 to s64 */
+    IR_L_SIZES = 0x0f,  /* u8 to u64 */
+    IR_L_SIGNED = 0xf0, /* s8 to s64 */
     IR_L_ALL = 0xff,
-    IR_L_TO_16 = 0x33,    /* of either sign */
+    IR_L_TO_16 = 0x33, /* of either sign */
     IR_L_TO_32 = 0x77,
     IR_L_16 = 0x22,
     IR_L_64 = 0x88,
@@ -31,6 +31,9 @@ enum {
 };
 
 enum { IR_MAX_PREFIX = 1024 };
+
+/* The imm of a vrows. */
+#define IR_ROWS(low, high) ((int64_t)(low) + INT64_C(4) * (high))
 
 /* clang-format off */
 #define IR_VECTOR_TABLE(V, X)                                                                      \
@@ -114,9 +117,10 @@ enum { IR_MAX_PREFIX = 1024 };
      * from doubles, followed by zeros. */                                                         \
     V(X, VFWIDEN,   "vfwiden",    REALS,   'w', "w",   ACCESS, U64,      IR_MAY_NAN | IR_IMM)      \
     V(X, VFNARROW,  "vfnarrow",   REALS,   'w', "w",   ACCESS, U32,      IR_MAY_NAN)               \
-    /* To and from signed words. With an imm of 1, vftoint rounds towards zero. */                 \
-    V(X, VFTOINT,   "vftoint",    REALS,   'w', "w",   ACCESS, U32,      IR_EFFECT | IR_IMM)       \
-    V(X, VFFROMINT, "vffromint",  REALS,   'w', "w",   ACCESS, U32,      IR_EFFECT)                \
+    /* To signed words, followed by zeros if from doubles; with an imm of 1 it rounds towards      \
+     * zero. And from the signed words of a vector, or for doubles of its low or high half. */     \
+    V(X, VFTOINT,   "vftoint",    REALS,   'w', "w",   ACCESS, FLOAT,    IR_EFFECT | IR_IMM)       \
+    V(X, VFFROMINT, "vffromint",  REALS,   'w', "w",   ACCESS, FLOAT,    IR_EFFECT | IR_IMM)       \
                                                                                                    \
     /* Guest memory, which probes do not trace. A store that faults may have written some lanes    \
      * before the one that could not be. These two move aux bytes, a power of two, and what is not \

@@ -84,7 +84,8 @@ static const char *check_vector_fields(const IrGuest *guest, const IrOp *op)
     if (info->aux == IR_AUX_NUMBER && (__builtin_popcount(op->aux) != 1 || op->aux > bytes))
         return "it cannot move that many bytes";
     bool is_free = op->code == IR_VCONST || op->code == IR_VPREFIX || *info->operands == 'a';
-    bool fits = !(info->flags & IR_IMM) || is_free || (uint64_t)op->imm < vector_imm_limit(op, bytes);
+    bool fits =
+        !(info->flags & IR_IMM) || is_free || (uint64_t)op->imm < vector_imm_limit(op, bytes);
     return fits ? NULL : "its imm is out of range";
 }
 
@@ -98,9 +99,7 @@ static const char *check_fields(const IrGuest *guest, const IrOp *op)
     switch (op->code) {
     case IR_GET:
     case IR_SET:
-        return ir_global_type(guest, op->aux) == op->type
-                   ? NULL
-                   : "the global has the wrong class";
+        return ir_global_type(guest, op->aux) == op->type ? NULL : "the global has the wrong class";
     case IR_HELPER:
         return guest->helpers[op->aux].call ? NULL : "its helper is a routine";
     case IR_ROUTINE:

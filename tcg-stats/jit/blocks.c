@@ -58,7 +58,8 @@ static size_t translate(Jit *jit, uint64_t pc, uint32_t mode, const uint8_t *byt
 void block_translate(Jit *jit, const Block *block)
 {
     static const IrGuesses none;
-    size_t size = translate(jit, block->pc, block->mode, block->bytes, block->size, block->guesses ?: &none);
+    size_t size =
+        translate(jit, block->pc, block->mode, block->bytes, block->size, block->guesses ?: &none);
     g_assert(size == block->size);
 }
 
@@ -84,7 +85,7 @@ Block *block_fetch(Jit *jit, uint64_t pc, uint32_t mode, const IrCpu *cpu, uint6
     for (IrRef ref = ir->first; ref < ir->end; ref++) {
         if (func->ops[ref].code == IR_INSN)
             sizes[count++] = func->ops[ref].aux;
-        else if (func->ops[ref].code == IR_LEARN && !kept)
+        else if (ir_family(&func->ops[ref]) == IR_FAMILY_ARM && !kept)
             kept = memcpy(cache_alloc(cache, sizeof guesses), &guesses, sizeof guesses);
     }
 
@@ -158,7 +159,7 @@ static void end_regions(Jit *jit, Block *block)
     }
 }
 
-bool block_can_learn(const Block *block, uint16_t guess)
+bool block_can_learn(const Block *block, uint32_t guess)
 {
     const IrGuesses *guesses = block->guesses;
     for (unsigned i = 0; guesses && i < guesses->count; i++)
@@ -167,7 +168,7 @@ bool block_can_learn(const Block *block, uint16_t guess)
     return guesses && guesses->count < IR_MAX_GUESSES;
 }
 
-void block_learn(Jit *jit, Block *block, uint16_t guess)
+void block_learn(Jit *jit, Block *block, uint32_t guess)
 {
     end_regions(jit, block);
     block->guesses->values[block->guesses->count++] = guess;

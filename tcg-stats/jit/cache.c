@@ -56,7 +56,8 @@ bool cache_init(Cache *cache, size_t capacity, GError **error)
         return false;
     }
 
-    uint8_t *free = (uint8_t *)round_up((uintptr_t)cache->mapping + X86_STUB_BYTES + X86_POOL_BYTES, HUGE_PAGE);
+    uint8_t *free =
+        (uint8_t *)round_up((uintptr_t)cache->mapping + X86_STUB_BYTES + X86_POOL_BYTES, HUGE_PAGE);
     for (AreaKind kind = 0; kind < AREA_COUNT; kind++) {
         Area *area = &cache->areas[kind];
         area->base = area->free = carve(&free, cache->area_size);

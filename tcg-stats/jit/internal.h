@@ -172,10 +172,10 @@ struct JitThread {
     bool polled;                /* it stopped at a poll */
     struct {
         uint64_t pc; /* of a block, or 0 */
-        uint16_t guess;
-    } lesson;                   /* from a `learn` op */
-    bool in_routine;            /* or at a fault in a routine */
-    JitExit fault;              /* otherwise, what stopped it */
+        uint32_t guess;
+    } lesson;        /* from a `learn` op */
+    bool in_routine; /* or at a fault in a routine */
+    JitExit fault;   /* otherwise, what stopped it */
 };
 
 /* cache.c: memory. */
@@ -207,9 +207,9 @@ Block *block_to_join(Jit *jit, uint64_t pc, uint32_t mode);
 /* Appends the block to work.func. */
 void block_translate(Jit *jit, const Block *block);
 /* Whether the guess is new to it, and it has room. */
-bool block_can_learn(const Block *block, uint16_t guess);
+bool block_can_learn(const Block *block, uint32_t guess);
 /* Gives it such a guess, and ends its translations. It resets work.func. */
-void block_learn(Jit *jit, Block *block, uint16_t guess);
+void block_learn(Jit *jit, Block *block, uint32_t guess);
 /* Compares a suspect block with memory. If it has changed, it is gone and this is false. */
 bool block_confirm(Jit *jit, Block *block);
 /* Makes a dormant region live again, if it survives the comparison of its blocks. */

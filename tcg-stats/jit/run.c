@@ -46,10 +46,10 @@ void note_lesson(X86Frame *frame)
     const Region *region;
     const X86Point *point = cache_find_point(&thread->jit->cache, frame->caller - 1, &region);
     const Block *block = region->members[point->block].block;
-    if (thread->lesson.pc || !block_can_learn(block, (uint16_t)frame->value))
+    if (thread->lesson.pc || !block_can_learn(block, (uint32_t)frame->value))
         return;
     thread->lesson.pc = block->pc;
-    thread->lesson.guess = (uint16_t)frame->value;
+    thread->lesson.guess = (uint32_t)frame->value;
     thread->must_stop = true;
     protect_poll(thread);
 }

@@ -86,7 +86,8 @@ uint64_t x86_run_slow_op(X86Frame *frame)
     IrRound round = policy->rounds[current_round(frame)];
     uint64_t result = 0;
     if (op.type == IR_VECTOR)
-        *frame->slow_vectors = ir_eval_vector(frame->guest, &op, frame->slow_vectors, round, &flags);
+        *frame->slow_vectors =
+            ir_eval_vector(frame->guest, &op, frame->slow_vectors, round, &flags);
     else
         result = ir_eval_float(policy, &op, frame->slow_args, round, &flags);
     if (flags)
@@ -135,7 +136,8 @@ static void save_vectors(X86Frame *frame, const struct _libc_fpstate *state)
         *vector = (IrVector){0};
         memcpy(vector, &state->_xmm[i], IR_ROW_BYTES);
         if (has_upper)
-            memcpy(&vector->bytes[IR_ROW_BYTES], &bytes[UPPER_HALVES + i * IR_ROW_BYTES], IR_ROW_BYTES);
+            memcpy(&vector->bytes[IR_ROW_BYTES], &bytes[UPPER_HALVES + i * IR_ROW_BYTES],
+                   IR_ROW_BYTES);
     }
 }
 

@@ -15,7 +15,8 @@ void x86_free(X86 *x86);
 
 /* Whether it can compile vector ops. */
 bool x86_has_vectors(const X86 *x86);
-/* Whether all code must be dropped before more is emitted; and what to call whenever it has been. */
+/* Whether all code must be dropped before more is emitted; and what to call whenever it has been.
+ */
 bool x86_is_full(const X86 *x86);
 void x86_flush(X86 *x86);
 

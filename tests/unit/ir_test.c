@@ -114,6 +114,15 @@ static void test_bad_text(void)
         {START "fneg.f64 i" END, "an operand has the wrong class"},
         {START "set.f64 f0, i" END, "an operand has the wrong class"},
         {START "get.f64 r0" END, "the global has the wrong class"},
+        {START "vadd u8, f, f" END, "an operand has the wrong class"},
+        {START "w = get.vec vr0\n fneg.f64 w" END, "an operand has the wrong class"},
+        {START "w = get.vec vr0\n vmul u8, w, w" END, "it cannot have those lanes"},
+        {START "w = get.vec vr0\n vextract u64, w, 4" END, "its imm is out of range"},
+        {START "vload 3, [i]" END, "that many bytes"},
+        {START "assume.i64 eq, i, 0" END, "within an arm"},
+        {START "otherwise" END, "needs an assume"},
+        {START "assume.i64 eq, i, 0\n otherwise\n rejoin" END, "lacks an instruction"},
+        {START "assume.i64 eq, i, 0\n otherwise\n again 0, 16\n neg.i64 i" END, "in another arm"},
         {START "addscaled 4, i, i" END, "the scale"},
         {START "zext 24, i" END, "the width"},
         {START "load.f32 u64, [i]" END, "does not suit the type"},
@@ -351,6 +360,8 @@ static void test_outcomes(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
+    toy_may_use_vectors = true;
+    toy_vector_bytes = sizeof(IrVector);
     g_test_add_func("/ir/text/sample", test_sample);
     g_test_add_func("/ir/text/round-trip", test_round_trip);
     g_test_add_func("/ir/text/bad", test_bad_text);

@@ -64,8 +64,9 @@ static char *differences(const IrCpu *start, ToyEnd *wanted)
         note(text, toy_guest.globals[i].name, got.cpu.globals[i], wanted->cpu.globals[i]);
     for (unsigned i = 0; i < IR_VECTOR_BYTES; i++)
         if (got.cpu.vectors[i] != wanted->cpu.vectors[i])
-            g_string_append_printf(text, "byte %u of vector %u is 0x%x, not 0x%x\n", i % toy_vector_bytes,
-                                   i / toy_vector_bytes, got.cpu.vectors[i], wanted->cpu.vectors[i]);
+            g_string_append_printf(text, "byte %u of vector %u is 0x%x, not 0x%x\n",
+                                   i % toy_vector_bytes, i / toy_vector_bytes, got.cpu.vectors[i],
+                                   wanted->cpu.vectors[i]);
     for (unsigned i = 0; i < TOY_MEMORY_SIZE; i++)
         note(text, "a byte of memory", got.memory[i], wanted->memory[i]);
     return g_string_free(text, text->len == 0);
@@ -86,7 +87,8 @@ static void shrink(const IrCpu *start)
 {
     for (IrRef ref = toy_program.op_count - 1; ref > 0; ref--) {
         IrOp op = toy_program.ops[ref];
-        if (ir_is_mark(&op) || ir_family(&op) == IR_FAMILY_ARM || ir_op_info[op.code].flags & IR_ENDS || is_used(ref) ||
+        if (ir_is_mark(&op) || ir_family(&op) == IR_FAMILY_ARM ||
+            ir_op_info[op.code].flags & IR_ENDS || is_used(ref) ||
             (op.code == IR_SET && op.aux == TOY_FUEL))
             continue;
         toy_program.ops[ref] = (IrOp){.code = IR_NOP};

@@ -247,8 +247,8 @@ static IrCode any_code(Maker *maker)
     for (;;) {
         IrCode code = below(maker, IR_VCONST);
         const IrOpInfo *info = &ir_op_info[code];
-        if (info->family != IR_FAMILY_MARK && info->family != IR_FAMILY_ARM && code != IR_FCANON && info->aux != IR_AUX_GLOBAL &&
-            !(info->flags & IR_ENDS) &&
+        if (info->family != IR_FAMILY_MARK && info->family != IR_FAMILY_ARM && code != IR_FCANON &&
+            info->aux != IR_AUX_GLOBAL && !(info->flags & IR_ENDS) &&
             (maker->uses_floats || !(info->types & IR_T_FLOAT) || info->family == IR_FAMILY_MEMORY))
             return code;
     }
@@ -376,7 +376,8 @@ static void choose_vector_address(Maker *maker, IrOp *op)
     unsigned room = below(maker, toy_vector_bytes) & -ir_access_bytes(op->aux);
     op->arg[0] = get(TOY_MEM);
     op->imm = below(maker, 300);
-    op->arg[last] = op->code == IR_VSTORE_TO ? any_extent(maker, op->aux) : any_mask(maker, op->aux);
+    op->arg[last] =
+        op->code == IR_VSTORE_TO ? any_extent(maker, op->aux) : any_mask(maker, op->aux);
     if (op->code != IR_VSTORE_TO && below(maker, 2)) {
         IrRef inside = ir_vprefix(&toy_program, (int)room);
         op->arg[last] = ir_vbitwise(&toy_program, IR_VAND, op->arg[last], inside);
@@ -411,18 +412,30 @@ static IrCode any_vector_code(Maker *maker)
     }
 }
 
+/* A vector that is only moved: by a copy, or through the spare memory. */
+static IrRef moved_vector(Maker *maker)
+{
+    IrRef value = any_vector(maker);
+    if (below(maker, 2))
+        return ir_emit(&toy_program, (IrOp){IR_COPY, IR_VECTOR, 0, {value}, 0});
+    IrRef spare = ir_vop(&toy_program, IR_VSPARE, 0, 0, 0, 0);
+    ir_emit(&toy_program, (IrOp){IR_VSTORE, IR_VECTOR, toy_vector_bytes, {spare, value}, 0});
+    return ir_emit(&toy_program, (IrOp){IR_VLOAD, IR_VECTOR, toy_vector_bytes, {spare}, 0});
+}
+
 static void make_vector_insn(Maker *maker)
 {
     IrOp op = {.code = any_vector_code(maker), .type = IR_VECTOR};
     const IrOpInfo *info = &ir_op_info[op.code];
-    while (ir_lanes(op.code) && !(ir_lanes(op.code) >> (op.aux = below(maker, IR_ACCESS_COUNT)) & 1))
+    while (ir_lanes(op.code) &&
+           !(ir_lanes(op.code) >> (op.aux = below(maker, IR_ACCESS_COUNT)) & 1))
         ;
     choose_vector_particulars(maker, &op);
     for (unsigned i = 0; info->operands[i]; i++)
         if (!op.arg[i])
             op.arg[i] = info->operands[i] == 'w' ? any_vector(maker)
                                                  : operand(maker, &op, info->operands[i]);
-    IrRef ref = below(maker, 12) ? ir_emit(&toy_program, op) : any_vector(maker);
+    IrRef ref = below(maker, 12) ? ir_emit(&toy_program, op) : moved_vector(maker);
     const IrOp *made = &toy_program.ops[ref];
     if (ir_op_info[made->code].flags & IR_ANY_NAN && !toy_guest.floats.propagates_nans)
         ref = ir_vop(&toy_program, IR_VFCANON, made->aux, ref, 0, 0);
@@ -534,6 +547,8 @@ static void make_arms(Maker *maker, unsigned first, unsigned end)
             mark(maker, arm ? IR_AGAIN : IR_INSN, index);
             if (index == first && arm < last)
                 ir_emit(&toy_program, any_op(maker, IR_ASSUME));
+            else if (index == first && below(maker, 4) == 0)
+                emit(IR_LEARN, 0, constant(below(maker, 2)), 0, 0);
             make_insn(maker);
         }
         ir_emit(&toy_program, (IrOp){.code = arm < last ? IR_OTHERWISE : IR_REJOIN});

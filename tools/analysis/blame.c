@@ -211,7 +211,8 @@ static void blame_ops(Blaming *work)
     for (unsigned i = 0; i < work->ops->len; i++) {
         const IrLine *op = op_at(work, i);
         rows[i] = named_row(work, op->name);
-        row_at(work, rows[i])->executions += op->is_mark || op->is_unusual ? 0 : work->translation->executions;
+        row_at(work, rows[i])->executions +=
+            op->is_mark || op->is_unusual ? 0 : work->translation->executions;
     }
     charge_spans(work, rows);
 }

@@ -57,7 +57,8 @@ static void store_piece(Simd *s, Run run, unsigned i, IrRef value)
         op.arg[2] = active_lanes(s, run.width, i);
     } else if (code == IR_VSTORE_TO) {
         IrRef count = run.length.ref ?: ir_constant(func, run.length.most);
-        op.arg[2] = ir_scalar_imm(func, IR_SUB, ir_scalar_imm(func, IR_SHL, count, run.width), op.imm);
+        op.arg[2] =
+            ir_scalar_imm(func, IR_SUB, ir_scalar_imm(func, IR_SHL, count, run.width), op.imm);
     }
     ir_emit(s->func, op);
 }
@@ -79,7 +80,8 @@ static bool access_side_by_side(Simd *s)
 
 bool simd_access_whole(Simd *s)
 {
-    Run run = {.base = get_global(s->func, s->insn.vs1), .length.most = s->insn.count * rvv_vlenb()};
+    Run run = {.base = get_global(s->func, s->insn.vs1),
+               .length.most = s->insn.count * rvv_vlenb()};
     for (unsigned i = 0; i < s->insn.count * register_pieces(s); i++) {
         if (loads(s))
             write_whole(s, s->insn.vd, i, load_piece(s, run, i));
@@ -121,7 +123,8 @@ static IrRef transpose(Simd *s, const IrRef *from, unsigned to)
         bool gives_any = false;
         memset(&numbers, UINT8_MAX, sizeof numbers);
         for (unsigned byte = 0; byte < IR_ROW_BYTES; byte++) {
-            unsigned place = place_in_memory(s, loads(s) ? to : j, byte), column = place % IR_ROW_BYTES;
+            unsigned place = place_in_memory(s, loads(s) ? to : j, byte),
+                     column = place % IR_ROW_BYTES;
             if (place / IR_ROW_BYTES != (loads(s) ? j : to))
                 continue;
             numbers.bytes[loads(s) ? byte : column] = loads(s) ? column : byte;
@@ -142,8 +145,10 @@ static IrRef pick_rows(Simd *s, const IrRef *vectors, unsigned low, unsigned hig
 {
     unsigned count = s->insn.count;
     if (by_halves)
-        return ir_vop(s->func, IR_VROWS, 0, vectors[low % count], vectors[high % count], low / count + (2 + high / count) * 4);
-    return ir_vop(s->func, IR_VROWS, 0, vectors[low / 2], vectors[high / 2], low % 2 + (2 + high % 2) * 4);
+        return ir_vop(s->func, IR_VROWS, 0, vectors[low % count], vectors[high % count],
+                      IR_ROWS(low / count, 2 + high / count));
+    return ir_vop(s->func, IR_VROWS, 0, vectors[low / 2], vectors[high / 2],
+                  IR_ROWS(low % 2, 2 + high % 2));
 }
 
 static bool is_in_run(const Simd *s, Run run, unsigned i)
@@ -156,7 +161,8 @@ static void load_segments(Simd *s, Run run, unsigned i)
     unsigned count = s->insn.count;
     IrRef memory[MAX_FIELDS], rows[MAX_FIELDS];
     for (unsigned j = 0; j < count; j++)
-        memory[j] = is_in_run(s, run, i * count + j) ? load_piece(s, run, i * count + j) : memory[0];
+        memory[j] =
+            is_in_run(s, run, i * count + j) ? load_piece(s, run, i * count + j) : memory[0];
     for (unsigned j = 0; j < count; j++)
         rows[j] = s->size > IR_ROW_BYTES ? pick_rows(s, memory, j, count + j, false) : memory[j];
     for (unsigned field = 0; field < count; field++)
@@ -179,7 +185,9 @@ static void store_segments(Simd *s, Run run, unsigned i)
 static bool access_segments(Simd *s)
 {
     unsigned count = s->insn.count;
-    Run run = {get_global(s->func, s->insn.vs1), {s->vl.most * count, 0, s->vl.key + (1 + count) * OTHER_LENGTH}, s->groups[RVV_VD].width};
+    Run run = {get_global(s->func, s->insn.vs1),
+               {s->vl.most * count, 0, s->vl.key + (1 + count) * OTHER_LENGTH},
+               s->groups[RVV_VD].width};
     if (s->vl.ref)
         run.length.ref = ir_scalar_imm(s->func, IR_MUL, s->vl.ref, count);
     for (unsigned i = 0; i < body_pieces(s, run.width); i++) {
@@ -194,8 +202,29 @@ static bool access_segments(Simd *s)
 
 typedef struct {
     IrRef base, stride; /* without a stride, it is indexed */
-    IrRef active;       /* the word of the element in hand, or 0 */
+    IrRef three_strides;
+    IrRef active; /* the word of the element in hand, or 0 */
 } Scatter;
+
+/* The host's addressing modes reach the three elements after the base. */
+static IrRef next_strided(IrFunc *func, Scatter *scatter, unsigned element)
+{
+    switch (element % 4) {
+    case 0:
+        if (element)
+            scatter->base = scalar_aux(func, IR_ADD_SCALED, 2, scatter->stride, scatter->base);
+        return scatter->base;
+    case 1:
+        return ir_scalar(func, IR_ADD, scatter->base, scatter->stride);
+    case 2:
+        return scalar_aux(func, IR_ADD_SCALED, 1, scatter->stride, scatter->base);
+    default:
+        if (!scatter->three_strides)
+            scatter->three_strides =
+                scalar_aux(func, IR_ADD_SCALED, 1, scatter->stride, scatter->stride);
+        return ir_scalar(func, IR_ADD, scatter->base, scatter->three_strides);
+    }
+}
 
 /* An inactive element's is a spare one. */
 static IrRef next_address(Simd *s, Scatter *scatter, unsigned element)
@@ -203,18 +232,20 @@ static IrRef next_address(Simd *s, Scatter *scatter, unsigned element)
     IrFunc *func = s->func;
     IrRef address = scatter->base;
     if (scatter->stride) {
-        scatter->base = ir_scalar(func, IR_ADD, scatter->base, scatter->stride);
+        address = next_strided(func, scatter, element);
     } else {
         RvvGroup group = s->groups[RVV_VS2];
         unsigned count = s->size >> group.width;
         IrRef indexes = read_body(s, group, element / count, false);
-        address = ir_scalar(func, IR_ADD, address, ir_take_lane(s->func, group.width, indexes, element % count));
+        address = ir_scalar(func, IR_ADD, address,
+                            ir_take_lane(s->func, group.width, indexes, element % count));
     }
     if (element % 64 == 0)
         scatter->active = active_word(s, element / 64);
     if (!scatter->active)
         return address;
-    IrRef is_active = ir_scalar_imm(func, IR_AND, scatter->active, (int64_t)(UINT64_C(1) << element % 64));
+    IrRef is_active =
+        ir_scalar_imm(func, IR_AND, scatter->active, (int64_t)(UINT64_C(1) << element % 64));
     return scalar_select(func, is_active, address, ir_vop(s->func, IR_VSPARE, 0, 0, 0, 0));
 }
 
@@ -231,7 +262,8 @@ static bool access_elements(Simd *s, Scatter *scatter, unsigned i, IrRef *loaded
         for (unsigned field = 0; field < s->insn.count; field++) {
             IrOp op = {loads(s) ? IR_LOAD : IR_STORE, IR_I64, width, {address}, field << width};
             if (!loads(s))
-                op.arg[1] = ir_take_lane(s->func, width, read_body(s, field_of(s, field), i, false), j);
+                op.arg[1] =
+                    ir_take_lane(s->func, width, read_body(s, field_of(s, field), i, false), j);
             IrRef value = ir_emit(s->func, op);
             if (loads(s))
                 ir_put_lane(s->func, &fields[field], width, j, value);
@@ -245,7 +277,7 @@ static bool access_elements(Simd *s, Scatter *scatter, unsigned i, IrRef *loaded
 /* An indexed load may overwrite its indexes, so it writes nothing until it can no longer fault. */
 static bool access_scattered(Simd *s, IrRef stride)
 {
-    Scatter scatter = {get_global(s->func, s->insn.vs1), stride, 0};
+    Scatter scatter = {.base = get_global(s->func, s->insn.vs1), .stride = stride};
     IrRef loaded[GROUP_PIECES][MAX_FIELDS];
     unsigned pieces = body_pieces(s, s->groups[RVV_VD].width);
     for (unsigned i = 0, written = 0; i < pieces; i++) {
@@ -265,7 +297,8 @@ static bool access_scattered(Simd *s, IrRef stride)
 static bool load_repeated(Simd *s)
 {
     RvvGroup data = s->groups[RVV_VD];
-    Scatter scatter = {get_global(s->func, s->insn.vs1), ir_constant(s->func, 0), 0};
+    Scatter scatter = {.base = get_global(s->func, s->insn.vs1)};
+    scatter.stride = ir_constant(s->func, 0);
     IrRef element = scalar_aux(s->func, IR_LOAD, data.width, next_address(s, &scatter, 0), 0);
     IrRef value = ir_vop(s->func, IR_VSPLAT, data.width, element, 0, 0);
     for (unsigned i = 0; i < body_pieces(s, data.width); i++)
@@ -288,5 +321,6 @@ bool simd_access(Simd *s)
         return access_scattered(s, get_global(s->func, s->insn.vs2));
     if (count == 1)
         return access_side_by_side(s);
-    return s->masked ? access_scattered(s, ir_constant(s->func, count << s->insn.width)) : access_segments(s);
+    return s->masked ? access_scattered(s, ir_constant(s->func, count << s->insn.width))
+                     : access_segments(s);
 }

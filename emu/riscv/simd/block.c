@@ -8,19 +8,22 @@
 
 enum {
     PAGE_BYTES = 4096,
-    /* A guess is vtype's low byte, then vxrm, and then the number of the instruction that it is for. */
+    /* A guess is vtype's low byte, vxrm, the number of the instruction that it is for, and in the
+     * first guess, vl. */
     GUESS_TYPE = 0xff,
     GUESS_ROUNDING_SHIFT = 8,
     GUESS_ROUNDING = 3 << GUESS_ROUNDING_SHIFT,
     GUESS_INSN_SHIFT = 10,
-    MAX_ARMS = 2 * IR_MAX_GUESSES + 1,
+    GUESS_LENGTH_SHIFT = 16,
+    MAX_ARMS = 2 * IR_MAX_GUESSES + 2,
     /* Ops to keep free for the piece in hand, and for the marks and tests of the arms. */
     SPARE_OPS = 1000,
 };
 
 typedef struct {
     Wants assumes;
-    uint16_t guess;
+    uint32_t guess;
+    unsigned length; /* if not 0, it assumes this vl, in place of VLMAX */
     bool learns;
 } Arm;
 
@@ -39,9 +42,10 @@ unsigned simd_vector_bytes(void)
     return MIN(rvv_vlenb(), sizeof(IrVector));
 }
 
-uint16_t simd_guess(const IrCpu *cpu)
+uint32_t simd_guess(const IrCpu *cpu)
 {
-    return (cpu->globals[RV_VTYPE] & GUESS_TYPE) | cpu->globals[RV_VXRM] << GUESS_ROUNDING_SHIFT;
+    return (cpu->globals[RV_VTYPE] & GUESS_TYPE) | cpu->globals[RV_VXRM] << GUESS_ROUNDING_SHIFT |
+           cpu->globals[RV_VL] << GUESS_LENGTH_SHIFT;
 }
 
 void simd_replay(IrRoutineCall *call, const uint8_t *bytes)
@@ -132,7 +136,7 @@ static void assume(Simd *s, const RvvInsn *insn, Arm arm)
 {
     IrFunc *func = s->func;
     IrRef fails = 0;
-    if (arm.assumes == WANTS_LENGTH && is_setting(insn)) {
+    if (arm.assumes == WANTS_LENGTH && is_setting(insn) && !arm.length) {
         IrRef requested = get_global(func, simd_requested_length(insn));
         ir_emit(s->func, (IrOp){IR_ASSUME, IR_I64, IR_GEU, {requested}, vlmax_at(s, insn)});
         return;
@@ -141,8 +145,12 @@ static void assume(Simd *s, const RvvInsn *insn, Arm arm)
         fails = is_not(s, RV_VTYPE, arm.guess & GUESS_TYPE);
     if (arm.assumes & WANTS_ROUNDING)
         fails = either(func, fails, is_not(s, RV_VXRM, arm.guess >> GUESS_ROUNDING_SHIFT));
-    if (arm.assumes & WANTS_LENGTH && is_setting(insn))
-        fails = either(func, fails, compare(func, IR_LTU, get_global(func, simd_requested_length(insn)), vlmax_at(s, insn)));
+    if (arm.length)
+        fails = either(func, fails, is_not(s, RV_VL, arm.length));
+    else if (arm.assumes & WANTS_LENGTH && is_setting(insn))
+        fails = either(func, fails,
+                       compare(func, IR_LTU, get_global(func, simd_requested_length(insn)),
+                               vlmax_at(s, insn)));
     else if (arm.assumes & WANTS_LENGTH)
         fails = either(func, fails, is_not(s, RV_VL, vlmax_at(s, insn)));
     if (arm.assumes & WANTS_PAGE)
@@ -160,32 +168,50 @@ static void learn(IrFunc *func, unsigned index)
     ir_scalar(func, IR_LEARN, ir_scalar_imm(func, IR_OR, state, index << GUESS_INSN_SHIFT), 0);
 }
 
-static bool has_guess(const Arm *arms, unsigned count, uint16_t guess)
+static bool has_guess(const Arm *arms, unsigned count, uint32_t guess)
 {
     while (count--)
-        if (arms[count].guess == guess)
+        if (arms[count].guess == guess && !arms[count].length)
             return true;
     return false;
 }
 
 /* One for instruction 0 is the state at the block's start, which lasts until a vset. */
-static bool suits(const Rewriter *self, unsigned first, Wants wants, uint16_t guess)
+static bool suits(const Rewriter *self, unsigned first, Wants wants, uint32_t guess)
 {
-    unsigned index = guess >> GUESS_INSN_SHIFT;
+    unsigned index = (guess >> GUESS_INSN_SHIFT) % IR_MAX_INSNS;
     return index == first || (index == 0 && (!(wants & WANTS_TYPE) || !self->s.vl_changes));
 }
 
+/* Code for a fixed number of elements sets vl before its loop, and on a processor with longer
+ * registers than it needs that is less than VLMAX. Returns such a vl from the first guess, or 0. */
+static unsigned short_length(const Rewriter *self, unsigned first, Wants wants)
+{
+    const RvvInsn *insn = &self->insns[first].insn;
+    if (!(wants & WANTS_LENGTH) || self->s.vl_changes || !self->guesses->count ||
+        (is_setting(insn) && simd_requested_length(insn) != RV_VL))
+        return 0;
+    uint32_t guess = self->guesses->values[0];
+    unsigned length = guess >> GUESS_LENGTH_SHIFT;
+    return length < rvv_type(guess & GUESS_TYPE).vlmax ? length : 0;
+}
+
 /* Returns how many, which is at most `most`, and that is at least 2. */
-static unsigned choose_arms(const Rewriter *self, unsigned first, Wants wants, unsigned most, Arm *arms)
+static unsigned choose_arms(const Rewriter *self, unsigned first, Wants wants, unsigned most,
+                            Arm *arms)
 {
     Wants guessed = wants & (WANTS_TYPE | WANTS_ROUNDING);
-    uint16_t parts = (wants & WANTS_TYPE ? GUESS_TYPE : 0) | (wants & WANTS_ROUNDING ? GUESS_ROUNDING : 0);
-    unsigned count = 0;
+    uint32_t parts =
+        (wants & WANTS_TYPE ? GUESS_TYPE : 0) | (wants & WANTS_ROUNDING ? GUESS_ROUNDING : 0);
+    unsigned count = 0, length = most > 3 ? short_length(self, first, wants) : 0;
+    if (length)
+        arms[count++] = (Arm){wants, self->guesses->values[0] & parts, length, false};
     if (!guessed)
         arms[count++] = (Arm){.assumes = wants};
     for (unsigned i = 0; guessed && i < self->guesses->count && count + 1 < most; i++) {
-        uint16_t guess = self->guesses->values[i] & parts;
-        if (!suits(self, first, wants, self->guesses->values[i]) || has_guess(arms, count, guess) || !rvv_type(guess & GUESS_TYPE).vlmax)
+        uint32_t guess = self->guesses->values[i] & parts;
+        if (!suits(self, first, wants, self->guesses->values[i]) || has_guess(arms, count, guess) ||
+            !rvv_type(guess & GUESS_TYPE).vlmax)
             continue;
         arms[count++] = (Arm){.assumes = wants, .guess = guess};
         if (wants != guessed && count + 1 < most)
@@ -206,7 +232,8 @@ static bool ends_arms(const Rewriter *self, unsigned index, Wants wants)
            (wants & WANTS_TYPE && is_setting(insn) && simd_requested_length(insn) != RV_VL);
 }
 
-/* Translates up to `end`, or if that is 0, as far as the first arm should go. Returns where it ended. */
+/* Translates up to `end`, or if that is 0, as far as the first arm should go. Returns where it
+ * ended. */
 static unsigned translate_arm(Rewriter *self, Arm arm, unsigned first, unsigned end, bool again)
 {
     Simd *s = &self->s;
@@ -217,7 +244,7 @@ static unsigned translate_arm(Rewriter *self, Arm arm, unsigned first, unsigned 
             assume(s, &self->insns[index].insn, arm);
         if (index == first && arm.learns)
             learn(s->func, first);
-        translate(self, index, index == first && arm.assumes & WANTS_LENGTH);
+        translate(self, index, index == first && arm.assumes & WANTS_LENGTH && !arm.length);
         index++;
     } while (end ? index < end : index < self->count && !ends_arms(self, index, arm.assumes));
     return index;
@@ -262,7 +289,8 @@ static RvvInsn decode(const IrSource *source, const IrOp *mark)
     if (!rvv_decode(bits, &insn))
         return (RvvInsn){0};
     RvvKind kind = rvv_row(&insn)->kind;
-    return source->simd == IR_SIMD_ALL || (kind != RVV_LOADS && kind != RVV_STORES) ? insn : (RvvInsn){0};
+    return source->simd == IR_SIMD_ALL || (kind != RVV_LOADS && kind != RVV_STORES) ? insn
+                                                                                    : (RvvInsn){0};
 }
 
 /* Takes the block's ops out of the IrFunc. Returns how many instructions it has. */
@@ -284,8 +312,7 @@ static unsigned take_plain(Rewriter *self, const IrSource *source, const IrBlock
 
 void simd_rewrite(IrFunc *func, const IrSource *source)
 {
-    if (source->simd == IR_SIMD_NONE || rv_config.tail_ones ||
-        rv_config.mask_ones)
+    if (source->simd == IR_SIMD_NONE || rv_config.tail_ones || rv_config.mask_ones)
         return;
     IrBlock *block = &func->blocks[func->block_count - 1];
     g_autofree Rewriter *self = g_new(Rewriter, 1);

@@ -30,7 +30,8 @@ IrRef simd_real(Simd *s, IrAccess lane, unsigned i)
     bool swaps = has_flag(s, SIMD_SWAPS);
     IrRef a = real_operand(s, swaps ? RVV_VS1 : RVV_VS2, lane, i);
     IrRef b = code == IR_VFSQRT ? 0 : real_operand(s, swaps ? RVV_VS2 : RVV_VS1, lane, i);
-    IrRef result = ir_vop(s->func, code, lane, a, code == IR_VFDIV ? harmless_divisor(s, lane, i, b) : b, 0);
+    IrRef result =
+        ir_vop(s->func, code, lane, a, code == IR_VFDIV ? harmless_divisor(s, lane, i, b) : b, 0);
     return has_flag(s, SIMD_INVERTS) ? ir_lanewise_imm(s->func, IR_VXOR, lane, result, UINT64_MAX)
                                      : result;
 }
@@ -67,42 +68,42 @@ IrRef simd_widen_float(Simd *s, IrAccess lane, unsigned i)
     return real_operand(s, RVV_VS2, lane, i);
 }
 
+/* Singles or signed words from a piece of doubles, in the low half. */
 static IrRef narrow_half(Simd *s, unsigned i)
 {
-    IrRef half = ir_vop(s->func, IR_VFNARROW, IR_U32, real_operand(s, RVV_VS2, IR_U64, i), 0, 0);
-    return ir_vop(s->func, IR_VFCANON, IR_U32, half, 0, 0);
+    IrRef doubles = real_operand(s, RVV_VS2, IR_U64, i);
+    if (rvv_has(&s->insn, RVV_TO_INT))
+        return ir_vop(s->func, IR_VFTOINT, IR_U64, doubles, 0, has_flag(s, SIMD_TRUNCATES));
+    return ir_vop(s->func, IR_VFCANON, IR_U32, ir_vop(s->func, IR_VFNARROW, IR_U32, doubles, 0, 0),
+                  0, 0);
 }
 
-bool simd_narrow_floats(Simd *s)
+static IrRef narrow_doubles(Simd *s, unsigned i)
 {
-    for (unsigned i = 0; i < body_pieces(s, IR_U32); i++) {
-        if (!has_room(s))
-            return false;
-        IrRef value = narrow_half(s, 2 * i);
-        if (2 * i + 1 < body_pieces(s, IR_U64)) {
-            IrRef high = narrow_half(s, 2 * i + 1);
-            value = s->size > IR_ROW_BYTES ? ir_vop(s->func, IR_VROWS, 0, value, high, 2 * 4)
-                                           : ir_vop(s->func, IR_VZIP, IR_U64, value, high, 0);
-        }
-        write_active(s, s->groups[RVV_VD], i, value);
-    }
-    return true;
+    IrRef low = narrow_half(s, 2 * i);
+    if (2 * i + 1 >= body_pieces(s, IR_U64))
+        return low;
+    IrRef high = narrow_half(s, 2 * i + 1);
+    return s->size > IR_ROW_BYTES ? ir_vop(s->func, IR_VROWS, 0, low, high, IR_ROWS(0, 2))
+                                  : ir_vop(s->func, IR_VZIP, IR_U64, low, high, 0);
 }
 
 /* Each half of an unsigned word converts exactly, and their sum is rounded once. */
 static IrRef singles_from_unsigned(IrFunc *func, IrRef words)
 {
     const uint64_t two_to_16 = (127 + 16) << 23;
-    IrRef high = ir_vop(func, IR_VFFROMINT, IR_U32, ir_vshift_imm(func, IR_VSHR, IR_U32, words, 16), 0, 0);
-    IrRef low = ir_vop(func, IR_VFFROMINT, IR_U32, ir_lanewise_imm(func, IR_VAND, IR_U32, words, UINT16_MAX), 0, 0);
+    IrRef high =
+        ir_vop(func, IR_VFFROMINT, IR_U32, ir_vshift_imm(func, IR_VSHR, IR_U32, words, 16), 0, 0);
+    IrRef low = ir_vop(func, IR_VFFROMINT, IR_U32,
+                       ir_lanewise_imm(func, IR_VAND, IR_U32, words, UINT16_MAX), 0, 0);
     high = ir_lanewise_imm(func, IR_VFMUL, IR_U32, high, two_to_16);
     return ir_vop(func, IR_VFADD, IR_U32, high, low, 0);
 }
 
-/* In a double near 1.5 * 2^52 the last bit is worth 1. A difference of zero may get a sign. */
-static IrRef doubles_from_words(IrFunc *func, IrRef longs)
+/* In a double near 2^52 the last bit is worth 1. A difference of zero may get a sign. */
+static IrRef doubles_from_unsigned(IrFunc *func, IrRef longs)
 {
-    const uint64_t offset = UINT64_C(0x4338) << 48;
+    const uint64_t offset = (UINT64_C(1023) + 52) << 52;
     IrRef sums = ir_lanewise_imm(func, IR_VADD, IR_U64, longs, offset);
     IrRef doubles = ir_lanewise_imm(func, IR_VFSUB, IR_U64, sums, offset);
     return ir_vbitwise(func, IR_VCLEAR, ir_lanewise_imm(func, IR_VEQ, IR_U64, longs, 0), doubles);
@@ -116,7 +117,9 @@ static IrRef convert_element(Simd *s, IrRef piece, unsigned index)
     IrRound round = has_flag(s, SIMD_TRUNCATES) ? IR_ROUND_ZERO : IR_ROUND_CURRENT;
     IrRef bits = ir_take_lane(s->func, from, piece, index);
     if (!to_int)
-        return ir_scalar(s->func, IR_BITS, ir_emit(s->func, (IrOp){IR_FFROMINT, type_of(to), round, {bits}, integer}), 0);
+        return ir_scalar(s->func, IR_BITS,
+                         ir_emit(s->func, (IrOp){IR_FFROMINT, type_of(to), round, {bits}, integer}),
+                         0);
     IrRef real = as_float(s->func, bits);
     return ir_emit(s->func, (IrOp){IR_FTOINT, type_of(from), round, {real}, integer});
 }
@@ -139,19 +142,24 @@ static IrRef convert_piece(Simd *s, unsigned i)
 {
     int from = s->groups[RVV_VS2].width, to = s->groups[RVV_VD].width;
     bool is_signed = has_flag(s, SIMD_A_SIGNED), to_int = rvv_has(&s->insn, RVV_TO_INT);
+    if (s->insn.op == RVV_FNCVT_F || (to_int && is_signed && to < from))
+        return narrow_doubles(s, i);
     if (from == IR_U64 || (to_int && (to != IR_U32 || !is_signed)))
         return convert_by_elements(s, i);
     if (to_int)
-        return ir_vop(s->func, IR_VFTOINT, to, real_operand(s, RVV_VS2, to, i), 0, has_flag(s, SIMD_TRUNCATES));
+        return ir_vop(s->func, IR_VFTOINT, to, real_operand(s, RVV_VS2, to, i), 0,
+                      has_flag(s, SIMD_TRUNCATES));
+    if (to == IR_U64 && is_signed) /* it is exact, so any lane is harmless */
+        return ir_vop(s->func, IR_VFFROMINT, to, operand(s, RVV_VS2, from, i / 2), 0, i % 2);
     IrRef integers = only_active(s, to, i, operand(s, RVV_VS2, to, i));
     if (to == IR_U64)
-        return doubles_from_words(s->func, integers);
+        return doubles_from_unsigned(s->func, integers);
     if (from == IR_U32 && !is_signed)
         return singles_from_unsigned(s->func, integers);
     return ir_vop(s->func, IR_VFFROMINT, to, integers, 0, 0);
 }
 
-/* Between integers and floats. */
+/* Between integers and floats, and from doubles to singles. */
 bool simd_convert(Simd *s)
 {
     RvvGroup vd = s->groups[RVV_VD];

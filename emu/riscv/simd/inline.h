@@ -83,13 +83,13 @@ typedef enum {
     SIMD_A_SIGNED = 1 << 0, /* vs2, and so the lanes of the work */
     SIMD_B_SIGNED = 1 << 1, /* vs1 */
     SIMD_SIGNED = SIMD_A_SIGNED | SIMD_B_SIGNED,
-    SIMD_SWAPS = 1 << 2,       /* vs1 is the op's first operand */
-    SIMD_INVERTS = 1 << 3,     /* the op's result */
-    SIMD_TIMES_VD = 1 << 4,    /* a multiply-add whose addend is vs2 */
-    SIMD_ROUNDS = 1 << 5,      /* by vxrm */
-    SIMD_TRUNCATES = 1 << 6,   /* a float, whatever frm is */
-    SIMD_WORKS_WIDE = 1 << 7,  /* at twice SEW, though no operand is so wide */
-    SIMD_ANY_TYPE = 1 << 8,    /* it depends on neither vtype nor vl */
+    SIMD_SWAPS = 1 << 2,      /* vs1 is the op's first operand */
+    SIMD_INVERTS = 1 << 3,    /* the op's result */
+    SIMD_TIMES_VD = 1 << 4,   /* a multiply-add whose addend is vs2 */
+    SIMD_ROUNDS = 1 << 5,     /* by vxrm */
+    SIMD_TRUNCATES = 1 << 6,  /* a float, whatever frm is */
+    SIMD_WORKS_WIDE = 1 << 7, /* at twice SEW, though no operand is so wide */
+    SIMD_ANY_TYPE = 1 << 8,   /* it depends on neither vtype nor vl */
     SIMD_NEGATES_ADDEND = 1 << 9,
     SIMD_NEGATES_PRODUCT = 1 << 10,
 } SimdFlags;
@@ -156,7 +156,8 @@ Kernel simd_binary, simd_copy, simd_merge, simd_carry, simd_multiply_add, simd_m
     simd_shift, simd_rotate, simd_reverse_bytes, simd_count_ones, simd_index;
 /* The low bits of the scalar that say how far to shift such lanes. */
 IrRef shift_count(Simd *s, IrAccess lane);
-/* Combines a piece's lanes, of which those past so many bytes make no difference, into the first. */
+/* Combines a piece's lanes, of which those past so many bytes make no difference, into the first.
+ */
 IrRef fold_lanes(Simd *s, IrCode code, IrAccess lane, IrRef value, unsigned bytes);
 
 /* fixed.c */
@@ -164,7 +165,7 @@ Walk simd_each_by_scalar;
 Kernel simd_saturate, simd_average, simd_scale, simd_clip, simd_multiply_fractions;
 
 /* float.c */
-Walk simd_convert, simd_narrow_floats, simd_sum_floats, simd_reduce_floats;
+Walk simd_convert, simd_sum_floats, simd_reduce_floats;
 Kernel simd_real, simd_fused, simd_sign, simd_widen_float;
 
 /* permute.c */

@@ -25,7 +25,8 @@ Wants simd_wants(const Simd *s, const RvvInsn *insn)
                    : 0;
     if (!row->walk || row->flags & SIMD_ANY_TYPE)
         return 0;
-    return (is_known(known, RV_VTYPE) ? 0 : WANTS_TYPE) | (is_known(known, RV_VL) ? 0 : WANTS_LENGTH) |
+    return (is_known(known, RV_VTYPE) ? 0 : WANTS_TYPE) |
+           (is_known(known, RV_VL) ? 0 : WANTS_LENGTH) |
            (row->flags & SIMD_ROUNDS && !is_known(known, RV_VXRM) ? WANTS_ROUNDING : 0) |
            (insn->op == RVV_LOAD_FIRST ? WANTS_PAGE : 0);
 }
@@ -84,7 +85,8 @@ static Length current_length(Simd *s)
 static void count_elements(Simd *s)
 {
     IrFunc *func = s->func;
-    IrRef vtype = is_known(&s->known, RV_VTYPE) ? ir_constant(func, s->known.values[RV_VTYPE]) : get_global(func, RV_VTYPE);
+    IrRef vtype = is_known(&s->known, RV_VTYPE) ? ir_constant(func, s->known.values[RV_VTYPE])
+                                                : get_global(func, RV_VTYPE);
     IrRef shape = ir_scalar_imm(func, IR_AND, vtype, 31);
     IrRef vl = s->vl.ref ?: ir_constant(func, s->vl.most);
     scalar_aux(func, IR_ELEMENTS, __builtin_ctz(rv_config.vlen), shape, vl);

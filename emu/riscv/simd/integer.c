@@ -4,7 +4,8 @@
 
 static IrAccess working_lane(const Simd *s)
 {
-    int width = MAX(s->groups[RVV_VD].width, s->groups[RVV_VS2].width) + has_flag(s, SIMD_WORKS_WIDE);
+    int width =
+        MAX(s->groups[RVV_VD].width, s->groups[RVV_VS2].width) + has_flag(s, SIMD_WORKS_WIDE);
     return has_flag(s, SIMD_A_SIGNED) ? ir_signed(width) : (IrAccess)width;
 }
 
@@ -19,7 +20,8 @@ static bool results_fit(const Simd *s, IrAccess lane)
 static IrRef narrowed(Simd *s, IrAccess lane, unsigned i)
 {
     IrRef low = s->row->kernel(s, lane, 2 * i);
-    IrRef high = 2 * i + 1 < body_pieces(s, ir_unsigned(lane)) ? s->row->kernel(s, lane, 2 * i + 1) : low;
+    IrRef high =
+        2 * i + 1 < body_pieces(s, ir_unsigned(lane)) ? s->row->kernel(s, lane, 2 * i + 1) : low;
     return ir_vnarrow(s->func, lane - 1, low, high, results_fit(s, lane));
 }
 

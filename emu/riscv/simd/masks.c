@@ -69,7 +69,8 @@ static IrRef tail_bits(Simd *s, unsigned i)
         return constants;
     IrRef vl = ir_vop(s->func, IR_VSPLAT, IR_U64, s->vl.ref, 0, 0);
     IrRef counts = ir_vop(s->func, IR_VSUB_SAT, IR_U16, vl, constants, 0);
-    return ir_vop(s->func, IR_VSHL_EACH, IR_U64, ir_vrepeat(s->func, IR_U64, UINT64_MAX), counts, 0);
+    return ir_vop(s->func, IR_VSHL_EACH, IR_U64, ir_vrepeat(s->func, IR_U64, UINT64_MAX), counts,
+                  0);
 }
 
 static IrRef body_word(Simd *s, unsigned word)
@@ -77,8 +78,10 @@ static IrRef body_word(Simd *s, unsigned word)
     if (!s->vl.ref)
         return ir_constant(s->func, known_body_word(s, word));
     if (s->vl.most < 64)
-        return ir_scalar_imm(s->func, IR_SUB, ir_scalar(s->func, IR_SHL, ir_constant(s->func, 1), s->vl.ref), 1);
-    return ir_scalar_imm(s->func, IR_XOR, take_word(s, tail_bits(s, word / piece_words(s)), word), -1);
+        return ir_scalar_imm(s->func, IR_SUB,
+                             ir_scalar(s->func, IR_SHL, ir_constant(s->func, 1), s->vl.ref), 1);
+    return ir_scalar_imm(s->func, IR_XOR, take_word(s, tail_bits(s, word / piece_words(s)), word),
+                         -1);
 }
 
 IrRef active_word(Simd *s, unsigned word)
@@ -145,7 +148,9 @@ bool simd_compare(Simd *s)
         unsigned first = i * s->size >> width;
         IrRef bits = ir_vop(s->func, IR_VBITS, width, made.lanes[i], 0, 0);
         IrRef *word = &made.words[first / 64];
-        *word = *word ? ir_scalar(s->func, IR_OR, *word, ir_scalar_imm(s->func, IR_SHL, bits, first % 64)) : bits;
+        *word = *word ? ir_scalar(s->func, IR_OR, *word,
+                                  ir_scalar_imm(s->func, IR_SHL, bits, first % 64))
+                      : bits;
     }
     write_words(s, &made);
     return true;
@@ -178,7 +183,8 @@ bool simd_count_mask(Simd *s)
 {
     IrRef sum = ir_constant(s->func, 0);
     for (unsigned word = 0; word < body_words(s); word++)
-        sum = ir_scalar(s->func, IR_ADD, ir_scalar(s->func, IR_POPCOUNT, active_ones(s, s->insn.vs2, word), 0), sum);
+        sum = ir_scalar(s->func, IR_ADD,
+                        ir_scalar(s->func, IR_POPCOUNT, active_ones(s, s->insn.vs2, word), 0), sum);
     set_global(s->func, s->insn.vd, sum);
     return true;
 }
@@ -188,7 +194,8 @@ bool simd_find_first(Simd *s)
     IrRef found = ir_constant(s->func, UINT64_MAX);
     for (int64_t word = body_words(s); word--;) {
         IrRef ones = active_ones(s, s->insn.vs2, word);
-        IrRef index = ir_scalar_imm(s->func, IR_ADD, ir_scalar(s->func, IR_CTZ, ones, 0), 64 * word);
+        IrRef index =
+            ir_scalar_imm(s->func, IR_ADD, ir_scalar(s->func, IR_CTZ, ones, 0), 64 * word);
         found = scalar_select(s->func, ones, index, found);
     }
     set_global(s->func, s->insn.vd, found);
@@ -205,7 +212,8 @@ bool simd_mark_first(Simd *s)
         IrRef ones = active_ones(s, s->insn.vs2, word);
         IrRef marks = ir_scalar(func, IR_XOR, ones, ir_scalar(func, IR_SUB, ones, borrow));
         if (s->insn.op != RVV_MSIF)
-            marks = ir_scalar(func, IR_AND, marks, ir_scalar_imm(func, IR_XOR, ones, -(s->insn.op == RVV_MSBF)));
+            marks = ir_scalar(func, IR_AND, marks,
+                              ir_scalar_imm(func, IR_XOR, ones, -(s->insn.op == RVV_MSBF)));
         made.words[word] = marks;
         borrow = scalar_aux(func, IR_CMP, IR_LTU, ones, borrow);
     }

@@ -10,7 +10,8 @@ static unsigned piece_number(const Simd *s, unsigned reg, unsigned i)
 static IrRef access_piece(Simd *s, unsigned number, IrRef value)
 {
     if (register_pieces(s) > 1)
-        return ir_vop(s->func, value ? IR_VWRITE : IR_VREAD, 0, value, 0, (int64_t)number * s->size);
+        return ir_vop(s->func, value ? IR_VWRITE : IR_VREAD, 0, value, 0,
+                      (int64_t)number * s->size);
     IrOp op = {value ? IR_SET : IR_GET, IR_VECTOR, RV_GLOBAL_COUNT + number, {value}, 0};
     return ir_emit(s->func, op);
 }
@@ -137,7 +138,8 @@ static IrRef make_splat(Simd *s, IrAccess lane)
     }
     IrRef value = scalar_operand(s);
     if (ir_unsigned(lane) > own)
-        value = scalar_aux(s->func, ir_access_signed(lane) ? IR_SEXT : IR_ZEXT, ir_lane_bits(own), value, 0);
+        value = scalar_aux(s->func, ir_access_signed(lane) ? IR_SEXT : IR_ZEXT, ir_lane_bits(own),
+                           value, 0);
     return ir_vop(s->func, IR_VSPLAT, lane, value, 0, 0);
 }
 

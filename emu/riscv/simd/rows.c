@@ -135,7 +135,7 @@ const SimdRow simd_rows[RVV_OP_COUNT] = {
     ROW( FWMSAC,        each,           fused,              NOP,      NA)
     ROW( FWNMSAC,       each,           fused,              NOP,      NP)
     ROW( FWCVT_F,       each,           widen_float,        NOP,      0)
-    WALK(FNCVT_F,       narrow_floats,                      NOP,      0)
+    WALK(FNCVT_F,       convert,                            NOP,      0)
     WALK(FCVT_XU,       convert,                            NOP,      0)
     WALK(FCVT_X,        convert,                            NOP,      SA)
     WALK(FCVT_RTZ_XU,   convert,                            NOP,      RTZ)

@@ -11,7 +11,7 @@ void simd_rewrite(IrFunc *func, const IrSource *source);
 
 /* For IrGuest. */
 unsigned simd_vector_bytes(void);
-uint16_t simd_guess(const IrCpu *cpu);
+uint32_t simd_guess(const IrCpu *cpu);
 void simd_replay(IrRoutineCall *call, const uint8_t *bytes);
 
 #endif

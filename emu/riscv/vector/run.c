@@ -39,4 +39,3 @@ uint64_t rvv_write_vxsat(IrRoutineCall *call)
     rvv_set_vxsat(call->cpu, call->args[0] & 1);
     return 0;
 }
-

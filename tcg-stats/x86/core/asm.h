@@ -84,9 +84,9 @@ typedef struct {
     uint8_t kind; /* OperandKind */
     Reg reg;      /* the register, or a memory operand's base or NO_REG */
     Reg index;
-    uint8_t scale; /* log2 */
+    uint8_t scale;        /* log2 */
     uint8_t vector_bytes; /* for asm_move and asm_store: 16 or 32, or 0 for 64 bits */
-    int64_t value; /* the displacement, the address or the immediate */
+    int64_t value;        /* the displacement, the address or the immediate */
 } Operand;
 
 static inline Operand in_reg(Reg reg)
@@ -138,8 +138,8 @@ void asm_imm8(Asm *as, unsigned imm);
 void asm_alu(Asm *as, Alu alu, Opcode width, Operand to, Operand from);
 void asm_shift(Asm *as, Shift shift, Opcode width, Reg reg, unsigned count);
 
-/* Moves of 64 bits, or of the vector that `from` is, which keep the flags and handle both classes of register. A store of an immediate
- * needs one that fits in 32 bits. */
+/* Moves of 64 bits, or of the vector that `from` is, which keep the flags and handle both classes
+ * of register. A store of an immediate needs one that fits in 32 bits. */
 void asm_move(Asm *as, Reg to, Operand from);
 void asm_store(Asm *as, Operand to, Operand from);
 /* To an integer register; without WIDE, the low half alone. */

@@ -6,6 +6,7 @@
 enum {
     OP_FMADD231P = V_38 | 0xb8, OP_CVTDQ2PS = MAP_0F | 0x5b,
     OP_CVTPS2DQ = P_66 | OP_CVTDQ2PS, OP_CVTTPS2DQ = P_F3 | OP_CVTDQ2PS,
+    OP_CVTTPD2DQ = V_0F | 0xe6, OP_CVTPD2DQ = P_F2 | MAP_0F | 0xe6, OP_CVTDQ2PD = P_F3 | MAP_0F | 0xe6,
 };
 
 /* What a comparison tests. Only the second and third are invalid on a quiet NaN. */
@@ -24,7 +25,8 @@ static Opcode packed(const X86 *x86, Opcode opcode)
 
 static Operand in_every_lane(X86 *x86, uint64_t as_single, uint64_t as_double)
 {
-    return vector_repeating(x86, is_double(x86) ? as_double : (uint32_t)as_single | as_single << 32);
+    return vector_repeating(x86,
+                            is_double(x86) ? as_double : (uint32_t)as_single | as_single << 32);
 }
 
 static void compare(X86 *x86, unsigned test, Reg to, Reg a, Operand b)
@@ -143,17 +145,18 @@ static void lower_canonical(X86 *x86)
 /* The host answers every invalid case with the least integer. */
 static void lower_to_int(X86 *x86)
 {
+    static const Opcode opcodes[][2] = {{OP_CVTPS2DQ, OP_CVTTPS2DQ}, {OP_CVTPD2DQ, OP_CVTTPD2DQ}};
     Args args = use_args(x86);
     Reg spare = clobber_any(x86, IR_CLASS_FLOAT);
-    vex(x86, x86->op->imm ? OP_CVTTPS2DQ : OP_CVTPS2DQ, XMM0, XMM0, in_reg(args.regs[0]));
-    vex(x86, OP_PCMPEQD, spare, XMM0, in_every_lane(x86, UINT64_C(1) << 31, 0));
+    vex(x86, opcodes[is_double(x86)][x86->op->imm], XMM0, XMM0, in_reg(args.regs[0]));
+    vex(x86, OP_PCMPEQD, spare, XMM0, vector_repeating(x86, UINT64_C(0x8000000080000000)));
     end_or_else_in_c(x86, jump_if_any(x86, spare), args);
 }
 
 static void lower_from_int(X86 *x86)
 {
-    Operand from = use_rm(x86, 0);
-    vex(x86, OP_CVTDQ2PS, define(x86), XMM0, from);
+    Operand from = use_half(x86, 0, is_double(x86) && x86->op->imm);
+    vex(x86, is_double(x86) ? OP_CVTDQ2PD : OP_CVTDQ2PS, define(x86), XMM0, from);
 }
 
 static void lower_in_c(X86 *x86)
