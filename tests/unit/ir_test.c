@@ -170,7 +170,7 @@ static void test_bad_ir(void)
     REJECTS(func.ops[GET].code = IR_CODE_COUNT, "code is unknown");
     REJECTS(func.ops[GET].type = IR_I32, "cannot have that type");
     REJECTS(func.ops[GET].type = 200, "cannot have that type");
-    REJECTS(func.ops[GET].aux = TOY_GLOBAL_COUNT, "out of range");
+    REJECTS(func.ops[GET].aux = TOY_GLOBAL_COUNT + IR_VECTOR_GLOBALS, "out of range");
     REJECTS(func.ops[HELPER].aux = 1, "is a routine");
     REJECTS(func.ops[HELPER].aux = 2, "out of range");
     REJECTS(func.ops[BRANCH].aux = IR_COND_COUNT, "out of range");
