@@ -74,6 +74,13 @@ static uint32_t mode_of(const IrCpu *cpu)
            (uint32_t)cpu->globals[RV_MASKED_BITS] << RV_MODE_MASKED_SHIFT;
 }
 
+/* clang-format off */
+#define VECTOR_ACCESSES(name, memory)                                                \
+    {name "8", NULL, rvv_run, memory, 1}, {name "16", NULL, rvv_run, memory, 2},     \
+    {name "32", NULL, rvv_run, memory, 4}, {name "64", NULL, rvv_run, memory, 8},    \
+    {name, NULL, rvv_run, memory, 0}
+/* clang-format on */
+
 static const IrHelper helpers[RV_HELPER_COUNT] = {
     [RV_CLASSIFY_S] = {"fclass.s", .call = classify_single},
     [RV_CLASSIFY_D] = {"fclass.d", .call = classify_double},
@@ -83,6 +90,8 @@ static const IrHelper helpers[RV_HELPER_COUNT] = {
     [RV_ORC_BYTES] = {"orc.b", .call = or_combine_bytes},
     [RV_CLOCK] = {"clock", .call = read_clock},
     [RV_VECTOR] = {"vector", .routine = rvv_run},
+    [RV_VECTOR_LOADS] = VECTOR_ACCESSES("vload", IR_READS),
+    [RV_VECTOR_STORES] = VECTOR_ACCESSES("vstore", IR_WRITES),
     [RV_READ_VXSAT] = {"getvxsat", .routine = rvv_read_vxsat},
     [RV_WRITE_VXSAT] = {"setvxsat", .routine = rvv_write_vxsat},
 };

@@ -13,6 +13,8 @@ enum { RV_MODE_RESUMING = 4 };
 /* RV_MASKED_BITS is in the mode too, from this bit up. */
 enum { RV_MODE_MASKED_SHIFT = 8 };
 
+enum { RV_ANY_WIDTH = 4 };
+
 /* Indexes into IrGuest.helpers. */
 enum {
     RV_CLASSIFY_S,
@@ -23,6 +25,9 @@ enum {
     RV_ORC_BYTES,
     RV_CLOCK,
     RV_VECTOR,
+    RV_VECTOR_LOADS, /* by the elements' width, and then one for any */
+    RV_VECTOR_STORES = RV_VECTOR_LOADS + RV_ANY_WIDTH + 1,
+    RV_LAST_VECTOR_STORE = RV_VECTOR_STORES + RV_ANY_WIDTH,
     RV_READ_VXSAT,
     RV_WRITE_VXSAT,
     RV_HELPER_COUNT

@@ -57,12 +57,22 @@ static IrRef first_scalar(Translator *t, const RvvInsn *insn)
                                 : constant(t, 0);
 }
 
+/* They all run rvv_run, and differ in what they tell those who follow accesses. */
+static unsigned routine_for(const RvvInsn *insn)
+{
+    const RvvRow *row = rvv_row(insn);
+    if (row->kind == RVV_COMPUTES)
+        return RV_VECTOR;
+    return (row->kind == RVV_LOADS ? RV_VECTOR_LOADS : RV_VECTOR_STORES) +
+           (row->shape[RVV_VD] == 'v' ? RV_ANY_WIDTH : insn->width);
+}
+
 static void translate_call(Translator *t, const RvvInsn *insn)
 {
     const char *shape = rvv_row(insn)->shape;
     IrRef first = first_scalar(t, insn);
     IrRef stride = get(t, shape[RVV_VS2] == 'x' ? insn->vs2 : RV_X0);
-    IrRef result = call_routine(t, RV_VECTOR, first, stride, insn->bits);
+    IrRef result = call_routine(t, routine_for(insn), first, stride, insn->bits);
     if (shape[RVV_VD] == 'x')
         set(t, insn->vd, result);
     else if (shape[RVV_VD] == 'f')

@@ -203,6 +203,9 @@ typedef struct {
     const char *name;
     uint64_t (*call)(uint64_t);
     uint64_t (*routine)(IrRoutineCall *call);
+    /* Of a routine that loads or stores *elements*, from about the address in its first argument:
+     * IR_READS or IR_WRITES, and their bytes, or 0 if only the routine can tell. */
+    uint8_t memory, element_size;
 } IrHelper;
 
 /* All that the translator knows of a guest processor. */

@@ -24,6 +24,8 @@ struct IrRoutineCall {
     /* The only way to guest memory. False at a fault, before which some bytes may have moved. An
      * aligned copy of 2, 4 or 8 bytes is one access. */
     bool (*copy)(void *to, const void *from, size_t size);
+    /* Unless it is NULL, this is told of each element that has been loaded or stored. */
+    void (*trace)(const IrRoutineCall *call, uint64_t address, uint64_t value, unsigned size);
 
     /* These start as zero. */
     unsigned flags; /* the IrFloatFlags that it raises */

@@ -257,6 +257,7 @@ void plan_probes(Jit *jit, RecRegion *region);
 void plan_elements(Jit *jit);
 
 /* sites.c */
+void trace_element(X86Frame *frame, uint32_t site, uint64_t address, uint64_t value);
 void plan_sites(Jit *jit, uint32_t first_id);
 /* At a tick: if registers are traced, makes the thread fault at its next poll. */
 void request_registers(JitThread *thread, const uint8_t *host_pc);

@@ -32,10 +32,13 @@ bool jit_handle_fault(JitThread *thread, const siginfo_t *info, void *context)
 {
     const Cache *cache = &thread->jit->cache;
     const uint8_t *pc = x86_context_pc(context);
-    if (x86_context_fail_copy(context)) {
+    uint64_t higher;
+    if (x86_context_fail_copy(context, &higher)) {
         thread->polled = false;
         thread->in_routine = true;
         thread->fault = fault_of(info);
+        if (info->si_code == SI_KERNEL)
+            thread->fault.address = higher;
         return true;
     }
     if (!cache_has(cache, pc))

@@ -37,6 +37,21 @@ static void offer_access(Search *search, IrRef ref, RecValueKind kind)
     }
 }
 
+/* A routine that alone knows the size of its elements has a site for each. */
+static void offer_elements(Search *search, IrRef ref, const IrHelper *helper)
+{
+    RecValueKind kind = helper->memory & IR_READS ? REC_VALUE_READS : REC_VALUE_WRITES;
+    for (unsigned size = 1; helper->memory && size <= sizeof(uint64_t); size *= 2) {
+        if (helper->element_size && helper->element_size != size)
+            continue;
+        RecSite *site = offer(search, ref, kind, NULL);
+        if (!site)
+            return;
+        site->size = size;
+        site->words = 2;
+    }
+}
+
 static void search_block(Search *search, unsigned index)
 {
     Work *work = &search->jit->work;
@@ -54,6 +69,8 @@ static void search_block(Search *search, unsigned index)
             offer_access(search, ref, REC_VALUE_READS);
         if (ir_memory(&work->func.ops[ref]) & IR_WRITES)
             offer_access(search, ref, REC_VALUE_WRITES);
+        if (code == IR_ROUTINE)
+            offer_elements(search, ref, &work->func.guest->helpers[work->func.ops[ref].aux]);
         if (code == IR_RETURN)
             offer(search, ref, REC_VALUE_RETURNS, work->results[index]);
     }
@@ -72,6 +89,11 @@ void plan_sites(Jit *jit, uint32_t first_id)
     uint32_t first = sites->count ? rec_new_sites(jit->config.recorder, sites->count) : 0;
     for (unsigned i = 0; i < sites->count; i++)
         sites->items[i].id = first + i;
+}
+
+void trace_element(X86Frame *frame, uint32_t site, uint64_t address, uint64_t value)
+{
+    rec_trace_access(((JitThread *)frame->owner)->rec, site, address, value);
 }
 
 /* --- Registers --- */

@@ -100,6 +100,7 @@ JitThread *jit_thread_new(Jit *jit, JitThread *vfork_parent)
     thread->frame->learn = note_lesson;
     x86_probe_state(thread->frame)->follow = follow_transfer;
     x86_probe_state(thread->frame)->drain = drain_entries;
+    x86_probe_state(thread->frame)->trace = trace_element;
     x86_init_frame(jit->x86, thread->frame);
     thread->fills = X86_JUMP_SLOTS;
     forget_code(thread);

@@ -2,6 +2,24 @@
 
 enum { MAX_INSNS = 100000 };
 
+/* Translates one instruction. A routine's accesses become one load or store, of the element at its
+ * first argument. What it stores is unknown, as the value of the instruction's mark is. */
+static size_t translate(IrFunc *ir, const IrGuest *guest, const IrSource *source)
+{
+    ir_reset(ir, guest);
+    size_t length = guest->translate(ir, source);
+    for (IrOp *op = ir->ops; op < ir->ops + ir->op_count; op++) {
+        const IrHelper *helper = op->code == IR_ROUTINE ? &guest->helpers[op->aux] : NULL;
+        if (!helper || !helper->memory)
+            continue;
+        IrAccess access = IR_U8 + __builtin_ctz(MAX(helper->element_size, 1));
+        *op = helper->memory & IR_READS
+                  ? (IrOp){IR_LOAD, IR_I64, access, {op->arg[0]}, 0}
+                  : (IrOp){IR_STORE, IR_I64, access, {op->arg[0], ir->blocks[0].first}, 0};
+    }
+    return length;
+}
+
 static bool read_insn(Analysis *analysis, const Section *section, Extent rest)
 {
     IrFunc *ir = analysis->namer->ir;
@@ -9,8 +27,7 @@ static bool read_insn(Analysis *analysis, const Section *section, Extent rest)
                        .bytes = section->bytes + (rest.start - section->extent.start),
                        .size = MIN(rest.end, section->extent.end) - rest.start,
                        .max_insns = 1};
-    ir_reset(ir, analysis->namer->abi->ir);
-    size_t length = ir->guest->translate(ir, &source);
+    size_t length = translate(ir, analysis->namer->abi->ir, &source);
     if (!length)
         return false;
     const IrBlock *block = &ir->blocks[0];
@@ -84,8 +101,7 @@ void access_from_op(const IrOp *op, Access *access)
 bool access_decode(const Abi *abi, IrFunc *scratch, const uint8_t *bytes, size_t size,
                    Access *access)
 {
-    ir_reset(scratch, abi->ir);
-    abi->ir->translate(scratch, &(IrSource){.bytes = bytes, .size = size, .max_insns = 1});
+    translate(scratch, abi->ir, &(IrSource){.bytes = bytes, .size = size, .max_insns = 1});
     const IrOp *op = find_access(scratch->ops, scratch->op_count);
     if (op)
         access_from_op(op, access);

@@ -358,8 +358,8 @@ Value step(Analysis *analysis)
             analysis->state->registers[op->aux] = values[op->arg[0]];
         else if (op->code == IR_CONST)
             *result = constant(analysis, op->imm);
-        else if (op->code != IR_INSN)
-            *result = compute(analysis, op, values);
+        else
+            *result = op->code == IR_INSN ? values[0] : compute(analysis, op, values);
     }
 
     const IrOp *last = &ops[insn->op_count - 1];

@@ -2,6 +2,7 @@
 #include "ir/routine.h"
 
 #include "x86/core/context.h"
+#include "x86/probes/probes.h"
 #include "x86/stubs.h"
 #include "x86/x86.h"
 
@@ -37,13 +38,23 @@ __asm__(".pushsection .text\n"
         ".size x86_copy, . - x86_copy\n"
         ".popsection");
 
-bool x86_context_fail_copy(void *context)
+bool x86_context_fail_copy(void *context, uint64_t *higher)
 {
-    greg_t *pc = &context_registers(context)[REG_RIP];
+    greg_t *registers = context_registers(context), *pc = &registers[REG_RIP];
     if (*pc < (greg_t)x86_copy || *pc >= (greg_t)x86_copy_failed)
         return false;
     *pc = (greg_t)x86_copy_failed;
+    *higher = MAX((uint64_t)registers[REG_RSI], (uint64_t)registers[REG_RDI]);
     return true;
+}
+
+static void trace(const IrRoutineCall *call, uint64_t address, uint64_t value, unsigned size)
+{
+    X86Frame *frame = (X86Frame *)call->cpu; /* its first member */
+    const X86ProbeState *probes = x86_probe_state(frame);
+    bool has_one_site = frame->guest->helpers[frame->slow_op.aux].element_size;
+    probes->trace(frame, probes->routine_site + (has_one_site ? 0 : __builtin_ctz(size)), address,
+                  value);
 }
 
 uint64_t x86_run_routine(X86Frame *frame)
@@ -54,8 +65,10 @@ uint64_t x86_run_routine(X86Frame *frame)
     IrRoutineCall call = {.cpu = &frame->cpu,
                           .args = {frame->slow_args[0], frame->slow_args[1]},
                           .imm = (uint32_t)frame->slow_args[2],
-                          .copy = x86_copy};
+                          .copy = x86_copy,
+                          .trace = x86_probe_state(frame)->routine_site ? trace : NULL};
     uint64_t result = frame->guest->helpers[frame->slow_op.aux].routine(&call);
+    x86_probe_state(frame)->routine_site = 0;
     if (call.flags) {
         uint8_t flags = ir_guest_flags(&frame->guest->floats, call.flags);
         _mm_setcsr(_mm_getcsr() | frame->flags_to_host[flags]);

@@ -99,6 +99,7 @@ static void emit_call_c(const X86 *x86, Asm *as)
     asm_move(as, RSP, FRAME(host_stack));
     asm_op(as, OP_LEA | WIDE, RDI, in_frame(0));
     asm_op(as, OP_GROUP5, GROUP5_CALL, in_reg(RAX));
+    asm_move(as, X86_CURSOR, FRAME(cursor));
     asm_move(as, RSP, FRAME(return_top));
     asm_store(as, FRAME(caller), immediate(0));
     move_all(x86, as, false);

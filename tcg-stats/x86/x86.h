@@ -58,8 +58,9 @@ void x86_context_set_cursor(void *context, const uint8_t *cursor);
 void x86_context_save(X86Frame *frame, void *context);
 /* Makes the thread come back with X86_LEFT_STOP and X86_CAUSE_SIGNAL. */
 void x86_context_stop(const X86 *x86, X86Frame *frame, void *context);
-/* If a routine's `copy` has faulted, makes it return false. */
-bool x86_context_fail_copy(void *context);
+/* If a routine's `copy` has faulted, makes it return false. Of its two addresses, one that
+ * is not canonical is the higher. */
+bool x86_context_fail_copy(void *context, uint64_t *higher);
 void x86_context_drop_returns(const X86Frame *frame, void *context);
 
 #endif

@@ -220,6 +220,18 @@ static void blame_ops(Blaming *work)
 /* --- Helpers --- */
 
 /* The IR does not say which float ops the back end left to C, so the host code must. */
+/* One routine serves many instructions, so it goes by their opcodes. */
+static const char *helper_name(const Blaming *work, const IrLine *op)
+{
+    if (!g_str_equal(op->name, ir_op_info[IR_ROUTINE].name))
+        return op->helper ? op->helper : op->name;
+    const ProfileBlock *block = &work->reader->profile->blocks[work->translation->block];
+    ProfileInsn insns[IR_MAX_INSNS];
+    profile_block_insns(work->reader->profile, block, insns);
+    const ProfileInsn *insn = &insns[MIN(op->insn, block->guest_insns - 1U)];
+    return g_intern_string(work->reader->decoder->opcode(insn));
+}
+
 static bool blame_helpers(Blaming *work, GError **error)
 {
     const HostCode *host = &work->detail->host;
@@ -230,7 +242,7 @@ static bool blame_helpers(Blaming *work, GError **error)
             line->span.op + 1U >= work->ops->len || !g_str_has_prefix(line->text, "call "))
             continue;
         const IrLine *op = op_at(work, line->span.op);
-        unsigned index = named_row(work, op->helper ? op->helper : op->name);
+        unsigned index = named_row(work, helper_name(work, op));
         row_at(work, index)->executions += work->translation->executions;
         for (const RecSpan *span = host->spans; span < host->spans + host->span_count; span++)
             if (is_charged(work, span) && span->role == REC_ROLE_OP && span->op == line->span.op)

@@ -36,10 +36,16 @@ static uint64_t address_of(const Access *access, unsigned index)
 
 static bool move(const Access *access, uint64_t address, void *ours, size_t size)
 {
-    unsigned masked = access->run->call->cpu->globals[RV_MASKED_BITS];
-    void *theirs = (void *)((int64_t)(address << masked) >> masked);
-    return access->loads ? access->run->call->copy(ours, theirs, size)
-                         : access->run->call->copy(theirs, ours, size);
+    const IrRoutineCall *call = access->run->call;
+    unsigned masked = call->cpu->globals[RV_MASKED_BITS];
+    uint8_t *theirs = (uint8_t *)((int64_t)(address << masked) >> masked);
+    if (!(access->loads ? call->copy(ours, theirs, size) : call->copy(theirs, ours, size)))
+        return false;
+    Elements moved = {ours, size, access->data.width};
+    for (size_t i = 0; call->trace && i < size >> moved.width; i++)
+        call->trace(call, (uintptr_t)theirs + (i << moved.width), element_at(moved, i),
+                    1U << moved.width);
+    return true;
 }
 
 static bool move_segment(const Access *access, unsigned index)

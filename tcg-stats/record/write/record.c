@@ -318,6 +318,13 @@ static void write_word(RecThread *thread, uint64_t word, unsigned size)
         __asm__ volatile("ptwrite %0" : : "a"((uint32_t)word));
 }
 
+void rec_trace_access(RecThread *thread, uint32_t site, uint64_t address, uint64_t value)
+{
+    write_word(thread, MARKER_SITE + site, sizeof site);
+    write_word(thread, address, sizeof address);
+    write_word(thread, value, sizeof value);
+}
+
 void rec_trace_registers(RecThread *thread, uint32_t translation, const uint64_t *globals,
                          unsigned count)
 {

@@ -126,6 +126,9 @@ bool rec_trace_fault(RecThread *thread, const void *address);
 /* Generated code ran a `ptwrite` of `size` bytes on a processor that has none. */
 void rec_trace_ptwrite(RecThread *thread, uint64_t payload, unsigned size);
 
+/* Writes a record of an access's site to the trace, as its probe would. */
+void rec_trace_access(RecThread *thread, uint32_t site, uint64_t address, uint64_t value);
+
 /* Writes a record of REC_REGS_SITE to the trace. */
 void rec_trace_registers(RecThread *thread, uint32_t translation, const uint64_t *globals,
                          unsigned count);

@@ -16,12 +16,15 @@ typedef struct {
     /* The JIT sets these, which are called to follow `transfer` and to empty a full `entries`. */
     void (*follow)(X86Frame *frame);
     void (*drain)(X86Frame *frame);
+    /* And this, for an element that a routine has loaded or stored. */
+    void (*trace)(X86Frame *frame, uint32_t site, uint64_t address, uint64_t value);
 
     RecCalls calls;
     RecTransfer transfer;
     uint64_t kept_target, kept_regs[XMM0], lent[2];
     uint64_t retired; /* for -bbv. It and calls.uncharged are exact between regions */
     uint64_t traced_address, traced_value; /* of an access, while it is made */
+    uint64_t routine_site;                 /* the first of the routine about to run, or 0 */
     RecBlockEntry *next_entry, *entries_end;
     RecBlockEntry entries[X86_ENTRIES];
 } X86ProbeState;

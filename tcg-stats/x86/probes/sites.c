@@ -129,6 +129,16 @@ static bool is_due(const X86 *x86, unsigned index)
     return index < x86->plan->sites->count && x86->plan->sites->ops[index] == x86->ref;
 }
 
+/* The routine writes the records, one for each element. */
+static void announce_routine(X86 *x86, RecSite *first)
+{
+    const uint8_t *start = x86->as->at;
+    asm_store(x86->as, PROBE(routine_site), immediate(first->id));
+    first->bytes += x86->as->at - start;
+    while (is_due(x86, x86->next_site))
+        x86->next_site++;
+}
+
 void sites_before_op(X86 *x86)
 {
     X86Sites *sites = x86->plan->sites;
@@ -138,6 +148,8 @@ void sites_before_op(X86 *x86)
     RecRole role = ledger_role(x86, REC_ROLE_VALUE);
     if (sites->words[index]) {
         put_record(x86, x86->next_site++);
+    } else if (x86->op->code == IR_ROUTINE) {
+        announce_routine(x86, &sites->items[index]);
     } else {
         const uint8_t *start = x86->as->at;
         const IrOp *op = x86->op;

@@ -28,6 +28,12 @@ static void on_fault(UNUSED int sig, siginfo_t *info, void *context)
     mprotect(edge, PAGE, RW);
 }
 
+static void skip(UNUSED int sig, siginfo_t *info, void *context)
+{
+    seen_address = (u64)info->si_addr;
+    ((ucontext_t *)context)->uc_mcontext.__gregs[REG_PC] += 4;
+}
+
 static void on_trap(UNUSED int sig, UNUSED siginfo_t *info, void *context)
 {
     record_of(context)->vl = 1UL << 40;
@@ -129,6 +135,12 @@ int main(void)
     on_signal(SIGTRAP, on_trap, 0);
     on_signal(SIGALRM, on_tick, SA_RESTART);
     repeat(checks);
+    on_signal(SIGSEGV, skip, 0);
+    __asm__ volatile("vsetivli zero, 8, e8, m1, ta, ma\n vle8.v v1, (%0)"
+                     :
+                     : "r"(1UL << 60)
+                     : "memory");
+    check("a wild address is reported", seen_address, 1UL << 60);
     check_ticks();
     check_children();
     return done();
