@@ -80,7 +80,7 @@ def compare(batch: Batch, right: Emulator, wanted: list[str], other: Emulator) -
     assert got == wanted
 
 
-PLAIN: Emulator = [harness.TBEMU, "-jit", "v3=off"]
+PLAIN: Emulator = [harness.TBEMU, "-jit", "simd=off"]
 OPTIONS = [["-jit", "verify=on"], ["-jit", "hot=0"], ["-jit", "hot=2", "-d", "tb-stats"],
            ["-jit", "hot=0,regs=3"], ["-jit", "v3=off"]]
 
