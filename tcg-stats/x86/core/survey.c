@@ -38,7 +38,8 @@ static unsigned ways_taken(const X86 *x86, const IrOp *op, int index)
     unsigned ways = low_half ? AS_LOW_HALF : 0;
     if (ir_family(op) == IR_FAMILY_IEEE && !x86->guest->floats.propagates_nans)
         return ways | (low_half ? AS_SINGLE : AS_DOUBLE);
-    if (index == 0 && ir_op_info[op->code].operands[0] == 'a' && fits_int32(2 * op->imm))
+    bool is_address = index == 0 && ir_op_info[op->code].operands[0] == 'a';
+    if (is_address && fits_int32(op->imm) && fits_int32(2 * op->imm))
         return AS_ADDRESS;
     bool tests = op->code == IR_BRANCH && op->aux <= IR_NE && !op->arg[1] && !op->imm;
     return ways | (tests ? AS_TEST : 0);
