@@ -83,6 +83,7 @@ static bool start_jit(GError **error)
         .hooks.fetch = module_fetch,
         .hooks.traced = image.recorder && *rec_config(image.recorder)->pt.only ? is_traced : NULL,
         .hooks.choose_site = choose_site,
+        .hooks.starts_function = calls_starts_function,
         .hooks.translated = wants_regions ? on_translated : NULL,
         .hooks.entering = code_log_wants_entries() ? on_entering : NULL,
         .recorder = image.recorder,
@@ -213,6 +214,13 @@ static bool start_after_exec(Startup *startup, char **argv, GError **error)
     return open_program(startup, error);
 }
 
+/* Without samples, the timer may still be needed to look for `tbstats control`. */
+static unsigned tick_rate(const RecConfig *config)
+{
+    enum { CONTROL_RATE = 100 };
+    return config->sample_hz ?: rec_can_be_controlled(config) ? CONTROL_RATE : 0;
+}
+
 /* Only a run's first process is stopped by a recording that cannot be opened: in any other, the
  * guest has begun, and its result must not change. */
 static bool join_recording(const Handoff *handoff, GError **error)
@@ -227,7 +235,7 @@ static bool join_recording(const Handoff *handoff, GError **error)
         image.settings.recording[0] = '\0';
         g_clear_error(error);
     }
-    sampler_init(image.recorder ? rec_config(image.recorder)->sample_hz : 0);
+    sampler_init(image.recorder ? tick_rate(rec_config(image.recorder)) : 0);
     return !*error;
 }
 

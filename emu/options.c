@@ -234,6 +234,16 @@ static bool set_bbv(Launch *launch, const char *value, GError **error)
     return parse_number(value, 1, INT64_MAX, &launch->record.bbv, error);
 }
 
+static bool set_count(Launch *launch, const char *value, GError **error)
+{
+    return rec_count_parse(value, &launch->record.count, error);
+}
+
+static bool set_model(Launch *launch, const char *value, GError **error)
+{
+    return model_parse(value, &launch->record.model, error);
+}
+
 static bool set_values(Launch *launch, const char *value, GError **error)
 {
     launch->pt = launch->pt ? launch->pt : "soft";
@@ -291,6 +301,10 @@ static const Option options[] = {
     {"o", "STORE", NULL, "add the run to STORE (" STORE_DEFAULT_PATH ")", TEXT(store)},
     {"label", "TEXT", NULL, "name the run", TEXT(label)},
     {"sample", "HZ", NULL, "time samples a second; 0 for none", .apply = set_rate},
+    {"count", "WHEN,...", NULL, "count only in=GLOB, from=GLOB, to=GLOB; or start paused",
+     .apply = set_count},
+    {"model", "CACHE,...", NULL, "also count misses: default, or l1i=, l1d=, ll=SIZE:WAYS:LINE",
+     .apply = set_model},
     {"calls", NULL, NULL, "also record indirect targets and call stacks", .apply = set_calls},
     {"bbv", "N", NULL, "also record a block vector every N instructions", .apply = set_bbv},
     {"pt", "MODE,...", NULL, "trace blocks: auto, hw, soft, trap or external", TEXT(pt)},
@@ -410,8 +424,9 @@ static bool complete_recording(Launch *launch, GError **error)
     RecConfig *record = &launch->record;
     if (launch->pt && !trace_config_parse(launch->pt, &record->pt, &launch->pt_note, error))
         return false;
-    bool follows = record->calls || record->bbv || record->values.kinds;
-    if ((launch->pt || follows) && !launch->statistics)
+    bool follows =
+        record->calls || record->bbv || record->values.kinds || model_is_on(&record->model);
+    if ((launch->pt || follows || rec_count_is_partial(&record->count)) && !launch->statistics)
         launch->statistics = record->jit = record->exec = true;
     record->exec |= follows;
     if (!launch->statistics) {

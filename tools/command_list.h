@@ -18,6 +18,7 @@
     X(vars)         \
     X(export)       \
     X(html)         \
+    X(control)      \
     X(merge)        \
     X(sql)          \
     X(pt_report)    \

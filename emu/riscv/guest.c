@@ -48,6 +48,17 @@ static uint64_t read_clock(G_GNUC_UNUSED uint64_t unused)
     return guest_clock();
 }
 
+/* Its instruction is the last of its block. Counting costs time, so a thread starts to only when it
+ * first asks. */
+static uint64_t read_instret(IrRoutineCall *call)
+{
+    IrCpu *cpu = call->cpu;
+    if (!cpu->tallied)
+        cpu->retired = 1;
+    cpu->tallied = true;
+    return cpu->retired - 1;
+}
+
 uint32_t riscv_fcsr(const IrCpu *cpu)
 {
     return (uint32_t)cpu->globals[RV_FRM] << RV_FRM_SHIFT | cpu->float_flags;
@@ -89,6 +100,7 @@ static const IrHelper helpers[RV_HELPER_COUNT] = {
     [RV_CARRYLESS] = {"clmul", .routine = rv_run_carryless},
     [RV_ORC_BYTES] = {"orc.b", .call = or_combine_bytes},
     [RV_CLOCK] = {"clock", .call = read_clock},
+    [RV_INSTRET] = {"instret", .routine = read_instret},
     [RV_VECTOR] = {"vector", .routine = rvv_run},
     [RV_VECTOR_LOADS] = VECTOR_ACCESSES("vload", IR_READS),
     [RV_VECTOR_STORES] = VECTOR_ACCESSES("vstore", IR_WRITES),

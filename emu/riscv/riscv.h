@@ -26,7 +26,7 @@ typedef struct {
 size_t riscv_summarise(const uint8_t *bytes, size_t size, uint64_t pc, RiscvSummary *summary);
 InsnDescriber riscv_describe;
 
-/* Where the cycle, time and instret registers get their value, in nanoseconds. The default is the
+/* Where the cycle and time registers get their value, in nanoseconds. The default is the
  * host's monotonic clock. */
 void riscv_set_clock(uint64_t (*now)(void));
 

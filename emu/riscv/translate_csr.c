@@ -21,6 +21,16 @@ static IrRef read_csr(Translator *t)
     }
 }
 
+/* Only the first read gives 0, and the code after it must tally. */
+static void read_instret(Translator *t)
+{
+    IrRef zero = constant(t, 0);
+    IrRef count = ir_emit(t->func, (IrOp){IR_ROUTINE, IR_I64, RV_INSTRET, {zero, zero}, 0});
+    set_rd(t, count);
+    emit(t, IR_LEAVE_IF, emit_aux(t, IR_CMP, IR_EQ, count, 0), 0);
+    end(t, (IrOp){.code = IR_NEXT}, 0, t->pc + t->insn.length);
+}
+
 static void write_frm(Translator *t, IrRef value)
 {
     /* How frm compares with ties-away when it means another mode. */
@@ -53,6 +63,10 @@ void rv_translate_csr(Translator *t)
     bool is_counter = insn->imm >= RV_CSR_CYCLE && insn->imm <= RV_CSR_INSTRET;
     if (!is_float && (!is_counter || writes) && !rvv_has_csr(insn->imm, writes)) {
         illegal(t);
+        return;
+    }
+    if (insn->imm == RV_CSR_INSTRET) {
+        read_instret(t);
         return;
     }
     if (!writes) {

@@ -167,6 +167,10 @@ typedef struct {
     uint64_t spare[8];                /* for `vspare` */
     uint64_t pc;
     uint8_t float_flags, float_round; /* numbered as the IrFloatPolicy says */
+    /* Once the guest sets `tallied`, and reads its mode anew, `retired` gains each block's
+     * instructions as the block is entered. Those that then do not retire are taken off again. */
+    bool tallied;
+    uint64_t retired;
 } IrCpu;
 
 /* What a block has been reached with: first IrGuest.guess, and then what it has learnt. */
@@ -233,8 +237,8 @@ struct IrGuest {
      * has faulted, it does the instruction in `bytes` again as a routine would, up to its fault. */
     void (*replay)(IrRoutineCall *call, const uint8_t *bytes);
 
-    /* The state that translation depends on. It changes only at `exit`, at `leaveif` and outside
-     * generated code. */
+    /* The state that translation depends on. It is below 4,096, and changes only at `exit`, at
+     * `leaveif` and outside generated code. */
     uint32_t (*mode)(const IrCpu *cpu);
     /* Appends one block to `func` and returns its length in bytes. Returns 0, appending nothing,
      * if the first instruction cannot be fetched. The same source gives the same block. */

@@ -26,6 +26,8 @@ struct IrRoutineCall {
     bool (*copy)(void *to, const void *from, size_t size);
     /* Unless it is NULL, this is told of each element that has been loaded or stored. */
     void (*trace)(const IrRoutineCall *call, uint64_t address, uint64_t value, unsigned size);
+    /* NULL, or to be told before each `copy` which bytes of guest memory it is for. */
+    void (*announce)(const IrRoutineCall *call, uint64_t address, size_t size);
 
     /* These start as zero. */
     unsigned flags; /* the IrFloatFlags that it raises */

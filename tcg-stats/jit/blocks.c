@@ -38,20 +38,21 @@ static void list_if_changeable(Cache *cache, Block *block)
     block->checks_left = EAGER_CHECKS;
 }
 
-/* Probes do not trace the accesses of vector ops. */
+/* Probes do not see the accesses of vector ops. */
 static IrSimd simd_allowed(const Jit *jit)
 {
     unsigned accesses = 1U << REC_VALUE_READS | 1U << REC_VALUE_WRITES;
     if (!jit->config.options.simd || !x86_has_vectors(jit->x86))
         return IR_SIMD_NONE;
-    return jit->recording.values.kinds & accesses ? IR_SIMD_NO_ACCESSES : IR_SIMD_ALL;
+    bool probed = jit->recording.values.kinds & accesses || jit->model_sites;
+    return probed ? IR_SIMD_NO_ACCESSES : IR_SIMD_ALL;
 }
 
 static size_t translate(Jit *jit, uint64_t pc, uint32_t mode, const uint8_t *bytes, size_t size,
                         const IrGuesses *guesses)
 {
     unsigned most = jit->config.one_insn ? 1 : IR_MAX_INSNS;
-    IrSource source = {pc, mode, bytes, size, most, simd_allowed(jit), guesses};
+    IrSource source = {pc, mode & MODE_OF_GUEST, bytes, size, most, simd_allowed(jit), guesses};
     return jit->config.guest->translate(&jit->work.func, &source);
 }
 
@@ -79,6 +80,11 @@ Block *block_fetch(Jit *jit, uint64_t pc, uint32_t mode, const IrCpu *cpu, uint6
         *missing = pc + fetched;
         return NULL;
     }
+    size_t before_edge = jit->has_edges ? window_bytes_before_edge(jit, size, mode) : size;
+    if (before_edge < size) {
+        ir_reset(func, jit->config.guest);
+        size = translate(jit, pc, mode, bytes, before_edge, &guesses);
+    }
     const IrBlock *ir = &func->blocks[0];
     __builtin_prefetch(bucket_of(cache, ir->taken.pc)); /* for its link */
     unsigned count = 0;
@@ -105,6 +111,8 @@ Block *block_fetch(Jit *jit, uint64_t pc, uint32_t mode, const IrCpu *cpu, uint6
         .insn_count = (uint8_t)count,
         .last_op = ir_last_op(func, ir)->code,
         .can_change = info.can_change,
+        .switches = *jit->recording.count.in && sets_stack_pointer_afresh(func, ir),
+        .is_edge = jit->has_edges && window_is_edge(jit, pc, mode),
     };
     memcpy(mempcpy(block->bytes, bytes, size), sizes, count);
     g_hash_table_insert(cache->pages, page_key(pc), block);
@@ -120,7 +128,7 @@ Block *block_to_join(Jit *jit, uint64_t pc, uint32_t mode)
     uint64_t missing;
     if (!block && !jit->config.options.hot)
         block = block_fetch(jit, pc, mode, NULL, &missing);
-    return block && !block->suspect ? block : NULL;
+    return block && !block->suspect && !block->is_edge ? block : NULL;
 }
 
 /* --- Taking code out of use --- */
@@ -138,7 +146,8 @@ static void put_to_sleep(Jit *jit, Region *region)
 
 static void note_death(Jit *jit, Region *region)
 {
-    if (region->state != REGION_DEAD && jit->config.recorder)
+    if (region->state != REGION_DEAD && jit->config.recorder &&
+        is_counted(region->members[0].block->mode))
         rec_invalidate(jit->config.recorder, region->first_id);
     region->state = REGION_DEAD;
 }

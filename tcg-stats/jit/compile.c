@@ -14,7 +14,7 @@ static void verify(const Jit *jit, const char *when)
 static RecBytes pack(Jit *jit, const IrBlock *block)
 {
     Work *work = &jit->work;
-    if (!jit->recording.jit && !jit->config.hooks.translated)
+    if (!(jit->recording.jit && is_counted(work->blocks[0]->mode)) && !jit->config.hooks.translated)
         return (RecBytes){0};
     RecBytes packed = {work->packed_free, (uint32_t)ir_pack(&work->func, block, work->packed_free)};
     work->packed_free += packed.size;
@@ -126,12 +126,17 @@ Region *compile_region(JitThread *thread, bool promoted)
     plan_probes(jit, &report);
     plan_elements(jit);
     plan_sites(jit, report.first_id);
+    window_plan(jit);
+    plan_model(jit);
     Region *region = emit(jit, &report);
-    if (thread->rec)
+    if (thread->rec && is_counted(thread->mode))
         rec_region(thread->rec, &report);
-    if (jit->work.tally_count)
+    if (jit->work.tally_count && is_counted(thread->mode))
         rec_tallies(jit->config.recorder, report.first_id, jit->work.tallies,
                     jit->work.tally_count);
+    if (jit->model_sites && is_counted(thread->mode))
+        rec_model_sites(jit->config.recorder, report.first_id, jit->model_sites->items,
+                        jit->model_sites->count);
     if (jit->work.sites.count)
         rec_sites(jit->config.recorder, jit->work.sites.items, jit->work.sites.count);
     if (jit->config.hooks.translated)

@@ -16,6 +16,18 @@ typedef struct Region Region;
 typedef struct Link Link;
 typedef struct Member Member;
 
+/* A *mode* is the guest's, with these above it. Code of one mode leads only to more of the same. */
+enum {
+    MODE_TALLIED = 1 << 12, /* it keeps IrCpu.retired */
+    MODE_OF_GUEST = MODE_TALLIED - 1,
+    /* Each of these *holds* the count: the code is not recorded. See window.c. */
+    MODE_OUTSIDE = 1 << 13, /* of any call that in= names */
+    MODE_CLOSED = 1 << 14,  /* before from=, or after to= */
+    MODE_PAUSED = 1 << 15,
+    MODE_HELD = MODE_OUTSIDE | MODE_CLOSED | MODE_PAUSED,
+    /* With none of them, the epoch is at REC_EPOCH_SHIFT. */
+};
+
 /* A guest block, as it was when it was fetched. */
 struct Block {
     uint64_t pc, taken, next;
@@ -32,7 +44,9 @@ struct Block {
     uint16_t size, op_count;
     uint8_t insn_count;
     uint8_t last_op; /* IrCode */
-    bool can_change;
+    bool can_change : 1;
+    bool switches : 1;    /* it sets the stack pointer afresh; known only under in= */
+    bool is_edge : 1;     /* reaching it changes the mode, so it is never translated */
     uint8_t checks_left;  /* while it is in Cache.changeable */
     bool suspect;         /* its bytes must be compared before it runs again */
     atomic_bool indirect; /* an indirect jump has led to it */
@@ -152,11 +166,25 @@ struct Jit {
     bool stopped;     /* no other thread is in generated code, for as long as the lock is held */
     uint32_t last_id; /* numbers translations when there is no recorder */
     uint32_t shared_counters; /* how many of each thread's counters lie in the recording */
+    const _Atomic uint32_t *control;
+    bool has_edges;             /* in=, from= or to= was given */
+    bool closed;                /* MODE_CLOSED, for all its threads */
+    X86ModelSites *model_sites; /* scratch; NULL without -model */
     Cache cache;
     Work work;
 };
 
 enum { REMEMBERED_FILLS = 256 };
+
+/* Where a thread stands in the counted part of the run. */
+typedef struct {
+    uint32_t control;                 /* the control word, as it last saw it */
+    _Atomic uint32_t *answer;         /* see RecThreadEntry.obeys */
+    _Atomic uint32_t unheard;         /* takes the answer if the recording does not */
+    bool outside;                     /* MODE_OUTSIDE */
+    uint64_t function, stack_pointer; /* with which the call that it is in began */
+    uint64_t signal_stack, signal_stack_size;
+} Window;
 
 struct JitThread {
     Jit *jit;
@@ -176,6 +204,7 @@ struct JitThread {
     } lesson;        /* from a `learn` op */
     bool in_routine; /* or at a fault in a routine */
     JitExit fault;   /* otherwise, what stopped it */
+    Window window;
 };
 
 /* cache.c: memory. */
@@ -264,8 +293,29 @@ void request_registers(JitThread *thread, const uint8_t *host_pc);
 /* At a poll's fault. True if the thread only owed its registers, and may go on. */
 bool record_registers(JitThread *thread, void *context);
 
+/* model.c */
+void plan_model(Jit *jit);
+
 /* switches.c: tells the recorder which blocks of work.func may change stacks. */
 void report_switches(JitThread *thread);
+bool sets_stack_pointer_afresh(const IrFunc *func, const IrBlock *block);
+
+/* window.c: the part of a run that is counted. */
+void window_init(Jit *jit);
+/* For a new thread, or that of a fork child. It goes on in the call that `parent` is in, if any. */
+void window_attach(JitThread *thread, const JitThread *parent);
+/* With the lock held: gives the thread the mode in which it goes on at its pc. True if it changed.
+ */
+bool window_choose_mode(JitThread *thread);
+/* An X86Watch has sent the thread to the dispatcher. */
+void window_check_call(JitThread *thread);
+bool window_is_edge(const Jit *jit, uint64_t pc, uint32_t mode);
+/* The bytes of the block in work.func that come before an edge within it: usually all `size`. */
+size_t window_bytes_before_edge(const Jit *jit, size_t size, uint32_t mode);
+/* Adds to work.plan what its mode needs: watches and tallies. */
+void window_plan(Jit *jit);
+/* At a tick: brings the thread to the dispatcher if the control word has changed. */
+void window_tick(JitThread *thread);
 
 /* compile.c: the pipeline, from work.func and work.blocks to the head's new region. */
 Region *compile_region(JitThread *thread, bool promoted);
@@ -278,6 +328,8 @@ void stop_threads(Jit *jit);
 /* Empties the jump table and the return stack of a thread that is not in generated code. */
 void forget_code(JitThread *thread);
 void protect_poll(JitThread *thread);
+/* Brings a thread that is in generated code back to the dispatcher soon. */
+void trip_poll(JitThread *thread);
 void rearm_poll(JitThread *thread);
 
 /* run.c */
@@ -294,6 +346,11 @@ static inline JitThread *thread_at(const Jit *jit, unsigned index)
 static inline const X86Fix *stop_map_at(const Region *region, const X86Point *point)
 {
     return point->fixes ? &region->fixes[point->fixes - 1] : NULL;
+}
+
+static inline bool is_counted(uint32_t mode)
+{
+    return !(mode & MODE_HELD);
 }
 
 static inline bool is_live(const Region *region)

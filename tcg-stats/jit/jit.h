@@ -28,6 +28,9 @@ typedef struct {
     bool (*traced)(uint64_t pc);
     /* Whether two addresses are in one function; needed with RecConfig.calls. */
     bool (*same_function)(uint64_t a, uint64_t b);
+    /* Whether a function starts at `pc` whose name matches the glob, or with NULL any function.
+     * This and same_function are needed with RecConfig.count. */
+    bool (*starts_function)(uint64_t pc, const char *glob);
     /* Whether to trace a site of `site->kind` at `pc`; needed with RecConfig.values. It sets the
      * site's flags, and if `words` is not NULL, up to REC_MAX_WORDS of those and their count. */
     bool (*choose_site)(uint64_t pc, RecSite *site, RecWord *words);
@@ -84,6 +87,10 @@ JitExit jit_run(JitThread *thread);
 /* Makes the current or next jit_run return JIT_EXIT_INTERRUPT soon; other exits can come first.
  * Safe in a signal handler and from any thread. */
 void jit_interrupt(JitThread *thread);
+
+/* Says where the guest's alternate signal stack lies, so that a handler there is not taken for the
+ * end of a call. */
+void jit_set_signal_stack(JitThread *thread, uint64_t start, uint64_t size);
 
 /* For a SIGSEGV, SIGBUS or SIGILL that the kernel raised on this thread (si_code > 0), with the
  * sampling signal blocked. True if generated code caused it; the handler must then just return. */

@@ -294,6 +294,12 @@ static void place_reports(Jit *jit, unsigned index, uint32_t id)
 
 void plan_probes(Jit *jit, RecRegion *region)
 {
+    jit->work.untallied = NULL;
+    if (!is_counted(jit->work.blocks[0]->mode)) {
+        if (jit->recording.exec)
+            place_miss_counters(jit); /* the stubs count in every mode */
+        return;
+    }
     if (jit->recording.exec && jit->work.plan.heat != REC_NO_COUNTER)
         adopt_heat(jit, region);
     else if (jit->recording.exec)

@@ -127,6 +127,8 @@ static const uint8_t *enter(JitThread *thread, Arrival arrival, JitExit *exit)
 {
     Jit *jit = thread->jit;
     const IrCpu *cpu = &thread->frame->cpu;
+    if (x86_probe_state(thread->frame)->caught)
+        window_check_call(thread);
     if (atomic_load(&thread->interrupted) && atomic_exchange(&thread->interrupted, false)) {
         *exit = (JitExit){.kind = JIT_EXIT_INTERRUPT};
         return NULL;
@@ -134,15 +136,14 @@ static const uint8_t *enter(JitThread *thread, Arrival arrival, JitExit *exit)
     jit_lock(jit);
     if (thread->lesson.pc)
         take_lesson(thread);
-    uint32_t mode = jit->config.guest->mode(cpu);
-    if (mode != thread->mode) {
-        thread->mode = mode;
+    if (window_choose_mode(thread)) {
+        arrival.link = NULL;
         forget_code(thread);
     }
     *exit = (JitExit){.kind = JIT_EXIT_FETCH};
     const Region *region = find_region(thread, arrival, &exit->address);
     if (region && jit->config.hooks.entering)
-        jit->config.hooks.entering(cpu, mode, region->entry);
+        jit->config.hooks.entering(cpu, thread->mode & MODE_OF_GUEST, region->entry);
     const uint8_t *entry = region ? region->entry : NULL;
     thread->in_code = region != NULL;
     jit_unlock(jit);
@@ -171,7 +172,9 @@ static bool unwind(JitThread *thread, JitExit *exit)
         x86_probe_state(frame)->retired += behind;
         x86_probe_state(frame)->calls.uncharged += behind;
     }
-    if (thread->rec && retired != X86_BEFORE_REGION)
+    if (block->mode & MODE_TALLIED && retired >= 0)
+        frame->cpu.retired -= block->insn_count - retired;
+    if (thread->rec && retired != X86_BEFORE_REGION && is_counted(block->mode))
         rec_stop(thread->rec, region->first_id + point->block, retired);
 
     if (frame->cause == X86_CAUSE_LEAVE)
@@ -222,7 +225,7 @@ static bool come_back(JitThread *thread, X86Left why, Arrival *arrival, JitExit 
     return true;
 }
 
-JitExit jit_run(JitThread *thread)
+static JitExit dispatch(JitThread *thread)
 {
     Arrival arrival = {0};
     JitExit exit;
@@ -248,4 +251,17 @@ JitExit jit_run(JitThread *thread)
         else if (done)
             return exit;
     }
+}
+
+/* The thread says that it runs before it looks at the control word, so `tbstats control` misses
+ * none.
+ */
+JitExit jit_run(JitThread *thread)
+{
+    Window *window = &thread->window;
+    atomic_store_explicit(window->answer, window->control | REC_CONTROL_RUNNING,
+                          memory_order_relaxed);
+    JitExit exit = dispatch(thread);
+    atomic_store_explicit(window->answer, 0, memory_order_release);
+    return exit;
 }

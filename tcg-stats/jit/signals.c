@@ -88,7 +88,8 @@ static int offset_in_translation(const Region *region, const X86Point *point, co
 
 void jit_sample(JitThread *thread, void *context)
 {
-    if (!thread->rec)
+    window_tick(thread);
+    if (!thread->jit->recording.sample_hz)
         return;
     const Jit *jit = thread->jit;
     const uint8_t *pc = x86_context_pc(context), *cursor = thread->frame->cursor;

@@ -81,7 +81,8 @@ void plan_sites(Jit *jit, uint32_t first_id)
     X86Sites *sites = &jit->work.sites;
     Search search = {.jit = jit, .sites = sites};
     sites->count = 0;
-    for (unsigned i = 0; jit->recording.values.kinds && i < jit->work.func.block_count; i++) {
+    bool traced = jit->recording.values.kinds && is_counted(jit->work.blocks[0]->mode);
+    for (unsigned i = 0; traced && i < jit->work.func.block_count; i++) {
         search.site.translation = first_id + i;
         search_block(&search, i);
     }
@@ -103,7 +104,8 @@ void request_registers(JitThread *thread, const uint8_t *host_pc)
 {
     const uint8_t *recorded_at = thread->recorded_at;
     thread->recorded_at = NULL;
-    if (thread->jit->recording.values.kinds & 1U << REC_VALUE_REGS && host_pc != recorded_at) {
+    if (thread->jit->recording.values.kinds & 1U << REC_VALUE_REGS && host_pc != recorded_at &&
+        is_counted(thread->mode)) {
         thread->owes_registers = true;
         protect_poll(thread);
     }
@@ -125,8 +127,9 @@ bool record_registers(JitThread *thread, void *context)
     x86_recover(jit->x86, frame, stop_map_at(region, point));
 
     frame->cursor = x86_context_cursor(context);
-    rec_trace_registers(thread->rec, region->first_id + point->block, frame->cpu.globals,
-                        jit->config.guest->global_count);
+    if (is_counted(thread->mode))
+        rec_trace_registers(thread->rec, region->first_id + point->block, frame->cpu.globals,
+                            jit->config.guest->global_count);
     x86_context_set_cursor(context, frame->cursor);
     rearm_poll(thread);
     return !thread->must_stop;

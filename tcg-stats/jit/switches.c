@@ -2,7 +2,7 @@
  * a value that does not come from the one that it had. */
 #include "jit/internal.h"
 
-static bool sets_stack_pointer_afresh(const IrFunc *func, const IrBlock *block)
+bool sets_stack_pointer_afresh(const IrFunc *func, const IrBlock *block)
 {
     unsigned stack_pointer = func->guest->stack_pointer;
     bool global_follows[IR_MAX_GLOBALS] = {false}, value_follows[IR_MAX_BLOCK_OPS];

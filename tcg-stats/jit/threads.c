@@ -7,7 +7,8 @@
 
 static size_t mapping_size(const Jit *jit)
 {
-    return X86_PAGE + X86_COUNTERS_OFFSET + counter_bytes(jit);
+    return x86_model_bytes(&jit->recording.model) + X86_PAGE + X86_COUNTERS_OFFSET +
+           counter_bytes(jit);
 }
 
 static uint8_t *poll_page(const JitThread *thread)
@@ -28,6 +29,7 @@ Jit *jit_new(const JitConfig *config, GError **error)
         g_free(jit);
         return NULL;
     }
+    window_init(jit);
     jit->threads = g_ptr_array_new();
     jit->opt = opt_new();
     X86Options x86 = {
@@ -43,7 +45,9 @@ Jit *jit_new(const JitConfig *config, GError **error)
         .misses = jit->recording.exec,
         .calls = jit->recording.calls,
         .entries = jit->recording.bbv != 0,
+        .model = jit->recording.model,
     };
+    jit->model_sites = model_is_on(&x86.model) ? g_new(X86ModelSites, 1) : NULL;
     jit->x86 = x86_new(config->guest, x86, jit->cache.mapping, error);
     if (!jit->x86)
         g_clear_pointer(&jit, jit_free);
@@ -56,6 +60,7 @@ void jit_free(Jit *jit)
     g_ptr_array_unref(jit->threads);
     x86_free(jit->x86);
     opt_free(jit->opt);
+    g_free(jit->model_sites);
     cache_destroy(&jit->cache);
     g_free(jit);
 }
@@ -73,7 +78,8 @@ void forget_code(JitThread *thread)
 
 static void release(JitThread *thread)
 {
-    munmap(poll_page(thread), mapping_size(thread->jit));
+    munmap(poll_page(thread) - x86_model_bytes(&thread->jit->recording.model),
+           mapping_size(thread->jit));
     g_free(thread);
 }
 
@@ -83,11 +89,13 @@ JitThread *jit_thread_new(Jit *jit, JitThread *vfork_parent)
                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (mapping == MAP_FAILED)
         return NULL;
-    uint8_t *frame = mapping + X86_PAGE;
+    size_t tables = x86_model_bytes(&jit->recording.model);
+    uint8_t *frame = mapping + tables + X86_PAGE;
     JitThread *thread = g_new0(JitThread, 1);
     thread->jit = jit;
     thread->frame = (X86Frame *)frame;
-    if (mprotect(mapping, X86_PAGE, PROT_READ) ||
+    if ((tables && mprotect(mapping, tables, PROT_READ | PROT_WRITE)) ||
+        mprotect(poll_page(thread), X86_PAGE, PROT_READ) ||
         mprotect(frame, X86_GUARD_OFFSET, PROT_READ | PROT_WRITE) ||
         mprotect(frame + X86_GUARD_OFFSET + X86_PAGE, X86_RETURN_STACK_BYTES,
                  PROT_READ | PROT_WRITE) ||
@@ -111,6 +119,7 @@ JitThread *jit_thread_new(Jit *jit, JitThread *vfork_parent)
         thread->rec =
             rec_thread_new(jit->config.recorder, memory, vfork_parent ? vfork_parent->rec : NULL);
     }
+    window_attach(thread, vfork_parent);
     counters_attach(thread);
     g_ptr_array_add(jit->threads, thread);
     jit_unlock(jit);
@@ -169,7 +178,7 @@ void protect_poll(JitThread *thread)
 }
 
 /* A thread that leaves by another way first meets the poll later, and that is harmless. */
-static void trip_poll(JitThread *thread)
+void trip_poll(JitThread *thread)
 {
     if (thread->in_code) {
         thread->must_stop = true;
@@ -235,6 +244,7 @@ void jit_fork_child(JitThread *thread)
     Jit *jit = thread->jit;
     if (thread->rec)
         rec_fork_child(thread->rec);
+    window_attach(thread, thread);
     counters_attach(thread);
     for (unsigned i = 0; i < jit->threads->len; i++)
         if (thread_at(jit, i) != thread)

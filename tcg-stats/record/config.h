@@ -2,7 +2,7 @@
 #ifndef RECORD_CONFIG_H
 #define RECORD_CONFIG_H
 
-#include "base/error.h"
+#include "record/model.h"
 
 #include <stdint.h>
 
@@ -53,6 +53,22 @@ bool rec_values_parse(const char *text, RecValuesConfig *config, GError **error)
 /* Whether a set of kinds takes in sites of this kind. */
 bool rec_values_include(uint32_t kinds, RecValueKind kind, bool local);
 
+/* The part of a run that is counted. Each is a glob of function names, or empty. */
+typedef struct {
+    char in[256], from[256], to[256];
+    bool paused; /* at first */
+} RecCountConfig;
+
+/* Adds the value of -count. */
+bool rec_count_parse(const char *text, RecCountConfig *config, GError **error);
+/* As -count takes it, which is "" for the whole run. The caller frees it. */
+char *rec_count_text(const RecCountConfig *config);
+
+static inline bool rec_count_is_partial(const RecCountConfig *config)
+{
+    return *config->in || *config->from || *config->to || config->paused;
+}
+
 /* The same in every process of a run. */
 typedef struct {
     bool jit;           /* translation statistics, IR and host code */
@@ -62,6 +78,14 @@ typedef struct {
     bool calls;   /* indirect targets and call stacks */
     uint64_t bbv; /* the instructions in each basic-block vector, or 0 for none */
     RecValuesConfig values;
+    RecCountConfig count;
+    Model model;
 } RecConfig;
+
+/* Whether its threads look for `tbstats control`, which they do at each tick of a timer. */
+static inline bool rec_can_be_controlled(const RecConfig *config)
+{
+    return config->sample_hz || rec_count_is_partial(&config->count);
+}
 
 #endif

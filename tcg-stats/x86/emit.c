@@ -132,6 +132,8 @@ static void emit_ops(X86 *x86, unsigned index)
         if (x86->op->code == IR_NOP)
             continue;
         ledger_span(x86, REC_ROLE_OP, packed++);
+        if (x86->plan->model)
+            model_before_op(x86);
         if (x86->plan->sites)
             sites_before_op(x86);
         if (x86->op->code == IR_INSN) {
@@ -159,7 +161,7 @@ X86Code x86_emit(X86 *x86, const IrFunc *func, const X86Plan *plan, uint8_t *con
     X86Code code = {.links = x86->links};
     x86->func = func;
     x86->plan = plan;
-    x86->fixup_count = x86->link_count = x86->next_site = 0;
+    x86->fixup_count = x86->link_count = x86->next_site = x86->next_model_site = 0;
     for (int half = 0; half < 2; half++)
         x86->halves[half] = (Asm){.at = start[half], .v3 = x86->options.v3};
     x86->as = &x86->halves[X86_HOT];

@@ -57,6 +57,12 @@ static void trace(const IrRoutineCall *call, uint64_t address, uint64_t value, u
                   value);
 }
 
+static void show_model(const IrRoutineCall *call, uint64_t address, size_t size)
+{
+    X86Frame *frame = (X86Frame *)call->cpu;
+    x86_probe_state(frame)->model.range(frame, address, address + size - 1);
+}
+
 uint64_t x86_run_routine(X86Frame *frame)
 {
     static const uint32_t causes[] = {[IR_ROUTINE_DONE] = X86_CAUSE_NONE,
@@ -66,7 +72,8 @@ uint64_t x86_run_routine(X86Frame *frame)
                           .args = {frame->slow_args[0], frame->slow_args[1]},
                           .imm = (uint32_t)frame->slow_args[2],
                           .copy = x86_copy,
-                          .trace = x86_probe_state(frame)->routine_site ? trace : NULL};
+                          .trace = x86_probe_state(frame)->routine_site ? trace : NULL,
+                          .announce = x86_probe_state(frame)->model.range ? show_model : NULL};
     uint64_t result = frame->guest->helpers[frame->slow_op.aux].routine(&call);
     x86_probe_state(frame)->routine_site = 0;
     if (call.flags) {

@@ -34,7 +34,7 @@ void x86_init_frame(const X86 *x86, X86Frame *frame)
     for (unsigned i = 0; i < G_N_ELEMENTS(frame->controls); i++)
         frame->controls[i] = MXCSR_DEFAULT | rounds[policy->rounds[i]];
     frame->guest = x86->guest;
-    x86_init_probes(frame);
+    x86_init_probes(x86, frame);
 
     /* The stack's one lasting entry catches a return that no call made. */
     frame->return_base = (const uint8_t **)((uint8_t *)frame + X86_COUNTERS_OFFSET) - 1;

@@ -120,6 +120,7 @@ static void emit_miss(X86 *x86, Asm *as, const uint8_t *to_return)
     uint8_t *not_found = asm_skip_if(as, CC_E);
     asm_op(as, OP_GROUP5, GROUP5_JMP, in_reg(RCX));
     asm_land(as, not_found);
+    x86->stubs.come_back = as->at;
     move_pinned(x86, as, true);
     emit_leave(as, X86_LEFT_MISS, to_return);
 }

@@ -51,6 +51,7 @@ static void add_insn(const ProfileInsn *insn, void *context)
         node->executions = MAX(node->executions, insn->executions);
         node->retired += insn->executions;
         node->samples += insn->samples;
+        misses_add(&node->misses, &insn->misses);
     }
 }
 

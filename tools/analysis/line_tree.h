@@ -10,6 +10,7 @@ typedef struct {
     /* With the code inlined at this line: */
     uint64_t executions; /* of the most-executed instruction */
     uint64_t retired, samples;
+    Misses misses;
     GPtrArray *inner; /* of LineTree, by inlined function, file and line */
 } LineTree;
 

@@ -23,6 +23,7 @@ GArray *rank_blocks(const Scope *scope)
             .executions = block->executions,
             .retired = block->retired,
             .samples = block->samples,
+            .misses = profile_block_misses(profile, block),
             .translations = block->translations,
             .hot_bytes = hot_bytes(&profile->translations[block->best]),
             .insns = block->guest_insns,
@@ -63,6 +64,7 @@ GArray *rank_functions(const Scope *scope)
         row->module = profile->modules[row->function->module].name;
         row->retired = row->function->retired;
         row->samples = row->function->samples;
+        row->misses = row->function->misses;
         if (scope->functions[i] && (!scope->narrowed || row->retired || row->blocks))
             g_array_append_vals(rows, row, 1);
     }
@@ -86,6 +88,7 @@ GArray *rank_modules(const Scope *scope)
         row->module = function->module;
         row->retired += function->retired;
         row->samples += function->samples;
+        misses_add(&row->misses, &function->misses);
         row->blocks += function->blocks;
         row->translations += function->translations;
         row->hot_bytes += function->hot_bytes;
@@ -134,7 +137,7 @@ GArray *rank_lines(const Scope *scope, Sources *sources)
         const LineTotal *total = &g_array_index(totals, LineTotal, i);
         const ProfileFunction *function = &profile->functions[total->function];
         const char *module = profile->modules[function->module].name;
-        if (!total->retired && !total->samples)
+        if (!total->retired && !total->samples && !misses_any(&total->misses))
             continue;
         if (!row || !total->path || row->path != total->path || row->line != total->line ||
             row->module != module) {
@@ -145,6 +148,7 @@ GArray *rank_lines(const Scope *scope, Sources *sources)
         row->executions += total->executions;
         row->retired += total->retired;
         row->samples += total->samples;
+        misses_add(&row->misses, &total->misses);
     }
     return rows;
 }
@@ -176,6 +180,7 @@ static void add_to_kind(const ProfileInsn *insn, void *context)
     Ranked *row = &g_array_index(kinds->rows, Ranked, number - 1);
     row->retired += insn->executions;
     row->samples += insn->samples;
+    misses_add(&row->misses, &insn->misses);
 }
 
 GArray *rank_kinds(const Scope *scope, const Decoder *decoder, InsnKind kind)

@@ -15,6 +15,7 @@ typedef struct {
     const char *path; /* it and `line` are those of a LineTotal */
     int line;
     uint64_t executions, retired, samples;
+    Misses misses;
     uint32_t blocks, translations;
     double hot_bytes, insns; /* h/g is their ratio */
 } Ranked;

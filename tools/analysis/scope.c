@@ -196,7 +196,8 @@ void scope_visit_insns(const Scope *scope, ProfileInsnVisitor *visit, void *cont
         ProfileInsn insns[IR_MAX_INSNS];
         profile_block_insns(profile, &profile->blocks[i], insns);
         for (const ProfileInsn *insn = insns; insn < insns + profile->blocks[i].guest_insns; insn++)
-            if (scope->functions[insn->function] && (insn->executions || insn->samples))
+            if (scope->functions[insn->function] &&
+                (insn->executions || insn->samples || misses_any(&insn->misses)))
                 visit(insn, context);
     }
 }
@@ -238,6 +239,23 @@ void scope_add_totals(const Scope *scope, Table *record, uint64_t retired, uint6
     table_count_if(table_field(record, "samples"), config->sample_hz, samples);
     scope_add_time(scope, table_field(record, "time"), samples);
     scope_add_time_error(scope, table_field(record, "time_error"), samples);
+}
+
+static MissKind miss_kinds(const Scope *scope)
+{
+    return model_is_on(&scope->profile->config.model) ? MISS_KIND_COUNT : 0;
+}
+
+void scope_miss_columns(const Scope *scope, Table *table)
+{
+    for (MissKind kind = 0; kind < miss_kinds(scope); kind++)
+        table_column(table, miss_kind_names[kind]);
+}
+
+void scope_add_misses(const Scope *scope, Table *table, const Misses *misses)
+{
+    for (MissKind kind = 0; kind < miss_kinds(scope); kind++)
+        table_count(table, misses->of[kind]);
 }
 
 void scope_hide_sole_module(const Scope *scope, Table *table)

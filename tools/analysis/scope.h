@@ -57,6 +57,11 @@ bool scope_tells_time(const Scope *scope);
 void scope_add_time(const Scope *scope, Table *table, uint64_t samples);
 void scope_add_time_error(const Scope *scope, Table *table, uint64_t samples);
 
+/* With -model, these add a column for each MissKind, and their cells. Without it they add nothing.
+ */
+void scope_miss_columns(const Scope *scope, Table *table);
+void scope_add_misses(const Scope *scope, Table *table, const Misses *misses);
+
 /* Leaves the module column out of text if all the chosen code is in one. */
 void scope_hide_sole_module(const Scope *scope, Table *table);
 

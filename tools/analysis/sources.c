@@ -297,7 +297,10 @@ static void add_insn(const ProfileInsn *insn, void *context)
                  insn->address, &place);
     unsigned number = GPOINTER_TO_UINT(g_hash_table_lookup(work->numbers, &place));
     if (!number) {
-        LineTotal total = {place.path, place.line, insn->function, insn->address, 0, 0, 0};
+        LineTotal total = {.path = place.path,
+                           .line = place.line,
+                           .function = insn->function,
+                           .address = insn->address};
         number = g_array_append_val(work->totals, total)->len;
         g_hash_table_insert(work->numbers, g_memdup2(&place, sizeof place),
                             GUINT_TO_POINTER(number));
@@ -306,6 +309,7 @@ static void add_insn(const ProfileInsn *insn, void *context)
     total->executions = MAX(total->executions, insn->executions);
     total->retired += insn->executions;
     total->samples += insn->samples;
+    misses_add(&total->misses, &insn->misses);
 }
 
 GArray *sources_line_totals(Sources *sources, const ProfileFunction *only)

@@ -65,6 +65,7 @@ typedef struct {
     uint64_t address;    /* of its first instruction */
     uint64_t executions; /* of its most-executed instruction */
     uint64_t retired, samples;
+    Misses misses;
 } LineTotal;
 
 /* An array of LineTotal, by function and then address, for the code that was translated. `only` is

@@ -78,6 +78,11 @@ bool command_open_store(Invocation *call, GError **error)
     return call->store != NULL;
 }
 
+bool command_open_store_unsaved(Invocation *call, GError **error)
+{
+    return (call->store = open_store(call->store_path, error)) != NULL;
+}
+
 bool command_open_store_for_run(Invocation *call, GError **error)
 {
     if (call->store)

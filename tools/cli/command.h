@@ -49,6 +49,8 @@ typedef struct {
 bool command_open_store(Invocation *call, GError **error);
 /* The same, but saves only that of the run that `which_run` chooses. */
 bool command_open_store_for_run(Invocation *call, GError **error);
+/* The same, but saves none. */
+bool command_open_store_unsaved(Invocation *call, GError **error);
 /* Also opens the store. Standard error says if the run is not complete, and which it is if
  * --run might have chosen another. */
 bool command_open_run(Invocation *call, GError **error);

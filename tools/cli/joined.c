@@ -8,13 +8,18 @@ static void keep_shared(RecConfig *shared, const RecConfig *config)
     shared->calls &= config->calls;
     if (shared->sample_hz != config->sample_hz)
         shared->sample_hz = 0;
+    if (!model_equal(&shared->model, &config->model))
+        shared->model = (Model){0};
 }
 
 static StoreRun *stand_in(const GPtrArray *runs, GError **error)
 {
     const StoreRun *first = runs->pdata[0];
-    RecConfig shared = {
-        .jit = true, .exec = true, .calls = true, .sample_hz = first->config.sample_hz};
+    RecConfig shared = {.jit = true,
+                        .exec = true,
+                        .calls = true,
+                        .sample_hz = first->config.sample_hz,
+                        .model = first->config.model};
     const char *sysroot = NULL;
     const char *state = first->state;
     for (unsigned i = 0; i < runs->len; i++) {

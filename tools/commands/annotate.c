@@ -46,6 +46,8 @@ static Table *describe_function(const Annotation *work)
     table_text(table_field(table, "symbol"), function->symbol);
     table_count(table_field(table, "calls"), function->calls);
     scope_add_totals(work->scope, table, function->retired, function->samples);
+    scope_miss_columns(work->scope, table);
+    scope_add_misses(work->scope, table, &function->misses);
     table_hide(table, "module addr function symbol");
     table_optional(table, "samples time_error time");
     return table;
@@ -53,8 +55,24 @@ static Table *describe_function(const Annotation *work)
 
 #define COUNT_COLUMNS "executions retired share samples time"
 
+#define X(name) " " #name
+#define MISS_COLUMNS MISS_KINDS(X)
+
+static const char *count_columns(const Annotation *work)
+{
+    return model_is_on(&work->scope->profile->config.model) ? COUNT_COLUMNS MISS_COLUMNS
+                                                            : COUNT_COLUMNS;
+}
+
+/* Gives work->table the columns of add_counts, and then these. */
+static void start_table(Annotation *work, const char *name, const char *columns)
+{
+    g_autofree char *all = g_strjoin(" ", count_columns(work), columns, NULL);
+    work->table = table_new(TABLE_ROWS, name, NULL, all);
+}
+
 static void add_counts(const Annotation *work, uint64_t executions, uint64_t retired,
-                       uint64_t samples)
+                       uint64_t samples, const Misses *misses)
 {
     Table *table = work->table;
     table_count(table, executions);
@@ -64,6 +82,7 @@ static void add_counts(const Annotation *work, uint64_t executions, uint64_t ret
     table_share(table, samples, work->scope->run_samples);
     if (!scope_tells_time(work->scope))
         table_blank_latest(table);
+    scope_add_misses(work->scope, table, misses);
 }
 
 /* --- Lines --- */
@@ -101,7 +120,7 @@ static void add_gap(const Annotation *work, SourcePlace from, int to, unsigned d
     }
     while (!depth && ++from.line < to &&
            sources_text(work->sources, work->function->module, from.path, from.line)) {
-        table_blanks(work->table, COUNT_COLUMNS);
+        table_blanks(work->table, count_columns(work));
         add_place(work, &from, depth);
         table_look(work->table, LOOK_FAINT);
     }
@@ -129,7 +148,7 @@ static void add_line(const Annotation *work, const LineTree *node, const LineTre
         else
             add_heading(work, place, depth);
     }
-    add_counts(work, node->executions, node->retired, node->samples);
+    add_counts(work, node->executions, node->retired, node->samples, &node->misses);
     add_place(work, place, depth);
 }
 
@@ -149,10 +168,9 @@ static Table *list_lines(Annotation *work)
     const LineTree *last = root->inner->len ? root->inner->pdata[root->inner->len - 1] : root;
     if (!last->place.path)
         return NULL;
-    work->table =
-        table_new(TABLE_ROWS, "lines", NULL, COUNT_COLUMNS " depth inlined file line source");
+    start_table(work, "lines", "depth inlined file line source");
     table_hide(work->table, "retired samples depth inlined file");
-    table_optional(work->table, "time");
+    table_optional(work->table, "time l1i_misses");
     struct {
         const GPtrArray *nodes;
         unsigned next;
@@ -205,7 +223,7 @@ static void add_insn(const ProfileInsn *insn, void *context)
     char text[DECODER_TEXT];
     work->decoder->disassemble(insn->bytes, insn->size, insn->address, text, sizeof text);
     g_autofree char *target = describe_target(work, insn);
-    add_counts(work, insn->executions, insn->executions, insn->samples);
+    add_counts(work, insn->executions, insn->executions, insn->samples, &insn->misses);
     table_address(table, insn->address);
     const char *variable = work->variables ? data_names_label(work->variables, insn) : NULL;
     if (work->format == FORMAT_TABLE && (target || variable)) {
@@ -225,13 +243,12 @@ static void add_insn(const ProfileInsn *insn, void *context)
 static Table *list_code(Annotation *work)
 {
     const ProfileFunction *function = work->function;
-    work->table = table_new(TABLE_ROWS, "code", NULL,
-                            COUNT_COLUMNS " addr instruction target variable " SOURCE_TRAIL_COLUMNS
-                                          " " VECTOR_USE_COLUMNS);
+    start_table(work, "code",
+                "addr instruction target variable " SOURCE_TRAIL_COLUMNS " " VECTOR_USE_COLUMNS);
     table_hide(work->table, "retired samples target variable sew lmul " SOURCE_TRAIL_COLUMNS);
     if (work->variables)
         table_hide(work->table, "share");
-    table_optional(work->table, "share mean_vl time shape fill");
+    table_optional(work->table, "share mean_vl time l1i_misses shape fill");
     work->trail = (SourceTrail){.sources = work->sources, .module = function->module};
     work->listed_to = function->address;
     profile_visit_insns(work->scope->profile, function, add_insn, work);

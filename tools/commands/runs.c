@@ -12,13 +12,14 @@ static Table *list_runs(const Invocation *call, int run)
         call->store,
         "SELECT run, label, state, exit_status, signal, started, round(seconds, 2) AS seconds,"
         " (SELECT count(*) FROM processes WHERE run = r.run) AS processes, retired, pt_source,"
-        " command, options, arch, cpu, version, uuid FROM runs r WHERE %d IN (run, %d) ORDER BY "
-        "run",
+        " command, options, arch, cpu, version, uuid, counted FROM runs r"
+        " WHERE %d IN (run, %d) ORDER BY run",
         run, EVERY_RUN);
     Table *table = table_new(TABLE_ROWS, "runs", NULL, NULL);
     query_fill(call->store, query, call->format, table);
     table_hide(table, "options arch cpu version uuid");
-    table_optional(table, "started pt_source seconds processes signal exit_status label retired");
+    table_optional(table,
+                   "started pt_source counted seconds processes signal exit_status label retired");
     return table;
 }
 

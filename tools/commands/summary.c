@@ -53,13 +53,14 @@ static sqlite3_stmt *query_joined(const Invocation *call)
 #define SHARED(name)                                                                    \
     " CASE WHEN count(" name ") = count(*) AND count(DISTINCT " name ") = 1 THEN " name \
     " END AS " name ","
-    return store_query(call->store,
-                       "SELECT NULL AS run," SHARED("label") SHARED("command") SHARED(
-                           "options") " min(started) AS started, sum(seconds) AS seconds, %Q AS "
-                                      "state," SHARED("exit_status") SHARED("signal")
-                                          SHARED("pt_source") " count(*) AS runs, sum(exit_status "
-                                                              "IS NOT 0) AS failed FROM runs",
-                       call->run->state);
+    return store_query(
+        call->store,
+        "SELECT NULL AS run," SHARED("label") SHARED("command")
+            SHARED("options") " min(started) AS started, sum(seconds) AS seconds, %Q AS "
+                              "state," SHARED("exit_status") SHARED("signal") SHARED("pt_source")
+                                  SHARED("counted") " count(*) AS runs, sum(exit_status "
+                                                    "IS NOT 0) AS failed FROM runs",
+        call->run->state);
 #undef SHARED
 }
 
@@ -71,7 +72,7 @@ static void add_run(Table *record, const Invocation *call)
             : store_query(
                   call->store,
                   "SELECT run, label, command, options, started, seconds, state, exit_status,"
-                  " signal, pt_source FROM runs WHERE run = %d",
+                  " signal, pt_source, counted FROM runs WHERE run = %d",
                   call->run->run);
     if (!store_step(call->store, run))
         return;
@@ -85,7 +86,8 @@ static void add_run(Table *record, const Invocation *call)
         else
             table_text(record, store_text(run, i));
     }
-    table_optional(record, "run label command options seconds exit_status signal pt_source");
+    table_optional(record,
+                   "run label command options seconds exit_status signal pt_source counted");
 }
 
 /* Of the chosen threads and their processes. */
@@ -192,6 +194,15 @@ static void add_samples(Table *record, const Activity *activity, const RecConfig
     }
 }
 
+static void add_misses(Table *record, const Profile *profile)
+{
+    g_autofree char *model = model_text(&profile->config.model);
+    table_section(record, "Misses in a model, which are not cycles");
+    table_text(table_field(record, "model"), model);
+    for (MissKind kind = 0; kind < MISS_KIND_COUNT; kind++)
+        table_count(table_field(record, miss_kind_names[kind]), profile->misses.of[kind]);
+}
+
 Table *summary_phases(const Scope *scope)
 {
     Scope whole = *scope;
@@ -229,6 +240,8 @@ Table *summary_record(const Invocation *call, const Scope *scope)
     add_cache(record, &sums, &activity, config->jit);
     add_ratios(record, &sums, config);
     add_samples(record, &activity, config);
+    if (model_is_on(&config->model))
+        add_misses(record, scope->profile);
     return record;
 }
 

@@ -7,6 +7,8 @@
 
 Table *top_table(const Invocation *call, const Scope *scope, const char *by, uint64_t rows,
                  GError **error);
+/* Functions, by one kind of miss. */
+Table *top_misses_table(const Invocation *call, const Scope *scope, MissKind kind, uint64_t rows);
 Table *jit_table(const Invocation *call, const Scope *scope, const char *by, uint64_t rows,
                  GError **error);
 Table *vector_table(const Invocation *call, const Scope *scope, const char *by, uint64_t rows,

@@ -27,7 +27,7 @@ static const char *const groupings[] = {"block",  "function", "line",      "modu
 /* Masks of 1 << Grouping. */
 enum { B = 1, F = 2, L = 4, M = 8, ALL = (2 << BY_EXTENSION) - 1 };
 
-typedef enum { NEEDS_NOTHING, NEEDS_EXEC, NEEDS_JIT, NEEDS_SAMPLES } Need;
+typedef enum { NEEDS_NOTHING, NEEDS_EXEC, NEEDS_JIT, NEEDS_SAMPLES, NEEDS_MODEL } Need;
 
 /* The figures, in the order of their columns. Each can be a sort key. */
 /* clang-format off */
@@ -39,6 +39,10 @@ typedef enum { NEEDS_NOTHING, NEEDS_EXEC, NEEDS_JIT, NEEDS_SAMPLES } Need;
     X(coverage,      ALL,       EXEC,    row->retired)                                             \
     X(samples,       ALL,       SAMPLES, row->samples)                                             \
     X(time,          ALL,       SAMPLES, row->samples)                                             \
+    X(l1i_misses,    ALL,       MODEL,   row->misses.of[MISS_l1i_misses])                          \
+    X(l1d_misses,    ALL,       MODEL,   row->misses.of[MISS_l1d_misses])                          \
+    X(ll_misses,     ALL,       MODEL,   row->misses.of[MISS_ll_misses])                           \
+    X(mispredicts,   ALL,       MODEL,   row->misses.of[MISS_mispredicts])                         \
     X(blocks,        F | M,     NOTHING, row->blocks)                                              \
     X(guest_insns,   B,         NOTHING, row->block->guest_insns)                                  \
     X(guest_bytes,   B,         NOTHING, row->block->guest_bytes)                                  \
@@ -88,6 +92,7 @@ static const struct {
 #define OPTIONAL                                                                            \
     "translations samples addr blocks ops spills ops_opt host_bytes time_error cumulative " \
     "guest_insns retired hg executions calls module time coverage"
+#define OPTIONAL_MISSES "l1i_misses ll_misses mispredicts l1d_misses"
 #define OPTIONAL_FOR_LINES "samples time_error cumulative module executions function retired time"
 
 static char *by_option, *sort_option, *rows_option, *cover_option;
@@ -101,14 +106,18 @@ typedef struct {
     Sources *sources;
 } Top;
 
+/* Only a run with a model has columns for misses. */
 static bool applies(const Top *top, Figure figure)
 {
+    if (figures[figure].need == NEEDS_MODEL && top->scope)
+        return model_is_on(&top->scope->profile->config.model);
     return figures[figure].groupings & 1U << top->by;
 }
 
 static bool is_recorded(const RecConfig *config, Figure figure)
 {
-    const bool recorded[] = {true, config->exec, config->jit, config->sample_hz != 0};
+    const bool recorded[] = {true, config->exec, config->jit, config->sample_hz != 0,
+                             model_is_on(&config->model)};
     return recorded[figures[figure].need];
 }
 
@@ -153,12 +162,15 @@ static bool check_recorded(Top *top, const Invocation *call, GError **error)
         [NEEDS_EXEC] = "execution counts",
         [NEEDS_JIT] = "translation statistics",
         [NEEDS_SAMPLES] = "time samples",
+        [NEEDS_MODEL] = "misses",
     };
     const RecConfig *config = &call->run->config;
     if (!config->exec && !sort_option && !cover_option && applies(top, FIGURE_translations))
         top->key = top->by == BY_BLOCK ? FIGURE_host_bytes : FIGURE_translations;
+    Need need = figures[top->key].need;
     return is_recorded(config, top->key) ||
-           command_lacks(call, lacking[figures[top->key].need], "-d tb-stats", error);
+           command_lacks(call, lacking[need],
+                         need == NEEDS_MODEL ? "-model default" : "-d tb-stats", error);
 }
 
 /* --- The table --- */
@@ -206,6 +218,7 @@ static Table *new_table(const Top *top, Format format)
     table_hide(table, HIDDEN " file");
     scope_hide_sole_module(top->scope, table);
     table_optional(table, top->by == BY_LINE ? OPTIONAL_FOR_LINES : OPTIONAL);
+    table_optional(table, OPTIONAL_MISSES);
     if (!top->scope->profile->run)
         table_hide(table, "block");
     table_keep(table, sorts_by_time(top) && !scope_tells_time(top->scope) ? "samples"
@@ -375,6 +388,12 @@ Table *top_table(const Invocation *call, const Scope *scope, const char *by, uin
     return make_table(top, call->run, FORMAT_TABLE, error);
 }
 
+Table *top_misses_table(const Invocation *call, const Scope *scope, MissKind kind, uint64_t rows)
+{
+    Top top = {.by = BY_FUNCTION, .key = FIGURE_l1i_misses + kind, .limit = rows, .scope = scope};
+    return make_table(top, call->run, FORMAT_TABLE, NULL);
+}
+
 static bool run_top(Invocation *call, GError **error)
 {
     Top top;
@@ -395,7 +414,8 @@ const Command top_command = {
     .help = "A sort key is the name of any figure's column in --format csv, such as retired,\n"
             "executions, calls, time, hg, host_bytes or spills. coverage is the share of the\n"
             "run's instructions; time is the share of its CPU time, give or take time_error;\n"
-            "hg is the bytes of host code, less cold code, for each guest instruction.",
+            "hg is the bytes of host code, less cold code, for each guest instruction. A\n"
+            "run with -model also has l1i_misses, l1d_misses, ll_misses and mispredicts.",
     .examples = "  tbstats top\n"
                 "  tbstats top --by function --cover 90\n"
                 "  tbstats top --by line --sort time\n"

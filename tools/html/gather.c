@@ -71,6 +71,21 @@ static bool add_regions(const Page *page, GError **error)
     return table && html_add_regions(page, ids, error);
 }
 
+static void add_misses(const Page *page)
+{
+    if (!model_is_on(&page->scope->profile->config.model))
+        return;
+    html_put(html_key(page->data, "misses"), "{");
+    for (MissKind kind = 0; kind < MISS_KIND_COUNT; kind++) {
+        const char *name = miss_kind_names[kind];
+        g_autofree char *command =
+            g_strdup_printf("top --by function --sort %s -n %d", name, SHORT_TABLE);
+        html_add_table(page, name, top_misses_table(page->call, page->scope, kind, SHORT_TABLE),
+                       command);
+    }
+    g_string_append_c(page->data, '}');
+}
+
 static bool add_memory(const Page *page, GError **error)
 {
     static const DataGrouping groupings[] = {DATA_BY_CLASS, DATA_BY_FIELD, DATA_BY_VARIABLE};
@@ -132,6 +147,7 @@ bool html_gather(const Page *page, GError **error)
         !html_add_kinds(page, error) || !add_regions(page, error) || !add_trace(page, error) ||
         !add_memory(page, error) || !html_add_flame(page, error))
         return false;
+    add_misses(page);
     html_add_coverage(page);
     html_add_names(page);
     g_autoptr(GPtrArray) functions = html_functions_in(table, page->scope->profile);

@@ -93,7 +93,7 @@ static void add_gap(GString *out, const Page *page, uint32_t module, const Sourc
 }
 
 /* A list of {file, inlined, lines}. A line with code goes on: executions, retired, samples, such a
- * list of what was inlined there, and the id of its hottest block or 0. */
+ * list of what was inlined there, the id of its hottest block or 0, and with -model its misses. */
 static void add_lines(GString *out, const Page *page, uint32_t module, const LineTree *tree,
                       GHashTable *hottest)
 {
@@ -118,6 +118,9 @@ static void add_lines(GString *out, const Page *page, uint32_t module, const Lin
         add_lines(out, page, module, node, hottest);
         const LineBlocks *blocks = g_hash_table_lookup(hottest, node);
         html_count(out, blocks ? blocks->hottest : 0);
+        for (MissKind kind = 0;
+             kind < MISS_KIND_COUNT && model_is_on(&page->scope->profile->config.model); kind++)
+            html_count(out, node->misses.of[kind]);
         g_string_append_c(out, ']');
         before = place;
     }

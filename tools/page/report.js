@@ -49,6 +49,7 @@ function header() {
     const facts = [
         `run ${summary.run}`, summary.state, data.arch, `${summary.started} UTC`,
         plural(summary.processes, 'process', 'processes'), plural(summary.threads, 'thread'),
+        summary.counted && `counted: ${summary.counted}`,
         data.scopeOptions && `only${data.scopeOptions}`,
     ];
     return el('header', null,
@@ -127,6 +128,19 @@ function flameSection() {
             'widens a frame, or on one above goes back. The arrow keys move between frames.'));
 }
 
+function missSection() {
+    return [
+        note(`These are counted in a model: caches of \`${summary.model}\`, and a simple branch ` +
+            'predictor. They are no processor\'s misses, and say nothing of cycles.'),
+        Object.entries(data.misses).map(([kind, table]) => tablePanel(table, {
+            title: `Functions by ${kind}: ${count(summary[kind])} in all`,
+            columns: ['function', 'module', 'retired', kind],
+            item: functionItem(kind),
+            notes: [],
+        })),
+    ];
+}
+
 function memorySection() {
     if (!data.memory)
         return [note('Naming the accesses of so much code is left to:'), command('data')];
@@ -196,6 +210,7 @@ function drawReport() {
         ['calls', 'Calls', flameSection],
         data.vector_function && ['vectors', 'Vectors', vectorSection],
         ['translation', 'Translation', translationSection],
+        data.misses && ['misses', 'Misses', missSection],
         summary.retired > 0 && ['memory', 'Memory', memorySection],
         data.pt && ['trace', data.scopeOptions ? 'Trace of the whole run' : 'Trace', traceSection],
         ['run', 'The run', runSection],

@@ -2,13 +2,16 @@
 /* global data, el, count, note, SAMPLES_LAND_LATE, listing, heatCell */
 /* exported sourceView */
 
+const MISS_KINDS = Object.keys(data.misses || {});
+
 function baseName(path) {
     return path.slice(path.lastIndexOf('/') + 1);
 }
 
 // `context` has the function, its hottest line's figures, and `showBlock(id)`.
 function lineRows(fields, file, depth, context) {
-    const [line, text, executions, retired = 0, samples = 0, inlined = [], block] = fields;
+    const [line, text, executions, retired = 0, samples = 0, inlined = [], block, ...misses] =
+        fields;
     const follow = block > 0 && context.showBlock && (() => context.showBlock(block));
     const inner = () => groupRows(inlined, depth + 1, context);
     const toggle = ({target}) => {
@@ -25,6 +28,7 @@ function lineRows(fields, file, depth, context) {
         el('td.number', null, executions > 0 && count(executions)),
         heatCell('coverage', retired, context.owner.retired, context.retired),
         heatCell('time', samples, data.runSamples, context.samples),
+        MISS_KINDS.map((_, i) => el('td.number', null, misses[i] > 0 && count(misses[i]))),
         el('td.number.line', null, follow
             ? el('button', {onclick: follow, title: 'Show its hottest block'}, String(line))
             : file && String(line)),
@@ -39,7 +43,8 @@ function groupRows(groups, depth, context) {
     return groups.map(({file, inlined, lines}) => {
         const name = file && baseName(file);
         const title = inlined ? `${inlined}, inlined from ${name}` : name;
-        const remark = text => el('tr.remark', {'data-depth': depth}, el('td', {colspan: 4}),
+        const remark = text => el('tr.remark', {'data-depth': depth},
+            el('td', {colspan: 4 + MISS_KINDS.length}),
             el('td.source', {style: {'--depth': depth}, title: file}, text));
         return [file ? remark(title) : [], lines.map((fields, i) => [
             i && fields[0] > lines[i - 1][0] + 1 && !depth ? remark('⋯') : [],
@@ -53,7 +58,7 @@ function sourceView(owner, groups, showBlock) {
     const most = field => lines.reduce((max, fields) => Math.max(max, fields[field] || 0), 0);
     const context = {owner, showBlock, retired: most(3), samples: most(4)};
     const headers = [['executions', 'number'], ['share', 'number'], ['time', 'number'],
-        ['line', 'number'], ['source', 'text']];
+        ...MISS_KINDS.map(kind => [kind, 'number']), ['line', 'number'], ['source', 'text']];
     const view = listing('lines', headers, groupRows(groups, 0, context));
     const firstShown = new ResizeObserver(() => {
         const hottest = view.querySelector(`[data-depth="0"][data-retired="${context.retired}"]`);

@@ -1,6 +1,9 @@
 #include "emu/linux/observe/calls.h"
 
+#include "debug/demangle.h"
 #include "emu/linux/observe/module.h"
+
+#include <fnmatch.h>
 
 /* What the linker and Go's runtime mean by a name. Go adds ".abi0" to some, and calls distant
  * functions through NAME-trampN. */
@@ -45,6 +48,29 @@ RecTarget calls_locate(uint64_t pc)
     RecTarget target = find_function(pc, &name);
     target.flags = flags_of(name);
     return target;
+}
+
+/* A demangled name matches with its parameters or without. */
+static bool is_named(const char *symbol, const char *glob)
+{
+    if (fnmatch(glob, symbol, 0) == 0)
+        return true;
+    g_autofree char *name = demangle(symbol);
+    g_autofree char *with_parameters = name ? g_strconcat(glob, "(*", NULL) : NULL;
+    return name && (fnmatch(glob, name, 0) == 0 || fnmatch(with_parameters, name, 0) == 0);
+}
+
+bool calls_starts_function(uint64_t pc, const char *glob)
+{
+    const char *name = "";
+    RecTarget target = find_function(pc, &name);
+    if (!target.bounded || target.function != target.origin.address)
+        return false;
+    if (!glob || *name)
+        return !glob || is_named(name, glob);
+    CodePlace place; /* it makes up a name, as the reports do */
+    module_locate(pc, &place);
+    return is_named(place.function, glob);
 }
 
 bool calls_same_function(uint64_t a, uint64_t b)

@@ -11,4 +11,7 @@ bool calls_same_function(uint64_t a, uint64_t b);
 /* For a RecLocator. `pc` is an instruction's address. */
 RecTarget calls_locate(uint64_t pc);
 
+/* JitHooks.starts_function. The name may be the linker's, or the demangled one. */
+bool calls_starts_function(uint64_t pc, const char *glob);
+
 #endif

@@ -40,6 +40,7 @@ int64_t signals_set_stack(Thread *thread, stack_t stack)
         return -ENOMEM;
     stack.ss_flags &= STACK_AUTODISARM;
     thread->signals.stack = stack;
+    jit_set_signal_stack(thread->jit, (uintptr_t)stack.ss_sp, stack.ss_size);
     return 0;
 }
 

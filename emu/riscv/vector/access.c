@@ -39,6 +39,8 @@ static bool move(const Access *access, uint64_t address, void *ours, size_t size
     const IrRoutineCall *call = access->run->call;
     unsigned masked = call->cpu->globals[RV_MASKED_BITS];
     uint8_t *theirs = (uint8_t *)((int64_t)(address << masked) >> masked);
+    if (call->announce)
+        call->announce(call, (uintptr_t)theirs, size);
     if (!(access->loads ? call->copy(ours, theirs, size) : call->copy(theirs, ours, size)))
         return false;
     Elements moved = {ours, size, access->data.width};

@@ -118,6 +118,12 @@ void call_stack_inherit(CallStack *stack, const CallStack *from)
     stack->state->node = contexts_adopt(&stack->tree, from->state->node);
 }
 
+void call_stack_forget(CallStack *stack)
+{
+    stack->state->top = stack->shadow->frames;
+    stack->state->node = stack->tree.root;
+}
+
 /* --- Calls and jumps on one stack --- */
 
 static uint64_t *arrive(CallStack *stack, Arrival arrival)

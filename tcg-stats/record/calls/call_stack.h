@@ -16,6 +16,8 @@ typedef struct {
 void call_stack_init(CallStack *stack, RecCalls *state, Stacks *stacks, RecLog *log,
                      RecStream *stream, uint32_t thread);
 void call_stack_clear(CallStack *stack);
+/* Drops every frame. */
+void call_stack_forget(CallStack *stack);
 
 /* Gives a new stack the frames and the context of another thread's, with nothing counted. */
 void call_stack_inherit(CallStack *stack, const CallStack *from);

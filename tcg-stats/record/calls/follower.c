@@ -213,3 +213,9 @@ void follower_start(Follower *follower, RecLocator *locate, uint64_t pc, uint32_
     follower->mappings = mappings;
     call_stack_start(&follower->stack, callee_at(follower, pc));
 }
+
+void follower_start_again(Follower *follower, uint64_t pc)
+{
+    call_stack_forget(&follower->stack);
+    call_stack_start(&follower->stack, callee_at(follower, pc));
+}

@@ -23,6 +23,9 @@ void follower_free(Follower *follower);
 void follower_start(Follower *follower, RecLocator *locate, uint64_t pc, uint32_t mappings);
 void follower_resume(Follower *follower, uint32_t mappings);
 
+/* The thread has run unfollowed, so its stack is no longer known. It goes on at `pc`. */
+void follower_start_again(Follower *follower, uint64_t pc);
+
 /* Adds RecCalls.uncharged to the running context. */
 void follower_charge(Follower *follower);
 

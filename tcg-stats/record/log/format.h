@@ -9,6 +9,7 @@
 
 #include "debug/symbols.h"
 #include "record/code/elements.h"
+#include "record/code/model_site.h"
 #include "record/code/region.h"
 #include "record/code/site.h"
 #include "record/config.h"
@@ -16,7 +17,7 @@
 
 #include <stdatomic.h>
 
-#define REC_MAGIC "tcg-stats log 6"
+#define REC_MAGIC "tcg-stats log 7"
 
 enum { REC_PAGE = 4096, REC_ALIGN = 8, REC_MODULE_SLOTS = 2048 };
 
@@ -59,6 +60,15 @@ typedef struct {
     _Atomic uint32_t id;   /* 0 until the module's entry is written */
 } RecModuleSlot;
 
+/* The *control word* is what `tbstats control` asks of a run. Its high half is the *epoch*, which
+ * each reset advances. Only what was recorded in the present epoch is read. */
+enum {
+    REC_CONTROL_PAUSED = 1 << 0,
+    REC_CONTROL_USED = 1 << 1,    /* it has been changed */
+    REC_CONTROL_RUNNING = 1 << 2, /* only in RecThreadEntry.obeys */
+    REC_EPOCH_SHIFT = 16,
+};
+
 typedef struct {
     char magic[sizeof REC_MAGIC];
     RecConfig config;
@@ -68,7 +78,8 @@ typedef struct {
     _Atomic uint64_t allocated[REC_AREAS]; /* bytes that are given out */
     _Atomic uint64_t last_extent;          /* the head of the list of extents, or 0 */
     _Atomic uint32_t processes, threads, modules, translations, sites; /* the last ids given out */
-    _Atomic uint32_t truncated;     /* something was not recorded */
+    _Atomic uint32_t truncated; /* something was not recorded */
+    _Atomic uint32_t control;
     _Atomic uint64_t known_details; /* the offset of a hash table of details' offsets, or 0 */
     RecModuleSlot module_slots[REC_MODULE_SLOTS];
 } RecHeader;
@@ -96,7 +107,7 @@ typedef struct {
     uint32_t thread;
     uint32_t translation; /* 0 for a sample outside generated code */
     int32_t position;     /* a stop's `retired`; a sample's instruction, or else its phase */
-    int32_t offset;       /* a sample's, as for rec_sample */
+    int32_t offset;       /* a sample's, as for rec_sample; with no translation, its epoch */
 } RecEvent;
 
 /* How often a thread went from a translation to an address; the same may have several of these.
@@ -154,6 +165,7 @@ typedef enum {
     REC_ENTRY_SITES,
     REC_ENTRY_LAYOUT,
     REC_ENTRY_TALLIES,
+    REC_ENTRY_MODEL,
     REC_ENTRY_KINDS,
 } RecEntryKind;
 
@@ -181,6 +193,8 @@ typedef struct {
 typedef struct {
     RecEntry entry;
     uint32_t id, process, tid;
+    /* While it runs guest code, the control word that it last saw, with REC_CONTROL_RUNNING. */
+    _Atomic uint32_t obeys;
 } RecThreadEntry;
 
 /* Followed by the functions' names, the path and the build id. */
@@ -217,7 +231,8 @@ typedef struct {
     RecEntry entry;
     uint32_t first_id, process;
     uint16_t translation_count, edge_count;
-    uint16_t promoted, heated;
+    uint16_t epoch;
+    uint8_t promoted, heated;
     RecTranslationPart translations[];
 } RecRegionEntry;
 
@@ -247,6 +262,13 @@ typedef struct {
     RecEntry entry;
     RecSite sites[];
 } RecSitesEntry;
+
+/* Where one region asks the model. */
+typedef struct {
+    RecEntry entry;
+    uint32_t first_id, site_count;
+    ModelSite sites[];
+} RecModelEntry;
 
 /* Where a thread's counters lie. Of several, the one that is furthest on in the log holds. */
 typedef struct {

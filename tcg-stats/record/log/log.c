@@ -124,6 +124,7 @@ static GString *header_text(const RecConfig *config, const char *const facts[REC
     RecHeader *header = (RecHeader *)text->str;
     memcpy(header->magic, REC_MAGIC, sizeof REC_MAGIC);
     header->config = *config;
+    header->control = config->count.paused ? REC_CONTROL_PAUSED : 0;
     header->started_us = g_get_real_time();
     header->first_pid = getpid();
     header->facts_size = text->len - sizeof *header;

@@ -85,6 +85,15 @@ static size_t end_of_tallies(const Recording *recording)
     return end;
 }
 
+static void make_room_for_model(RecFlow *flow)
+{
+    for (size_t place = 0; place < recording_count(flow->recording, REC_ENTRY_MODEL); place++) {
+        const RecModelEntry *model = recording_item(flow->recording, REC_ENTRY_MODEL, place);
+        for (uint32_t i = 0; i < model->site_count; i++)
+            flow->counter_count = MAX(flow->counter_count, model->sites[i].counter + 2);
+    }
+}
+
 RecFlow *rec_flow_new(const Recording *recording)
 {
     size_t regions = recording_count(recording, REC_ENTRY_REGION);
@@ -114,6 +123,7 @@ RecFlow *rec_flow_new(const Recording *recording)
             flow->owners[flow->owner_count++] = (SortKey){owner_key(space, lowest), place};
     }
     sort_keys(flow->owners, flow->owner_count);
+    make_room_for_model(flow);
 
     flow->counters = g_new0(uint64_t, flow->counter_count);
     flow->nonzero = g_array_sized_new(false, false, sizeof(uint32_t), flow->counter_count);

@@ -122,6 +122,17 @@ static bool tallies_are_sound(const Recording *recording, const void *entry, siz
     return sound;
 }
 
+static bool model_is_sound(const Recording *recording, const void *entry, size_t size)
+{
+    (void)recording;
+    const RecModelEntry *model = entry;
+    bool sound = model->site_count <= (size - sizeof *model) / sizeof(ModelSite);
+    for (const ModelSite *site = model->sites; sound && site < model->sites + model->site_count;
+         site++)
+        sound = site->counter < REC_MAX_COUNTERS && site->kind < MISS_KIND_COUNT;
+    return sound;
+}
+
 static bool segment_is_sound(const Recording *recording, const void *entry, size_t size)
 {
     (void)size;
@@ -144,6 +155,7 @@ static const struct {
     [REC_ENTRY_SEGMENT] = {sizeof(RecSegmentEntry), segment_is_sound},
     [REC_ENTRY_COUNTS] = {sizeof(RecCountsEntry), NULL},
     [REC_ENTRY_SITES] = {sizeof(RecSitesEntry) + sizeof(RecSite), NULL},
+    [REC_ENTRY_MODEL] = {sizeof(RecModelEntry), model_is_sound},
     [REC_ENTRY_LAYOUT] = {sizeof(RecLayoutEntry), layout_is_sound},
     [REC_ENTRY_TALLIES] = {sizeof(RecTalliesEntry), tallies_are_sound},
 };
@@ -156,6 +168,18 @@ static void add_item(Recording *recording, unsigned list, uint64_t key, size_t i
     g_array_append_val(recording->lists[list], item);
 }
 
+static bool is_present(const Recording *recording, unsigned epoch)
+{
+    return epoch == recording->control >> REC_EPOCH_SHIFT;
+}
+
+static void list_entry(Recording *recording, const RecEntry *entry, size_t offset)
+{
+    if (entry->kind != REC_ENTRY_REGION ||
+        is_present(recording, ((const RecRegionEntry *)entry)->epoch))
+        add_item(recording, entry->kind, *(const uint32_t *)(entry + 1), offset);
+}
+
 static void list_entries(Recording *recording, size_t offset, size_t end)
 {
     while (end - offset >= sizeof(RecEntry)) {
@@ -165,7 +189,7 @@ static void list_entries(Recording *recording, size_t offset, size_t end)
             break;
         if (!entry_kinds[entry->kind].is_sound ||
             entry_kinds[entry->kind].is_sound(recording, entry, entry->size))
-            add_item(recording, entry->kind, *(const uint32_t *)(entry + 1), offset);
+            list_entry(recording, entry, offset);
         else
             recording->damaged = true;
         offset += entry->size;
@@ -175,8 +199,11 @@ static void list_entries(Recording *recording, size_t offset, size_t end)
 
 static void list_events(Recording *recording, unsigned list, size_t offset, size_t end)
 {
-    for (; end - offset >= sizeof(RecEvent); offset += sizeof(RecEvent))
-        add_item(recording, list, ((const RecEvent *)(recording->bytes + offset))->thread, offset);
+    for (; end - offset >= sizeof(RecEvent); offset += sizeof(RecEvent)) {
+        const RecEvent *event = (const RecEvent *)(recording->bytes + offset);
+        if (list != REC_LIST_SAMPLES || event->translation || is_present(recording, event->offset))
+            add_item(recording, list, event->thread, offset);
+    }
 }
 
 static void list_extent(Recording *recording, RecExtentKind kind, size_t offset, size_t size)
@@ -304,9 +331,11 @@ static bool read_header(Recording *recording)
     const uint8_t *config = (const uint8_t *)&header->config;
     recording->header = header;
     recording->config = header->config;
+    recording->control = header->control;
     recording->config.pt.only[sizeof header->config.pt.only - 1] = '\0';
     recording->config.values.only[sizeof header->config.values.only - 1] = '\0';
     return !facts.failed && config[offsetof(RecConfig, values.located)] <= 1 &&
+           config[offsetof(RecConfig, count.paused)] <= 1 &&
            config[offsetof(RecConfig, jit)] <= 1 && config[offsetof(RecConfig, exec)] <= 1 &&
            config[offsetof(RecConfig, calls)] <= 1 && header->config.pt.source <= REC_PT_EXTERNAL;
 }

@@ -24,6 +24,7 @@ typedef struct {
     size_t size;
     const RecHeader *header;
     RecConfig config;
+    uint32_t control;                  /* as it was on opening; its epoch is the one that is read */
     const char *facts[REC_FACT_COUNT]; /* NULL for none */
     GArray *lists[REC_LISTS];          /* of SortKey, in order; `index` is an offset in the log */
     bool damaged;                      /* something was left out */

@@ -180,6 +180,7 @@ static void fill_region(RecRegionEntry *entry, RecThread *thread, const RecRegio
     entry->edge_count = region->edge_count;
     entry->promoted = region->promoted;
     entry->heated = region->heated;
+    entry->epoch = thread->epoch;
 
     RecEdgePart *edges = (RecEdgePart *)(entry->translations + region->translation_count);
     for (uint32_t i = 0; i < region->edge_count; i++) {
@@ -273,6 +274,20 @@ void rec_sites(Recorder *recorder, const RecSite *sites, uint32_t count)
     RecSitesEntry *entry =
         rec_begin(recorder, REC_ENTRY_SITES, sizeof *entry + count * sizeof *sites);
     if (entry) {
+        memcpy(entry->sites, sites, count * sizeof *sites);
+        rec_entry_end(&recorder->entries, &entry->entry);
+    }
+    lock_release(&recorder->lock);
+}
+
+void rec_model_sites(Recorder *recorder, uint32_t first_id, const ModelSite *sites, uint32_t count)
+{
+    lock_take(&recorder->lock);
+    RecModelEntry *entry =
+        rec_begin(recorder, REC_ENTRY_MODEL, sizeof *entry + count * sizeof *sites);
+    if (entry) {
+        entry->first_id = first_id;
+        entry->site_count = count;
         memcpy(entry->sites, sites, count * sizeof *sites);
         rec_entry_end(&recorder->entries, &entry->entry);
     }

@@ -62,6 +62,8 @@ void rec_code_unmapped(Recorder *recorder)
 
 void rec_signal_enter(RecThread *thread, uint64_t pc, uint64_t frame)
 {
+    if (thread->held)
+        return;
     if (thread->follower)
         follower_signal_enter(thread->follower, pc, frame);
     if (thread->trace)
@@ -70,6 +72,8 @@ void rec_signal_enter(RecThread *thread, uint64_t pc, uint64_t frame)
 
 void rec_signal_leave(RecThread *thread, uint64_t pc, uint64_t frame)
 {
+    if (thread->held)
+        return;
     if (thread->follower)
         follower_signal_leave(thread->follower, pc, frame);
     if (thread->trace)

@@ -145,9 +145,9 @@ static void add_thread(RecThread *thread, uint32_t process, RecProcessEntry *pro
     thread->id = ++recorder->log.header->threads;
     thread->process = process;
     thread->process_entry = process_entry;
-    RecThreadEntry *entry = rec_begin(recorder, REC_ENTRY_THREAD, sizeof *entry);
+    RecThreadEntry *entry = thread->entry = rec_begin(recorder, REC_ENTRY_THREAD, sizeof *entry);
     if (entry) {
-        *entry = (RecThreadEntry){entry->entry, thread->id, process, gettid()};
+        *entry = (RecThreadEntry){entry->entry, thread->id, process, gettid(), 0};
         rec_entry_end(&recorder->entries, &entry->entry);
     }
     g_ptr_array_add(recorder->threads, thread);
@@ -177,6 +177,8 @@ RecThread *rec_thread_new(Recorder *recorder, RecThreadMemory memory, RecThread 
     RecThread *thread = take_thread(recorder);
     thread->memory = memory;
     thread->phase = REC_PHASE_DISPATCH;
+    thread->held = false;
+    thread->epoch = 0;
     if (vfork_parent) {
         RecProcessEntry child = {.parent = vfork_parent->process, .space = recorder->process};
         RecProcessEntry *entry = add_process(recorder, &child);
@@ -239,6 +241,33 @@ void rec_fork_child(RecThread *thread)
         trace_phase(thread->trace, thread->phase);
 }
 
+/* --- The counted part --- */
+
+const _Atomic uint32_t *rec_control(const Recorder *recorder)
+{
+    return &recorder->log.header->control;
+}
+
+_Atomic uint32_t *rec_control_answer(RecThread *thread)
+{
+    return thread->entry ? &thread->entry->obeys : NULL;
+}
+
+void rec_count_stop(RecThread *thread)
+{
+    if (thread->trace && !thread->held)
+        trace_signal(thread->trace, MARKER_OUTSIDE);
+    thread->held = true;
+}
+
+void rec_count_start(RecThread *thread, uint64_t pc, unsigned epoch)
+{
+    if (thread->follower && thread->held)
+        follower_start_again(thread->follower, pc);
+    thread->epoch = (uint16_t)epoch;
+    thread->held = false;
+}
+
 /* --- What a thread reports --- */
 
 static void count_event(RecThread *thread, RecEvents *events, uint32_t translation, int position,
@@ -264,6 +293,14 @@ void rec_stop(RecThread *thread, uint32_t translation, int retired)
     count_event(thread, &thread->stops, translation, retired, 0);
 }
 
+/* `position` is the instruction of a translation, or with none a phase. */
+static void count_sample(RecThread *thread, uint32_t translation, int position, int offset)
+{
+    if (!thread->held)
+        count_event(thread, &thread->samples, translation, position,
+                    translation ? offset : thread->epoch);
+}
+
 RecPhase rec_phase(RecThread *thread, RecPhase phase)
 {
     RecPhase before = thread->phase;
@@ -278,22 +315,21 @@ void rec_sample(RecThread *thread, uint32_t translation, unsigned insn, int offs
 {
     /* Code that the JIT generated for no block only leads from one to the next. */
     RecPhase phase = thread->phase == REC_PHASE_CODE ? REC_PHASE_DISPATCH : thread->phase;
-    count_event(thread, &thread->samples, translation, translation ? (int)insn : (int)phase,
-                offset);
+    count_sample(thread, translation, translation ? (int)insn : (int)phase, offset);
     if (thread->trace)
         trace_tick(thread->trace, cursor);
 }
 
 void rec_sample_probe(RecThread *thread, const uint8_t *cursor)
 {
-    count_event(thread, &thread->samples, 0, REC_PHASE_PROBES, 0);
+    count_sample(thread, 0, REC_PHASE_PROBES, 0);
     if (thread->trace)
         trace_tick(thread->trace, cursor);
 }
 
 void rec_sample_draining(RecThread *thread)
 {
-    count_event(thread, &thread->samples, 0, REC_PHASE_DRAIN, 0);
+    count_sample(thread, 0, REC_PHASE_DRAIN, 0);
 }
 
 bool rec_trace_fault(RecThread *thread, const void *address)
@@ -337,6 +373,8 @@ void rec_trace_registers(RecThread *thread, uint32_t translation, const uint64_t
 void rec_trace_syscall_write(RecThread *thread, RecSyscallWrite write, const uint8_t *bytes)
 {
     uint64_t header[sizeof write / sizeof(uint64_t)];
+    if (thread->held)
+        return;
     memcpy(header, &write, sizeof write);
     write_word(thread, MARKER_SITE + REC_SYSCALL_SITE, sizeof(uint32_t));
     for (size_t i = 0; i < G_N_ELEMENTS(header); i++)

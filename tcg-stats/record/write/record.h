@@ -9,6 +9,7 @@
 
 #include "record/calls/transfer.h"
 #include "record/code/elements.h"
+#include "record/code/model_site.h"
 #include "record/code/region.h"
 #include "record/code/site.h"
 #include "record/config.h"
@@ -70,6 +71,16 @@ void rec_fork_prepare(RecThread *thread);
 void rec_fork_parent(RecThread *thread);
 void rec_fork_child(RecThread *thread);
 
+/* The run's control word (see log/format.h), and where the thread answers it, or NULL. */
+const _Atomic uint32_t *rec_control(const Recorder *recorder);
+_Atomic uint32_t *rec_control_answer(RecThread *thread);
+
+/* What the thread does from now on is not counted: it runs only translations that are not recorded,
+ * and its samples, signals and values are dropped. */
+void rec_count_stop(RecThread *thread);
+/* It is counted from `pc` on, in this epoch. */
+void rec_count_start(RecThread *thread, uint64_t pc, unsigned epoch);
+
 RecMarkers rec_markers(const Recorder *recorder);
 
 /* The first of `count` translation ids, from 1 and unique in the run. */
@@ -93,6 +104,8 @@ void rec_sites(Recorder *recorder, const RecSite *sites, uint32_t count);
 void rec_tallies(Recorder *recorder, uint32_t first_id, const RecTally *tallies, uint32_t count);
 
 void rec_region(RecThread *thread, const RecRegion *region);
+/* Follows rec_region, with -model. */
+void rec_model_sites(Recorder *recorder, uint32_t first_id, const ModelSite *sites, uint32_t count);
 /* The region was thrown away, because its code changed or by a flush. */
 void rec_invalidate(Recorder *recorder, uint32_t first_id);
 /* The code cache was full; rec_invalidate has been called for all that it held. */

@@ -27,7 +27,10 @@ struct RecThread {
     RecThreadMemory memory;
     uint32_t id, process;
     RecProcessEntry *process_entry; /* NULL if there was no room for it */
+    RecThreadEntry *entry;          /* likewise */
     volatile RecPhase phase;
+    volatile bool held; /* what it does is not being counted */
+    uint16_t epoch;
     TraceWriter *trace;   /* or NULL */
     Follower *follower;   /* or NULL */
     Intervals *intervals; /* or NULL */

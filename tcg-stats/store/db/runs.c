@@ -15,7 +15,7 @@ static StoreRun *read_run(sqlite3_stmt *row)
     int column = 0;
     run->run = sqlite3_column_int(row, column++);
     char **texts[] = {&run->uuid,  &run->label,   &run->command, &run->arch,
-                      &run->state, &run->sysroot, &run->dialect};
+                      &run->state, &run->sysroot, &run->dialect, &run->counted};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         *texts[i] = g_strdup(store_text(row, column++));
     run->config.jit = sqlite3_column_int(row, column++);
@@ -23,6 +23,7 @@ static StoreRun *read_run(sqlite3_stmt *row)
     run->config.sample_hz = sqlite3_column_int(row, column++);
     run->config.calls = sqlite3_column_int(row, column++);
     run->config.bbv = sqlite3_column_int64(row, column++);
+    model_parse(store_text(row, column++), &run->config.model, NULL);
 
     RecValuesConfig *values = &run->config.values;
     values->kinds = sqlite3_column_int(row, column++);
@@ -43,14 +44,16 @@ static StoreRun *read_run(sqlite3_stmt *row)
 StoreRun *store_find_run(Store *store, const char *which, GError **error)
 {
     bool by_number = which && store_names_run_number(which);
-    g_autoptr(sqlite3_stmt) row = store_query(
-        store,
-        "SELECT run, ifnull(uuid, ''), label, ifnull(command, ''), ifnull(arch, ''),"
-        " ifnull(state, ''), sysroot, ifnull(dialect, ''), jit, exec, sample_hz, calls, bbv,"
-        " vartrace, vartrace_located, ifnull(vartrace_only, ''), pt_source, pt_ring, pt_max, "
-        "ifnull(pt_only, '') FROM run_rows"
-        " WHERE %Q IS NULL OR %s = %Q ORDER BY run DESC LIMIT 1",
-        which, by_number ? "run" : "label", which);
+    g_autoptr(sqlite3_stmt) row =
+        store_query(store,
+                    "SELECT run, ifnull(uuid, ''), label, ifnull(command, ''), ifnull(arch, ''),"
+                    " ifnull(state, ''), sysroot, ifnull(dialect, ''), counted,"
+                    " jit, exec, sample_hz, calls, bbv,"
+                    " ifnull(model, ''), vartrace, vartrace_located, ifnull(vartrace_only, ''), "
+                    "pt_source, pt_ring, pt_max, "
+                    "ifnull(pt_only, '') FROM run_rows"
+                    " WHERE %Q IS NULL OR %s = %Q ORDER BY run DESC LIMIT 1",
+                    which, by_number ? "run" : "label", which);
     if (store_step(store, row))
         return read_run(row);
     if (which)
@@ -72,6 +75,7 @@ void store_run_free(StoreRun *run)
     g_free(run->state);
     g_free(run->sysroot);
     g_free(run->dialect);
+    g_free(run->counted);
     g_free(run);
 }
 

@@ -1,6 +1,7 @@
 #include "store/db/schema.h"
 
 #include "record/code/region.h"
+#include "record/model.h"
 
 typedef struct {
     const char *name, *body;
@@ -30,7 +31,9 @@ static const Definition tables[] = {
      "  dialect TEXT, -- the names of ops, registers and helpers in the run's IR\n"
      "  calls INTEGER, bbv INTEGER, -- from -calls and -bbv\n"
      "  vartrace INTEGER, vartrace_located INTEGER, vartrace_only TEXT, -- from -vartrace\n"
-     "  provisional INTEGER -- whether the run's recording may yet replace its rows\n"
+     "  provisional INTEGER, -- whether the run's recording may yet replace its rows\n"
+     "  counted TEXT, -- from -count, with 'control' if that was used; NULL for the whole run\n"
+     "  model TEXT -- from -model, in full\n"
      ")"},
 
     {"process_rows", "(\n"
@@ -144,7 +147,16 @@ static const Definition tables[] = {
      "  run INTEGER, block INTEGER, insn INTEGER, thread INTEGER,\n"
      "  stops INTEGER, -- times that it left the block before the instruction retired\n"
      "  samples INTEGER,\n"
+     MISS_KINDS(METRIC_COLUMN)
+     "  ll_fetches INTEGER, -- the part of ll_misses that was for instructions\n"
      "  PRIMARY KEY (run, block, insn, thread)\n"
+     ") WITHOUT ROWID"},
+
+    {"miss_rows", "(\n"
+     "  -- With -model: the misses of event_rows, added up for each instruction that had any.\n"
+     "  run INTEGER, function INTEGER, addr INTEGER,\n"
+     MISS_KINDS(METRIC_COLUMN)
+     "  PRIMARY KEY (run, function, addr)\n"
      ") WITHOUT ROWID"},
 
     {"insn_rows", "(\n"
@@ -251,7 +263,8 @@ static const Definition views[] = {
     {"runs",
      "SELECT run, uuid, label, command, arch, cpu, version, options, pt_source, state,\n"
      "  exit_status, signal, retired, datetime(started_us / 1000000, 'unixepoch') AS started,\n"
-     "  (ended_us - started_us) / 1e6 AS seconds, nullif(sample_hz, 0) AS sample_hz\n"
+     "  (ended_us - started_us) / 1e6 AS seconds, nullif(sample_hz, 0) AS sample_hz, counted,\n"
+     "  model\n"
      "FROM run_rows"},
 
     {"modules", "SELECT run, name AS module, path, build_id FROM module_rows"},
@@ -314,6 +327,13 @@ static const Definition views[] = {
      "FROM vector_rows v\n"
      "  LEFT JOIN function_rows f ON f.run = v.run AND f.function = v.function\n" JOIN_MODULE "\n"
      "GROUP BY v.run, v.function, v.addr, opcode, v.sew, eighths"},
+
+    {"misses",
+     "SELECT f.run, m.name AS module, i.addr, f.name AS function, l1i_misses, l1d_misses,\n"
+     "  ll_misses, mispredicts\n"
+     "FROM miss_rows i\n"
+     "  JOIN function_rows f ON f.run = i.run AND f.function = i.function\n" JOIN_MODULE
+     GROUP_BY_KEY("i.run, i.function, i.addr")},
 
     {"edges",
      "SELECT run, source, target,\n"

@@ -230,6 +230,7 @@ static void append_activity(const Join *join, Sequences *all, size_t run)
         event.block = part->blocks[event.block];
         event.thread += before.thread;
         event.samples = join->joined->config.sample_hz ? event.samples : 0;
+        event.misses = model_is_on(&join->joined->config.model) ? event.misses : (Misses){0};
         g_array_append_val(all->events, event);
     }
 }

@@ -196,7 +196,10 @@ static void load_events(Loader *loader)
 {
     Profile *profile = loader->profile;
     profile->events = g_new0(ProfileEvent, count_rows(loader, "event_rows"));
-    select_rows(loader, "block, insn, thread, stops, samples", "event_rows", "block");
+#define X(name) ", " #name
+    select_rows(loader, "block, insn, thread, stops, samples" MISS_KINDS(X) ", ll_fetches",
+                "event_rows", "block");
+#undef X
     while (next_row(loader)) {
         ProfileEvent *event = &profile->events[profile->event_count++];
         event->block = next_index(loader, profile->block_count);
@@ -204,6 +207,9 @@ static void load_events(Loader *loader)
         event->thread = next_number(loader);
         event->stops = next_number(loader);
         event->samples = next_number(loader);
+        for (MissKind kind = 0; kind < MISS_KIND_COUNT; kind++)
+            event->misses.of[kind] = next_number(loader);
+        event->misses.ll_fetches = next_number(loader);
         check(loader, event->block < profile->block_count &&
                           event->insn < profile->blocks[event->block].guest_insns);
     }

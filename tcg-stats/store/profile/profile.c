@@ -103,6 +103,14 @@ size_t profile_first_block(const Profile *profile, uint32_t module, uint64_t add
 
 /* --- Instructions --- */
 
+Misses profile_block_misses(const Profile *profile, const ProfileBlock *block)
+{
+    Misses sum = {0};
+    for (uint32_t i = 0; i < block->event_count; i++)
+        misses_add(&sum, &profile->events[block->first_event + i].misses);
+    return sum;
+}
+
 void profile_block_insns(const Profile *profile, const ProfileBlock *block,
                          ProfileInsn insns[IR_MAX_INSNS])
 {
@@ -115,13 +123,18 @@ void profile_block_insns(const Profile *profile, const ProfileBlock *block,
         while (address - functions[function].address >= functions[function].size &&
                function + 1 < profile->function_count)
             function++;
-        insns[i] = (ProfileInsn){address,         block->code + offset, sizes[i], function,
-                                 block->first_id, block->executions,    0};
+        insns[i] = (ProfileInsn){.address = address,
+                                 .bytes = block->code + offset,
+                                 .size = sizes[i],
+                                 .function = function,
+                                 .first_id = block->first_id,
+                                 .executions = block->executions};
         offset += sizes[i];
     }
     for (uint32_t i = 0; i < block->event_count; i++) {
         const ProfileEvent *event = &profile->events[block->first_event + i];
         insns[event->insn].samples += event->samples;
+        misses_add(&insns[event->insn].misses, &event->misses);
         for (unsigned later = event->insn; event->stops && later < block->guest_insns; later++)
             insns[later].executions -= MIN(event->stops, insns[later].executions);
     }
@@ -162,6 +175,7 @@ static void add_block(Window *window, const Profile *profile, const ProfileBlock
         }
         sum->executions += insns[i].executions;
         sum->samples += insns[i].samples;
+        misses_add(&sum->misses, &insns[i].misses);
         sum->first_id = MIN(sum->first_id, insns[i].first_id);
     }
 }
@@ -238,6 +252,8 @@ static void total_each_insn(Profile *profile, ProfileBlock *block)
         block->samples += insn->samples;
         function->retired += insn->executions;
         function->samples += insn->samples;
+        misses_add(&function->misses, &insn->misses);
+        misses_add(&profile->misses, &insn->misses);
         if (insn->address == function->address)
             count_call(profile, function, insn->executions, insn->first_id);
     }
@@ -275,9 +291,11 @@ void profile_total(Profile *profile)
 {
     total_translations(profile);
     profile->retired = profile->samples = 0;
+    profile->misses = (Misses){0};
     for (size_t i = 0; i < profile->function_count; i++) {
         ProfileFunction *function = &profile->functions[i];
         function->retired = function->calls = function->samples = function->first_call = 0;
+        function->misses = (Misses){0};
     }
     for (size_t i = 0; i < profile->block_count; i++)
         total_block(profile, &profile->blocks[i]);

@@ -27,6 +27,7 @@ typedef struct {
     /* Totals: */
     uint32_t first_call; /* its rank, from 1, or 0 if its first instruction never ran */
     uint64_t retired, calls, samples;
+    Misses misses;
 } ProfileFunction;
 
 typedef struct {
@@ -58,6 +59,7 @@ typedef struct {
     uint32_t block, insn, thread;
     uint64_t stops; /* times that the block was left before this instruction retired */
     uint64_t samples;
+    Misses misses;
 } ProfileEvent;
 
 /* Processes and threads are in order of id. */
@@ -110,7 +112,8 @@ typedef struct {
     size_t module_count, function_count, block_count, translation_count, event_count;
     size_t process_count, thread_count;
     uint64_t retired, samples; /* totals; the samples are those of generated code */
-    uint8_t *code;             /* of each block in turn */
+    Misses misses;
+    uint8_t *code; /* of each block in turn */
     size_t code_size;
     GStringChunk *strings;
 } Profile;
@@ -171,7 +174,10 @@ typedef struct {
     uint32_t function;
     uint32_t first_id; /* of the first translation that held it */
     uint64_t executions, samples;
+    Misses misses;
 } ProfileInsn;
+
+Misses profile_block_misses(const Profile *profile, const ProfileBlock *block);
 
 /* Fills in the block's instructions, with the counts that they had within this block alone. */
 void profile_block_insns(const Profile *profile, const ProfileBlock *block,

@@ -35,6 +35,28 @@ static void list_processes(const Recording *recording, Profile *profile)
     }
 }
 
+static void add_misses(Counting *counting, const RecRegionEntry *region,
+                       const ProfileTranslation *translations, const uint64_t *counters)
+{
+    const RecModelEntry *model =
+        recording_find(counting->work->recording, REC_ENTRY_MODEL, region->first_id);
+    for (uint32_t i = 0; model && i < model->site_count; i++) {
+        const ModelSite *site = &model->sites[i];
+        if (!counters[site->counter] || site->translation >= region->translation_count ||
+            site->insn >= region->translations[site->translation].guest_insns)
+            continue;
+        ProfileEvent event = {.block = translations[site->translation].block,
+                              .insn = site->insn,
+                              .thread = counting->thread->id};
+        event.misses.of[site->kind] = counters[site->counter];
+        if (site->kind != MISS_mispredicts)
+            event.misses.of[MISS_ll_misses] = counters[site->counter + 1];
+        if (site->kind == MISS_l1i_misses)
+            event.misses.ll_fetches = counters[site->counter + 1];
+        g_array_append_val(counting->events, event);
+    }
+}
+
 static void add_counts(size_t place, const uint64_t *executions, const uint64_t *edges,
                        const uint64_t *counters, void *context)
 {
@@ -55,6 +77,8 @@ static void add_counts(size_t place, const uint64_t *executions, const uint64_t 
     if (recording_count(counting->work->recording, REC_ENTRY_TALLIES))
         digest_vectors(counting->work, place, counting->thread->id, executions, counters);
     digest_dispatches(counting->work->digest, region, counting->thread->id, edges, counters);
+    if (model_is_on(&counting->work->profile->config.model))
+        add_misses(counting, region, translations, counters);
 }
 
 static void add_event(Counting *counting, unsigned list, const RecEvent *event)
@@ -70,7 +94,8 @@ static void add_event(Counting *counting, unsigned list, const RecEvent *event)
         return;
 
     uint32_t length = profile->blocks[translation->block].guest_insns;
-    ProfileEvent added = {translation->block, MIN(insn, length - 1), thread->id, 0, 0};
+    ProfileEvent added = {
+        .block = translation->block, .insn = MIN(insn, length - 1), .thread = thread->id};
     if (list == REC_LIST_SAMPLES) {
         added.samples = count;
         thread->samples[REC_PHASE_CODE] += count;
@@ -134,6 +159,7 @@ static void merge_events(const GArray *array, Profile *profile)
         if (last && order[i].key == order[i - 1].key && last->thread == event->thread) {
             last->stops += event->stops;
             last->samples += event->samples;
+            misses_add(&last->misses, &event->misses);
         } else {
             last = &profile->events[profile->event_count++];
             *last = *event;

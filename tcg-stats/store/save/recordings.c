@@ -33,19 +33,21 @@ int recordings_add_run(Store *store, const char *folder, const Recording *record
 {
     const char *const *facts = recording->facts;
     const RecConfig *config = &recording->config;
-    store_exec(
-        store,
-        "INSERT OR IGNORE INTO run_rows (uuid, label, command, arch, cpu, options, sysroot,"
-        " dialect, version, started_us, jit, exec, sample_hz, pt_source, pt_ring, pt_max,"
-        " pt_only, calls, bbv, vartrace, vartrace_located, vartrace_only, state, provisional)"
-        " VALUES (%Q, %Q, %Q, %Q, %Q, %Q, %Q, %Q, %Q, %lld, %d, %d, %u, %Q, %lld, %lld, %Q,"
-        " %d, %lld, %u, %d, %Q, 'running', 1)",
-        recordings_uuid(folder), facts[REC_FACT_LABEL], facts[REC_FACT_COMMAND],
-        facts[REC_FACT_ARCH], facts[REC_FACT_CPU], facts[REC_FACT_OPTIONS], facts[REC_FACT_SYSROOT],
-        facts[REC_FACT_DIALECT], TCG_STATS_VERSION, (long long)recording->header->started_us,
-        config->jit, config->exec, config->sample_hz, trace_source_name(config->pt.source),
-        (long long)config->pt.ring, (long long)config->pt.max, config->pt.only, config->calls,
-        (long long)config->bbv, config->values.kinds, config->values.located, config->values.only);
+    g_autofree char *model = model_text(&config->model);
+    store_exec(store,
+               "INSERT OR IGNORE INTO run_rows (uuid, label, command, arch, cpu, options, sysroot,"
+               " dialect, version, started_us, jit, exec, sample_hz, pt_source, pt_ring, pt_max,"
+               " pt_only, calls, bbv, vartrace, vartrace_located, vartrace_only, model, state,"
+               " provisional)"
+               " VALUES (%Q, %Q, %Q, %Q, %Q, %Q, %Q, %Q, %Q, %lld, %d, %d, %u, %Q, %lld, %lld, %Q,"
+               " %d, %lld, %u, %d, %Q, %Q, 'running', 1)",
+               recordings_uuid(folder), facts[REC_FACT_LABEL], facts[REC_FACT_COMMAND],
+               facts[REC_FACT_ARCH], facts[REC_FACT_CPU], facts[REC_FACT_OPTIONS],
+               facts[REC_FACT_SYSROOT], facts[REC_FACT_DIALECT], TCG_STATS_VERSION,
+               (long long)recording->header->started_us, config->jit, config->exec,
+               config->sample_hz, trace_source_name(config->pt.source), (long long)config->pt.ring,
+               (long long)config->pt.max, config->pt.only, config->calls, (long long)config->bbv,
+               config->values.kinds, config->values.located, config->values.only, model);
     return recordings_find_run(store, folder);
 }
 
@@ -96,6 +98,14 @@ static bool is_partial(const char *folder, const Recording *recording)
                                             : !rec_has_mark(folder, REC_MARK_WHOLE);
 }
 
+static void save_counted(Store *store, int run, const Recording *recording)
+{
+    g_autofree char *given = rec_count_text(&recording->config.count);
+    const char *used = *given ? ",control" : "control";
+    store_exec(store, "UPDATE run_rows SET counted = nullif(%Q || %Q, '') WHERE run = %d", given,
+               recording->control & REC_CONTROL_USED ? used : "", run);
+}
+
 static void save_outcome(Store *store, int run, const char *folder, const Recording *recording,
                          bool alive, const Profile *profile)
 {
@@ -134,6 +144,7 @@ static Digest *replace_rows(Store *store, int run, const char *folder, Recording
     if (digest) {
         digest->profile->run = run;
         save_digest(store, run, digest);
+        save_counted(store, run, recording);
         save_outcome(store, run, folder, recording, alive, digest->profile);
     } else {
         store_fail(store, "%s", error->message);

@@ -143,6 +143,18 @@ static char *short_path(const char *path)
     return text_plain(below ? path + length + 1 : path);
 }
 
+static void append_counted(GString *out, Store *store, const Profile *profile)
+{
+    g_autoptr(sqlite3_stmt) row = store_query(
+        store, "SELECT counted FROM run_rows WHERE run = %d AND counted NOT NULL", profile->run);
+    if (!store_step(store, row))
+        return;
+    g_autofree char *counted = text_plain(store_text(row, 0));
+    g_string_append_printf(out, "; counted: %s", counted);
+    if (!profile->block_count)
+        g_string_append(out, ", which never began");
+}
+
 static char *make_report(Store *store, const Profile *profile, unsigned hottest, bool removed)
 {
     GString *out = g_string_new(NULL);
@@ -164,6 +176,7 @@ static char *make_report(Store *store, const Profile *profile, unsigned hottest,
         store, "SELECT state FROM run_rows WHERE run = %d AND state != 'complete'", profile->run);
     if (store_step(store, state))
         g_string_append_printf(out, " (%s)", store_text(state, 0));
+    append_counted(out, store, profile);
     return g_string_free(g_string_append_c(out, '\n'), false);
 }
 

@@ -80,6 +80,7 @@ static void save_threads(Store *store, int run, const Digest *digest)
 
 static void save_events(Store *store, int run, const Profile *profile)
 {
+    bool modelled = model_is_on(&profile->config.model);
     g_auto(Rows) rows = rows_new(store, "event_rows", run, profile->event_count);
     for (size_t i = 0; i < profile->event_count; i++) {
         const ProfileEvent *event = &profile->events[i];
@@ -88,7 +89,26 @@ static void save_events(Store *store, int run, const Profile *profile)
         rows_number(&rows, event->thread);
         rows_number(&rows, event->stops);
         rows_number(&rows, event->samples);
+        for (MissKind kind = 0; kind < MISS_KIND_COUNT; kind++)
+            rows_number_if(&rows, modelled, event->misses.of[kind]);
+        rows_number_if(&rows, modelled, event->misses.ll_fetches);
     }
+}
+
+static void add_miss_row(const ProfileInsn *insn, void *rows)
+{
+    if (!misses_any(&insn->misses))
+        return;
+    rows_number(rows, insn->function + 1);
+    rows_number(rows, insn->address);
+    for (MissKind kind = 0; kind < MISS_KIND_COUNT; kind++)
+        rows_number(rows, insn->misses.of[kind]);
+}
+
+static void save_misses(Store *store, int run, const Profile *profile)
+{
+    g_auto(Rows) rows = rows_new(store, "miss_rows", run, 0);
+    profile_visit_insns(profile, NULL, add_miss_row, &rows);
 }
 
 /* --- Code --- */
@@ -228,6 +248,8 @@ void save_digest(Store *store, int run, const Digest *digest)
     save_array(store, "code_rows", run, profile->code, profile->code_size, 1);
     save_translations(store, run, profile);
     save_insns(store, run, profile);
+    if (model_is_on(&profile->config.model))
+        save_misses(store, run, profile);
     save_edges(store, run, digest);
     save_vectors(store, run, digest, save_insns_describer(store, run));
     save_regions(store, run, digest);

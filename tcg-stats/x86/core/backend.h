@@ -19,6 +19,7 @@ typedef struct {
     const uint8_t *link;          /* eax is a link's index */
     const uint8_t *miss;          /* rax is an indirect jump's target */
     const uint8_t *wrong_return;  /* the same, and the return stack is not to be trusted */
+    const uint8_t *come_back;     /* with X86_LEFT_MISS; the target is in `value` */
     const uint8_t *stop;          /* called; rax is the value to report */
     const uint8_t *stopped;       /* the registers are already in the frame */
     const uint8_t *slow_op;       /* called; the result is in rax, and all else is kept */
@@ -26,6 +27,11 @@ typedef struct {
     const uint8_t *call_c;        /* the same, for the C function of the frame in rax */
     const uint8_t *probes;        /* from here up to `wrong_return` are the stubs of probes */
     const void *value_packet;     /* 16 bytes that start with the header of an 8-byte PTW */
+    const uint8_t *watched[2];    /* as `miss`, for a jump and a return that an X86Watch caught */
+    /* Called, with an address in rax: by log2 of the size for data, and for an instruction's line.
+     */
+    const uint8_t *model_access[4], *model_fetch;
+    const uint8_t *model_range; /* an X86ModelRange */
     /* By RecEdgeKind; called. rax is the target, which is kept, and edx the translation. */
     const uint8_t *follow[REC_EDGE_RETURN + 1];
 } X86Stubs;
@@ -91,7 +97,7 @@ struct X86 {
     const uint8_t *labels[IR_MAX_BLOCKS];
     const uint8_t
         *resumes[IR_MAX_BLOCKS]; /* by inlined call: where its late calls return, or NULL */
-    unsigned fixup_count, link_count, next_site;
+    unsigned fixup_count, link_count, next_site, next_model_site;
     Fixup fixups[2 * IR_MAX_BLOCKS];
     X86Link links[4 * IR_MAX_BLOCKS + 1];
     Arms arms;
@@ -231,6 +237,7 @@ Reg clobber_any(X86 *x86, IrClass class);
 /* For probes, as these change nothing and count nothing: where a value is, which for a deferred one
  * is rax or xmm0, with the flags lost; and whether a register holds anything of use. */
 Operand alloc_peek(X86 *x86, IrRef ref);
+Reg alloc_peek_reg(X86 *x86, IrRef ref); /* NO_REG unless one holds it; this emits nothing */
 Operand alloc_peek_global(X86 *x86, unsigned global);
 bool alloc_is_busy(X86 *x86, Reg reg);
 

@@ -1,6 +1,6 @@
 /* One thread's memory as generated code sees it, through rbp. The JIT maps it:
  *
- *     | poll page | X86Frame | guard page | return stack | counters ... |
+ *     | the tables of -model | poll page | X86Frame | guard page | return stack | counters ... |
  *
  * rbp points 120 bytes into the frame, so that one-byte displacements reach both the first 31
  * globals and the poll page. rsp is in the return stack, r15 is the trace cursor in every mode, and

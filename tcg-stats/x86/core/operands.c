@@ -306,6 +306,13 @@ Operand alloc_peek(X86 *x86, IrRef ref)
     return peek(x86, name_of(x86, ref));
 }
 
+Reg alloc_peek_reg(X86 *x86, IrRef ref)
+{
+    IrRef name = name_of(x86, ref);
+    Operand place = is_pending(x86, name) ? immediate(0) : place_of(x86, name);
+    return place.kind == OPERAND_REG && place.reg < XMM0 ? place.reg : NO_REG;
+}
+
 Operand alloc_peek_global(X86 *x86, unsigned global)
 {
     IrRef name = x86->alloc.now.current[global];

@@ -3,6 +3,7 @@
 #ifndef X86_CORE_REGION_H
 #define X86_CORE_REGION_H
 
+#include "record/code/model_site.h"
 #include "record/code/region.h"
 #include "record/code/site.h"
 #include "x86/core/frame.h"
@@ -22,6 +23,7 @@ typedef struct {
     bool ptwrite;        /* markers are PTWRITE instructions, and not stores */
     bool misses;         /* the stubs count each RecMiss */
     bool calls, entries; /* what probes report: transfers, and entries to blocks */
+    Model model;
 } X86Options;
 
 /* Where the globals are wherever control can come from several places. Between regions one map
@@ -75,6 +77,9 @@ typedef struct {
                     */
 } X86Fall;
 
+/* Which of a branch's edges the model is told of. */
+typedef enum { X86_NO_OUTCOME, X86_NOT_TAKEN, X86_TAKEN } X86Outcome;
+
 typedef struct {
     uint32_t counter;  /* or REC_NO_COUNTER */
     uint32_t marker;   /* or 0 */
@@ -82,6 +87,8 @@ typedef struct {
     uint8_t kind;      /* of what is reported: a RecEdgeKind, or REC_EDGE_ENTRY for any entry */
     int16_t retires;   /* to add to the frame's totals of instructions */
     int16_t untallied; /* instructions retired at the report that those totals still lack */
+    uint8_t outcome;   /* X86Outcome */
+    uint8_t tallies;   /* to add to IrCpu.retired */
     uint8_t
         fall_count; /* on an edge: those of the block that it leaves, which are reported first */
     const X86Fall *falls;
@@ -89,11 +96,16 @@ typedef struct {
 
 #define X86_NO_PROBES ((X86Probes){.counter = REC_NO_COUNTER})
 
+/* When an indirect transfer may have ended the call that is being counted, by how the guest's stack
+ * pointer compares with the one that the call began with. */
+typedef enum { X86_WATCH_NEVER, X86_WATCH_ABOVE, X86_WATCH_NOT_BELOW } X86Watch;
+
 typedef struct {
     int parent;         /* the block whose places it inherits, or IR_OUTSIDE */
     const RegMap *map;  /* at its start, if it has no parent */
     const RegMap *goal; /* the one that must most likely hold next */
     bool polls;
+    uint8_t watch;  /* X86Watch */
     X86Place aside; /* of a branch: the edge that the conditional jump takes */
     X86Probes probes[X86_PLACE_COUNT];
     uint32_t misses; /* as in RecTranslation */
@@ -108,6 +120,15 @@ typedef struct {
     const RecWord *words[IR_MAX_OPS]; /* NULL for an access */
 } X86Sites;
 
+/* The places where a region asks the model, in the order of their ops. */
+typedef struct {
+    unsigned count;
+    IrRef ops[2 * IR_MAX_OPS];
+    uint64_t
+        addresses[2 * IR_MAX_OPS]; /* of the line that is fetched, or else of the instruction */
+    ModelSite items[2 * IR_MAX_OPS];
+} X86ModelSites;
+
 typedef struct {
     X86BlockPlan blocks[IR_MAX_BLOCKS];
     RegMap maps[IR_MAX_BLOCKS]; /* of its loops */
@@ -119,6 +140,7 @@ typedef struct {
     X86Sites *sites;                  /* or NULL */
     RecMember *members;               /* or NULL. Emitting fills in their `held` */
     const uint32_t *element_counters; /* by `elements` op: as in a RecTally; or NULL */
+    const X86ModelSites *model;       /* or NULL */
 } X86Plan;
 
 typedef enum { X86_LINK_JUMP, X86_LINK_HOT, X86_LINK_EXIT } X86LinkKind;

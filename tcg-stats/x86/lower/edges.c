@@ -300,11 +300,15 @@ static void emit_guard(X86 *x86, unsigned index)
     if (use_constant(x86, 0, &target) && target == block->taken.pc)
         return;
     uint8_t *missed = check_target(x86, use_rm(x86, 0), block->taken.pc, NULL);
+    uint8_t *caught = emit_guarded_watch(x86, index);
     ledger_role(x86, REC_ROLE_EXIT);
     begin_cold_from(x86, missed);
+    if (caught)
+        asm_patch(caught, x86->as->at);
     Places before = x86->alloc.now;
     load_target(x86);
     emit_probes(x86, &x86->plan->blocks[index].probes[X86_AT_MISSED], &x86->pinned, in_reg(RAX));
+    emit_watch(x86, index);
     emit_miss_probe(x86, index);
     IrCode code = x86->op->code;
     leave(x86, TO_RAX,
@@ -357,6 +361,7 @@ static void emit_transfer(X86 *x86, unsigned index)
         if (x86->plan->heat != REC_NO_COUNTER && x86->op->code != IR_RETURN && x86->options.guards)
             note_target(x86);
         emit_probes(x86, probes, &x86->pinned, in_reg(RAX));
+        emit_watch(x86, index);
         emit_miss_probe(x86, index);
     }
     if (calls)

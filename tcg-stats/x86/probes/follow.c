@@ -239,4 +239,7 @@ void emit_probe_stubs(X86 *x86, Asm *as)
     emit_return(&self, x86->stubs.follow);
     emit_jumps(&self, x86->stubs.follow);
     emit_entry(&self, x86->stubs.follow);
+    emit_watch_stubs(x86, as);
+    if (model_is_on(&x86->options.model))
+        emit_model_stubs(x86, as);
 }

@@ -130,7 +130,7 @@ static void emit_total(X86 *x86, Operand total, bool reads, const X86Probes *pro
 bool has_probes(const X86Probes *probes)
 {
     return probes->counter != REC_NO_COUNTER || probes->marker || probes->reports ||
-           probes->retires || probes->fall_count;
+           probes->retires || probes->fall_count || probes->tallies || probes->outcome;
 }
 
 void emit_probes(X86 *x86, const X86Probes *probes, const RegMap *map, Operand target)
@@ -143,6 +143,9 @@ void emit_probes(X86 *x86, const X86Probes *probes, const RegMap *map, Operand t
     ledger_role(x86, REC_ROLE_COUNTER);
     if (probes->counter != REC_NO_COUNTER)
         asm_op(x86->as, OP_GROUP5 | WIDE, GROUP5_INC, counter_at(probes->counter));
+    add_to_total(x86, FRAME(cpu.retired), probes->tallies);
+    if (probes->outcome)
+        emit_outcome(x86, probes->outcome);
     uint32_t lent = prepare_for_stubs(x86, probes, map);
     emit_falls(x86, probes);
     bool entry = probes->kind == REC_EDGE_ENTRY;

@@ -11,6 +11,16 @@
 
 enum { X86_ENTRIES = 512 };
 
+/* Shows the model an access to the bytes from `first` to `last`, for the site in hand. */
+typedef void X86ModelRange(X86Frame *frame, uint64_t first, uint64_t last);
+
+typedef struct {
+    uint32_t history; /* of branches */
+    uint32_t counter; /* of the site in hand */
+    uint64_t line, last, kept[3];
+    X86ModelRange *range; /* NULL without -model */
+} X86ModelState;
+
 /* What one thread's probes keep, in X86Frame.probes. */
 typedef struct {
     /* The JIT sets these, which are called to follow `transfer` and to empty a full `entries`. */
@@ -25,6 +35,9 @@ typedef struct {
     uint64_t retired; /* for -bbv. It and calls.uncharged are exact between regions */
     uint64_t traced_address, traced_value; /* of an access, while it is made */
     uint64_t routine_site;                 /* the first of the routine about to run, or 0 */
+    uint64_t watched;                      /* the stack pointer that an X86Watch compares with */
+    uint32_t caught; /* the RecEdgeKind of a transfer that one sent to the dispatcher, or 0 */
+    X86ModelState model;
     RecBlockEntry *next_entry, *entries_end;
     RecBlockEntry entries[X86_ENTRIES];
 } X86ProbeState;
@@ -59,13 +72,29 @@ Reg probe_global(Asm *as, const RegMap *map, unsigned global);
 /* elements.c. All that an `elements` op makes. */
 void emit_elements_probe(X86 *x86);
 
+/* watch.c. Before an indirect jump or return, with the pinned map and the target in rax: goes to
+ * the dispatcher if the block's X86Watch says so. */
+void emit_watch(X86 *x86, unsigned index);
+/* The same test before a guarded one. Returns the displacement of its jump, or NULL for none. */
+uint8_t *emit_guarded_watch(X86 *x86, unsigned index);
+void emit_watch_stubs(X86 *x86, Asm *as);
+
 /* sites.c. Around each op, if the plan has sites. */
 void sites_before_op(X86 *x86);
 void sites_after_op(X86 *x86);
+/* Puts the address that the op is about to access in `traced_address`. */
+void set_address_aside(X86 *x86);
+
+/* model.c. Before each op, if the plan has a model; and on an edge of the branch that came last. */
+void model_before_op(X86 *x86);
+void emit_outcome(X86 *x86, X86Outcome outcome);
+void emit_model_stubs(X86 *x86, Asm *as);
+/* The zeroed memory that a thread needs below its poll page: whole pages. */
+size_t x86_model_bytes(const Model *model);
 
 /* --- Running (runtime.c) --- */
 
-void x86_init_probes(X86Frame *frame);
+void x86_init_probes(const X86 *x86, X86Frame *frame);
 
 /* What the stubs call. */
 uint64_t x86_run_follow(X86Frame *frame);

@@ -2,9 +2,10 @@
 #include "x86/core/context.h"
 #include "x86/probes/probes.h"
 
-void x86_init_probes(X86Frame *frame)
+void x86_init_probes(const X86 *x86, X86Frame *frame)
 {
     X86ProbeState *state = x86_probe_state(frame);
+    memcpy(&state->model.range, &x86->stubs.model_range, sizeof state->model.range);
     state->next_entry = state->entries;
     state->entries_end = state->entries + X86_ENTRIES;
 }

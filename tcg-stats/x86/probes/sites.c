@@ -79,7 +79,7 @@ static void set_aside(Asm *as, Operand slot, Operand value)
     asm_store(as, slot, value);
 }
 
-static void set_address_aside(X86 *x86)
+void set_address_aside(X86 *x86)
 {
     Asm *as = x86->as;
     Operand base = x86->op->arg[0] ? alloc_peek(x86, x86->op->arg[0]) : immediate(0);

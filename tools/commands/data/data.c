@@ -3,7 +3,7 @@
 #include "tools/analysis/scope.h"
 #include "tools/commands/data/tables.h"
 
-static char *by_option, *rows_option, *why_option;
+static char *by_option, *rows_option, *sort_option, *why_option;
 
 static bool explain(const Invocation *call, const Profile *profile, DataNames *names,
                     GError **error)
@@ -51,6 +51,17 @@ static void print_overview(const Invocation *call, const DataReport *report, uin
     table_print_all(tables, G_N_ELEMENTS(tables), fields, call->format);
 }
 
+/* Its DataSort, or -1. */
+static int choose_sort(const Invocation *call, GError **error)
+{
+    static const char *const keys[] = {"accesses", "l1d_misses", "ll_misses", NULL};
+    int sort = sort_option ? command_choose("sort key", sort_option, keys, error) : 0;
+    if (sort <= DATA_SORT_ACCESSES || model_is_on(&call->run->config.model))
+        return sort;
+    command_lacks(call, "misses", "-model default", error);
+    return -1;
+}
+
 static bool run_data(Invocation *call, GError **error)
 {
     int by = by_option ? command_choose("grouping", by_option, data_groupings, error) : 0;
@@ -60,7 +71,8 @@ static bool run_data(Invocation *call, GError **error)
     if (!!by_option + !!why_option + call->arg_count > 1)
         return fail_usage(error, "give only one of --by, --why and STRUCT");
     g_autoptr(Scope) scope = scope_load(call, error);
-    if (!scope)
+    int sort = scope ? choose_sort(call, error) : -1;
+    if (sort < 0)
         return false;
     if (!why_option && !call->run->config.exec)
         return command_lacks(call, "execution counts", "-d tb-stats", error);
@@ -71,6 +83,7 @@ static bool run_data(Invocation *call, GError **error)
         return explain(call, scope->profile, names, error);
 
     g_autoptr(DataReport) report = data_report_new(names, scope->profile, scope->functions);
+    report->sort = sort;
     report->abbreviates = call->format == FORMAT_TABLE;
     if (call->arg_count)
         return print_layout(call, report, error);
@@ -86,6 +99,8 @@ static bool run_data(Invocation *call, GError **error)
 static const GOptionEntry options[] = {
     {"by", 0, 0, G_OPTION_ARG_FILENAME, &by_option, "field, variable, type, class, reason or site",
      "WHAT"},
+    {"sort", 0, 0, G_OPTION_ARG_FILENAME, &sort_option,
+     "accesses (the default), l1d_misses or ll_misses", "KEY"},
     COMMAND_ROWS_OPTION(rows_option),
     {"why", 0, 0, G_OPTION_ARG_FILENAME, &why_option, "how the access here got its name", "PLACE"},
     SCOPE_THREAD_OPTIONS,

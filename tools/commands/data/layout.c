@@ -10,6 +10,7 @@ typedef struct {
     char *name; /* NULL for a hole */
     Field field;
     uint64_t reads, writes;
+    DataMisses misses;
 } Line;
 
 /* A struct is told from another of its name by its module and its size. */
@@ -99,6 +100,8 @@ static void count_site(GArray *lines, const DataSite *site, uint64_t offset)
             (offset < end_of(line) || is_open)) {
             line->reads += site->access->reads ? site->executions : 0;
             line->writes += site->access->writes ? site->executions : 0;
+            line->misses.l1d += site->misses.l1d;
+            line->misses.ll += site->misses.ll;
         }
     }
 }
@@ -119,6 +122,7 @@ static void add_row(const DataReport *report, Table *table, const Line *line)
         data_add_name(report, table, line->name ? field->type->name : NULL);
     table_count_if(table, line->name, line->reads);
     table_count_if(table, line->name, line->writes);
+    data_add_misses(report, table, line->name, line->misses);
 }
 
 static Table *draw(const DataReport *report, const Subject *subject, const GArray *lines,
@@ -133,6 +137,7 @@ static Table *draw(const DataReport *report, const Subject *subject, const GArra
     Table *table =
         table_new(TABLE_ROWS, "layout", title,
                   "module struct cache_line cache_lines offset size field type reads writes");
+    data_miss_columns(report, table);
     table_hide(table, "module struct");
     if (with_bars)
         table_column(table, "heat");

@@ -18,8 +18,12 @@ static void collect(const ProfileInsn *insn, void *context)
     if (!insn->executions || (collector->functions && !collector->functions[insn->function]))
         return;
     progress_update(collector->progress, insn->function);
-    DataSite site = {data_names_access(collector->names, insn),
-                     &report->profile->functions[insn->function], insn->executions};
+    const Misses *misses = &insn->misses;
+    DataSite site = {
+        data_names_access(collector->names, insn),
+        &report->profile->functions[insn->function],
+        insn->executions,
+        {misses->of[MISS_l1d_misses], misses->of[MISS_ll_misses] - misses->ll_fetches}};
     if (!site.access)
         return;
     g_array_append_val(report->sites, site);
@@ -51,6 +55,8 @@ typedef struct {
     const char *texts[MAX_TEXTS];
     uint64_t address; /* of a site */
     uint64_t accesses, reads, writes, sites;
+    DataMisses misses;
+    uint64_t key; /* that it is sorted by */
 } Row;
 
 /* Each fills in a row's text from a site, or returns false if the site belongs in no row. */
@@ -140,7 +146,7 @@ static int busiest_first(const void *left, const void *right)
 {
     const Row *a = *(const Row *const *)left;
     const Row *b = *(const Row *const *)right;
-    return a->accesses == b->accesses ? compare_texts(a, b) : a->accesses < b->accesses ? 1 : -1;
+    return a->key == b->key ? compare_texts(a, b) : a->key < b->key ? 1 : -1;
 }
 
 static GPtrArray *total_rows(const DataReport *report, DataGrouping by)
@@ -164,6 +170,9 @@ static GPtrArray *total_rows(const DataReport *report, DataGrouping by)
         row->reads += site->access->reads ? site->executions : 0;
         row->writes += site->access->writes ? site->executions : 0;
         row->sites++;
+        row->misses.l1d += site->misses.l1d;
+        row->misses.ll += site->misses.ll;
+        row->key = (uint64_t[]){row->accesses, row->misses.l1d, row->misses.ll}[report->sort];
     }
     g_ptr_array_sort(rows, busiest_first);
     return rows;
@@ -175,12 +184,29 @@ void data_add_name(const DataReport *report, Table *table, const char *name)
     table_text(table, shorter ?: name);
 }
 
+void data_miss_columns(const DataReport *report, Table *table)
+{
+    if (!model_is_on(&report->profile->config.model))
+        return;
+    table_column(table, miss_kind_names[MISS_l1d_misses]);
+    table_column(table, miss_kind_names[MISS_ll_misses]);
+}
+
+void data_add_misses(const DataReport *report, Table *table, bool applies, DataMisses misses)
+{
+    if (!model_is_on(&report->profile->config.model))
+        return;
+    table_count_if(table, applies, misses.l1d);
+    table_count_if(table, applies, misses.ll);
+}
+
 Table *data_table(const DataReport *report, DataGrouping by, uint64_t limit)
 {
     g_autoptr(GPtrArray) rows = total_rows(report, by);
     g_autofree char *columns = g_strconcat("share reads writes sites ", groupings[by].columns,
                                            by == DATA_BY_CLASS ? "" : " module", NULL);
     Table *table = table_new(TABLE_ROWS, groupings[by].name, groupings[by].title, columns);
+    data_miss_columns(report, table);
     table_optional(table, groupings[by].optional);
     for (unsigned i = 0; i < MIN(rows->len, limit); i++) {
         const Row *row = rows->pdata[i];
@@ -194,6 +220,7 @@ Table *data_table(const DataReport *report, DataGrouping by, uint64_t limit)
             data_add_name(report, table, row->texts[text]);
         if (by != DATA_BY_CLASS)
             table_text(table, row->texts[MAX_TEXTS - 1]);
+        data_add_misses(report, table, true, row->misses);
     }
     return table;
 }

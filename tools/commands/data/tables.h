@@ -6,10 +6,18 @@
 #include "tools/analysis/data_names.h"
 #include "tools/cli/table.h"
 
+/* Of accesses to data, with -model. */
+typedef struct {
+    uint64_t l1d, ll;
+} DataMisses;
+
+typedef enum { DATA_SORT_ACCESSES, DATA_SORT_L1D_MISSES, DATA_SORT_LL_MISSES } DataSort;
+
 typedef struct {
     const Access *access;
     const ProfileFunction *function;
     uint64_t executions;
+    DataMisses misses;
 } DataSite;
 
 typedef struct {
@@ -17,6 +25,7 @@ typedef struct {
     GArray *sites; /* DataSite, for each that ran, by module and address */
     uint64_t accesses;
     bool abbreviates; /* long C++ names in its tables; the caller may set this */
+    DataSort sort;    /* and this */
 } DataReport;
 
 /* `functions` says by index which to keep to, or is NULL. */
@@ -38,6 +47,10 @@ extern const char *const data_groupings[];
 
 /* Fills a cell with a name, or with a null. */
 void data_add_name(const DataReport *report, Table *table, const char *name);
+
+/* With -model, these add the columns l1d_misses and ll_misses, and their cells. */
+void data_miss_columns(const DataReport *report, Table *table);
+void data_add_misses(const DataReport *report, Table *table, bool applies, DataMisses misses);
 
 /* The `limit` busiest rows. */
 Table *data_table(const DataReport *report, DataGrouping by, uint64_t limit);

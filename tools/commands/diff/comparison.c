@@ -49,16 +49,28 @@ void comparison_free(Comparison *comparison)
     g_free(comparison);
 }
 
+static bool have_one_model(const Comparison *comparison, GError **error)
+{
+    g_autofree char *a = model_text(&comparison_run(comparison, SIDE_A)->config.model);
+    g_autofree char *b = model_text(&comparison_run(comparison, SIDE_B)->config.model);
+    return g_str_equal(a, b) ||
+           fail(error, "A's model is %s and B's %s: give tbemu the same -model", a, b);
+}
+
 bool comparison_has(const Comparison *comparison, Metric metric, GError **error)
 {
+    bool of_model = metric >= METRIC_l1i_misses;
     for (int side = 0; side < SIDES; side++) {
         const Invocation *call = &comparison->calls[side];
         if (!metric_recorded(metric, &call->run->config)) {
-            command_lacks(call, metric_name(metric), "-d tb-stats", error);
+            command_lacks(call, metric_name(metric), of_model ? "-model default" : "-d tb-stats",
+                          error);
             g_prefix_error(error, "%s: ", call->store_path);
             return false;
         }
     }
+    if (of_model)
+        return have_one_model(comparison, error);
     uint32_t a = comparison_run(comparison, SIDE_A)->config.sample_hz;
     uint32_t b = comparison_run(comparison, SIDE_B)->config.sample_hz;
     return metric != METRIC_samples || a == b ||
@@ -114,6 +126,21 @@ static unsigned count_crashes(const Profile *profile)
     return crashes;
 }
 
+/* A function that was renamed or inlined away would otherwise seem to have become free. */
+static bool were_counted_alike(const Comparison *comparison, GError **error)
+{
+    for (int side = 0; side < SIDES; side++) {
+        const char *counted = comparison_run(comparison, side)->counted;
+        if (counted && !comparison_run(comparison, !side)->counted)
+            return fail(error, "%s counted a part of its run (%s), and %s the whole",
+                        side_name(side), counted, side_name(!side));
+        if (counted && !comparison->scopes[side]->profile->block_count)
+            return fail(error, "%s counted nothing: its part (%s) never began", side_name(side),
+                        counted);
+    }
+    return true;
+}
+
 bool comparison_ended_alike(const Comparison *comparison, GError **error)
 {
     int statuses[SIDES];
@@ -130,5 +157,5 @@ bool comparison_ended_alike(const Comparison *comparison, GError **error)
     if (crashes[SIDE_A] != crashes[SIDE_B])
         return fail(error, "%u of A's processes crashed and %u of B's", crashes[SIDE_A],
                     crashes[SIDE_B]);
-    return true;
+    return were_counted_alike(comparison, error);
 }

@@ -53,6 +53,9 @@ typedef enum {
 #define X(name, ...) METRIC_##name,
     DIFF_GUEST_COUNTS(X)
 #undef X
+#define X(name) METRIC_##name,
+    MISS_KINDS(X)
+#undef X
     METRIC_COUNT
 } Metric;
 /* clang-format on */

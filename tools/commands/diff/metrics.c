@@ -8,15 +8,18 @@ enum {
     NEEDS_JIT = 2,
     NEEDS_BOTH = NEEDS_EXEC | NEEDS_JIT,
     NEEDS_SAMPLES = 4,
+    NEEDS_MODEL = 8,
 };
 
 #define COUNT(name, needs) {#name, NEEDS_##needs},
 #define SIZE(name) {#name, NEEDS_JIT},
 #define WEIGHTED(name) {"weighted_" #name, NEEDS_BOTH},
+#define MISS(name) {#name, NEEDS_MODEL},
 static const struct {
     const char *name;
     unsigned needs;
-} metrics[] = {DIFF_COUNTS(COUNT) DIFF_SIZES(SIZE) DIFF_SIZES(WEIGHTED) DIFF_GUEST_COUNTS(COUNT)};
+} metrics[] = {DIFF_COUNTS(COUNT) DIFF_SIZES(SIZE) DIFF_SIZES(WEIGHTED) DIFF_GUEST_COUNTS(COUNT)
+                   MISS_KINDS(MISS)};
 
 const char *metric_name(Metric metric)
 {
@@ -36,7 +39,8 @@ bool metric_choose(const char *word, Metric *metric, GError **error)
 bool metric_recorded(Metric metric, const RecConfig *config)
 {
     unsigned has = config->exec * NEEDS_EXEC | config->jit * NEEDS_JIT |
-                   (config->sample_hz != 0) * NEEDS_SAMPLES;
+                   (config->sample_hz != 0) * NEEDS_SAMPLES |
+                   model_is_on(&config->model) * NEEDS_MODEL;
     return !(metrics[metric].needs & ~has);
 }
 
@@ -62,6 +66,8 @@ void figures_add_insn(Figures *figures, const Decoder *decoder, const ProfileIns
     sums[METRIC_loads] += (class == INSN_LOAD || class == INSN_VECTOR_LOAD) * insn->executions;
     sums[METRIC_stores] += (class == INSN_STORE || class == INSN_VECTOR_STORE) * insn->executions;
     sums[METRIC_branches] += (class == INSN_BRANCH) * insn->executions;
+    for (MissKind kind = 0; kind < MISS_KIND_COUNT; kind++)
+        sums[METRIC_l1i_misses + kind] += insn->misses.of[kind];
 }
 
 /* Without counts, every translation weighs the same. */

@@ -23,6 +23,7 @@ typedef struct {
     uint32_t module;
     const char *file;
     uint64_t retired, samples; /* of all so far */
+    Misses misses;
 } Writer;
 
 /* A name is spelt out once, and is a number from then on. */
@@ -81,23 +82,32 @@ static int go_to(Writer *writer, uint64_t address)
     return place.line;
 }
 
+static MissKind miss_kinds(const Export *export)
+{
+    return model_is_on(&export->profile->config.model) ? MISS_KIND_COUNT : 0;
+}
+
 /* The format lets a last 0 be left out, but callgrind_annotate then trips over it. */
-static void put_costs(const Export *export, uint64_t retired, uint64_t samples)
+static void put_costs(const Export *export, uint64_t retired, uint64_t samples,
+                      const Misses *misses)
 {
     fprintf(export->out, " %" PRIu64, retired);
     if (export->profile->config.sample_hz)
         fprintf(export->out, " %" PRIu64, samples);
+    for (MissKind kind = 0; kind < miss_kinds(export); kind++)
+        fprintf(export->out, " %" PRIu64, misses->of[kind]);
     fputc('\n', export->out);
 }
 
 static void put_insn(const ProfileInsn *insn, void *context)
 {
     Writer *writer = context;
-    if (!insn->executions && !insn->samples)
+    if (!insn->executions && !insn->samples && !misses_any(&insn->misses))
         return;
     int line = go_to(writer, insn->address);
     fprintf(writer->export->out, "0x%" PRIx64 " %d", insn->address, line);
-    put_costs(writer->export, insn->executions, insn->samples);
+    put_costs(writer->export, insn->executions, insn->samples, &insn->misses);
+    misses_add(&writer->misses, &insn->misses);
     writer->retired += insn->executions;
     writer->samples += insn->samples;
 }
@@ -135,18 +145,27 @@ static void put_call(Writer *writer, const CallArc *arc)
     SourcePlace callee = put_function(writer, true, &functions[arc->callee]);
     fprintf(writer->export->out, "calls=%" PRIu64 " 0x%" PRIx64 " %d\n0x%" PRIx64 " %d", arc->calls,
             functions[arc->callee].address, callee.line, address, line);
-    put_costs(writer->export, arc->inclusive, 0);
+    put_costs(writer->export, arc->inclusive, 0, &(Misses){0});
 }
 
 /* --- The file --- */
 
+/* Misses do not have Callgrind's own names, from which a viewer would estimate cycles. */
 static void put_header(const Export *export)
 {
+    static const char *const events[MISS_KIND_COUNT] = {"L1iMisses", "L1dMisses", "LLMisses",
+                                                        "Mispredicts"};
+    g_autofree char *model = model_text(&export->profile->config.model);
     fputs("# callgrind format\nversion: 1\ncreator: tbstats " TCG_STATS_VERSION "\ncmd: ",
           export->out);
     text_put_plain(export->out, export->call->run->command, "");
-    fprintf(export->out, "\npositions: instr line\nevents: Ir%s\n",
+    if (model)
+        fprintf(export->out, "\ndesc: Model: %s", model);
+    fprintf(export->out, "\npositions: instr line\nevents: Ir%s",
             export->profile->config.sample_hz ? " Samples" : "");
+    for (MissKind kind = 0; kind < miss_kinds(export); kind++)
+        fprintf(export->out, " %s", events[kind]);
+    fputc('\n', export->out);
 }
 
 static void put_functions(Writer *writer)
@@ -157,7 +176,8 @@ static void put_functions(Writer *writer)
     size_t arc = 0;
     for (uint32_t i = 0; i < profile->function_count; i++) {
         const ProfileFunction *function = &profile->functions[i];
-        if (!export->scope->functions[i] || !(function->retired || function->samples))
+        if (!export->scope->functions[i] ||
+            !(function->retired || function->samples || misses_any(&function->misses)))
             continue;
         progress_update(&progress, i);
         fputc('\n', export->out);
@@ -170,7 +190,7 @@ static void put_functions(Writer *writer)
                 put_call(writer, &tree->arcs[arc]);
     }
     fputs("\ntotals:", export->out);
-    put_costs(export, writer->retired, writer->samples);
+    put_costs(export, writer->retired, writer->samples, &writer->misses);
 }
 
 bool export_callgrind(const Export *export, GError **error)
