@@ -124,10 +124,10 @@ void *cache_alloc(Cache *cache, size_t size)
 {
     size = round_up(size, sizeof(void *));
     if (size > cache->chunk_left) {
-        cache->chunk_left = HUGE_PAGE;
-        cache->chunk_free = g_aligned_alloc(1, HUGE_PAGE, HUGE_PAGE);
+        cache->chunk_left = round_up(size, HUGE_PAGE); /* a region's stop maps can need several */
+        cache->chunk_free = g_aligned_alloc(1, cache->chunk_left, HUGE_PAGE);
         if (cache->chunks->len)
-            madvise(cache->chunk_free, HUGE_PAGE, MADV_HUGEPAGE);
+            madvise(cache->chunk_free, cache->chunk_left, MADV_HUGEPAGE);
         g_ptr_array_add(cache->chunks, cache->chunk_free);
     }
     cache->chunk_left -= size;
@@ -194,6 +194,8 @@ const X86Point *cache_find_point(const Cache *cache, const uint8_t *host_pc, con
     size_t kind = (size_t)(host_pc - cache->areas[0].base) / cache->area_size;
     const Area *area = &cache->areas[kind];
     int half = kind == AREA_COLD ? X86_COLD : X86_HOT;
+    if (!area->count)
+        return NULL;
 
     /* The last region, and then its last point, that starts at or before the address. */
     unsigned low = 0;
