@@ -43,7 +43,7 @@ def loops(build: str) -> Path:
 def qemu() -> str:
     """Debian 13's, since older ones do not know RVA23."""
     root = CACHE / "qemu-user"
-    if not (root / "lib").exists():  # it is made last
+    if not (root / "lib").is_symlink():  # it is made last
         subprocess.run([HERE / "make-sysroot", root, "amd64", "qemu-user"], check=True,
                        stdout=sys.stderr)
     return str(root / "usr/bin/qemu-riscv64")

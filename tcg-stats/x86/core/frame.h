@@ -30,7 +30,7 @@ enum { X86_CAUSE_LEAVE = IR_CAUSE_COUNT, X86_CAUSE_SIGNAL, X86_CAUSE_NONE };
 
 typedef struct X86Frame X86Frame;
 
-struct X86Frame {
+struct X86Frame { /* NOLINT(clang-analyzer-optin.performance.Padding): the busiest come first */
     IrCpu cpu;
     const IrGuest *guest;
     void *owner;
