@@ -125,6 +125,7 @@ class Compare(harness.TestCase):
             (self.dir / side).mkdir()
             source = shutil.copy(harness.GUESTS / "compare/kernels.c", self.dir / side)
             self.command(harness.CROSS + "gcc", "-O2", "-g", "-static", "-DKERNEL=rotates", *flags,
+                         f"-I{harness.GUESTS}",
                          source, "-o", f"{side}/rotates")
             self.tbemu("-d", "tb-stats", "-repeatable", f"{side}/rotates")
         row = self.tbstats_json("diff", 1, 2, "--by", "line")["changes"][0]

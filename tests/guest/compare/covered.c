@@ -1,13 +1,18 @@
-// flags: -O0 -g -static -DLIMIT=100
 /* Counts the outcomes of its own conditions, and prints them as LINE FALSE TRUE. */
+#include "apart.h"
+
 #include <stdio.h>
 #include <stdlib.h>
+
+#ifndef LIMIT
+#define LIMIT 100
+#endif
 
 enum { LINES = 64 };
 
 static long outcomes[LINES][2];
 
-__attribute__((noipa)) static int note(int line, int holds)
+APART static int note(int line, int holds)
 {
     outcomes[line][holds]++;
     return holds;
@@ -15,7 +20,7 @@ __attribute__((noipa)) static int note(int line, int holds)
 
 #define NOTED(condition) note(__LINE__, condition)
 
-__attribute__((noipa)) static long collatz(long n)
+APART static long collatz(long n)
 {
     long steps = 0;
     while (NOTED(n != 1)) {

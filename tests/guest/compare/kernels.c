@@ -1,9 +1,15 @@
 /* A suite of three programs: -DKERNEL names the function that one runs. */
+#include "apart.h"
+
 #include <stdlib.h>
+
+#ifndef KERNEL
+#define KERNEL rotates
+#endif
 
 static unsigned table[64];
 
-__attribute__((noipa)) unsigned rotates(unsigned turns)
+APART unsigned rotates(unsigned turns)
 {
     unsigned x = 1;
     for (unsigned i = 0; i < turns; i++)
@@ -11,7 +17,7 @@ __attribute__((noipa)) unsigned rotates(unsigned turns)
     return x;
 }
 
-__attribute__((noipa)) unsigned lookups(unsigned turns)
+APART unsigned lookups(unsigned turns)
 {
     unsigned at = 0;
     for (unsigned i = 0; i < turns; i++)
@@ -19,7 +25,7 @@ __attribute__((noipa)) unsigned lookups(unsigned turns)
     return at;
 }
 
-__attribute__((noipa)) unsigned divides(unsigned turns)
+APART unsigned divides(unsigned turns)
 {
     unsigned sum = 0;
     for (unsigned i = 1; i <= turns; i++)
