@@ -46,7 +46,8 @@ class Programs(harness.TestCase):
             for options in [[], ["-jit", "hot=0"], ["-jit", "hot=10"], ["-singlestep"]]:
                 with self.subTest(vlen=vlen, options=options):
                     self.store.unlink(missing_ok=True)
-                    result = self.tbemu("-d", "tb-stats", "-cpu", cpu["QEMU_CPU"], *options, program)
+                    result = self.tbemu("-d", "tb-stats", "-cpu", cpu["QEMU_CPU"], *options,
+                                        program)
                     self.assertEqual(result.stdout, output)
                     got = differential.stored_counts(self.store)
                     self.assertIsNone(differential.count_difference(got, want))
@@ -66,7 +67,8 @@ GATHER = """// flags: -O2 -g -static -march=rv64gcv
 int32_t table[8] = {10, 11, 12, 13, 14, 15, 16, 17}, out[4];
 uint8_t offsets[4] = {28, 0, 8, 4};
 __attribute__((noinline)) void gather(void) {
-    __asm__ volatile("vsetivli zero, 4, e32, m1, tu, mu\\n vle8.v v1, (%0)\\n vluxei8.v v2, (%1), v1\\n"
+    __asm__ volatile("vsetivli zero, 4, e32, m1, tu, mu\\n vle8.v v1, (%0)\\n"
+                     "vluxei8.v v2, (%1), v1\\n"
                      "vmv.v.i v0, 11\\n vse32.v v2, (%2), v0.t\\n vfrec7.v v3, v2"
                      : : "r"(offsets), "r"(table), "r"(out) : "memory");
 }
@@ -88,7 +90,8 @@ class Reports(harness.TestCase):
             self.store.unlink(missing_ok=True)
             self.tbemu("-pt", source, "-jit", "hot=50", "-vartrace", "reads,writes,only=gather",
                        self.program)
-            rows = csv.DictReader(self.tbstats("vars", "-n", 0, "--format", "csv").stdout.splitlines())
+            table = self.tbstats("vars", "-n", 0, "--format", "csv").stdout
+            rows = csv.DictReader(table.splitlines())
             got = [(row["kind"], int(row["data_addr"], 0), int(row["raw"], 0)) for row in rows]
             got = [access for access in got if access[1] in {address for _, address, _ in turn}]
             self.assertEqual(got[:len(turn)], turn)

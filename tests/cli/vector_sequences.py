@@ -57,7 +57,8 @@ def explain(batch: Batch, number: int, right: Emulator, wrong: Emulator) -> str:
     one = batch._replace(first=number, size=1)
     kept = (1 << STEP_BITS) - 1
     if one.run(right, kept) == one.run(wrong, kept):
-        return f"sequence {number} differs, but not alone: {shlex.join(map(str, batch.command(wrong)))}"
+        command = shlex.join(map(str, batch.command(wrong)))
+        return f"sequence {number} differs, but not alone: {command}"
     for step in reversed(range(STEP_BITS)):
         fewer = kept & ~(1 << step)
         kept = fewer if one.run(right, fewer) != one.run(wrong, fewer) else kept
@@ -65,11 +66,12 @@ def explain(batch: Batch, number: int, right: Emulator, wrong: Emulator) -> str:
     code = disassemble([line.split()[1] for line in wanted if line.startswith("code ")])
     turn = min(line[5] for line in {*wanted} ^ {*got} if line.startswith("after"))
     names = {"csrs", *" ".join(code).translate(str.maketrans(",.", "  ")).split()}
+    after = "after" + turn
     return "\n".join([
         shlex.join(map(str, one.command(wrong, kept))), *code,
         *(line for line in wanted if line.startswith("before" + turn) and line.split()[1] in names),
-        *[f"want {line}" for line in wanted if line.startswith("after" + turn) and line not in got][:4],
-        *[f"got  {line}" for line in got if line.startswith("after" + turn) and line not in wanted][:4]])
+        *[f"want {line}" for line in wanted if line.startswith(after) and line not in got][:4],
+        *[f"got  {line}" for line in got if line.startswith(after) and line not in wanted][:4]])
 
 
 def compare(batch: Batch, right: Emulator, wanted: list[str], other: Emulator) -> None:

@@ -22,14 +22,17 @@ __attribute__((noinline)) static void accumulate(size_t count)
 __attribute__((noinline)) static size_t length_of(const char *start)
 {
     const char *at = start;
-    long zero = -1;
-    for (size_t vl; zero < 0; at += zero < 0 ? vl : (size_t)zero)
+    for (;;) {
+        long vl, zero;
         __asm__ volatile("vsetvli %0, zero, e8, m1, ta, ma\n vle8ff.v v8, (%2)\n csrr %0, vl\n"
                          "vmseq.vi v0, v8, 0\n vfirst.m %1, v0"
                          : "=&r"(vl), "=r"(zero)
                          : "r"(at)
                          : "memory");
-    return (size_t)(at - start);
+        if (zero >= 0)
+            return (size_t)(at + zero - start);
+        at += vl;
+    }
 }
 
 int main(void)

@@ -91,7 +91,9 @@ static void make_samples(void)
 
 static void fill(uint8_t *bytes, unsigned size, int width, bool floats)
 {
-    Style style = one_in(4) ? below(STYLE_COUNT) : floats ? TAME_FLOATS + one_in(3) : below(3);
+    Style style = one_in(4) ? below(STYLE_COUNT)
+                  : floats  ? TAME_FLOATS + (unsigned)one_in(3)
+                            : below(3);
     width = one_in(4) ? (width + 1) % 4 : width;
     memcpy(bytes, &samples[style][width][below(PAGE - size) & ~7U], size);
 }
@@ -329,7 +331,7 @@ static void put_form(const Form *form)
     const struct Row *row = form->row;
     bool is_whole = row->shape[0] == 'r', is_access = row->opcode != COMPUTE;
     bool masked = form->mask >> 25 & 1 ? !(form->match >> 25 & 1) : one_in(3);
-    unsigned count = is_whole ? 1 << below(4) : is_access && one_in(3) ? 2 + below(7) : 1;
+    unsigned count = is_whole ? 1U << below(4) : is_access && one_in(3) ? 2 + below(7) : 1;
     while (!is_whole && count > 1 && count * group_size(form, row->shape[0], 1) > 8 && below(16))
         count--;
     unsigned r[3];

@@ -39,7 +39,7 @@ def compare_packaged(folder: Path, name: str) -> str:
     program, *args = (word.replace("{inputs}", str(INPUTS)) for word in PROGRAMS.workloads[name])
     host = PROGRAMS.sysroot("amd64")
     libraries = host / "usr/lib/x86_64-linux-gnu"
-    loader = [libraries / "ld-linux-x86-64.so.2", "--library-path", libraries]
+    loader: list[harness.Arg] = [libraries / "ld-linux-x86-64.so.2", "--library-path", libraries]
     return compare(folder, [*loader, suite.program(host, program), *args],
                    ["-L", root, suite.program(root, program), *args])
 

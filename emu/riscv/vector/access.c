@@ -52,7 +52,7 @@ static bool move(const Access *access, uint64_t address, void *ours, size_t size
 
 static bool move_segment(const Access *access, unsigned index)
 {
-    uint8_t bytes[MOST_FIELDS * sizeof(uint64_t)];
+    uint8_t bytes[MOST_FIELDS * sizeof(uint64_t)] = {0};
     Elements segment = {bytes, (size_t)access->fields << access->data.width, access->data.width};
     for (unsigned field = 0; field < access->fields && !access->loads; field++)
         put_element(segment, field, element_at(field_of(access, field), index));
@@ -100,11 +100,11 @@ uint64_t rvv_access(const Execution *run)
 {
     const RvvRow *row = rvv_row(&run->insn);
     Access access = {run, row->kind == RVV_LOADS, run->vd, run->insn.count, run->vl};
+    access.data.width = MAX(run->vd.width, 0); /* a mask moves as bytes */
     if (row->shape[RVV_VD] == 'r') {
         access.fields = 1;
-        access.end = run->vd.size >> run->vd.width;
+        access.end = run->vd.size >> access.data.width;
     } else if (row->shape[RVV_VD] == 'm') {
-        access.data.width = 0;
         access.end = (run->vl + 7) / 8;
     }
     if (run->start >= access.end)

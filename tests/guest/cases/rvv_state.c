@@ -49,7 +49,7 @@ static void on_tick(UNUSED int sig, UNUSED siginfo_t *info, UNUSED void *context
 static void checks(void)
 {
     u64 vl, value;
-    memcpy(edge - 7, "\1\11\11\2\11\11\3", 7);
+    memcpy(edge - 7, (char[]){1, 9, 9, 2, 9, 9, 3}, 7);
     mprotect(edge, PAGE, PROT_NONE);
     __asm__ volatile("vsetivli zero, 8, e8, m1, tu, mu\n vmv.v.i v1, 0\n vlseg3e8ff.v v1, (%2)\n"
                      "csrr %0, vl\n vsetivli zero, 1, e16, m1, ta, ma\n vmv.x.s %1, v1"
@@ -112,7 +112,7 @@ static void *use_vectors(void *result)
 /* As under QEMU, a system call destroys nothing, so a new process or thread starts with a copy. */
 static void check_children(void)
 {
-    u64 inherited, kept;
+    u64 inherited = 0, kept;
     __asm__ volatile("csrwi vxrm, 2");
     pid_t child = fork();
     if (!child) {
