@@ -9,12 +9,14 @@ static void repoint(Jit *jit, const Link *link, const uint8_t *target, bool reac
     asm_relink(jit->cache.mapping + link->displacement, target);
 }
 
-/* A chain of jumps to ever higher addresses must end, so those may skip the target's poll. Where
- * the target follows at once, polling is cheaper than jumping. */
+/* A chain of jumps to ever higher addresses soon ends, so those may skip the target's poll. A tree
+ * of such calls can take for ever, so a call may not. Where the target follows at once, polling is
+ * cheaper than jumping. */
 static void attach(Jit *jit, Link *link, Region *target, bool reachable)
 {
     bool follows = jit->cache.mapping + link->displacement + sizeof(int32_t) == target->entry;
-    repoint(jit, link, link->forwards && !follows ? target->polled : target->entry, reachable);
+    bool skips = link->kind == X86_LINK_JUMP && link->forwards && !follows;
+    repoint(jit, link, skips ? target->polled : target->entry, reachable);
     link->patched = true;
     link->next = target->incoming;
     target->incoming = 1 + (uint32_t)(link - jit->cache.links);
@@ -22,7 +24,8 @@ static void attach(Jit *jit, Link *link, Region *target, bool reachable)
 
 static bool may_patch(const Jit *jit, const Link *link)
 {
-    return jit->config.options.chain && link->kind == X86_LINK_JUMP && !link->patched;
+    bool leads_to_code = link->kind == X86_LINK_JUMP || link->kind == X86_LINK_CALL;
+    return jit->config.options.chain && leads_to_code && !link->patched;
 }
 
 void link_patch(Jit *jit, Link *link, Region *target)

@@ -143,10 +143,10 @@ typedef struct {
     const X86ModelSites *model;       /* or NULL */
 } X86Plan;
 
-typedef enum { X86_LINK_JUMP, X86_LINK_HOT, X86_LINK_EXIT } X86LinkKind;
+typedef enum { X86_LINK_JUMP, X86_LINK_CALL, X86_LINK_HOT, X86_LINK_EXIT } X86LinkKind;
 
-/* A way out to a known address. It leads to `stub`, which comes back with X86_LEFT_LINK, until an
- * X86_LINK_JUMP is patched. */
+/* A way out to a known address. It leads to `stub`, which comes back with X86_LEFT_LINK, until a
+ * jump or a call is patched. */
 typedef struct {
     uint64_t pc;
     uint8_t *displacement, *stub;

@@ -147,7 +147,7 @@ static void leave(X86 *x86, uint64_t pc, int caller)
     if (count)
         resume_after(x86, callers[0]);
     if (displacement) /* last, as its stub may follow at once */
-        add_link(x86, displacement, pc, X86_LINK_JUMP);
+        add_link(x86, displacement, pc, count ? X86_LINK_CALL : X86_LINK_JUMP);
 }
 
 /* --- Edges --- */
@@ -324,7 +324,7 @@ static void emit_call(X86 *x86, unsigned index)
 {
     const IrBlock *block = &x86->func->blocks[index];
     if (x86->op->code == IR_CALL || block->taken.pc)
-        add_link(x86, asm_call(x86->as, NULL), block->taken.pc, X86_LINK_JUMP);
+        add_link(x86, asm_call(x86->as, NULL), block->taken.pc, X86_LINK_CALL);
     else
         emit_lookup(x86, x86->as, true);
     check_target(x86, in_reg(RAX), block->next.pc, x86->stubs.wrong_return);
