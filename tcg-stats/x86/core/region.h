@@ -187,10 +187,11 @@ enum { X86_HOT, X86_COLD };
 
 /* The arrays are the X86's, until the next x86_emit. */
 typedef struct {
-    const uint8_t *entry;   /* for direct jumps */
-    const uint8_t *polled;  /* the same, past any poll */
-    const uint8_t *checked; /* for indirect jumps, with the target in rax. NULL if none is expected
- before the block is compiled again */
+    const uint8_t *entry;  /* for direct jumps */
+    const uint8_t *polled; /* the same, past any poll */
+    /* For indirect jumps, with the target in rax. NULL if none is expected before the block is
+     * compiled again. */
+    const uint8_t *checked;
     uint8_t *end[2];
     const X86Link *links;
     const X86Point *points[2];
