@@ -88,8 +88,8 @@ OPTIONS = [["-jit", "verify=on"], ["-jit", "hot=0"], ["-jit", "hot=2", "-d", "tb
 
 # The digest of what QEMU 10 prints. `make check-rva23` checks these, and gives new ones.
 KEPT = {
-    Batch(cpu(128), 1, 0, 1500): "5e4b981f52a2bacc",
-    Batch(cpu(256), 2, 1500, 1500): "cadaf1e1a682489b",
-    Batch(cpu(1024), 3, 3000, 300): "76eefbda1f3a3ac4",
-    Batch(cpu(256, ONES), 4, 3300, 500): "edf870e4f23cfb62",
+    Batch(cpu(128), 1, 0, 1500): "0e153e4d2b31fbae",
+    Batch(cpu(256), 2, 1500, 1500): "189d0fed7b056319",
+    Batch(cpu(1024), 3, 3000, 300): "862142a90f9600be",
+    Batch(cpu(256, ONES), 4, 3300, 500): "630dac6e364b7dec",
 }

@@ -317,6 +317,8 @@ static void put_vector(uint32_t word)
         word = with_address(word);
     if (is_fault_only_first(word) || !one_in(30)) {
         put(word);
+        if (is_fault_only_first(word)) /* until its block ends, QEMU 10 may go by the old vl */
+            put_i(SYSTEM, CSRRWI, 0, 0, VSTART);
         return;
     }
     /* It also aborts if vstart is beyond the end of whole registers. */
