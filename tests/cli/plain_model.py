@@ -1,4 +1,4 @@
-"""The model of docs/model.md, written plainly, for a program's instructions as objdump lists them."""
+"""The model of docs/model.md, written plainly, for instructions as objdump lists them."""
 
 import collections
 import re

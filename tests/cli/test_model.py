@@ -19,6 +19,23 @@ SHAPES = [((256, 2, 32), (1024, 4, 32), (4096, 8, 64)),
           ((512, 2, 256), (2048, 16, 128), (5120, 5, 256)),
           ((32768, 8, 64), (32768, 8, 64), (2097152, 16, 64))]
 
+# 40 KiB of code, a hundred times over.
+LOOP = """
+    .option norvc
+    .globl _start
+    .balign 4096
+_start: li a0, 100
+1:  .rept 10235
+    nop
+    .endr
+    addi a0, a0, -1
+    beqz a0, 2f
+    j 1b
+2:  li a7, 93
+    .balign 64
+    ecall
+"""
+
 
 def option(shape):
     return ",".join(f"{key}={size}:{ways}:{line}"
@@ -44,7 +61,8 @@ class Simulated(harness.TestCase):
             f" USING (run, block) WHERE {LATEST}")}
         path = []
         for row in self.rows("pt", "dump"):
-            pc, count = blocks.get(int(row["payload"], 16), (0, 0)) if row["size"] == "4" else (0, 0)
+            marker = int(row["payload"], 16) if row["size"] == "4" else None
+            pc, count = blocks.get(marker, (0, 0))
             for _ in range(count):
                 path.append(pc)
                 pc += code[pc].size
@@ -72,6 +90,13 @@ class Simulated(harness.TestCase):
             with self.subTest(options):
                 self.tbemu("-model", option(SHAPES[0]), *options.split(), self.program)
                 self.assertEqual(self.misses(), expected)
+
+    def test_a_long_loop_worked_out_by_hand(self):
+        self.tbemu("-model", "default",
+                   self.build("loop.S", LOOP, "-static", "-nostdlib", "-mno-relax"))
+        # Ten lines take turns in each set of eight, and the ecall has one more. The branch is
+        # predicted not to be taken, and is wrong only at the end.
+        self.assertEqual(self.sql(f"SELECT {SUMS} FROM misses"), [(100 * 640 + 1, 0, 641, 1)])
 
     def test_a_counted_part_has_the_misses_that_it_has_in_the_whole(self):
         self.tbemu("-model", option(SHAPES[0]), self.program)
@@ -124,10 +149,6 @@ class Sweeps(harness.TestCase):
         self.assertEqual({name: found[name] for name in expected}, expected)
         self.assertEqual(self.sql("SELECT l1d_misses FROM misses WHERE function = 'vectors'"
                                   " AND l1d_misses ORDER BY addr")[-2:], [(2,), (4,)])
-        # The inner loop's branch is wrong at each of its ten ends. At first it is also wrong once for
-        # each of eight histories that end in fewer than eight takens, and twice with all eight.
-        [(wrong,)] = self.sql("SELECT max(mispredicts) FROM misses WHERE function = 'fits_nowhere'")
-        self.assertIn(wrong, range(10 + 2, 10 + 2 + 3 * 8 + 1))
 
     def test_every_report_adds_up_to_the_view(self):
         [totals] = self.sql(f"SELECT {SUMS} FROM misses")
