@@ -159,7 +159,7 @@ static bool is_in_run(const Simd *s, Run run, unsigned i)
 static void load_segments(Simd *s, Run run, unsigned i)
 {
     unsigned count = s->insn.count;
-    IrRef memory[MAX_FIELDS], rows[MAX_FIELDS];
+    IrRef memory[MAX_FIELDS] = {0}, rows[MAX_FIELDS];
     for (unsigned j = 0; j < count; j++)
         memory[j] =
             is_in_run(s, run, i * count + j) ? load_piece(s, run, i * count + j) : memory[0];
@@ -278,7 +278,7 @@ static bool access_elements(Simd *s, Scatter *scatter, unsigned i, IrRef *loaded
 static bool access_scattered(Simd *s, IrRef stride)
 {
     Scatter scatter = {.base = get_global(s->func, s->insn.vs1), .stride = stride};
-    IrRef loaded[GROUP_PIECES][MAX_FIELDS];
+    IrRef loaded[GROUP_PIECES][MAX_FIELDS] = {0};
     unsigned pieces = body_pieces(s, s->groups[RVV_VD].width);
     for (unsigned i = 0, written = 0; i < pieces; i++) {
         if (!access_elements(s, &scatter, i, loaded[i]))
