@@ -13,7 +13,8 @@ static IrRef real_operand(Simd *s, int which, IrAccess lane, unsigned i)
     RvvGroup group = s->groups[which];
     if (group.width < (int)lane)
         return ir_vop(s->func, IR_VFWIDEN, lane, real_operand(s, which, lane - 1, i / 2), 0, i % 2);
-    IrRef value = group.registers ? read_body(s, group, i, true) : operand(s, which, lane, i);
+    bool is_raw = !rvv_has(&s->insn, RVV_FROM_INT); /* an integer has no payload to ignore */
+    IrRef value = group.registers ? read_body(s, group, i, is_raw) : operand(s, which, lane, i);
     return only_active(s, lane, i, value);
 }
 
