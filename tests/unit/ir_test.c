@@ -277,7 +277,7 @@ static void test_damaged_dialects(void)
         "tcg-stats ir 1\nop add i64 i ii   4\n",
         "tcg-stats ir 1\nshort 0 1\n",
         "tcg-stats ir 1\nop add i64 i ii   0\nshort 1 1\n",
-        "tcg-stats ir 1\nop add i64 i ii   0\nshort 0 256\n",
+        "tcg-stats ir 1\nop add i64 i ii   0\nshort 0 516\n",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         g_autoptr(GError) error = NULL;
