@@ -102,7 +102,11 @@ static bool translate_inline(Simd *s, const RvvInsn *insn)
     s->vl = current_length(s);
     s->masked = insn->masked && !rvv_has(insn, RVV_CARRY);
     s->splat = 0;
-    if (!s->vl.most || !rvv_lay_out(insn, s->type, s->groups) || !has_host_floats(s) ||
+    if (!s->vl.most || !rvv_lay_out(insn, s->type, s->groups) || !has_host_floats(s))
+        return false;
+    /* A group of eight that is worked on in wider lanes can outgrow what is cached of a group. */
+    int widest = MAX(s->groups[RVV_VD].width, s->groups[RVV_VS2].width);
+    if (body_pieces(s, MAX(widest, 0) + has_flag(s, SIMD_WORKS_WIDE)) > GROUP_PIECES ||
         !s->row->walk(s))
         return false;
     count_elements(s);

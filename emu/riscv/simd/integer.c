@@ -220,8 +220,6 @@ bool simd_reduce(Simd *s)
     IrCode code = s->row->code;
     IrAccess lane = working_lane(s);
     int width = ir_unsigned(lane);
-    if (body_pieces(s, width) > GROUP_PIECES) /* a whole group, widened */
-        return false;
     IrRef total = 0;
     for (unsigned i = 0; i < body_pieces(s, width); i++) {
         if (!has_room(s))
