@@ -294,8 +294,8 @@ static void place_reports(Jit *jit, unsigned index, uint32_t id)
 
 void plan_probes(Jit *jit, RecRegion *region)
 {
-    jit->work.untallied = NULL;
     if (!is_counted(jit->work.blocks[0]->mode)) {
+        jit->work.untallied = NULL;
         if (jit->recording.exec)
             place_miss_counters(jit); /* the stubs count in every mode */
         return;
