@@ -11,7 +11,7 @@ typedef enum { RV_MODE_USUAL, RV_MODE_TIES_AWAY, RV_MODE_BAD_ROUNDING } RvMode;
 enum { RV_MODE_RESUMING = 4 };
 
 /* RV_MASKED_BITS is in the mode too, from this bit up. */
-enum { RV_MODE_MASKED_SHIFT = 8 };
+enum { RV_MODE_MASKED_SHIFT = 3 };
 
 enum { RV_ANY_WIDTH = 4 };
 

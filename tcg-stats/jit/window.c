@@ -145,7 +145,9 @@ static uint32_t mode_of(const JitThread *thread)
     const IrCpu *cpu = &thread->frame->cpu;
     uint32_t held = (window->outside ? MODE_OUTSIDE : 0) | (thread->jit->closed ? MODE_CLOSED : 0) |
                     (window->control & REC_CONTROL_PAUSED ? MODE_PAUSED : 0);
-    return thread->jit->config.guest->mode(cpu) | (cpu->tallied ? MODE_TALLIED : 0) |
+    uint32_t mode = thread->jit->config.guest->mode(cpu);
+    g_assert(mode <= MODE_OF_GUEST);
+    return mode | (cpu->tallied ? MODE_TALLIED : 0) |
            (held ? held : window->control >> REC_EPOCH_SHIFT << REC_EPOCH_SHIFT);
 }
 

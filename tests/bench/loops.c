@@ -112,7 +112,8 @@ int main(int argc, char **argv)
     }
     for (size_t k = 0; argc > 1 && k < sizeof loops / sizeof *loops; k++)
         if (!strcmp(argv[1], loops[k].name)) {
-            for (int turn = 0, turns = loops[k].turns / (argc > 2 ? atoi(argv[2]) : 1);
+            for (int turn = 0,
+                     turns = loops[k].turns / (argc > 2 ? (int)strtol(argv[2], NULL, 10) : 1);
                  turn < turns; turn++)
                 sum = sum * 31 + loops[k].run(turn);
             printf("%08x\n", sum);

@@ -10,14 +10,24 @@ enum { START = 0x10000, MOST_BLOCKS = 8 };
 
 static IrFunc func;
 static IrDialect *dialect;
-static Opt *optimisers[32];
+static Opt *optimiser;
 
 void fuzz_start(void)
 {
     g_autofree char *text = ir_dialect_text(&riscv_guest);
     dialect = ir_dialect_new(text, NULL);
-    for (unsigned i = 0; i < G_N_ELEMENTS(optimisers); i++)
-        optimisers[i] = opt_new((OptPasses){!(i & 1), !(i & 2), !(i & 4), !(i & 8), !(i & 16)});
+    optimiser = opt_new();
+}
+
+/* Each bit switches one off. */
+static OptPasses passes_of(unsigned bits)
+{
+    OptPasses passes;
+    unsigned bit = 0;
+#define X(name) passes.name = !(bits >> bit++ & 1);
+    OPT_PASSES(X)
+#undef X
+    return passes;
 }
 
 /* The disassembler must cut the block into the instructions that the translator saw. */
@@ -66,7 +76,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     ir_reset(&func, &riscv_guest);
     for (size_t at = 1; at < size && func.block_count < MOST_BLOCKS;) {
         IrSource source = {START + at - 1, (data[0] >> 5) % (RV_MODE_BAD_ROUNDING + 1), data + at,
-                           MIN(size - at, IR_MAX_BLOCK_BYTES), IR_MAX_INSNS};
+                           MIN(size - at, IR_MAX_BLOCK_BYTES), .max_insns = IR_MAX_INSNS};
         size_t length = riscv_guest.translate(&func, &source);
         if (!length)
             break;
@@ -83,7 +93,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         }
     }
     check_ir();
-    opt_run(optimisers[data[0] % G_N_ELEMENTS(optimisers)], &func);
+    opt_run(optimiser, &func, passes_of(data[0]));
     check_ir();
     return 0;
 }

@@ -2,6 +2,8 @@
 /* Replaces its code with a copy at the same address, in the way that its argument names, and then
  * calls hot. With "other", the code that it puts there is not the same. */
 #define _GNU_SOURCE
+#include "apart.h"
+
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -10,14 +12,14 @@
 #define PAGE 4096
 #define ANONYMOUS (MAP_PRIVATE | MAP_ANONYMOUS)
 
-extern char __executable_start[];
+extern char __executable_start[]; // NOLINT(bugprone-reserved-identifier): the linker's name
 
 struct {
     volatile int turns;
 } counter;
 
 /* Nothing that replaces it lies in its page. */
-__attribute__((noipa, section("apart"), aligned(PAGE))) void hot(void)
+APART __attribute__((section("apart"), aligned(PAGE))) void hot(void)
 {
     while (counter.turns < 1000)
         counter.turns++;

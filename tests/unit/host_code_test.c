@@ -32,7 +32,8 @@ static size_t block_size(size_t offset)
 {
     static IrFunc func;
     ir_reset(&func, &riscv_guest);
-    IrSource source = {ORIGIN + offset, 0, code + offset, code_size - offset, IR_MAX_INSNS};
+    IrSource source = {ORIGIN + offset, 0, code + offset, code_size - offset,
+                       .max_insns = IR_MAX_INSNS};
     return riscv_guest.translate(&func, &source);
 }
 

@@ -38,11 +38,14 @@ static void check_instructions(const IrSource *source, size_t length)
     size_t marked = 0;
     unsigned insns = 0;
     unsigned ops = 0;
+    int last_routine = -1; /* of the last instruction */
     for (unsigned ref = 1; ref < func.op_count; ref++) {
         const IrOp *op = &func.ops[ref];
         g_assert_false(op->code == IR_SET && op->aux == RV_X0);
         ops = op->code == IR_INSN ? 1 : ops + 1;
         g_assert_cmpuint(ops, <=, IR_MAX_INSN_OPS);
+        if (op->code == IR_INSN || op->code == IR_ROUTINE)
+            last_routine = op->code == IR_ROUTINE ? op->aux : -1;
         insns += op->code == IR_INSN;
         marked += op->code == IR_INSN ? op->aux : 0;
     }
@@ -50,7 +53,8 @@ static void check_instructions(const IrSource *source, size_t length)
     g_assert_cmpuint(length, <=, source->size);
     g_assert_cmpuint(insns, <=, source->max_insns);
     if (length && ir_last_op(&func, func.blocks)->code == IR_NEXT) {
-        g_assert_true(insns == source->max_insns || source->size - length < 4);
+        bool reads_instret = last_routine == RV_INSTRET;
+        g_assert_true(insns == source->max_insns || source->size - length < 4 || reads_instret);
         g_assert_cmphex(func.blocks[0].next.pc, ==, source->pc + length);
     }
 }

@@ -1,6 +1,8 @@
 // flags: -O2 -g -static -pthread
 /* Calls that end in every way, for -count. What each scene_* function retires is the same in every
  * run. */
+#include "apart.h"
+
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -9,7 +11,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define APART __attribute__((noipa))
+/* GCC builds this file. The linter's Clang lacks these two on RISC-V. */
+#ifdef __clang__
+#define builtin_setjmp(buffer) _setjmp((void *)(buffer))
+#define builtin_longjmp(buffer, value) _longjmp((void *)(buffer), value)
+#else
+#define builtin_setjmp __builtin_setjmp
+#define builtin_longjmp __builtin_longjmp
+#endif
 
 enum { ROUNDS = 40, THREADS = 3, STACK_BYTES = 1 << 16 };
 
@@ -88,7 +97,7 @@ APART void further(jmp_buf *out)
 APART void scene_builtin_jump(void **out, int depth)
 {
     void *within[5];
-    if (depth && !__builtin_setjmp(within))
+    if (depth && !builtin_setjmp(within))
         scene_builtin_jump(within, depth - 1);
     void throw_to(void **);
     throw_to(out);
@@ -96,7 +105,7 @@ APART void scene_builtin_jump(void **out, int depth)
 
 APART void throw_to(void **out)
 {
-    __builtin_longjmp(out, 1);
+    builtin_longjmp(out, 1);
 }
 
 static sigjmp_buf *escape;
@@ -185,7 +194,7 @@ APART void jumps(void)
         scene_long_jump(&out);
     if (!_setjmp(out))
         further(&out);
-    if (!__builtin_setjmp(builtin_out))
+    if (!builtin_setjmp(builtin_out))
         scene_builtin_jump(builtin_out, 2);
     work(9);
 }

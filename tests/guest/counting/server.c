@@ -2,10 +2,10 @@
 /* Serves requests of one byte from standard input, and answers each with a line. A digit calls
  * `work` that many thousand times, `t` has another thread do 5,000, `[` and `]` call `begin` and
  * `end`, and `s` starts a thread that calls `spin` for ever. */
+#include "apart.h"
+
 #include <pthread.h>
 #include <unistd.h>
-
-#define APART __attribute__((noipa))
 
 APART void work(void)
 {

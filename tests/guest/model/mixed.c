@@ -1,6 +1,8 @@
 // flags: -O2 -g -static -nostdlib -mno-relax -fno-pie -no-pie
 /* A little of everything that -model sees. No function saves a register, since -vartrace would
  * leave that out. */
+#include "apart.h"
+
 #include <stdint.h>
 
 enum { WORDS = 1024 };
@@ -8,11 +10,11 @@ enum { WORDS = 1024 };
 uint64_t words[WORDS];
 static uint32_t shared;
 
-#define LEAF(name, body)                                           \
-    __attribute__((noipa, aligned(128))) uint64_t name(uint64_t x) \
-    {                                                              \
-        body;                                                      \
-        return x;                                                  \
+#define LEAF(name, body)                                          \
+    APART __attribute__((aligned(128))) uint64_t name(uint64_t x) \
+    {                                                             \
+        body;                                                     \
+        return x;                                                 \
     }
 
 /* An access of any size at any address, so that some lie in two lines. */

@@ -1,5 +1,7 @@
 // flags: -O2 -g -static -pthread -march=rv64gcv -fno-tree-vectorize
 /* Sweeps whose misses can be worked out by hand, each over memory that nothing else touches. */
+#include "apart.h"
+
 #include <pthread.h>
 #include <stddef.h>
 #include <sys/wait.h>
@@ -7,10 +9,10 @@
 
 enum { KIB = 1024, MIB = KIB * KIB, PASSES = 10 };
 
-#define AREA(name, bytes) _Alignas(4096) static volatile char name[bytes]
+#define AREA(name, bytes) _Alignas(4096) static volatile char(name)[bytes]
 #define SWEEP(name, bytes, start, step, type)                                    \
     AREA(name##_area, bytes);                                                    \
-    __attribute__((noipa)) void name(void)                                       \
+    APART void name(void)                                                        \
     {                                                                            \
         for (int pass = 0; pass < PASSES; pass++)                                \
             for (size_t at = start; at + 8 <= (bytes); at += (step))             \
@@ -28,7 +30,7 @@ SWEEP(in_threads, 16 * KIB, 0, 64, "ld")
 AREA(vector_area, 8 * KIB);
 
 /* One load of 128 bytes, and then one of four bytes that lie far apart. */
-__attribute__((noipa)) void vectors(void)
+APART void vectors(void)
 {
     __asm__ volatile("vsetvli zero, %1, e8, m8, ta, ma; vle8.v v8, (%0)\n"
                      "vsetivli zero, 4, e8, m1, ta, ma; vlse8.v v8, (%2), %3"
@@ -45,7 +47,7 @@ struct record {
 
 _Alignas(64) struct record records[4096];
 
-__attribute__((noipa)) void fields(void)
+APART void fields(void)
 {
     for (volatile struct record *each = records; each < records + 4096; each++) {
         (void)each->value;
