@@ -186,9 +186,9 @@ static void test_counters(void)
 {
     riscv_set_clock(fixed_clock);
     for (uint32_t csr = RV_CSR_CYCLE; csr <= RV_CSR_INSTRET; csr++) {
-        IrCpu cpu = {0};
-        RUN(&cpu, csr << 20 | 0x02573); /* csrr a0,CSR */
-        g_assert_cmpuint(cpu.globals[A0], ==, 1234);
+        IrCpu cpu = {.tallied = true, .retired = 78}; /* the tally includes the read itself */
+        RUN(&cpu, csr << 20 | 0x02573);               /* csrr a0,CSR */
+        g_assert_cmpuint(cpu.globals[A0], ==, csr == RV_CSR_INSTRET ? 77 : 1234);
         g_assert_cmpint(RUN(&cpu, csr << 20 | 0x5a573).cause, ==, IR_CAUSE_ILLEGAL); /* csrrs */
     }
 }
