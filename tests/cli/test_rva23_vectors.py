@@ -12,9 +12,14 @@ CPUS = {"128": cpu(128), "256": cpu(256), "512": cpu(512), "1024": cpu(1024),
         "128_with_ones": cpu(128, ONES), "1024_with_ones": cpu(1024, ONES)}
 
 
+def reference():
+    """With its blocks chained, QEMU 10 can go by an earlier vl, and write past the present one."""
+    return [trixie.qemu(), "-d", "nochain"]
+
+
 class Sequences(harness.TestCase):
     def test_the_kept_digests_are_qemus(self):
-        qemu = [trixie.qemu()]
+        qemu = reference()
         outputs = {batch: batch.run(qemu) for batch in KEPT}
         self.assertEqual([digest(lines) for lines in outputs.values()], list(KEPT.values()))
         for batch, lines in outputs.items():
@@ -22,7 +27,7 @@ class Sequences(harness.TestCase):
 
     def check_cycle(self, processor, seed):
         """Every form of every instruction comes first in a sequence at every SEW and LMUL."""
-        qemu = [trixie.qemu()]
+        qemu = reference()
         cycle = int(Batch(processor, seed, 0, 1).run(qemu)[0].split()[1])
         batch = Batch(processor, seed, 0, cycle)
         wanted = batch.run(qemu)
