@@ -14,10 +14,16 @@ static bool always(void)
     return true;
 }
 
+static uint64_t usual_limit(void)
+{
+    return 8 << 20;
+}
+
 /* So that -pt means the same on every machine, and opens no event. */
 void fuzz_start(void)
 {
-    static const PtKernel plain = {.cpuid = no_features, .ptwrite_traps = always};
+    static const PtKernel plain = {
+        .cpuid = no_features, .ptwrite_traps = always, .lockable = usual_limit};
     pt_kernel = &plain;
 }
 
