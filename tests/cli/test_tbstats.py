@@ -237,7 +237,7 @@ class Manners(Recorded):
                                 ("jumps", r"^\S+terminal\+0x\w+ .* \S+terminal\+0x"):
             text = self.on_terminal("pt", "report", "--section", section, "--run", "long")
             text = re.sub(r"\033\[\d*m", "", text)
-            self.assertRegex(text.splitlines()[2], pattern)
+            self.assertRegex(text, f"(?m){pattern}")  # rows go by time, so it may not be first
             self.assertLessEqual(max(map(len, text.splitlines())), 80)
 
     def test_long_work_shows_progress(self):
