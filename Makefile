@@ -91,7 +91,7 @@ include $(srcdir)/packaging/packaging.mk
 
 # Testing: TESTS='NAME[:PATTERN]...' runs some of the suites, as tests/run explains.
 
-.PHONY: check check-release check-programs check-rva23 demo bench
+.PHONY: check check-aarch64 check-release check-programs check-rva23 demo bench
 export TCG_STATS_BUILD = $(CURDIR)/build
 export PYTHONDONTWRITEBYTECODE = 1
 
@@ -101,6 +101,9 @@ CHOSEN_CLI := $(filter $(chosen:%=tests/cli/test_%.py),$(call find,tests/cli,%.p
 
 check: $(CHOSEN_UNIT) $(if $(CHOSEN_CLI),$(PROGRAMS))
 	@$(PYTHON) $(srcdir)/tests/run $(if $(V),--verbose) $(TESTS:%='%')
+
+check-aarch64: $(PROGRAMS)
+	@$(PYTHON) $(srcdir)/tests/run --arch aarch64 $(if $(V),--verbose) $(TESTS:%='%')
 
 check-release: $(PROGRAMS)
 	@TCG_STATS_RELEASE=1 $(PYTHON) $(srcdir)/tests/run --timeout 3600 install:Release
@@ -174,6 +177,7 @@ C_RULES = $(srcdir)/.clang-format $(srcdir)/.clang-tidy
 $(call stamps,$(HOST_SOURCES)): build/lint/%.ok: $(srcdir)/% $(C_RULES) config.mk
 	$(call check_c,$(CC),$(LANGUAGE) -O2)
 
+build/lint/tests/guest/aarch64/%.ok: GUEST_TARGET = aarch64-linux-gnu
 $(call stamps,$(GUEST_SOURCES)): build/lint/%.ok: $(srcdir)/% $(C_RULES) $(srcdir)/tests/guest/.clang-tidy
 	$(call check_c,$(GUEST_TARGET)-gcc,$(GUEST_LANGUAGE),--target=$(GUEST_TARGET))
 

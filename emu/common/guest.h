@@ -15,7 +15,7 @@
 /* One of a guest's processors, as -cpu describes it. */
 typedef struct {
     uint64_t features;         /* these mean something only to the Guest that made them */
-    uint64_t hwcap;            /* for AT_HWCAP */
+    uint64_t hwcap, hwcap2;    /* for AT_HWCAP and AT_HWCAP2 */
     size_t signal_frame_size;  /* a multiple of 16, up to GUEST_MAX_SIGNAL_FRAME */
     size_t signal_frame_extra; /* the most that it is told a frame may grow by */
 } CpuModel;
@@ -25,6 +25,7 @@ typedef struct {
     siginfo_t info;
     uint64_t mask;
     stack_t stack;
+    bool is_fault; /* the instruction at pc raised the signal; no process sent it */
 } SignalContext;
 
 /* Where a signal frame is and what runs on it. */
@@ -34,6 +35,21 @@ typedef struct {
 
 enum { GUEST_MAX_SIGNAL_FRAME = 8192 };
 
+/* The flags of open that Linux lets each processor number. */
+typedef enum {
+    OPEN_DIRECT,
+    OPEN_LARGE_FILE,
+    OPEN_DIRECTORY,
+    OPEN_NO_FOLLOW,
+    OPEN_FLAG_COUNT,
+} OpenFlag;
+
+/* Why an instruction is illegal. */
+typedef struct {
+    const char *name; /* of an extension that it needs, or NULL */
+    bool is_emulated; /* so it is -cpu that leaves it out */
+} MissingExtension;
+
 typedef struct {
     const IrGuest *ir;
     const Abi *abi;
@@ -41,6 +57,8 @@ typedef struct {
     uint16_t machine;       /* e_machine */
     uint64_t address_limit; /* where a process's addresses end */
     const char *default_sysroot;
+    const char *platform; /* for AT_PLATFORM, or NULL */
+    bool has_hwcap2;
     void (*set_clock)(uint64_t (*now)(void));
     void (*print_registers)(FILE *out, const IrCpu *cpu, bool with_floats);
 
@@ -51,16 +69,21 @@ typedef struct {
     const Syscall *(*find_syscall)(uint64_t number);
     /* Does one of its own options of prctl, or gives -ENOSYS for any other. */
     SyscallHandler *prctl;
+    const uint32_t *open_flags; /* the value of each OpenFlag, or NULL for the generic ones */
+    /* How many top bits of an address are a tag to the calls that only name pages, such as
+     * mprotect. For the other calls see access_tag_bits. */
+    unsigned page_tag_bits;
 
     /* -cpu. */
     const char *default_cpu;
     bool (*parse_cpu)(const char *text, CpuModel *model, GError **error);
     void (*print_cpus)(FILE *out);
     void (*print_cpuinfo)(FILE *out, const CpuModel *model, unsigned processor);
-    /* The name of an extension that the instruction needs and -cpu leaves out, or NULL. */
-    const char *(*missing_extension)(const uint8_t *bytes, size_t size);
+    MissingExtension (*missing_extension)(const uint8_t *bytes, size_t size);
 
-    const void *sigreturn_code;
+    bool has_restorer;            /* in its struct sigaction */
+    size_t smallest_signal_stack; /* MINSIGSTKSZ */
+    const void *sigreturn_code;   /* for handlers without a restorer */
     size_t sigreturn_size;
     /* How much longer a frame is than signal_frame_size, by the state to save and by the frame's
      * start. Both are NULL if no frame is. */
@@ -68,8 +91,8 @@ typedef struct {
     size_t (*extra_saved)(const void *frame);
     /* Saves `cpu` in a zeroed `frame`, and makes it call the handler. */
     void (*enter_handler)(void *frame, IrCpu *cpu, const SignalContext *context, SignalCall call);
-    /* Restores `cpu`, and the context's mask and stack. */
-    void (*leave_handler)(const void *frame, IrCpu *cpu, SignalContext *context);
+    /* Restores `cpu`, and the context's mask and stack. False if Linux would refuse the frame. */
+    bool (*leave_handler)(const void *frame, IrCpu *cpu, SignalContext *context);
 } Guest;
 
 #endif

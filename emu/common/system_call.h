@@ -3,7 +3,7 @@
  *
  * Each letter of `args` is an argument:
  *     i  int            l  long            u  unsigned long      x  in hex       o  in octal
- *     s  string         k  signal          f  descriptor
+ *     s  string         k  signal          f  descriptor         O  the flags of open
  *     d  the folder of the path after it   a  AT_* flags, which can make a P an L
  *     P  a path whose last link is followed                      L  one whose last link is not */
 #ifndef EMU_COMMON_SYSTEM_CALL_H

@@ -75,7 +75,7 @@ static void enter_handler(void *memory, IrCpu *cpu, const SignalContext *context
     cpu->globals[RV_VSTART] = 0;
 }
 
-static void leave_handler(const void *memory, IrCpu *cpu, SignalContext *context)
+static bool leave_handler(const void *memory, IrCpu *cpu, SignalContext *context)
 {
     const Frame *frame = memory;
     context->stack = frame->stack;
@@ -86,6 +86,7 @@ static void leave_handler(const void *memory, IrCpu *cpu, SignalContext *context
     cpu->globals[RV_RESERVED_ADDRESS] = 0;
     riscv_set_fcsr(cpu, frame->fcsr);
     rvv_restore(cpu, (const uint8_t *)memory + offsetof(Frame, vector_header));
+    return true;
 }
 
 static bool parse_cpu(const char *text, CpuModel *model, GError **error)
@@ -119,6 +120,7 @@ const Guest riscv_linux = {
     .print_cpus = riscv_print_cpus,
     .print_cpuinfo = riscv_print_cpuinfo,
     .missing_extension = riscv_missing_extension,
+    .smallest_signal_stack = 2048,
     .sigreturn_code = sigreturn_code,
     .sigreturn_size = sizeof sigreturn_code,
     .extra_to_save = extra_to_save,

@@ -256,11 +256,12 @@ void riscv_print_cpuinfo(FILE *out, const CpuModel *model, unsigned processor)
     fputc('\n', out);
 }
 
-const char *riscv_missing_extension(const uint8_t *bytes, size_t size)
+MissingExtension riscv_missing_extension(const uint8_t *bytes, size_t size)
 {
     RvInsn insn;
     RvExtensions missing = rv_decode(bytes, size, &insn) ? rv_needs(&insn) & rv_config.off : 0;
     if (!missing)
-        return NULL;
-    return rv_extensions[rv_extensions[__builtin_ctzll(missing)].whole].name;
+        return (MissingExtension){0};
+    return (MissingExtension){rv_extensions[rv_extensions[__builtin_ctzll(missing)].whole].name,
+                              .is_emulated = true};
 }

@@ -9,6 +9,6 @@
 bool riscv_parse_cpu(const char *text, CpuModel *model, GError **error);
 void riscv_print_cpus(FILE *out);
 void riscv_print_cpuinfo(FILE *out, const CpuModel *model, unsigned processor);
-const char *riscv_missing_extension(const uint8_t *bytes, size_t size);
+MissingExtension riscv_missing_extension(const uint8_t *bytes, size_t size);
 
 #endif

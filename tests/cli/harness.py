@@ -7,6 +7,10 @@
             self.assertEqual(self.sql("SELECT state FROM runs"), [("complete",)])
 
 Each test has a folder of its own, self.dir, in which its commands run.
+
+A module is run for one guest processor at a time, ARCH, and all that is here follows that. A test
+serves every processor unless it is marked `only`. `make check` runs for AArch64 just the tests that
+are marked `both` or `only(AARCH64)`, and `make check-aarch64` runs the rest too.
 """
 
 import contextlib
@@ -21,11 +25,40 @@ import sqlite3
 import subprocess
 import tempfile
 import unittest
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Mapping, Optional, Union
+from typing import Any, Callable, Mapping, Optional, TypeVar, Union
 
 Arg = Union[str, int, Path]
 Result = subprocess.CompletedProcess[Any]
+Tests = TypeVar("Tests")
+
+
+@dataclass(frozen=True)
+class Arch:
+    """A guest processor, and the tools for it."""
+
+    name: str  # as in runs.arch
+    qemu_options: tuple[str, ...] = ()  # that choose tbemu's default processor
+
+    @property
+    def qemu(self) -> str:
+        return f"qemu-{self.name}"
+
+    @property
+    def cross(self) -> str:
+        return f"{self.name}-linux-gnu-"
+
+    @property
+    def sysroot(self) -> Path:
+        """The cross compiler's: -L for dynamic guests."""
+        return Path(f"/usr/{self.name}-linux-gnu")
+
+
+RISCV64 = Arch("riscv64")
+AARCH64 = Arch("aarch64", ("-cpu", "neoverse-n1"))
+ARCHES = {arch.name: arch for arch in (RISCV64, AARCH64)}
+ARCH = ARCHES[os.environ.get("TCG_STATS_ARCH", RISCV64.name)]
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("TCG_STATS_BUILD", ROOT / "build")).resolve()
@@ -33,15 +66,29 @@ GUESTS = ROOT / "tests" / "guest"
 SHARED = ROOT.parent / "shared"  # other people's test data; may be absent
 TBEMU = BUILD / "tbemu"
 TBSTATS = BUILD / "tbstats"
-QEMU = "qemu-riscv64"
-CROSS = "riscv64-linux-gnu-"
-SYSROOT = Path("/usr/riscv64-linux-gnu")  # the cross compiler's: -L for dynamic guests
+QEMU, CROSS, SYSROOT = ARCH.qemu, ARCH.cross, ARCH.sysroot
 STORE = "tb-stats.db"
 CONFIG = BUILD.parent / "config.mk"
 SANITIZED = CONFIG.exists() and "-fsanitize" in CONFIG.read_text()
 TIMEOUT = 300 if SANITIZED else 60
 
 resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
+
+
+def only(*arches: Arch) -> Callable[[Tests], Tests]:
+    """Marks a test, or a class of them, as one to run for just these processors."""
+    def mark(tests: Tests) -> Tests:
+        setattr(tests, "arches", arches)
+        return tests
+    return mark
+
+
+both = only(RISCV64, AARCH64)
+
+
+def pick(**values: Any) -> Any:
+    """ARCH's value, as in pick(riscv64="ecall", aarch64="svc")."""
+    return values[ARCH.name]
 
 
 def run(*command: Arg, status: Optional[int] = 0, input: Union[str, bytes, None] = None,
@@ -69,44 +116,48 @@ def run(*command: Arg, status: Optional[int] = 0, input: Union[str, bytes, None]
     return subprocess.CompletedProcess(argv, process.returncode, stdout, stderr)
 
 
-def guest_flags(source: Path) -> list[str]:
-    """The flags that a first line of "// flags: ..." gives, else those of a static program."""
-    first = source.read_text().partition("\n")[0]
-    if first.startswith("// flags:"):
-        return shlex.split(first.removeprefix("// flags:"))
+def guest_flags(source: Path, arch: Arch = ARCH) -> list[str]:
+    """The flags that a first line of "// flags: ..." gives, else those of a static program.
+
+    A second line such as "// aarch64 flags: ..." replaces them for that processor."""
+    for line in reversed(source.read_text().splitlines()[:2]):
+        if line.startswith(("// flags:", f"// {arch.name} flags:")):
+            return shlex.split(line.partition(":")[2])
     return ["-static", "-nostdlib"] if source.suffix in (".S", ".s") else ["-O2", "-g", "-static"]
 
 
-def guest(source: Union[str, Path], *flags: Arg) -> Path:
+def guest(source: Union[str, Path], *flags: Arg, arch: Arch = ARCH) -> Path:
     """Compiles a .c, .cc or .S file, named from tests/guest/, and returns the program.
 
     `flags` replace those of guest_flags(). The program has the name of its source, less the
     suffix. It is kept under build/ until the source or a header beside it changes: do not alter it.
     """
     source = GUESTS / source
-    words = [str(flag) for flag in flags] or guest_flags(source)
-    digest = hashlib.sha256(repr((source, words)).encode())
+    words = [str(flag) for flag in flags] or guest_flags(source, arch)
+    digest = hashlib.sha256(repr((source, words, arch.name)).encode())
     for path in [source, *sorted({*source.parent.glob("*.h"), *GUESTS.glob("*.h")})]:
         digest.update(path.read_bytes())
     program = BUILD / "tests" / "guest" / digest.hexdigest()[:16] / source.stem
     if not program.exists():
         program.parent.mkdir(parents=True, exist_ok=True)
         partial = program.with_name(f"{program.name}.{os.getpid()}")
-        compile_guest(source, partial, *words)
+        compile_guest(source, partial, *words, arch=arch)
         partial.replace(program)
     return program
 
 
-def compile_guest(source: Path, program: Path, *flags: Arg) -> Path:
+def compile_guest(source: Path, program: Path, *flags: Arg, arch: Arch = ARCH) -> Path:
     """Compiles `source` to `program`, every time, and returns `program`."""
     compiler = "g++" if source.suffix in (".cc", ".cpp") else "gcc"
-    run(CROSS + compiler, f"-I{GUESTS}", source, "-o", program, *flags)
+    if arch != RISCV64:  # no other linker rewrites code unless it is told not to
+        flags = tuple(flag for flag in flags if flag != "-mno-relax")
+    run(arch.cross + compiler, f"-I{GUESTS}", source, "-o", program, *flags)
     return program
 
 
-def symbols(program: Path) -> dict[str, int]:
+def symbols(program: Path, arch: Arch = ARCH) -> dict[str, int]:
     """The address of each symbol that `program` defines, according to binutils."""
-    rows = map(str.split, run(CROSS + "nm", "--defined-only", program).stdout.splitlines())
+    rows = map(str.split, run(arch.cross + "nm", "--defined-only", program).stdout.splitlines())
     return {name: int(address, 16) for address, _, name in rows}
 
 
@@ -151,7 +202,7 @@ class TestCase(unittest.TestCase):
         return self.command(TBSTATS, *args, **options)
 
     def qemu(self, *args: Arg, **options: Any) -> Result:
-        return self.command(QEMU, *args, **options)
+        return self.command(QEMU, *ARCH.qemu_options, *args, **options)
 
     def obedient(self) -> list[str]:
         """The words to put before a command so that it obeys file modes, even for root."""
@@ -170,8 +221,9 @@ class TestCase(unittest.TestCase):
         """The rows of a query on this test's default store."""
         return sql(self.store, query, *parameters)
 
-    def build(self, name: str, text: str, *flags: Arg) -> Path:
+    def build(self, name: str, text: str, *flags: Arg, arch: Arch = ARCH) -> Path:
         """Compiles `text`, as the source file `name`, in this test's folder."""
         source = self.dir / name
         source.write_text(text)
-        return compile_guest(source, source.with_suffix(""), *(flags or guest_flags(source)))
+        return compile_guest(source, source.with_suffix(""), *(flags or guest_flags(source, arch)),
+                             arch=arch)

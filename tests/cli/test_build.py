@@ -8,6 +8,19 @@ import sys
 import harness
 from making import OUTSIDE_MAKE, MakeTest
 
+MARKED_TESTS = """
+import harness
+class Sample(harness.TestCase):
+    def test_any(self): self.skipTest(harness.ARCH.name)
+    @harness.both
+    def test_both(self): self.test_any()
+    @harness.only(harness.AARCH64)
+    def test_arm(self): self.test_any()
+@harness.only(harness.RISCV64)
+class Other(harness.TestCase):
+    def test_rv(self): self.skipTest(harness.ARCH.name)
+"""
+
 SAMPLE_TESTS = """
 import os
 import unittest
@@ -134,6 +147,13 @@ class Runner(harness.TestCase):
     def test_success_is_quiet(self):
         output = self.verdict(SAMPLE_TESTS, "sample:good", status=0)
         self.assertEqual(output, "1 passed, 0 failed\n")
+
+    def test_marks_choose_the_processors(self):
+        for options, ran in [([], "any-riscv64 arm-aarch64 both-aarch64 both-riscv64 rv-riscv64"),
+                             (["--arch", "aarch64"], "any-aarch64 arm-aarch64 both-aarch64")]:
+            output = self.verdict(MARKED_TESTS, *options, status=0)
+            self.assertEqual(sorted(re.findall(r"test_(\w+): (\w+)", output)),
+                             [tuple(word.split("-")) for word in ran.split()])
 
     def test_a_suite_that_breaks_or_runs_nothing_fails(self):
         dies = SAMPLE_TESTS.replace('self.skipTest("no hardware")', "os.abort()")

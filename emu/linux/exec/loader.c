@@ -33,7 +33,8 @@ static bool open_loader(Program *program, const ProcessImage *image, int *code, 
                     name, g_strerror(*code), program->main.guest->ir->name);
     }
     *code = ELIBBAD;
-    return elf_read(fd, image->guests, &program->loader) == ELF_GOOD ||
+    const Guest *const same[] = {program->main.guest, NULL};
+    return elf_read(fd, same, &program->loader) == ELF_GOOD ||
            fail(error, "its dynamic loader %s: %s", path.host, program->loader.problem);
 }
 
@@ -171,10 +172,15 @@ static uint64_t push(Stack *stack, const void *data, size_t size)
     return stack->top;
 }
 
+static uint64_t push_string(Stack *stack, const char *string)
+{
+    return push(stack, string, strlen(string) + 1);
+}
+
 static uint64_t push_strings(Stack *stack, char **strings)
 {
     for (unsigned i = g_strv_length(strings); i-- > 0;)
-        push(stack, strings[i], strlen(strings[i]) + 1);
+        push_string(stack, strings[i]);
     return stack->top;
 }
 
@@ -210,10 +216,12 @@ static uint64_t headers_address(const ElfHeaders *elf)
 static bool fill_stack(ProcessImage *image, const ElfHeaders *elf, uint64_t loader_bias,
                        const ProgramStart *start, uint64_t *stack_pointer, GError **error)
 {
+    const Guest *guest = image->guest;
     Stack stack = {.top = space_limit() - sizeof(uint64_t)};
-    uint64_t name = image->environment_end = push(&stack, start->name, strlen(start->name) + 1);
+    uint64_t name = image->environment_end = push_string(&stack, start->name);
     image->environment = push_strings(&stack, start->environment);
     image->arguments = push_strings(&stack, start->argv);
+    uint64_t platform = guest->platform ? push_string(&stack, guest->platform) : 0;
     stack.top &= ~UINT64_C(15);
     const uint64_t auxv[][2] = {
         {AT_HWCAP, image->model.hwcap},
@@ -232,14 +240,19 @@ static bool fill_stack(ProcessImage *image, const ElfHeaders *elf, uint64_t load
         {AT_EGID, getegid()},
         {AT_SECURE, getauxval(AT_SECURE)},
         {AT_RANDOM, push_random(&stack, image->settings.seeded)},
+        {guest->has_hwcap2 ? AT_HWCAP2 : AT_IGNORE, image->model.hwcap2},
         {AT_EXECFN, name},
+        {platform ? AT_PLATFORM : AT_IGNORE, platform},
         {AT_NULL, 0},
     };
     uint64_t argc = g_strv_length(start->argv);
     if ((argc + g_strv_length(start->environment)) % 2 == 0)
         stack.top -= sizeof(uint64_t); /* so that it ends aligned */
-    image->auxv = push(&stack, auxv, sizeof auxv);
-    image->auxv_size = sizeof auxv;
+    uint64_t auxv_end = stack.top;
+    for (size_t i = G_N_ELEMENTS(auxv); i-- > 0;)
+        if (auxv[i][0] != AT_IGNORE)
+            image->auxv = push(&stack, auxv[i], sizeof auxv[i]);
+    image->auxv_size = auxv_end - image->auxv;
     push_pointers(&stack, start->environment, image->environment);
     push_pointers(&stack, start->argv, image->arguments);
     *stack_pointer = push(&stack, &argc, sizeof argc);

@@ -16,18 +16,20 @@ static ElfVerdict reject_truncated(ElfHeaders *elf)
     return reject(elf, ELF_DAMAGED, "the ELF file is truncated");
 }
 
-static ElfVerdict reject_foreign(ElfHeaders *elf, unsigned machine, const Guest *const *guests)
+static ElfVerdict reject_foreign(ElfHeaders *elf, const Guest *const *guests)
 {
     static const char *const names[] = {
-        [EM_386] = "x86",         [EM_X86_64] = "x86-64", [EM_ARM] = "Arm",
-        [EM_AARCH64] = "AArch64", [EM_MIPS] = "MIPS",     [EM_PPC] = "PowerPC",
-        [EM_PPC64] = "PowerPC",   [EM_S390] = "s390",     [EM_RISCV] = "32-bit RISC-V",
+        [EM_386] = "x86",   [EM_X86_64] = "x86-64",   [EM_ARM] = "Arm",
+        [EM_MIPS] = "MIPS", [EM_PPC] = "PowerPC",     [EM_PPC64] = "PowerPC",
+        [EM_S390] = "s390", [EM_AARCH64] = "AArch64", [EM_RISCV] = "RISC-V",
     };
+    unsigned machine = elf->header.e_machine;
     bool known = machine < G_N_ELEMENTS(names) && names[machine];
     g_autofree char *name =
         known ? g_strdup(names[machine]) : g_strdup_printf("ELF machine %u", machine);
     g_autoptr(GString) problem = g_string_new(NULL);
-    g_string_printf(problem, "built for another processor (%s), not for ", name);
+    g_string_printf(problem, "built for another processor (%s%s), not for ",
+                    elf->guest ? "32-bit " : "", name);
     for (; *guests; guests++)
         g_string_append_printf(problem, "%s%s", (*guests)->ir->name, guests[1] ? " or " : "");
     return reject(elf, ELF_FOREIGN, problem->str);
@@ -52,7 +54,7 @@ static ElfVerdict read_header(ElfHeaders *elf, const Guest *const *guests)
         return reject(elf, ELF_FOREIGN, "built for another processor (a big-endian one)");
     elf->guest = find_guest(guests, header->e_machine);
     if (!elf->guest || header->e_ident[EI_CLASS] != ELFCLASS64)
-        return reject_foreign(elf, header->e_machine, guests);
+        return reject_foreign(elf, guests);
     if (header->e_type != ET_EXEC && header->e_type != ET_DYN)
         return reject(elf, ELF_DAMAGED, "an ELF file, but not a linked program");
     if (header->e_phentsize != sizeof(Elf64_Phdr) || header->e_phnum > ELF_MAX_SEGMENTS)

@@ -40,9 +40,11 @@ char *code_log_describe(const Guest *guest, uint64_t pc)
     Instruction insn = disassemble(guest->ir, bytes, space_fetch(pc, bytes, sizeof bytes).size, pc);
     if (insn.size)
         g_string_append_printf(text, ": %s  %s", insn.hex, insn.text);
-    const char *missing = guest->missing_extension(bytes, insn.size);
-    if (missing)
-        g_string_append_printf(text, ", which needs %s; -cpu leaves that out", missing);
+    MissingExtension missing = guest->missing_extension(bytes, insn.size);
+    if (missing.name)
+        g_string_append_printf(text, ", which needs %s; %s", missing.name,
+                               missing.is_emulated ? "-cpu leaves that out"
+                                                   : "that is not emulated");
     return g_string_free(text, false);
 }
 

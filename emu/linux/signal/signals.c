@@ -6,7 +6,6 @@
 #include "emu/linux/observe/strace.h"
 
 #define STACK_AUTODISARM INT_MIN
-enum { SMALLEST_STACK = 2048 };
 
 /* --- The alternate stack --- */
 
@@ -36,7 +35,7 @@ int64_t signals_set_stack(Thread *thread, stack_t stack)
         return -EINVAL;
     if (mode == SS_DISABLE)
         stack = (stack_t){0};
-    else if (stack.ss_size < SMALLEST_STACK)
+    else if (stack.ss_size < thread->image->guest->smallest_signal_stack)
         return -ENOMEM;
     stack.ss_flags &= STACK_AUTODISARM;
     thread->signals.stack = stack;
@@ -50,9 +49,8 @@ typedef struct {
     _Alignas(16) uint8_t bytes[GUEST_MAX_SIGNAL_FRAME];
 } FrameBuffer;
 
-/* `saved_mask` is the one to which the handler returns. */
 static bool enter_handler(Thread *thread, const siginfo_t *info, const SignalAction *action,
-                          uint64_t saved_mask)
+                          bool forced)
 {
     ThreadSignals *signals = &thread->signals;
     const Guest *guest = thread->image->guest;
@@ -65,8 +63,11 @@ static bool enter_handler(Thread *thread, const siginfo_t *info, const SignalAct
     } else if (action->flags & SA_ONSTACK && signals->stack.ss_size) {
         top = (uintptr_t)signals->stack.ss_sp + signals->stack.ss_size;
     }
-    SignalCall call = {(top - size) & ~UINT64_C(15), action->handler, thread->image->sigreturn};
-    SignalContext context = {*info, saved_mask, signals_get_stack(thread)};
+    SignalCall call = {(top - size) & ~UINT64_C(15), action->handler,
+                       action->flags & SIGNAL_HAS_RESTORER ? action->restorer
+                                                           : thread->image->sigreturn};
+    SignalContext context = {*info, signals->mask, signals_get_stack(thread),
+                             .is_fault = forced && info->si_code != SI_KERNEL};
     context.stack.ss_flags &= ~SS_ONSTACK;
     IrCpu cpu = *thread->cpu;
     FrameBuffer frame;
@@ -119,7 +120,7 @@ static Delivery try_delivery(Thread *thread, const siginfo_t *info, bool forced)
         raise(signal); /* its handler was removed after the signal was taken */
     if (!handled)
         return DELIVERED;
-    if (!enter_handler(thread, info, &action, signals->mask))
+    if (!enter_handler(thread, info, &action, forced))
         return NO_ROOM_FOR_FRAME;
     uint64_t blocked = action.mask | (action.flags & SA_NODEFER ? 0 : signal_bit(signal));
     signals->mask = (current_mask(signals) | blocked) & ~SIGNALS_UNSTOPPABLE;
@@ -193,9 +194,8 @@ int64_t signals_leave_handler(Thread *thread)
     FrameBuffer frame;
     SignalContext context;
     IrCpu cpu = *thread->cpu;
-    if (!read_frame(thread, &frame))
+    if (!read_frame(thread, &frame) || !thread->image->guest->leave_handler(&frame, &cpu, &context))
         return -EFAULT;
-    thread->image->guest->leave_handler(&frame, &cpu, &context);
     if (signals_set_mask(thread, context.mask) == HOST_RESTART)
         return HOST_RESTART;
     if (thread->rec)

@@ -10,6 +10,41 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
+/* The kernel's values: libc's O_LARGEFILE is 0. */
+static const uint32_t host_open_flags[OPEN_FLAG_COUNT] = {
+    [OPEN_DIRECT] = O_DIRECT,
+    [OPEN_LARGE_FILE] = 0100000,
+    [OPEN_DIRECTORY] = O_DIRECTORY,
+    [OPEN_NO_FOLLOW] = O_NOFOLLOW,
+};
+
+static uint64_t renumber(uint64_t flags, const uint32_t *from, const uint32_t *to)
+{
+    uint64_t others = flags, renumbered = 0;
+    for (OpenFlag flag = 0; from && to && flag < OPEN_FLAG_COUNT; flag++) {
+        others &= ~(uint64_t)from[flag];
+        renumbered |= flags & from[flag] ? to[flag] : 0;
+    }
+    return others | renumbered;
+}
+
+uint64_t syscall_open_flags(const Guest *guest, uint64_t flags)
+{
+    return renumber(flags, guest->open_flags, host_open_flags);
+}
+
+int64_t sys_fcntl(Thread *thread, const uint64_t *args)
+{
+    const Guest *guest = thread->image->guest;
+    int command = (int)args[1];
+    int64_t result =
+        blocking_call(thread, SYS_fcntl, args[0], args[1],
+                      command == F_SETFL ? syscall_open_flags(guest, args[2]) : args[2]);
+    return command == F_GETFL && !host_failed(result)
+               ? (int64_t)renumber((uint64_t)result, host_open_flags, guest->open_flags)
+               : result;
+}
+
 static bool is_made_up(const Path *path, uint64_t flags)
 {
     return path->proc != PROC_NONE && path->proc != PROC_EXE && !(flags & (O_PATH | O_DIRECTORY));
@@ -29,16 +64,21 @@ int64_t sys_openat(Thread *thread, const uint64_t *args)
 
 int64_t sys_openat2(Thread *thread, const uint64_t *args)
 {
-    struct open_how how;
+    struct open_how how = {0};
     Path path;
+    int64_t result =
+        args[3] < sizeof how ? -EINVAL : copy_extensible_in(&how, sizeof how, args[2], args[3]);
+    if (host_failed(result))
+        return result;
+    how.flags = syscall_open_flags(thread->image->guest, how.flags);
     /* A call that restricts how its path is resolved gets no help with it. */
-    if (args[3] < sizeof how || !copy_in(&how, args[2], sizeof how) || how.resolve ||
-        host_failed(
-            path_read(&path, thread->image, (int)args[0], args[1], !(how.flags & O_NOFOLLOW))))
-        return syscall_forward(thread, SYS_openat2, args);
-    if (is_made_up(&path, how.flags))
+    bool is_looked_up = !how.resolve && path_read(&path, thread->image, (int)args[0], args[1],
+                                                  !(how.flags & O_NOFOLLOW)) == 0;
+    if (is_looked_up && is_made_up(&path, how.flags))
         return procfs_open(thread, path.proc, (int)how.flags);
-    return blocking_call(thread, SYS_openat2, args[0], (uintptr_t)path.host, args[2], args[3]);
+    return blocking_call(thread, SYS_openat2, args[0],
+                         is_looked_up ? (uintptr_t)path.host : args[1], (uintptr_t)&how,
+                         sizeof how);
 }
 
 int64_t sys_readlinkat(Thread *thread, const uint64_t *args)

@@ -27,17 +27,35 @@ int64_t sys_rt_sigprocmask(Thread *thread, const uint64_t *args)
     return args[2] ? copy_result(result, args[2], &old, sizeof old) : result;
 }
 
+static bool read_action(const Guest *guest, SignalAction *action, uint64_t address)
+{
+    if (guest->has_restorer)
+        return copy_in(action, address, sizeof *action);
+    uint64_t words[3] = {0};
+    bool copied = copy_in(words, address, sizeof words);
+    *action = (SignalAction){words[0], words[1] & ~SIGNAL_HAS_RESTORER, .mask = words[2]};
+    return copied;
+}
+
+static int64_t give_action(const Guest *guest, const SignalAction *action, uint64_t address)
+{
+    const uint64_t words[] = {action->handler, action->flags, action->mask};
+    return guest->has_restorer ? copy_result(0, address, action, sizeof *action)
+                               : copy_result(0, address, words, sizeof words);
+}
+
 int64_t sys_rt_sigaction(Thread *thread, const uint64_t *args)
 {
     const uint64_t known_flags = SA_NOCLDSTOP | SA_NOCLDWAIT | SA_SIGINFO | SA_ONSTACK |
-                                 SA_RESTART | SA_NODEFER | SA_RESETHAND;
+                                 SA_RESTART | SA_NODEFER | SA_RESETHAND | SIGNAL_HAS_RESTORER;
+    const Guest *guest = thread->image->guest;
     Process *process = thread->process;
     int signal = (int)args[0];
     SignalAction action;
     if (args[3] != sizeof action.mask || signal < 1 || signal > SIGNAL_COUNT ||
         (args[1] && signal_bit(signal) & SIGNALS_UNSTOPPABLE))
         return -EINVAL;
-    if (args[1] && !copy_in(&action, args[1], sizeof action))
+    if (args[1] && !read_action(guest, &action, args[1]))
         return -EFAULT;
     pthread_mutex_lock(&process->lock);
     SignalAction old = process->actions[signal];
@@ -52,7 +70,7 @@ int64_t sys_rt_sigaction(Thread *thread, const uint64_t *args)
             thread->signals.pending &= ~signal_bit(signal);
     }
     pthread_mutex_unlock(&process->lock);
-    return args[2] ? copy_result(0, args[2], &old, sizeof old) : 0;
+    return args[2] ? give_action(guest, &old, args[2]) : 0;
 }
 
 int64_t sys_sigaltstack(Thread *thread, const uint64_t *args)

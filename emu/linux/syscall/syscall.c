@@ -83,6 +83,8 @@ static int64_t dispatch_untagged(Thread *thread, const Syscall *call, const uint
     for (size_t i = 0; call->args[i]; i++) {
         if ((call->args[i] == 'f' || call->args[i] == 'd') && (int)args[i] == hidden)
             args[i] = (uint64_t)-1;
+        if (call->args[i] == 'O')
+            args[i] = syscall_open_flags(thread->image->guest, args[i]);
         has_paths |= call->args[i] == 'P' || call->args[i] == 'L';
     }
     thread->signals.restart_is_open = false;
@@ -100,8 +102,11 @@ static int64_t dispatch_untagged(Thread *thread, const Syscall *call, const uint
 
 static int64_t dispatch(Thread *thread, const Syscall *call, const uint64_t *args)
 {
-    return access_tag_bits ? tagged_dispatch(dispatch_untagged, thread, call, args)
-                           : dispatch_untagged(thread, call, args);
+    if (access_tag_bits)
+        return tagged_dispatch(dispatch_untagged, thread, call, args);
+    return thread->image->guest->page_tag_bits
+               ? tagged_dispatch_pages(dispatch_untagged, thread, call, args)
+               : dispatch_untagged(thread, call, args);
 }
 
 static void set_phase(const Thread *thread, RecPhase phase)

@@ -25,6 +25,9 @@ enum { SYSCALLS(NUMBER, NUMBER, NUMBER) SYSCALL_NUMBERS = 512 };
 /* Runs the guest and makes its calls, until the thread exits and leaves others running. */
 void syscall_serve(Thread *thread);
 
+/* The host's flags of open for the guest's. */
+uint64_t syscall_open_flags(const Guest *guest, uint64_t flags);
+
 /* A host call that a signal for the guest interrupts, or turns into HOST_RESTART. */
 static inline int64_t syscall_forward(Thread *thread, long number, const uint64_t *args)
 {

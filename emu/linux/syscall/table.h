@@ -9,7 +9,7 @@
 /* clang-format off */
 #define SYSCALLS(HOST, OWN, FLAGGED)                                                               \
     /* Files by name */                                                                            \
-    OWN(56, openat, "dsxo")                     OWN(437, openat2, "dsxu")                          \
+    OWN(56, openat, "dsOo")                     OWN(437, openat2, "dsxu")                          \
     OWN(79, newfstatat, "dPxa")                 HOST(291, statx, "dPaxx")                          \
     HOST(48, faccessat, "dPo")                  HOST(439, faccessat2, "dPoa")                      \
     OWN(78, readlinkat, "dsxu")                 HOST(43, statfs, "Px")                             \
@@ -27,13 +27,13 @@
     HOST(11, listxattr, "Pxu")                  HOST(12, llistxattr, "Lxu")                        \
     HOST(13, flistxattr, "fxu")                 HOST(14, removexattr, "Ps")                        \
     HOST(15, lremovexattr, "Ls")                HOST(16, fremovexattr, "fs")                       \
-    HOST(264, name_to_handle_at, "dLxxx")       HOST(265, open_by_handle_at, "fxx")                \
+    HOST(264, name_to_handle_at, "dLxxx")       HOST(265, open_by_handle_at, "fxO")                \
     HOST(40, mount, "sssxx")                    HOST(39, umount2, "sx")                            \
     HOST(41, pivot_root, "ss")                                                                     \
     /* Descriptors */                                                                              \
     OWN(57, close, "f")                         OWN(436, close_range, "iix")                       \
     HOST(23, dup, "f")                          OWN(24, dup3, "fix")                               \
-    HOST(25, fcntl, "fix")                      HOST(29, ioctl, "fxx")                             \
+    OWN(25, fcntl, "fix")                       HOST(29, ioctl, "fxx")                             \
     OWN(80, fstat, "fx")                        HOST(44, fstatfs, "fx")                            \
     OWN(61, getdents64, "fxu")                  HOST(62, lseek, "fli")                             \
     OWN(63, read, "fxu")                        HOST(64, write, "fxu")                             \
@@ -43,7 +43,7 @@
     HOST(286, preadv2, "fxillx")                HOST(287, pwritev2, "fxillx")                      \
     HOST(71, sendfile, "ffxu")                  HOST(285, copy_file_range, "fxfxux")               \
     HOST(75, vmsplice, "fxux")                  HOST(76, splice, "fxfxux")                         \
-    HOST(77, tee, "ffux")                       HOST(59, pipe2, "xx")                              \
+    HOST(77, tee, "ffux")                       HOST(59, pipe2, "xO")                              \
     HOST(46, ftruncate, "fl")                   HOST(47, fallocate, "fxll")                        \
     HOST(52, fchmod, "fo")                      HOST(55, fchown, "fii")                            \
     HOST(32, flock, "fx")                       HOST(279, memfd_create, "sx")                      \
@@ -57,7 +57,7 @@
     OWN(22, epoll_pwait, "fxiixu")              OWN(441, epoll_pwait2, "fxixxu")                   \
     HOST(19, eventfd2, "ix")                    OWN(74, signalfd4, "ixux")                         \
     HOST(26, inotify_init1, "x")                HOST(27, inotify_add_watch, "fPx")                 \
-    HOST(28, inotify_rm_watch, "fi")            HOST(262, fanotify_init, "xx")                     \
+    HOST(28, inotify_rm_watch, "fi")            HOST(262, fanotify_init, "xO")                     \
     HOST(263, fanotify_mark, "fxxdL")                                                              \
     /* Sockets */                                                                                  \
     HOST(198, socket, "ixi")                    HOST(199, socketpair, "ixix")                      \
@@ -88,7 +88,7 @@
     OWN(192, semtimedop, "ixux")                HOST(193, semop, "ixu")                            \
     HOST(194, shmget, "xuo")                    HOST(195, shmctl, "iix")                           \
     FLAGGED(196, shmat, "ixx", SYSCALL_ADDRESS) OWN(197, shmdt, "x")                               \
-    HOST(180, mq_open, "sxox")                  HOST(181, mq_unlink, "s")                          \
+    HOST(180, mq_open, "sOox")                  HOST(181, mq_unlink, "s")                          \
     OWN(182, mq_timedsend, "fxuix")             OWN(183, mq_timedreceive, "fxuxx")                 \
     HOST(184, mq_notify, "fx")                  HOST(185, mq_getsetattr, "fxx")                    \
     /* Threads and processes */                                                                    \

@@ -1,6 +1,7 @@
 #include "emu/linux/syscall/tagged.h"
 
 #include "emu/linux/memory/access.h"
+#include "emu/linux/task/process.h"
 
 #include <sys/socket.h>
 #include <sys/uio.h>
@@ -69,6 +70,20 @@ static bool is_among(const Syscall *call, const char *const *names)
 }
 
 #define IS_AMONG(call, ...) is_among(call, (const char *const[]){__VA_ARGS__, NULL})
+
+int64_t tagged_dispatch_pages(SyscallDispatcher *dispatch, Thread *thread, const Syscall *call,
+                              const uint64_t *tagged_args)
+{
+    const uint64_t address_bits = UINT64_MAX >> thread->image->guest->page_tag_bits;
+    if (call->args[0] != 'x' || tagged_args[0] <= address_bits ||
+        !IS_AMONG(call, "mprotect", "munmap", "mremap", "madvise", "msync", "mincore", "mlock",
+                  "mlock2", "munlock", "mbind"))
+        return dispatch(thread, call, tagged_args);
+    uint64_t args[SYSCALL_MAX_ARGS];
+    memcpy(args, tagged_args, sizeof args);
+    args[0] &= address_bits;
+    return dispatch(thread, call, args);
+}
 
 int64_t tagged_dispatch(SyscallDispatcher *dispatch, Thread *thread, const Syscall *call,
                         const uint64_t *tagged_args)

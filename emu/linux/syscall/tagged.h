@@ -9,5 +9,8 @@ typedef int64_t SyscallDispatcher(Thread *thread, const Syscall *call, const uin
 
 int64_t tagged_dispatch(SyscallDispatcher *dispatch, Thread *thread, const Syscall *call,
                         const uint64_t *args);
+/* For a process that has not asked for tags: see Guest.page_tag_bits. */
+int64_t tagged_dispatch_pages(SyscallDispatcher *dispatch, Thread *thread, const Syscall *call,
+                              const uint64_t *args);
 
 #endif

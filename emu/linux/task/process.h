@@ -12,9 +12,11 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-/* The guest kernel's struct sigaction. */
+enum { SIGNAL_HAS_RESTORER = 0x04000000 }; /* SA_RESTORER */
+
+/* The guest kernel's struct sigaction, which lacks `restorer` unless Guest.has_restorer. */
 typedef struct {
-    uint64_t handler, flags, mask;
+    uint64_t handler, flags, restorer, mask;
 } SignalAction;
 
 typedef struct {
