@@ -1,15 +1,30 @@
 /* BLOCKS distinct blocks, each run once, in functions of ten. */
-    .option norvc
     .altmacro
+
+#ifdef __riscv
+    .option norvc
+.macro block number
+    ld a1, 0(sp)
+    addi a2, a2, \number
+    xor a3, a1, a2
+    beqz sp, . + 4
+.endm
+#define EXIT_GROUP li a0, 0; li a7, 94; ecall
+#else
+.macro block number
+    ldr x1, [sp]
+    add x2, x2, \number
+    eor x3, x1, x2
+    cbz x1, . + 4
+.endm
+#define EXIT_GROUP mov x0, 0; mov x8, 94; svc 0
+#endif
 
 .macro function number
     .type f\number, @function
 f\number:
     .rept 10
-        ld a1, 0(sp)
-        addi a2, a2, \number % 2000
-        xor a3, a1, a2
-        beqz sp, . + 4
+        block %(\number % 2000)
     .endr
     .size f\number, . - f\number
 .endm
@@ -21,6 +36,4 @@ _start:
         function %count
         .set count, count + 1
     .endr
-    li a0, 0
-    li a7, 94 /* exit_group */
-    ecall
+    EXIT_GROUP

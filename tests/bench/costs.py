@@ -4,16 +4,10 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from measure import BUILD, PLAIN, QEMU, STATS, TRACE, measure, peak_megabytes
+from measure import BUILD, PLAIN, STATS, TRACE, measure, peak_megabytes
 from suite import HERE, Suite, environment, program
 
 SHELL_LOOP = 'i=0; while [ $i -lt 200 ]; do "$0"; i=$((i + 1)); done'
-
-
-def compile_guest(source: str, output: Path, *flags: str) -> str:
-    subprocess.run(["riscv64-linux-gnu-gcc", "-static", HERE / source, "-o", output, *flags],
-                   check=True)
-    return str(output)
 
 
 def row(what: str, figure: float, base: float, unit: str, target: str) -> None:
@@ -30,7 +24,13 @@ class Costs:
         self.env = environment(suite.guest)
         self.sysroot = ["-L", str(suite.guest)]
         self.true = program(suite.guest, "true")
-        self.spin = compile_guest("spin.c", scratch / "spin", "-O2", "-pthread")
+        self.spin = self.compile_guest("spin.c", "spin", "-O2", "-pthread")
+
+    def compile_guest(self, source: str, name: str, *flags: str) -> str:
+        output = str(self.scratch / name)
+        subprocess.run([f"{self.suite.arch}-linux-gnu-gcc", "-static", HERE / source, "-o", output,
+                        *flags], check=True)
+        return output
 
     def wall(self, what: str, command: list[str], base: list[str], target: str,
              repeat: int = 1) -> None:
@@ -43,7 +43,8 @@ class Costs:
 
     def start_up(self) -> None:
         true = [*self.sysroot, self.true]
-        self.wall("dynamic true: plain / qemu", PLAIN + true, QEMU + true, "1x", repeat=10)
+        self.wall("dynamic true: plain / qemu", PLAIN + true, self.suite.qemu + true, "1x",
+                  repeat=10)
         self.wall("dynamic true: stats / plain", STATS + true, PLAIN + true, "+30 ms", repeat=10)
         shared = [word.replace("{store}", str(self.scratch / "shared.db")) for word in STATS]
         measure(shared + true, self.env)
@@ -57,8 +58,8 @@ class Costs:
         self.wall("shell loop of 200 guests: stats / plain", STATS + shell, PLAIN + shell, "1.5x")
 
     def growth(self) -> None:
-        many, few = (compile_guest("blocks.S", self.scratch / f"blocks{n}", "-nostdlib",
-                                   f"-DBLOCKS={n}") for n in (200_000, 20_000))
+        many, few = (self.compile_guest("blocks.S", f"blocks{n}", "-nostdlib", f"-DBLOCKS={n}")
+                     for n in (200_000, 20_000))
         self.wall("distinct blocks, stats: 200,000 / 20,000", [*STATS, many], [*STATS, few], "12x")
         for name, emulator in [("stats", STATS), ("trace", TRACE)]:
             self.memory(f"peak memory, {name}: 300 M executions / 30 M",
@@ -69,7 +70,8 @@ class Costs:
         store = str(self.scratch / "cc1.db")
         cc1 = self.suite.emulated("cc1")
         self.memory("peak memory on cc1: stats / qemu",
-                    [word.replace("{store}", store) for word in STATS] + cc1, QEMU + cc1, "1.5x")
+                    [word.replace("{store}", store) for word in STATS] + cc1,
+                    self.suite.qemu + cc1, "1.5x")
         page = self.scratch / "cc1.html"
         queries: list[tuple[str, list[str], str]] = [
             ("top", [], "300 ms"), ("show", ["main"], "300 ms"), ("jit", [], ""),

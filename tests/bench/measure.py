@@ -13,7 +13,6 @@ from typing import Mapping, Optional
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("TCG_STATS_BUILD", ROOT / "build")).resolve()
 
-QEMU = ["qemu-riscv64"]
 PLAIN = [str(BUILD / "tbemu")]
 STATS = [*PLAIN, "-d", "tb-stats", "-o", "{store}"]
 CALLS = [*STATS, "-calls"]

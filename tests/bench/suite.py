@@ -14,6 +14,9 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "tcg-stats-bench"
+DEBIAN_NAMES = {"riscv64": "riscv64", "aarch64": "arm64"}
+# QEMU's default AArch64 processor signs pointers, which is slow, and tbemu's does not.
+QEMU_OPTIONS = {"riscv64": [], "aarch64": ["-cpu", "neoverse-n1"]}
 
 
 def c_unit(rng: random.Random) -> str:
@@ -49,9 +52,11 @@ def environment(root: Path) -> dict[str, str]:
 
 
 class Suite:
-    """What a file like workloads.json describes."""
+    """What a file like workloads.json describes, for one guest processor."""
 
-    def __init__(self, description: Path) -> None:
+    def __init__(self, description: Path, arch: str = "riscv64") -> None:
+        self.arch = arch
+        self.qemu = [f"qemu-{arch}", *QEMU_OPTIONS[arch]]
         fields = json.loads(description.read_text())
         self.packages: list[str] = fields["packages"]
         self.workloads: dict[str, list[str]] = fields["workloads"]
@@ -67,9 +72,9 @@ class Suite:
 
     @functools.cached_property
     def guest(self) -> Path:
-        """The riscv64 sysroot. Its data/ holds the inputs: its own Python sources as text, a
+        """The guest's sysroot. Its data/ holds the inputs: its own Python sources as text, a
         generated C file and a generated sound."""
-        root = self.sysroot("riscv64")
+        root = self.sysroot(DEBIAN_NAMES[self.arch])
         data = root / "data"
         if not (data / "sound.wav").exists():
             data.mkdir(exist_ok=True)

@@ -9,68 +9,71 @@ from pathlib import Path
 
 import measure
 import turns
-from suite import CACHE, HERE, Suite, environment
+from suite import CACHE, HERE, QEMU_OPTIONS, Suite, environment
 
 LOOPS = re.findall(r"^LOOP (\w+)", (HERE / "loops.c").read_text(), re.M)
 NAMES = [*LOOPS, "dav1d"]
-VLENS = [256, 128]
-COLUMNS = [(name, name, "native") for name in
-           [*(f"qemu{vlen}" for vlen in VLENS), *(f"vlen{vlen}" for vlen in VLENS), "scalar"]]
-COLUMNS += [(f"vlen{vlen}/scalar", f"vlen{vlen}", "scalar") for vlen in VLENS]
+# For each guest, the processors that are timed: their names under tbemu and QEMU, and options.
+PROCESSORS = {
+    "riscv64": [(f"vlen{vlen}", f"qemu{vlen}", ["-cpu", f"rva23u64,vlen={vlen}"])
+                for vlen in (256, 128)],
+    "aarch64": [("neon", "qemu", QEMU_OPTIONS["aarch64"])]}
 
 # QEMU would take minutes, so it does this fraction of a loop's repeats.
 QEMU_DIVISOR = 50
 NO_REPEATS = 1 << 30
 
 COMPILER = "clang-22"
-CROSS = ["--target=riscv64-linux-gnu", "-fuse-ld=lld"]
-BUILDS = {"native": ["-march=x86-64-v3"], "vector": [*CROSS, "-march=rva23u64"],
-          "scalar": [*CROSS, "-march=rva23u64", "-fno-vectorize", "-fno-slp-vectorize"]}
-DAV1D = Suite(HERE / "vectors.json")
+MARCH = {"riscv64": "-march=rva23u64", "aarch64": "-mcpu=neoverse-n1"}
+
+
+def columns(arch: str) -> list[tuple[str, str, str]]:
+    ours, theirs, _ = zip(*PROCESSORS[arch])
+    return [*((name, name, "native") for name in (*theirs, *ours, "scalar")),
+            *((f"{name}/scalar", name, "scalar") for name in ours)]
 
 
 @functools.cache
-def loops(build: str) -> Path:
+def loops(arch: str, build: str) -> Path:
     if not shutil.which(COMPILER):
         sys.exit(f"the vectors table needs the packages {COMPILER} and lld-22")
-    path = measure.BUILD / f"bench-loops-{build}"
-    subprocess.run([COMPILER, "-O3", "-static", *BUILDS[build], HERE / "loops.c", "-o", path],
-                   check=True)
+    cross = [f"--target={arch}-linux-gnu", "-fuse-ld=lld", MARCH[arch]]
+    flags = {"native": ["-march=x86-64-v3"], "vector": cross,
+             "scalar": [*cross, "-fno-vectorize", "-fno-slp-vectorize"]}[build]
+    path = measure.BUILD / f"bench-loops-{arch}-{build}"
+    subprocess.run([COMPILER, "-O3", "-static", *flags, HERE / "loops.c", "-o", path], check=True)
     return path
 
 
 @functools.cache
-def qemu() -> str:
+def qemu(arch: str) -> str:
     """Debian 13's, since older ones do not know RVA23."""
     root = CACHE / "qemu-user"
     if not (root / "lib").is_symlink():  # it is made last
         subprocess.run([HERE / "make-sysroot", root, "amd64", "qemu-user"], check=True,
                        stdout=sys.stderr)
-    return str(root / "usr/bin/qemu-riscv64")
+    return str(root / f"usr/bin/qemu-{arch}")
 
 
-def command(name: str, build: str) -> list[str]:
+def command(arch: str, name: str, build: str) -> list[str]:
     if name in LOOPS:
-        return [str(loops(build)), name]
+        return [str(loops(arch, build)), name]
+    dav1d = Suite(HERE / "vectors.json", arch)
     if build == "native":
-        return DAV1D.native(name)
-    return DAV1D.emulated(name) + (["--cpumask", "0"] if build == "scalar" else [])
+        return dav1d.native(name)
+    return dav1d.emulated(name) + (["--cpumask", "0"] if build == "scalar" else [])
 
 
 def entrant(*argv: object) -> turns.Entrant:
     return turns.Entrant([str(word) for word in argv], environment(Path("/")))
 
 
-def cpu(vlen: int) -> list[str]:
-    return ["-cpu", f"rva23u64,vlen={vlen}"]
-
-
-def time_qemu(name: str, vlen: int) -> float:
+def time_qemu(arch: str, name: str, cpu: list[str]) -> float:
     """The CPU time of one run, or for a loop what a whole one would take."""
     divisor = [QEMU_DIVISOR] if name in LOOPS else []
-    emulated = [qemu(), *cpu(vlen), *command(name, "vector")]
+    emulated = [qemu(arch), *cpu, *command(arch, name, "vector")]
     result, native = turns.race([entrant(*emulated, *divisor),
-                                 entrant(*command(name, "native"), *divisor)])
+                                 entrant(*command(arch, name, "native"), *divisor)])
     if result.digest != native.digest:
         sys.exit(f"{name}: output under QEMU differs from the native program's")
     if not divisor:
@@ -79,10 +82,12 @@ def time_qemu(name: str, vlen: int) -> float:
     return start + (result.cpu - start) * QEMU_DIVISOR
 
 
-def time_workload(name: str, runs: int) -> list[dict[str, float]]:
-    entrants = {"native": entrant(*command(name, "native")),
-                "scalar": entrant(*measure.STATS, *cpu(VLENS[0]), *command(name, "scalar"))}
-    for vlen in VLENS:
-        entrants[f"vlen{vlen}"] = entrant(*measure.STATS, *cpu(vlen), *command(name, "vector"))
-    peers = {f"qemu{vlen}": time_qemu(name, vlen) for vlen in VLENS}
+def time_workload(arch: str, name: str, runs: int) -> list[dict[str, float]]:
+    widest = PROCESSORS[arch][0][2]
+    entrants = {"native": entrant(*command(arch, name, "native")),
+                "scalar": entrant(*measure.STATS, *widest, *command(arch, name, "scalar"))}
+    peers = {}
+    for ours, theirs, cpu in PROCESSORS[arch]:
+        entrants[ours] = entrant(*measure.STATS, *cpu, *command(arch, name, "vector"))
+        peers[theirs] = time_qemu(arch, name, cpu)
     return [{**race, **peers} for race in turns.repeat(name, entrants, list(entrants), runs)]
