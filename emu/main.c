@@ -1,5 +1,6 @@
 /* tbemu starts a guest process: a run's first, from the command line, or one that a guest exec'd.
  */
+#include "emu/common/hidden.h"
 #include "emu/common/log.h"
 #include "emu/guest.h"
 #include "emu/linux/exec/first_program.h"
@@ -138,6 +139,7 @@ static bool load_program(Startup *startup, GError **error)
     if (!program_load(&startup->program, &startup->start, &image, &first_thread, error))
         return refuse_program(startup, EXIT_CANNOT_LOAD, error);
     program_close(&startup->program);
+    hidden_copy(HIDDEN_PROGRAM, startup->handoff.program_fd);
     close(startup->handoff.program_fd);
     prctl(PR_SET_NAME, basename(startup->start.name));
     return true;

@@ -2,63 +2,18 @@
 #include <inttypes.h>
 
 #include "base/descriptors.h"
+#include "emu/common/hidden.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Just past the usual limit of 1,024 descriptors. Any higher would enlarge the kernel's table. */
-enum { USUAL_DESCRIPTOR = 1024 };
-/* In place of a descriptor that the guest has needed. A file is then opened for each entry. */
-enum { GAVE_WAY = LOG_NO_DESCRIPTOR - 1 };
-
-static LogState state = {.fd = LOG_NO_DESCRIPTOR};
-static __thread int *vfork_fd;
-
-static int *current_slot(void)
-{
-    return vfork_fd ? vfork_fd : &state.fd;
-}
-
-int log_descriptor(void)
-{
-    return MAX(*current_slot(), LOG_NO_DESCRIPTOR);
-}
+static LogState state; /* its `fd` is only for exec */
 
 bool log_is_open(void)
 {
-    return *current_slot() != LOG_NO_DESCRIPTOR;
-}
-
-/* A copy at `wanted` or above, or else as high as can be but not below `least`; or GAVE_WAY. */
-static int copy_high(int fd, int wanted, int least)
-{
-    for (int number = MIN(wanted, getdtablesize() - 1); number >= least; number--) {
-        int copy = fcntl(fd, F_DUPFD_CLOEXEC, number);
-        if (copy >= 0 || errno == EBADF)
-            return copy;
-    }
-    return GAVE_WAY;
-}
-
-static void move_to(int copy)
-{
-    int old = log_descriptor();
-    *current_slot() = copy;
-    close(old);
-}
-
-void log_step_up(void)
-{
-    int fd = log_descriptor(), copy = copy_high(fd, 2 * fd, fd + 1);
-    if (copy >= 0)
-        move_to(copy);
-}
-
-void log_step_aside(void)
-{
-    move_to(copy_high(log_descriptor(), 2 * log_descriptor(), STDERR_FILENO + 1));
+    return hidden_get(HIDDEN_LOG) != HIDDEN_NONE;
 }
 
 /* As in QEMU, "%d" stands for the process's id. */
@@ -73,7 +28,7 @@ bool log_open(const char *name, uint32_t items, GError **error)
 {
     state.items = items;
     if (!name) {
-        state.fd = copy_high(STDERR_FILENO, USUAL_DESCRIPTOR, STDERR_FILENO + 1);
+        hidden_copy(HIDDEN_LOG, STDERR_FILENO);
         return true;
     }
     g_autofree char *path = expand_name(name);
@@ -82,7 +37,7 @@ bool log_open(const char *name, uint32_t items, GError **error)
         return fail(error, "%s: cannot write the log: %s", path, g_strerror(errno));
     if (!realpath(path, state.path))
         g_strlcpy(state.path, path, sizeof state.path);
-    state.fd = copy_high(fd, USUAL_DESCRIPTOR, STDERR_FILENO + 1);
+    hidden_copy(HIDDEN_LOG, fd);
     close(fd);
     return true;
 }
@@ -90,13 +45,14 @@ bool log_open(const char *name, uint32_t items, GError **error)
 LogState log_save(void)
 {
     LogState saved = state;
-    saved.fd = *current_slot();
+    saved.fd = hidden_get(HIDDEN_LOG);
     return saved;
 }
 
 void log_adopt(const LogState *saved)
 {
     state = *saved;
+    hidden_table()->fd[HIDDEN_LOG] = state.fd;
     fcntl(state.fd, F_SETFD, FD_CLOEXEC);
 }
 
@@ -105,19 +61,10 @@ bool log_enabled(LogItem item)
     return state.items >> item & 1;
 }
 
-void log_new_process(int *slot)
+void log_new_process(void)
 {
-    if (slot) {
-        *slot = *current_slot();
-        vfork_fd = slot;
-    }
-    if (!state.items && !*state.path && log_is_open())
-        move_to(LOG_NO_DESCRIPTOR);
-}
-
-void log_after_vfork(void)
-{
-    vfork_fd = NULL;
+    if (!state.items && !*state.path)
+        hidden_close(HIDDEN_LOG);
 }
 
 static void write_all(int fd, const char *text, size_t size)
@@ -145,8 +92,8 @@ static void append_to_file(void *data)
 
 static void write_entry(char *text, size_t size)
 {
-    if (log_descriptor() != LOG_NO_DESCRIPTOR)
-        write_all(log_descriptor(), text, size);
+    if (hidden_get(HIDDEN_LOG) >= 0)
+        write_all(hidden_get(HIDDEN_LOG), text, size);
     else if (*state.path)
         with_spare_descriptors(append_to_file, &(LogEntry){.text = text, .size = size});
     else

@@ -31,12 +31,10 @@ typedef enum { LOG_ITEMS(X) LOG_ITEM_COUNT } LogItem;
 #undef X
 /* clang-format on */
 
-enum { LOG_NO_DESCRIPTOR = -1 };
-
 /* What exec hands on. */
 typedef struct {
     uint32_t items;      /* a bit for each LogItem */
-    int fd;              /* negative if it has none */
+    int fd;              /* as hidden_get gives it */
     char path[PATH_MAX]; /* empty for standard error */
 } LogState;
 
@@ -50,18 +48,10 @@ bool log_enabled(LogItem item);
 
 /* False in a process that has dropped the log, or whose run has none. */
 bool log_is_open(void);
-int log_descriptor(void);
-
-/* These two need the limit on descriptors lifted. The first moves the log to a higher number if
- * there is one. The second frees its number even if there is no other. */
-void log_step_up(void);
-void log_step_aside(void);
 
 /* In a new process. A log that only waits for the run's last line is dropped, so that a daemon
- * does not hold its starter's standard error open. A vfork child passes `slot`, where its own
- * descriptor is kept until its parent calls log_after_vfork. */
-void log_new_process(int *slot);
-void log_after_vfork(void);
+ * does not hold its starter's standard error open. */
+void log_new_process(void);
 
 void log_printf(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* One line for the user, after "tbemu: ". It goes to standard error as well as to a log file. */

@@ -1,6 +1,7 @@
 #include "emu/linux/files/path.h"
 #include <fcntl.h>
 
+#include "emu/linux/files/proc_exe.h"
 #include "emu/linux/memory/access.h"
 
 #include <unistd.h>
@@ -102,7 +103,7 @@ static void resolve(Path *path, const ProcessImage *image, int folder, bool foll
     path->host = path->guest;
     path->proc = identify_proc_file(folder, path->guest);
     if (path->proc == PROC_EXE && follow)
-        path->host = image->program;
+        path->host = proc_exe_file(image, path->buffer);
     else if (*image->settings.sysroot)
         look_in_sysroot(path, image->settings.sysroot, follow);
 }

@@ -1,5 +1,6 @@
 /* clone, in its three uses: a thread, fork and vfork. */
 #include "base/lock.h"
+#include "emu/common/hidden.h"
 #include "emu/common/log.h"
 #include "emu/linux/host/room.h"
 #include "emu/linux/memory/access.h"
@@ -62,17 +63,17 @@ static void start_child(Thread *child, const CloneRequest *request)
         signals_clear_handlers(child->process, UINT64_MAX);
 }
 
-static void start_process(Process *process, int *log_slot)
+static void start_process(Process *process, bool borrows_memory)
 {
     pthread_mutex_init(&process->lock, NULL);
     pthread_mutex_init(&process->ending, NULL);
     process->thread_count = 1;
     process->borrowers = 0;
     process->is_first = false;
-    process->borrows_memory = log_slot != NULL;
+    process->borrows_memory = borrows_memory;
     process->has_had_threads = process->borrows_memory && process->has_had_threads;
     process->lifeline = (Lifeline){0};
-    log_new_process(log_slot);
+    log_new_process();
 }
 
 /* --- Threads --- */
@@ -171,7 +172,7 @@ static int64_t clone_process(const CloneRequest *request)
     space_after_fork();
     thread->rec = jit_rec_thread(thread->jit);
     thread->signals.pending = 0;
-    start_process(thread->process, NULL);
+    start_process(thread->process, false);
     start_child(thread, request);
     repeatable_seed(child_seed);
     perf_restart(&thread->image->settings, false);
@@ -186,7 +187,7 @@ typedef struct {
     Process process;
     Thread thread;
     char *stack;
-    int log_slot;
+    HiddenTable hidden;
     pid_t parent_pid;
 } VforkChild;
 
@@ -195,7 +196,8 @@ static int vfork_main(void *data)
 {
     VforkChild *child = data;
     const Thread *parent = child->request->parent;
-    start_process(&child->process, &child->log_slot);
+    hidden_use_table(&child->hidden);
+    start_process(&child->process, true);
     if (child->process.has_had_threads && !(child->request->flags & CLONE_PARENT))
         child->process.lifeline.parent = child->parent_pid;
     lifeline_tie(&child->process.lifeline);
@@ -217,7 +219,9 @@ static int64_t clone_vfork(const CloneRequest *request)
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
     if (stack == MAP_FAILED)
         return -ENOMEM;
+    HiddenTable *hidden = hidden_table();
     VforkChild child = {.request = request,
+                        .hidden = *hidden,
                         .thread = {.process = &child.process, .image = parent->image},
                         .stack = stack,
                         .parent_pid = getpid()};
@@ -233,7 +237,7 @@ static int64_t clone_vfork(const CloneRequest *request)
     pid = pid < 0 ? -errno : pid;
     thread_self = parent;
     lock_release_abandoned();
-    log_after_vfork();
+    hidden_use_table(hidden);
     thread_release(&child.thread);
     parent->process->borrowers--;
 #ifdef __SANITIZE_ADDRESS__

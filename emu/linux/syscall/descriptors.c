@@ -1,6 +1,6 @@
 #include "emu/linux/syscall/descriptors.h"
 
-#include "emu/common/log.h"
+#include "emu/common/hidden.h"
 #include "emu/linux/memory/access.h"
 #include "emu/linux/syscall/syscall.h"
 
@@ -34,43 +34,58 @@ static const bool makes_descriptors[SYSCALL_NUMBERS] = {
     [NR_pidfd_getfd] = true,
 };
 
-static void move_log(const Thread *thread, void (*step)(void))
+/* The hidden descriptor with the lowest number from `least` on, or HIDDEN_COUNT. */
+static Hidden next_hidden(int64_t least)
+{
+    Hidden next = HIDDEN_COUNT;
+    for (Hidden which = 0; which < HIDDEN_COUNT; which++)
+        if (hidden_get(which) >= least &&
+            (next == HIDDEN_COUNT || hidden_get(which) < hidden_get(next)))
+            next = which;
+    return next;
+}
+
+static void move(const Thread *thread, Hidden which, void (*step)(Hidden which))
 {
     pthread_mutex_lock(&thread->process->lock);
     limits_lift();
-    if (log_descriptor() != LOG_NO_DESCRIPTOR)
-        step();
+    if (hidden_get(which) >= 0)
+        step(which);
     limits_restore(&thread->process->limits);
     pthread_mutex_unlock(&thread->process->lock);
 }
 
-static bool log_is_within_limit(const Thread *thread)
+static bool is_within_limit(const Thread *thread, Hidden which)
 {
-    return log_descriptor() != LOG_NO_DESCRIPTOR &&
-           (rlim_t)log_descriptor() < thread->process->limits.of[RLIMIT_NOFILE].rlim_cur;
+    return which != HIDDEN_COUNT && hidden_get(which) >= 0 &&
+           (rlim_t)hidden_get(which) < thread->process->limits.of[RLIMIT_NOFILE].rlim_cur;
 }
 
-/* The lowest free number is given out, so the guest reaches the log's only by way of `near`, or by
- * asking for a number. */
+/* The lowest free number is given out, so the guest reaches a hidden one only by way of `near`, or
+ * by asking for a number. */
 void descriptors_make_way(const Thread *thread, uint64_t number, const uint64_t *args)
 {
     bool copies =
         number == NR_fcntl && ((int)args[1] == F_DUPFD || (int)args[1] == F_DUPFD_CLOEXEC);
-    if (number >= SYSCALL_NUMBERS || !(copies || makes_descriptors[number]) ||
-        !log_is_within_limit(thread))
+    if (number >= SYSCALL_NUMBERS || !(copies || makes_descriptors[number]))
         return;
-    int hidden = log_descriptor(), near = MAX(hidden - MARGIN, 0);
-    int asked = copies ? (int)args[2] : number == NR_dup3 ? (int)args[1] : -1;
-    if ((asked >= near && asked <= hidden) || fcntl(near, F_GETFD) >= 0)
-        move_log(thread, log_step_up);
+    int asked = copies ? (int)args[2] : number == NR_dup3 ? (int)args[1] : 0;
+    Hidden next = next_hidden(MAX(asked, 0));
+    if (!is_within_limit(thread, next))
+        return;
+    int near = MAX(hidden_get(next) - MARGIN, 0);
+    if (asked >= near || fcntl(near, F_GETFD) >= 0)
+        for (Hidden which = 0; which < HIDDEN_COUNT; which++)
+            move(thread, which, hidden_step_up);
 }
 
 bool descriptors_free_last(const Thread *thread)
 {
-    if (!log_is_within_limit(thread))
+    Hidden lowest = next_hidden(0);
+    if (!is_within_limit(thread, lowest))
         return false;
-    move_log(thread, log_step_aside);
-    return !log_is_within_limit(thread);
+    move(thread, lowest, hidden_step_aside);
+    return !is_within_limit(thread, lowest);
 }
 
 /* Never restarted: the descriptor is gone whatever the result. */
@@ -82,17 +97,21 @@ int64_t sys_close(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
 
 int64_t sys_close_range(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
 {
-    int64_t first = (uint32_t)args[0], last = (uint32_t)args[1], hidden = log_descriptor();
-    if (hidden < first || hidden > last)
-        return host_call_args(SYS_close_range, args);
-    int64_t result = first < hidden ? host_call(SYS_close_range, first, hidden - 1, args[2]) : 0;
-    return result == 0 && hidden < last ? host_call(SYS_close_range, hidden + 1, last, args[2])
-                                        : result;
+    int64_t first = (uint32_t)args[0], last = (uint32_t)args[1], result = 0;
+    for (Hidden next; (next = next_hidden(first)) != HIDDEN_COUNT && hidden_get(next) <= last;) {
+        int hidden = hidden_get(next);
+        if (first < hidden)
+            result = host_call(SYS_close_range, first, hidden - 1, args[2]);
+        if (result != 0 || hidden == last)
+            return result;
+        first = hidden + 1;
+    }
+    return host_call(SYS_close_range, first, last, args[2]);
 }
 
 int64_t sys_dup3(Thread *thread, const uint64_t *args)
 {
-    if ((int)args[1] == log_descriptor() && log_descriptor() != LOG_NO_DESCRIPTOR)
-        move_log(thread, log_step_aside);
+    if (hidden_is((int)args[1]))
+        move(thread, next_hidden((int)args[1]), hidden_step_aside);
     return syscall_forward(thread, SYS_dup3, args);
 }

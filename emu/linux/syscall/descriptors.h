@@ -1,5 +1,5 @@
-/* Keeping the log's descriptor out of the guest's way. The guest cannot use, close or list it, and
- * the log moves on before the guest's own descriptors reach it. */
+/* Keeping the hidden descriptors out of the guest's way. It cannot use, close or list them, and
+ * they move on before its own reach them. */
 #ifndef EMU_LINUX_SYSCALL_DESCRIPTORS_H
 #define EMU_LINUX_SYSCALL_DESCRIPTORS_H
 
@@ -7,7 +7,8 @@
 
 /* Before each call, by its number. */
 void descriptors_make_way(const Thread *thread, uint64_t number, const uint64_t *args);
-/* After EMFILE: gives the guest the log's number, if that is within its limit. True if it did. */
+/* After EMFILE: gives the guest a hidden one's number, if any is within its limit. True if it did.
+ */
 bool descriptors_free_last(const Thread *thread);
 
 #endif

@@ -1,5 +1,6 @@
 /* The calls on files that the host cannot take as they are. */
 #include "emu/linux/files/path.h"
+#include "emu/linux/files/proc_exe.h"
 #include "emu/linux/memory/access.h"
 #include "emu/linux/syscall/procfs.h"
 #include "emu/linux/syscall/syscall.h"
@@ -92,8 +93,9 @@ int64_t sys_readlinkat(Thread *thread, const uint64_t *args)
                              args[3]);
     if ((int)args[3] <= 0)
         return -EINVAL;
-    size_t size = MIN(strlen(thread->image->program), (uint32_t)args[3]);
-    return copy_result((int64_t)size, args[2], thread->image->program, size);
+    const char *name = proc_exe_name(thread->image, path.buffer);
+    size_t size = MIN(strlen(name), (uint32_t)args[3]);
+    return copy_result((int64_t)size, args[2], name, size);
 }
 
 /* The host's folder comes first, so that what a guest then writes in /var/tmp or in its home does

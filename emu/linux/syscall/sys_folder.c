@@ -1,6 +1,7 @@
-/* The calls on folders, which keep two things of the emulator's out of the guest's sight: the log's
- * descriptor in /proc, and the recordings beside the store, each of which seems to have 64 GiB. */
-#include "emu/common/log.h"
+/* The calls on folders, which keep two things of the emulator's out of the guest's sight: the
+ * hidden descriptors in /proc, and the recordings beside the store, each of which seems to have 64
+ * GiB. */
+#include "emu/common/hidden.h"
 #include "emu/linux/files/path.h"
 #include "emu/linux/memory/space.h"
 #include "emu/linux/syscall/syscall.h"
@@ -10,13 +11,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-static bool is_log(int folder, const char *name)
+static bool is_hidden_descriptor(int folder, const char *name)
 {
-    if (!g_ascii_isdigit(name[0]))
-        return false;
-    char number[16];
-    snprintf(number, sizeof number, "%d", log_descriptor());
-    return strcmp(name, number) == 0 && path_lists_descriptors(folder);
+    return g_ascii_isdigit(name[0]) && hidden_is((int)strtol(name, NULL, 10)) &&
+           path_lists_descriptors(folder);
 }
 
 /* The end of the recording's path: STORE.rec/UUID. */
@@ -41,11 +39,13 @@ static int64_t hide_entries(const char *recording, int folder, char *entries, in
         uint16_t length = 0;
         memcpy(&length, entries + at + offsetof(struct dirent64, d_reclen), sizeof length);
         const char *name = entries + at + offsetof(struct dirent64, d_name);
-        if (is_log(folder, name) || (*recording && is_recordings(recording, folder, name))) {
+        if (is_hidden_descriptor(folder, name) ||
+            (*recording && is_recordings(recording, folder, name))) {
             memmove(entries + at, entries + at + length, (size_t)(size - at - length));
-            return size - length;
+            size -= length;
+        } else {
+            at += length;
         }
-        at += length;
     }
     return size;
 }

@@ -7,6 +7,7 @@
 #include "emu/linux/syscall/tagged.h"
 #include "emu/linux/thread.h"
 
+#include "emu/common/hidden.h"
 #include "emu/common/log.h"
 #include "emu/linux/files/path.h"
 #include "emu/linux/memory/access.h"
@@ -78,10 +79,9 @@ static int64_t dispatch_untagged(Thread *thread, const Syscall *call, const uint
 {
     uint64_t args[SYSCALL_MAX_ARGS];
     memcpy(args, guest_args, sizeof args);
-    int hidden = log_descriptor();
     bool has_paths = false;
     for (size_t i = 0; call->args[i]; i++) {
-        if ((call->args[i] == 'f' || call->args[i] == 'd') && (int)args[i] == hidden)
+        if ((call->args[i] == 'f' || call->args[i] == 'd') && hidden_is((int)args[i]))
             args[i] = (uint64_t)-1;
         if (call->args[i] == 'O')
             args[i] = syscall_open_flags(thread->image->guest, args[i]);
@@ -116,24 +116,25 @@ static void set_phase(const Thread *thread, RecPhase phase)
 }
 
 /* A call that finds no free descriptor has had no effect, and can be made again. */
-static int64_t dispatch_beside_log(Thread *thread, const Syscall *call, uint64_t number,
-                                   const uint64_t *args)
+static int64_t dispatch_beside_hidden(Thread *thread, const Syscall *call, uint64_t number,
+                                      const uint64_t *args)
 {
     descriptors_make_way(thread, number, args);
     int64_t result = dispatch(thread, call, args);
-    return result == -EMFILE && descriptors_free_last(thread) ? dispatch(thread, call, args)
-                                                              : result;
+    while (result == -EMFILE && descriptors_free_last(thread))
+        result = dispatch(thread, call, args);
+    return result;
 }
 
 static int64_t dispatch_and_trace(Thread *thread, const Syscall *call, uint64_t number,
                                   const uint64_t *args)
 {
     if (!sites_want_call(thread))
-        return dispatch_beside_log(thread, call, number, args);
+        return dispatch_beside_hidden(thread, call, number, args);
     MadeCall made = {.thread = thread, .name = call->name, .number = number};
     memcpy(made.args, args, sizeof made.args);
     outputs_prepare(&made);
-    made.result = dispatch_beside_log(thread, call, number, args);
+    made.result = dispatch_beside_hidden(thread, call, number, args);
     outputs_trace(&made);
     return made.result;
 }
