@@ -300,6 +300,40 @@ static void test_killed_child(Run *run, const void *unused)
     expect(run, "SELECT state, exit_status FROM runs", "killed,0");
 }
 
+static uint32_t borrow(Run *run, uint32_t lender, Lone lone)
+{
+    uint32_t counter = rec_new_counters(run->recorder, 1);
+    rec_borrow(run->recorder, (RecLoan){counter, 1, lender, lone.counter});
+    return counter;
+}
+
+/* The child knows nothing of the blocks but their counters, and takes them in another order. */
+static void test_borrowed_counters(Run *run, const void *unused)
+{
+    enum { BLOCKS = 12 };
+    (void)unused;
+    uint32_t lender = rec_space(run->recorder);
+    Lone lones[BLOCKS];
+    for (unsigned i = 0; i < BLOCKS; i++)
+        lones[i] = add_lone(run, 100 + 4 * i, 1, CODE, 0);
+    if (fork() == 0) {
+        run->recorder = rec_open(run->folder, lender, "child", NULL);
+        Thread child = run->main = new_thread(run, NULL);
+        child.counters[add_lone(run, 200, 1, CODE, 0).counter] = 500;
+        for (unsigned i = 0; i < BLOCKS; i++) {
+            unsigned block = i < BLOCKS / 2 ? BLOCKS - 1 - i : i - BLOCKS / 2;
+            child.counters[borrow(run, lender, lones[block])] = 1 + block;
+        }
+        raise(SIGKILL);
+    }
+    wait(NULL);
+    run->main.counters[lones[0].counter] = 1000;
+    finish(run);
+    expect(run, "SELECT executions FROM translations ORDER BY translation",
+           "1001 2 3 4 5 6 7 8 9 10 11 12 500");
+    expect(run, "SELECT retired FROM processes", "1000 578");
+}
+
 static void test_live_view_is_replaced(Run *run, const void *unused)
 {
     (void)unused;
@@ -410,6 +444,7 @@ int main(int argc, char **argv)
     ADD(threads_keep_their_own_counts);
     ADD(fork);
     ADD(killed_child);
+    ADD(borrowed_counters);
     ADD(live_view_is_replaced);
     ADD(damage_is_survived);
     ADD(limit_of_modules);

@@ -9,6 +9,7 @@
 
 #include "debug/symbols.h"
 #include "record/code/elements.h"
+#include "record/code/loan.h"
 #include "record/code/model_site.h"
 #include "record/code/region.h"
 #include "record/code/site.h"
@@ -166,6 +167,7 @@ typedef enum {
     REC_ENTRY_LAYOUT,
     REC_ENTRY_TALLIES,
     REC_ENTRY_MODEL,
+    REC_ENTRY_LOANS,
     REC_ENTRY_KINDS,
 } RecEntryKind;
 
@@ -269,6 +271,14 @@ typedef struct {
     uint32_t first_id, site_count;
     ModelSite sites[];
 } RecModelEntry;
+
+/* Some of a space's loans, in order. A fork child's space has its parent's too. */
+typedef struct {
+    RecEntry entry;
+    uint32_t space;
+    _Atomic uint32_t count; /* this, and the count of the last loan, grow in place */
+    RecLoan loans[];
+} RecLoansEntry;
 
 /* Where a thread's counters lie. Of several, the one that is furthest on in the log holds. */
 typedef struct {

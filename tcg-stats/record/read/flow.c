@@ -18,8 +18,15 @@ typedef struct {
 /* A region that the thread in hand has run. */
 typedef struct {
     size_t region;
-    uint32_t last_stop; /* the head of a list through RecFlow.stops, counting from 1 */
+    /* The heads of lists through RecFlow.nonzero and RecFlow.stops, counting from 1. */
+    uint32_t last_count, last_stop;
 } Visit;
+
+typedef struct {
+    uint64_t count;
+    uint32_t counter; /* its number for the thread; once it is in a Visit, for the region */
+    uint32_t previous;
+} Count;
 
 typedef struct {
     const RecEvent *event;
@@ -31,12 +38,13 @@ struct RecFlow {
     SortKey *owners; /* regions, by their space and lowest counter */
     size_t owner_count;
     /* For the thread in hand: */
-    uint64_t *counters;
-    size_t counter_count;
-    GArray *nonzero; /* of uint32_t, ascending */
+    GArray *nonzero; /* of Count, ascending */
+    GArray *loans;   /* of RecLoan, in order: those of one of its spaces */
     GArray *visits, *stops;
     uint32_t *visit_of; /* by region, counting from 1 */
     /* For the region in hand; the last node is the outside: */
+    uint64_t *counters;
+    size_t counter_count;
     Node *nodes;
     Arc *arcs;
     uint64_t *counts;
@@ -67,9 +75,9 @@ static const RecProcessEntry *space_of(const RecFlow *flow, uint32_t process)
     return entry ? recording_find(flow->recording, REC_ENTRY_PROCESS, entry->space) : NULL;
 }
 
-static uint64_t owner_key(const RecProcessEntry *space, uint32_t counter)
+static uint64_t owner_key(uint32_t space, uint32_t counter)
 {
-    return (uint64_t)space->id << 32 | counter;
+    return (uint64_t)space << 32 | counter;
 }
 
 /* The counter after the last of any tally. */
@@ -120,13 +128,14 @@ RecFlow *rec_flow_new(const Recording *recording)
         if (!space || space->id != region->process)
             space = space_of(flow, region->process);
         if (space && lowest != REC_NO_COUNTER)
-            flow->owners[flow->owner_count++] = (SortKey){owner_key(space, lowest), place};
+            flow->owners[flow->owner_count++] = (SortKey){owner_key(space->id, lowest), place};
     }
     sort_keys(flow->owners, flow->owner_count);
     make_room_for_model(flow);
 
     flow->counters = g_new0(uint64_t, flow->counter_count);
-    flow->nonzero = g_array_sized_new(false, false, sizeof(uint32_t), flow->counter_count);
+    flow->nonzero = g_array_sized_new(false, false, sizeof(Count), flow->counter_count);
+    flow->loans = g_array_new(false, false, sizeof(RecLoan));
     flow->visits = g_array_sized_new(false, false, sizeof(Visit), regions);
     flow->stops = g_array_new(false, false, sizeof(Stop));
     flow->visit_of = g_new0(uint32_t, regions);
@@ -141,6 +150,7 @@ void rec_flow_free(RecFlow *flow)
     g_free(flow->owners);
     g_free(flow->counters);
     g_array_unref(flow->nonzero);
+    g_array_unref(flow->loans);
     g_array_unref(flow->visits);
     g_array_unref(flow->stops);
     g_free(flow->visit_of);
@@ -154,11 +164,8 @@ void rec_flow_free(RecFlow *flow)
 
 static void load_counter(RecFlow *flow, uint64_t counter, uint64_t count)
 {
-    if (!count || counter >= flow->counter_count)
-        return;
-    uint32_t number = counter;
-    flow->counters[number] = count;
-    g_array_append_val(flow->nonzero, number);
+    if (count && counter < REC_MAX_COUNTERS)
+        g_array_append_vals(flow->nonzero, &(Count){.count = count, .counter = counter}, 1);
 }
 
 static void load_counters(RecFlow *flow, uint32_t thread)
@@ -189,25 +196,67 @@ static Visit *visit_region(RecFlow *flow, size_t region)
     return &g_array_index(flow->visits, Visit, flow->visit_of[region] - 1);
 }
 
+static int compare_loans(const void *a, const void *b)
+{
+    const RecLoan *one = a, *other = b;
+    return (one->first > other->first) - (one->first < other->first);
+}
+
+static void load_loans(RecFlow *flow, const RecProcessEntry *space)
+{
+    RecRange range = recording_range(flow->recording, REC_ENTRY_LOANS, space->id);
+    g_array_set_size(flow->loans, 0);
+    for (size_t place = range.first; place < range.end; place++) {
+        const RecLoansEntry *entry = recording_item(flow->recording, REC_ENTRY_LOANS, place);
+        g_array_append_vals(flow->loans, entry->loans, entry->count);
+    }
+    g_array_sort(flow->loans, compare_loans);
+}
+
+/* The owner_key of a space's counter, as its region has it. Later calls must be for lower ones. */
+static uint64_t trace_loan(RecFlow *flow, const RecProcessEntry *space, uint32_t counter)
+{
+    const RecLoan *loans = (const RecLoan *)flow->loans->data;
+    while (flow->loans->len && loans[flow->loans->len - 1].first > counter)
+        g_array_set_size(flow->loans, flow->loans->len - 1);
+    const RecLoan *loan = flow->loans->len ? &loans[flow->loans->len - 1] : NULL;
+    if (loan && counter - loan->first < loan->count)
+        return owner_key(loan->lender, loan->lenders_first + (counter - loan->first));
+    return owner_key(space->id, counter);
+}
+
+/* How many owners start at or below `key`. It is mostly as for the key before, or one fewer. */
+static size_t count_owners(const RecFlow *flow, uint64_t key, size_t before)
+{
+    for (size_t after = before; after && after + 1 >= before; after--)
+        if (flow->owners[after - 1].key <= key &&
+            (after == flow->owner_count || key < flow->owners[after].key))
+            return after;
+    return sort_count_below(flow->owners, flow->owner_count, key + 1);
+}
+
 /* Goes down the counters, and so up through the spaces that they were inherited from. */
 static void visit_counted(RecFlow *flow, const RecProcessEntry *space)
 {
-    size_t after = 0; /* the place after the last owner found */
+    const RecProcessEntry *loaded = NULL;
+    size_t after = 0;
     for (unsigned i = flow->nonzero->len; i-- > 0;) {
-        uint32_t counter = g_array_index(flow->nonzero, uint32_t, i);
-        while (space && counter < space->inherited_counters)
+        Count *count = &g_array_index(flow->nonzero, Count, i);
+        while (space && count->counter < space->inherited_counters)
             space = recording_find(flow->recording, REC_ENTRY_PROCESS, space->forked_from);
         if (!space)
             return;
-        uint64_t key = owner_key(space, counter);
-        if (after && flow->owners[after - 1].key <= key)
+        if (space != loaded)
+            load_loans(flow, loaded = space);
+        uint64_t key = trace_loan(flow, space, count->counter);
+        count->counter = (uint32_t)key;
+        after = count_owners(flow, key, after);
+        if (!after || flow->owners[after - 1].key >> 32 != key >> 32 ||
+            count->counter >= flow->counter_count)
             continue;
-        if (after > 1 && flow->owners[after - 2].key <= key)
-            after--;
-        else
-            after = sort_count_below(flow->owners, flow->owner_count, key + 1);
-        if (after && flow->owners[after - 1].key >= owner_key(space, 0))
-            visit_region(flow, flow->owners[after - 1].index);
+        Visit *visit = visit_region(flow, flow->owners[after - 1].index);
+        count->previous = visit->last_count;
+        visit->last_count = i + 1;
     }
 }
 
@@ -295,6 +344,16 @@ static void solve_graph(RecFlow *flow, uint32_t outside)
     }
 }
 
+/* Puts the region's counts in RecFlow.counters, or takes them out again. */
+static void show_counts(RecFlow *flow, const Visit *visit, bool shown)
+{
+    for (uint32_t next = visit->last_count; next;) {
+        const Count *count = &g_array_index(flow->nonzero, Count, next - 1);
+        flow->counters[count->counter] = shown ? count->count : 0;
+        next = count->previous;
+    }
+}
+
 void rec_flow_solve(RecFlow *flow, const RecThreadEntry *thread, RecFlowVisitor *visit,
                     void *context)
 {
@@ -305,15 +364,15 @@ void rec_flow_solve(RecFlow *flow, const RecThreadEntry *thread, RecFlowVisitor 
     for (unsigned i = flow->visits->len; i-- > 0;) {
         const Visit *each = &g_array_index(flow->visits, Visit, i);
         const RecRegionEntry *region = region_at(flow, each->region);
+        show_counts(flow, each, true);
         build_graph(flow, region, each->last_stop);
         solve_graph(flow, 2 * region->translation_count);
         visit(each->region, flow->counts, flow->counts + region->translation_count, flow->counters,
               context);
+        show_counts(flow, each, false);
         flow->visit_of[each->region] = 0;
     }
 
-    for (unsigned i = 0; i < flow->nonzero->len; i++)
-        flow->counters[g_array_index(flow->nonzero, uint32_t, i)] = 0;
     g_array_set_size(flow->nonzero, 0);
     g_array_set_size(flow->visits, 0);
     g_array_set_size(flow->stops, 0);

@@ -12,7 +12,8 @@ void rec_flow_free(RecFlow *flow);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RecFlow, rec_flow_free)
 
 /* `region` is a place in the recording's list. The arrays have a count for each of its translations
- * and each of its edges, and `counters` are the thread's. They last only for the call. */
+ * and each of its edges, and `counters` has the thread's own, by the numbers that the region
+ * gives them. They last only for the call. */
 typedef void RecFlowVisitor(size_t region, const uint64_t *executions, const uint64_t *edges,
                             const uint64_t *counters, void *context);
 

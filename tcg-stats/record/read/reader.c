@@ -133,6 +133,13 @@ static bool model_is_sound(const Recording *recording, const void *entry, size_t
     return sound;
 }
 
+static bool loans_are_sound(const Recording *recording, const void *entry, size_t size)
+{
+    (void)recording;
+    const RecLoansEntry *list = entry;
+    return list->count * sizeof(RecLoan) <= size - sizeof *list;
+}
+
 static bool segment_is_sound(const Recording *recording, const void *entry, size_t size)
 {
     (void)size;
@@ -156,6 +163,7 @@ static const struct {
     [REC_ENTRY_COUNTS] = {sizeof(RecCountsEntry), NULL},
     [REC_ENTRY_SITES] = {sizeof(RecSitesEntry) + sizeof(RecSite), NULL},
     [REC_ENTRY_MODEL] = {sizeof(RecModelEntry), model_is_sound},
+    [REC_ENTRY_LOANS] = {sizeof(RecLoansEntry), loans_are_sound},
     [REC_ENTRY_LAYOUT] = {sizeof(RecLayoutEntry), layout_is_sound},
     [REC_ENTRY_TALLIES] = {sizeof(RecTalliesEntry), tallies_are_sound},
 };

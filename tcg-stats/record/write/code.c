@@ -261,6 +261,53 @@ void rec_flush(Recorder *recorder)
     lock_release(&recorder->lock);
 }
 
+/* --- Loans --- */
+
+uint32_t rec_space(const Recorder *recorder)
+{
+    return recorder->out_of_counters || recorder->log.given_up ? 0 : recorder->process;
+}
+
+static uint32_t room_for_loans(const RecLoansEntry *entry)
+{
+    return entry ? (entry->entry.size - sizeof *entry) / sizeof(RecLoan) : 0;
+}
+
+static void add_loans_entry(Recorder *recorder)
+{
+    enum { FEWEST = 4, MOST = 1024 };
+    uint32_t room = CLAMP(2 * room_for_loans(recorder->loans), FEWEST, MOST);
+    lock_take(&recorder->lock);
+    RecLoansEntry *entry = recorder->loans =
+        rec_begin(recorder, REC_ENTRY_LOANS, sizeof *entry + room * sizeof(RecLoan));
+    if (entry) {
+        entry->space = recorder->process;
+        rec_entry_end(&recorder->entries, &entry->entry);
+    }
+    lock_release(&recorder->lock);
+}
+
+/* Regions are mostly borrowed in the order in which they were made, and then one loan serves. */
+void rec_borrow(Recorder *recorder, RecLoan loan)
+{
+    if (recorder->out_of_counters)
+        return;
+    RecLoansEntry *entry = recorder->loans;
+    RecLoan *last = entry && entry->count ? &entry->loans[entry->count - 1] : NULL;
+    if (last && last->lender == loan.lender && last->first + last->count == loan.first &&
+        last->lenders_first + last->count == loan.lenders_first) {
+        last->count += loan.count;
+        return;
+    }
+    if (!entry || entry->count == room_for_loans(entry))
+        add_loans_entry(recorder);
+    entry = recorder->loans;
+    if (entry) {
+        entry->loans[entry->count] = loan;
+        atomic_store_explicit(&entry->count, entry->count + 1, memory_order_release);
+    }
+}
+
 /* --- Sites --- */
 
 uint32_t rec_new_sites(Recorder *recorder, uint32_t count)

@@ -33,6 +33,7 @@ static void start_space(Recorder *recorder, RecProcessEntry *process)
     lock_release(&recorder->lock);
     recorder->entries = (RecStream){.kind = REC_EXTENT_ENTRIES};
     recorder->details = (RecStream){.kind = REC_EXTENT_DETAILS};
+    recorder->loans = NULL;
     recorder->process_entry = add_process(recorder, process);
     recorder->process = process->id;
 }

@@ -9,6 +9,7 @@
 
 #include "record/calls/transfer.h"
 #include "record/code/elements.h"
+#include "record/code/loan.h"
 #include "record/code/model_site.h"
 #include "record/code/region.h"
 #include "record/code/site.h"
@@ -106,6 +107,11 @@ void rec_tallies(Recorder *recorder, uint32_t first_id, const RecTally *tallies,
 void rec_region(RecThread *thread, const RecRegion *region);
 /* Follows rec_region, with -model. */
 void rec_model_sites(Recorder *recorder, uint32_t first_id, const ModelSite *sites, uint32_t count);
+/* What names this address space as a lender; 0 once it can record no more regions. */
+uint32_t rec_space(const Recorder *recorder);
+/* The newest counters are those of a region that another space recorded, and that this one has not
+ * had before. Calls must not overlap. */
+void rec_borrow(Recorder *recorder, RecLoan loan);
 /* The region was thrown away, because its code changed or by a flush. */
 void rec_invalidate(Recorder *recorder, uint32_t first_id);
 /* The code cache was full; rec_invalidate has been called for all that it held. */

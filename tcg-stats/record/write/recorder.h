@@ -54,6 +54,7 @@ struct Recorder {
     uint32_t process; /* the one that made this address space */
     RecProcessEntry *process_entry;
     RecStream entries, details;
+    RecLoansEntry *loans; /* the latest, or NULL */
     uint32_t counter_count;
     bool out_of_counters;
     GPtrArray *threads, *spare_threads;
