@@ -14,7 +14,7 @@ MODES = {
     "tiny_cache": ["-d", "tb-stats", "-jit", "cache=64K,hot=2"],
 }
 PORTABLE = ["signals.c", "threads.c", "control_flow.cc", "changing_code.c", "system_calls.c",
-            "exec.c", "undisturbed.c", "locking.c"]
+            "exec.c", "undisturbed.c", "locking.c", "growing.c"]
 
 
 def actor():
@@ -118,7 +118,10 @@ class AddressSpace(harness.TestCase):
         address = int(self.tbemu(actor(), "reserve", 200 << 30).stdout, 16)
         self.assertTrue(1 << 31 < address < 56 << 30, hex(address))
         # Haskell's runtime never gives up on a size that it is given below 8 GiB.
-        self.assertEqual(int(self.tbemu(actor(), "reserve", 236 << 30).stdout, 16), (1 << 64) - 1)
+        for size in 250 << 30, 2 << 40:
+            address = int(self.tbemu(actor(), "reserve", size).stdout, 16)
+            self.assertTrue(8 << 30 <= address < 1 << 47, hex(address))
+        self.tbemu(harness.guest("linux/reserving.c"))
 
     def test_a_library_at_a_reused_address_is_new_code(self):
         one, two = (self.build(f"lib{n}.c", f"int value(void) {{ return {n}; }}", "-O2", "-shared")

@@ -31,7 +31,7 @@ void fuzz_start(void)
 /* The stack outlasts each program here, so none may load over it. */
 static uint64_t room(void)
 {
-    return page_down(space_limit() - space_limit() / 32);
+    return page_down(space_stack_end() - space_stack_end() / 32);
 }
 
 static void load(const Program *program)

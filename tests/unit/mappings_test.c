@@ -35,14 +35,18 @@ static void change(Mappings *table, Page *pages, uint64_t start, uint64_t end)
 
 static void check_pages(const Mappings *table, const Page *pages)
 {
-    size_t runs = 0;
+    size_t runs = 0, mapped = 0;
     for (uint64_t i = 1; i < PAGES; i++) {
         const Mapping *mapping = mappings_at(table, i);
         Page found = mapping ? (Page){true, mapping->was_code, mapping->prot} : (Page){0};
         g_assert_true(same_page(found, pages[i]));
         runs += pages[i].mapped && !same_page(pages[i], pages[i - 1]);
+        mapped += pages[i].mapped;
     }
-    g_assert_cmpuint(table->count, ==, runs);
+    MAPPINGS_EACH (mapping, table, 0, PAGES)
+        runs--;
+    g_assert_cmpuint(runs, ==, 0);
+    g_assert_cmpuint(table->bytes, ==, mapped);
 }
 
 static void check_searches(const Mappings *table, const Page *pages, uint64_t low, uint64_t high)
@@ -69,12 +73,40 @@ static void test_random_changes(void)
         change(&table, pages, start, end);
         check_pages(&table, pages);
     }
-    g_free(table.items);
+    mappings_remove(&table, 0, PAGES);
+}
+
+static void test_a_growing_mapping_keeps_its_gap(void)
+{
+    const uint64_t gap = MAPPINGS_STACK_GAP;
+    Mappings table = {0};
+    mappings_put(&table, (Mapping){8 * gap, 9 * gap, .grows = true});
+    mappings_put(&table, (Mapping){gap, 2 * gap, .prot = PROT_READ});
+    g_assert_cmpuint(mappings_find_gap(&table, 1, 9 * gap, gap), ==, 6 * gap);
+    g_assert_cmpuint(mappings_floor(&table, 8 * gap), ==, 2 * gap);
+    mappings_extend(&table, 8 * gap, 4 * gap);
+    g_assert_cmpuint(mappings_find_gap(&table, 1, 9 * gap, gap), ==, 2 * gap);
+    g_assert_cmpuint(mappings_find_gap(&table, 1, 9 * gap, gap + 1), ==, 0);
+    mappings_remove(&table, 0, 9 * gap);
+}
+
+/* A search that looked at each hole would make 2^35 steps here, and a list as many moves. */
+static void test_many_holes(void)
+{
+    const uint64_t holes = 1 << 18, top = 8 * holes;
+    Mappings table = {0};
+    for (uint64_t i = 1; i <= holes; i++)
+        mappings_put(&table, (Mapping){top - 2 * i, top - 2 * i + 1, .prot = PROT_READ});
+    for (uint64_t i = 1; i <= holes; i++)
+        g_assert_cmpuint(mappings_find_gap(&table, 1, top, 2), ==, top - 2 * holes - 2);
+    mappings_remove(&table, 0, top);
 }
 
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/mappings/random-changes", test_random_changes);
+    g_test_add_func("/mappings/growing", test_a_growing_mapping_keeps_its_gap);
+    g_test_add_func("/mappings/many-holes", test_many_holes);
     return g_test_run();
 }

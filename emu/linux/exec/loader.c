@@ -217,7 +217,7 @@ static bool fill_stack(ProcessImage *image, const ElfHeaders *elf, uint64_t load
                        const ProgramStart *start, uint64_t *stack_pointer, GError **error)
 {
     const Guest *guest = image->guest;
-    Stack stack = {.top = space_limit() - sizeof(uint64_t)};
+    Stack stack = {.top = space_stack_end() - sizeof(uint64_t)};
     uint64_t name = image->environment_end = push_string(&stack, start->name);
     image->environment = push_strings(&stack, start->environment);
     image->arguments = push_strings(&stack, start->argv);

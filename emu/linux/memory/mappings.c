@@ -1,131 +1,241 @@
+/* A treap: a search tree by address, and a heap by a random rank, which keeps it shallow. Each node
+ * knows the widest gap beneath it, so a search passes over the holes that are too small. */
 #include "emu/linux/memory/mappings.h"
+
+#include "base/hash.h"
 
 #include <sys/mman.h>
 
-size_t mappings_search(const Mappings *table, uint64_t address)
+typedef struct MappingNode {
+    Mapping mapping;
+    struct MappingNode *lower, *higher;
+    uint64_t rank;
+    /* Of the subtree: where the gap below it stops, where it ends, and the widest gap inside. */
+    uint64_t bottom, top, widest;
+} Node;
+
+/* --- The tree --- */
+
+static uint64_t distance(uint64_t from, uint64_t to)
 {
-    size_t low = 0, high = table->count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (table->items[middle].end > address)
-            high = middle;
-        else
-            low = middle + 1;
+    return to > from ? to - from : 0;
+}
+
+static uint64_t bottom_of(const Mapping *mapping)
+{
+    return distance(mapping->grows ? MAPPINGS_STACK_GAP : 0, mapping->start);
+}
+
+static Node *summarise(Node *node)
+{
+    const Node *lower = node->lower, *higher = node->higher;
+    uint64_t bottom = bottom_of(&node->mapping), top = node->mapping.end;
+    node->bottom = lower ? lower->bottom : bottom;
+    node->top = higher ? higher->top : top;
+    node->widest = MAX(lower ? MAX(lower->widest, distance(lower->top, bottom)) : 0,
+                       higher ? MAX(higher->widest, distance(top, higher->bottom)) : 0);
+    return node;
+}
+
+static Node *merge(Node *lower, Node *higher)
+{
+    if (!lower || !higher)
+        return lower ? lower : higher;
+    if (lower->rank > higher->rank) {
+        lower->higher = merge(lower->higher, higher);
+        return summarise(lower);
     }
-    return low;
+    higher->lower = merge(lower, higher->lower);
+    return summarise(higher);
+}
+
+/* Parts the mappings that start below `address` from the rest. */
+static void split(Node *node, uint64_t address, Node **lower, Node **higher)
+{
+    if (!node) {
+        *lower = *higher = NULL;
+    } else if (node->mapping.start < address) {
+        split(node->higher, address, &node->higher, higher);
+        *lower = summarise(node);
+    } else {
+        split(node->lower, address, lower, &node->lower);
+        *higher = summarise(node);
+    }
+}
+
+/* One multiplication would leave a pattern among evenly spaced addresses. */
+static uint64_t rank_of(uint64_t address)
+{
+    uint64_t once = address * HASH_FACTOR;
+    return (once ^ once >> 32) * HASH_FACTOR;
+}
+
+/* Its pages must be free. */
+static void insert(Mappings *table, Mapping mapping)
+{
+    Node *node = g_new(Node, 1), *lower = NULL, *higher = NULL;
+    *node = (Node){.mapping = mapping, .rank = rank_of(mapping.start)};
+    split(table->root, mapping.start, &lower, &higher);
+    table->root = merge(merge(lower, summarise(node)), higher);
+    table->bytes += mapping.end - mapping.start;
+}
+
+static Node *without(Node *node, uint64_t start)
+{
+    if (node->mapping.start == start) {
+        Node *rest = merge(node->lower, node->higher);
+        g_free(node);
+        return rest;
+    }
+    Node **side = start < node->mapping.start ? &node->lower : &node->higher;
+    *side = without(*side, start);
+    return summarise(node);
+}
+
+/* Takes one of the table's mappings out of it. */
+static Mapping take(Mappings *table, const Mapping *mapping)
+{
+    Mapping taken = *mapping;
+    table->root = without(table->root, taken.start);
+    table->bytes -= taken.end - taken.start;
+    return taken;
+}
+
+/* --- Questions --- */
+
+const Mapping *mappings_next(const Mappings *table, uint64_t address)
+{
+    const Mapping *found = NULL;
+    for (const Node *node = table->root; node;) {
+        bool is_after = node->mapping.end > address;
+        found = is_after ? &node->mapping : found;
+        node = is_after ? node->lower : node->higher;
+    }
+    return found;
 }
 
 const Mapping *mappings_at(const Mappings *table, uint64_t address)
 {
-    size_t i = mappings_search(table, address);
-    return i < table->count && table->items[i].start <= address ? &table->items[i] : NULL;
+    const Mapping *next = mappings_next(table, address);
+    return next && next->start <= address ? next : NULL;
+}
+
+uint64_t mappings_floor(const Mappings *table, uint64_t address)
+{
+    uint64_t floor = 0;
+    for (const Node *node = table->root; node;) {
+        bool is_after = node->mapping.end > address;
+        floor = is_after ? floor : node->mapping.end;
+        node = is_after ? node->lower : node->higher;
+    }
+    return floor;
 }
 
 bool mappings_are_free(const Mappings *table, uint64_t start, uint64_t end)
 {
-    size_t i = mappings_search(table, start);
-    return i == table->count || table->items[i].start >= end;
+    const Mapping *next = mappings_next(table, start);
+    return !next || next->start >= end;
 }
 
 uint64_t mappings_reach(const Mappings *table, uint64_t start, uint64_t end)
 {
-    for (size_t i = mappings_search(table, start);
-         i < table->count && start < end && table->items[i].start <= start; i++)
-        start = table->items[i].end;
+    for (const Mapping *mapping; start < end && (mapping = mappings_at(table, start));)
+        start = mapping->end;
     return MIN(start, end);
+}
+
+/* No mapping outside the subtree has a byte in [low, high). */
+static uint64_t find_gap(const Node *node, uint64_t low, uint64_t high, uint64_t size)
+{
+    if (distance(low, high) < size)
+        return 0;
+    if (!node || distance(MAX(low, node->top), high) >= size)
+        return high - size;
+    if (node->widest < size)
+        return find_gap(NULL, low, MIN(high, node->bottom), size);
+    return find_gap(node->higher, MAX(low, node->mapping.end), high, size)
+               ?: find_gap(node->lower, low, MIN(high, bottom_of(&node->mapping)), size);
 }
 
 uint64_t mappings_find_gap(const Mappings *table, uint64_t low, uint64_t high, uint64_t size)
 {
-    for (size_t i = mappings_search(table, high);; i--) {
-        uint64_t top = i < table->count ? MIN(high, table->items[i].start) : high;
-        uint64_t bottom = i ? MAX(low, table->items[i - 1].end) : low;
-        if (top > bottom && top - bottom >= size)
-            return top - size;
-        if (bottom == low)
-            return 0;
-    }
+    return find_gap(table->root, low, high, size);
 }
 
 bool mappings_have_code(const Mappings *table, uint64_t start, uint64_t end)
 {
-    for (size_t i = mappings_search(table, start); i < table->count && table->items[i].start < end;
-         i++)
-        if (table->items[i].was_code)
+    MAPPINGS_EACH (mapping, table, start, end)
+        if (mapping->was_code)
             return true;
     return false;
 }
 
-static void insert_at(Mappings *table, size_t i, Mapping mapping)
+/* --- Changes --- */
+
+static bool are_alike(const Mapping *a, const Mapping *b)
 {
-    if (table->count == table->room) {
-        table->room = 2 * table->room + 32;
-        table->items = g_renew(Mapping, table->items, table->room);
-    }
-    memmove(&table->items[i + 1], &table->items[i], (table->count++ - i) * sizeof(Mapping));
-    table->items[i] = mapping;
+    return a->prot == b->prot && a->shared == b->shared && a->was_code == b->was_code &&
+           a->grows == b->grows && a->module == b->module && a->bias == b->bias;
 }
 
-static void erase(Mappings *table, size_t first, size_t end)
+/* The same as insert, but makes it one with each neighbour that nothing tells apart from it. */
+static void insert_and_join(Mappings *table, Mapping mapping)
 {
-    if (first == end)
-        return;
-    memmove(&table->items[first], &table->items[end], (table->count - end) * sizeof(Mapping));
-    table->count -= end - first;
+    const Mapping *before = mappings_at(table, mapping.start - 1);
+    if (before && are_alike(before, &mapping))
+        mapping.start = take(table, before).start;
+    const Mapping *after = mappings_at(table, mapping.end);
+    if (after && are_alike(after, &mapping))
+        mapping.end = take(table, after).end;
+    insert(table, mapping);
 }
 
-/* Makes `address` a boundary, and returns the index of the first mapping after it. */
-static size_t split_at(Mappings *table, uint64_t address)
+/* Takes out the first piece of a mapping that lies in [start, end); false if there is none. */
+static bool take_piece(Mappings *table, uint64_t start, uint64_t end, Mapping *piece)
 {
-    size_t i = mappings_search(table, address);
-    if (i == table->count || table->items[i].start >= address)
-        return i;
-    insert_at(table, i, table->items[i]);
-    table->items[i].end = table->items[i + 1].start = address;
-    return i + 1;
-}
-
-/* Joins mapping i to the one before it, if nothing tells them apart. */
-static void join_at(Mappings *table, size_t i)
-{
-    if (i == 0 || i >= table->count)
-        return;
-    Mapping *a = &table->items[i - 1], *b = &table->items[i];
-    if (a->end == b->start && a->prot == b->prot && a->shared == b->shared &&
-        a->was_code == b->was_code && a->module == b->module && a->bias == b->bias) {
-        a->end = b->end;
-        erase(table, i, i + 1);
-    }
+    if (start >= end || mappings_are_free(table, start, end))
+        return false;
+    *piece = take(table, mappings_next(table, start));
+    Mapping before = *piece, after = *piece;
+    before.end = piece->start = MAX(piece->start, start);
+    after.start = piece->end = MIN(piece->end, end);
+    if (before.start < before.end)
+        insert(table, before);
+    if (after.start < after.end)
+        insert(table, after);
+    return true;
 }
 
 bool mappings_remove(Mappings *table, uint64_t start, uint64_t end)
 {
-    bool had_code = mappings_have_code(table, start, end);
-    size_t first = split_at(table, start);
-    erase(table, first, split_at(table, end));
+    bool had_code = false;
+    for (Mapping piece; take_piece(table, start, end, &piece);)
+        had_code |= piece.was_code;
     return had_code;
 }
 
 bool mappings_put(Mappings *table, Mapping mapping)
 {
     bool had_code = mappings_remove(table, mapping.start, mapping.end);
-    size_t i = mappings_search(table, mapping.start);
     mapping.was_code = mapping.prot & PROT_EXEC;
-    insert_at(table, i, mapping);
-    join_at(table, i + 1);
-    join_at(table, i);
+    insert_and_join(table, mapping);
     return had_code;
 }
 
 bool mappings_protect(Mappings *table, uint64_t start, uint64_t end, int prot)
 {
     bool had_code = mappings_have_code(table, start, end);
-    size_t first = split_at(table, start), last = split_at(table, end);
-    for (size_t i = first; i < last; i++) {
-        table->items[i].prot = prot;
-        table->items[i].was_code |= (prot & PROT_EXEC) != 0;
+    for (Mapping piece; take_piece(table, start, end, &piece); start = piece.end) {
+        piece.prot = prot;
+        piece.was_code |= (prot & PROT_EXEC) != 0;
+        insert_and_join(table, piece);
     }
-    for (size_t i = last + 1; i-- > first;)
-        join_at(table, i);
     return had_code;
+}
+
+void mappings_extend(Mappings *table, uint64_t start, uint64_t new_start)
+{
+    Mapping mapping = take(table, mappings_at(table, start));
+    mapping.start = new_start;
+    insert_and_join(table, mapping);
 }

@@ -1,26 +1,17 @@
 #include "emu/linux/memory/space.h"
-#include "base/lock.h"
-#include "emu/linux/host/room.h"
-#include <sys/resource.h>
 
+#include "base/lock.h"
 #include "emu/common/log.h"
 #include "emu/linux/host/host.h"
+#include "emu/linux/host/room.h"
+#include "emu/linux/memory/layout.h"
 
 #include <inttypes.h>
-#include <linux/magic.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/shm.h>
-#include <sys/statfs.h>
 
-#define MIB (UINT64_C(1) << 20)
-#define LOWEST_ADDRESS UINT64_C(0x10000)
-#define LOW_AREA_END (2048 * MIB)
-#define LARGEST_LOW_MAPPING (512 * MIB)
-/* Haskell's runtime asks for less and less until it gets a place, and for ever if that is lower. */
-#define HUGE_MAPPING_FLOOR (8192 * MIB)
-#define STACK_GAP MIB
-
-enum { PROT_ALL = PROT_READ | PROT_WRITE | PROT_EXEC, PROT_ATOMICS = 8, GIGANTIC_PAGE_BITS = 30 };
+enum { PROT_ALL = PROT_READ | PROT_WRITE | PROT_EXEC, PROT_ATOMICS = 8 };
 
 /* Code that has been unmapped, and that the JIT has yet to discard. */
 typedef struct Stale {
@@ -32,9 +23,10 @@ static struct {
     Lock lock;
     Jit *jit;
     Mappings table;
-    uint64_t limit;
-    uint64_t stack_room; /* nothing is placed above this, so that the stack can grow */
-    uint64_t stack_start;
+    Layout layout;
+    bool has_growing;     /* some mapping has had MAP_GROWSDOWN */
+    uint64_t stack_start; /* of all that the first thread's stack may use */
+    bool stack_grows;     /* it is no longer mapped that far: see shrink_stack */
     int stack_prot;
     uint64_t heap_start, heap_end;
     int future_locks;  /* mlockall's flags, if they have MCL_FUTURE */
@@ -59,23 +51,12 @@ void space_after_fork(void)
         jit_discard(space.jit, space.discarding->start, space.discarding->end);
 }
 
-/* The lower limits are what a sanitizer's shadow memory leaves. */
-bool space_init(uint64_t limit, GError **error)
+bool space_init(uint64_t stack_end, GError **error)
 {
-    const uint64_t limits[] = {limit, LOW_AREA_END - MIB, 1024 * MIB};
-    for (size_t i = 0; i < G_N_ELEMENTS(limits); i++) {
-        uint64_t size = limits[i] - LOWEST_ADDRESS;
-        int64_t probe = host_call(SYS_mmap, LOWEST_ADDRESS, size, PROT_NONE,
-                                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1);
-        if (probe == -EEXIST)
-            continue;
-        if (!host_failed(probe))
-            host_call(SYS_munmap, probe, size);
-        space.limit = space.stack_start = limits[i];
-        space.stack_room = page_down(limits[i] - limits[i] / 16);
-        return true;
-    }
-    return fail(error, "the guest's addresses are in use; tbemu must be linked as a PIE");
+    if (!layout_init(&space.layout, stack_end, error))
+        return false;
+    space.stack_start = space.layout.stack_end;
+    return true;
 }
 
 void space_set_jit(Jit *jit)
@@ -85,12 +66,22 @@ void space_set_jit(Jit *jit)
 
 uint64_t space_limit(void)
 {
-    return space.limit;
+    return space.layout.limit;
+}
+
+uint64_t space_stack_end(void)
+{
+    return space.layout.stack_end;
+}
+
+static bool is_stack(uint64_t address)
+{
+    return address >= space.stack_start && address < space.layout.stack_end;
 }
 
 bool space_holds(uint64_t start, uint64_t size)
 {
-    return size <= space.limit && start <= space.limit - size;
+    return size <= space.layout.limit && start <= space.layout.limit - size;
 }
 
 /* --- Changes, with the lock held --- */
@@ -107,8 +98,38 @@ static void note_stale(bool had_code, uint64_t start, uint64_t end)
     space.stale.end = MAX(space.stale.end, end);
 }
 
+/* The host's kernel grows a mapping and tells no one. This brings the table up to date for
+ * [start, end] and the gap above, and returns whether it was behind. */
+static bool catch_up(uint64_t start, uint64_t end)
+{
+    bool was_behind = false;
+    for (const Mapping *next; space.has_growing && (next = mappings_next(&space.table, start));) {
+        Mapping old = *next;
+        uint64_t now =
+            old.grows ? host_pages_mapped_from(mappings_floor(&space.table, old.start), old.start)
+                      : old.start;
+        if (now < old.start)
+            mappings_extend(&space.table, old.start, now);
+        was_behind |= now < old.start;
+        if (old.end > end)
+            break;
+        start = old.end;
+    }
+    return was_behind;
+}
+
+/* Takes the lock, to change or look at `size` bytes. */
+static void begin(uint64_t start, uint64_t size)
+{
+    space_lock();
+    catch_up(start, start + size);
+}
+
 static void put(Mapping mapping)
 {
+    if (mapping.grows && !space.has_growing)
+        host_pages_let_grow(space.layout.stack_end - space.stack_start);
+    space.has_growing |= mapping.grows;
     note_stale(mappings_put(&space.table, mapping), mapping.start, mapping.end);
 }
 
@@ -122,8 +143,7 @@ static void log_layout(void)
     LogEntry entry;
     FILE *out = log_begin(&entry);
     fprintf(out, "page layout\n%-16s %-16s %-16s prot\n", "start", "end", "size");
-    for (size_t i = 0; i < space.table.count; i++) {
-        const Mapping *m = &space.table.items[i];
+    MAPPINGS_EACH (m, &space.table, 0, space.layout.limit) {
         fprintf(out, "%016" PRIx64 "-%016" PRIx64 " %016" PRIx64 " %c%c%c\n", m->start, m->end,
                 m->end - m->start, m->prot & PROT_READ ? 'r' : '-',
                 m->prot & PROT_WRITE ? 'w' : '-', m->prot & PROT_EXEC ? 'x' : '-');
@@ -171,37 +191,19 @@ static bool may_grow(uint64_t more, SpaceQuota quota)
 {
     if (!host_has_room(more))
         return false;
-    if (quota.total == RLIM_INFINITY)
-        return true;
     /* The whole stack is mapped from the start, where Linux would count only what is used. */
-    for (size_t i = 0; i < space.table.count; i++)
-        if (space.table.items[i].start < space.stack_start)
-            more += space.table.items[i].end - space.table.items[i].start;
-    return more <= quota.total;
+    uint64_t stack = space.stack_grows ? 0 : space.layout.stack_end - space.stack_start;
+    return space.table.bytes - MIN(stack, space.table.bytes) + more <= quota.total;
 }
 
 /* An address for `size` bytes, or 0. */
 static uint64_t place(uint64_t hint, uint64_t size, bool low)
 {
-    hint = page_down(hint);
-    if (hint >= LOWEST_ADDRESS && space_holds(hint, size) &&
-        mappings_are_free(&space.table, hint, hint + size))
-        return hint;
-    uint64_t top = MIN(space.stack_room, space.stack_start - STACK_GAP), address = 0;
-    if (low && size <= LARGEST_LOW_MAPPING)
-        address = mappings_find_gap(&space.table, LOWEST_ADDRESS, MIN(top, LOW_AREA_END), size);
-    uint64_t bottom = size >= HUGE_MAPPING_FLOOR ? HUGE_MAPPING_FLOOR : LOWEST_ADDRESS;
-    return address || bottom > top ? address : mappings_find_gap(&space.table, bottom, top, size);
-}
-
-/* As in mlockall, a page that cannot be brought in is no error. */
-static bool lock_pages(uint64_t start, uint64_t end, int flags)
-{
-    if (host_failed(host_call(SYS_mlock2, start, end - start, MLOCK_ONFAULT)))
-        return false;
-    if (!(flags & MCL_ONFAULT))
-        host_call(SYS_mlock, start, end - start);
-    return true;
+    uint64_t address = 0;
+    do
+        address = layout_place(&space.layout, &space.table, page_down(hint), size, low);
+    while (address && catch_up(address, address + size));
+    return address;
 }
 
 static int64_t unmap(uint64_t start, uint64_t end)
@@ -216,7 +218,7 @@ static int64_t unmap(uint64_t start, uint64_t end)
 static int64_t adopt(Mapping mapping)
 {
     put(mapping);
-    if (!space.future_locks || lock_pages(mapping.start, mapping.end, space.future_locks))
+    if (!space.future_locks || host_pages_lock(mapping.start, mapping.end, space.future_locks))
         return (int64_t)mapping.start;
     unmap(mapping.start, mapping.end);
     return -EAGAIN;
@@ -232,40 +234,37 @@ static int64_t map_at(Mapping mapping, int flags, int fd, uint64_t offset)
 
 static bool map_anonymous(uint64_t start, uint64_t end, int prot, int flags)
 {
+    Mapping mapping = {start, end, prot, .grows = flags & MAP_GROWSDOWN};
     return mappings_are_free(&space.table, start, end) &&
-           !host_failed(map_at((Mapping){.start = start, .end = end, .prot = prot},
-                               flags | MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0));
+           !host_failed(
+               map_at(mapping, flags | MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0));
+}
+
+/* To the guest this is no new mapping, so MCL_FUTURE does not lock it. */
+static bool map_stack_part(uint64_t start, uint64_t end, int flags)
+{
+    int future_locks = space.future_locks;
+    space.future_locks = 0;
+    bool mapped = map_anonymous(start, end, space.stack_prot, flags | MAP_STACK);
+    space.future_locks = future_locks;
+    return mapped;
 }
 
 /* --- System calls --- */
 
-/* The host rounds a mapping of huge pages up to them, and wants it aligned. */
-static uint64_t page_size(int flags, int fd)
-{
-    struct statfs files;
-    if (!(flags & MAP_ANONYMOUS))
-        return fstatfs(fd, &files) == 0 && files.f_type == HUGETLBFS_MAGIC ? (uint64_t)files.f_bsize
-                                                                           : GUEST_PAGE;
-    unsigned bits = (unsigned)flags >> MAP_HUGE_SHIFT;
-    if (!(flags & MAP_HUGETLB))
-        return GUEST_PAGE;
-    return bits == GIGANTIC_PAGE_BITS ? UINT64_C(1) << bits : 2 * MIB;
-}
-
 int64_t space_mmap(MapRequest request, SpaceQuota quota)
 {
     uint64_t address = request.address;
-    /* A mapping that grew by itself would leave the table behind. */
-    int flags = request.flags & ~(MAP_32BIT | MAP_GROWSDOWN);
+    int flags = request.flags & ~MAP_32BIT;
     bool fixed = flags & (MAP_FIXED | MAP_FIXED_NOREPLACE);
     if (!request.size || request.offset % GUEST_PAGE || (fixed && address % GUEST_PAGE))
         return -EINVAL;
     if (!space_holds(fixed ? address : 0, request.size))
         return -ENOMEM;
-    uint64_t unit = page_size(flags, request.fd), size = (request.size + unit - 1) & -unit;
+    uint64_t unit = host_pages_size(flags, request.fd), size = (request.size + unit - 1) & -unit;
     bool low = !(flags & MAP_ANONYMOUS) || request.prot & PROT_EXEC;
 
-    space_lock();
+    begin(address, fixed ? size : 0);
     if (!fixed)
         address = (place(address, size + unit - GUEST_PAGE, low) + unit - 1) & -unit;
     if ((!fixed && !address) || !(flags & MAP_FIXED ? host_has_room(0) : may_grow(size, quota)))
@@ -275,6 +274,7 @@ int64_t space_mmap(MapRequest request, SpaceQuota quota)
         .end = address + size,
         .prot = request.prot & PROT_ALL,
         .shared = (flags & MAP_TYPE) != MAP_PRIVATE,
+        .grows = flags & MAP_GROWSDOWN,
         .module = request.module,
         .bias = request.module ? address - request.elf_address : 0,
     };
@@ -287,8 +287,26 @@ int64_t space_munmap(uint64_t start, uint64_t size)
     if (!space_holds(start, size))
         return -EINVAL;
     room_take(1);
-    space_lock();
+    begin(start, size);
     return finish_change(unmap(start, start + page_up(size)));
+}
+
+/* PROT_GROWSDOWN moves *start to that of the stack, or of the growing mapping. */
+static int64_t reach_down(uint64_t *start, uint64_t end, int prot)
+{
+    const Mapping *first = mappings_next(&space.table, *start);
+    if (!first || first->start >= end)
+        return -ENOMEM;
+    if (is_stack(*start)) {
+        catch_up(space.stack_start, *start);
+        *start = MAX(mappings_next(&space.table, space.stack_start)->start, space.stack_start);
+        space.stack_prot = prot & PROT_ALL;
+    } else if (first->grows) {
+        *start = first->start;
+    } else {
+        return -EINVAL;
+    }
+    return 0;
 }
 
 int64_t space_mprotect(uint64_t start, uint64_t size, int prot)
@@ -299,14 +317,11 @@ int64_t space_mprotect(uint64_t start, uint64_t size, int prot)
         return 0;
     if (!space_holds(start, size) || !host_has_room(0))
         return -ENOMEM;
-    space_lock();
+    begin(start, size);
     uint64_t end = start + page_up(size);
-    if (prot & PROT_GROWSDOWN) {
-        if (start < space.stack_start)
-            return finish_change(-EINVAL);
-        start = space.stack_start;
-        space.stack_prot = prot & PROT_ALL;
-    }
+    int64_t refusal = prot & PROT_GROWSDOWN ? reach_down(&start, end, prot) : 0;
+    if (refusal)
+        return finish_change(refusal);
     /* As on Linux, the pages before a hole change even though the call fails. */
     uint64_t reach = mappings_reach(&space.table, start, end);
     int64_t result = host_call(SYS_mprotect, start, reach - start, host_prot(prot));
@@ -363,7 +378,9 @@ int64_t space_mremap(uint64_t start, uint64_t size, uint64_t new_size, int flags
         return -EFAULT;
     if (!space_holds(0, new_size))
         return -ENOMEM;
-    space_lock();
+    begin(start, MAX(size, new_size));
+    if (flags & MREMAP_FIXED)
+        catch_up(target, target + new_size);
     return finish_change(remap(start, page_up(size), page_up(new_size), flags, target, quota));
 }
 
@@ -374,7 +391,7 @@ int64_t space_madvise(uint64_t start, uint64_t size, int advice)
     room_take(2);
     int64_t result = host_call(SYS_madvise, start, size, advice);
     if (advice == MADV_DONTNEED || advice == MADV_REMOVE) {
-        space_lock();
+        begin(start, size);
         bool has_code = mappings_have_code(&space.table, start, start + size);
         space_unlock();
         if (has_code)
@@ -396,7 +413,7 @@ int64_t space_shmat(int id, uint64_t address, int flags)
         return -EINVAL;
     if (!host_has_room(size))
         return -ENOMEM;
-    space_lock();
+    begin(address, size);
     address = address ? address : place(0, size, false);
     int64_t result = address ? host_call(SYS_shmat, id, address, flags & ~SHM_EXEC) : -ENOMEM;
     if (!host_failed(result)) {
@@ -424,47 +441,53 @@ int64_t space_shmdt(uint64_t address)
     return finish_change(result);
 }
 
-/* The most that may be locked. Only the kernel knows whether the limit applies to this process. */
-static uint64_t lockable_bytes(void)
+/* Linux's stack grows as it is used, and only that much is locked. Here it is mapped whole from the
+ * start, so the part below `used` gives way to a page that grows. */
+static uint64_t shrink_stack(uint64_t used)
 {
-    struct rlimit limit = {0};
-    getrlimit(RLIMIT_MEMLOCK, &limit);
-    uint64_t size = MIN(limit.rlim_cur, space.limit) + GUEST_PAGE;
-    int64_t probe =
-        host_call(SYS_mmap, 0, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_LOCKED, -1);
-    if (host_failed(probe))
-        return limit.rlim_cur;
-    host_call(SYS_munmap, probe, size);
-    return RLIM_INFINITY;
+    uint64_t page = used - GUEST_PAGE;
+    if (used > space.stack_start && !host_failed(unmap(space.stack_start, used)) &&
+        map_stack_part(page, used, MAP_GROWSDOWN)) {
+        space.stack_grows = true;
+        return page;
+    }
+    return used;
 }
 
-/* Linux's stack grows as it is used, and only that much counts. Here it is mapped from the start.
- * The rest is locked as it is touched, if nothing limits that. */
+/* Where the stack would start on Linux, which makes it 128 KiB deeper than it needs to be. */
+static uint64_t used_stack_start(uint64_t stack_pointer)
+{
+    const uint64_t spare = 128 << 10;
+    uint64_t used = host_pages_first_used(space.stack_start,
+                                          MIN(page_down(stack_pointer), space.layout.stack_end));
+    return MAX(used - spare, space.stack_start);
+}
+
 static int64_t lock_current(int flags, uint64_t stack_pointer, uint64_t most)
 {
-    const uint64_t first_stack = 128 << 10; /* what Linux starts with */
-    bool on_stack = stack_pointer > space.stack_start && stack_pointer < space.limit;
+    bool on_stack = is_stack(stack_pointer);
+    catch_up(0, space.layout.limit);
+    uint64_t whole = space.stack_start;
     uint64_t used =
-        MAX(page_down(on_stack ? stack_pointer : space.limit) - first_stack, space.stack_start);
-    uint64_t total = space.limit - used;
-    const Mapping *mappings = space.table.items;
-    size_t below_stack = mappings_search(&space.table, space.stack_start);
-    for (size_t i = 0; i < below_stack; i++)
-        total += mappings[i].end - mappings[i].start;
-    if (total > most)
+        space.stack_grows ? whole : used_stack_start(on_stack ? stack_pointer : UINT64_MAX);
+    if (space.table.bytes - (used - whole) > most)
         return -ENOMEM;
-    for (size_t i = 0; i < below_stack; i++)
-        lock_pages(mappings[i].start, mappings[i].end, flags);
+    /* A stack that another thread is running on cannot be changed under it. */
     if (most == RLIM_INFINITY)
-        lock_pages(space.stack_start, used, MCL_ONFAULT);
-    lock_pages(used, space.limit, flags);
+        host_pages_lock(whole, used, MCL_ONFAULT);
+    else if (on_stack)
+        used = shrink_stack(used);
+    MAPPINGS_EACH (mapping, &space.table, 0, whole)
+        host_pages_lock(mapping->start, MIN(mapping->end, whole), flags);
+    MAPPINGS_EACH (mapping, &space.table, used, space.layout.limit)
+        host_pages_lock(MAX(mapping->start, used), mapping->end, flags);
     return 0;
 }
 
 /* The host's mlockall would lock the code cache too. */
 int64_t space_mlockall(int flags, uint64_t stack_pointer)
 {
-    uint64_t most = flags ? lockable_bytes() : 0;
+    uint64_t most = flags ? host_pages_lockable() : 0;
     if (flags && !most)
         return -EPERM;
     space_lock();
@@ -494,7 +517,8 @@ static bool move_heap_end(uint64_t address, SpaceQuota quota)
 uint64_t space_brk(uint64_t address, SpaceQuota quota)
 {
     space_lock();
-    if (address >= space.heap_start && address < space.limit && move_heap_end(address, quota))
+    if (address >= space.heap_start && address < space.layout.limit &&
+        move_heap_end(address, quota))
         space.heap_end = address;
     return finish_change((int64_t)space.heap_end);
 }
@@ -502,15 +526,16 @@ uint64_t space_brk(uint64_t address, SpaceQuota quota)
 bool space_grow_stack(uint64_t size, int prot)
 {
     space_lock();
-    uint64_t start = space.limit - page_up(MIN(size, space.limit - space.stack_room - STACK_GAP));
-    if (!space.stack_prot)
+    if (!space.stack_prot) {
         space.stack_prot = prot;
-    int future_locks = space.future_locks;
-    space.future_locks = 0; /* to the guest this is no new mapping */
+        layout_fit_stack(&space.layout, size);
+    }
+    uint64_t start = page_down(layout_stack_start(&space.layout, size));
     if (start < space.stack_start &&
-        map_anonymous(start, space.stack_start, space.stack_prot, MAP_NORESERVE | MAP_STACK))
+        (space.stack_grows || map_stack_part(start, space.stack_start, MAP_NORESERVE)))
         space.stack_start = start;
-    space.future_locks = future_locks;
+    if (space.has_growing)
+        host_pages_let_grow(space.layout.stack_end - space.stack_start);
     return finish_change(space.stack_start <= start);
 }
 
@@ -518,20 +543,19 @@ bool space_grow_stack(uint64_t size, int prot)
 
 const char *space_area_name(uint64_t start, uint64_t end)
 {
-    if (end > space.stack_start)
+    if (end > space.stack_start && start < space.layout.stack_end)
         return "[stack]";
     return start < space.heap_end && end > space.heap_start ? "[heap]" : NULL;
 }
 
 bool space_next(uint64_t address, Mapping *mapping)
 {
-    space_lock();
-    size_t i = mappings_search(&space.table, address);
-    bool found = i < space.table.count;
+    begin(address, 0);
+    const Mapping *found = mappings_next(&space.table, address);
     if (found)
-        *mapping = space.table.items[i];
+        *mapping = *found;
     space_unlock();
-    return found;
+    return found != NULL;
 }
 
 bool space_find(uint64_t address, Mapping *mapping)
@@ -543,18 +567,15 @@ FetchedCode space_fetch(uint64_t pc, uint8_t *bytes, size_t room)
 {
     FetchedCode code = {0};
     uint64_t end = pc;
-    space_lock();
-    size_t first = mappings_search(&space.table, pc);
-    for (size_t i = first; i < space.table.count && end - pc < room; i++) {
-        const Mapping *mapping = &space.table.items[i];
-        if (mapping->start > end || !(mapping->prot & PROT_EXEC))
-            break;
+    begin(pc, 0);
+    for (const Mapping *mapping;
+         end - pc < room && (mapping = mappings_at(&space.table, end)) && mapping->prot & PROT_EXEC;
+         end = mapping->end) {
+        if (end == pc)
+            code.mapping = *mapping;
         code.can_change |= mapping->shared || mapping->prot & PROT_WRITE;
-        end = mapping->end;
     }
     code.size = MIN(room, end - pc);
-    if (code.size)
-        code.mapping = space.table.items[first];
     code.size -= host_copy(bytes, guest_pointer(pc), code.size);
     space_unlock();
     return code;

@@ -1,37 +1,26 @@
 /* The guest's address space: the host's own addresses below space_limit(), where the host puts
- * nothing. It is laid out the same on every run. From the bottom: the program and its heap; files
- * and code, downwards from 2 GiB; other memory, downwards from under the stack; the stack.
+ * nothing. layout.h says what goes where.
  *
  * A host process has one, so space.c keeps it. Any thread may call these. Those that change the
  * space tell the JIT, and return what the system call of that name would. */
 #ifndef EMU_LINUX_MEMORY_SPACE_H
 #define EMU_LINUX_MEMORY_SPACE_H
 
+#include "emu/linux/memory/host_pages.h"
 #include "emu/linux/memory/mappings.h"
 #include "jit/jit.h"
-
-#define GUEST_PAGE UINT64_C(4096)
-
-static inline uint64_t page_down(uint64_t address)
-{
-    return address & ~(GUEST_PAGE - 1);
-}
-
-static inline uint64_t page_up(uint64_t address)
-{
-    return page_down(address + GUEST_PAGE - 1);
-}
 
 static inline void *guest_pointer(uint64_t address)
 {
     return (void *)address;
 }
 
-/* The space ends at `limit`, or lower if the host has put something there. */
-bool space_init(uint64_t limit, GError **error);
+/* The stack ends at `stack_end`, or lower if the host has put something there. */
+bool space_init(uint64_t stack_end, GError **error);
 /* Names the JIT that holds translations of this space, before any code is mapped. */
 void space_set_jit(Jit *jit);
 uint64_t space_limit(void);
+uint64_t space_stack_end(void);
 bool space_holds(uint64_t start, uint64_t size);
 
 /* mmap's arguments, and what the file is. */
@@ -57,15 +46,14 @@ int64_t space_madvise(uint64_t start, uint64_t size, int advice);
 int64_t space_shmat(int id, uint64_t address, int flags);
 int64_t space_shmdt(uint64_t address);
 
-/* mlockall; with no flags, munlockall. Of the first thread's stack, a user with a limit on locked
- * memory locks what lies above `stack_pointer`, and a little more. */
+/* mlockall; with no flags, munlockall. `stack_pointer` is the caller's. */
 int64_t space_mlockall(int flags, uint64_t stack_pointer);
 
 void space_start_heap(uint64_t address);
 uint64_t space_brk(uint64_t address, SpaceQuota quota);
 
-/* Makes the first thread's stack, which ends at space_limit(), at least this large if it can be.
- * `prot` counts only the first time. */
+/* Makes the first thread's stack, which ends at space_stack_end(), at least this large if it can
+ * be. `prot` counts only the first time. */
 bool space_grow_stack(uint64_t size, int prot);
 
 /* "[heap]", "[stack]" or NULL. */

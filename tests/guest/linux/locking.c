@@ -17,6 +17,13 @@ static int is_resident(void *page)
     return in & 1;
 }
 
+static int deep_stack_is_locked(void)
+{
+    volatile char frame[1 << 20];
+    frame[0] = 1;
+    return is_locked((char *)frame);
+}
+
 static void lock_current(void)
 {
     char *before = pages(4, RW), local;
@@ -24,6 +31,8 @@ static void lock_current(void)
     check("an old mapping is locked", is_locked(before), 1);
     check("and resident", is_resident(before + PAGE), 1);
     check("the stack is locked", is_locked(&local), 1);
+    int (*volatile go_deeper)(void) = deep_stack_is_locked;
+    check("and so is what it grows by", go_deeper(), 1);
     check("a new mapping is not", is_locked(pages(1, RW)), 0);
     munlockall();
     char *large = pages(4096, RW);
