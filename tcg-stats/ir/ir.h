@@ -237,7 +237,7 @@ struct IrGuest {
      * has faulted, it does the instruction in `bytes` again as a routine would, up to its fault. */
     void (*replay)(IrRoutineCall *call, const uint8_t *bytes);
 
-    /* The state that translation depends on. It is below 4,096, and changes only at `exit`, at
+    /* The state that translation depends on. It is below 1,024, and changes only at `exit`, at
      * `leaveif` and outside generated code. */
     uint32_t (*mode)(const IrCpu *cpu);
     /* Appends one block to `func` and returns its length in bytes. Returns 0, appending nothing,

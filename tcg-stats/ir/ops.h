@@ -253,7 +253,8 @@ enum {
 
 #define IR_CAUSES(X)                                                                               \
     X(SYSCALL, "syscall") X(CODE_CHANGED, "codechanged")                                           \
-    X(ILLEGAL, "illegal") X(BREAKPOINT, "breakpoint") X(MISALIGNED, "misaligned")
+    X(ILLEGAL, "illegal") X(BREAKPOINT, "breakpoint") X(MISALIGNED, "misaligned")                  \
+    X(WATCHED, "watched")
 /* clang-format on */
 
 #endif

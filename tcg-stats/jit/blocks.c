@@ -53,7 +53,8 @@ static size_t translate(Jit *jit, uint64_t pc, uint32_t mode, const uint8_t *byt
 {
     unsigned most = jit->config.one_insn ? 1 : IR_MAX_INSNS;
     IrSource source = {pc, mode & MODE_OF_GUEST, bytes, size, most, simd_allowed(jit), guesses};
-    return jit->config.guest->translate(&jit->work.func, &source);
+    return jit->debug ? debug_translate(jit, source, mode)
+                      : jit->config.guest->translate(&jit->work.func, &source);
 }
 
 void block_translate(Jit *jit, const Block *block)
@@ -265,10 +266,15 @@ static void visit_range(Jit *jit, uint64_t start, uint64_t end, BlockVisitor *vi
         visit_page(jit, g_hash_table_lookup(pages, page_key(page)), start, end, visit);
 }
 
+void discard_range(Jit *jit, uint64_t start, uint64_t end)
+{
+    visit_range(jit, start, end, discard);
+}
+
 void jit_discard(Jit *jit, uint64_t start, uint64_t end)
 {
     jit_lock(jit);
-    visit_range(jit, start, end, discard);
+    discard_range(jit, start, end);
     if (jit->stopped && jit->config.recorder)
         rec_code_unmapped(jit->config.recorder);
     jit_unlock(jit);

@@ -73,7 +73,7 @@ static void plan(JitThread *thread, bool promoted)
     plan->first_link = jit->cache.link_count;
     plan->members = promoted && thread->rec ? jit->work.members : NULL;
     plan->heat = REC_NO_COUNTER;
-    if (!promoted && jit->config.options.regions) {
+    if (!promoted && jit->config.options.regions && !(head->mode & MODE_STEP)) {
         heat_new(thread, head);
         plan->heat = head->heat;
     }

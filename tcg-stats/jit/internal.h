@@ -13,13 +13,16 @@
 
 typedef struct Block Block;
 typedef struct Region Region;
+typedef struct Debug Debug;
 typedef struct Link Link;
 typedef struct Member Member;
 
 /* A *mode* is the guest's, with these above it. Code of one mode leads only to more of the same. */
 enum {
+    MODE_STEP = 1 << 10, /* one instruction, which leads nowhere. See debug.c */
+    MODE_OF_GUEST = MODE_STEP - 1,
+    MODE_PAST = 1 << 11,    /* a step that heeds no breakpoint and no watch */
     MODE_TALLIED = 1 << 12, /* it keeps IrCpu.retired */
-    MODE_OF_GUEST = MODE_TALLIED - 1,
     /* Each of these *holds* the count: the code is not recorded. See window.c. */
     MODE_OUTSIDE = 1 << 13, /* of any call that in= names */
     MODE_CLOSED = 1 << 14,  /* before from=, or after to= */
@@ -170,6 +173,7 @@ struct Jit {
     bool has_edges;             /* in=, from= or to= was given */
     bool closed;                /* MODE_CLOSED, for all its threads */
     X86ModelSites *model_sites; /* scratch; NULL without -model */
+    Debug *debug;               /* NULL until a debugger asks for something */
     Cache cache;
     Work work;
 };
@@ -205,6 +209,7 @@ struct JitThread {
     bool in_routine; /* or at a fault in a routine */
     JitExit fault;   /* otherwise, what stopped it */
     Window window;
+    uint32_t stepping; /* MODE_STEP and MODE_PAST */
 };
 
 /* cache.c: memory. */
@@ -243,6 +248,8 @@ void block_learn(Jit *jit, Block *block, uint32_t guess);
 bool block_confirm(Jit *jit, Block *block);
 /* Makes a dormant region live again, if it survives the comparison of its blocks. */
 void region_wake(Jit *jit, Region *region);
+/* jit_discard, with the lock held. */
+void discard_range(Jit *jit, uint64_t start, uint64_t end);
 void flush_cache(Jit *jit);
 
 /* links.c */
@@ -316,6 +323,14 @@ size_t window_bytes_before_edge(const Jit *jit, size_t size, uint32_t mode);
 void window_plan(Jit *jit);
 /* At a tick: brings the thread to the dispatcher if the control word has changed. */
 void window_tick(JitThread *thread);
+
+/* debug.c: breakpoints, watches and steps. */
+void debug_free(Debug *debug);
+bool debug_breaks_at(const Jit *jit, uint64_t pc, uint32_t mode);
+/* In place of IrGuest.translate, into work.func. It gives 0 at a breakpoint too. */
+size_t debug_translate(Jit *jit, IrSource source, uint32_t mode);
+/* The thread has its mode, and is about to run. */
+void debug_enter(JitThread *thread);
 
 /* compile.c: the pipeline, from work.func and work.blocks to the head's new region. */
 Region *compile_region(JitThread *thread, bool promoted);

@@ -68,7 +68,9 @@ typedef enum {
                        IR_CAUSE_CODE_CHANGED never comes out */
     JIT_EXIT_FAULT, /* the access at pc raised `signal` on the host, at `address` */
     JIT_EXIT_FETCH, /* the instruction at pc cannot be fetched at `address` */
-    JIT_EXIT_INTERRUPT, /* jit_interrupt; pc is at a block's entry */
+    JIT_EXIT_INTERRUPT,  /* jit_interrupt; pc is at a block's entry */
+    JIT_EXIT_BREAKPOINT, /* these two are a debugger's: see jit/debug.h */
+    JIT_EXIT_STEPPED,
 } JitExitKind;
 
 typedef struct {

@@ -49,7 +49,8 @@ void links_adopt(Jit *jit, const Region *region, const X86Code *code)
             .cause = made->cause,
             .forwards = made->pc > head->pc,
         };
-        const Block *target = may_patch(jit, link) ? block_find(cache, link->pc, head->mode) : NULL;
+        bool chains = may_patch(jit, link) && !(head->mode & MODE_STEP);
+        const Block *target = chains ? block_find(cache, link->pc, head->mode) : NULL;
         if (target && is_live(target->region))
             attach(jit, link, target->region, false);
     }

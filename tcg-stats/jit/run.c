@@ -33,7 +33,7 @@ const uint8_t *find_indirect(X86Frame *frame)
     JitThread *thread = frame->owner;
     Block *block = block_find(&thread->jit->cache, frame->value, thread->mode);
     const Region *region = block ? block->region : NULL;
-    if (!is_live(region) || thread->jit->config.nochain)
+    if (!is_live(region) || thread->jit->config.nochain || thread->stepping)
         return NULL;
     note_indirect(thread, block, region);
     return region->entry;
@@ -140,8 +140,12 @@ static const uint8_t *enter(JitThread *thread, Arrival arrival, JitExit *exit)
         arrival.link = NULL;
         forget_code(thread);
     }
+    if (jit->debug)
+        debug_enter(thread);
     *exit = (JitExit){.kind = JIT_EXIT_FETCH};
     const Region *region = find_region(thread, arrival, &exit->address);
+    if (!region && debug_breaks_at(jit, cpu->pc, thread->mode))
+        exit->kind = JIT_EXIT_BREAKPOINT;
     if (region && jit->config.hooks.entering)
         jit->config.hooks.entering(cpu, thread->mode & MODE_OF_GUEST, region->entry);
     const uint8_t *entry = region ? region->entry : NULL;
@@ -180,7 +184,8 @@ static bool unwind(JitThread *thread, JitExit *exit)
     if (frame->cause == X86_CAUSE_LEAVE)
         return false;
     if (frame->cause != X86_CAUSE_SIGNAL) {
-        uint64_t address = frame->cause == IR_CAUSE_MISALIGNED ? frame->value : frame->cpu.pc;
+        bool reports = frame->cause == IR_CAUSE_MISALIGNED || frame->cause == IR_CAUSE_WATCHED;
+        uint64_t address = reports ? frame->value : frame->cpu.pc;
         *exit = (JitExit){.kind = JIT_EXIT_CAUSE, .cause = frame->cause, .address = address};
         return true;
     }
@@ -225,6 +230,12 @@ static bool come_back(JitThread *thread, X86Left why, Arrival *arrival, JitExit 
     return true;
 }
 
+/* In a step, that is before its instruction. */
+static bool was_polled(const JitThread *thread, X86Left why)
+{
+    return why == X86_LEFT_STOP && thread->frame->cause == X86_CAUSE_SIGNAL && thread->polled;
+}
+
 static JitExit dispatch(JitThread *thread)
 {
     Arrival arrival = {0};
@@ -250,6 +261,8 @@ static JitExit dispatch(JitThread *thread)
             jit_sync_code(thread->jit);
         else if (done)
             return exit;
+        if (thread->stepping && !was_polled(thread, why))
+            return (JitExit){.kind = JIT_EXIT_STEPPED};
     }
 }
 

@@ -61,6 +61,7 @@ void jit_free(Jit *jit)
     x86_free(jit->x86);
     opt_free(jit->opt);
     g_free(jit->model_sites);
+    g_clear_pointer(&jit->debug, debug_free);
     cache_destroy(&jit->cache);
     g_free(jit);
 }

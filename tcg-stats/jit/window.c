@@ -147,7 +147,7 @@ static uint32_t mode_of(const JitThread *thread)
                     (window->control & REC_CONTROL_PAUSED ? MODE_PAUSED : 0);
     uint32_t mode = thread->jit->config.guest->mode(cpu);
     g_assert(mode <= MODE_OF_GUEST);
-    return mode | (cpu->tallied ? MODE_TALLIED : 0) |
+    return mode | thread->stepping | (cpu->tallied ? MODE_TALLIED : 0) |
            (held ? held : window->control >> REC_EPOCH_SHIFT << REC_EPOCH_SHIFT);
 }
 

@@ -63,6 +63,14 @@ static void show_model(const IrRoutineCall *call, uint64_t address, size_t size)
     x86_probe_state(frame)->model.range(frame, address, address + size - 1);
 }
 
+/* A routine's `copy` has no argument that could hold this. */
+static __thread X86Frame *asking;
+
+static bool copy_if_allowed(void *to, const void *from, size_t size)
+{
+    return asking->may_copy(asking, to, from, size) && x86_copy(to, from, size);
+}
+
 uint64_t x86_run_routine(X86Frame *frame)
 {
     static const uint32_t causes[] = {[IR_ROUTINE_DONE] = X86_CAUSE_NONE,
@@ -74,6 +82,10 @@ uint64_t x86_run_routine(X86Frame *frame)
                           .copy = x86_copy,
                           .trace = x86_probe_state(frame)->routine_site ? trace : NULL,
                           .announce = x86_probe_state(frame)->model.range ? show_model : NULL};
+    if (frame->may_copy) {
+        asking = frame;
+        call.copy = copy_if_allowed;
+    }
     uint64_t result = frame->guest->helpers[frame->slow_op.aux].routine(&call);
     x86_probe_state(frame)->routine_site = 0;
     if (call.flags) {

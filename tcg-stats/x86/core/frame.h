@@ -38,6 +38,8 @@ struct X86Frame { /* NOLINT(clang-analyzer-optin.performance.Padding): the busie
      * with the guest's MXCSR, so it does no floating point. */
     const uint8_t *(*find)(X86Frame *frame);
     void (*learn)(X86Frame *frame); /* the same, for a `learn` op whose operand is in `value` */
+    /* NULL, or asked before each of a routine's copies, which fails if it is refused. */
+    bool (*may_copy)(X86Frame *frame, const void *to, const void *from, size_t size);
 
     uint8_t *cursor;
     const uint8_t **return_top, **return_base;
