@@ -67,6 +67,8 @@ SHARED = ROOT.parent / "shared"  # other people's test data; may be absent
 TBEMU = BUILD / "tbemu"
 TBSTATS = BUILD / "tbstats"
 QEMU, CROSS, SYSROOT = ARCH.qemu, ARCH.cross, ARCH.sysroot
+# Before a command: it is root, with mounts of its own, in a new user namespace.
+PRIVATE_ROOT = ["unshare", "--user", "--map-root-user", "--mount"]
 STORE = "tb-stats.db"
 CONFIG = BUILD.parent / "config.mk"
 SANITIZED = CONFIG.exists() and "-fsanitize" in CONFIG.read_text()
@@ -165,6 +167,13 @@ def require(tool: str) -> None:
     """Skips the test unless `tool` is installed."""
     if not shutil.which(tool):
         raise unittest.SkipTest(f"{tool} is not installed")
+
+
+def require_private_root() -> None:
+    """Skips the test unless PRIVATE_ROOT works."""
+    require(PRIVATE_ROOT[0])
+    if run(*PRIVATE_ROOT, "true", status=None).returncode:
+        raise unittest.SkipTest("there are no user namespaces here")
 
 
 def shared(name: str) -> Path:

@@ -1,6 +1,7 @@
 #include "emu/linux/exec/first_program.h"
 
 #include "emu/linux/files/host_program.h"
+#include "emu/linux/files/opened.h"
 #include "emu/linux/files/path.h"
 #include "emu/linux/files/script.h"
 
@@ -12,7 +13,7 @@
 
 static int open_file(const char *path)
 {
-    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    return opened_as(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), path);
 }
 
 /* As in QEMU, the name is the host's. Where that cannot be meant, it is tried in the sysroot. */

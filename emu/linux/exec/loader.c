@@ -1,6 +1,7 @@
 #include "emu/linux/exec/loader.h"
 #include "emu/linux/observe/module.h"
 
+#include "emu/linux/files/opened.h"
 #include "emu/linux/files/path.h"
 #include "emu/linux/memory/access.h"
 #include "emu/linux/task/repeatable.h"
@@ -21,7 +22,7 @@ static bool open_loader(Program *program, const ProcessImage *image, int *code, 
     const char *name = program->main.interpreter;
     Path path;
     path_look_up(&path, image, AT_FDCWD, name, true);
-    int fd = open(path.host, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int fd = opened_as(open(path.host, O_RDONLY | O_CLOEXEC | O_NONBLOCK), path.host);
     if (fd < 0) {
         *code = errno;
         if (*image->settings.sysroot)

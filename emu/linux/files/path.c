@@ -1,52 +1,31 @@
 #include "emu/linux/files/path.h"
 #include <fcntl.h>
 
+#include "emu/linux/files/opened.h"
 #include "emu/linux/files/proc_exe.h"
+#include "emu/linux/files/sysroot.h"
 #include "emu/linux/memory/access.h"
 
 #include <unistd.h>
 
-enum { MAX_LINKS = 40 };
-
-/* A sysroot has empty folders of these names, and programs mean the host's. */
-static bool is_always_the_hosts(const char *path)
+static bool path_of_folder(int folder, char path[PATH_MAX])
 {
-    static const char *const trees[] = {"proc", "sys", "dev"};
-    path += strspn(path, "/");
-    size_t length = strcspn(path, "/");
-    for (size_t i = 0; i < G_N_ELEMENTS(trees); i++)
-        if (length == strlen(trees[i]) && strncmp(path, trees[i], length) == 0)
-            return true;
-    bool is_top = !path[length + strspn(path + length, "/")];
-    return is_top && (!length || (length == strlen("tmp") && g_str_has_prefix(path, "tmp")));
+    return folder == AT_FDCWD ? !host_failed(host_call(SYS_getcwd, (uintptr_t)path, PATH_MAX))
+                              : path_of_descriptor(folder, path);
 }
 
-/* The guest learns paths that start with the sysroot's own, from /proc/self/exe and getcwd. */
-static const char *without_sysroot(const char *path, const char *sysroot)
+/* A relative path needs help only if it can meet a link. */
+static int look_in_sysroot(Path *path, const char *sysroot, int folder, bool follow)
 {
-    size_t length = strlen(sysroot);
-    return strncmp(path, sysroot, length) == 0 && path[length] == '/' ? path + length : path;
-}
-
-/* An absolute link in the sysroot, such as those of Debian's alternatives, leads into it again. */
-static void look_in_sysroot(Path *path, const char *sysroot, bool follow)
-{
-    char target[PATH_MAX], candidate[PATH_MAX];
-    const char *name = without_sysroot(path->guest, sysroot);
-    for (int links = 0; links < MAX_LINKS && name[0] == '/' && !is_always_the_hosts(name);
-         links++) {
-        if (g_snprintf(candidate, PATH_MAX, "%s%s", sysroot, name) >= PATH_MAX)
-            return;
-        ssize_t length = readlink(candidate, target, sizeof target - 1);
-        if (length < 0 && errno != EINVAL)
-            return;
-        g_strlcpy(path->buffer, candidate, sizeof path->buffer);
-        path->host = path->buffer;
-        if (length < 0 || !follow)
-            return;
-        target[length] = '\0';
-        name = target;
-    }
+    const char *name = path->guest;
+    char base[PATH_MAX];
+    if (name[0] != '/' &&
+        (!*name || !(follow || strchr(name, '/')) || !path_of_folder(folder, base)))
+        return 0;
+    int result = sysroot_look_up(sysroot, base, name, follow, path->buffer);
+    if (result)
+        path->host = result > 0 ? path->buffer : "";
+    return MIN(result, 0);
 }
 
 const char *const proc_file_names[PROC_FILE_COUNT] = {
@@ -98,29 +77,27 @@ static ProcFile identify_proc_file(int folder, const char *path)
     return matches ? file : PROC_NONE;
 }
 
-static void resolve(Path *path, const ProcessImage *image, int folder, bool follow)
+static int resolve(Path *path, const ProcessImage *image, int folder, bool follow)
 {
     path->host = path->guest;
     path->proc = identify_proc_file(folder, path->guest);
     if (path->proc == PROC_EXE && follow)
         path->host = proc_exe_file(image, path->buffer);
     else if (*image->settings.sysroot)
-        look_in_sysroot(path, image->settings.sysroot, follow);
+        return look_in_sysroot(path, image->settings.sysroot, folder, follow);
+    return 0;
 }
 
 int64_t path_read(Path *path, const ProcessImage *image, int folder, uint64_t address, bool follow)
 {
     int64_t length = copy_string_in(path->guest, address, sizeof path->guest);
-    if (length < 0)
-        return length;
-    resolve(path, image, folder, follow);
-    return 0;
+    return length < 0 ? length : resolve(path, image, folder, follow);
 }
 
-void path_look_up(Path *path, const ProcessImage *image, int folder, const char *text, bool follow)
+int path_look_up(Path *path, const ProcessImage *image, int folder, const char *text, bool follow)
 {
     g_strlcpy(path->guest, text, sizeof path->guest);
-    resolve(path, image, folder, follow);
+    return resolve(path, image, folder, follow);
 }
 
 bool path_of_descriptor(int fd, char path[PATH_MAX])
@@ -129,7 +106,7 @@ bool path_of_descriptor(int fd, char path[PATH_MAX])
     snprintf(link, sizeof link, "/proc/thread-self/fd/%d", fd);
     ssize_t length = readlink(link, path, PATH_MAX - 1);
     path[MAX(length, 0)] = '\0';
-    return length > 0;
+    return length > 0 || (fd >= 0 && opened_path(fd, path));
 }
 
 bool path_lists_descriptors(int fd)

@@ -30,7 +30,8 @@ typedef struct {
 /* Reads the path at a guest address and looks it up. `follow` says whether the call follows a link
  * at its end. Returns 0 or -errno. */
 int64_t path_read(Path *path, const ProcessImage *image, int folder, uint64_t address, bool follow);
-void path_look_up(Path *path, const ProcessImage *image, int folder, const char *text, bool follow);
+/* The same for `text`. After a failure, `host` names no file. */
+int path_look_up(Path *path, const ProcessImage *image, int folder, const char *text, bool follow);
 
 /* The absolute path of an open file. */
 bool path_of_descriptor(int fd, char path[PATH_MAX]);

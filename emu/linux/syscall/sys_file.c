@@ -1,4 +1,5 @@
 /* The calls on files that the host cannot take as they are. */
+#include "emu/linux/files/opened.h"
 #include "emu/linux/files/path.h"
 #include "emu/linux/files/proc_exe.h"
 #include "emu/linux/memory/access.h"
@@ -51,16 +52,21 @@ static bool is_made_up(const Path *path, uint64_t flags)
     return path->proc != PROC_NONE && path->proc != PROC_EXE && !(flags & (O_PATH | O_DIRECTORY));
 }
 
+static bool open_follows(uint64_t flags)
+{
+    return !(flags & O_NOFOLLOW) && (flags & (O_CREAT | O_EXCL | O_PATH)) != (O_CREAT | O_EXCL);
+}
+
 int64_t sys_openat(Thread *thread, const uint64_t *args)
 {
     Path path;
-    int64_t result =
-        path_read(&path, thread->image, (int)args[0], args[1], !(args[2] & O_NOFOLLOW));
+    int64_t result = path_read(&path, thread->image, (int)args[0], args[1], open_follows(args[2]));
     if (host_failed(result))
         return result;
     if (is_made_up(&path, args[2]))
         return procfs_open(thread, path.proc, (int)args[2]);
-    return blocking_call(thread, SYS_openat, args[0], (uintptr_t)path.host, args[2], args[3]);
+    result = blocking_call(thread, SYS_openat, args[0], (uintptr_t)path.host, args[2], args[3]);
+    return opened_as((int)result, path.host);
 }
 
 int64_t sys_openat2(Thread *thread, const uint64_t *args)
@@ -74,7 +80,7 @@ int64_t sys_openat2(Thread *thread, const uint64_t *args)
     how.flags = syscall_open_flags(thread->image->guest, how.flags);
     /* A call that restricts how its path is resolved gets no help with it. */
     bool is_looked_up = !how.resolve && path_read(&path, thread->image, (int)args[0], args[1],
-                                                  !(how.flags & O_NOFOLLOW)) == 0;
+                                                  open_follows(how.flags)) == 0;
     if (is_looked_up && is_made_up(&path, how.flags))
         return procfs_open(thread, path.proc, (int)how.flags);
     return blocking_call(thread, SYS_openat2, args[0],
@@ -96,6 +102,16 @@ int64_t sys_readlinkat(Thread *thread, const uint64_t *args)
     const char *name = proc_exe_name(thread->image, path.buffer);
     size_t size = MIN(strlen(name), (uint32_t)args[3]);
     return copy_result((int64_t)size, args[2], name, size);
+}
+
+int64_t sys_linkat(Thread *thread, const uint64_t *args)
+{
+    Path old;
+    int64_t result =
+        path_read(&old, thread->image, (int)args[0], args[1], args[4] & AT_SYMLINK_FOLLOW);
+    return result
+               ?: blocking_call(thread, SYS_linkat, args[0], (uintptr_t)old.host, args[2], args[3],
+                                args[4]);
 }
 
 /* The host's folder comes first, so that what a guest then writes in /var/tmp or in its home does

@@ -15,7 +15,7 @@
     OWN(78, readlinkat, "dsxu")                 HOST(43, statfs, "Px")                             \
     HOST(33, mknodat, "dLox")                   HOST(34, mkdirat, "dLo")                           \
     OWN(35, unlinkat, "dLx")                    HOST(36, symlinkat, "sdL")                         \
-    HOST(37, linkat, "dLdLx")                   HOST(276, renameat2, "dLdLx")                      \
+    OWN(37, linkat, "dsdLx")                    HOST(276, renameat2, "dLdLx")                      \
     HOST(45, truncate, "Pl")                    HOST(88, utimensat, "dPxa")                        \
     HOST(53, fchmodat, "dPo")                   HOST(452, fchmodat2, "dPoa")                       \
     HOST(54, fchownat, "dPiia")                 HOST(166, umask, "o")                              \
