@@ -37,6 +37,7 @@ typedef struct {
     const IrFloatPolicy *policy;
     const Format *format;
     IrRound round;
+    int scale;
     unsigned flags;
     uint64_t nan; /* the result, if that is a NaN */
 } Context;
@@ -159,6 +160,7 @@ static uint64_t pack(Context *context, Number x)
     if (either_nan(context, x, x))
         return context->nan;
     uint64_t bits = x.negative ? format->sign : 0;
+    x.exponent += context->scale;
     if (x.kind == FINITE)
         return bits | round_magnitude(context, x);
     return x.kind == INFINITE ? bits | format->infinity : bits;
@@ -287,6 +289,7 @@ static uint64_t to_integer(Context *context, Number x, IrAccess access)
         limit = 0;
 
     bool inexact = false;
+    x.exponent += context->scale;
     Wide magnitude = x.kind == ZERO ? 0 : ~(Wide)0;
     if (x.kind == FINITE && x.exponent < 64)
         magnitude = round_to_unit(context->round, x, 0, &inexact);
@@ -340,12 +343,19 @@ static uint64_t convert_nan(const Format *from, const Format *to, uint64_t bits)
     return (bits & from->sign ? to->sign : 0) | to->infinity | quiet_bit(to) | payload;
 }
 
+static bool is_infinity_times_zero(const Format *format, const uint64_t args[3])
+{
+    Kind a = unpack(format, args[0]).kind, b = unpack(format, args[1]).kind;
+    return (a == INFINITE && b == ZERO) || (a == ZERO && b == INFINITE);
+}
+
 static uint64_t choose_nan(const Context *context, const IrFloatOp *op, const uint64_t args[3])
 {
     const Format *format = operand_format(op);
     size_t count =
         context->policy->propagates_nans ? strspn(ir_op_info[op->code].operands, "f") : 0;
-    for (Kind kind = SIGNALLING_NAN; kind >= QUIET_NAN; kind--) {
+    Kind least = count == 3 && is_infinity_times_zero(format, args) ? SIGNALLING_NAN : QUIET_NAN;
+    for (Kind kind = SIGNALLING_NAN; kind >= least; kind--) {
         for (size_t i = 0; i < count; i++) {
             uint64_t bits = args[op->code == IR_FMA ? (i + 2) % 3 : i];
             if (unpack(format, bits).kind == kind)
@@ -397,7 +407,8 @@ static uint64_t compute(Context *context, const IrFloatOp *op, const uint64_t ar
 uint64_t ir_soft_float(const IrFloatPolicy *policy, IrFloatOp op, const uint64_t args[3],
                        unsigned *flags)
 {
-    Context context = {.policy = policy, .format = &formats[op.format], .round = op.round};
+    Context context = {
+        .policy = policy, .format = &formats[op.format], .round = op.round, .scale = op.scale};
     context.nan = choose_nan(&context, &op, args);
     uint64_t result = compute(&context, &op, args);
     *flags |= context.flags;

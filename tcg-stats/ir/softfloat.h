@@ -23,6 +23,8 @@ typedef struct {
     IrFloatFormat from;   /* of IR_FCONVERT's operand */
     IrRound round;        /* not IR_ROUND_CURRENT */
     unsigned imm;         /* as in an IrOp, but an IrAccess may have any size */
+    /* The exact result, or IR_FTOINT's operand, is multiplied by 2^scale before it is rounded. */
+    int scale;
 } IrFloatOp;
 
 /* Reads only an operand's own bits, and zero-extends a float result. */

@@ -143,7 +143,7 @@ static uint64_t float_lane(const Lanes *lanes, unsigned i)
     };
     IrCode code = lanes->op->code;
     unsigned imm = (unsigned)lanes->op->imm;
-    IrFloatOp op = {scalars[code], (IrFloatFormat)lanes->lane, 0, lanes->round, imm};
+    IrFloatOp op = {scalars[code], (IrFloatFormat)lanes->lane, 0, lanes->round, imm, 0};
     uint64_t args[3];
     for (int j = 0; j < 3; j++)
         args[j] = ir_lane(&lanes->args[j], lanes->lane, i);

@@ -137,12 +137,12 @@ static inline uint64_t with_sign(const Element *e, uint64_t magnitude, uint64_t 
 /* To the result's format, from the next narrower and the next wider. */
 static inline uint64_t widen(Element *e, uint64_t x)
 {
-    return soft(e, (IrFloatOp){IR_FCONVERT, e->format, e->format - 1, e->round, 0}, x, 0, 0);
+    return soft(e, (IrFloatOp){IR_FCONVERT, e->format, e->format - 1, e->round, 0, 0}, x, 0, 0);
 }
 
 static inline uint64_t narrow(Element *e, uint64_t x, IrRound round)
 {
-    return soft(e, (IrFloatOp){IR_FCONVERT, e->format, e->format + 1, round, 0}, x, 0, 0);
+    return soft(e, (IrFloatOp){IR_FCONVERT, e->format, e->format + 1, round, 0, 0}, x, 0, 0);
 }
 
 /* Of a. `sign` is SIGNED or UNSIGNED. */
