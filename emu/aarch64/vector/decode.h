@@ -3,7 +3,9 @@
 #ifndef EMU_AARCH64_VECTOR_DECODE_H
 #define EMU_AARCH64_VECTOR_DECODE_H
 
+#include "emu/aarch64/isa/extensions.h"
 #include "emu/aarch64/vector/operations.h"
+#include "ir/insn_class.h"
 #include "ir/softfloat.h"
 
 #define X(name, ...) A64V_##name,
@@ -38,7 +40,7 @@ typedef enum {
 
 /* As in rows.h. */
 typedef struct {
-    char mnemonic[10], sizes[9], shape[6];
+    char mnemonic[10], encoding[37], sizes[9], shape[6];
     uint8_t group, walk, operation;
     uint16_t traits;
 } A64vRow;
@@ -61,7 +63,7 @@ typedef struct {
     uint8_t registers; /* in a table or a list of structures, which wraps after v31; else 1 */
 } A64vOperand;
 
-enum { A64V_ALWAYS = 14 }; /* a condition */
+enum { A64V_ALWAYS = 14 /* a condition */, A64V_WHOLE_SIZE = 4 };
 
 typedef struct {
     uint32_t bits;
@@ -70,6 +72,7 @@ typedef struct {
     A64vWalk walk;
     uint8_t size;  /* the row's; of the narrower elements, where there are two */
     uint8_t count; /* of the elements that it writes to a register */
+    bool upper;    /* its mnemonic gains a 2 */
     bool scalar;   /* the row's size is a capital */
     /* The destination, which a store reads, and the sources. An access has its base in n, and in m
      * what it then adds to that. */
@@ -86,8 +89,16 @@ static inline bool a64v_owns(uint32_t bits)
     return (bits & 0x0e000000) == 0x0e000000 || (bits & 0xbe000000) == 0x0c000000;
 }
 
-/* False if it is undefined. */
+/* False if it is undefined, whichever extensions are on. */
 bool a64v_decode(uint32_t bits, A64vInsn *insn);
+
+A64Extension a64v_extension(const A64vInsn *insn);
+InsnClass a64v_class(const A64vInsn *insn);
+
+/* For the `elements` op of an instruction in a vector class: see record/code/elements.h. */
+enum { A64V_REGISTER_LOG2 = 7 };
+unsigned a64v_shape(const A64vInsn *insn);
+unsigned a64v_elements(const A64vInsn *insn);
 
 static inline bool a64v_has(const A64vInsn *insn, A64vTraits traits)
 {

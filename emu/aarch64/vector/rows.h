@@ -1,5 +1,6 @@
 /* The instructions of floating point and Advanced SIMD. The decoder, the disassembler, the rules of
- * what is reserved and the plain meaning all derive from these tables. A row gives:
+ * what is reserved and the plain meaning all derive from these tables. After its group,
+ * a row gives:
  *
  *  - The mnemonic, which gains a 2 where the instruction uses a register's upper half.
  *  - The encoding, from bit 31 down. Most end before Rn and Rd. The first row that fits is taken.
