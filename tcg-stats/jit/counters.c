@@ -25,10 +25,15 @@ static void share(JitThread *thread)
     const Jit *jit = thread->jit;
     uint64_t *place = counters_of(thread);
     uint64_t *pages = rec_counter_pages(thread->rec, jit->shared_counters);
+    if (pages && pages == thread->pages)
+        return;
+    thread->pages = NULL;
     /* An old size of 0 maps the same pages a second time, with no need of a descriptor. */
     if (pages &&
-        mremap(pages, 0, counter_bytes(jit), MREMAP_MAYMOVE | MREMAP_FIXED, place) == place)
+        mremap(pages, 0, counter_bytes(jit), MREMAP_MAYMOVE | MREMAP_FIXED, place) == place) {
+        thread->pages = pages;
         return;
+    }
     rec_counters_lost(jit->config.recorder);
     int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE;
     if (mmap(place, counter_bytes(jit), PROT_READ | PROT_WRITE, flags, -1, 0) != place)
@@ -57,17 +62,32 @@ void counters_flush(JitThread *thread)
         madvise(counters_of(thread), counter_bytes(thread->jit), MADV_DONTNEED);
 }
 
-uint32_t counters_new(Jit *jit, uint32_t count)
+void counters_share(Jit *jit)
+{
+    for (unsigned i = 0; jit->shared_counters && i < jit->threads->len; i++)
+        share(thread_at(jit, i));
+}
+
+static uint32_t take_counters(Jit *jit, uint32_t count, typeof(rec_new_counters) *number)
 {
     if (!jit->recording.exec)
         return jit->cache.heat_count;
-    uint32_t first = rec_new_counters(jit->config.recorder, count);
+    uint32_t first = number(jit->config.recorder, count);
     if (first + count <= jit->shared_counters)
         return first;
     stop_threads(jit);
     while (jit->shared_counters < first + count)
         jit->shared_counters = MAX(2 * jit->shared_counters, FIRST_SHARED);
-    for (unsigned i = 0; i < jit->threads->len; i++)
-        share(thread_at(jit, i));
+    counters_share(jit);
     return first;
+}
+
+uint32_t counters_new(Jit *jit, uint32_t count)
+{
+    return take_counters(jit, count, rec_new_counters);
+}
+
+uint32_t counters_new_watched(Jit *jit, uint32_t count)
+{
+    return take_counters(jit, count, rec_new_watched_counters);
 }

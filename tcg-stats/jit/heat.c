@@ -3,7 +3,7 @@
  * recording needs no others. */
 #include "jit/internal.h"
 
-enum { REGIONS_PER_STEP = 256, MOST_STEPS = 8 };
+enum { REGIONS_PER_STEP = 256, MOST_STEPS = 8, MOST_HEATS = 3 };
 
 /* An indirect jump is guarded if it went to the same place as before at least this often. */
 static const float LEAST_GUARD_CHANCE = 0.9F;
@@ -25,7 +25,9 @@ static uint32_t entries_needed(const Jit *jit)
 static bool grant(JitThread *thread, Block *block)
 {
     uint32_t entries = entries_needed(thread->jit) / ++block->visitors;
-    RecHeat heat = {.left = (int32_t)entries, .granted = entries};
+    RecHeat heat = {.left = (int32_t)entries, .granted = entries | REC_GRANTED};
+    if (thread->jit->recording.exec)
+        rec_use_counters(thread->rec, block->heat, MOST_HEATS + REC_MISS_COUNTERS);
     __atomic_store(heat_of(thread, block), &heat, __ATOMIC_RELAXED);
     return entries > 0;
 }
@@ -39,8 +41,10 @@ static bool has_guard_counts(const Jit *jit, const Block *block)
 void heat_new(JitThread *thread, Block *block)
 {
     Jit *jit = thread->jit;
-    unsigned count = block->last_op == IR_BRANCH ? 2 : has_guard_counts(jit, block) ? 3 : 1;
-    block->heat = counters_new(jit, count);
+    unsigned count = block->last_op == IR_BRANCH    ? 2
+                     : has_guard_counts(jit, block) ? MOST_HEATS
+                                                    : 1;
+    block->heat = counters_new_watched(jit, count);
     jit->cache.heat_count += count;
     block->visitors = 0;
     grant(thread, block);

@@ -166,6 +166,7 @@ struct Jit {
     X86 *x86;
     Lock lock;
     GPtrArray *threads;
+    GPtrArray *spare_threads; /* that have ended, and whose memory is kept for the next */
     bool stopped;     /* no other thread is in generated code, for as long as the lock is held */
     uint32_t last_id; /* numbers translations when there is no recorder */
     uint32_t shared_counters; /* how many of each thread's counters lie in the recording */
@@ -194,8 +195,9 @@ struct JitThread {
     Jit *jit;
     X86Frame *frame;
     RecThread *rec;
-    uint32_t mode;  /* that its jump table and return stack are for */
-    uint64_t fills; /* of its jump table since it was last emptied; the last few are in `filled` */
+    uint64_t *pages; /* of the recording, which its array of counters shows; or NULL */
+    uint32_t mode;   /* that its jump table and return stack are for */
+    uint64_t fills;  /* of its jump table since it was last emptied; the last few are in `filled` */
     uint16_t filled[REMEMBERED_FILLS];
     atomic_bool in_code, interrupted;
     atomic_bool must_stop; /* its poll was tripped for more than a record of its registers */
@@ -267,9 +269,14 @@ uint64_t *counters_of(const JitThread *thread);
 bool counters_prepare(JitThread *thread);
 /* Gives a new thread, or that of a fork child, counters of its own. */
 void counters_attach(JitThread *thread);
+/* Has every thread count in the pages that the recording now has for it. None may be counting. */
+void counters_share(Jit *jit);
 void counters_flush(JitThread *thread);
 /* The first of `count` counters, zero and writable in every thread's array. */
 uint32_t counters_new(Jit *jit, uint32_t count);
+/* The same for a first translation's heat, and for the RecMiss counters that follow it. A thread
+ * comes to the dispatcher before it counts in those: see rec_new_watched_counters. */
+uint32_t counters_new_watched(Jit *jit, uint32_t count);
 
 /* heat.c: the counts of first translations. */
 void heat_new(JitThread *thread, Block *block);

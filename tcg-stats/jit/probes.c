@@ -204,11 +204,13 @@ static void adopt_heat(Jit *jit, RecRegion *region)
 static void place_miss_counters(Jit *jit)
 {
     Work *work = &jit->work;
+    typeof(counters_new) *new =
+        work->plan.heat == REC_NO_COUNTER ? counters_new : counters_new_watched;
     for (unsigned i = 0; i < work->func.block_count; i++) {
         RecEdgeKind kind = taken_kinds[ir_last_op(&work->func, &work->func.blocks[i])->code];
         if (kind >= REC_EDGE_INDIRECT_JUMP)
             work->translations[i].misses = work->plan.blocks[i].misses =
-                counters_new(jit, kind == REC_EDGE_RETURN ? REC_MISS_COUNTERS : 1);
+                new (jit, kind == REC_EDGE_RETURN ? REC_MISS_COUNTERS : 1);
     }
 }
 

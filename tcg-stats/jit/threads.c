@@ -4,6 +4,7 @@
 
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 static size_t mapping_size(const Jit *jit)
 {
@@ -14,6 +15,13 @@ static size_t mapping_size(const Jit *jit)
 static uint8_t *poll_page(const JitThread *thread)
 {
     return (uint8_t *)thread->frame - X86_PAGE;
+}
+
+static void release(JitThread *thread)
+{
+    munmap(poll_page(thread) - x86_model_bytes(&thread->jit->recording.model),
+           mapping_size(thread->jit));
+    g_free(thread);
 }
 
 Jit *jit_new(const JitConfig *config, GError **error)
@@ -31,6 +39,7 @@ Jit *jit_new(const JitConfig *config, GError **error)
     }
     window_init(jit);
     jit->threads = g_ptr_array_new();
+    jit->spare_threads = g_ptr_array_new();
     jit->opt = opt_new();
     X86Options x86 = {
         .pin = options->pin,
@@ -58,6 +67,9 @@ void jit_free(Jit *jit)
 {
     g_assert(!jit->threads->len);
     g_ptr_array_unref(jit->threads);
+    for (unsigned i = 0; i < jit->spare_threads->len; i++)
+        release(jit->spare_threads->pdata[i]);
+    g_ptr_array_unref(jit->spare_threads);
     x86_free(jit->x86);
     opt_free(jit->opt);
     g_free(jit->model_sites);
@@ -77,14 +89,7 @@ void forget_code(JitThread *thread)
     x86_drop_returns(thread->frame);
 }
 
-static void release(JitThread *thread)
-{
-    munmap(poll_page(thread) - x86_model_bytes(&thread->jit->recording.model),
-           mapping_size(thread->jit));
-    g_free(thread);
-}
-
-JitThread *jit_thread_new(Jit *jit, JitThread *vfork_parent)
+static JitThread *map_thread(Jit *jit)
 {
     uint8_t *mapping = mmap(NULL, mapping_size(jit), PROT_NONE,
                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -104,6 +109,44 @@ JitThread *jit_thread_new(Jit *jit, JitThread *vfork_parent)
         release(thread);
         return NULL;
     }
+    thread->fills = X86_JUMP_SLOTS;
+    return thread;
+}
+
+/* Mapping a thread's memory and faulting it in would be most of what a short one costs. */
+static JitThread *reuse_thread(Jit *jit)
+{
+    GPtrArray *spares = jit->spare_threads;
+    jit_lock(jit);
+    JitThread *thread = spares->len ? g_ptr_array_steal_index(spares, spares->len - 1) : NULL;
+    jit_unlock(jit);
+    if (!thread)
+        return NULL;
+    JitThread old = *thread;
+    *thread = (JitThread){.jit = jit, .frame = old.frame, .pages = old.pages, .fills = old.fills};
+    memcpy(thread->filled, old.filled, sizeof old.filled);
+    memset(thread->frame, 0, offsetof(X86Frame, spills));
+    size_t tables = x86_model_bytes(&jit->recording.model);
+    if (tables)
+        madvise(poll_page(thread) - tables, tables, MADV_DONTNEED);
+    rearm_poll(thread);
+    return thread;
+}
+
+/* Where address space is limited, the guest may need it. */
+static bool wants_spare(const Jit *jit)
+{
+    enum { MOST_SPARES = 16 };
+    struct rlimit limit;
+    return jit->spare_threads->len < MOST_SPARES && getrlimit(RLIMIT_AS, &limit) == 0 &&
+           limit.rlim_cur == RLIM_INFINITY;
+}
+
+JitThread *jit_thread_new(Jit *jit, JitThread *vfork_parent)
+{
+    JitThread *thread = reuse_thread(jit) ?: map_thread(jit);
+    if (!thread)
+        return NULL;
     thread->frame->owner = thread;
     thread->frame->find = find_indirect;
     thread->frame->learn = note_lesson;
@@ -111,7 +154,6 @@ JitThread *jit_thread_new(Jit *jit, JitThread *vfork_parent)
     x86_probe_state(thread->frame)->drain = drain_entries;
     x86_probe_state(thread->frame)->trace = trace_element;
     x86_init_frame(jit->x86, thread->frame);
-    thread->fills = X86_JUMP_SLOTS;
     forget_code(thread);
 
     jit_lock(jit);
@@ -130,13 +172,18 @@ JitThread *jit_thread_new(Jit *jit, JitThread *vfork_parent)
 void jit_thread_free(JitThread *thread)
 {
     Jit *jit = thread->jit;
-    thread->in_code = false; /* a vfork child can be killed anywhere */
+    /* A vfork child can be killed anywhere. */
+    bool was_in_code = atomic_exchange(&thread->in_code, false);
     jit_lock(jit);
     g_ptr_array_remove_fast(jit->threads, thread);
     if (thread->rec)
         rec_thread_free(thread->rec);
+    bool is_kept = !was_in_code && wants_spare(jit);
+    if (is_kept)
+        g_ptr_array_add(jit->spare_threads, thread);
     jit_unlock(jit);
-    release(thread);
+    if (!is_kept)
+        release(thread);
 }
 
 IrCpu *jit_cpu(JitThread *thread)
@@ -218,6 +265,7 @@ void jit_freeze(Jit *jit)
 
 void jit_thaw(Jit *jit)
 {
+    counters_share(jit);
     jit_unlock(jit);
 }
 

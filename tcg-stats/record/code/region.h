@@ -76,13 +76,27 @@ enum { REC_MAX_COUNTERS = 1 << 25 };
  * the next counter is an ordinary one, of the times that this was not taken. */
 typedef struct {
     _Alignas(uint64_t) int32_t left;
-    uint32_t granted; /* what `left` began as; 0 until the thread first comes */
+    uint32_t granted; /* what `left` began as, with REC_GRANTED; 0 until the thread first comes */
 } RecHeat;
 
-static inline uint64_t rec_heat_entries(uint64_t counter)
+/* No count has this bit in its upper half, so heats can be told from the other counters. */
+#define REC_GRANTED (UINT32_C(1) << 31)
+
+/* A counter as it is kept once its thread has ended: a heat that was granted becomes its entries.
+ */
+static inline uint64_t rec_settle_counter(uint64_t counter)
 {
     int64_t left = (int32_t)counter;
-    return (counter >> 32) - (left > 0 ? left : 0);
+    uint32_t granted = counter >> 32;
+    return granted & REC_GRANTED ? (uint64_t)(granted - REC_GRANTED - (left > 0 ? left : 0))
+                                 : counter;
+}
+
+/* The heat may have been settled. */
+static inline uint64_t rec_heat_entries(uint64_t counter)
+{
+    int32_t entries = (int32_t)rec_settle_counter(counter);
+    return entries > 0 ? entries : 0;
 }
 
 /* The counters of a translation that ends in an indirect transfer. Only a return has the second. */

@@ -1,12 +1,16 @@
 /* The layout of a recording's log: one sparse file that every process of a run maps whole.
  *
- * After the header come *extents*, handed out by an atomic counter. Each has one writer, which
- * appends to it and then advances `used`, so a writer that dies leaves nothing half visible.
- * Threads' counter arrays lie between the extents. A recording lives only until it is saved, so
- * this layout may change with REC_MAGIC; that of a detail (detail.h) is kept in the store. */
+ * After the header come *extents*, handed out by an atomic counter. Each has one writer at a time,
+ * which appends to it and then advances `used`, so a writer that dies leaves nothing half visible.
+ * Between the extents lie *segments*, in which threads count. A process that ends leaves its
+ * segments and its unfilled extents as *spares* for the next, so it takes no page for good.
+ *
+ * A recording lives only until it is saved, so this layout may change with REC_MAGIC; that of a
+ * detail (detail.h) is kept in the store. */
 #ifndef RECORD_LOG_FORMAT_H
 #define RECORD_LOG_FORMAT_H
 
+#include "base/counts.h"
 #include "debug/symbols.h"
 #include "record/code/elements.h"
 #include "record/code/loan.h"
@@ -18,7 +22,7 @@
 
 #include <stdatomic.h>
 
-#define REC_MAGIC "tcg-stats log 7"
+#define REC_MAGIC "tcg-stats log 9"
 
 enum { REC_PAGE = 4096, REC_ALIGN = 8, REC_MODULE_SLOTS = 2048 };
 
@@ -51,9 +55,9 @@ typedef enum {
     REC_FACT_COUNT,
 } RecFact;
 
-/* Details have the second half of the file. A reader then maps none of them with the entries,
- * although the kernel maps many pages at each fault. Both halves fill upwards, so that the kernel
- * can use large pages of cache: downwards costs three times as much. */
+/* Details and packed counts have the second half of the file. A reader then maps none of them with
+ * the entries, although the kernel maps many pages at each fault. Both halves fill upwards, so that
+ * the kernel can use large pages of cache: downwards costs three times as much. */
 typedef enum { REC_AREA_FRONT, REC_AREA_BACK, REC_AREAS } RecArea;
 
 typedef struct {
@@ -70,6 +74,26 @@ enum {
     REC_EPOCH_SHIFT = 16,
 };
 
+typedef enum {
+    REC_EXTENT_ENTRIES, /* holds entries, each starting with a RecEntry */
+    REC_EXTENT_DETAILS, /* holds details */
+    REC_EXTENT_COUNTS,  /* holds RecCounts */
+    REC_EXTENT_STOPS,   /* these three hold RecEvents */
+    REC_EXTENT_SAMPLES,
+    /* From here on the order of a writer's extents in the file matters, so none is a spare. */
+    REC_EXTENT_INTERVALS, /* instructions retired; `position` is the interval */
+    REC_EXTENT_CALL_NODES,
+    REC_EXTENT_ROUTES,
+} RecExtentKind;
+
+enum { REC_SPARE_KINDS = REC_EXTENT_INTERVALS, REC_SEGMENT_SIZES = 26 };
+
+_Static_assert(REC_MAX_COUNTERS < 1 << REC_SEGMENT_SIZES, "a segment can hold all the counters");
+
+/* A stack of spares. The low half is the number of the top one's first page, or 0; each spare
+ * starts with the next one's, in 32 bits. The high half counts changes. */
+typedef _Atomic uint64_t RecSpares;
+
 typedef struct {
     char magic[sizeof REC_MAGIC];
     RecConfig config;
@@ -82,25 +106,27 @@ typedef struct {
     _Atomic uint32_t truncated; /* something was not recorded */
     _Atomic uint32_t control;
     _Atomic uint64_t known_details; /* the offset of a hash table of details' offsets, or 0 */
+    RecSpares spare_extents[REC_SPARE_KINDS];
+    RecSpares spare_segments[REC_SEGMENT_SIZES]; /* by log2 of their counters, which are zeros */
     RecModuleSlot module_slots[REC_MODULE_SLOTS];
+    CountBases count_bases; /* the handles are the offsets of RecCounts */
 } RecHeader;
 
-typedef enum {
-    REC_EXTENT_ENTRIES, /* holds entries, each starting with a RecEntry */
-    REC_EXTENT_DETAILS, /* holds details */
-    REC_EXTENT_STOPS,   /* these three hold RecEvents */
-    REC_EXTENT_SAMPLES,
-    REC_EXTENT_INTERVALS, /* instructions retired; `position` is the interval */
-    REC_EXTENT_CALL_NODES,
-    REC_EXTENT_ROUTES,
-} RecExtentKind;
-
 typedef struct {
+    uint32_t next_spare;
+    uint32_t size; /* with this struct */
     uint64_t previous;
     uint32_t kind;
     _Atomic uint32_t used; /* bytes after this struct */
-    uint64_t unused[2];    /* so that no RecRoute lies in two cache lines */
+    uint64_t unused;       /* so that no RecRoute lies in two cache lines */
 } RecExtent;
+
+/* The settled counters of threads that have ended, packed as base/counts.h describes. */
+typedef struct {
+    uint64_t base; /* the offset of another, or 0 */
+    uint64_t size;
+    uint8_t changes[];
+} RecCounts;
 
 /* Something that happened `count` times; the same may have several events. */
 typedef struct {
@@ -161,8 +187,6 @@ typedef enum {
     REC_ENTRY_JITDUMP,
     REC_ENTRY_REGION,
     REC_ENTRY_INVALIDATION,
-    REC_ENTRY_SEGMENT,
-    REC_ENTRY_COUNTS,
     REC_ENTRY_SITES,
     REC_ENTRY_LAYOUT,
     REC_ENTRY_TALLIES,
@@ -197,7 +221,15 @@ typedef struct {
     uint32_t id, process, tid;
     /* While it runs guest code, the control word that it last saw, with REC_CONTROL_RUNNING. */
     _Atomic uint32_t obeys;
+    /* Where its counters are: nowhere if 0, a rec_segment_word, or the offset of a RecCounts. */
+    _Atomic uint64_t counters;
 } RecThreadEntry;
+
+/* A segment starts on a page, and has 2 to the power of `size` counters. */
+static inline uint64_t rec_segment_word(uint64_t offset, unsigned size)
+{
+    return offset | size << 1 | 1;
+}
 
 /* Followed by the functions' names, the path and the build id. */
 typedef struct {
@@ -279,23 +311,5 @@ typedef struct {
     _Atomic uint32_t count; /* this, and the count of the last loan, grow in place */
     RecLoan loans[];
 } RecLoansEntry;
-
-/* Where a thread's counters lie. Of several, the one that is furthest on in the log holds. */
-typedef struct {
-    RecEntry entry;
-    uint32_t thread, count;
-    uint64_t offset;
-} RecSegmentEntry;
-
-typedef struct {
-    uint64_t counter, count;
-} RecCount;
-
-/* The counters of a thread that has ended, in place of its segments, which others go on to use. */
-typedef struct {
-    RecEntry entry;
-    uint32_t thread;
-    RecCount counts[];
-} RecCountsEntry;
 
 #endif

@@ -313,25 +313,104 @@ uint64_t rec_log_allocate(RecLog *log, RecArea area, uint64_t size)
     return offset;
 }
 
-bool rec_stream_grow(RecLog *log, RecStream *stream, size_t needed)
+/* --- Spares --- */
+
+/* Pages that another process claimed may need space again, and a process that has just been exec'd
+ * has no handler yet for SIGBUS. */
+static bool claim_or_give_up(RecLog *log, uint8_t *start, size_t size)
 {
+    int saved_errno = errno;
+    size_t lead = (uintptr_t)start % REC_PAGE;
+    bool claimed = claim_pages(start - lead, rec_round_up(lead + size, REC_PAGE));
+    if (!claimed)
+        rec_log_give_up(log, log->full_notice);
+    errno = saved_errno;
+    return claimed;
+}
+
+static uint64_t with_top(uint64_t spares, uint32_t page)
+{
+    return ((spares >> 32) + 1) << 32 | page;
+}
+
+/* A process that has given up may have private copies of pages, so it neither gives nor takes. */
+void rec_log_give_spare(RecLog *log, RecSpares *spares, void *pages)
+{
+    uint32_t page = ((uint8_t *)pages - (uint8_t *)log->header) / REC_PAGE;
+    for (uint64_t before = *spares; !log->given_up;) {
+        *(_Atomic uint32_t *)pages = (uint32_t)before;
+        if (!log->given_up && atomic_compare_exchange_weak(spares, &before, with_top(before, page)))
+            return;
+    }
+}
+
+void *rec_log_take_spare(RecLog *log, RecSpares *spares)
+{
+    for (uint64_t before = *spares; (uint32_t)before && !log->given_up;) {
+        _Atomic uint32_t *link = rec_log_at(log, (uint64_t)(uint32_t)before * REC_PAGE);
+        if (!atomic_compare_exchange_weak(spares, &before, with_top(before, *link)))
+            continue;
+        if (log->given_up || !claim_or_give_up(log, (void *)link, sizeof *link))
+            return NULL;
+        *link = 0;
+        return (void *)link;
+    }
+    return NULL;
+}
+
+/* --- Streams --- */
+
+static bool continue_spare(RecLog *log, RecStream *stream, size_t needed)
+{
+    RecExtent *extent = (int)stream->kind < REC_SPARE_KINDS
+                            ? rec_log_take_spare(log, &log->header->spare_extents[stream->kind])
+                            : NULL;
+    if (!extent)
+        return false;
+    *stream = (RecStream){stream->kind, extent, extent->size, sizeof *extent + extent->used};
+    return needed <= stream->size - stream->used &&
+           claim_or_give_up(log, (uint8_t *)extent + stream->used, needed);
+}
+
+static bool start_extent(RecLog *log, RecStream *stream, size_t needed)
+{
+    enum { LEAST_ITEMS = 8 }; /* for an extent to be worth more room than its first needs */
     uint64_t size = rec_round_up(sizeof(RecExtent) + needed, REC_PAGE);
-    size = MAX(size, MIN(2 * (uint64_t)stream->size, LARGEST_EXTENT));
-    RecArea area = stream->kind == REC_EXTENT_DETAILS ? REC_AREA_BACK : REC_AREA_FRONT;
+    if (needed <= LARGEST_EXTENT / LEAST_ITEMS)
+        size = MAX(size, MIN(2 * (uint64_t)stream->size, LARGEST_EXTENT));
+    bool is_bulky = stream->kind == REC_EXTENT_DETAILS || stream->kind == REC_EXTENT_COUNTS;
+    RecArea area = is_bulky ? REC_AREA_BACK : REC_AREA_FRONT;
     uint64_t offset = size <= LARGEST_ENTRY ? rec_log_allocate(log, area, size) : 0;
     if (!offset) {
         rec_log_give_up(log, log->limit_notice); /* silent if allocating has given up */
         return false;
     }
-    /* A finished extent stays in the page cache, but no longer counts as this process's memory. */
-    if (stream->size >= LARGEST_EXTENT && stream->kind != REC_EXTENT_CALL_NODES)
-        madvise(stream->extent, stream->size, MADV_DONTNEED);
-
     RecExtent *extent = rec_log_at(log, offset);
+    extent->size = size;
     extent->kind = stream->kind;
     extent->previous = log->header->last_extent;
     while (!atomic_compare_exchange_weak(&log->header->last_extent, &extent->previous, offset))
         continue;
     *stream = (RecStream){stream->kind, extent, size, sizeof *extent};
     return true;
+}
+
+bool rec_stream_grow(RecLog *log, RecStream *stream, size_t needed)
+{
+    RecStream old = *stream, new = old;
+    if (!continue_spare(log, &new, needed) && !start_extent(log, &new, needed))
+        return false;
+    *stream = new;
+    /* A finished extent stays in the page cache, but no longer counts as this process's memory. */
+    if (old.size >= LARGEST_EXTENT && old.kind != REC_EXTENT_CALL_NODES)
+        madvise(old.extent, old.size, MADV_DONTNEED);
+    return true;
+}
+
+void rec_stream_retire(RecLog *log, RecStream *stream)
+{
+    RecExtent *extent = stream->extent;
+    *stream = (RecStream){.kind = stream->kind};
+    if (extent)
+        rec_log_give_spare(log, &log->header->spare_extents[stream->kind], extent);
 }

@@ -69,6 +69,11 @@ static inline void *rec_log_at(const RecLog *log, uint64_t offset)
     return (uint8_t *)log->header + offset;
 }
 
+/* Hands on whole pages that this process has finished with, and takes some that another has; or
+ * gives NULL. The first four bytes must be zero, and are zero again. */
+void rec_log_give_spare(RecLog *log, RecSpares *spares, void *pages);
+void *rec_log_take_spare(RecLog *log, RecSpares *spares);
+
 /* One writer's series of extents. It starts as zeros and a kind. */
 typedef struct {
     RecExtentKind kind;
@@ -77,6 +82,8 @@ typedef struct {
 } RecStream;
 
 bool rec_stream_grow(RecLog *log, RecStream *stream, size_t needed);
+/* Leaves the rest of its extent to other writers. It may go on, in another. */
+void rec_stream_retire(RecLog *log, RecStream *stream);
 
 /* Room for `size` bytes, which are zero, and unseen until they are committed; or NULL. */
 static inline void *rec_stream_reserve(RecLog *log, RecStream *stream, size_t size)

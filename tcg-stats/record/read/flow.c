@@ -3,6 +3,8 @@
  * so a node with one unknown arc gives that arc's count. */
 #include "record/read/flow.h"
 
+#include "record/read/counters.h"
+
 #include <string.h>
 
 typedef struct {
@@ -38,6 +40,7 @@ struct RecFlow {
     SortKey *owners; /* regions, by their space and lowest counter */
     size_t owner_count;
     /* For the thread in hand: */
+    GArray *list;    /* from recording_counters */
     GArray *nonzero; /* of Count, ascending */
     GArray *loans;   /* of RecLoan, in order: those of one of its spaces */
     GArray *visits, *stops;
@@ -137,6 +140,7 @@ RecFlow *rec_flow_new(const Recording *recording)
     flow->nonzero = g_array_sized_new(false, false, sizeof(Count), flow->counter_count);
     flow->loans = g_array_new(false, false, sizeof(RecLoan));
     flow->visits = g_array_sized_new(false, false, sizeof(Visit), regions);
+    flow->list = counts_new();
     flow->stops = g_array_new(false, false, sizeof(Stop));
     flow->visit_of = g_new0(uint32_t, regions);
     flow->nodes = g_new(Node, 2 * most_arcs + 1);
@@ -152,6 +156,7 @@ void rec_flow_free(RecFlow *flow)
     g_array_unref(flow->nonzero);
     g_array_unref(flow->loans);
     g_array_unref(flow->visits);
+    g_array_unref(flow->list);
     g_array_unref(flow->stops);
     g_free(flow->visit_of);
     g_free(flow->nodes);
@@ -168,23 +173,13 @@ static void load_counter(RecFlow *flow, uint64_t counter, uint64_t count)
         g_array_append_vals(flow->nonzero, &(Count){.count = count, .counter = counter}, 1);
 }
 
-static void load_counters(RecFlow *flow, uint32_t thread)
+static bool load_counters(RecFlow *flow, const RecThreadEntry *thread)
 {
-    const Recording *recording = flow->recording;
-    const RecCountsEntry *kept = recording_find(recording, REC_ENTRY_COUNTS, thread);
-    if (kept) {
-        for (size_t i = 0; i < (kept->entry.size - sizeof *kept) / sizeof(RecCount); i++)
-            load_counter(flow, kept->counts[i].counter, kept->counts[i].count);
-        return;
-    }
-    RecRange range = recording_range(recording, REC_ENTRY_SEGMENT, thread);
-    const RecSegmentEntry *last = NULL;
-    for (size_t place = range.first; place < range.end; place++) {
-        const RecSegmentEntry *segment = recording_item(recording, REC_ENTRY_SEGMENT, place);
-        last = last && last->offset > segment->offset ? last : segment;
-    }
-    for (uint32_t i = 0; last && i < last->count; i++)
-        load_counter(flow, i, ((const uint64_t *)(recording->bytes + last->offset))[i]);
+    bool whole = recording_counters(flow->recording, thread, flow->list);
+    const SortKey *counts = (const SortKey *)flow->list->data;
+    for (unsigned i = 0; i < flow->list->len; i++)
+        load_counter(flow, counts[i].key, counts[i].index);
+    return whole;
 }
 
 static Visit *visit_region(RecFlow *flow, size_t region)
@@ -354,10 +349,10 @@ static void show_counts(RecFlow *flow, const Visit *visit, bool shown)
     }
 }
 
-void rec_flow_solve(RecFlow *flow, const RecThreadEntry *thread, RecFlowVisitor *visit,
+bool rec_flow_solve(RecFlow *flow, const RecThreadEntry *thread, RecFlowVisitor *visit,
                     void *context)
 {
-    load_counters(flow, thread->id);
+    bool whole = load_counters(flow, thread);
     visit_counted(flow, space_of(flow, thread->process));
     visit_stopped(flow, thread->id);
 
@@ -376,4 +371,5 @@ void rec_flow_solve(RecFlow *flow, const RecThreadEntry *thread, RecFlowVisitor 
     g_array_set_size(flow->nonzero, 0);
     g_array_set_size(flow->visits, 0);
     g_array_set_size(flow->stops, 0);
+    return whole;
 }

@@ -18,8 +18,9 @@ typedef void RecFlowVisitor(size_t region, const uint64_t *executions, const uin
                             const uint64_t *counters, void *context);
 
 /* Visits each region that the thread ran, once. A count that comes out negative, as it can for a
- * thread that is running or was killed, is given as 0. */
-void rec_flow_solve(RecFlow *flow, const RecThreadEntry *thread, RecFlowVisitor *visit,
+ * thread that is running or was killed, is given as 0. Returns false if its counters are damaged.
+ */
+bool rec_flow_solve(RecFlow *flow, const RecThreadEntry *thread, RecFlowVisitor *visit,
                     void *context);
 
 #endif

@@ -140,15 +140,6 @@ static bool loans_are_sound(const Recording *recording, const void *entry, size_
     return list->count * sizeof(RecLoan) <= size - sizeof *list;
 }
 
-static bool segment_is_sound(const Recording *recording, const void *entry, size_t size)
-{
-    (void)size;
-    const RecSegmentEntry *segment = entry;
-    return segment->count <= REC_MAX_COUNTERS && segment->offset % REC_PAGE == 0 &&
-           segment->offset <= recording->size &&
-           segment->count * sizeof(uint64_t) <= recording->size - segment->offset;
-}
-
 static const struct {
     size_t least_size;
     bool (*is_sound)(const Recording *recording, const void *entry, size_t size);
@@ -159,8 +150,6 @@ static const struct {
     [REC_ENTRY_JITDUMP] = {sizeof(RecJitdumpEntry) + REC_ALIGN, jitdump_is_sound},
     [REC_ENTRY_REGION] = {sizeof(RecRegionEntry), region_is_sound},
     [REC_ENTRY_INVALIDATION] = {sizeof(RecInvalidationEntry), NULL},
-    [REC_ENTRY_SEGMENT] = {sizeof(RecSegmentEntry), segment_is_sound},
-    [REC_ENTRY_COUNTS] = {sizeof(RecCountsEntry), NULL},
     [REC_ENTRY_SITES] = {sizeof(RecSitesEntry) + sizeof(RecSite), NULL},
     [REC_ENTRY_MODEL] = {sizeof(RecModelEntry), model_is_sound},
     [REC_ENTRY_LOANS] = {sizeof(RecLoansEntry), loans_are_sound},
@@ -222,6 +211,8 @@ static void list_extent(Recording *recording, RecExtentKind kind, size_t offset,
         break;
     case REC_EXTENT_DETAILS:
         add_item(recording, REC_LIST_DETAILS, offset, size);
+        break;
+    case REC_EXTENT_COUNTS: /* threads lead to these */
         break;
     case REC_EXTENT_STOPS:
         list_events(recording, REC_LIST_STOPS, offset, offset + size);

@@ -33,6 +33,7 @@ static void start_space(Recorder *recorder, RecProcessEntry *process)
     lock_release(&recorder->lock);
     recorder->entries = (RecStream){.kind = REC_EXTENT_ENTRIES};
     recorder->details = (RecStream){.kind = REC_EXTENT_DETAILS};
+    recorder->counts = (RecStream){.kind = REC_EXTENT_COUNTS};
     recorder->loans = NULL;
     recorder->process_entry = add_process(recorder, process);
     recorder->process = process->id;
@@ -45,6 +46,13 @@ static const char *find_sysroot(const RecHeader *header)
         bytes_string(&facts);
     const char *sysroot = bytes_string(&facts);
     return sysroot[0] ? sysroot : NULL;
+}
+
+static void free_thread(void *data)
+{
+    RecThread *thread = data;
+    g_array_unref(thread->used);
+    g_free(thread);
 }
 
 Recorder *rec_open(const char *path, uint32_t parent, const char *program, GError **error)
@@ -61,7 +69,8 @@ Recorder *rec_open(const char *path, uint32_t parent, const char *program, GErro
     recorder->program = g_strdup(program);
     recorder->stacks = stacks_new();
     recorder->threads = g_ptr_array_new();
-    recorder->spare_threads = g_ptr_array_new_with_free_func(g_free);
+    recorder->spare_threads = g_ptr_array_new_with_free_func(free_thread);
+    recorder->unwatched = rec_lines_new();
     start_space(recorder, &(RecProcessEntry){.parent = parent, .by_exec = parent != 0});
     return g_steal_pointer(&recorder);
 }
@@ -72,6 +81,7 @@ void rec_close(Recorder *recorder)
     rec_log_clear(&recorder->log);
     g_ptr_array_unref(recorder->threads);
     g_ptr_array_unref(recorder->spare_threads);
+    g_array_unref(recorder->unwatched);
     stacks_free(recorder->stacks);
     g_free(recorder->folder);
     g_free(recorder->program);
@@ -93,6 +103,32 @@ uint32_t rec_process(const RecThread *thread)
     return thread->process;
 }
 
+static void retire_events(RecThread *thread)
+{
+    rec_stream_retire(&thread->recorder->log, &thread->stops.stream);
+    rec_stream_retire(&thread->recorder->log, &thread->samples.stream);
+}
+
+/* Leaves to later processes what this one has not filled. Its other threads can still take samples,
+ * so they keep their streams. */
+static void retire_space(RecThread *thread, bool may_resume)
+{
+    Recorder *recorder = thread->recorder;
+    for (unsigned i = 0; i < recorder->threads->len; i++) {
+        RecThread *each = recorder->threads->pdata[i];
+        if (each->process == thread->process)
+            rec_counters_retire(each, may_resume);
+    }
+    for (unsigned i = 0; i < recorder->spare_threads->len; i++) {
+        rec_counters_retire(recorder->spare_threads->pdata[i], false);
+        retire_events(recorder->spare_threads->pdata[i]);
+    }
+    retire_events(thread);
+    rec_stream_retire(&recorder->log, &recorder->entries);
+    rec_stream_retire(&recorder->log, &recorder->details);
+    rec_stream_retire(&recorder->log, &recorder->counts);
+}
+
 void rec_end(RecThread *thread, RecEnd how, int code)
 {
     Recorder *recorder = thread->recorder;
@@ -104,6 +140,9 @@ void rec_end(RecThread *thread, RecEnd how, int code)
         if (each->trace && each->process == thread->process)
             trace_flush(each->trace);
     }
+    bool has_heirs = how == REC_END_EXEC || recorder->log.header->processes > 1;
+    if (how != REC_END_NONE && has_heirs && thread->process == recorder->process)
+        retire_space(thread, how == REC_END_EXEC);
     RecProcessEntry *entry = thread->process_entry;
     if (entry) {
         entry->code = code;
@@ -132,6 +171,7 @@ void rec_release(Recorder *recorder)
 static void forget_storage(RecThread *thread)
 {
     thread->segment = (RecSegment){0};
+    g_array_set_size(thread->used, 0);
     thread->stops = (RecEvents){.stream.kind = REC_EXTENT_STOPS};
     thread->samples = (RecEvents){.stream.kind = REC_EXTENT_SAMPLES};
     thread->call_streams =
@@ -148,7 +188,7 @@ static void add_thread(RecThread *thread, uint32_t process, RecProcessEntry *pro
     thread->process_entry = process_entry;
     RecThreadEntry *entry = thread->entry = rec_begin(recorder, REC_ENTRY_THREAD, sizeof *entry);
     if (entry) {
-        *entry = (RecThreadEntry){entry->entry, thread->id, process, gettid(), 0};
+        *entry = (RecThreadEntry){entry->entry, thread->id, process, gettid(), 0, 0};
         rec_entry_end(&recorder->entries, &entry->entry);
     }
     g_ptr_array_add(recorder->threads, thread);
@@ -168,6 +208,7 @@ static RecThread *take_thread(Recorder *recorder)
         return g_ptr_array_steal_index_fast(spare, spare->len - 1);
     RecThread *thread = g_new0(RecThread, 1);
     thread->recorder = recorder;
+    thread->used = rec_lines_new();
     forget_storage(thread);
     return thread;
 }
@@ -201,6 +242,7 @@ void rec_thread_free(RecThread *thread)
         trace_close(trace);
     rec_follow_end(thread);
     rec_counters_collect(thread);
+    thread->entry = NULL;
     g_ptr_array_remove_fast(recorder->threads, thread);
     g_ptr_array_add(recorder->spare_threads, thread);
     lock_release(&recorder->lock);
@@ -227,7 +269,7 @@ void rec_fork_child(RecThread *thread)
         if (each->trace)
             trace_abandon(g_steal_pointer(&each->trace));
         if (each != thread) /* Its follower may have been changing, and so cannot be freed. */
-            g_free(each);
+            free_thread(each);
     }
     g_ptr_array_set_size(recorder->threads, 0);
     g_ptr_array_set_size(recorder->spare_threads, 0);

@@ -39,7 +39,7 @@ uint32_t rec_process(const RecThread *thread);
 
 /* Says that the thread's process ends in order, with an exit status or by a signal, and that its
  * counts are exact. Its other threads must be out of generated code (jit_freeze). REC_END_NONE
- * takes this back, after an exec that failed. */
+ * takes this back, after an exec that failed; each thread then needs rec_counter_pages again. */
 void rec_end(RecThread *thread, RecEnd how, int code);
 
 /* For an exec of another guest: a descriptor that survives it and keeps the run alive meanwhile, or
@@ -88,11 +88,16 @@ RecMarkers rec_markers(const Recorder *recorder);
 uint32_t rec_new_ids(Recorder *recorder, uint32_t count);
 /* The numbers of `count` new counters, from the one returned. */
 uint32_t rec_new_counters(Recorder *recorder, uint32_t count);
+/* The same for *watched* ones: a thread calls rec_use_counters before it counts in those, and so
+ * its end need not search the others. Calls of that, and of rec_counter_pages, must not overlap. */
+uint32_t rec_new_watched_counters(Recorder *recorder, uint32_t count);
+void rec_use_counters(RecThread *thread, uint32_t first, uint32_t count);
 
 /* The most counters that there can be, a power of two. */
 uint32_t rec_counter_limit(const Recorder *recorder);
-/* Pages of the log in which the thread's first `count` counters are recorded; or NULL. They take
- * the place of its last ones, and start with their counts. Any thread may call this. */
+/* Pages of the log in which the thread's first `count` counters are recorded; or NULL. If they are
+ * new, they take the place of its last ones, and start with their counts. `count` is a power of
+ * two, and fills pages. Any thread may call this. */
 uint64_t *rec_counter_pages(RecThread *thread, uint32_t count);
 /* Says that some counts will be missing, since their pages could not be mapped. */
 void rec_counters_lost(Recorder *recorder);

@@ -19,7 +19,7 @@ typedef struct {
 /* Pages of the log that hold a thread's counters. */
 typedef struct {
     uint64_t *counts;
-    uint32_t room;
+    uint32_t room; /* a power of two */
 } RecSegment;
 
 struct RecThread {
@@ -34,8 +34,10 @@ struct RecThread {
     TraceWriter *trace;   /* or NULL */
     Follower *follower;   /* or NULL */
     Intervals *intervals; /* or NULL */
+    GArray *withdrawn;    /* its counts, once it has given up its segment for an exec; or NULL */
     /* The rest outlives the thread, and passes to the next. */
-    RecSegment segment; /* zeros by then */
+    RecSegment segment; /* with no counts by then */
+    GArray *used;       /* the set of lines (see counters.c) that it has said that it uses */
     RecEvents stops, samples;
     CallStreams call_streams;
     RecStream interval_stream;
@@ -53,10 +55,11 @@ struct Recorder {
     Lock lock;        /* guards the rest */
     uint32_t process; /* the one that made this address space */
     RecProcessEntry *process_entry;
-    RecStream entries, details;
+    RecStream entries, details, counts;
     RecLoansEntry *loans; /* the latest, or NULL */
     uint32_t counter_count;
     bool out_of_counters;
+    GArray *unwatched; /* the set of lines that a thread may use without saying so */
     GPtrArray *threads, *spare_threads;
 };
 
@@ -65,8 +68,14 @@ static inline void *rec_begin(Recorder *recorder, RecEntryKind kind, size_t size
     return rec_entry_begin(&recorder->log, &recorder->entries, kind, size);
 }
 
-/* With the lock held: keeps the thread's counts in an entry, and takes back its pages. */
+/* An empty set of lines. */
+GArray *rec_lines_new(void);
+
+/* Both need the lock, and pack the thread's counts. The first keeps its segment for the next thread
+ * of this space. The second leaves it to any process; after it, rec_counter_pages starts with the
+ * same counts only if the thread `may_resume`. */
 void rec_counters_collect(RecThread *thread);
+void rec_counters_retire(RecThread *thread, bool may_resume);
 
 /* Give a thread what -calls and -bbv need: a new one, whose `parent` may be NULL, and that of a
  * fork child. */

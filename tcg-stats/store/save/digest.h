@@ -38,6 +38,7 @@ typedef struct {
     GArray *biases;                           /* of ModuleBias */
     GArray *regions, *region_edges, *samples; /* as in Regions */
     GArray *dispatches;                       /* of DigestDispatches, by thread */
+    bool damaged;
 } Digest;
 
 Digest *digest_new(const Recording *recording, GError **error);

@@ -119,7 +119,7 @@ static void count_thread(Counting *counting, RecFlow *flow, const RecThreadEntry
         g_ptr_array_add(counting->work->digest->thread_counts, counting->thread_counts);
     }
     if (profile->config.exec)
-        rec_flow_solve(flow, entry, add_counts, counting);
+        counting->work->digest->damaged |= !rec_flow_solve(flow, entry, add_counts, counting);
     for (unsigned list = REC_LIST_STOPS; list <= REC_LIST_SAMPLES; list++) {
         RecRange range = recording_range(recording, list, entry->id);
         for (size_t place = range.first; place < range.end; place++)

@@ -143,6 +143,7 @@ static Digest *replace_rows(Store *store, int run, const char *folder, Recording
     Digest *digest = digest_new(recording, &error);
     if (digest) {
         digest->profile->run = run;
+        recording->damaged |= digest->damaged;
         save_digest(store, run, digest);
         save_counted(store, run, recording);
         save_outcome(store, run, folder, recording, alive, digest->profile);
