@@ -18,6 +18,7 @@
 #include "emu/linux/process_end.h"
 #include "emu/linux/signal/signals.h"
 #include "emu/linux/syscall/syscall.h"
+#include "emu/linux/task/roster.h"
 #include "emu/linux/thread.h"
 #include "emu/options.h"
 #include "ir/pack.h"
@@ -277,6 +278,7 @@ int main(int argc G_GNUC_UNUSED, char **argv)
             process_exit(&first_thread, startup.failure_status);
         _exit(startup.failure_status);
     }
+    roster_join(&first_thread);
     syscall_serve(&first_thread);
     /* The other threads go on, and the last of them ends the process. */
     thread_release(&first_thread);

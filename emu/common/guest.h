@@ -5,6 +5,7 @@
 #define EMU_COMMON_GUEST_H
 
 #include "base/error.h"
+#include "emu/common/register_table.h"
 #include "emu/common/system_call.h"
 #include "ir/insn_class.h"
 #include "naming/abi.h"
@@ -53,6 +54,7 @@ typedef struct {
 typedef struct {
     const IrGuest *ir;
     const Abi *abi;
+    const RegisterTable *registers;
     InsnDescriber *describe;
     uint16_t machine;       /* e_machine */
     uint64_t address_limit; /* where a process's addresses end */

@@ -29,6 +29,8 @@ void process_stop(Thread *thread, RecEnd how, int code)
 {
     Process *process = thread->process;
     signals_block();
+    if (process->debugger)
+        process->debugger->ends(thread, how, code);
     pthread_mutex_lock(&process->ending);
     sampler_stop(thread);
     wait_for_borrowers(process);
@@ -121,7 +123,15 @@ static bool is_worth_telling(const Thread *thread, int signal)
            (thread->image->recorder && thread->process->is_first && signal != SIGPIPE);
 }
 
-static void tell_death(const Thread *thread, const siginfo_t *info)
+static void explain_crash(Thread *thread, const siginfo_t *info, const char *cause)
+{
+    if (!thread->rec && !thread->process->borrows_memory) /* or process_stop has done it */
+        jit_freeze(thread->image->jit);
+    limits_lift();
+    thread->image->explain_crash(thread, info, cause);
+}
+
+static void tell_death(Thread *thread, const siginfo_t *info)
 {
     char name[16] = "";
     prctl(PR_GET_NAME, name);
@@ -131,7 +141,10 @@ static void tell_death(const Thread *thread, const siginfo_t *info)
                                : g_strdup("");
     g_autofree char *what = signals_describe(info);
     g_autofree char *where = code_log_describe(thread->image->guest, thread->cpu->pc);
-    log_error("%s: %skilled by %s at %s", basename(thread->image->program), who, what, where);
+    g_autofree char *cause = g_strdup_printf("%skilled by %s at %s", who, what, where);
+    log_error("%s: %s", basename(thread->image->program), cause);
+    if (thread->image->explain_crash && signals_dump_core(info->si_signo))
+        explain_crash(thread, info, cause);
 }
 
 void process_die(Thread *thread, const siginfo_t *info)

@@ -7,6 +7,7 @@
 #include "emu/linux/memory/access.h"
 #include "emu/linux/observe/calls.h"
 #include "emu/linux/observe/code_log.h"
+#include "jit/debug.h"
 
 #include <sys/mman.h>
 
@@ -126,14 +127,22 @@ static bool resume_call(Thread *thread)
 
 /* --- Running --- */
 
+/* A vfork child meets the breakpoints and watches of its parent. */
+static JitExit run_jit(Thread *thread)
+{
+    const Debugger *debugger = thread->process->debugger;
+    JitExit exit = debugger ? debugger->run(thread) : jit_run(thread->jit);
+    return jit_is_debug_stop(&exit) ? jit_step_past(thread->jit) : exit;
+}
+
 /* Returns true at a system call, and false when there may be a signal to deliver. */
 static bool run_guest_code(Thread *thread)
 {
-    JitExit exit = jit_run(thread->jit);
+    JitExit exit = run_jit(thread);
     thread->call_translation = exit.translation;
     if (exit.kind == JIT_EXIT_CAUSE && exit.cause == IR_CAUSE_SYSCALL)
         return true;
-    if (exit.kind != JIT_EXIT_INTERRUPT)
+    if (exit.kind != JIT_EXIT_INTERRUPT && exit.kind != JIT_EXIT_STEPPED)
         raise_fault(thread, &exit);
     return false;
 }
@@ -152,12 +161,22 @@ void thread_begin(Thread *thread)
     signals_unblock(thread);
 }
 
-void thread_run_to_call(Thread *thread)
+static void take_signals(Thread *thread)
 {
     siginfo_t fatal;
+    while (atomic_load_explicit(&thread->signals.attention, memory_order_relaxed))
+        if (!signals_deliver(thread, &fatal))
+            process_die(thread, &fatal);
+}
+
+void thread_run_to_call(Thread *thread)
+{
+    const Debugger *debugger = thread->process->debugger;
     do {
-        while (atomic_load_explicit(&thread->signals.attention, memory_order_relaxed))
-            if (!signals_deliver(thread, &fatal))
-                process_die(thread, &fatal);
+        do
+            take_signals(thread);
+        while (debugger && debugger->holds(thread));
     } while (!resume_call(thread) && !run_guest_code(thread));
+    if (debugger)
+        debugger->calls(thread);
 }

@@ -2,6 +2,7 @@
 
 #include "emu/riscv/models.h"
 #include "emu/riscv/psabi.h"
+#include "emu/riscv/register_table.h"
 #include "emu/riscv/riscv.h"
 #include "emu/riscv/syscalls.h"
 #include "emu/riscv/vector/state.h"
@@ -101,6 +102,7 @@ static bool parse_cpu(const char *text, CpuModel *model, GError **error)
 const Guest riscv_linux = {
     .ir = &riscv_guest,
     .abi = &riscv_abi,
+    .registers = &riscv_register_table,
     .describe = riscv_describe,
     .machine = EM_RISCV,
     .address_limit = UINT64_C(1) << 38, /* Sv39, the smallest that 64-bit Linux uses */

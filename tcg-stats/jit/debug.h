@@ -20,6 +20,12 @@ void jit_set_breakpoints(Jit *jit, const uint64_t *addresses, size_t count);
  * the exit's address. A change throws all code away. */
 void jit_set_watches(Jit *jit, const JitWatch *watches, size_t count);
 
+static inline bool jit_is_debug_stop(const JitExit *exit)
+{
+    return exit->kind == JIT_EXIT_BREAKPOINT ||
+           (exit->kind == JIT_EXIT_CAUSE && exit->cause == IR_CAUSE_WATCHED);
+}
+
 /* As jit_run, but gives JIT_EXIT_STEPPED once an instruction has retired. */
 JitExit jit_step(JitThread *thread);
 /* The same, whatever breakpoints and watches there are. */

@@ -73,9 +73,24 @@ bool signals_take(Thread *thread, uint64_t set, siginfo_t *info)
     return signal != 0;
 }
 
+void signals_nudge(pid_t tid)
+{
+    siginfo_t info = {.si_signo = SIGILL, .si_code = SI_QUEUE};
+    info.si_ptr = &reserved; /* which no guest's signal carries */
+    host_call(SYS_rt_tgsigqueueinfo, getpid(), tid, SIGILL, (uintptr_t)&info);
+}
+
+uint64_t signals_kept_from_waits(const Process *process)
+{
+    return sampler_signals() | (process->debugger ? signal_bit(SIGILL) : 0);
+}
+
 static void take_for_guest(Thread *thread, const siginfo_t *info, void *context)
 {
-    signals_post(thread, info);
+    if (info->si_code == SI_QUEUE && info->si_ptr == &reserved)
+        thread->signals.attention = true;
+    else
+        signals_post(thread, info);
     block_on_return(context, ~reserved);
     if (host_call_will_restart(context))
         thread->signals.broke_wait = true;

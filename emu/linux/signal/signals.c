@@ -130,6 +130,9 @@ static Delivery try_delivery(Thread *thread, const siginfo_t *info, bool forced)
 
 static bool deliver(Thread *thread, const siginfo_t *info, bool forced, siginfo_t *fatal)
 {
+    const Debugger *debugger = thread->process->debugger;
+    if (debugger && !debugger->allows(thread, info))
+        return true;
     Delivery result = try_delivery(thread, info, forced);
     if (result == NO_ROOM_FOR_FRAME && info->si_signo != SIGSEGV) {
         info = &signals_bad_frame;

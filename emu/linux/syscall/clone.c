@@ -9,7 +9,9 @@
 #include "emu/linux/signal/signals.h"
 #include "emu/linux/syscall/syscall.h"
 #include "emu/linux/task/repeatable.h"
+#include "emu/linux/task/roster.h"
 #include "emu/linux/thread.h"
+#include "jit/debug.h"
 
 #include <sched.h>
 #include <semaphore.h>
@@ -61,12 +63,15 @@ static void start_child(Thread *child, const CloneRequest *request)
         store_tid(request, CLONE_PARENT_SETTID, request->parent_tid, gettid());
     if (request->flags & CLEAR_HANDLERS)
         signals_clear_handlers(child->process, UINT64_MAX);
+    roster_join(child);
 }
 
 static void start_process(Process *process, bool borrows_memory)
 {
     pthread_mutex_init(&process->lock, NULL);
     pthread_mutex_init(&process->ending, NULL);
+    process->threads = NULL;
+    process->debugger = NULL;
     process->thread_count = 1;
     process->borrowers = 0;
     process->is_first = false;
@@ -170,6 +175,10 @@ static int64_t clone_process(const CloneRequest *request)
     }
     jit_fork_child(thread->jit);
     space_after_fork();
+    if (thread->process->debugger) {
+        jit_set_breakpoints(thread->image->jit, NULL, 0);
+        jit_set_watches(thread->image->jit, NULL, 0);
+    }
     thread->rec = jit_rec_thread(thread->jit);
     thread->signals.pending = 0;
     start_process(thread->process, false);

@@ -36,8 +36,11 @@ enum {
 
 static void wrote(const MadeCall *call, uint64_t address, uint64_t size)
 {
-    if (address)
+    const Debugger *debugger = call->thread->process->debugger;
+    if (address && call->is_traced)
         sites_trace_call(call->thread, call->name, address, size);
+    if (address && debugger)
+        debugger->wrote(call->thread, address, size);
 }
 
 static uint32_t int_at(uint64_t address)

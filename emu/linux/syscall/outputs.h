@@ -1,4 +1,4 @@
-/* Which of the guest's memory each system call writes, for -vartrace. */
+/* Which of the guest's memory each system call writes, for -vartrace and for watchpoints. */
 #ifndef EMU_LINUX_SYSCALL_OUTPUTS_H
 #define EMU_LINUX_SYSCALL_OUTPUTS_H
 
@@ -8,6 +8,7 @@
 typedef struct {
     const Thread *thread;
     const char *name;
+    bool is_traced; /* by -vartrace */
     uint64_t number, args[SYSCALL_MAX_ARGS];
     uint32_t address_room; /* for a socket's address or option; the call overwrites the guest's */
     int64_t result;

@@ -4,6 +4,7 @@
 #include "emu/linux/process_end.h"
 #include "emu/linux/signal/signals.h"
 #include "emu/linux/syscall/syscall.h"
+#include "emu/linux/task/roster.h"
 
 #include <linux/futex.h>
 #include <sys/mman.h>
@@ -66,6 +67,7 @@ int64_t sys_exit(Thread *thread, const uint64_t *args)
     sampler_stop(thread);
     if (atomic_fetch_sub(&thread->process->thread_count, 1) == 1)
         process_exit(thread, (int)args[0]);
+    roster_leave(thread);
     abandon_robust_locks(thread);
     if (thread->clear_tid && copy_out(thread->clear_tid, &(uint32_t){0}, sizeof(uint32_t)))
         wake_one(thread->clear_tid);

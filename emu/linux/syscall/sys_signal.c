@@ -180,7 +180,7 @@ int64_t sys_rt_sigtimedwait(Thread *thread, const uint64_t *args)
         result = info.si_signo;
         thread->signals.attention = true; /* to unblock it on the host */
     } else {
-        set &= ~sampler_signals();
+        set &= ~signals_kept_from_waits(thread->process);
         int64_t deadline = repeatable_timeout(args[2]);
         result = blocking_call(thread, SYS_rt_sigtimedwait, (uintptr_t)&set, (uintptr_t)&info,
                                args[2], sizeof set);
@@ -195,6 +195,6 @@ int64_t sys_signalfd4(Thread *thread, const uint64_t *args)
     uint64_t set = 0;
     if (!copy_in(&set, args[1], sizeof set))
         return -EFAULT;
-    set &= ~sampler_signals();
+    set &= ~signals_kept_from_waits(thread->process);
     return blocking_call(thread, SYS_signalfd4, args[0], (uintptr_t)&set, args[2], args[3]);
 }

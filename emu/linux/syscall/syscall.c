@@ -129,9 +129,11 @@ static int64_t dispatch_beside_hidden(Thread *thread, const Syscall *call, uint6
 static int64_t dispatch_and_trace(Thread *thread, const Syscall *call, uint64_t number,
                                   const uint64_t *args)
 {
-    if (!sites_want_call(thread))
+    bool is_traced = sites_want_call(thread);
+    if (!is_traced && !thread->process->debugger)
         return dispatch_beside_hidden(thread, call, number, args);
-    MadeCall made = {.thread = thread, .name = call->name, .number = number};
+    MadeCall made = {
+        .thread = thread, .name = call->name, .is_traced = is_traced, .number = number};
     memcpy(made.args, args, sizeof made.args);
     outputs_prepare(&made);
     made.result = dispatch_beside_hidden(thread, call, number, args);

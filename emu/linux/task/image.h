@@ -13,6 +13,8 @@ typedef struct {
     const Guest *guest;
     CpuModel model;
     Jit *jit;
+    /* Says more of a signal that dumps core, once the other threads are frozen; or NULL. */
+    void (*explain_crash)(Thread *thread, const siginfo_t *info, const char *cause);
     Recorder *recorder;     /* or NULL */
     char program[PATH_MAX]; /* the host's path of the guest program */
     uint64_t sigreturn;     /* the code that signal handlers return to */

@@ -5,6 +5,7 @@
 #define EMU_LINUX_TASK_PROCESS_H
 
 #include "emu/linux/host/signal_kinds.h"
+#include "emu/linux/task/debugger.h"
 #include "emu/linux/task/image.h"
 #include "emu/linux/task/lifeline.h"
 #include "emu/linux/task/rlimits.h"
@@ -20,10 +21,12 @@ typedef struct {
 } SignalAction;
 
 typedef struct {
-    pthread_mutex_t lock;   /* for `actions` and `limits` */
+    pthread_mutex_t lock;   /* for `actions`, `limits` and `threads` */
     pthread_mutex_t ending; /* held by the thread that is ending or replacing the process */
     SignalAction actions[SIGNAL_COUNT + 1];
     Limits limits;
+    Thread *threads;          /* see roster.h */
+    const Debugger *debugger; /* or NULL */
     atomic_int thread_count;
     atomic_int borrowers;        /* its vfork children; it grows only under `ending` */
     bool borrows_memory;         /* a vfork child */
@@ -68,6 +71,8 @@ struct Thread {
     Process *process;
     const ProcessImage *image;
     unsigned index; /* from 0, in the order that threads start */
+    pid_t tid;
+    Thread *newer, *older; /* in Process.threads */
     JitThread *jit;
     IrCpu *cpu;
     RecThread *rec; /* or NULL */

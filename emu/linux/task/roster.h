@@ -1,0 +1,16 @@
+/* The list of a process's threads, which runs through the Threads themselves. A thread is in it
+ * from before its first instruction until it calls exit. */
+#ifndef EMU_LINUX_TASK_ROSTER_H
+#define EMU_LINUX_TASK_ROSTER_H
+
+#include "emu/linux/task/process.h"
+
+/* Each is for the calling thread, whose registers are set. Both take Process.lock. */
+void roster_join(Thread *thread);
+void roster_leave(Thread *thread);
+
+/* The newest first. Hold Process.lock. */
+#define ROSTER_EACH(thread, process) \
+    for (Thread * (thread) = (process)->threads; (thread); (thread) = (thread)->older)
+
+#endif
