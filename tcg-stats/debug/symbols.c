@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { PLT_STUB_BYTES = 16, LOOK_AHEAD = 16 };
+enum { PLT_HEADER_BYTES = 32, SHORTEST_STUB = 16, LOOK_AHEAD = 16 };
 
 /* One source's claim that a function starts at an address. */
 typedef struct {
@@ -119,38 +119,6 @@ static void claim_go_function(uint64_t start, uint64_t size, const char *name, v
     g_array_append_val((GArray *)claims, claim);
 }
 
-/* The PLT is a header and then one stub for each relocation, in order. */
-static void claim_stubs(GArray *claims, const ElfFile *file)
-{
-    ElfSection plt;
-    ElfSection relocations;
-    ElfSection table;
-    ElfSection strings;
-    if (!elf_file_section(file, ".plt", &plt) ||
-        !elf_file_section(file, ".rela.plt", &relocations) || !relocations.data ||
-        !open_symbol_table(file, ".dynsym", &table, &strings))
-        return;
-    size_t count = relocations.data->d_size / sizeof(Elf64_Rela);
-    if (count > plt.header.sh_size / PLT_STUB_BYTES)
-        return;
-    Claim claim = {.address = plt.header.sh_addr, .name = ".plt", .typed = true};
-    claim.size = plt.header.sh_size - count * PLT_STUB_BYTES;
-    if (claim.size)
-        g_array_append_val(claims, claim);
-
-    GElf_Rela relocation;
-    for (int i = 0; gelf_getrela(relocations.data, i, &relocation); i++) {
-        GElf_Sym symbol;
-        int index = (int)GELF_R_SYM(relocation.r_info);
-        bool named = index && gelf_getsym(table.data, index, &symbol);
-        claim.address += claim.size;
-        claim.size = PLT_STUB_BYTES;
-        claim.name = named ? string_at(&strings, symbol.st_name) : NULL;
-        claim.suffix = "@plt";
-        g_array_append_val(claims, claim);
-    }
-}
-
 /* Of two aliases, people know the public one with the plainer name: malloc, not __libc_malloc. */
 static bool has_better_name(const Claim *a, const Claim *b)
 {
@@ -170,6 +138,102 @@ static bool has_better_name(const Claim *a, const Claim *b)
     size_t b_length = strcspn(b->name, "@");
     return a_length != b_length ? a_length < b_length : strcmp(a->name, b->name) < 0;
 }
+
+/* --- The PLT --- */
+
+/* The best name that any claim gives the function at `address`. False if none is there. */
+static bool name_at(const GArray *claims, uint64_t address, const char **name)
+{
+    const Claim *best = NULL;
+    for (unsigned i = 0; i < claims->len; i++) {
+        const Claim *claim = &g_array_index(claims, Claim, i);
+        if (claim->address == address && (!best || has_better_name(claim, best)))
+            best = claim;
+    }
+    *name = best ? best->name : NULL;
+    return best;
+}
+
+static uint64_t thread_data_size(const ElfFile *file)
+{
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
+        if (segment.p_type == PT_TLS)
+            return segment.p_memsz;
+    return 0;
+}
+
+/* The names of the stubs in order, or NULL for those with none. A relocation with no symbol is of
+ * an indirect function, by its resolver's address. Those of thread-local variables have no stub. */
+static GPtrArray *name_stubs(const GArray *claims, const ElfFile *file, Elf_Data *relocations)
+{
+    enum { MOST_SEARCHES = 256 };
+    ElfSection table = {0};
+    ElfSection strings = {0};
+    open_symbol_table(file, ".dynsym", &table, &strings);
+    GPtrArray *names = g_ptr_array_new();
+    GElf_Rela relocation;
+    for (int i = 0, searches = 0; gelf_getrela(relocations, i, &relocation); i++) {
+        GElf_Sym symbol = {0};
+        int index = (int)GELF_R_SYM(relocation.r_info);
+        const char *name = NULL;
+        if (index && gelf_getsym(table.data, index, &symbol))
+            name = string_at(&strings, symbol.st_name);
+        bool is_function =
+            index ? GELF_ST_TYPE(symbol.st_info) != STT_TLS
+                  : (searches++ < MOST_SEARCHES && name_at(claims, relocation.r_addend, &name)) ||
+                        (uint64_t)relocation.r_addend >= thread_data_size(file);
+        if (is_function)
+            g_ptr_array_add(names, (void *)name);
+    }
+    return names;
+}
+
+/* The code that binds thread-local variables follows the stubs, if there is any. */
+static uint64_t end_of_stubs(const ElfFile *file, const GElf_Shdr *plt)
+{
+    ElfSection dynamic = {0};
+    elf_file_section(file, ".dynamic", &dynamic);
+    GElf_Dyn entry;
+    for (int i = 0; gelf_getdyn(dynamic.data, i, &entry); i++)
+        if (entry.d_tag == DT_TLSDESC_PLT && entry.d_un.d_ptr - plt->sh_addr < plt->sh_size)
+            return entry.d_un.d_ptr;
+    return plt->sh_addr + plt->sh_size;
+}
+
+/* The PLT is a header, which a static program lacks, and then stubs of one size. */
+static void claim_stubs(GArray *claims, const ElfFile *file)
+{
+    ElfSection plt;
+    ElfSection relocations;
+    if (elf_file_section(file, ".iplt", &plt)) { /* lld's stubs of indirect functions */
+        Claim claim = {plt.header.sh_addr, plt.header.sh_size, .name = ".iplt", .typed = true};
+        if (claim.size)
+            g_array_append_val(claims, claim);
+    }
+    if (!elf_file_section(file, ".plt", &plt) ||
+        !elf_file_section(file, ".rela.plt", &relocations) || !relocations.data)
+        return;
+    g_autoptr(GPtrArray) names = name_stubs(claims, file, relocations.data);
+    uint64_t size = end_of_stubs(file, &plt.header) - plt.header.sh_addr;
+    if (!names->len || names->len > size / SHORTEST_STUB)
+        return;
+    Claim claim = {.address = plt.header.sh_addr, .name = ".plt", .typed = true};
+    if (elf_file_bytes(file, ".dynamic").size)
+        claim.size = MIN(size - (uint64_t)names->len * SHORTEST_STUB, PLT_HEADER_BYTES);
+    if (claim.size)
+        g_array_append_val(claims, claim);
+    uint64_t stub_size = (size - claim.size) / names->len;
+    for (unsigned i = 0; i < names->len; i++) {
+        claim.address += claim.size;
+        claim.size = stub_size;
+        claim.name = names->pdata[i] ?: "*ABS*"; /* as in objdump */
+        claim.suffix = "@plt";
+        g_array_append_val(claims, claim);
+    }
+}
+
+/* --- From claims to functions --- */
 
 /* Merges the claims to one address, which start at keys[*next], and steps past them. */
 static Claim merge_aliases(const Claim *claims, const SortKey *keys, size_t count, size_t *next)

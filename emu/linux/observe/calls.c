@@ -6,18 +6,16 @@
 #include <fnmatch.h>
 
 /* What the linker and Go's runtime mean by a name. Go adds ".abi0" to some, and calls distant
- * functions through NAME-trampN. */
+ * functions through NAME-trampN, as GNU ld does through __NAME_veneer. */
 static uint32_t flags_of(const char *name)
 {
     static const struct {
         const char *name;
         uint32_t flags;
     } known[] = {
-        {".plt", REC_CALL_STUB | REC_CALL_BINDER},
-        {"runtime.gogo", REC_CALL_GO_RESUMES},
-        {"runtime.mcall", REC_CALL_GO_LEAVES},
-        {"runtime.morestack", REC_CALL_GO_LEAVES},
-        {"runtime.morestack_noctxt", REC_CALL_GO_LEAVES},
+        {".plt", REC_CALL_STUB | REC_CALL_BINDER}, {".iplt", REC_CALL_STUB},
+        {"runtime.gogo", REC_CALL_GO_RESUMES},     {"runtime.mcall", REC_CALL_GO_LEAVES},
+        {"runtime.morestack", REC_CALL_GO_LEAVES}, {"runtime.morestack_noctxt", REC_CALL_GO_LEAVES},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(known); i++) {
         size_t length = strlen(known[i].name);
@@ -25,7 +23,9 @@ static uint32_t flags_of(const char *name)
             (!name[length] || g_str_equal(name + length, ".abi0")))
             return known[i].flags;
     }
-    return g_str_has_suffix(name, "@plt") || strstr(name, "-tramp") ? REC_CALL_STUB : 0;
+    bool is_veneer = g_str_has_prefix(name, "__") && g_str_has_suffix(name, "_veneer");
+    return is_veneer || g_str_has_suffix(name, "@plt") || strstr(name, "-tramp") ? REC_CALL_STUB
+                                                                                 : 0;
 }
 
 /* All but the flags. */

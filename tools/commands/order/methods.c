@@ -29,7 +29,7 @@ void ordering_free(Ordering *ordering)
 static bool can_be_ordered(const ProfileFunction *function)
 {
     return !linkage_is_nameless(function) && !g_str_has_suffix(function->symbol, "@plt") &&
-           !g_str_equal(function->symbol, ".plt");
+           !g_str_equal(function->symbol, ".plt") && !g_str_equal(function->symbol, ".iplt");
 }
 
 static OrderEntry *entry_for(Ordering *ordering, const ProfileFunction *function)
