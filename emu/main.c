@@ -42,6 +42,7 @@ typedef struct {
 
 /* They last as long as the process, also if its first thread exits early. */
 static ProcessImage image;
+static const char *cpu_name;
 static Process process = {
     .lock = PTHREAD_MUTEX_INITIALIZER,
     .ending = PTHREAD_MUTEX_INITIALIZER,
@@ -102,9 +103,17 @@ static bool start_jit(GError **error)
 
 /* --- The program --- */
 
-static const char *cpu_name(const Guest *guest)
+/* -cpu must suit the first program. Another guest's takes it if it can, and else its default. */
+static bool choose_cpu(bool is_first, GError **error)
 {
-    return *image.settings.cpu ? image.settings.cpu : guest->default_cpu;
+    const Guest *guest = image.guest;
+    cpu_name = *image.settings.cpu ? image.settings.cpu : guest->default_cpu;
+    if (is_first)
+        return guest->parse_cpu(cpu_name, &image.model, error);
+    if (guest->parse_cpu(cpu_name, &image.model, NULL))
+        return true;
+    cpu_name = guest->default_cpu;
+    return guest->parse_cpu(cpu_name, &image.model, error);
 }
 
 static bool refuse_program(Startup *startup, int status, GError **error)
@@ -126,13 +135,15 @@ static bool open_program(Startup *startup, GError **error)
                               error);
     }
     image.guest = elf.guest;
+    if (startup->handoff.changes_guest)
+        settings_choose_sysroot(&image.settings, image.guest->ir->name);
     if (!space_init(image.guest->address_limit, error))
         return false;
     if (program_open(&startup->program, &image, fd, error) < 0)
         return refuse_program(startup, EXIT_CANNOT_LOAD, error);
     if (!path_of_descriptor(fd, image.program) && !realpath(startup->start.name, image.program))
         g_strlcpy(image.program, startup->start.name, sizeof image.program);
-    return elf.guest->parse_cpu(cpu_name(elf.guest), &image.model, error);
+    return true;
 }
 
 static bool load_program(Startup *startup, GError **error)
@@ -148,21 +159,30 @@ static bool load_program(Startup *startup, GError **error)
 
 /* --- A run's first process --- */
 
-static bool begin_run(const Launch *launch, GError **error)
+/* Without a `launch`, the run is like that of the recording, which is another guest's. Returns the
+ * new recording, which the caller frees. */
+static char *add_run(const Launch *launch, char **argv, GError **error)
 {
-    g_autofree char *command = options_quote(launch->argv, g_strv_length(launch->argv));
+    g_autofree char *command = options_quote(argv, g_strv_length(argv));
     g_autofree char *dialect = ir_dialect_text(image.guest->ir);
     StoreRunInfo info = {
-        .label = launch->label,
         .command = command,
         .arch = image.guest->ir->name,
-        .cpu = cpu_name(image.guest),
-        .options = launch->as_given,
+        .cpu = cpu_name,
         .sysroot = settings_sysroot(&image.settings),
         .dialect = dialect,
-        .config = launch->record,
     };
-    g_autofree char *recording = store_run_begin(launch->store, &info, error);
+    if (!launch)
+        return store_run_begin_beside(image.settings.recording, info, error);
+    info.label = launch->label;
+    info.options = launch->as_given;
+    info.config = launch->record;
+    return store_run_begin(launch->store, &info, error);
+}
+
+static bool begin_run(const Launch *launch, GError **error)
+{
+    g_autofree char *recording = add_run(launch, launch->argv, error);
     if (!recording)
         return false;
     g_strlcpy(image.settings.recording, recording, sizeof image.settings.recording);
@@ -194,7 +214,7 @@ static bool start_first(Startup *startup, char **argv, GError **error)
     if (image.settings.jitdump && !getcwd(image.settings.folder, sizeof image.settings.folder))
         return fail(error, "-jitdump: cannot name the current folder: %s", g_strerror(errno));
     bool needs_log = launch.log_path || launch.log_items || launch.statistics;
-    if (!open_program(startup, error) ||
+    if (!open_program(startup, error) || !choose_cpu(true, error) ||
         (needs_log && !log_open(launch.log_path, launch.log_items, error)) ||
         !perf_start(&image.settings, false, error) ||
         (launch.statistics && !begin_run(&launch, error)))
@@ -206,6 +226,20 @@ static bool start_first(Startup *startup, char **argv, GError **error)
 
 /* --- Every process --- */
 
+/* A run is of one guest, so this process leaves its run and begins another in the same store. */
+static void change_run(Startup *startup)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *recording = add_run(NULL, startup->start.argv, &error);
+    if (!recording)
+        log_error("%s; %s is not recorded", error->message, image.program);
+    close(startup->handoff.hold_fd);
+    startup->handoff.hold_fd = -1;
+    startup->handoff.parent = 0;
+    process_leave_run(&image.settings);
+    g_strlcpy(image.settings.recording, recording ?: "", sizeof image.settings.recording);
+}
+
 static bool start_after_exec(Startup *startup, char **argv, GError **error)
 {
     startup->start = (ProgramStart){.name = startup->handoff.name, .argv = argv};
@@ -214,7 +248,11 @@ static bool start_after_exec(Startup *startup, char **argv, GError **error)
     image.settings = startup->handoff.settings;
     log_adopt(&startup->handoff.log);
     perf_restart(&image.settings, startup->handoff.has_perf_files);
-    return open_program(startup, error);
+    if (!open_program(startup, error) || !choose_cpu(false, error))
+        return false;
+    if (startup->handoff.changes_guest && *image.settings.recording)
+        change_run(startup);
+    return true;
 }
 
 /* Without samples, the timer may still be needed to look for `tbstats control`. */
@@ -232,7 +270,7 @@ static bool join_recording(const Handoff *handoff, GError **error)
         image.recorder = rec_open(image.settings.recording, handoff->parent, image.program, error);
     if (handoff->hold_fd >= 0)
         close(handoff->hold_fd);
-    if (*error && handoff->parent) {
+    if (*error && (handoff->parent || handoff->changes_guest)) {
         log_error("%s; %s is not recorded, so the run is truncated", (*error)->message,
                   image.program);
         image.settings.recording[0] = '\0';

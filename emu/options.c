@@ -25,6 +25,10 @@ static bool set_sysroot(Launch *launch, const char *value, GError **error)
     /* A folder that does not exist holds nothing, which is no error to QEMU either. */
     g_autofree char *real = realpath(value, NULL) ?: g_canonicalize_filename(value, NULL);
     launch->has_sysroot = true;
+    launch->settings.sysroots[0] = '\0';
+    if (strstr(value, SETTINGS_GUEST_MARK))
+        return copy_setting(launch->settings.sysroots, sizeof launch->settings.sysroots, real,
+                            error);
     return copy_setting(launch->settings.sysroot, sizeof launch->settings.sysroot,
                         *value && strcmp(real, "/") != 0 ? real : "", error);
 }
@@ -452,6 +456,7 @@ bool options_parse(char **argv, Launch *launch, GError **error)
 {
     *launch = (Launch){.environment = g_get_environ(), .rate = OPTIONS_DEFAULT_RATE};
     launch->settings.jit = jit_default_options();
+    strcpy(launch->settings.sysroots, "/etc/qemu-binfmt/" SETTINGS_GUEST_MARK);
     char **words = argv[0] ? argv + 1 : argv;
     g_autoptr(GPtrArray) shown = g_ptr_array_new_with_free_func(g_free);
     /* binfmt_misc gives the program's path, and with its P flag the original argv[0] next. */

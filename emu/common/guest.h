@@ -58,8 +58,7 @@ typedef struct {
     InsnDescriber *describe;
     uint16_t machine;       /* e_machine */
     uint64_t address_limit; /* where a process's addresses end */
-    const char *default_sysroot;
-    const char *platform; /* for AT_PLATFORM, or NULL */
+    const char *platform;   /* for AT_PLATFORM, or NULL */
     bool has_hwcap2;
     void (*set_clock)(uint64_t (*now)(void));
     void (*print_registers)(FILE *out, const IrCpu *cpu, bool with_floats);

@@ -7,6 +7,8 @@
 
 #include <limits.h>
 
+#define SETTINGS_GUEST_MARK "%M"
+
 enum { SETTINGS_MAX_RANGES = 64 };
 
 typedef struct {
@@ -14,7 +16,8 @@ typedef struct {
 } AddressRange;
 
 typedef struct {
-    char sysroot[PATH_MAX];   /* absolute with no final slash, or empty */
+    char sysroot[PATH_MAX];  /* absolute with no final slash, or empty */
+    char sysroots[PATH_MAX]; /* what gives each guest its own, with SETTINGS_GUEST_MARK; or empty */
     char recording[PATH_MAX]; /* empty without statistics */
     char folder[PATH_MAX];    /* where tbemu was started, for -jitdump */
     char emulator[PATH_MAX];  /* tbemu itself, for an exec where there is no /proc */
@@ -27,6 +30,9 @@ typedef struct {
     bool one_insn, perfmap, jitdump, seeded;
     JitOptions jit;
 } Settings;
+
+/* If each guest has its own sysroot, sets that of the one with this name. */
+void settings_choose_sysroot(Settings *settings, const char *guest);
 
 /* The sysroot, or NULL. */
 static inline const char *settings_sysroot(const Settings *settings)

@@ -66,6 +66,18 @@ static void save_run(void *data)
                   &saving->error);
 }
 
+void process_leave_run(const Settings *settings)
+{
+    Saving saving = {settings, NULL, NULL};
+    with_spare_descriptors(save_run, &saving);
+    if (saving.error)
+        log_error("%s", saving.error->message);
+    else if (saving.report && log_is_open())
+        log_printf("%s\n", g_strchomp(saving.report));
+    g_clear_error(&saving.error);
+    g_free(saving.report);
+}
+
 bool process_save(Thread *thread)
 {
     /* A vfork child's parent is alive, and has the same recorder. */
@@ -77,14 +89,7 @@ bool process_save(Thread *thread)
     if (hold != MAP_FAILED)
         munmap(hold, 1);
     hold = MAP_FAILED;
-    Saving saving = {settings, NULL, NULL};
-    with_spare_descriptors(save_run, &saving);
-    if (saving.error)
-        log_error("%s", saving.error->message);
-    else if (saving.report && log_is_open())
-        log_printf("%s\n", g_strchomp(saving.report));
-    g_clear_error(&saving.error);
-    g_free(saving.report);
+    process_leave_run(settings);
     return !g_file_test(settings->recording, G_FILE_TEST_EXISTS);
 }
 

@@ -19,4 +19,7 @@ _Noreturn void process_exit(Thread *thread, int status);
 /* Says what happened and where, saves, and dies by the signal. */
 _Noreturn void process_die(Thread *thread, const siginfo_t *info);
 
+/* For a process that holds the recording no longer: saves the run if that falls to it. */
+void process_leave_run(const Settings *settings);
+
 #endif

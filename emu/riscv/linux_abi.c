@@ -106,7 +106,6 @@ const Guest riscv_linux = {
     .describe = riscv_describe,
     .machine = EM_RISCV,
     .address_limit = UINT64_C(1) << 38, /* Sv39, the smallest that 64-bit Linux uses */
-    .default_sysroot = "/etc/qemu-binfmt/riscv64",
     .set_clock = riscv_set_clock,
     .print_registers = print_registers,
     .stack_pointer = RV_SP,

@@ -30,13 +30,16 @@ static int open_named(const ProcessImage *image, const char *name)
     return open_file(path.host == path.guest ? name : path.host);
 }
 
-static void use_default_sysroot(ProcessImage *image, int fd)
+/* Until a file tells which guest is meant, it is the first that has a sysroot. */
+static void choose_sysroot(ProcessImage *image, int fd)
 {
     ElfHeaders elf;
-    const Guest *guest =
-        elf_read(fd, image->guests, &elf) == ELF_GOOD ? elf.guest : image->guests[0];
-    if (!realpath(guest->default_sysroot, image->settings.sysroot))
-        image->settings.sysroot[0] = '\0';
+    if (elf_read(fd, image->guests, &elf) == ELF_GOOD) {
+        settings_choose_sysroot(&image->settings, elf.guest->ir->name);
+        return;
+    }
+    for (const Guest *const *guest = image->guests; *guest && !*image->settings.sysroot; guest++)
+        settings_choose_sysroot(&image->settings, (*guest)->ir->name);
 }
 
 typedef struct {
@@ -94,6 +97,8 @@ bool first_program_open(ProcessImage *image, ProgramStart *start, bool has_sysro
                         GError **error)
 {
     struct stat status;
+    if (has_sysroot)
+        choose_sysroot(image, -1);
     *fd = (int)getauxval(AT_EXECFD); /* from binfmt_misc's O flag */
     if (!*fd)
         *fd = open_named(image, start->name);
@@ -102,7 +107,9 @@ bool first_program_open(ProcessImage *image, ProgramStart *start, bool has_sysro
     if (!S_ISREG(status.st_mode))
         return fail(error, "%s: %s", start->name,
                     S_ISDIR(status.st_mode) ? g_strerror(EISDIR) : "not a regular file");
-    if (!has_sysroot)
-        use_default_sysroot(image, *fd);
-    return follow_scripts(image, start, fd, error);
+    choose_sysroot(image, *fd);
+    if (!follow_scripts(image, start, fd, error))
+        return false;
+    choose_sysroot(image, *fd);
+    return true;
 }

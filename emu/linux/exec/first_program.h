@@ -5,8 +5,9 @@
 
 #include "emu/linux/exec/loader.h"
 
-/* Opens start->name, and first chooses the image's sysroot unless `has_sysroot`. For a script, *fd
- * is its interpreter's and start->argv a new array, which lasts as long as the process. */
+/* Opens start->name, in the sysroot only if -L named one, and chooses the image's sysroot. For a
+ * script, *fd is its interpreter's and start->argv a new array, which lasts as long as the process.
+ */
 bool first_program_open(ProcessImage *image, ProgramStart *start, bool has_sysroot, int *fd,
                         GError **error);
 

@@ -18,6 +18,7 @@ typedef struct {
     int hold_fd;     /* from rec_hold, or -1 */
     uint32_t parent; /* for rec_open */
     bool is_first;
+    bool changes_guest;  /* so the recording and the sysroot in `settings` are not for it */
     bool has_perf_files; /* an earlier image with this pid has begun them */
     uint64_t signal_mask;
     Settings settings;

@@ -55,7 +55,13 @@ static bool check_program(Program *program, const ProcessImage *image, int fd, i
     if (!space_holds(elf->start + main_bias(elf), elf->end - elf->start))
         return fail(error, "it does not fit below 0x%" PRIx64 ", the end of the address space",
                     space_limit());
-    return !*elf->interpreter || open_loader(program, image, code, error);
+    if (!*elf->interpreter)
+        return true;
+    if (elf->guest == image->guest)
+        return open_loader(program, image, code, error);
+    ProcessImage next = *image;
+    settings_choose_sysroot(&next.settings, elf->guest->ir->name);
+    return open_loader(program, &next, code, error);
 }
 
 int program_open(Program *program, const ProcessImage *image, int fd, GError **error)

@@ -34,6 +34,7 @@ typedef struct {
     int folder, flags;        /* with `path`, the file that is to run */
     Path path;
     int fd; /* open on it, or -1 if it is the host's and cannot be read */
+    bool changes_guest;
     ScriptName script_names[SCRIPT_MAX_DEPTH];
 } Exec;
 
@@ -232,6 +233,7 @@ static int64_t run_guest_program(Thread *thread, Exec *exec)
         .hold_fd = thread->rec ? rec_hold(thread->image->recorder) : -1,
         .parent = thread->rec ? rec_process(thread->rec) : 0,
         .is_first = process->is_first,
+        .changes_guest = exec->changes_guest,
         .has_perf_files = !process->borrows_memory,
         .signal_mask = thread->signals.mask,
         .limits = process->limits,
@@ -247,10 +249,11 @@ static int64_t run_guest_program(Thread *thread, Exec *exec)
     return result;
 }
 
-static int check_guest_program(const Exec *exec)
+static int check_guest_program(Exec *exec)
 {
     Program program;
     int result = program_open(&program, exec->image, exec->fd, NULL);
+    exec->changes_guest = result == 0 && program.main.guest != exec->image->guest;
     program_close(&program);
     return result;
 }
@@ -263,7 +266,8 @@ static int64_t run(Thread *thread, Exec *exec)
         return refusal;
     if (!signals_quiesce(thread))
         return HOST_RESTART;
-    process_stop(thread, REC_END_EXEC, for_host ? STORE_EXEC_HOST : STORE_EXEC_GUEST);
+    process_stop(thread, REC_END_EXEC,
+                 for_host || exec->changes_guest ? STORE_EXEC_LEAVES : STORE_EXEC_JOINS);
     signals_hand_over(thread);
     int64_t result = for_host ? run_host_program(thread, exec) : run_guest_program(thread, exec);
     lifeline_tie(&thread->process->lifeline);

@@ -69,7 +69,7 @@ static Outcome find_outcome(const Recording *recording)
         if (!outcome.first || (process->by_exec && process->parent == outcome.first->id))
             outcome.first = process;
         outcome.all_ended &= process->end != REC_END_NONE;
-        outcome.unjoined += process->end == REC_END_EXEC && process->code == STORE_EXEC_GUEST;
+        outcome.unjoined += process->end == REC_END_EXEC && process->code == STORE_EXEC_JOINS;
         outcome.unjoined -= process->by_exec != 0;
         outcome.ended_us = MAX(outcome.ended_us, process->ended_us);
     }

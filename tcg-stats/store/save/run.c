@@ -97,6 +97,24 @@ char *store_run_begin(const char *path, const StoreRunInfo *info, GError **error
     return NULL;
 }
 
+static char *store_path_of(const char *folder)
+{
+    char *path = g_path_get_dirname(folder);
+    path[strlen(path) - strlen(RECORDINGS_SUFFIX)] = '\0';
+    return path;
+}
+
+char *store_run_begin_beside(const char *folder, StoreRunInfo info, GError **error)
+{
+    g_autoptr(Recording) recording = recording_open(folder, error);
+    if (!recording)
+        return NULL;
+    g_autofree char *path = store_path_of(folder);
+    info.options = recording->facts[REC_FACT_OPTIONS];
+    info.config = recording->config;
+    return store_run_begin(path, &info, error);
+}
+
 /* --- Ending --- */
 
 static void append_block(GString *out, const Profile *profile, const ProfileBlock *block)
@@ -183,8 +201,7 @@ static char *make_report(Store *store, const Profile *profile, unsigned hottest,
 /* If the store has been removed it is made again, with the mode that it had. */
 static Store *open_store_of(const char *folder, GError **error)
 {
-    g_autofree char *path = g_path_get_dirname(folder);
-    path[strlen(path) - strlen(RECORDINGS_SUFFIX)] = '\0';
+    g_autofree char *path = store_path_of(folder);
     const RecLog *log = rec_log_joined();
     int fd =
         log && access(path, F_OK) != 0 ? open(path, O_CREAT | O_EXCL | O_CLOEXEC, log->mode) : -1;

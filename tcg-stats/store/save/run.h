@@ -19,6 +19,10 @@ typedef struct {
  * the recording's absolute path, for rec_open; the caller frees it. */
 char *store_run_begin(const char *path, const StoreRunInfo *info, GError **error);
 
+/* The same, for a program of another guest that a process of the run in `folder` has executed. The
+ * store, `options` and `config` are that run's. */
+char *store_run_begin_beside(const char *folder, StoreRunInfo info, GError **error);
+
 /* Called by each process of a run after rec_release. The run's first process, and its last, save
  * the recording, and the last removes it; for the others this is cheap. *report is then NULL, or
  * text for the log that the caller frees: one line on what was saved and where, after a table of
@@ -32,8 +36,8 @@ bool store_run_truncate(const char *folder, GError **error);
 /* Removes all the recordings of this run's store, if nothing else is left in the store's folder. */
 void store_vacate_folder(const char *folder);
 
-/* The code that goes with REC_END_EXEC. A guest program is to join the recording, and the run is
- * truncated if it does not. */
-enum { STORE_EXEC_HOST, STORE_EXEC_GUEST };
+/* The code that goes with REC_END_EXEC. A program of the same guest is to join the recording, and
+ * the run is truncated if it does not. */
+enum { STORE_EXEC_LEAVES, STORE_EXEC_JOINS };
 
 #endif

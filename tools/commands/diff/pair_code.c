@@ -37,6 +37,12 @@ static bool same_library(const ProfileModule *a, const ProfileModule *b)
     return version && strncmp(a->name, b->name, version + strlen(".so") - a->name) == 0;
 }
 
+/* The dynamic loader's name has the processor's in it. */
+static bool both_loaders(const ProfileModule *a, const ProfileModule *b)
+{
+    return g_str_has_prefix(a->name, "ld-linux-") && g_str_has_prefix(b->name, "ld-linux-");
+}
+
 static void join(ModulePairs *pairs, size_t a, size_t b)
 {
     if (pairs->partners[SIDE_A][a] == UNPAIRED && pairs->partners[SIDE_B][b] == UNPAIRED) {
@@ -55,7 +61,7 @@ static void join_programs(ModulePairs *pairs)
 
 static ModulePairs pair_modules(Scope *const scopes[SIDES])
 {
-    static ModuleTest *const tests[] = {same_build, same_name, same_library};
+    static ModuleTest *const tests[] = {same_build, same_name, same_library, both_loaders};
     const Profile *a = scopes[SIDE_A]->profile;
     const Profile *b = scopes[SIDE_B]->profile;
     ModulePairs pairs = {.profiles = {a, b}};
