@@ -29,7 +29,8 @@ EMU_SOURCES := $(filter-out $(MAINS),$(call find,emu,%.c))
 TOOLS_SOURCES := $(filter-out $(MAINS),$(call find,tools,%.c))
 UNIT_SOURCES := $(call find,tests/unit,%_test.c)
 UNIT_SUPPORT := $(filter-out $(UNIT_SOURCES),$(call find,tests/unit,%.c))
-HOST_SOURCES := $(MAINS) $(CORE_SOURCES) $(EMU_SOURCES) $(TOOLS_SOURCES) $(UNIT_SOURCES) $(UNIT_SUPPORT)
+HOST_SOURCES := $(MAINS) $(CORE_SOURCES) $(EMU_SOURCES) $(TOOLS_SOURCES) $(UNIT_SOURCES) $(UNIT_SUPPORT) \
+	packaging/static.c
 
 PROGRAMS := $(patsubst emu/main.c,build/tbemu,$(patsubst tools/main.c,build/tbstats,$(MAINS)))
 UNIT_TESTS := $(UNIT_SOURCES:%.c=build/%)
@@ -99,7 +100,8 @@ chosen = $(or $(foreach test,$(TESTS),$(subst *,%,$(firstword $(subst :, ,$(test
 CHOSEN_UNIT := $(filter $(chosen:%=build/tests/unit/%_test),$(UNIT_TESTS))
 CHOSEN_CLI := $(filter $(chosen:%=tests/cli/test_%.py),$(call find,tests/cli,%.py))
 
-check: $(CHOSEN_UNIT) $(if $(CHOSEN_CLI),$(PROGRAMS))
+check: $(CHOSEN_UNIT) $(if $(CHOSEN_CLI),$(PROGRAMS)) \
+		$(if $(filter %/test_static.py %/test_install.py,$(CHOSEN_CLI)),$(STATIC))
 	@$(PYTHON) $(srcdir)/tests/run $(if $(V),--verbose) $(TESTS:%='%')
 
 check-aarch64: $(PROGRAMS)

@@ -3,8 +3,10 @@
 #include "emu/common/hidden.h"
 #include "emu/common/log.h"
 #include "emu/guest.h"
+#include "emu/linux/exec/emulator.h"
 #include "emu/linux/exec/first_program.h"
 #include "emu/linux/exec/handoff.h"
+#include "emu/linux/files/opened.h"
 #include "emu/linux/files/path.h"
 #include "emu/linux/host/host.h"
 #include "emu/linux/host/room.h"
@@ -27,6 +29,7 @@
 #include "store/save/save_insns.h"
 
 #include <fnmatch.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -210,7 +213,7 @@ static bool start_first(Startup *startup, char **argv, GError **error)
     if (!first_program_open(&image, &startup->start, launch.has_sysroot, &handoff->program_fd,
                             error))
         return false;
-    g_strlcpy(image.settings.emulator, argv[0], sizeof image.settings.emulator);
+    emulator_find(&image.settings, argv);
     if (image.settings.jitdump && !getcwd(image.settings.folder, sizeof image.settings.folder))
         return fail(error, "-jitdump: cannot name the current folder: %s", g_strerror(errno));
     bool needs_log = launch.log_path || launch.log_items || launch.statistics;
@@ -230,6 +233,7 @@ static bool start_first(Startup *startup, char **argv, GError **error)
 static void change_run(Startup *startup)
 {
     g_autoptr(GError) error = NULL;
+    hidden_close(HIDDEN_RECORDING); /* the old run's */
     g_autofree char *recording = add_run(NULL, startup->start.argv, &error);
     if (!recording)
         log_error("%s; %s is not recorded", error->message, image.program);
@@ -245,7 +249,13 @@ static bool start_after_exec(Startup *startup, char **argv, GError **error)
     startup->start = (ProgramStart){.name = startup->handoff.name, .argv = argv};
     if (!handoff_read(&startup->handoff, &startup->start.environment, error))
         return false;
+    /* binfmt_misc adds words of its own, and can open the program once more. */
+    startup->start.argv += g_strv_length(argv) - startup->handoff.argc;
+    if (getauxval(AT_EXECFD))
+        close((int)getauxval(AT_EXECFD));
     image.settings = startup->handoff.settings;
+    root_adopt(&process, &startup->handoff.root);
+    opened_as(startup->handoff.program_fd, startup->handoff.file);
     log_adopt(&startup->handoff.log);
     perf_restart(&image.settings, startup->handoff.has_perf_files);
     if (!open_program(startup, error) || !choose_cpu(false, error))
@@ -266,8 +276,9 @@ static unsigned tick_rate(const RecConfig *config)
  * guest has begun, and its result must not change. */
 static bool join_recording(const Handoff *handoff, GError **error)
 {
+    g_autofree char *program = g_strconcat(handoff->root.path, image.program, NULL);
     if (*image.settings.recording)
-        image.recorder = rec_open(image.settings.recording, handoff->parent, image.program, error);
+        image.recorder = rec_open(image.settings.recording, handoff->parent, program, error);
     if (handoff->hold_fd >= 0)
         close(handoff->hold_fd);
     if (*error && (handoff->parent || handoff->changes_guest)) {

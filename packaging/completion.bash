@@ -151,5 +151,5 @@ _tbstats() {
     fi
 }
 
-complete -o default -F _tbemu tbemu
+complete -o default -F _tbemu tbemu tbemu-static
 complete -o default -F _tbstats tbstats

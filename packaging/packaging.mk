@@ -1,6 +1,6 @@
 # Installing and releasing: the part of the Makefile that docs/install.md describes.
 
-.PHONY: install uninstall dist deb
+.PHONY: static install uninstall dist deb
 
 VERSION := $(shell sed -n 's/.*TCG_STATS_VERSION "\(.*\)"/\1/p' $(srcdir)/tcg-stats/base/version.h)
 
@@ -26,29 +26,53 @@ MANUALS = $(NAMES:%=build/%.1)
 # These keep their places below docdir, and so the links between them.
 DOCUMENTS := $(patsubst $(srcdir)/%,%,$(wildcard $(srcdir)/README.md $(srcdir)/CHANGELOG.md)) \
 	$(call find,docs examples,%.md %.png %.svg %.c)
-BINFMT = examples/tbemu-riscv64.conf
+# Each guest, with its e_machine in hexadecimal.
+GUESTS = riscv64:f3 aarch64:b7
+BINFMT = $(foreach guest,$(GUESTS),examples/tbemu-$(firstword $(subst :, ,$(guest))).conf)
+STATIC = $(if $(STATIC_LIBS),build/tbemu-static)
 
-all: $(MANUALS)
+all: $(MANUALS) $(STATIC)
+
+static: build/tbemu-static
+
+# static.c stands in for these. Link-time optimisation would not see that it is called.
+STATIC_WRAPPED = dlopen dlsym getpwuid getpwuid_r getpwnam_r
+build/obj/packaging/static.o: ALL_CFLAGS += -fno-lto
+
+# Capstone's other processors would triple the file, and be relocated at each start.
+UNUSED_CAPSTONE = $(foreach arch,AArch64 ARM BPF EVM M680X M68K Mips MOS65XX PPC RISCV SH Sparc \
+	SystemZ TMS320C64x TRICORE WASM XCore,$(arch)_global_init $(arch)_option)
+
+build/tbemu-static: build/obj/emu/main.o build/obj/packaging/static.o build/libemu.a \
+		build/libtcg-stats.a
+	$(if $(STATIC_LIBS),,$(error tbemu-static needs static libraries and no --sanitize: see configure))
+	$(call say,LINK,$@) $(CC) $(filter-out -pie,$(ALL_LDFLAGS)) -static-pie \
+		$(STATIC_WRAPPED:%=-Wl,--wrap=%) $(UNUSED_CAPSTONE:%=-Wl,--defsym=%=abort) \
+		-o $@ $^ $(STATIC_LIBS)
 
 $(MANUALS): build/%.1: $(srcdir)/docs/%.md build/% $(srcdir)/packaging/make-manual
 	$(call say,MAN,$@) $(PYTHON) $(srcdir)/packaging/make-manual $< build/$* $(VERSION) \
 		$(SOURCE_DATE) >$@
 
-install: $(PROGRAMS) $(MANUALS)
-	$(call say,COPY,$(call staged,$(bindir))) install -D -t $(call staged,$(bindir)) $(PROGRAMS)
+install: $(PROGRAMS) $(STATIC) $(MANUALS)
+	$(call say,COPY,$(call staged,$(bindir))) \
+		install -D -t $(call staged,$(bindir)) $(PROGRAMS) $(STATIC)
 	$(call say,COPY,$(call staged,$(mandir))) \
 		install -D -m 644 -t $(call staged,$(mandir)/man1) $(MANUALS)
-	$(call say,COPY,$(call staged,$(completiondir))) for name in $(NAMES); do install -D -m 644 \
-		$(srcdir)/packaging/completion.bash $(call staged,$(completiondir))/$$name || exit; done
+	@$(if $(STATIC),ln -sf tbemu.1 $(call staged,$(mandir)/man1/tbemu-static.1))
+	$(call say,COPY,$(call staged,$(completiondir))) for name in $(NAMES) $(notdir $(STATIC)); do \
+		install -D -m 644 $(srcdir)/packaging/completion.bash $(call staged,$(completiondir))/$$name \
+		|| exit; done
 	$(call say,COPY,$(call staged,$(docdir))) for file in $(DOCUMENTS); do \
 		install -D -m 644 $(srcdir)/$$file $(call staged,$(docdir))/$$file || exit; done
-	@bindir=$(call quote,$(bindir)) awk -F @bindir@ '{ OFS = ENVIRON["bindir"]; $$1 = $$1; print }' \
-		$(srcdir)/packaging/binfmt.conf.in >$(call staged,$(docdir)/$(BINFMT))
-	@chmod 644 $(call staged,$(docdir)/$(BINFMT))
+	@for guest in $(GUESTS); do file=$(call staged,$(docdir))/examples/tbemu-$${guest%:*}.conf; \
+		$(srcdir)/packaging/make-binfmt $${guest%:*} $${guest#*:} \
+			$(call quote,$(bindir)/$(notdir $(or $(STATIC),tbemu))) >"$$file" && \
+		chmod 644 "$$file" || exit; done
 
 uninstall:
 	$(call say,REMOVE,$(call staged,$(prefix))) rm -f \
-		$(foreach name,$(NAMES),$(call staged,$(bindir)/$(name)) \
+		$(foreach name,$(NAMES) tbemu-static,$(call staged,$(bindir)/$(name)) \
 			$(call staged,$(mandir)/man1/$(name).1) $(call staged,$(completiondir)/$(name))) \
 		$(foreach file,$(DOCUMENTS) $(BINFMT),$(call staged,$(docdir)/$(file)))
 	@[ ! -d $(call staged,$(docdir)) ] || find $(call staged,$(docdir)) -type d -empty -delete
@@ -58,7 +82,7 @@ dist:
 		$(srcdir)/packaging/make-dist $(VERSION) $(SOURCE_DATE) build
 
 # The programs load Capstone only when they need it, so a stub shows it to dpkg-shlibdeps.
-deb: $(PROGRAMS) $(MANUALS)
+deb: $(PROGRAMS) build/tbemu-static $(MANUALS)
 	@rm -rf build/deb
 	@$(MAKE) --no-print-directory --silent install $(addprefix -o ,$^) say= \
 		DESTDIR=build/deb/debian/tcg-stats prefix=/usr

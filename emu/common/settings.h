@@ -28,6 +28,7 @@ typedef struct {
     unsigned filter_count;
     unsigned hottest;
     bool one_insn, perfmap, jitdump, seeded;
+    bool by_binfmt; /* the kernel started tbemu, and would for any other guest program */
     JitOptions jit;
 } Settings;
 

@@ -5,6 +5,7 @@
 
 #include "base/large.h"
 #include "emu/common/log.h"
+#include "emu/linux/exec/root.h"
 #include "emu/linux/host/host.h"
 #include "emu/linux/observe/code_log.h"
 #include "store/save/run.h"
@@ -89,6 +90,11 @@ bool process_save(Thread *thread)
     if (hold != MAP_FAILED)
         munmap(hold, 1);
     hold = MAP_FAILED;
+    if (root_hides_recording(settings)) {
+        if (thread->process->is_first)
+            log_error("the store is outside the guest's root; the next tbstats will save the run");
+        return false;
+    }
     process_leave_run(settings);
     return !g_file_test(settings->recording, G_FILE_TEST_EXISTS);
 }

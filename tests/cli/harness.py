@@ -176,6 +176,12 @@ def require_private_root() -> None:
         raise unittest.SkipTest("there are no user namespaces here")
 
 
+def require_static() -> None:
+    """Skips the test unless this configuration builds tbemu-static."""
+    if "\nSTATIC_LIBS = \n" in CONFIG.read_text():
+        raise unittest.SkipTest("there is no tbemu-static in this configuration")
+
+
 def shared(name: str) -> Path:
     """A file under ../shared. Skips the test when it is absent."""
     if not (SHARED / name).exists():

@@ -20,6 +20,10 @@ class MakeTest(harness.TestCase):
     def borrow_programs(self, *args):
         """Configures, and takes the programs under test, which saves building them again."""
         self.configure(*args)
-        for program in [harness.TBEMU, harness.TBSTATS]:
-            shutil.copy(program, self.dir / "build")
-        self.borrowed = ["-o", "build/tbemu", "-o", "build/tbstats"]
+        self.borrowed = []
+        for name in "tbemu", "tbstats", "tbemu-static":
+            if (harness.BUILD / name).exists():
+                shutil.copy(harness.BUILD / name, self.dir / "build")
+                self.borrowed += ["-o", f"build/{name}"]
+        if "build/tbemu-static" not in self.borrowed:
+            self.borrowed.append("STATIC_LIBS=")

@@ -46,11 +46,13 @@ class InstallTest(MakeTest):
         self.assertIn("chase_pointers", output("tbstats", "pt", "report"))
         output("tbstats", "html", "-o", "report.html")
         self.assertIn("mandelbrot_area", (self.dir / "report.html").read_text())
+        self.assertIn(VERSION, output("tbemu-static", "-version"))
         self.assertEqual(self.sql("SELECT state, version FROM runs"), [("complete", VERSION)])
 
 
 class Install(InstallTest):
     def test_install_and_uninstall(self):
+        harness.require_static()
         staging, prefix = self.dir / "staging área", "/opt/Jo's #1, $5 & up"
         root = staging / prefix[1:]
         self.borrow_programs(f"--prefix={prefix}")
@@ -58,6 +60,7 @@ class Install(InstallTest):
         self.make("install", f"DESTDIR={staging}")
 
         self.assertLessEqual({"bin/tbemu", "bin/tbstats", "share/man/man1/tbemu.1",
+                              "bin/tbemu-static", "share/man/man1/tbemu-static.1",
                               "share/man/man1/tbstats.1", "share/bash-completion/completions/tbemu",
                               "share/bash-completion/completions/tbstats",
                               "share/doc/tcg-stats/CHANGELOG.md"}, files_below(root))
@@ -65,8 +68,10 @@ class Install(InstallTest):
             mode = 0o755 if path.is_dir() or path.parent.name == "bin" else 0o644
             self.assertEqual(stat.S_IMODE(path.stat().st_mode), mode, path)
         self.assertIn(VERSION, self.command(root / "bin/tbemu", "-version").stdout)
-        example = root / "share/doc/tcg-stats/examples/tbemu-riscv64.conf"
-        self.assertIn(f":{prefix}/bin/tbemu:", example.read_text())
+        for arch in harness.ARCHES.values():
+            entry = (root / f"share/doc/tcg-stats/examples/tbemu-{arch.name}.conf").read_text()
+            self.assertTrue(entry.endswith(f":{prefix}/bin/tbemu-static:POF\n"), entry)
+            self.check_entry(entry, arch)
         self.assertEqual(files_below(root / "share/doc/tcg-stats/docs"),
                          files_below(harness.ROOT / "docs"))
 
@@ -77,6 +82,7 @@ class Install(InstallTest):
 
     def test_the_package_runs_the_main_job(self):
         harness.require("dpkg-shlibdeps")
+        harness.require_static()
         self.borrow_programs()
         self.make("deb")
         package = self.dir / f"build/tcg-stats_{VERSION}_amd64.deb"
@@ -120,9 +126,9 @@ class Install(InstallTest):
         self.assertEqual(os.listdir(elsewhere), [])
         self.assertTrue((sources / name / "Makefile").exists())
 
-    def test_the_binfmt_entry_matches_only_riscv64_programs(self):
-        lines = (harness.ROOT / "packaging/binfmt.conf.in").read_text().splitlines()
-        entry, = (line for line in lines if not line.startswith("#"))
+    def check_entry(self, text, arch):
+        """The binfmt_misc entry matches the programs of `arch`, and nothing else."""
+        entry, = (line for line in text.splitlines() if not line.startswith("#"))
         _, _, kind, offset, *patterns, _, _ = entry.split(":")
         magic, mask = (text.encode().decode("unicode_escape").encode("latin1") for text in patterns)
         self.assertEqual((kind, offset, len(magic)), ("M", "", len(mask)))
@@ -130,14 +136,19 @@ class Install(InstallTest):
         def matches(path):
             return not any((a ^ b) & m for a, b, m in zip(path.read_bytes(), magic, mask))
 
-        source = "int _start(void) { return 0; }"
-        self.assertTrue(matches(self.build("static.c", source, "-nostdlib", "-static")))
-        self.assertTrue(matches(self.build("pie.c", source, "-nostdlib", "-pie")))
-        self.assertTrue(matches(harness.SYSROOT / "lib/libc.so.6"))
-        self.assertFalse(matches(self.build("object.c", source, "-c")))
-        self.assertFalse(matches(self.build("rv32.c", source, "-nostdlib", "-static",
-                                            "-march=rv32i", "-mabi=ilp32")))
+        def built(*flags):
+            self.command(arch.cross + "gcc", "-xc", "-", "-nostdlib", "-o", "built", *flags,
+                         input="int _start(void) { return 0; }")
+            return self.dir / "built"
+
+        narrow = ["-mabi=ilp32", *(["-march=rv32i"] if arch == harness.RISCV64 else [])]
+        self.assertTrue(matches(built("-static")))
+        self.assertTrue(matches(built("-pie")))
+        self.assertFalse(matches(built("-c")))
+        self.assertFalse(matches(built("-static", *narrow)))
         self.assertFalse(matches(harness.TBEMU))
+        for other in harness.ARCHES.values():
+            self.assertEqual(matches(other.sysroot / "lib/libc.so.6"), other == arch)
 
 
 class Release(InstallTest):

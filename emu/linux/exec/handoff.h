@@ -6,6 +6,7 @@
 
 #include "emu/common/log.h"
 #include "emu/common/settings.h"
+#include "emu/linux/exec/root.h"
 #include "emu/linux/task/repeatable.h"
 #include "emu/linux/task/rlimits.h"
 
@@ -25,7 +26,10 @@ typedef struct {
     LogState log;
     Limits limits;
     RepeatableState repeatable;
+    RootState root;
+    unsigned argc;
     char name[PATH_MAX]; /* the program's, as it was given */
+    char file[PATH_MAX]; /* the host's path by which program_fd was opened */
 } Handoff;
 
 /* Writes the file. Returns its descriptor, or -errno. */

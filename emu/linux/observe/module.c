@@ -34,9 +34,10 @@ static void note_jitdump(const ProcessImage *image, int fd)
 
 /* The module of which `size` bytes at `offset` in the file are being mapped, and the ELF address
  * of the first. NULL if they hold no code of an ELF file. */
-static Module *module_for(const ProcessImage *image, int fd, uint64_t offset, uint64_t size,
+static Module *module_for(const Thread *thread, int fd, uint64_t offset, uint64_t size,
                           uint64_t *elf_address)
 {
+    const ProcessImage *image = thread->image;
     ElfHeaders elf;
     char path[PATH_MAX];
     const Elf64_Phdr *code =
@@ -46,9 +47,12 @@ static Module *module_for(const ProcessImage *image, int fd, uint64_t offset, ui
         return NULL;
     }
     *elf_address = code->p_vaddr - code->p_offset + offset;
-    if (!path_of_descriptor(fd, path))
+    bool is_known = path_of_descriptor(fd, path);
+    if (!is_known)
         g_strlcpy(path, "unknown", sizeof path);
-    uint32_t id = image->recorder ? rec_module(image->recorder, fd, path) : REC_ANONYMOUS;
+    /* The recording is read from outside any chroot of the guest's. */
+    g_autofree char *outer = g_strconcat(is_known ? thread->process->root ?: "" : "", path, NULL);
+    uint32_t id = image->recorder ? rec_module(image->recorder, fd, outer) : REC_ANONYMOUS;
 
     space_lock();
     Module *module = modules;
@@ -70,8 +74,8 @@ int64_t module_mmap(const Thread *thread, MapRequest request)
 {
     if (!(request.flags & MAP_ANONYMOUS) && request.prot & PROT_EXEC &&
         !text_copies_is_one(&request))
-        request.module = module_for(thread->image, request.fd, request.offset,
-                                    page_up(request.size), &request.elf_address);
+        request.module = module_for(thread, request.fd, request.offset, page_up(request.size),
+                                    &request.elf_address);
     int64_t address = space_mmap(request, limits_quota(&thread->process->limits));
     if (request.module && !host_failed(address))
         text_copies_expect(&request, request.module->path, address);

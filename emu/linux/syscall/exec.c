@@ -1,6 +1,7 @@
 /* execve of guest programs, scripts and host programs. Whatever can fail is tried before the
  * process is stopped, so that the guest gets the error. */
 #include "emu/common/log.h"
+#include "emu/linux/exec/emulator.h"
 #include "emu/linux/exec/handoff.h"
 #include "emu/linux/exec/loader.h"
 #include "emu/linux/files/host_program.h"
@@ -111,20 +112,28 @@ static bool is_being_written(const Exec *exec)
                      exec->flags) == -ETXTBSY;
 }
 
+/* Opens anew the file that exec->folder is open on. Without /proc, a copy of that must do. */
+static int reopen(const Exec *exec)
+{
+    char name[32];
+    snprintf(name, sizeof name, "/proc/thread-self/fd/%d", exec->folder);
+    int fd = open(name, O_RDONLY | O_CLOEXEC);
+    return fd < 0 && errno == ENOENT ? fcntl(exec->folder, F_DUPFD_CLOEXEC, 0) : fd;
+}
+
 static int open_file(Exec *exec)
 {
     struct stat status;
-    char name[sizeof exec->name];
+    const char *name = exec->path.host;
     if (fstatat(exec->folder, exec->path.host, &status, exec->flags) != 0)
         return -errno;
     if (!S_ISREG(status.st_mode))
         return S_ISLNK(status.st_mode) ? -ELOOP : -EACCES;
-    name_file(exec, exec->path.host, name, sizeof name);
-    if (faccessat(AT_FDCWD, name, X_OK, AT_EACCESS) != 0)
+    if (faccessat(exec->folder, name, X_OK, AT_EACCESS | (*name ? 0 : AT_EMPTY_PATH)) != 0)
         return -errno;
     if (is_being_written(exec))
         return -ETXTBSY;
-    exec->fd = open(name, O_RDONLY | O_CLOEXEC);
+    exec->fd = *name ? openat(exec->folder, name, O_RDONLY | O_CLOEXEC) : reopen(exec);
     return exec->fd < 0 && errno != EACCES ? -errno : 0;
 }
 
@@ -215,10 +224,8 @@ static int64_t run_emulator(const Thread *thread, Exec *exec, const Handoff *han
     exec->host_environment[0] = variable;
     memcpy(exec->host_environment + 1, environ, g_strv_length(environ) * sizeof(char *));
     lifeline_untie(&thread->process->lifeline);
-    execve("/proc/thread-self/exe", exec->chain.argv, exec->host_environment);
-    if (errno == ENOENT)
-        execve(exec->image->settings.emulator, exec->chain.argv, exec->host_environment);
-    int64_t result = -errno;
+    int64_t result =
+        emulator_exec(&exec->image->settings, exec->fd, exec->chain.argv, exec->host_environment);
     close(fd);
     return result;
 }
@@ -238,12 +245,16 @@ static int64_t run_guest_program(Thread *thread, Exec *exec)
         .signal_mask = thread->signals.mask,
         .limits = process->limits,
         .repeatable = repeatable_save(),
+        .argc = g_strv_length(exec->chain.argv),
     };
     g_strlcpy(handoff.name, exec->name, sizeof handoff.name);
+    g_strlcpy(handoff.file, exec->path.host, sizeof handoff.file);
+    root_save(process, &handoff.root);
     fcntl(handoff.program_fd, F_SETFD, 0);
     fcntl(handoff.log.fd, F_SETFD, 0);
     int64_t result = run_emulator(thread, exec, &handoff);
     fcntl(handoff.log.fd, F_SETFD, FD_CLOEXEC);
+    root_adopt(NULL, &handoff.root);
     if (handoff.hold_fd >= 0)
         close(handoff.hold_fd);
     return result;

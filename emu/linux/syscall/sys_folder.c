@@ -2,6 +2,7 @@
  * hidden descriptors in /proc, and the recordings beside the store, each of which seems to have 64
  * GiB. */
 #include "emu/common/hidden.h"
+#include "emu/linux/exec/root.h"
 #include "emu/linux/files/path.h"
 #include "emu/linux/memory/space.h"
 #include "emu/linux/syscall/syscall.h"
@@ -9,6 +10,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <unistd.h>
 
 static bool is_hidden_descriptor(int folder, const char *name)
@@ -73,4 +75,41 @@ int64_t sys_unlinkat(Thread *thread, const uint64_t *args)
         return result;
     store_vacate_folder(recording);
     return syscall_forward(thread, SYS_unlinkat, args);
+}
+
+/* --- Changing the root --- */
+
+int64_t sys_chroot(Thread *thread, const uint64_t *args)
+{
+    char inner[PATH_MAX];
+    bool moves = args[0] && realpath((const char *)args[0], inner) && inner[1];
+    if (moves)
+        root_prepare_change(thread);
+    int64_t result = syscall_forward(thread, SYS_chroot, args);
+    if (moves && result == 0) {
+        /* The old text is not freed: a parent that shares memory may still have it. */
+        thread->process->root = g_strconcat(thread->process->root ?: "", inner, NULL);
+    }
+    return result;
+}
+
+/* Other mounts have no path from the run's first root. */
+static int64_t change_mounts(Thread *thread, long number, const uint64_t *args)
+{
+    root_prepare_change(thread);
+    int64_t result = syscall_forward(thread, number, args);
+    if (result == 0)
+        thread->process->root = NULL;
+    return result;
+}
+
+int64_t sys_pivot_root(Thread *thread, const uint64_t *args)
+{
+    return change_mounts(thread, SYS_pivot_root, args);
+}
+
+int64_t sys_setns(Thread *thread, const uint64_t *args)
+{
+    return !(int)args[1] || args[1] & CLONE_NEWNS ? change_mounts(thread, SYS_setns, args)
+                                                  : syscall_forward(thread, SYS_setns, args);
 }

@@ -20,7 +20,7 @@
     HOST(53, fchmodat, "dPo")                   HOST(452, fchmodat2, "dPoa")                       \
     HOST(54, fchownat, "dPiia")                 HOST(166, umask, "o")                              \
     HOST(17, getcwd, "xu")                      OWN(49, chdir, "s")                                \
-    HOST(50, fchdir, "f")                       HOST(51, chroot, "P")                              \
+    HOST(50, fchdir, "f")                       OWN(51, chroot, "P")                               \
     HOST(5, setxattr, "Psxux")                  HOST(6, lsetxattr, "Lsxux")                        \
     HOST(7, fsetxattr, "fsxux")                 HOST(8, getxattr, "Psxu")                          \
     HOST(9, lgetxattr, "Lsxu")                  HOST(10, fgetxattr, "fsxu")                        \
@@ -29,7 +29,7 @@
     HOST(15, lremovexattr, "Ls")                HOST(16, fremovexattr, "fs")                       \
     HOST(264, name_to_handle_at, "dLxxx")       HOST(265, open_by_handle_at, "fxO")                \
     HOST(40, mount, "sssxx")                    HOST(39, umount2, "sx")                            \
-    HOST(41, pivot_root, "ss")                                                                     \
+    OWN(41, pivot_root, "ss")                                                                      \
     /* Descriptors */                                                                              \
     OWN(57, close, "f")                         OWN(436, close_range, "iix")                       \
     HOST(23, dup, "f")                          OWN(24, dup3, "fix")                               \
@@ -99,7 +99,7 @@
     OWN(96, set_tid_address, "x")               OWN(99, set_robust_list, "xu")                     \
     HOST(100, get_robust_list, "ixx")           OWN(98, futex, "xxixxx")                           \
     OWN(449, futex_waitv, "xixxi")              HOST(97, unshare, "x")                             \
-    HOST(268, setns, "fx")                      HOST(272, kcmp, "iiiuu")                           \
+    OWN(268, setns, "fx")                       HOST(272, kcmp, "iiiuu")                           \
     HOST(434, pidfd_open, "ix")                 HOST(438, pidfd_getfd, "fix")                      \
     HOST(172, getpid, "")                       HOST(173, getppid, "")                             \
     HOST(178, gettid, "")                       HOST(154, setpgid, "ii")                           \

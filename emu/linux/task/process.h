@@ -32,7 +32,8 @@ typedef struct {
     bool borrows_memory;         /* a vfork child */
     atomic_bool has_had_threads; /* in its address space */
     Lifeline lifeline;
-    bool is_first; /* it has the pid of the tbemu that the user started */
+    const char *root; /* after chroot, its path from the run's first root; else NULL or empty */
+    bool is_first;    /* it has the pid of the tbemu that the user started */
 } Process;
 
 typedef struct {

@@ -33,6 +33,11 @@ struct PtDecoder {
     uint8_t window[]; /* WINDOW_SIZE bytes, of which a short stream touches few */
 };
 
+bool pt_decoder_exists(void)
+{
+    return true;
+}
+
 PtDecoder *pt_decoder_new(PtStream *stream, bool fast_lane)
 {
     PtDecoder *decoder = g_malloc(sizeof *decoder + WINDOW_SIZE);

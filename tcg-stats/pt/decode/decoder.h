@@ -7,6 +7,9 @@
 
 typedef struct PtDecoder PtDecoder;
 
+/* False in tbemu-static, which has no libipt. Its decoders give no event. */
+bool pt_decoder_exists(void);
+
 /* With `fast_lane`, plain 4-byte PTW packets bypass libipt and come as PT_EVENT_MARKERS. The stream
  * stays the caller's, and must outlive the decoder. */
 PtDecoder *pt_decoder_new(PtStream *stream, bool fast_lane);

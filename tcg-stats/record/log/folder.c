@@ -26,17 +26,43 @@ bool rec_make_folder(const char *path, const struct stat *store)
     return true;
 }
 
+static int (*folder_descriptor)(void);
+
+void rec_reach_folder_by(int (*descriptor)(void))
+{
+    folder_descriptor = descriptor;
+}
+
+/* What the *at calls take. */
+typedef struct {
+    int folder;
+    const char *name;
+} Way;
+
+static Way way_to(const char *path)
+{
+    int folder = folder_descriptor ? folder_descriptor() : -1;
+    return folder < 0 ? (Way){AT_FDCWD, path} : (Way){folder, strrchr(path, '/') + 1};
+}
+
+int rec_open_existing(const char *path, int flags)
+{
+    Way way = way_to(path);
+    return openat(way.folder, way.name, flags | O_CLOEXEC);
+}
+
 int rec_open_file(const char *path)
 {
-    int fd = open(path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
+    int fd = rec_open_existing(path, O_RDWR | O_NOFOLLOW);
     if (fd >= 0 || errno != ENOENT)
         return fd;
+    Way way = way_to(path);
     char folder[PATH_MAX];
     struct stat model;
-    g_strlcpy(folder, path, strrchr(path, '/') - path + 1);
-    if (stat(folder, &model) != 0)
+    g_strlcpy(folder, way.name, strrchr(path, '/') + 1 - way.name + 1);
+    if (fstatat(way.folder, folder, &model, AT_EMPTY_PATH) != 0)
         return -1;
-    fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    fd = openat(way.folder, way.name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (fd < 0)
         return -1;
     imitate(fd, &model, model.st_mode & DEFFILEMODE);
@@ -63,12 +89,17 @@ bool rec_mark(const char *folder, const char *name)
 void rec_unmark(const char *folder, const char *name)
 {
     char path[PATH_MAX];
-    if (rec_file_path(path, folder, name))
-        unlink(path);
+    if (!rec_file_path(path, folder, name))
+        return;
+    Way way = way_to(path);
+    unlinkat(way.folder, way.name, 0);
 }
 
 bool rec_has_mark(const char *folder, const char *name)
 {
     char path[PATH_MAX];
-    return rec_file_path(path, folder, name) && access(path, F_OK) == 0;
+    if (!rec_file_path(path, folder, name))
+        return false;
+    Way way = way_to(path);
+    return faccessat(way.folder, way.name, F_OK, 0) == 0;
 }

@@ -10,7 +10,15 @@
 /* As mkdir, but false on failure. */
 bool rec_make_folder(const char *path, const struct stat *store);
 
+/* For a process that can lose the path to its recording's folder, as by chroot. While `descriptor`
+ * gives one that is not negative, the rest of these take that for the folder, whatever they are
+ * told. */
+void rec_reach_folder_by(int (*descriptor)(void));
+
 /* The rest are safe in a signal handler. */
+
+/* As open, for a file in a recording's folder that is there already. It closes on exec. */
+int rec_open_existing(const char *path, int flags);
 
 /* Opens a file in a recording's folder to read and write, and makes it if it is missing. Returns a
  * close-on-exec descriptor, or -1 and errno. */

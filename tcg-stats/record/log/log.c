@@ -35,7 +35,7 @@ int rec_log_open(const char *folder, int flags)
     char path[PATH_MAX];
     if (!rec_file_path(path, folder, LOG_NAME))
         return -1;
-    return flags & O_CREAT ? rec_open_file(path) : open(path, flags | O_CLOEXEC);
+    return flags & O_CREAT ? rec_open_file(path) : rec_open_existing(path, flags);
 }
 
 bool rec_log_is_gone(const char *folder)

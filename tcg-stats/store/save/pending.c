@@ -172,7 +172,8 @@ static bool save_or_remove(Store *store, const char *folder, const PendingSave *
     g_autoptr(Recording) recording = recording_open(folder, NULL);
     bool alive = recording && rec_log_is_alive(recording->fd);
     bool removed = false;
-    if (how->unasked && (alive || rec_has_mark(folder, FAILED)))
+    if (how->unasked && (alive || rec_has_mark(folder, FAILED) ||
+                         (recording && !recordings_can_save(recording, NULL))))
         return true;
     if (!alive && !remove_if_unwanted(store, folder, &removed, error))
         return false;

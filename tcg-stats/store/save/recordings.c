@@ -1,6 +1,7 @@
 #include "store/save/recordings.h"
 
 #include "base/version.h"
+#include "pt/decode/decoder.h"
 #include "record/log/log.h"
 #include "record/trace/config.h"
 #include "store/save/run.h"
@@ -191,6 +192,12 @@ void recordings_remove(const char *folder)
     g_autofree char *parent = g_path_get_dirname(folder);
     rec_log_remove(folder);
     rmdir(parent);
+}
+
+bool recordings_can_save(const Recording *recording, GError **error)
+{
+    return recording->config.pt.source != REC_PT_HW || pt_decoder_exists() ||
+           fail(error, "this program cannot decode a hardware trace");
 }
 
 /* Everything is decided under the store's lock, so that no earlier picture replaces a later one. */

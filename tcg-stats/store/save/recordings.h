@@ -28,4 +28,7 @@ bool recordings_save(Store *store, const char *folder, Recording *recording, Dig
 
 void recordings_remove(const char *folder);
 
+/* False if that must be left to another program. */
+bool recordings_can_save(const Recording *recording, GError **error);
+
 #endif

@@ -216,7 +216,8 @@ static bool save_run(const char *folder, Recording *recording, unsigned hottest,
                      GError **error)
 {
     G_GNUC_UNUSED g_auto(SizeSignal) size_signal = ignore_size_signal();
-    g_autoptr(Store) store = open_store_of(folder, error);
+    g_autoptr(Store) store =
+        recordings_can_save(recording, error) ? open_store_of(folder, error) : NULL;
     g_autoptr(Digest) digest = NULL;
     if (!store)
         return false;

@@ -1,0 +1,57 @@
+#include "emu/linux/exec/emulator.h"
+
+#include "emu/common/hidden.h"
+#include "emu/common/log.h"
+#include "emu/linux/host/host.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#define OWN_LINK "/proc/thread-self/exe"
+
+/* AT_EXECFN is the path that exec was given: tbemu's own however argv[0] has it, unless the kernel
+ * started tbemu as the interpreter of that file. */
+void emulator_find(Settings *settings, char **argv)
+{
+    const char *executed = (const char *)getauxval(AT_EXECFN);
+    settings->by_binfmt = argv[1] && g_strcmp0(executed, argv[1]) == 0;
+    const char *name = settings->by_binfmt || !executed ? argv[0] : executed;
+    if (!realpath(name, settings->emulator))
+        g_strlcpy(settings->emulator, name, sizeof settings->emulator);
+}
+
+static bool is_static(void)
+{
+    return !getauxval(AT_BASE);
+}
+
+int emulator_open_static(const Settings *settings)
+{
+    int fd = is_static() ? open(OWN_LINK, O_PATH | O_CLOEXEC) : -1;
+    g_autofree char *path = g_strconcat(settings->emulator, is_static() ? "" : "-static", NULL);
+    return fd >= 0 ? fd : open(path, O_PATH | O_CLOEXEC);
+}
+
+static int exec_at(int folder, const char *path, char **argv, char **environment)
+{
+    return (int)host_call(SYS_execveat, folder, (uintptr_t)path, (uintptr_t)argv,
+                          (uintptr_t)environment, AT_EMPTY_PATH);
+}
+
+int emulator_exec(const Settings *settings, int program_fd, char **argv, char **environment)
+{
+    if (hidden_get(HIDDEN_EMULATOR) >= 0)
+        return exec_at(hidden_get(HIDDEN_EMULATOR), "", argv, environment);
+    int result = exec_at(AT_FDCWD, OWN_LINK, argv, environment);
+    if (result == -ENOENT)
+        result = exec_at(AT_FDCWD, settings->emulator, argv, environment);
+    /* With binfmt_misc's F flag, only the kernel has tbemu's file. */
+    if (result == -ENOENT && settings->by_binfmt)
+        result = exec_at(program_fd, "", argv, environment);
+    if (result == -ENOENT)
+        log_error("cannot execute a guest program: %s%s is not to be found from this root",
+                  settings->emulator, is_static() ? "" : ", or a tbemu-static beside it,");
+    return result;
+}

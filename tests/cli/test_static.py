@@ -1,0 +1,125 @@
+"""tbemu-static in a root that holds nothing else of the host's, and guests that change their root.
+
+All of it runs in a user namespace, which has its own root user, mounts and binfmt_misc entries.
+"""
+
+import shutil
+
+import harness
+
+STATIC = harness.BUILD / "tbemu-static"
+SOURCE = "linux/rooted.c"
+
+
+class TestCase(harness.TestCase):
+    def setUp(self):
+        super().setUp()
+        harness.require_static()
+        harness.require_private_root()
+        self.dir = self.dir.resolve()
+        self.root = self.dir / "root"
+        (self.root / "bin").mkdir(parents=True)
+        self.program = harness.guest(SOURCE)
+        shutil.copy(harness.guest(SOURCE, "-O1", "-g", "-static"), self.root / "bin/guest")
+
+    def privately(self, *command, **options):
+        return self.command(*harness.PRIVATE_ROOT, *command, **options)
+
+    def inside(self, *command, **options):
+        return self.privately(shutil.which("chroot") or "/usr/sbin/chroot", self.root, *command,
+                              **options)
+
+    def assert_counted(self, store, count, programs):
+        self.tbstats("runs", "-i", store)
+        self.assertEqual(harness.sql(store, "SELECT state, sum(calls) FROM runs JOIN functions"
+                                     " USING (run) WHERE function = 'counted'"),
+                         [("complete", count)])
+        self.assertEqual({path for path, in harness.sql(store, "SELECT program FROM processes")},
+                         set(map(str, programs)))
+
+
+class AloneInARoot(TestCase):
+    def setUp(self):
+        super().setUp()
+        shutil.copy(STATIC, self.root / "bin")
+
+    def test_is_found_through_path_and_finds_itself(self):
+        for name in "tbemu-static", "bin/tbemu-static":
+            output = self.inside(name, "bin/guest", "cd", "/bin", "exec", "guest", "second",
+                                 "exec", "/bin/guest", "third", "list", 2000).stdout
+            self.assertEqual(output, "bin/guest\nsecond\nthird\n")
+
+    def test_records_and_names_a_dynamic_program(self):
+        shutil.copy(harness.guest(SOURCE, "-O2"), self.root / "bin/dynamic")
+        (self.root / "lib").mkdir()
+        loader, = (harness.SYSROOT / "lib").glob("ld-linux-*")
+        for library in loader, harness.SYSROOT / "lib/libc.so.6":
+            shutil.copy(library, self.root / "lib")
+        result = self.inside("tbemu-static", "-pt", "soft", "bin/guest", "count", 5,
+                             "exec", "bin/dynamic", "second", "count", 70)
+        self.assertIn("saved run 1", result.stderr)
+        store = self.root / harness.STORE
+        self.assert_counted(store, 75, ["/bin/guest", "/bin/dynamic"])
+        self.assertEqual(harness.sql(store, "SELECT DISTINCT module FROM functions ORDER BY 1"),
+                         [("dynamic",), ("guest",), (loader.name,), ("libc.so.6",)])
+        trace = self.tbstats_json("pt", "report", "-i", store)["trace"]
+        self.assertEqual(trace["markers"], trace["executions"])
+
+    def test_executes_a_descriptor(self):
+        output = self.inside("tbemu-static", "bin/guest", "fexec", "bin/guest", "second").stdout
+        self.assertEqual(output, "bin/guest\nsecond\n")
+
+    def test_lists_host_code(self):
+        log = self.inside("tbemu-static", "-d", "out_asm", "bin/guest").stderr
+        self.assertRegex(log, r"\bjmp\b")
+        self.assertNotIn("cannot", log)
+
+
+class GuestChangesRoot(TestCase):
+    AGAIN = ["close", 3, "count", 30, "exec", "/bin/guest", "second", "count", 400, "close", 3,
+             "exec", "/bin/guest", "third", "list", 2000, "count", 5000]
+
+    def test_and_executes_a_program(self):
+        for emulator in STATIC, harness.TBEMU:
+            for change in "chroot", "pivot":
+                output = self.privately(emulator, self.program, change, "root", *self.AGAIN).stdout
+                self.assertEqual(output, f"{self.program}\nsecond\nthird\n")
+
+    def test_and_is_still_recorded(self):
+        for emulator in STATIC, harness.TBEMU:
+            self.store.unlink(missing_ok=True)
+            result = self.privately(emulator, "-pt", "soft", self.program, "count", 2, "chroot",
+                                    "root", *self.AGAIN)
+            self.assertIn("the next tbstats will save the run", result.stderr)
+            self.assert_counted(self.store, 5432, [self.program, self.root / "bin/guest"])
+            trace = self.tbstats_json("pt", "report")["trace"]
+            self.assertEqual(trace["markers"], trace["executions"])
+            self.assertIn("rooted.c", self.tbstats("top", "--by", "line", "--module", "guest").stdout)
+
+    def test_in_a_child_whose_parent_saves_the_run(self):
+        result = self.privately(STATIC, "-d", "tb-stats", self.program, "count", 2, "spawn", "root",
+                                "/bin/guest", *self.AGAIN)
+        self.assertIn("saved run 1", result.stderr)
+        self.assert_counted(self.store, 5432, [self.program, self.root / "bin/guest"])
+
+    def test_tbemu_alone_says_what_it_lacks(self):
+        shutil.copy(harness.TBEMU, self.dir)
+        result = self.privately("./tbemu", self.program, "chroot", "root", *self.AGAIN, status=1)
+        self.assertRegex(result.stderr, "tbemu-static beside it.*\nexec: No such file")
+
+
+class StartedByTheKernel(TestCase):
+    def test_needs_no_copy_in_the_root(self):
+        (self.dir / "mount").mkdir()
+        mount = "mount -t binfmt_misc none mount"
+        if self.privately("sh", "-c", mount, status=None).returncode:
+            self.skipTest("this kernel has no binfmt_misc for a user namespace")
+        machine = f"{self.program.read_bytes()[18]:x}"
+        (self.dir / "entry").write_text(self.command(
+            harness.ROOT / "packaging/make-binfmt", harness.ARCH.name, machine, STATIC).stdout)
+        output = self.privately(
+            "sh", "-ec", f"{mount}; grep ^: entry >mount/register; PATH=$PATH:/usr/sbin;"
+            "chroot root bin/guest count 1 exec bin/guest second count 20 list 2000",
+            env={"QEMU_LOG": "tb-stats"}).stdout
+        self.assertEqual(output, "bin/guest\nsecond\n")
+        self.assert_counted(self.root / harness.STORE, 21, ["/bin/guest"])
