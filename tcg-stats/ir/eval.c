@@ -47,6 +47,13 @@ static uint64_t signed_quotient(int64_t a, int64_t b)
     return b == -1 ? -(uint64_t)a : (uint64_t)(a / b);
 }
 
+static uint32_t crc32c(uint32_t crc, uint64_t data, unsigned bytes)
+{
+    for (unsigned bit = 0; bit < 8 * bytes; bit++)
+        crc = crc >> 1 ^ ((crc ^ data >> bit) & 1 ? 0x82f63b78 : 0);
+    return crc;
+}
+
 /* The operands are zero-extended from `width` bits, and the result's upper bits may be anything. */
 static uint64_t compute(const IrOp *op, uint64_t a, uint64_t b, uint64_t c, unsigned width)
 {
@@ -101,6 +108,8 @@ static uint64_t compute(const IrOp *op, uint64_t a, uint64_t b, uint64_t c, unsi
         return __builtin_popcountll(a);
     case IR_BSWAP:
         return __builtin_bswap64(a);
+    case IR_CRC32C:
+        return crc32c((uint32_t)a, b, ir_access_bytes(op->aux));
     case IR_CMP:
         return ir_cond_holds(op, a, b);
     case IR_PICK:
@@ -123,8 +132,9 @@ static bool is_nan(IrType type, uint64_t bits)
     return type == IR_F32 ? (uint32_t)bits << 1 > 0xffU << 24 : bits << 1 > UINT64_C(0x7ff) << 53;
 }
 
-uint64_t ir_eval_raw(const IrFloatPolicy *policy, const IrOp *op, uint64_t a, uint64_t b)
+uint64_t ir_eval_raw(const IrFloatPolicy *policy, const IrOp *op, const uint64_t args[3])
 {
+    uint64_t a = args[0], b = args[1];
     bool single = op->type == IR_F32;
     uint64_t sign = UINT64_C(1) << (single ? 31 : 63);
     switch (op->code) {
@@ -145,6 +155,8 @@ uint64_t ir_eval_raw(const IrFloatPolicy *policy, const IrOp *op, uint64_t a, ui
         return (a & ~sign) | (b & sign);
     case IR_FXORSIGN:
         return a ^ (b & sign);
+    case IR_FSELECT:
+        return a & sign ? b : args[2];
     default:
         abort();
     }

@@ -39,12 +39,20 @@ static uint64_t update_atomically(const IrOp *op, uint64_t address, uint64_t ope
     }
 }
 
-static uint64_t compute_float(const IrFloatPolicy *policy, const IrOp *op, const uint64_t args[3],
+static void raise_flags(const IrFloatPolicy *policy, unsigned flags, IrCpu *cpu)
+{
+    cpu->float_flags |= ir_guest_flags(policy, flags);
+    if (flags & IR_FLUSHED)
+        cpu->vectors[policy->flushed_at] = 1;
+}
+
+static uint64_t compute_float(const IrFunc *func, const IrOp *op, const uint64_t args[3],
                               IrCpu *cpu)
 {
+    IrFloatPolicy policy = ir_policy_in_mode(func->guest->floats, func->float_mode);
     unsigned flags = 0;
-    uint64_t result = ir_eval_float(policy, op, args, policy->rounds[cpu->float_round], &flags);
-    cpu->float_flags |= ir_guest_flags(policy, flags);
+    uint64_t result = ir_eval_float(&policy, op, args, policy.rounds[cpu->float_round], &flags);
+    raise_flags(&policy, flags, cpu);
     return result;
 }
 
@@ -65,16 +73,17 @@ static bool run_routine(const IrGuest *guest, const IrOp *op, const uint64_t arg
 }
 
 /* For the ops that cannot leave the block. */
-static uint64_t execute(const IrGuest *guest, const IrOp *op, const uint64_t args[3], IrCpu *cpu)
+static uint64_t execute(const IrFunc *func, const IrOp *op, const uint64_t args[3], IrCpu *cpu)
 {
+    const IrGuest *guest = func->guest;
     uint64_t a = args[0];
     uint64_t b = args[1];
     if (ir_family(op) == IR_FAMILY_INTEGER)
         return ir_eval_int(op, a, b, args[2]);
     if (ir_family(op) == IR_FAMILY_IEEE)
-        return compute_float(&guest->floats, op, args, cpu);
+        return compute_float(func, op, args, cpu);
     if (ir_family(op) == IR_FAMILY_RAW || ir_family(op) == IR_FAMILY_SIGN)
-        return ir_eval_raw(&guest->floats, op, a, b);
+        return ir_eval_raw(&guest->floats, op, args);
     switch (op->code) {
     case IR_NOP:
     case IR_ELEMENTS:
@@ -136,6 +145,7 @@ static IrVector execute_vector(const IrFunc *func, const IrOp *op, const IrVecto
 {
     const IrGuest *guest = func->guest;
     size_t size = guest->vector_bytes();
+    IrFloatPolicy policy = ir_policy_in_mode(guest->floats, func->float_mode);
     IrVector result = {0};
     unsigned flags = 0;
     bool is_global = ir_op_info[op->code].aux == IR_AUX_GLOBAL;
@@ -153,8 +163,8 @@ static IrVector execute_vector(const IrFunc *func, const IrOp *op, const IrVecto
     else if (ir_family(op) == IR_FAMILY_SPANS)
         access_lanes(op, args, size, &result);
     else
-        result = ir_eval_vector(guest, op, args, guest->floats.rounds[cpu->float_round], &flags);
-    cpu->float_flags |= ir_guest_flags(&guest->floats, flags);
+        result = ir_eval_vector(guest, &policy, op, args, policy.rounds[cpu->float_round], &flags);
+    raise_flags(&policy, flags, cpu);
     return result;
 }
 
@@ -249,7 +259,7 @@ static IrEdge run_block(const IrFunc *func, const IrBlock *block, IrCpu *cpu, Ir
             note_leaving(outcome, &(IrOp){.code = IR_TRAP, .aux = IR_CAUSE_ILLEGAL}, 0);
             return (IrEdge){.pc = insn->imm, .block = IR_OUTSIDE};
         } else if (!may_leave) {
-            result->words[0] = execute(func->guest, op, args, cpu);
+            result->words[0] = execute(func, op, args, cpu);
         }
     }
 }

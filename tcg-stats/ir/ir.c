@@ -15,6 +15,7 @@ void ir_reset(IrFunc *func, const IrGuest *guest)
     func->guest = guest;
     func->block_count = 0;
     func->op_count = 0;
+    func->float_mode = 0;
     ir_emit(func, (IrOp){.code = IR_NOP});
 }
 

@@ -48,6 +48,19 @@ typedef enum { IR_CAUSES(X) IR_CAUSE_COUNT } IrCause;
 
 typedef enum { IR_NEGATE_ADDEND = 1, IR_NEGATE_PRODUCT = 2 } IrFusedSigns;
 
+/* What fmin and fmax make of a number and a NaN: IEEE's minimumNumber, minNum and minimum. */
+typedef enum { IR_NUMBER_WINS, IR_SIGNALLING_WINS, IR_NAN_WINS } IrExtremeNans;
+
+/* As a word, each order compares with IR_ORDER_EQUAL as its floats do, and the last overflows. */
+#define IR_ORDER_NONE UINT32_C(0x80000000)
+typedef enum { IR_ORDER_LESS, IR_ORDER_EQUAL, IR_ORDER_GREATER } IrOrder;
+typedef enum {
+    IR_IS_LESS = 1,
+    IR_IS_EQUAL = 2,
+    IR_IS_GREATER = 4,
+    IR_IS_UNORDERED = 8
+} IrRelations;
+
 /* IEEE's flags, as ir/softfloat.h gives them. */
 typedef enum {
     IR_INEXACT = 1,
@@ -55,6 +68,7 @@ typedef enum {
     IR_OVERFLOW = 4,
     IR_DIVIDE_BY_ZERO = 8,
     IR_INVALID = 16,
+    IR_FLUSHED = 32, /* an operand was: see IrFloatPolicy.flushes */
 } IrFloatFlags;
 
 enum { IR_FLAG_COUNT = 5 };
@@ -70,7 +84,21 @@ typedef struct {
     bool nan_converts_to_zero;        /* and not to the largest integer */
     uint8_t flag_bits[IR_FLAG_COUNT]; /* in IrCpu.float_flags, for each of IrFloatFlags in turn */
     uint8_t rounds[4];                /* the IrRound that each IrCpu.float_round stands for */
+    /* Subnormal operands count as zero, and set the byte at `flushed_at` in IrCpu.vectors. A tiny
+     * result is zero, and raises underflow but not inexact. Only IR_FLUSHES turns this on. */
+    bool flushes;
+    uint16_t flushed_at;
 } IrFloatPolicy;
+
+/* How a block's mode departs from a policy of propagating NaNs and tininess before rounding. */
+typedef enum { IR_FLUSHES = 1, IR_DEFAULT_NANS = 2 } IrFloatMode;
+
+static inline IrFloatPolicy ir_policy_in_mode(IrFloatPolicy policy, IrFloatMode mode)
+{
+    policy.flushes = mode & IR_FLUSHES;
+    policy.propagates_nans &= !(mode & IR_DEFAULT_NANS);
+    return policy;
+}
 
 #define IR_UPPER_HALF UINT64_C(0xffffffff00000000)
 
@@ -136,6 +164,7 @@ typedef struct IrGuest IrGuest;
 typedef struct {
     const IrGuest *guest;
     unsigned block_count, op_count;
+    IrFloatMode float_mode; /* of all its blocks; `translate` may set it */
     IrBlock blocks[IR_MAX_BLOCKS];
     IrOp ops[IR_MAX_OPS];
 } IrFunc;
@@ -179,7 +208,7 @@ typedef struct {
     uint32_t values[IR_MAX_GUESSES];
 } IrGuesses;
 
-/* What a front end may do with vector ops. It uses routines for the rest. */
+/* What a front end may do with vector ops, beside the basic ones. It uses routines for the rest. */
 typedef enum { IR_SIMD_NONE, IR_SIMD_NO_ACCESSES, IR_SIMD_ALL } IrSimd;
 
 /* Guest code for a front end to translate. */
@@ -366,6 +395,8 @@ static inline unsigned ir_memory_bytes(const IrOp *op)
 {
     if (ir_op_info[op->code].aux == IR_AUX_ACCESS)
         return ir_access_bytes(op->aux);
+    if (op->type == IR_VECTOR)
+        return op->aux;
     return op->type == IR_I32 ? sizeof(uint32_t) : sizeof(uint64_t);
 }
 

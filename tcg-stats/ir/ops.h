@@ -26,13 +26,14 @@ typedef enum {
     IR_FAMILY_INTEGER,  /* a function of its operands alone: see ir/eval.h */
     IR_FAMILY_MEMORY,   /* accesses guest memory, or orders accesses */
     IR_FAMILY_RAW,      /* moves or tidies a float's bits: see ir/eval.h */
-    IR_FAMILY_SIGN,     /* changes a float's sign */
+    IR_FAMILY_SIGN,     /* changes a float's sign, or chooses by it */
     IR_FAMILY_IEEE,     /* floating-point arithmetic: see ir/softfloat.h */
     IR_FAMILY_STATE,    /* reaches what is neither a global nor guest memory */
     IR_FAMILY_GUARD,    /* may leave its block */
     IR_FAMILY_ARM,      /* chooses between translations of the same instructions */
     IR_FAMILY_LANES,    /* on vectors of integers or bits: see ir/vector_eval.h */
     IR_FAMILY_REALS,    /* on vectors of floats */
+    IR_FAMILY_CRYPTO,   /* steps of ciphers and hashes: see ir/crypto.h */
     IR_FAMILY_SPANS,    /* between vectors and guest memory */
     IR_FAMILY_LOCAL,    /* ends its block, and is no transfer */
     IR_FAMILY_TRANSFER, /* ends its block with a call, a return or an indirect jump */
@@ -132,6 +133,8 @@ enum {
     X(CTZ,        "ctz",       INTEGER,  INT,    'i', "i",   NONE,   NONE,   0)                    \
     X(POPCOUNT,   "popcount",  INTEGER,  INT,    'i', "i",   NONE,   NONE,   0)                    \
     X(BSWAP,      "bswap",     INTEGER,  LONG,   'i', "i",   NONE,   NONE,   0)                    \
+    /* The CRC-32C in arg[0]'s low half, continued over as many bytes of arg[1] as aux has. */     \
+    X(CRC32C,     "crc32c",    INTEGER,  LONG,   'i', "ii",  ACCESS, NONE,   0)                    \
     /* cmp gives 0 or 1; pick gives arg[0] if the condition holds, else arg[1]; select gives       \
      * arg[1] if arg[0] is not zero, else arg[2]. */                                               \
     X(CMP,        "cmp",       INTEGER,  INT,    'i', "ik",  COND,   NONE,   0)                    \
@@ -164,6 +167,8 @@ enum {
     X(FABS,       "fabs",      SIGN,     FLOAT,  'f', "f",   NONE,   NONE,   0)                    \
     X(FSIGN,      "fsign",     SIGN,     FLOAT,  'f', "ff",  NONE,   NONE,   0)                    \
     X(FXORSIGN,   "fxorsign",  SIGN,     FLOAT,  'f', "ff",  NONE,   NONE,   0)                    \
+    /* arg[1] if arg[0] has its sign set, else arg[2]. */                                          \
+    X(FSELECT,    "fselect",   SIGN,     FLOAT,  'f', "fff", NONE,   NONE,   0)                    \
     X(FADD,       "fadd",      IEEE,     FLOAT,  'f', "ff",  ROUND,  NONE,   IR_MAY_NAN)           \
     X(FSUB,       "fsub",      IEEE,     FLOAT,  'f', "ff",  ROUND,  NONE,   IR_MAY_NAN)           \
     X(FMUL,       "fmul",      IEEE,     FLOAT,  'f', "ff",  ROUND,  NONE,   IR_MAY_NAN)           \
@@ -171,16 +176,21 @@ enum {
     X(FSQRT,      "fsqrt",     IEEE,     FLOAT,  'f', "f",   ROUND,  NONE,   IR_MAY_NAN)           \
     /* To a whole number. That this is inexact raises a flag only if imm is 1. */                  \
     X(FROUND,     "fround",    IEEE,     FLOAT,  'f', "f",   ROUND,  NONE,   IR_MAY_NAN | IR_IMM)  \
-    /* Fused arg[0] * arg[1] + arg[2]; imm holds IrFusedSigns. Infinity times zero is invalid      \
-     * even when the addend is a quiet NaN. */                                                     \
+    /* Fused arg[0] * arg[1] + arg[2]; imm holds IrFusedSigns, which also change the sign of a NaN \
+     * in arg[0] or arg[2]. Infinity times zero is invalid, and gives the default NaN, even when   \
+     * the addend is a quiet NaN. */                                                               \
     X(FMA,        "fma",       IEEE,     FLOAT,  'f', "fff", ROUND,  NONE,   IR_EFFECT | IR_IMM)   \
-    /* IEEE minimumNumber and maximumNumber, with -0 below +0. */                                  \
-    X(FMIN,       "fmin",      IEEE,     FLOAT,  'f', "ff",  NONE,   NONE,   IR_EFFECT)            \
-    X(FMAX,       "fmax",      IEEE,     FLOAT,  'f', "ff",  NONE,   NONE,   IR_EFFECT)            \
+    /* With -0 below +0; imm is an IrExtremeNans. */                                               \
+    X(FMIN,       "fmin",      IEEE,     FLOAT,  'f', "ff",  NONE,   NONE,   IR_EFFECT | IR_IMM)   \
+    X(FMAX,       "fmax",      IEEE,     FLOAT,  'f', "ff",  NONE,   NONE,   IR_EFFECT | IR_IMM)   \
     /* feq is quiet; flt and fle are invalid on any NaN. */                                        \
     X(FEQ,        "feq",       IEEE,     FLOAT,  'i', "ff",  NONE,   NONE,   IR_EFFECT)            \
     X(FLT,        "flt",       IEEE,     FLOAT,  'i', "ff",  NONE,   NONE,   IR_EFFECT)            \
     X(FLE,        "fle",       IEEE,     FLOAT,  'i', "ff",  NONE,   NONE,   IR_EFFECT)            \
+    /* forder gives an IrOrder, and is quiet unless imm is 1. fmask is quiet, and gives all ones if\
+     * the operands have one of the IrRelations in imm, or else zero. */                           \
+    X(FORDER,     "forder",    IEEE,     FLOAT,  'i', "ff",  NONE,   NONE,   IR_EFFECT | IR_IMM)   \
+    X(FMASK,      "fmask",     IEEE,     FLOAT,  'f', "ff",  NONE,   NONE,   IR_EFFECT | IR_IMM)   \
     /* To the op's type from the other float type. */                                              \
     X(FCONVERT,   "fconvert",  IEEE,     FLOAT,  'f', "f",   ROUND,  NONE,   IR_MAY_NAN)           \
     /* The type is the float's, and imm the integer's IrAccess: S32, U32, S64 or U64. ftoint       \

@@ -137,6 +137,10 @@ static uint64_t round_magnitude(Context *context, Number x)
 {
     const Format *format = context->format;
     int leading = x.exponent + bit_length(x.significand) - 1;
+    if (context->policy->flushes && leading < format->min_exponent) {
+        context->flags |= IR_UNDERFLOW;
+        return 0;
+    }
     int exponent = leading > format->min_exponent ? leading : format->min_exponent;
     bool inexact;
     Wide rounded = round_to_unit(context->round, x, exponent - format->fraction_bits, &inexact);
@@ -309,26 +313,48 @@ static int64_t rank(const Format *format, uint64_t bits)
     return bits & format->sign ? ~magnitude : magnitude;
 }
 
-static uint64_t extreme(Context *context, IrCode code, const uint64_t args[3], Number a, Number b)
+static uint64_t extreme(Context *context, const IrFloatOp *op, const uint64_t args[3], Number a,
+                        Number b)
 {
     const Format *format = context->format;
-    if (either_nan(context, a, b))
-        return pack(context, is_nan(a) ? b : a);
+    if (either_nan(context, a, b)) {
+        bool nan_wins = op->imm == IR_NAN_WINS ||
+                        (op->imm == IR_SIGNALLING_WINS && context->flags & IR_INVALID);
+        return nan_wins ? context->nan : pack(context, is_nan(a) ? b : a);
+    }
     bool less = rank(format, args[0]) < rank(format, args[1]);
-    return pack(context, less == (code == IR_FMIN) ? a : b);
+    return pack(context, less == (op->code == IR_FMIN) ? a : b);
 }
 
-static bool compare(Context *context, IrCode code, const uint64_t args[3], Number a, Number b)
+static IrRelations relate(Context *context, bool is_quiet, const uint64_t args[3], Number a,
+                          Number b)
 {
     if (either_nan(context, a, b)) {
-        context->flags |= code == IR_FEQ ? 0 : IR_INVALID;
-        return false;
+        context->flags |= is_quiet ? 0 : IR_INVALID;
+        return IR_IS_UNORDERED;
     }
     int64_t left = rank(context->format, args[0]);
     int64_t right = rank(context->format, args[1]);
     if (left == right || (a.kind == ZERO && b.kind == ZERO))
-        return code != IR_FLT;
-    return code != IR_FEQ && left < right;
+        return IR_IS_EQUAL;
+    return left < right ? IR_IS_LESS : IR_IS_GREATER;
+}
+
+static uint64_t compare(Context *context, const IrFloatOp *op, const uint64_t args[3], Number a,
+                        Number b)
+{
+    bool is_quiet =
+        op->code == IR_FEQ || op->code == IR_FMASK || (op->code == IR_FORDER && !op->imm);
+    IrRelations relation = relate(context, is_quiet, args, a, b);
+    switch (op->code) {
+    case IR_FORDER:
+        return relation == IR_IS_UNORDERED ? IR_ORDER_NONE : (unsigned)__builtin_ctz(relation);
+    case IR_FMASK:
+        return relation & op->imm ? 2 * context->format->sign - 1 : 0;
+    default:
+        return relation == IR_IS_EQUAL ? op->code != IR_FLT
+                                       : relation == IR_IS_LESS && op->code != IR_FEQ;
+    }
 }
 
 static const Format *operand_format(const IrFloatOp *op)
@@ -349,11 +375,15 @@ static bool is_infinity_times_zero(const Format *format, const uint64_t args[3])
     return (a == INFINITE && b == ZERO) || (a == ZERO && b == INFINITE);
 }
 
+static size_t count_floats(const IrFloatOp *op)
+{
+    return strspn(ir_op_info[op->code].operands, "f");
+}
+
 static uint64_t choose_nan(const Context *context, const IrFloatOp *op, const uint64_t args[3])
 {
     const Format *format = operand_format(op);
-    size_t count =
-        context->policy->propagates_nans ? strspn(ir_op_info[op->code].operands, "f") : 0;
+    size_t count = context->policy->propagates_nans ? count_floats(op) : 0;
     Kind least = count == 3 && is_infinity_times_zero(format, args) ? SIGNALLING_NAN : QUIET_NAN;
     for (Kind kind = SIGNALLING_NAN; kind >= least; kind--) {
         for (size_t i = 0; i < count; i++) {
@@ -363,6 +393,22 @@ static uint64_t choose_nan(const Context *context, const IrFloatOp *op, const ui
         }
     }
     return convert_nan(&formats[IR_DOUBLE], context->format, context->policy->default_nan[1]);
+}
+
+/* Flushes the operands, and gives those of an fma their signs. */
+static void prepare(Context *context, const IrFloatOp *op, uint64_t args[3])
+{
+    const Format *format = operand_format(op);
+    for (size_t i = 0; context->policy->flushes && i < count_floats(op); i++) {
+        if (magnitude_bits(format, args[i]) && !(args[i] & format->infinity)) {
+            args[i] &= format->sign;
+            context->flags |= IR_FLUSHED;
+        }
+    }
+    if (op->code == IR_FMA) {
+        args[0] ^= op->imm & IR_NEGATE_PRODUCT ? format->sign : 0;
+        args[2] ^= op->imm & IR_NEGATE_ADDEND ? format->sign : 0;
+    }
 }
 
 static uint64_t compute(Context *context, const IrFloatOp *op, const uint64_t args[3])
@@ -381,18 +427,18 @@ static uint64_t compute(Context *context, const IrFloatOp *op, const uint64_t ar
         return pack(context, square_root(context, a));
     case IR_FROUND:
         return pack(context, round_to_whole(context, a, op->imm));
-    case IR_FMA: {
-        Number product = negate_if(multiply(context, a, b), op->imm & IR_NEGATE_PRODUCT);
-        Number addend = negate_if(unpack(context->format, args[2]), op->imm & IR_NEGATE_ADDEND);
-        return pack(context, add(context, product, addend));
-    }
+    case IR_FMA:
+        return pack(context,
+                    add(context, multiply(context, a, b), unpack(context->format, args[2])));
     case IR_FMIN:
     case IR_FMAX:
-        return extreme(context, op->code, args, a, b);
+        return extreme(context, op, args, a, b);
     case IR_FEQ:
     case IR_FLT:
     case IR_FLE:
-        return compare(context, op->code, args, a, b);
+    case IR_FORDER:
+    case IR_FMASK:
+        return compare(context, op, args, a, b);
     case IR_FCONVERT:
         return pack(context, unpack(operand_format(op), args[0]));
     case IR_FTOINT:
@@ -409,8 +455,10 @@ uint64_t ir_soft_float(const IrFloatPolicy *policy, IrFloatOp op, const uint64_t
 {
     Context context = {
         .policy = policy, .format = &formats[op.format], .round = op.round, .scale = op.scale};
-    context.nan = choose_nan(&context, &op, args);
-    uint64_t result = compute(&context, &op, args);
+    uint64_t operands[3] = {args[0], args[1], args[2]};
+    prepare(&context, &op, operands);
+    context.nan = choose_nan(&context, &op, operands);
+    uint64_t result = compute(&context, &op, operands);
     *flags |= context.flags;
     return result;
 }

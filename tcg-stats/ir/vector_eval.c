@@ -1,5 +1,6 @@
 #include "ir/vector_eval.h"
 
+#include "ir/crypto.h"
 #include "ir/softfloat.h"
 
 #include <glib.h>
@@ -69,10 +70,12 @@ static uint64_t combine(const Lanes *lanes, uint64_t a, uint64_t b, uint64_t c)
     case IR_VSUB_SAT:  return saturate(lanes, (int64_t)(a - b));
     case IR_VMIN:      return (int64_t)a < (int64_t)b ? a : b;
     case IR_VMAX:      return (int64_t)a > (int64_t)b ? a : b;
+    case IR_VABS:      return (int64_t)a < 0 ? -a : a;
     case IR_VMEAN:     return (a + b + 1) / 2;
     case IR_VMUL:      return a * b;
     case IR_VMULH:     return a * b >> lanes->width;
     case IR_VMULW:     return extend(a, 32, is_signed) * extend(b, 32, is_signed);
+    case IR_VMULF:     return (a * b + (1 << 14)) >> 15;
     case IR_VSHL:      return a << count;
     case IR_VSHR:      return shift_right(lanes, a, count);
     case IR_VSHL_EACH: return b < lanes->width ? a << b : 0;
@@ -88,6 +91,24 @@ static uint64_t of_both(const Lanes *lanes, IrAccess lane, unsigned count, unsig
     return ir_lane(&lanes->args[index / count], lane, index % count);
 }
 
+/* The lanes are the result's. */
+static uint64_t dot(const Lanes *lanes, unsigned i)
+{
+    IrAccess lane = lanes->op->aux;
+    uint64_t sum = 0;
+    for (unsigned j = 2 * i; j < 2 * i + 2; j++)
+        sum += ir_lane(&lanes->args[0], lane, j) * ir_lane(&lanes->args[1], lane | IR_S8, j);
+    return lane == IR_U8 ? (uint64_t)CLAMP((int64_t)sum, INT16_MIN, INT16_MAX) : sum;
+}
+
+static uint64_t distance(const IrVector args[2], unsigned word)
+{
+    uint64_t sum = 0;
+    for (unsigned i = 8 * word; i < 8 * word + 8; i++)
+        sum += ABS(args[0].bytes[i] - args[1].bytes[i]);
+    return sum;
+}
+
 static uint64_t integer_lane(const Lanes *lanes, unsigned i)
 {
     const IrVector *args = lanes->args;
@@ -99,6 +120,12 @@ static uint64_t integer_lane(const Lanes *lanes, unsigned i)
     case IR_VSPLAT:
     case IR_VFSPLAT:
         return args[0].words[0];
+    case IR_VSCALAR:
+        return i ? 0 : args[0].words[0];
+    case IR_VDOT:
+        return dot(lanes, i);
+    case IR_VDISTANCE:
+        return distance(args, i / 8) >> i % 8 * 8;
     case IR_VWORDS:
         return i < IR_ROW_BYTES ? args[i / 8].bytes[i % 8] : 0;
     case IR_VPREFIX:
@@ -140,6 +167,7 @@ static uint64_t float_lane(const Lanes *lanes, unsigned i)
         [IR_VFMIN] = IR_FMIN,        [IR_VFMAX] = IR_FMAX,     [IR_VFEQ] = IR_FEQ,
         [IR_VFLT] = IR_FLT,          [IR_VFLE] = IR_FLE,       [IR_VFWIDEN] = IR_FCONVERT,
         [IR_VFNARROW] = IR_FCONVERT, [IR_VFTOINT] = IR_FTOINT, [IR_VFFROMINT] = IR_FFROMINT,
+        [IR_VFROUND] = IR_FROUND,
     };
     IrCode code = lanes->op->code;
     unsigned imm = (unsigned)lanes->op->imm;
@@ -155,6 +183,9 @@ static uint64_t float_lane(const Lanes *lanes, unsigned i)
         bool widens = code == IR_VFWIDEN;
         op.from = widens ? IR_SINGLE : IR_DOUBLE;
         args[0] = ir_lane(lanes->args, (IrAccess)op.from, widens ? imm * lanes->count + i : i);
+    } else if (code == IR_VFROUND) {
+        op.round = imm / 2 == IR_ROUND_CURRENT ? op.round : imm / 2;
+        op.imm = imm % 2;
     } else if (op.code == IR_FTOINT || op.code == IR_FFROMINT) {
         op.round = code == IR_VFTOINT && imm ? IR_ROUND_ZERO : op.round;
         op.imm = IR_S32;
@@ -165,16 +196,17 @@ static uint64_t float_lane(const Lanes *lanes, unsigned i)
     return code >= IR_VFEQ && code <= IR_VFLE ? -result : result;
 }
 
-IrVector ir_eval_vector(const IrGuest *guest, const IrOp *op, const IrVector args[3],
-                        IrRound current, unsigned *flags)
+IrVector ir_eval_vector(const IrGuest *guest, const IrFloatPolicy *policy, const IrOp *op,
+                        const IrVector args[3], IrRound current, unsigned *flags)
 {
+    if (ir_family(op) == IR_FAMILY_CRYPTO)
+        return ir_eval_crypto(op, args);
     IrAccess lane = ir_op_info[op->code].aux == IR_AUX_ACCESS ? op->aux : IR_U8;
-    lane += op->code == IR_VWIDEN;
+    lane += op->code == IR_VWIDEN || op->code == IR_VDOT;
     unsigned size = ir_access_bytes(lane);
-    Lanes lanes = {&guest->floats, op,   args, lane, 8 * size, guest->vector_bytes() / size,
-                   current,        flags};
+    Lanes lanes = {policy, op, args, lane, 8 * size, guest->vector_bytes() / size, current, flags};
     IrVector result = {0};
-    if (op->code == IR_VEXTRACT) {
+    if (op->code == IR_VEXTRACT || op->code == IR_VLOW) {
         result.words[0] = ir_lane(args, lane, (unsigned)op->imm);
         return result;
     }

@@ -4,7 +4,10 @@
  * op's aux says which *lanes* it divides them into, as an IrAccess; float lanes are IR_U32 and
  * IR_U64. A *mask* has all ones or all zeros in each lane. A *row* is 16 aligned bytes of a vector.
  *
- * An op takes only the lanes that hosts are good at. ir/vector_build.h makes up the rest. */
+ * An op takes only the lanes that hosts are good at. ir/vector_build.h makes up the rest.
+ *
+ * A guest whose vectors have 16 bytes may use the *basic* ops on any host, and under any IrSimd:
+ * get, set, copy, vconst, vread, vwrite, vlow, vscalar, vwords, vextract, vload and vstore. */
 #ifndef IR_VECTOR_OPS_H
 #define IR_VECTOR_OPS_H
 
@@ -24,6 +27,9 @@ enum {
     IR_L_U16_UP = 0x0e,
     IR_L_U32_UP = 0x0c,
     IR_L_FLOAT = IR_L_U32_UP,
+    IR_L_S16 = 0x20,
+    IR_L_U8_S16 = 0x21,
+    IR_L_S8_S32 = 0x70,
     IR_L_U32 = 0x04,
     IR_L_U64 = 0x08,
     IR_L_SHR = IR_L_U16_UP | 0x60,      /* and s16 and s32 */
@@ -35,6 +41,11 @@ enum { IR_MAX_PREFIX = 1024 };
 /* The imm of a vrows. */
 #define IR_ROWS(low, high) ((int64_t)(low) + INT64_C(4) * (high))
 
+/* The imm of a vfround, a vaes and a vsha1. */
+#define IR_WHOLE(round, tells_inexact) (INT64_C(2) * (round) + (tells_inexact))
+typedef enum { IR_AES_LAST = 1, IR_AES_INVERSE = 2 } IrAesRound;
+typedef enum { IR_SHA1_CHOOSE, IR_SHA1_PARITY, IR_SHA1_MAJORITY, IR_SHA1_LAST } IrSha1Stage;
+
 /* clang-format off */
 #define IR_VECTOR_TABLE(V, X)                                                                      \
     /*   name       text          family   result, operands, aux  lanes   flags */                 \
@@ -44,6 +55,9 @@ enum { IR_MAX_PREFIX = 1024 };
     V(X, VREAD,     "vread",      LANES,   'w', "",    NONE,   NONE,     IR_IMM)                   \
     V(X, VWRITE,    "vwrite",     LANES,   '-', "w",   NONE,   NONE,     IR_IMM | IR_EFFECT)       \
                                                                                                    \
+    /* The first lane as a float, and a float followed by zeros. */                                \
+    V(X, VLOW,      "vlow",       LANES,   'f', "w",   ACCESS, FLOAT,    0)                        \
+    V(X, VSCALAR,   "vscalar",    LANES,   'w', "f",   ACCESS, FLOAT,    0)                        \
     /* The operand's low bits in every lane; two words and then zeros. */                          \
     V(X, VSPLAT,    "vsplat",     LANES,   'w', "i",   ACCESS, SIZES,    0)                        \
     V(X, VFSPLAT,   "vfsplat",    LANES,   'w', "f",   ACCESS, FLOAT,    0)                        \
@@ -70,12 +84,20 @@ enum { IR_MAX_PREFIX = 1024 };
     V(X, VSUB_SAT,  "vsubsat",    LANES,   'w', "ww",  ACCESS, TO_16,    0)                        \
     V(X, VMIN,      "vmin",       LANES,   'w', "ww",  ACCESS, TO_32,    IR_COMMUTES)              \
     V(X, VMAX,      "vmax",       LANES,   'w', "ww",  ACCESS, TO_32,    IR_COMMUTES)              \
+    V(X, VABS,      "vabs",       LANES,   'w', "w",   ACCESS, S8_S32,   0)                        \
+    /* In each 64 bits, the sum of the distances between the operands' unsigned bytes. */          \
+    V(X, VDISTANCE, "vdistance",  LANES,   'w', "ww",  NONE,   NONE,     IR_COMMUTES)              \
     /* The mean, rounded up. */                                                                    \
     V(X, VMEAN,     "vmean",      LANES,   'w', "ww",  ACCESS, U8_U16,   IR_COMMUTES)              \
     /* The product's low half; its high half; and the whole product of the lanes' low halves. */   \
     V(X, VMUL,      "vmul",       LANES,   'w', "ww",  ACCESS, U16_U32,  IR_COMMUTES)              \
     V(X, VMULH,     "vmulh",      LANES,   'w', "ww",  ACCESS, 16,       IR_COMMUTES)              \
     V(X, VMULW,     "vmulw",      LANES,   'w', "ww",  ACCESS, 64,       IR_COMMUTES)              \
+    /* The product over 2^15, rounded to nearest with ties up; it wraps. */                        \
+    V(X, VMULF,     "vmulf",      LANES,   'w', "ww",  ACCESS, S16,      IR_COMMUTES)              \
+    /* The sums of neighbouring products, in lanes of twice the size. arg[1]'s lanes are always    \
+     * signed, and so is the sum, which for bytes saturates. */                                    \
+    V(X, VDOT,      "vdot",       LANES,   'w', "ww",  ACCESS, U8_S16,   0)                        \
     /* By one count, modulo the lane's width; and each lane by its own unsigned count, which may   \
      * shift everything out. */                                                                    \
     V(X, VSHL,      "vshl",       LANES,   'w', "wk",  ACCESS, U16_UP,   0)                        \
@@ -106,9 +128,10 @@ enum { IR_MAX_PREFIX = 1024 };
     V(X, VFMUL,     "vfmul",      REALS,   'w', "ww",  ACCESS, FLOAT,    IR_MAY_NAN)               \
     V(X, VFDIV,     "vfdiv",      REALS,   'w', "ww",  ACCESS, FLOAT,    IR_MAY_NAN)               \
     V(X, VFSQRT,    "vfsqrt",     REALS,   'w', "w",   ACCESS, FLOAT,    IR_MAY_NAN)               \
+    V(X, VFROUND,   "vfround",    REALS,   'w', "w",   ACCESS, FLOAT,    IR_MAY_NAN | IR_IMM)      \
     V(X, VFMA,      "vfma",       REALS,   'w', "www", ACCESS, FLOAT,    IR_EFFECT | IR_IMM)       \
-    V(X, VFMIN,     "vfmin",      REALS,   'w', "ww",  ACCESS, FLOAT,    IR_EFFECT)                \
-    V(X, VFMAX,     "vfmax",      REALS,   'w', "ww",  ACCESS, FLOAT,    IR_EFFECT)                \
+    V(X, VFMIN,     "vfmin",      REALS,   'w', "ww",  ACCESS, FLOAT,    IR_EFFECT | IR_IMM)       \
+    V(X, VFMAX,     "vfmax",      REALS,   'w', "ww",  ACCESS, FLOAT,    IR_EFFECT | IR_IMM)       \
     V(X, VFEQ,      "vfeq",       REALS,   'w', "ww",  ACCESS, FLOAT,    IR_EFFECT)                \
     V(X, VFLT,      "vflt",       REALS,   'w', "ww",  ACCESS, FLOAT,    IR_EFFECT)                \
     V(X, VFLE,      "vfle",       REALS,   'w', "ww",  ACCESS, FLOAT,    IR_EFFECT)                \
@@ -122,11 +145,23 @@ enum { IR_MAX_PREFIX = 1024 };
     V(X, VFTOINT,   "vftoint",    REALS,   'w', "w",   ACCESS, FLOAT,    IR_EFFECT | IR_IMM)       \
     V(X, VFFROMINT, "vffromint",  REALS,   'w', "w",   ACCESS, FLOAT,    IR_EFFECT | IR_IMM)       \
                                                                                                    \
-    /* Guest memory, which probes do not trace. A store that faults may have written some lanes    \
-     * before the one that could not be. These two move aux bytes, a power of two, and what is not \
-     * loaded is zero: */                                                                          \
-    V(X, VLOAD,     "vload",      SPANS,   'w', "a",   NUMBER, NONE,     IR_IMM | IR_FAULTS)       \
-    V(X, VSTORE,    "vstore",     SPANS,   '-', "aw",  NUMBER, NONE,     IR_IMM | IR_FAULTS)       \
+    /* For vectors of 16 bytes. The carry-less product of a word of each operand: its low one, or  \
+     * its high one where imm has that operand's bit. */                                           \
+    V(X, VCLMUL,    "vclmul",     CRYPTO,  'w', "ww",  NONE,   NONE,     IR_IMM)                   \
+    /* A round of AES on arg[0], which ends by adding the key arg[1]. */                           \
+    V(X, VAES,      "vaes",       CRYPTO,  'w', "ww",  NONE,   NONE,     IR_IMM)                   \
+    /* Four rounds of SHA-1 on D, C, B and A, with words 3 to 0; E has been added to word 0. */    \
+    V(X, VSHA1,     "vsha1",      CRYPTO,  'w', "ww",  NONE,   NONE,     IR_IMM)                   \
+    /* SHA-256. vsha2 takes H, G, D and C, then F, E, B and A, then two words with their constants \
+     * added, and gives F, E, B and A after two rounds. The others make the next four words of the \
+     * schedule: vsha2s0 adds the terms in sigma 0 to the oldest four, given the four that follow, \
+     * and vsha2s1 adds those in sigma 1, given the latest four. */                                \
+    V(X, VSHA2,     "vsha2",      CRYPTO,  'w', "www", NONE,   NONE,     0)                        \
+    V(X, VSHA2_S0,  "vsha2s0",    CRYPTO,  'w', "ww",  NONE,   NONE,     0)                        \
+    V(X, VSHA2_S1,  "vsha2s1",    CRYPTO,  'w', "ww",  NONE,   NONE,     0)                        \
+                                                                                                   \
+    /* Guest memory, in parts that probes do not see. A store that faults may have written some    \
+     * lanes before the one that could not be. */                                                  \
     /* Only the lanes of the mask, which is the last operand, can fault or be written. */          \
     V(X, VLOAD_IF,  "vloadif",    SPANS,   'w', "aw",  ACCESS, SIZES,    IR_IMM | IR_FAULTS)       \
     V(X, VSTORE_IF, "vstoreif",   SPANS,   '-', "aww", ACCESS, SIZES,    IR_IMM | IR_FAULTS)       \
@@ -137,7 +172,12 @@ enum { IR_MAX_PREFIX = 1024 };
 
 #define IR_VECTOR_AS_OP(X, name, text, family, result, operands, aux, lanes, flags) \
     X(name, text, family, VECTOR, result, operands, aux, NONE, flags)
-#define IR_VECTOR_OPS(X) IR_VECTOR_TABLE(IR_VECTOR_AS_OP, X)
+#define IR_VECTOR_OPS(X)                                                                           \
+    IR_VECTOR_TABLE(IR_VECTOR_AS_OP, X)                                                            \
+    /* These move aux bytes, a power of two, and what is not loaded is zero. Probes see them, if   \
+     * they move no more than a row. */                                                            \
+    X(VLOAD,  "vload",  SPANS, VECTOR, 'w', "a",  NUMBER, READ,  IR_IMM | IR_FAULTS)               \
+    X(VSTORE, "vstore", SPANS, VECTOR, '-', "aw", NUMBER, WRITE, IR_IMM | IR_FAULTS)
 /* clang-format on */
 
 #endif

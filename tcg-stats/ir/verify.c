@@ -69,6 +69,12 @@ static uint64_t vector_imm_limit(const IrOp *op, unsigned bytes)
     case IR_VEXTRACT: return bytes / ir_access_bytes(op->aux);
     case IR_VALIGN:   return IR_ROW_BYTES;
     case IR_VROWS:    return bytes > IR_ROW_BYTES ? 16 : 0;
+    case IR_VFROUND:  return IR_WHOLE(IR_ROUND_COUNT, 0);
+    case IR_VFMIN:
+    case IR_VFMAX:    return IR_NAN_WINS + 1;
+    case IR_VCLMUL:
+    case IR_VAES:
+    case IR_VSHA1:
     case IR_VFMA:     return 4;
     default:          return 2;
         /* clang-format on */
@@ -83,6 +89,8 @@ static const char *check_vector_fields(const IrGuest *guest, const IrOp *op)
         return "it cannot have those lanes";
     if (info->aux == IR_AUX_NUMBER && (__builtin_popcount(op->aux) != 1 || op->aux > bytes))
         return "it cannot move that many bytes";
+    if (info->family == IR_FAMILY_CRYPTO && bytes != IR_ROW_BYTES)
+        return "the guest's vectors are too long for it";
     bool is_free = op->code == IR_VCONST || op->code == IR_VPREFIX || *info->operands == 'a';
     bool fits =
         !(info->flags & IR_IMM) || is_free || (uint64_t)op->imm < vector_imm_limit(op, bytes);
@@ -117,6 +125,12 @@ static const char *check_fields(const IrGuest *guest, const IrOp *op)
                    : "the access does not suit the type";
     case IR_FMA:
         return op->imm & ~(IR_NEGATE_ADDEND | IR_NEGATE_PRODUCT) ? "the signs are unknown" : NULL;
+    case IR_FMIN:
+    case IR_FMAX:
+        return (uint64_t)op->imm > IR_NAN_WINS ? "the rule for NaNs is unknown" : NULL;
+    case IR_FMASK:
+        return op->imm & ~15 ? "the relations are unknown" : NULL;
+    case IR_FORDER:
     case IR_FROUND:
         return op->imm & ~1 ? "imm is neither 0 nor 1" : NULL;
     case IR_FTOINT:

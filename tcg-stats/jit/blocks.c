@@ -38,7 +38,7 @@ static void list_if_changeable(Cache *cache, Block *block)
     block->checks_left = EAGER_CHECKS;
 }
 
-/* Probes do not see the accesses of vector ops. */
+/* Probes do not see the masked accesses of vector ops, nor those longer than a row. */
 static IrSimd simd_allowed(const Jit *jit)
 {
     unsigned accesses = 1U << REC_VALUE_READS | 1U << REC_VALUE_WRITES;

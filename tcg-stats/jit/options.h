@@ -25,6 +25,7 @@
     X(lookup,   SWITCH, 1,         0,    1,         "look up indirect jumps inline")               \
     X(hardfp,   SWITCH, 1,         0,    1,         "floating point on the host's hardware")       \
     X(v3,       SWITCH, 1,         0,    1,         "AVX, FMA and BMI, where the host has them")   \
+    X(crypto,   SWITCH, 1,         0,    1,         "AES, SHA and CLMUL, where the host has them") \
     X(simd,     SWITCH, 1,         0,    1,         "vector instructions inline, and not in C")    \
     X(regions,  SWITCH, 1,         0,    1,         "compile hot blocks again, together")          \
     X(inlining, SWITCH, 1,         0,    1,         "inline short callees into regions")           \

@@ -22,18 +22,21 @@ static RecSite *offer(Search *search, IrRef op, RecValueKind kind, RecWord *word
     return site;
 }
 
+/* A vector of more than a word has a site for each. */
 static void offer_access(Search *search, IrRef ref, RecValueKind kind)
 {
     const IrOp *op = &search->jit->work.func.ops[ref];
-    RecSite *site = offer(search, ref, kind, NULL);
-    if (!site)
-        return;
-    site->size = ir_memory_bytes(op);
-    site->words = 2;
-    if (ir_memory(op) & IR_LOCKS && kind == REC_VALUE_WRITES) {
-        site->words++;
-        site->operation = op->aux;
-        site->flags |= ir_memory(op) & IR_MAY_FAIL ? REC_SITE_CONDITIONAL : REC_SITE_ATOMIC;
+    for (unsigned offset = 0; offset < ir_memory_bytes(op); offset += sizeof(uint64_t)) {
+        RecSite *site = offer(search, ref, kind, NULL);
+        if (!site)
+            return;
+        site->size = MIN(ir_memory_bytes(op), sizeof(uint64_t));
+        site->words = 2;
+        if (ir_memory(op) & IR_LOCKS && kind == REC_VALUE_WRITES) {
+            site->words++;
+            site->operation = op->aux;
+            site->flags |= ir_memory(op) & IR_MAY_FAIL ? REC_SITE_CONDITIONAL : REC_SITE_ATOMIC;
+        }
     }
 }
 

@@ -49,6 +49,8 @@ Jit *jit_new(const JitConfig *config, GError **error)
         .lookup = options->lookup,
         .hardfp = options->hardfp,
         .v3 = options->v3,
+        .aes = options->crypto,
+        .sha = options->crypto,
         .regs = options->regs,
         .ptwrite = config->recorder && rec_markers(config->recorder) == REC_MARKERS_PTWRITE,
         .misses = jit->recording.exec,

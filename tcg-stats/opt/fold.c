@@ -109,6 +109,14 @@ static void fold_splat(const Opt *opt, IrOp *op)
     *op = (IrOp){.code = IR_VCONST, .type = IR_VECTOR, .imm = (int64_t)word};
 }
 
+/* The upper half of a single may be anything, so it is as good as a double's. */
+static void fold_low(const Opt *opt, IrOp *op)
+{
+    const IrOp *vector = &opt->func->ops[op->arg[0]];
+    if (vector->code == IR_VSCALAR && vector->aux >= op->aux)
+        become_copy(op, vector->arg[0]);
+}
+
 void opt_fold(Opt *opt, IrOp *op)
 {
     if (ir_family(op) == IR_FAMILY_INTEGER && evaluate(opt, op))
@@ -119,6 +127,8 @@ void opt_fold(Opt *opt, IrOp *op)
     } else if (op->type == IR_VECTOR) {
         if (op->code == IR_VSPLAT && is_constant(opt, op->arg[0]))
             fold_splat(opt, op);
+        else if (op->code == IR_VLOW)
+            fold_low(opt, op);
     } else if (op->code == IR_SELECT && is_constant(opt, op->arg[0])) {
         become_copy(op, op->arg[constant(opt, op->arg[0]) ? 1 : 2]);
     } else if (ir_family(op) == IR_FAMILY_GUARD) {

@@ -27,7 +27,9 @@ static void pin_favourites(X86 *x86)
     unsigned pinned[IR_CLASS_COUNT] = {0};
     memset(x86->pinned.global, NO_GLOBAL, sizeof x86->pinned.global);
     for (unsigned i = 0; i < guest->favourite_count && x86->options.pin; i++) {
-        IrClass class = guest->globals[guest->favourites[i]].class;
+        if (ir_is_vector_global(guest, guest->favourites[i]) && !x86->vector_bytes)
+            continue;
+        IrClass class = ir_global_class(guest, guest->favourites[i]);
         unsigned next = x86->classes[class].temps + pinned[class]++;
         if (next < x86->classes[class].count)
             map_assign(&x86->pinned, x86->classes[class].regs[next], guest->favourites[i], true);
@@ -47,7 +49,9 @@ X86 *x86_new(const IrGuest *guest, X86Options options, uint8_t *stubs, GError **
     /* Every processor with BMI2 also has LZCNT. */
     x86->options.v3 &= __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
                        __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
-    x86->vector_bytes = x86->options.v3 && guest->vector_bytes ? guest->vector_bytes() : 0;
+    x86->options.aes &= __builtin_cpu_supports("aes") && __builtin_cpu_supports("pclmul");
+    unsigned vector_bytes = guest->vector_bytes ? guest->vector_bytes() : 0;
+    x86->vector_bytes = x86->options.v3 || vector_bytes == IR_ROW_BYTES ? vector_bytes : 0;
     x86->pool.base = stubs + X86_STUB_BYTES;
     x86->ledger.fixes = g_array_new(false, false, sizeof(X86Fix));
     choose_registers(x86);
@@ -69,7 +73,7 @@ void x86_free(X86 *x86)
 
 bool x86_has_vectors(const X86 *x86)
 {
-    return x86->vector_bytes;
+    return x86->vector_bytes && x86->options.v3;
 }
 
 bool x86_is_full(const X86 *x86)
@@ -109,6 +113,9 @@ static void lower_op(X86 *x86)
         break;
     case IR_FAMILY_REALS:
         lower_reals(x86);
+        break;
+    case IR_FAMILY_CRYPTO:
+        lower_crypto(x86);
         break;
     case IR_FAMILY_SPANS:
         lower_spans(x86);

@@ -82,16 +82,20 @@ uint64_t x86_run_slow_op(X86Frame *frame)
     if (op.code == IR_HELPER)
         return frame->guest->helpers[op.aux].call(frame->slow_args[0]);
     unsigned flags = 0;
-    const IrFloatPolicy *policy = &frame->guest->floats;
-    IrRound round = policy->rounds[current_round(frame)];
+    IrFloatPolicy policy = ir_policy_in_mode(frame->guest->floats, frame->slow_op.float_mode);
+    IrRound round = policy.rounds[current_round(frame)];
     uint64_t result = 0;
     if (op.type == IR_VECTOR)
         *frame->slow_vectors =
-            ir_eval_vector(frame->guest, &op, frame->slow_vectors, round, &flags);
+            ir_eval_vector(frame->guest, &policy, &op, frame->slow_vectors, round, &flags);
     else
-        result = ir_eval_float(policy, &op, frame->slow_args, round, &flags);
-    if (flags)
-        _mm_setcsr(_mm_getcsr() | frame->flags_to_host[ir_guest_flags(policy, flags)]);
+        result = ir_eval_float(&policy, &op, frame->slow_args, round, &flags);
+    if (flags & IR_FLUSHED)
+        frame->cpu.vectors[policy.flushed_at] = 1;
+    if (flags) {
+        frame->mxcsr = _mm_getcsr() | frame->flags_to_host[ir_guest_flags(&policy, flags)];
+        _mm_setcsr(frame->mxcsr);
+    }
     return result;
 }
 

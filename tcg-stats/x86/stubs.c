@@ -41,12 +41,13 @@ static void clear_upper_halves(const X86 *x86, Asm *as)
 
 static void move_pinned(const X86 *x86, Asm *as, bool save)
 {
-    FOR_EACH_REG (reg) {
-        unsigned global = x86->pinned.global[reg];
-        if (global != NO_GLOBAL && save)
-            asm_store(as, home_of(global), in_reg(reg));
-        else if (global != NO_GLOBAL)
-            asm_move(as, reg, home_of(global));
+    FOR_EACH_IN (reg, x86->pinned.used) {
+        Operand home = any_home(x86, x86->pinned.global[reg]), held = in_reg(reg);
+        held.vector_bytes = home.vector_bytes;
+        if (save)
+            asm_store(as, home, held);
+        else
+            asm_move(as, reg, home);
     }
 }
 
@@ -136,7 +137,6 @@ void x86_emit_stubs(X86 *x86, uint8_t *at)
         .sign = {{UINT64_C(1) << 31}, {UINT64_C(1) << 63}},
         .not_sign = {{~(UINT64_C(1) << 31)}, {~(UINT64_C(1) << 63)}},
         .least_normal = {{UINT64_C(1) << 23}, {UINT64_C(1) << 52}},
-        .minus_least_normal = {{UINT64_C(0x101) << 23}, {UINT64_C(0x801) << 52}},
     };
     stubs->constants = memcpy(at, &constants, sizeof constants);
     Asm *as = &(Asm){.at = at + sizeof constants, .v3 = x86->options.v3};

@@ -13,7 +13,7 @@ void x86_free(X86 *x86);
 
 /* --- Compiling --- */
 
-/* Whether it can compile vector ops. */
+/* Whether it can compile all vector ops, and not just the basic ones. */
 bool x86_has_vectors(const X86 *x86);
 /* Whether all code must be dropped before more is emitted; and what to call whenever it has been.
  */

@@ -66,6 +66,7 @@ static void test_round_trip(void)
     unsigned seen[IR_CODE_COUNT] = {[IR_TRAP] = 1U << IR_VOID, [IR_NOP] = 1U << IR_VOID};
     for (unsigned i = 0; i < PROGRAMS; i++) {
         toy_guest.floats = i % 2 ? toy_floats : toy_boxing_floats;
+        toy_vector_bytes = IR_ROW_BYTES << i / 2 % 2;
         toy_randomise(rand, &(IrCpu){0});
         g_autofree char *text = ir_print(&toy_program);
         parse(text);
@@ -77,6 +78,7 @@ static void test_round_trip(void)
         g_autofree char *again = ir_print(&func);
         g_assert_cmpstr(again, ==, text);
     }
+    toy_vector_bytes = sizeof(IrVector);
     for (IrCode code = 0; code < IR_CODE_COUNT; code++)
         g_assert_cmphex(seen[code], ==, ir_op_info[code].types);
 }

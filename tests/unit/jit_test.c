@@ -101,7 +101,7 @@ static void shrink(const IrCpu *start)
 static void print_program(const IrCpu *start)
 {
     g_autofree char *text = ir_print(&toy_program);
-    g_printerr("%s#: round=%u", text, start->float_round);
+    g_printerr("%s# float mode %u\n#: round=%u", text, toy_program.float_mode, start->float_round);
     for (unsigned i = 0; i < TOY_GLOBAL_COUNT; i++)
         g_printerr(" %s=0x%" PRIx64, toy_guest.globals[i].name, start->globals[i]);
     g_printerr(" ->\n");
@@ -124,6 +124,8 @@ static void run_random(const char *switches, const IrFloatPolicy *floats)
 {
     toy_may_use_vectors = __builtin_cpu_supports("avx2") && !strstr(switches, "v3=off");
     toy_vector_bytes = IR_ROW_BYTES << (g_str_hash(switches) + floats->boxes_with_ones) % 2;
+    if (!toy_may_use_vectors && !floats->boxes_with_ones)
+        toy_vector_bytes = IR_ROW_BYTES;
     toy_guest.floats = *floats;
     rig_open(&toy_guest, switches, toy_fetch, NULL);
     unsigned exits[JIT_EXIT_INTERRUPT + 1] = {0};

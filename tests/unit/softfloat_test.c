@@ -56,6 +56,23 @@ static void check_product(int a_class, int b_class)
         feraiseexcept(FE_INVALID);
 }
 
+static IrRelations host_relation(double a, double b)
+{
+    return isunordered(a, b) ? IR_IS_UNORDERED
+           : a == b          ? IR_IS_EQUAL
+           : isless(a, b)    ? IR_IS_LESS
+                             : IR_IS_GREATER;
+}
+
+static uint64_t host_order(double a, double b, bool signals)
+{
+    if (!isunordered(a, b))
+        return a == b ? IR_ORDER_EQUAL : a < b ? IR_ORDER_LESS : IR_ORDER_GREATER;
+    if (signals)
+        feraiseexcept(FE_INVALID);
+    return IR_ORDER_NONE;
+}
+
 #define DEFINE_HOST(name, Real, own, other, suffix, box, nan)                                      \
     static uint64_t name(const IrOp *op, const volatile Value *in)                                 \
     {                                                                                              \
@@ -97,6 +114,11 @@ static void check_product(int a_class, int b_class)
             return in[0].own < in[1].own;                                                          \
         case IR_FLE:                                                                               \
             return in[0].own <= in[1].own;                                                         \
+        case IR_FORDER:                                                                            \
+            return host_order(in[0].own, in[1].own, op->imm);                                      \
+        case IR_FMASK:                                                                             \
+            out.bits |= host_relation(in[0].own, in[1].own) & op->imm ? ~(uint64_t)(box) : 0;      \
+            return out.bits;                                                                       \
         case IR_FTOINT:                                                                            \
             return host_to_integer(in[0].own, (IrAccess)op->imm);                                  \
         case IR_FCONVERT:                                                                          \
@@ -148,7 +170,11 @@ static void choose_operands(GRand *rand, IrOp *op, uint64_t args[3])
         args[i] = edge_float(rand, op->code == IR_FCONVERT ? other : op->type);
     if (op->code == IR_FFROMINT)
         args[0] = edge_integer(rand);
-    op->imm = random_below(rand, op->code == IR_FROUND ? 2 : 4);
+    op->imm = random_below(rand, op->code == IR_FROUND || op->code == IR_FORDER ? 2 : 4);
+    if (op->code == IR_FMIN || op->code == IR_FMAX)
+        op->imm = IR_NUMBER_WINS;
+    if (op->code == IR_FMASK)
+        op->imm = random_below(rand, 16);
     if (ir_imm_kind(op->code) == IR_AUX_ACCESS)
         op->imm = integers[op->imm];
 

@@ -17,7 +17,7 @@ static const IrGlobal globals[TOY_GLOBAL_COUNT] = {
     {"flags_left", IR_CLASS_INT}, {"flags_right", IR_CLASS_INT}, {"flags_kind", IR_CLASS_INT},
 };
 
-#define BOTH(number) TOY_R0 + (number), TOY_F0 + (number),
+#define BOTH(number) TOY_R0 + (number), ((number) % 3 ? TOY_F0 : TOY_GLOBAL_COUNT) + (number),
 static const uint8_t favourites[] = {TOY_MEM, TWENTY(BOTH) TOY_FUEL};
 /* clang-format on */
 
@@ -72,6 +72,7 @@ static size_t translate(IrFunc *func, const IrSource *source)
     if (!block)
         return 0;
     ir_begin_block(func, block->pc);
+    func->float_mode = toy_program.float_mode;
     int shift = (int)func->op_count - block->first;
     for (IrRef ref = block->first; ref < block->end; ref++) {
         IrOp op = toy_program.ops[ref];
@@ -100,6 +101,7 @@ static unsigned vector_bytes(void)
         .default_nan = {0x7fc00000, UINT64_C(0x7ff8000000000000)}, .propagates_nans = true,        \
         .tiny_before_rounding = true, .nan_converts_to_zero = true, .flag_bits = {16, 8, 4, 2, 1}, \
         .rounds = {IR_ROUND_NEAREST, IR_ROUND_UP, IR_ROUND_DOWN, IR_ROUND_ZERO},                   \
+        .flushed_at = IR_VECTOR_BYTES / 2,                                                         \
     }
 
 const IrFloatPolicy toy_floats = OWN_FLOATS;

@@ -33,7 +33,7 @@ extern IrGuest toy_guest;
 /* toy_guest starts with the first. A test may give it the second, which is RISC-V's. */
 extern const IrFloatPolicy toy_floats, toy_boxing_floats;
 
-/* Of its vectors: 16 or 32; and whether random programs may have them. */
+/* Of its vectors: 16 or 32; and whether random programs may have more than the basic ops. */
 extern unsigned toy_vector_bytes;
 extern bool toy_may_use_vectors;
 

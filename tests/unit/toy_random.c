@@ -82,8 +82,16 @@ static IrRef any_value(Maker *maker, IrClass kind)
     return ir_emit(&toy_program, (IrOp){IR_FLOAT, IR_F64, 0, {bits}, 0});
 }
 
+static IrRef any_vector(Maker *maker);
+
 static IrRef float_operand(Maker *maker, const IrOp *op)
 {
+    bool is_narrow = op->type == IR_VECTOR ? op->aux == IR_U32
+                                           : (op->type == IR_F32) != (op->code == IR_FCONVERT);
+    if (maker->uses_vectors && below(maker, 3) == 0) {
+        bool reads_half = is_narrow && op->code != IR_UNBOX && below(maker, 4);
+        return ir_vop(&toy_program, IR_VLOW, reads_half ? IR_U32 : IR_U64, any_vector(maker), 0, 0);
+    }
     IrRef value = any_value(maker, IR_CLASS_FLOAT);
     bool is_single = (op->type == IR_F32) != (op->code == IR_FCONVERT);
     if (!is_single || below(maker, 2))
@@ -197,6 +205,14 @@ static void choose_particulars(Maker *maker, IrOp *op)
     case IR_FMA:
         op->imm = below(maker, 4);
         break;
+    case IR_FMIN:
+    case IR_FMAX:
+        op->imm = below(maker, IR_NAN_WINS + 1);
+        break;
+    case IR_FMASK:
+        op->imm = below(maker, 16);
+        break;
+    case IR_FORDER:
     case IR_FROUND:
         op->imm = below(maker, 2);
         break;
@@ -387,6 +403,9 @@ static void choose_vector_address(Maker *maker, IrOp *op)
 
 static void choose_vector_particulars(Maker *maker, IrOp *op)
 {
+    static const uint8_t imm_counts[IR_CODE_COUNT] = {
+        [IR_VALIGN] = 16,  [IR_VROWS] = 16, [IR_VFMA] = 4, [IR_VFMIN] = 3, [IR_VFMAX] = 3,
+        [IR_VFROUND] = 12, [IR_VCLMUL] = 4, [IR_VAES] = 4, [IR_VSHA1] = 4};
     op->imm = ir_op_info[op->code].flags & IR_IMM ? below(maker, 2) : 0;
     if (*ir_op_info[op->code].operands == 'a')
         choose_vector_address(maker, op);
@@ -394,8 +413,8 @@ static void choose_vector_particulars(Maker *maker, IrOp *op)
         op->imm = IR_VECTOR_BYTES - toy_vector_bytes - below(maker, 64);
     else if (op->code == IR_VEXTRACT)
         op->imm = below(maker, toy_vector_bytes / ir_access_bytes(op->aux));
-    else if (op->code == IR_VALIGN || op->code == IR_VROWS || op->code == IR_VFMA)
-        op->imm = below(maker, op->code == IR_VFMA ? 4 : 16);
+    else if (imm_counts[op->code])
+        op->imm = below(maker, imm_counts[op->code]);
     else if (op->code == IR_VPREFIX)
         op->arg[0] = any_extent(maker, IR_U8);
     else if (op->code == IR_VSELECT)
@@ -404,10 +423,15 @@ static void choose_vector_particulars(Maker *maker, IrOp *op)
 
 static IrCode any_vector_code(Maker *maker)
 {
+    static const IrCode basics[] = {IR_VREAD,    IR_VWRITE, IR_VSCALAR, IR_VWORDS,
+                                    IR_VEXTRACT, IR_VLOAD,  IR_VSTORE};
+    if (!toy_may_use_vectors)
+        return basics[below(maker, G_N_ELEMENTS(basics))];
     for (;;) {
         IrCode code = IR_VCONST + 1 + below(maker, IR_CODE_COUNT - IR_VCONST - 1);
-        if (code != IR_VFCANON && code != IR_VSPARE &&
-            (code != IR_VROWS || toy_vector_bytes > IR_ROW_BYTES))
+        if (code != IR_VFCANON && code != IR_VSPARE && code != IR_VLOW &&
+            (toy_vector_bytes > IR_ROW_BYTES ? ir_op_info[code].family != IR_FAMILY_CRYPTO
+                                             : code != IR_VROWS))
             return code;
     }
 }
@@ -445,6 +469,15 @@ static void make_vector_insn(Maker *maker)
         ir_emit(&toy_program, access_register(maker, IR_SET, IR_CLASS_INT, keep(maker, ref)));
 }
 
+/* As a guest does whose floats lie in its vectors. */
+static void set_scalar(Maker *maker, IrRef value)
+{
+    IrAccess lane = toy_program.ops[value].type == IR_F32 ? IR_U32 : IR_U64;
+    if (!toy_guest.floats.propagates_nans)
+        value = finish(value);
+    access_vector(maker, IR_SET, keep(maker, ir_vop(&toy_program, IR_VSCALAR, lane, value, 0, 0)));
+}
+
 /* --- Blocks --- */
 
 static void make_insn(Maker *maker)
@@ -467,6 +500,11 @@ static void make_insn(Maker *maker)
                               : ir_emit(&toy_program, any_op(maker, any_code(maker)));
     if (ir_op_info[toy_program.ops[ref].code].result == '-')
         return;
+    if (maker->uses_vectors && ir_result_class(&toy_program.ops[ref]) == IR_CLASS_FLOAT &&
+        below(maker, 2)) {
+        set_scalar(maker, ref);
+        return;
+    }
     ref = keep(maker, finish(ref));
     const IrOp *op = &toy_program.ops[ref];
     if (below(maker, 4))
@@ -603,7 +641,8 @@ void toy_randomise(GRand *rand, IrCpu *start)
     maker.registers = 2 + below(&maker, TOY_FUEL - TOY_F0 - 1);
     maker.reach = 1U << below(&maker, 7);
     maker.uses_floats = below(&maker, 3);
-    maker.uses_vectors = below(&maker, 2) && toy_may_use_vectors;
+    maker.uses_vectors =
+        below(&maker, 2) && (toy_may_use_vectors || toy_vector_bytes == IR_ROW_BYTES);
     maker.may_stop = below(&maker, 2);
     maker.pcs[0] = origins[below(&maker, G_N_ELEMENTS(origins))];
     unsigned most_insns = MAX_INSNS >> below(&maker, 5);
@@ -611,6 +650,8 @@ void toy_randomise(GRand *rand, IrCpu *start)
         maker.pcs[i + 1] = maker.pcs[i] + INSN_BYTES * (1 + below(&maker, most_insns));
 
     ir_reset(&toy_program, &toy_guest);
+    if (toy_guest.floats.propagates_nans && below(&maker, 2))
+        toy_program.float_mode = below(&maker, 4);
     for (maker.block = 0; maker.block < maker.block_count; maker.block++) {
         make_block(&maker);
         link_edge(&maker, &toy_program.blocks[maker.block].taken);

@@ -35,13 +35,9 @@ static inline Operand holding(const X86 *x86, const Value *value, Operand place)
     return place;
 }
 
-/* As home_of, for a vector too. */
-static inline Operand any_home(const X86 *x86, unsigned global)
+static inline bool is_filled_within(const Value *value, unsigned bytes)
 {
-    if (!ir_is_vector_global(x86->guest, global))
-        return home_of(global);
-    size_t offset = (size_t)(global - x86->guest->global_count) * x86->vector_bytes;
-    return in_frame((ptrdiff_t)(offsetof(X86Frame, cpu.vectors) + offset));
+    return value->filled && value->filled <= bytes;
 }
 
 static inline Reg first_reg(uint32_t regs)

@@ -153,9 +153,9 @@ static void move_immediate(Asm *as, Reg to, int64_t value)
     put(as, value, narrow ? 4 : 8);
 }
 
-static Opcode length_of(Operand vector)
+static void move_vector(Asm *as, Opcode opcode, Reg reg, Operand other, unsigned bytes)
 {
-    return vector.vector_bytes > 16 ? YMM : 0;
+    asm_sse(as, opcode | (bytes > 16 ? YMM : 0), reg, other);
 }
 
 void asm_move(Asm *as, Reg to, Operand from)
@@ -165,8 +165,8 @@ void asm_move(Asm *as, Reg to, Operand from)
         return;
     if (from.kind == OPERAND_IMM)
         move_immediate(as, to, from.value);
-    else if (from.vector_bytes)
-        asm_vex(as, OP_MOVUPS | length_of(from), to, XMM0, from);
+    else if (from.vector_bytes && to >= XMM0)
+        move_vector(as, OP_MOVUPS, to, from, from.vector_bytes);
     else if (to < XMM0 && from_xmm)
         asm_sse(as, OP_MOVD_OUT | WIDE, from.reg, in_reg(to));
     else if (to < XMM0)
@@ -194,7 +194,7 @@ void asm_store(Asm *as, Operand to, Operand from)
     else if (from.reg < XMM0)
         asm_op(as, OP_STORE | WIDE, from.reg, to);
     else if (from.vector_bytes)
-        asm_vex(as, OP_MOVUPS_STORE | length_of(from), from.reg, XMM0, to);
+        move_vector(as, OP_MOVUPS_STORE, from.reg, to, from.vector_bytes);
     else
         asm_sse(as, OP_MOVQ_STORE, from.reg, to);
 }

@@ -51,12 +51,13 @@ enum {
     OP_XADD = LOCK | MAP_0F | 0xc1, OP_CMPXCHG = LOCK | MAP_0F | 0xb1,
     OP_SHLX = P_66 | MAP_0F38 | 0xf7, OP_SARX = P_F3 | MAP_0F38 | 0xf7,
     OP_SHRX = P_F2 | MAP_0F38 | 0xf7, OP_RORX = P_F2 | MAP_0F3A | 0xf0,
-    OP_PTWRITE = P_F3 | OP_STATE,
+    OP_CRC32 = P_F2 | MAP_0F38 | 0xf1, OP_PTWRITE = P_F3 | OP_STATE,
 
     OP_MOVAPS = MAP_0F | 0x28, OP_MOVQ_LOAD = P_F3 | MAP_0F | 0x7e,
     OP_MOVQ_STORE = P_66 | MAP_0F | 0xd6, OP_MOVUPS = MAP_0F | 0x10, OP_MOVUPS_STORE = MAP_0F | 0x11,
     OP_SHIFT_XMM = P_66 | MAP_0F | 0x73,
     OP_MOVD_IN = P_66 | MAP_0F | 0x6e, OP_MOVD_OUT = P_66 | MAP_0F | 0x7e,
+    OP_INSERTPS = P_66 | MAP_0F3A | 0x21, OP_PEXTRD = P_66 | MAP_0F3A | 0x16,
     OP_ANDPS = MAP_0F | 0x54, OP_ORPS = MAP_0F | 0x56, OP_XORPS = MAP_0F | 0x57,
     OP_PTEST = P_66 | MAP_0F38 | 0x17, OP_UCOMIS = MAP_0F | 0x2e, OP_ROUNDS = P_66 | MAP_0F3A | 0x0a,
     OP_FMADD231 = P_66 | MAP_0F38 | 0xb9,
@@ -138,8 +139,8 @@ void asm_imm8(Asm *as, unsigned imm);
 void asm_alu(Asm *as, Alu alu, Opcode width, Operand to, Operand from);
 void asm_shift(Asm *as, Shift shift, Opcode width, Reg reg, unsigned count);
 
-/* Moves of 64 bits, or of the vector that `from` is, which keep the flags and handle both classes
- * of register. A store of an immediate needs one that fits in 32 bits. */
+/* Moves of 64 bits, or of the vector that `from` is if `to` can hold it, which keep the flags and
+ * handle both classes of register. A store of an immediate needs one that fits in 32 bits. */
 void asm_move(Asm *as, Reg to, Operand from);
 void asm_store(Asm *as, Operand to, Operand from);
 /* To an integer register; without WIDE, the low half alone. */

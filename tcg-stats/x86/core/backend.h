@@ -9,7 +9,7 @@
 /* 16-byte operands for SSE, by IrType less IR_F32 where there are two. */
 typedef struct {
     uint64_t upper_half[2], lower_half[2];
-    uint64_t nan[2][2], sign[2][2], not_sign[2][2], least_normal[2][2], minus_least_normal[2][2];
+    uint64_t nan[2][2], sign[2][2], not_sign[2][2], least_normal[2][2];
 } X86Constants;
 
 typedef struct {
@@ -30,7 +30,7 @@ typedef struct {
     const uint8_t *watched[2];    /* as `miss`, for a jump and a return that an X86Watch caught */
     /* Called, with an address in rax: by log2 of the size for data, and for an instruction's line.
      */
-    const uint8_t *model_access[4], *model_fetch;
+    const uint8_t *model_access[5], *model_fetch;
     const uint8_t *model_range; /* an X86ModelRange */
     /* By RecEdgeKind; called. rax is the target, which is kept, and edx the translation. */
     const uint8_t *follow[REC_EDGE_RETURN + 1];
@@ -79,7 +79,7 @@ struct X86 {
     X86Options options;
     X86Stubs stubs;
     RegMap pinned;
-    unsigned vector_bytes; /* 0 if there can be no vector ops */
+    unsigned vector_bytes; /* 0 if there can be no vector ops, not even basic ones */
     VectorPool pool;
     /* What the allocator may use. The pinned map leaves the first `temps` free, and a loop's the
      * first `loop_temps`. */
@@ -111,6 +111,17 @@ static inline Reg reg_in_map(const RegMap *map, unsigned global)
 {
     const uint8_t *found = memchr(map->global, (int)global, REG_COUNT);
     return found ? (Reg)(found - map->global) : NO_REG;
+}
+
+/* As home_of, for a vector too. */
+static inline Operand any_home(const X86 *x86, unsigned global)
+{
+    if (!ir_is_vector_global(x86->guest, global))
+        return home_of(global);
+    size_t offset = (size_t)(global - x86->guest->global_count) * x86->vector_bytes;
+    Operand home = in_frame((ptrdiff_t)(offsetof(X86Frame, cpu.vectors) + offset));
+    home.vector_bytes = (uint8_t)x86->vector_bytes;
+    return home;
 }
 
 static inline Opcode width_of(const IrOp *op)
@@ -224,6 +235,10 @@ bool use_constant(X86 *x86, int index, uint64_t *constant);
 /* The same for a vector, or NULL. */
 const IrVector *use_vector_constant(X86 *x86, int index);
 bool is_held(X86 *x86, int index); /* in a register */
+/* Whether a register that holds a float or a vector has zeros after so many bytes; and to say so of
+ * the result. */
+bool ends_in_zeros(X86 *x86, int index, unsigned bytes);
+void define_zeros_after(X86 *x86, unsigned bytes);
 /* Of a load or a store. It may use rax. */
 Operand use_address(X86 *x86);
 /* If the first operand is a deferred `and`, returns that and gives its operands; else NULL. */

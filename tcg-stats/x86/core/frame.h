@@ -51,13 +51,13 @@ struct X86Frame { /* NOLINT(clang-analyzer-optin.performance.Padding): the busie
     uint64_t regs[REG_COUNT];
 
     struct {
-        uint8_t code, type, aux, imm;
+        uint8_t code, type : 4, float_mode : 4, aux, imm;
     } slow_op;
     uint64_t slow_args[3];
     IrVector slow_vectors[3]; /* the first is also the result */
     _Alignas(sizeof(IrVector)) IrVector vector_regs[REG_COUNT - XMM0];
 
-    uint32_t mxcsr;
+    uint32_t mxcsr;       /* as it last was; no flag that it has can be clear there */
     uint32_t control;     /* MXCSR less its flags */
     uint32_t controls[4]; /* by IrCpu.float_round */
     uint8_t flags_to_guest[64], flags_to_host[32];

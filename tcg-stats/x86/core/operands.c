@@ -144,6 +144,16 @@ bool is_held(X86 *x86, int index)
     return value_of(x86, operand_name(x86, index))->regs;
 }
 
+bool ends_in_zeros(X86 *x86, int index, unsigned bytes)
+{
+    return is_filled_within(value_of(x86, operand_name(x86, index)), bytes);
+}
+
+void define_zeros_after(X86 *x86, unsigned bytes)
+{
+    value_of(x86, x86->ref)->filled = (uint8_t)bytes;
+}
+
 static Operand sum_address(X86 *x86, IrRef name, int64_t offset)
 {
     const IrOp *sum = op_of(x86, name);
@@ -298,7 +308,7 @@ static Operand peek(X86 *x86, IrRef name)
     Reg scratch = value->is_float ? XMM0 : RAX;
     emit_simple(x86, op, scratch, place_of(x86, value->from[0]),
                 value->from[1] ? place_of(x86, value->from[1]) : immediate_of(op));
-    return in_reg(scratch);
+    return holding(x86, value, in_reg(scratch));
 }
 
 Operand alloc_peek(X86 *x86, IrRef ref)
@@ -316,7 +326,7 @@ Reg alloc_peek_reg(X86 *x86, IrRef ref)
 Operand alloc_peek_global(X86 *x86, unsigned global)
 {
     IrRef name = x86->alloc.now.current[global];
-    return name ? peek(x86, name) : home_of(global);
+    return name ? peek(x86, name) : any_home(x86, global);
 }
 
 bool alloc_is_busy(X86 *x86, Reg reg)

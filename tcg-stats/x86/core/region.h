@@ -19,6 +19,7 @@ enum {
 
 typedef struct {
     bool pin, inherit, returns, lookup, guards, hardfp, v3;
+    bool aes, sha; /* the host's instructions may be used; the first has those for vclmul */
     unsigned regs;
     bool ptwrite;        /* markers are PTWRITE instructions, and not stores */
     bool misses;         /* the stubs count each RecMiss */
@@ -162,8 +163,9 @@ enum {
 enum { X86_FROM_IMM = UINT16_MAX };
 
 /* A *stop map* is a list of these. Each gives a global's value as an op on words of the X86Frame,
- * whose `regs` are the host's. The other globals are as in the pinned map. A vector is a copy
- * of the one at `imm`: an address if from[0] is X86_FROM_IMM, and else an offset in the frame. */
+ * whose `regs` are the host's. The other globals are as in the pinned map. A vector is `aux` bytes
+ * from `imm`, and then zeros. That is an address if from[0] is X86_FROM_IMM, and else an offset in
+ * the frame. */
 typedef struct {
     uint8_t global;
     uint8_t code, aux; /* as in IrOp */

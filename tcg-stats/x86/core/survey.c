@@ -27,15 +27,29 @@ unsigned deferred_way(const IrOp *op)
         return AS_LOW_HALF;
     case IR_FCANON:
         return op->type == IR_F32 ? AS_SINGLE : AS_DOUBLE;
+    case IR_VSCALAR:
+        return op->aux == IR_U32 ? AS_LOW_HALF : AS_LOW_WORD;
+    case IR_VLOW:
+        return AS_VECTOR;
     default:
         return 0;
     }
 }
 
+/* Whether the op takes its floats from the bottom of any register or memory. */
+static bool takes_vectors(const IrOp *op)
+{
+    return ir_family(op) == IR_FAMILY_IEEE || ir_family(op) == IR_FAMILY_SIGN ||
+           op->code == IR_BITS || op->code == IR_STORE || op->code == IR_VSCALAR ||
+           op->code == IR_VFSPLAT;
+}
+
 static unsigned ways_taken(const X86 *x86, const IrOp *op, int index)
 {
+    if (op->code == IR_VLOW)
+        return op->aux == IR_U32 ? AS_LOW_HALF | AS_LOW_WORD : AS_LOW_WORD;
     bool low_half = ir_bits_read(op, index, 64) <= 32;
-    unsigned ways = low_half ? AS_LOW_HALF : 0;
+    unsigned ways = (low_half ? AS_LOW_HALF : 0) | (takes_vectors(op) ? AS_VECTOR : 0);
     if (ir_family(op) == IR_FAMILY_IEEE && !x86->guest->floats.propagates_nans)
         return ways | (low_half ? AS_SINGLE : AS_DOUBLE);
     bool is_address = index == 0 && ir_op_info[op->code].operands[0] == 'a';
@@ -65,6 +79,7 @@ static void survey_set(X86 *x86, const X86BlockPlan *plan, IrRef ref)
     x86->alloc.fates[op->aux] = (Fate){0, 0};
     hint(plan, source, op->aux, fate);
     source->uses++;
+    source->refused |= AS_VECTOR;
     if (fate.leaves >= LIKELY)
         source->refused = UINT8_MAX;
     else if (fate.read >= LIKELY)
@@ -156,7 +171,8 @@ static void find_fates_at_end(X86 *x86, unsigned index)
 void alloc_survey(X86 *x86)
 {
     Allocator *alloc = &x86->alloc;
-    alloc->global_count = x86->guest->global_count;
+    bool pins_vectors = x86->pinned.stale >> x86->guest->global_count;
+    alloc->global_count = x86->guest->global_count + (pins_vectors ? IR_VECTOR_GLOBALS : 0);
     memset(alloc->values, 0, x86->func->op_count * sizeof(Value));
     for (unsigned index = x86->func->block_count; index--;) {
         find_fates_at_end(x86, index);

@@ -28,10 +28,13 @@ enum {
     AS_GLOBAL = 1 << 0,   /* a stop map or a side exit works it out */
     AS_ADDRESS = 1 << 1,  /* a sum, in an addressing mode */
     AS_TEST = 1 << 2,     /* an `and` that is compared with zero */
-    AS_LOW_HALF = 1 << 3, /* an extension or a box, whose upper half is not read */
+    AS_LOW_HALF = 1 << 3, /* an extension, a box or a vscalar, whose upper half is not read */
     AS_SINGLE = 1 << 4,   /* an fcanon, where any quiet NaN will do */
     AS_DOUBLE = 1 << 5,
-    AS_SAME = AS_LOW_HALF | AS_SINGLE | AS_DOUBLE, /* the operand simply stands in */
+    AS_LOW_WORD = 1 << 6, /* a vscalar of a double, whose zeros are not read */
+    AS_VECTOR = 1 << 7,   /* a vlow, where the rest of the vector does no harm */
+    /* The operand simply stands in: */
+    AS_SAME = AS_LOW_HALF | AS_SINGLE | AS_DOUBLE | AS_LOW_WORD | AS_VECTOR,
 };
 
 enum { HINT_NONE, HINT_USERS, HINT_OWN };
@@ -48,6 +51,7 @@ typedef struct {
     IrRef from[2]; /* of a deferred op: its operands' names */
     bool deferred; /* so each use of this op also counts as one of those */
     bool is_float, is_vector;
+    uint8_t filled; /* if not 0, an SSE register that holds it has zeros after so many bytes */
 
     /* From the survey: */
     uint8_t refused; /* the AS_ ways that some user cannot take */

@@ -175,6 +175,18 @@ static Reg in_place(X86 *x86)
     return result;
 }
 
+static void lower_crc(X86 *x86)
+{
+    Operand data = use_rm(x86, 1);
+    unsigned size = x86->op->aux & 3;
+    asm_move(x86->as, RAX, use_any(x86, 0));
+    if (size == IR_U16)
+        asm_imm8(x86->as, 0x66); /* a prefix beside the opcode's own */
+    Opcode opcode = size == IR_U8 ? (OP_CRC32 - 1) | BYTE_RM : OP_CRC32;
+    asm_op(x86->as, opcode | (size == IR_U64 ? WIDE : 0), RAX, data);
+    asm_move(x86->as, define(x86), in_reg(RAX));
+}
+
 void lower_int(X86 *x86)
 {
     const IrOp *op = x86->op;
@@ -203,6 +215,7 @@ void lower_int(X86 *x86)
     case IR_CLZ:        lower_count_zeros(x86, true); break;
     case IR_CTZ:        lower_count_zeros(x86, false); break;
     case IR_POPCOUNT:   lower_unary(x86, OP_POPCNT | width_of(op)); break;
+    case IR_CRC32C:     lower_crc(x86); break;
     case IR_PICK:
     case IR_SELECT:     lower_choice(x86); break;
     /* clang-format on */

@@ -11,12 +11,9 @@ void lower_float(X86 *x86);  /* and helpers */
 void lower_routine(X86 *x86);
 void lower_lanes(X86 *x86);
 void lower_reals(X86 *x86);
+void lower_crypto(X86 *x86);
 void lower_spans(X86 *x86);
 void lower_arm(X86 *x86); /* this one also ends the op */
-/* Has C do the op, on the frame's slow_args or slow_vectors. */
-void emit_slow_call(X86 *x86);
-/* Whether the host's NaNs and its flags for underflow will always do. */
-bool host_agrees(const X86 *x86);
 /* Compares the op's first two operands, and returns when its condition holds. */
 Cc lower_compare(X86 *x86);
 

@@ -1,4 +1,5 @@
-/* What the lowering of vector ops shares. It needs AVX2 and FMA, and xmm0 is its scratch. */
+/* What the lowering of vector ops shares. Its scratch is xmm0, and for all but the basic ops it
+ * needs AVX2 and FMA. */
 #ifndef X86_LOWER_VECTOR_H
 #define X86_LOWER_VECTOR_H
 
@@ -10,7 +11,7 @@ enum {
 
     OP_PAND = V_0F | 0xdb, OP_POR = V_0F | 0xeb, OP_PCMPEQD = V_0F | 0x76,
     OP_PMOVMSKB = V_0F | 0xd7, OP_MOVMSKPS = MAP_0F | 0x50, OP_PBLENDVB = V_3A | 0x4c,
-    OP_PEXTRB = V_3A | 0x14, OP_PEXTRW = V_3A | 0x15, OP_PEXTRD = V_3A | 0x16,
+    OP_PEXTRB = V_3A | 0x14, OP_PEXTRW = V_3A | 0x15,
     OP_EXTRACT_ROW = V_3A | 0x39 | YMM,
 };
 /* clang-format on */

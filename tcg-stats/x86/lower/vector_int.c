@@ -7,7 +7,7 @@ enum {
     OP_INSERT_ROW = V_3A | 0x38, OP_PALIGNR = V_3A | 0x0f, OP_SHUFPS = MAP_0F | 0xc6,
     OP_PERMD = V_38 | 0x36, OP_PERMILPS = V_38 | 0x0c, OP_PINSRQ = V_3A | 0x22 | WIDE,
     OP_PACKSSWB = V_0F | 0x63, OP_PSHUFD = V_0F | 0x70, OP_PSHIFT_IMM = V_0F | 0x70,
-    OP_PUNPCKHQDQ = V_0F | 0x6d,
+    OP_PUNPCKHQDQ = V_0F | 0x6d, OP_PBLENDW = V_3A | 0x0e,
 };
 
 /* By IrAccess. An op without lanes has only the first. */
@@ -34,12 +34,17 @@ static const Opcode opcodes[IR_CODE_COUNT - IR_VCONST][IR_ACCESS_COUNT] = {
                       V_38 | 0x38, V_0F | 0xea, V_38 | 0x39},
     ROW(VMAX)      = {V_0F | 0xde, V_38 | 0x3e, V_38 | 0x3f, 0,
                       V_38 | 0x3c, V_0F | 0xee, V_38 | 0x3d},
+    ROW(VABS)      = {0,           0,           0,           0,
+                      V_38 | 0x1c, V_38 | 0x1d, V_38 | 0x1e},
+    ROW(VDISTANCE) = {V_0F | 0xf6},
     ROW(VMEAN)     = {V_0F | 0xe0, V_0F | 0xe3},
     ROW(VMUL)      = {0,           V_0F | 0xd5, V_38 | 0x40},
     ROW(VMULH)     = {0,           V_0F | 0xe4, 0,           0,
                       0,           V_0F | 0xe5},
     ROW(VMULW)     = {0,           0,           0,           V_0F | 0xf4,
                       0,           0,           0,           V_38 | 0x28},
+    ROW(VMULF)     = {[IR_S16] = V_38 | 0x0b},
+    ROW(VDOT)      = {V_38 | 0x04, [IR_S16] = V_0F | 0xf5},
     ROW(VSHL)      = {0,           V_0F | 0xf1, V_0F | 0xf2, V_0F | 0xf3},
     ROW(VSHR)      = {0,           V_0F | 0xd1, V_0F | 0xd2, V_0F | 0xd3,
                       0,           V_0F | 0xe1, V_0F | 0xe2},
@@ -90,7 +95,27 @@ static Reg lower_binary_imm(X86 *x86, Opcode opcode, int first, unsigned imm)
     return result;
 }
 
+static void lower_unary(X86 *x86)
+{
+    Operand a = use_rm(x86, 0);
+    vex(x86, opcode_of(x86->op), define(x86), XMM0, a);
+}
+
 /* --- To and from scalars --- */
+
+/* For vlow and vscalar. */
+static void lower_view(X86 *x86)
+{
+    unsigned bytes = 1U << lane_size(x86);
+    bool is_clear = ends_in_zeros(x86, 0, bytes);
+    Operand from = use_place(x86, 0);
+    if (is_clear)
+        asm_move(x86->as, define(x86), from);
+    else
+        emit_simple(x86, x86->op, define(x86), from, from);
+    if (is_clear || x86->op->code == IR_VSCALAR)
+        define_zeros_after(x86, bytes);
+}
 
 static void lower_splat(X86 *x86)
 {
@@ -114,7 +139,7 @@ static void lower_words(X86 *x86)
     Reg result = define(x86);
     asm_move(x86->as, result, low);
     if (!is_zero) {
-        asm_vex(x86->as, OP_PINSRQ, result, result, second);
+        asm_sse3(x86->as, OP_PINSRQ, result, result, second);
         asm_imm8(x86->as, 1);
     }
 }
@@ -164,27 +189,31 @@ static void lower_prefix(X86 *x86)
 
 /* --- Lanes --- */
 
-/* A bit for each 32 bits of a constant mask, or -1 if it is finer than that or not constant. */
-static int coarse_mask(X86 *x86)
+/* A bit for each `step` bytes of a constant mask, or -1 if it is finer than that or not constant.
+ */
+static int coarse_mask(X86 *x86, size_t step)
 {
     const IrVector *mask = use_vector_constant(x86, 0);
     int bits = mask ? 0 : -1;
     for (size_t i = 0; mask && i < x86->vector_bytes; i++) {
-        if (mask->bytes[i] != mask->bytes[i / 4 * 4])
+        if (mask->bytes[i] != mask->bytes[i / step * step])
             return -1;
-        bits |= !!mask->bytes[i] << i / 4;
+        bits |= !!mask->bytes[i] << i / step;
     }
     return bits;
 }
 
 static void lower_select(X86 *x86)
 {
-    int bits = coarse_mask(x86);
+    int bits = coarse_mask(x86, sizeof(uint32_t));
+    Opcode opcode = bits >= 0 ? OP_PBLENDD : OP_PBLENDW;
+    if (bits < 0 && !has_two_rows(x86))
+        bits = coarse_mask(x86, sizeof(uint16_t));
     if (bits >= 0) {
         bool swaps = !is_held(x86, 2);
         Reg a = use_reg(x86, swaps ? 1 : 2);
         Operand b = use_rm(x86, swaps ? 2 : 1);
-        vex_imm(x86, OP_PBLENDD, define(x86), a, b, (uint8_t)(swaps ? ~bits : bits));
+        vex_imm(x86, opcode, define(x86), a, b, (uint8_t)(swaps ? ~bits : bits));
         return;
     }
     Reg mask = use_reg(x86, 0), otherwise = use_reg(x86, 2);
@@ -278,6 +307,9 @@ void lower_lanes(X86 *x86)
     /* clang-format off */
     case IR_VREAD:    asm_move(x86->as, define(x86), in_vectors(x86)); break;
     case IR_VWRITE:   asm_store(x86->as, in_vectors(x86), whole(x86, in_reg(use_reg(x86, 0)))); break;
+    case IR_VLOW:
+    case IR_VSCALAR:  lower_view(x86); break;
+    case IR_VABS:     lower_unary(x86); break;
     case IR_VSPLAT:
     case IR_VFSPLAT:  lower_splat(x86); break;
     case IR_VWORDS:   lower_words(x86); break;

@@ -24,9 +24,11 @@ static void load_bytes(Asm *as, Reg to, Operand address, unsigned bytes)
     } else if (bytes == sizeof(uint32_t)) {
         asm_sse(as, OP_MOVD_IN, to, address);
     } else {
-        asm_vex(as, OP_XORPS, XMM0, XMM0, in_reg(XMM0));
-        asm_vex(as, bytes == 1 ? OP_PINSRB : OP_PINSRW, to, XMM0, address);
+        Reg work = as->v3 ? to : XMM0;
+        asm_sse3(as, OP_XORPS, XMM0, XMM0, in_reg(XMM0));
+        asm_sse3(as, bytes == 1 ? OP_PINSRB : OP_PINSRW, work, XMM0, address);
         asm_imm8(as, 0);
+        asm_move(as, to, in_reg(work));
     }
 }
 
@@ -46,6 +48,7 @@ static void lower_load(X86 *x86)
 {
     Operand address = use_address(x86);
     load_bytes(x86->as, define_after_fault(x86), address, x86->op->aux);
+    define_zeros_after(x86, x86->op->aux);
 }
 
 static void lower_store(X86 *x86)

@@ -109,6 +109,21 @@ static void put_access(X86 *x86, const RecSite *site)
         put_word(x86, alloc_peek(x86, x86->ref));
 }
 
+/* The vector is still in the register that it was loaded to, or stored from. */
+static void put_vector_word(X86 *x86, bool is_second)
+{
+    const IrOp *op = x86->op;
+    Operand vector = alloc_peek(x86, op->code == IR_VLOAD ? x86->ref : op->arg[1]);
+    if (is_second)
+        asm_alu(x86->as, ALU_ADD, WIDE, PROBE(traced_address), immediate(sizeof(uint64_t)));
+    put_word(x86, PROBE(traced_address));
+    if (is_second) {
+        asm_sse(x86->as, OP_PEXTRD | WIDE, vector.reg, in_reg(RAX));
+        asm_imm8(x86->as, 1);
+    }
+    put_word(x86, is_second ? in_reg(RAX) : vector);
+}
+
 /* --- Sites --- */
 
 static void put_record(X86 *x86, unsigned index)
@@ -119,6 +134,8 @@ static void put_record(X86 *x86, unsigned index)
     put_site(x86, site->id);
     if (sites->words[index])
         put_pieces(x86, site, sites->words[index]);
+    else if (x86->op->type == IR_VECTOR)
+        put_vector_word(x86, index && sites->ops[index - 1] == x86->ref);
     else
         put_access(x86, site);
     site->bytes += x86->as->at - start;
@@ -154,7 +171,7 @@ void sites_before_op(X86 *x86)
         const uint8_t *start = x86->as->at;
         const IrOp *op = x86->op;
         set_address_aside(x86);
-        if (ir_memory(op) & IR_WRITES)
+        if (ir_memory(op) & IR_WRITES && op->type != IR_VECTOR)
             set_aside(x86->as, PROBE(traced_value), alloc_peek(x86, op->arg[op->arg[2] ? 2 : 1]));
         sites->items[index].bytes += x86->as->at - start;
     }
