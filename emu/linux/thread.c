@@ -150,7 +150,7 @@ static bool run_guest_code(Thread *thread)
 /* A RecLocator. The target of an indirect jump may have low bits that the guest ignores. */
 static RecTarget locate_target(uint64_t pc)
 {
-    return calls_locate(pc & -(uint64_t)thread_self->image->guest->ir->insn_align);
+    return calls_locate(pc & ~(uint64_t)thread_self->image->guest->ir->ignored_in_targets);
 }
 
 void thread_begin(Thread *thread)

@@ -133,6 +133,7 @@ const IrGuest riscv_guest = {
     .stack_pointer = RV_SP,
     .goroutine = RV_S11,
     .insn_align = 2,
+    .ignored_in_targets = 1,
     .floats = RV_FLOAT_POLICY,
     .vector_bytes = simd_vector_bytes,
     .guess = simd_guess,

@@ -1,5 +1,7 @@
 #include "ir/eval.h"
 
+#include "ir/status.h"
+
 #include <stdlib.h>
 
 /* Sign extension keeps both the signed and the unsigned order of 32-bit values. */
@@ -107,7 +109,7 @@ static uint64_t compute(const IrOp *op, uint64_t a, uint64_t b, uint64_t c, unsi
     case IR_POPCOUNT:
         return __builtin_popcountll(a);
     case IR_BSWAP:
-        return __builtin_bswap64(a);
+        return __builtin_bswap64(a) >> (64 - width);
     case IR_CRC32C:
         return crc32c((uint32_t)a, b, ir_access_bytes(op->aux));
     case IR_CMP:
@@ -116,6 +118,8 @@ static uint64_t compute(const IrOp *op, uint64_t a, uint64_t b, uint64_t c, unsi
         return ir_cond_holds(op, a, b) ? a : b;
     case IR_SELECT:
         return a ? b : c;
+    case IR_HOLDS:
+        return ir_test_holds(op->aux, ir_status(a, b, c));
     default:
         abort();
     }

@@ -62,11 +62,21 @@ static bool copy(void *to, const void *from, size_t size)
     return true;
 }
 
+/* The interpreter runs no threads. */
+static bool exchange(void *at, uint64_t old[2], const uint64_t fresh[2])
+{
+    uint64_t found[2];
+    memcpy(found, at, sizeof found);
+    memcpy(at, memcmp(found, old, sizeof found) ? found : fresh, sizeof found);
+    return copy(old, found, sizeof found);
+}
+
 /* False if the instruction is illegal. */
 static bool run_routine(const IrGuest *guest, const IrOp *op, const uint64_t args[3], IrCpu *cpu,
                         uint64_t *result)
 {
-    IrRoutineCall call = {.cpu = cpu, .args = {args[0], args[1]}, .imm = op->imm, .copy = copy};
+    IrRoutineCall call = {
+        .cpu = cpu, .args = {args[0], args[1]}, .imm = op->imm, .copy = copy, .exchange = exchange};
     *result = guest->helpers[op->aux].routine(&call);
     cpu->float_flags |= ir_guest_flags(&guest->floats, call.flags);
     return call.end == IR_ROUTINE_DONE;
@@ -105,6 +115,9 @@ static uint64_t execute(const IrFunc *func, const IrOp *op, const uint64_t args[
         return update_atomically(op, a, b);
     case IR_STORE_IF:
         return a && compare_and_swap(op->type, a, b, args[2]);
+    case IR_CAS:
+        return op->type == IR_I32 ? __sync_val_compare_and_swap((uint32_t *)host(a), b, args[2])
+                                  : __sync_val_compare_and_swap((uint64_t *)host(a), b, args[2]);
     case IR_FENCE:
         __sync_synchronize();
         return 0;
@@ -208,7 +221,8 @@ static IrEdge destination(const IrFunc *func, const IrBlock *block, const IrOp *
     case IR_BRANCH:
         return ir_cond_holds(op, args[0], args[1]) ? block->taken : block->next;
     default:
-        return (IrEdge){.pc = args[0] & -(uint64_t)func->guest->insn_align, .block = IR_OUTSIDE};
+        return (IrEdge){.pc = args[0] & ~(uint64_t)func->guest->ignored_in_targets,
+                        .block = IR_OUTSIDE};
     }
 }
 

@@ -112,6 +112,7 @@ unsigned ir_bits_read(const IrOp *op, int operand, unsigned needed)
         return operand == 1 ? 8 * ir_access_bytes(op->aux) : 64;
     case IR_ATOMIC:
     case IR_STORE_IF:
+    case IR_CAS:
         return operand == 0 ? 64 : width;
     case IR_LOAD:
     case IR_UNBOX:

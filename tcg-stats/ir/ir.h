@@ -17,7 +17,7 @@ enum {
     IR_MAX_BLOCKS = 128,
     IR_MAX_OPS = 16384,
     IR_MAX_INSNS = 64,    /* guest instructions in a block */
-    IR_MAX_INSN_OPS = 24, /* for one guest instruction, unless it is made of vector ops */
+    IR_MAX_INSN_OPS = 32, /* for one guest instruction, unless it is made of vector ops */
     IR_MAX_BLOCK_OPS = 5000,
     IR_MAX_BLOCK_BYTES = 256,
     IR_VECTOR_GLOBALS = 33,
@@ -37,6 +37,9 @@ typedef enum { IR_ACCESSES(X) IR_ACCESS_COUNT } IrAccess;
 #undef X
 #define X(name, text) IR_ATOMIC_##name,
 typedef enum { IR_ATOMICS(X) IR_ATOMIC_COUNT } IrAtomic;
+#undef X
+#define X(name, text) IR_TEST_##name,
+typedef enum { IR_TESTS(X) IR_TEST_COUNT } IrTest;
 #undef X
 #define X(name, text) IR_ROUND_##name,
 typedef enum { IR_ROUNDS(X) IR_ROUND_COUNT } IrRound;
@@ -251,9 +254,10 @@ struct IrGuest {
     IrSet routine_reads;       /* the globals that a routine may read */
     const uint8_t *favourites; /* the globals that most deserve a host register, best first */
     unsigned favourite_count;
-    unsigned stack_pointer; /* a global */
-    unsigned goroutine;     /* the global in which Go keeps the running goroutine */
-    unsigned insn_align;    /* 2, 4 or 8 */
+    unsigned stack_pointer;      /* a global */
+    unsigned goroutine;          /* the global in which Go keeps the running goroutine */
+    unsigned insn_align;         /* 2, 4 or 8 */
+    unsigned ignored_in_targets; /* the low bits of an address that an indirect jump drops */
     IrFloatPolicy floats;
 
     /* NULL for a guest without vector ops. Otherwise the size of its vectors, which must not change
@@ -265,6 +269,12 @@ struct IrGuest {
     /* NULL, or for a guest whose vector accesses fault lane by lane. After one of the family SPANS
      * has faulted, it does the instruction in `bytes` again as a routine would, up to its fault. */
     void (*replay)(IrRoutineCall *call, const uint8_t *bytes);
+    /* NULL, or for a guest that says which code has changed before it exits with that cause. Takes
+     * the range out of `cpu`, and is false if there is none. */
+    bool (*take_changed_code)(IrCpu *cpu, uint64_t *start, uint64_t *end);
+    /* NULL, or told of a fault or a failed fetch at `address`. True if it has changed the mode or
+     * the pc, so that the instruction is to be tried again. */
+    bool (*mend_fault)(IrCpu *cpu, uint64_t address);
 
     /* The state that translation depends on. It is below 1,024, and changes only at `exit`, at
      * `leaveif` and outside generated code. */

@@ -44,11 +44,12 @@ enum {
     IR_READS = 1 << 0,    /* its result is what memory held */
     IR_WRITES = 1 << 1,   /* its last operand, or what it makes of that */
     IR_LOCKS = 1 << 2,    /* no other thread's access comes between its read and its write */
-    IR_MAY_FAIL = 1 << 3, /* its result is 0 if it wrote nothing */
+    IR_MAY_FAIL = 1 << 3, /* it writes only if memory held arg[1] */
     IR_M_NONE = 0,
     IR_M_READ = IR_READS,
     IR_M_WRITE = IR_WRITES,
     IR_M_UPDATE = IR_READS | IR_WRITES | IR_LOCKS,
+    IR_M_EXCHANGE = IR_M_UPDATE | IR_MAY_FAIL,
     IR_M_TRY = IR_WRITES | IR_LOCKS | IR_MAY_FAIL,
 };
 
@@ -63,6 +64,7 @@ typedef enum {
     IR_AUX_ATOMIC, /* IrAtomic */
     IR_AUX_ROUND,  /* IrRound */
     IR_AUX_CAUSE,  /* IrCause */
+    IR_AUX_TEST,   /* IrTest */
 } IrAux;
 
 enum {
@@ -132,14 +134,16 @@ enum {
     X(CLZ,        "clz",       INTEGER,  INT,    'i', "i",   NONE,   NONE,   0)                    \
     X(CTZ,        "ctz",       INTEGER,  INT,    'i', "i",   NONE,   NONE,   0)                    \
     X(POPCOUNT,   "popcount",  INTEGER,  INT,    'i', "i",   NONE,   NONE,   0)                    \
-    X(BSWAP,      "bswap",     INTEGER,  LONG,   'i', "i",   NONE,   NONE,   0)                    \
+    X(BSWAP,      "bswap",     INTEGER,  INT,    'i', "i",   NONE,   NONE,   0)                    \
     /* The CRC-32C in arg[0]'s low half, continued over as many bytes of arg[1] as aux has. */     \
     X(CRC32C,     "crc32c",    INTEGER,  LONG,   'i', "ii",  ACCESS, NONE,   0)                    \
     /* cmp gives 0 or 1; pick gives arg[0] if the condition holds, else arg[1]; select gives       \
      * arg[1] if arg[0] is not zero, else arg[2]. */                                               \
     X(CMP,        "cmp",       INTEGER,  INT,    'i', "ik",  COND,   NONE,   0)                    \
     X(PICK,       "pick",      INTEGER,  LONG,   'i', "ii",  COND,   NONE,   0)                    \
-    X(SELECT,     "select",    INTEGER,  LONG,   'i', "iii", NONE,   NONE,   0)                    \
+    X(SELECT,     "select",    INTEGER,  INT,    'i', "iii", NONE,   NONE,   0)                    \
+    /* 1 if a test holds of the status flags (how, a, b), else 0: see ir/status.h. */              \
+    X(HOLDS,      "holds",     INTEGER,  LONG,   'i', "iii", TEST,   NONE,   0)                    \
                                                                                                    \
     /* Any alignment. An f32 access is IR_U32 and an f64 access IR_U64. */                         \
     X(LOAD,       "load",      MEMORY,   DATA,   'v', "a",   ACCESS, READ,   IR_IMM | IR_FAULTS)   \
@@ -149,6 +153,8 @@ enum {
      * stands for no reservation, and gives 0 with no access. */                                   \
     X(ATOMIC,     "atomic",    MEMORY,   INT,    'i', "ii",  ATOMIC, UPDATE, IR_FAULTS)            \
     X(STORE_IF,   "storeif",   MEMORY,   INT,    'i', "iii", NONE,   TRY,    IR_FAULTS)            \
+    /* As storeif, but it gives the old contents, and address 0 is like any other. */              \
+    X(CAS,        "cas",       MEMORY,   INT,    'i', "iii", NONE,   EXCHANGE, IR_FAULTS)          \
     /* Orders earlier stores before later loads. Every other pair of accesses is always ordered. */\
     X(FENCE,      "fence",     MEMORY,   NONE,   '-', "",    NONE,   NONE,   IR_EFFECT)            \
                                                                                                    \
@@ -233,7 +239,7 @@ enum {
     X(JUMP,       "jump",      LOCAL,    NONE,   '-', "",    NONE,   NONE,   IR_EXITS)             \
     X(BRANCH,     "branch",    LOCAL,    INT,    '-', "ik",  COND,   NONE,   IR_EXITS)             \
     X(CALL,       "call",      TRANSFER, NONE,   '-', "",    NONE,   NONE,   IR_EXITS)             \
-    /* To arg[0], rounded down to IrGuest.insn_align. callto has a `next`. That a transfer is a    \
+    /* To arg[0], without IrGuest.ignored_in_targets. callto has a `next`. That a transfer is a    \
      * call or a return is only a prediction, and so is a `taken` edge, if it has one. */          \
     X(JUMP_TO,    "jumpto",    TRANSFER, LONG,   '-', "i",   NONE,   NONE,   IR_EXITS)             \
     X(CALL_TO,    "callto",    TRANSFER, LONG,   '-', "i",   NONE,   NONE,   IR_EXITS)             \
@@ -245,6 +251,11 @@ enum {
 #define IR_CONDS(X)                                                                                \
     X(EQ, "eq") X(NE, "ne") X(LT, "lt") X(GE, "ge") X(GT, "gt") X(LE, "le")                        \
     X(LTU, "ltu") X(GEU, "geu") X(GTU, "gtu") X(LEU, "leu")
+
+/* Of status flags, and likewise. */
+#define IR_TESTS(X)                                                                                \
+    X(EQ, "eq") X(NE, "ne") X(CS, "cs") X(CC, "cc") X(MI, "mi") X(PL, "pl") X(VS, "vs")            \
+    X(VC, "vc") X(HI, "hi") X(LS, "ls") X(GE, "ge") X(LT, "lt") X(GT, "gt") X(LE, "le")
 
 /* The low two bits are log2 of the size in bytes; the next says signed. */
 #define IR_ACCESSES(X)                                                                             \

@@ -137,6 +137,7 @@ static const char *const kind_names[] = {
     [IR_AUX_NONE] = "",         [IR_AUX_NUMBER] = "number", [IR_AUX_GLOBAL] = "global",
     [IR_AUX_HELPER] = "helper", [IR_AUX_COND] = "cond",     [IR_AUX_ACCESS] = "access",
     [IR_AUX_ATOMIC] = "atomic", [IR_AUX_ROUND] = "round",   [IR_AUX_CAUSE] = "cause",
+    [IR_AUX_TEST] = "test",
 };
 
 static void append_op_line(GString *text, IrCode code, IrType type)

@@ -13,7 +13,7 @@
 typedef enum {
     IR_ROUTINE_DONE,
     IR_ROUTINE_ILLEGAL,
-    IR_ROUTINE_FAULTED, /* with the fault of the last `copy` that failed */
+    IR_ROUTINE_FAULTED, /* with the fault of the last access that failed */
 } IrRoutineEnd;
 
 /* One execution of a routine. It belongs to the caller. */
@@ -21,9 +21,12 @@ struct IrRoutineCall {
     IrCpu *cpu;
     uint64_t args[2];
     uint32_t imm;
-    /* The only way to guest memory. False at a fault, before which some bytes may have moved. An
+    /* The way to guest memory. False at a fault, before which some bytes may have moved. An
      * aligned copy of 2, 4 or 8 bytes is one access. */
     bool (*copy)(void *to, const void *from, size_t size);
+    /* Atomically, if the 16 aligned bytes at `at` are `old`, replaces them. It leaves what they
+     * were in `old`, and is false at a fault. */
+    bool (*exchange)(void *at, uint64_t old[2], const uint64_t fresh[2]);
     /* Unless it is NULL, this is told of each element that has been loaded or stored. */
     void (*trace)(const IrRoutineCall *call, uint64_t address, uint64_t value, unsigned size);
     /* NULL, or to be told before each `copy` which bytes of guest memory it is for. */

@@ -29,10 +29,10 @@ static const char *global_name(const IrGuest *guest, uint64_t global)
 const char *ir_word(const IrGuest *guest, IrAux kind, uint64_t value)
 {
 #define X(name, text) text,
-    static const char *const words[][IR_COND_COUNT] = {
+    static const char *const words[][IR_TEST_COUNT] = {
         [IR_AUX_COND] = {IR_CONDS(X)},     [IR_AUX_ACCESS] = {IR_ACCESSES(X)},
         [IR_AUX_ATOMIC] = {IR_ATOMICS(X)}, [IR_AUX_ROUND] = {IR_ROUNDS(X)},
-        [IR_AUX_CAUSE] = {IR_CAUSES(X)},
+        [IR_AUX_CAUSE] = {IR_CAUSES(X)},   [IR_AUX_TEST] = {IR_TESTS(X)},
     };
 #undef X
     if (kind == IR_AUX_GLOBAL)

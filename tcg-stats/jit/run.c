@@ -236,6 +236,18 @@ static bool was_polled(const JitThread *thread, X86Left why)
     return why == X86_LEFT_STOP && thread->frame->cause == X86_CAUSE_SIGNAL && thread->polled;
 }
 
+static void sync_changed_code(JitThread *thread)
+{
+    Jit *jit = thread->jit;
+    const IrGuest *guest = jit->config.guest;
+    uint64_t start = 0, end = 0;
+    if (guest->take_changed_code && !guest->take_changed_code(&thread->frame->cpu, &start, &end))
+        return;
+    jit_sync_code(jit);
+    if (start < end)
+        jit_sync_read_only(jit, start, end);
+}
+
 static JitExit dispatch(JitThread *thread)
 {
     Arrival arrival = {0};
@@ -258,12 +270,19 @@ static JitExit dispatch(JitThread *thread)
             drain_entries(thread->frame);
         atomic_store_explicit(&thread->in_code, false, memory_order_release);
         if (done && exit.kind == JIT_EXIT_CAUSE && exit.cause == IR_CAUSE_CODE_CHANGED)
-            jit_sync_code(thread->jit);
+            sync_changed_code(thread);
         else if (done)
             return exit;
         if (thread->stepping && !was_polled(thread, why))
             return (JitExit){.kind = JIT_EXIT_STEPPED};
     }
+}
+
+static bool is_mended(JitThread *thread, const JitExit *exit)
+{
+    const IrGuest *guest = thread->jit->config.guest;
+    return (exit->kind == JIT_EXIT_FAULT || exit->kind == JIT_EXIT_FETCH) && guest->mend_fault &&
+           guest->mend_fault(&thread->frame->cpu, exit->address);
 }
 
 /* The thread says that it runs before it looks at the control word, so `tbstats control` misses
@@ -275,6 +294,8 @@ JitExit jit_run(JitThread *thread)
     atomic_store_explicit(window->answer, window->control | REC_CONTROL_RUNNING,
                           memory_order_relaxed);
     JitExit exit = dispatch(thread);
+    while (is_mended(thread, &exit))
+        exit = dispatch(thread);
     atomic_store_explicit(window->answer, 0, memory_order_release);
     return exit;
 }

@@ -105,6 +105,7 @@ static Bits integer_bits(const Opt *opt, const IrOp *op)
     case IR_POPCOUNT:
         return below(57);
     case IR_CMP:
+    case IR_HOLDS:
         return below(63);
     case IR_PICK:
         return bits_meet(a, b);

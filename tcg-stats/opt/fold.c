@@ -1,6 +1,7 @@
 /* Constant folding: evaluates what can be, moves constants into immediates, and applies the
  * identities that immediates allow. */
 #include "ir/eval.h"
+#include "ir/status.h"
 #include "opt/passes.h"
 
 static bool is_constant(const Opt *opt, IrRef ref)
@@ -45,6 +46,20 @@ static void use_immediate(const Opt *opt, IrOp *op)
         op->imm = value;
         op->arg[1] = 0;
     }
+}
+
+static unsigned width_in_bits(const IrOp *op)
+{
+    return op->type == IR_I32 ? 32 : 64;
+}
+
+/* For an op that gives a value unchanged, but for its type's width. */
+static void become_same(IrOp *op, IrRef value)
+{
+    if (op->type == IR_I32)
+        become_extension(op, IR_ZEXT, 32, value);
+    else
+        become_copy(op, value);
 }
 
 static void fold_mask(IrOp *op)
@@ -117,6 +132,16 @@ static void fold_low(const Opt *opt, IrOp *op)
         become_copy(op, vector->arg[0]);
 }
 
+static void fold_test(const Opt *opt, IrOp *op)
+{
+    uint64_t how = (uint64_t)constant(opt, op->arg[0]);
+    IrOp compare;
+    if (!(how & IR_HOW_COMPUTED))
+        become_constant(op, ir_eval_int(op, how, 0, 0));
+    else if (ir_test_as_compare(op->aux, how, op->arg[1], op->arg[2], &compare))
+        *op = compare;
+}
+
 void opt_fold(Opt *opt, IrOp *op)
 {
     if (ir_family(op) == IR_FAMILY_INTEGER && evaluate(opt, op))
@@ -130,7 +155,10 @@ void opt_fold(Opt *opt, IrOp *op)
         else if (op->code == IR_VLOW)
             fold_low(opt, op);
     } else if (op->code == IR_SELECT && is_constant(opt, op->arg[0])) {
-        become_copy(op, op->arg[constant(opt, op->arg[0]) ? 1 : 2]);
+        uint64_t condition = (uint64_t)constant(opt, op->arg[0]);
+        become_same(op, op->arg[condition & low_mask(width_in_bits(op)) ? 1 : 2]);
+    } else if (op->code == IR_HOLDS && is_constant(opt, op->arg[0])) {
+        fold_test(opt, op);
     } else if (ir_family(op) == IR_FAMILY_GUARD) {
         if (is_constant(opt, op->arg[0]) && !constant(opt, op->arg[0]))
             become_nop(op);

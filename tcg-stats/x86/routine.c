@@ -9,8 +9,10 @@
 #define HIDDEN __attribute__((visibility("hidden")))
 extern const char HIDDEN x86_copy_failed[];
 bool HIDDEN x86_copy(void *to, const void *from, size_t size);
+bool HIDDEN x86_exchange(void *at, uint64_t old[2], const uint64_t fresh[2]);
 
-/* It leaves the stack alone, so that from any of its instructions it can go to x86_copy_failed. */
+/* Both leave the stack alone, so that from any of their instructions they can go to
+ * x86_copy_failed. */
 __asm__(".pushsection .text\n"
         ".macro x86_copy_chunks size, move, reg\n"
         "    jmp 2f\n"
@@ -31,6 +33,18 @@ __asm__(".pushsection .text\n"
         "    x86_copy_chunks 1, movb, %al\n"
         "    mov $1, %eax\n"
         "    ret\n"
+        "x86_exchange:\n"
+        "    mov %rbx, %r8\n"
+        "    mov (%rdx), %rbx\n"
+        "    mov 8(%rdx), %rcx\n"
+        "    mov (%rsi), %rax\n"
+        "    mov 8(%rsi), %rdx\n"
+        "    lock cmpxchg16b (%rdi)\n"
+        "    mov %r8, %rbx\n"
+        "    mov %rax, (%rsi)\n"
+        "    mov %rdx, 8(%rsi)\n"
+        "    mov $1, %eax\n"
+        "    ret\n"
         "x86_copy_failed:\n"
         "    xor %eax, %eax\n"
         "    ret\n"
@@ -43,6 +57,8 @@ bool x86_context_fail_copy(void *context, uint64_t *higher)
     greg_t *registers = context_registers(context), *pc = &registers[REG_RIP];
     if (*pc < (greg_t)x86_copy || *pc >= (greg_t)x86_copy_failed)
         return false;
+    if (*pc >= (greg_t)x86_exchange)
+        registers[REG_RBX] = registers[REG_R8];
     *pc = (greg_t)x86_copy_failed;
     *higher = MAX((uint64_t)registers[REG_RSI], (uint64_t)registers[REG_RDI]);
     return true;
@@ -80,6 +96,7 @@ uint64_t x86_run_routine(X86Frame *frame)
                           .args = {frame->slow_args[0], frame->slow_args[1]},
                           .imm = (uint32_t)frame->slow_args[2],
                           .copy = x86_copy,
+                          .exchange = x86_exchange,
                           .trace = x86_probe_state(frame)->routine_site ? trace : NULL,
                           .announce = x86_probe_state(frame)->model.range ? show_model : NULL};
     if (frame->may_copy) {

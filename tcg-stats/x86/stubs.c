@@ -111,7 +111,7 @@ static void emit_miss(X86 *x86, Asm *as, const uint8_t *to_return)
 {
     x86->stubs.miss = as->at;
     emit_miss_count(x86, as, REC_TABLE_MISSES);
-    asm_alu(as, ALU_AND, WIDE, in_reg(RAX), immediate(-(int64_t)x86->guest->insn_align));
+    asm_alu(as, ALU_AND, WIDE, in_reg(RAX), immediate(~(int64_t)x86->guest->ignored_in_targets));
     asm_store(as, FRAME(value), in_reg(RAX));
     asm_move(as, RAX, FRAME(find));
     asm_call(as, x86->stubs.call_c);
@@ -169,6 +169,7 @@ void x86_emit_stubs(X86 *x86, uint8_t *at)
     asm_move(as, RAX, immediate((intptr_t)x86_run_routine));
     asm_jump(as, stubs->call_c);
     emit_miss(x86, as, to_return);
+    emit_status_stubs(x86, as);
     stubs->probes = as->at;
     emit_probe_stubs(x86, as);
 

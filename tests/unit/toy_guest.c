@@ -123,6 +123,7 @@ IrGuest toy_guest = {
     .favourites = favourites,
     .favourite_count = G_N_ELEMENTS(favourites),
     .insn_align = 4,
+    .ignored_in_targets = 3,
     .floats = OWN_FLOATS,
     .vector_bytes = vector_bytes,
     .mode = mode,

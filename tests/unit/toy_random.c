@@ -202,6 +202,15 @@ static void choose_particulars(Maker *maker, IrOp *op)
     case IR_STORE_IF:
         choose_cas_operands(maker, op);
         break;
+    case IR_CAS:
+        choose_cas_operands(maker, op);
+        op->arg[0] = pointer(maker);
+        break;
+    case IR_HOLDS:
+        if (below(maker, 2))
+            op->arg[0] =
+                emit(IR_CONST, 0, 0, 0, (int32_t)g_rand_int(maker->rand) >> below(maker, 32));
+        break;
     case IR_FMA:
         op->imm = below(maker, 4);
         break;

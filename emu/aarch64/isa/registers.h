@@ -18,15 +18,15 @@ enum {
     A64_TPIDR,
     A64_FPCR,
     A64_SSBS,
-    A64_EXCLUSIVE, /* the address of the last exclusive load, or 0 */
-    A64_EXPECTED,  /* two words: what that read, or what casp compares */
+    A64_EXCLUSIVE,                      /* the address of the last exclusive load, or 0 */
+    A64_EXPECTED,                       /* two words: what that read, or what casp compares */
     A64_SECOND_HALF = A64_EXPECTED + 2, /* of the 16 bytes that stxp or casp is about to store */
     A64_STALE_START, /* the lines that `ic ivau` has named since the last `dsb` */
-    A64_STALE_END,                         /* 0 if there are none */
-    A64_TAGGED, /* 1 once the thread has used an address with a tag in its top byte */
+    A64_STALE_END,   /* 0 if there are none */
+    A64_TAGGED,      /* 1 once the thread has used an address with a tag in its top byte */
     A64_GLOBAL_COUNT,
 
-    A64_V0 = A64_GLOBAL_COUNT, /* the vector globals */
+    A64_V0 = A64_GLOBAL_COUNT,   /* the vector globals */
     A64_SATURATED = A64_V0 + 32, /* FPSR.QC is set if any of its bits is */
 };
 

@@ -25,9 +25,10 @@ typedef struct {
     const uint8_t *slow_op;       /* called; the result is in rax, and all else is kept */
     const uint8_t *routine;       /* likewise */
     const uint8_t *call_c;        /* the same, for the C function of the frame in rax */
-    const uint8_t *probes;        /* from here up to `wrong_return` are the stubs of probes */
-    const void *value_packet;     /* 16 bytes that start with the header of an 8-byte PTW */
-    const uint8_t *watched[2];    /* as `miss`, for a jump and a return that an X86Watch caught */
+    const uint8_t *status;    /* one for each form of `how`, which is in rcx; rdx is a, `value` b */
+    const uint8_t *probes;    /* from here up to `wrong_return` are the stubs of probes */
+    const void *value_packet; /* 16 bytes that start with the header of an 8-byte PTW */
+    const uint8_t *watched[2]; /* as `miss`, for a jump and a return that an X86Watch caught */
     /* Called, with an address in rax: by log2 of the size for data, and for an instruction's line.
      */
     const uint8_t *model_access[5], *model_fetch;

@@ -11,7 +11,7 @@
 typedef struct X86 X86;
 
 enum {
-    X86_STUB_BYTES = 2 * X86_PAGE,
+    X86_STUB_BYTES = 3 * X86_PAGE,
     X86_POOL_BYTES = 1 << 20,                /* of constant vectors, after the stubs */
     X86_MAX_REGION_BYTES = 256 * IR_MAX_OPS, /* of hot code, and of cold */
     NO_GLOBAL = UINT8_MAX,

@@ -158,10 +158,11 @@ Cc lower_compare(X86 *x86)
 static void lower_choice(X86 *x86)
 {
     bool picks = x86->op->code == IR_PICK;
+    Opcode width = width_of(x86->op);
     Operand first = use_rm(x86, 0), second = use_rm(x86, 1);
-    compare(x86->as, WIDE, first, picks ? second : immediate(0));
+    compare(x86->as, width, first, picks ? second : immediate(0));
     asm_move(x86->as, RAX, picks ? second : use_any(x86, 2));
-    asm_op(x86->as, OP_CMOV | WIDE | (picks ? condition_code(x86->op->aux) : CC_NE), RAX,
+    asm_op(x86->as, OP_CMOV | width | (picks ? condition_code(x86->op->aux) : CC_NE), RAX,
            picks ? first : second);
     asm_move(x86->as, define(x86), in_reg(RAX));
 }
@@ -218,12 +219,13 @@ void lower_int(X86 *x86)
     case IR_CRC32C:     lower_crc(x86); break;
     case IR_PICK:
     case IR_SELECT:     lower_choice(x86); break;
+    case IR_HOLDS:      lower_holds(x86); break;
     /* clang-format on */
     case IR_NEG:
         asm_op(x86->as, OP_UNARY | width_of(op), UNARY_NEG, in_reg(in_place(x86)));
         break;
     case IR_BSWAP:
-        asm_plain(x86->as, OP_BSWAP | WIDE, in_place(x86));
+        asm_plain(x86->as, OP_BSWAP | width_of(op), in_place(x86));
         break;
     case IR_CMP:
         asm_op(x86->as, OP_SETCC | lower_compare(x86), 0, in_reg(RAX));

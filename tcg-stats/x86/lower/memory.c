@@ -85,6 +85,15 @@ static void lower_store_if(X86 *x86)
     asm_op(x86->as, OP_MOVZX8, define(x86), in_reg(RAX));
 }
 
+static void lower_cas(X86 *x86)
+{
+    Reg address = use_reg(x86, 0), replacement = use_reg(x86, 2);
+    asm_move(x86->as, RAX, use_any(x86, 1));
+    alloc_can_stop(x86);
+    asm_op(x86->as, OP_CMPXCHG | width_of(x86->op), replacement, at_base(address, 0));
+    asm_move_sized(x86->as, width_of(x86->op), define(x86), in_reg(RAX));
+}
+
 static void lower_stop_if(X86 *x86)
 {
     bool traps = x86->op->code == IR_TRAP_IF;
@@ -105,6 +114,7 @@ void lower_memory(X86 *x86)
     case IR_STORE:    lower_store(x86); break;
     case IR_ATOMIC:   lower_atomic(x86); break;
     case IR_STORE_IF: lower_store_if(x86); break;
+    case IR_CAS:      lower_cas(x86); break;
     case IR_TRAP_IF:
     case IR_LEAVE_IF: lower_stop_if(x86); break;
     /* clang-format on */

@@ -100,12 +100,24 @@ void set_address_aside(X86 *x86)
     set_aside(as, PROBE(traced_address), base);
 }
 
+/* A conditional write ends with whether it was made. */
+static Operand was_exchanged(X86 *x86)
+{
+    asm_move(x86->as, RAX, alloc_peek(x86, x86->ref));
+    asm_alu(x86->as, ALU_CMP, width_of(x86->op), in_reg(RAX), FRAME(value));
+    asm_op(x86->as, OP_SETCC | CC_E, 0, in_reg(RAX));
+    asm_op(x86->as, OP_MOVZX8, RAX, in_reg(RAX));
+    return in_reg(RAX);
+}
+
 static void put_access(X86 *x86, const RecSite *site)
 {
     put_word(x86, PROBE(traced_address));
     if (site->kind == REC_VALUE_WRITES)
         put_word(x86, PROBE(traced_value));
-    if (ir_op_info[x86->op->code].result != '-')
+    if (site->kind == REC_VALUE_WRITES && x86->op->code == IR_CAS)
+        put_word(x86, was_exchanged(x86));
+    else if (ir_op_info[x86->op->code].result != '-')
         put_word(x86, alloc_peek(x86, x86->ref));
 }
 
@@ -173,6 +185,8 @@ void sites_before_op(X86 *x86)
         set_address_aside(x86);
         if (ir_memory(op) & IR_WRITES && op->type != IR_VECTOR)
             set_aside(x86->as, PROBE(traced_value), alloc_peek(x86, op->arg[op->arg[2] ? 2 : 1]));
+        if (op->code == IR_CAS)
+            set_aside(x86->as, FRAME(value), alloc_peek(x86, op->arg[1]));
         sites->items[index].bytes += x86->as->at - start;
     }
     ledger_role(x86, role);

@@ -40,7 +40,8 @@ void emit_watch_stubs(X86 *x86, Asm *as)
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         x86->stubs.watched[i] = as->at;
         asm_op_imm(as, OP_STORE_IMM, 0, PROBE(caught), kinds[i], 4);
-        asm_alu(as, ALU_AND, WIDE, in_reg(RAX), immediate(-(int64_t)x86->guest->insn_align));
+        asm_alu(as, ALU_AND, WIDE, in_reg(RAX),
+                immediate(~(int64_t)x86->guest->ignored_in_targets));
         asm_store(as, FRAME(value), in_reg(RAX));
         asm_jump(as, x86->stubs.come_back);
     }

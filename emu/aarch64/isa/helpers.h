@@ -1,0 +1,18 @@
+/* The C functions that generated code calls, as indexes into IrGuest.helpers. */
+#ifndef EMU_AARCH64_ISA_HELPERS_H
+#define EMU_AARCH64_ISA_HELPERS_H
+
+enum {
+    A64_HELP_CLOCK,
+    A64_HELP_READ_FPSR,
+    A64_HELP_WRITE_FPSR,
+    A64_HELP_CRC,
+    A64_HELP_ATOMIC_BYTE,
+    A64_HELP_ATOMIC_HALF,
+    A64_HELP_ATOMIC_PAIR,
+    A64_HELP_READ_WORD,   /* of IrCpu.vectors, at the offset in its first argument */
+    A64_HELP_WRITE_WORDS, /* its two arguments, to the register that its `imm` numbers */
+    A64_HELPER_COUNT
+};
+
+#endif
