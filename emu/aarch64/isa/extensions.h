@@ -24,10 +24,15 @@ typedef enum { A64_EXTENSIONS(X) A64_EXT_COUNT } A64Extension;
 
 extern const char *const a64_extension_names[A64_EXT_COUNT];
 
+/* An ID register, S3_0_C0_Cm_n, as an index. */
+#define A64_ID(m, n) ((m)*8 + (n))
+
 enum { A64_CACHE_LINE = 64 /* bytes, and what `dc zva` clears */ };
 
 typedef struct {
     A64Extensions off;          /* their instructions are undefined */
+    uint64_t ids[A64_ID(8, 0)]; /* as Linux shows them to programs */
+    uint64_t cache_type;        /* CTR_EL0, with DIC clear and lines of A64_CACHE_LINE */
 } A64Config;
 
 /* -cpu sets it before anything is translated. Until then nothing is off. */

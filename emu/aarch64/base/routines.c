@@ -1,0 +1,101 @@
+#include "emu/aarch64/base/routines.h"
+
+#include "emu/aarch64/base/decode.h"
+#include "emu/aarch64/isa/registers.h"
+#include "ir/eval.h"
+
+#include <glib.h>
+#include <string.h>
+
+/* --- Atomics --- */
+
+typedef union {
+    uint64_t words[2];
+    uint8_t bytes[16];
+} Quad;
+
+IrAtomic a64_atomic_of(uint32_t word)
+{
+    static const IrAtomic atomics[] = {IR_ATOMIC_ADD,  IR_ATOMIC_AND, IR_ATOMIC_XOR,
+                                       IR_ATOMIC_OR,   IR_ATOMIC_MAX, IR_ATOMIC_MIN,
+                                       IR_ATOMIC_MAXU, IR_ATOMIC_MINU};
+    return a64_bit(word, 15) ? IR_ATOMIC_SWAP : atomics[a64_field(word, 12, 3)];
+}
+
+/* What to store over `old`, which is `size` bytes long. False if nothing. */
+static bool replace(const IrRoutineCall *call, Quad old, unsigned size, Quad *fresh)
+{
+    const uint64_t *globals = call->cpu->globals;
+    if (a64_base_row(call->imm)->form != A64_FORM_update) {
+        *fresh = (Quad){{call->args[1], globals[A64_SECOND_HALF]}};
+        return !memcmp(old.bytes, &globals[A64_EXPECTED], size);
+    }
+    unsigned spare = 64 - 8 * size;
+    uint64_t result = ir_eval_atomic(a64_atomic_of(call->imm), false, old.words[0] << spare,
+                                     call->args[1] << spare);
+    *fresh = (Quad){{result >> spare}};
+    return true;
+}
+
+/* It works on the 16 aligned bytes around the address, which fault when those asked for do. */
+uint64_t a64_run_atomic(IrRoutineCall *call)
+{
+    bool is_exclusive = a64_base_row(call->imm)->form == A64_FORM_store_exclusive, stores;
+    unsigned size = 1U << (a64_atomic_size(call->imm) + a64_is_atomic_pair(call->imm));
+    uint64_t address = call->args[0], offset = address % sizeof(Quad);
+    Quad seen = {0}, guess, old = {0}, fresh;
+    if (is_exclusive && !address)
+        return false;
+    if (call->announce)
+        call->announce(call, address, size);
+    bool reached = call->copy(&seen.bytes[offset], (const void *)address, size);
+    do {
+        Quad changed = guess = seen;
+        memcpy(&old, &seen.bytes[offset], size);
+        stores = replace(call, old, size, &fresh);
+        memcpy(&changed.bytes[offset], stores ? &fresh : &old, size);
+        reached = reached && call->exchange((void *)(address - offset), seen.words, changed.words);
+    } while (reached && memcmp(seen.bytes, guess.bytes, sizeof seen) != 0);
+
+    call->end = reached ? IR_ROUTINE_DONE : IR_ROUTINE_FAULTED;
+    for (unsigned at = 0; reached && stores && call->trace && at < size; at += 8)
+        call->trace(call, address + at, fresh.words[at / 8], MIN(size, 8));
+    memcpy(&call->cpu->vectors[A64_HIGH_WORD_AT], &old.words[1], sizeof old.words[1]);
+    return is_exclusive ? stores : old.words[0];
+}
+
+/* --- The rest --- */
+
+uint64_t a64_run_crc(IrRoutineCall *call)
+{
+    uint32_t polynomial = a64_bit(call->imm, 12) ? 0x82f63b78 : 0xedb88320;
+    unsigned bits = 8U << a64_field(call->imm, 10, 2);
+    uint64_t sum = (uint32_t)call->args[0] ^ (call->args[1] & a64_low_bits(bits));
+    while (bits--)
+        sum = sum >> 1 ^ (sum & 1 ? polynomial : 0);
+    return sum;
+}
+
+uint64_t a64_read_fpsr(IrRoutineCall *call)
+{
+    return a64_fpsr(call->cpu) & ~(uint32_t)A64_FPSR_IEEE;
+}
+
+uint64_t a64_write_fpsr(IrRoutineCall *call)
+{
+    a64_set_fpsr(call->cpu, (uint32_t)call->args[0]);
+    return 0;
+}
+
+uint64_t a64_read_word(IrRoutineCall *call)
+{
+    uint64_t word;
+    memcpy(&word, &call->cpu->vectors[call->args[0]], sizeof word);
+    return word;
+}
+
+uint64_t a64_write_words(IrRoutineCall *call)
+{
+    memcpy(a64_vector(call->cpu, call->imm), call->args, sizeof call->args);
+    return 0;
+}

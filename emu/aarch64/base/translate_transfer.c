@@ -1,0 +1,76 @@
+/* Plain loads and stores, of one register or a pair. */
+#include "emu/aarch64/base/forms.h"
+
+typedef struct {
+    IrRef base;
+    int64_t offset;
+} Address;
+
+static Address address_for(A64Translator *t, const A64Transfer *transfer, IrRef base)
+{
+    Address address = {base, transfer->addressing == A64_AFTER ? 0 : transfer->offset};
+    if (transfer->addressing == A64_LITERAL)
+        return (Address){constant(t, t->pc + (uint64_t)transfer->offset), 0};
+    if (transfer->addressing == A64_INDEX) {
+        IrRef index = extended_source(t);
+        if (bit(t, 12))
+            index = emit_imm(t, IR_SHL, IR_I64, index, transfer->size);
+        address.base = emit(t, IR_ADD, IR_I64, base, index);
+    }
+    if (t->source->mode & A64_MODE_TAGGED)
+        return (Address){untagged(t, emit_imm(t, IR_ADD, IR_I64, address.base, address.offset)), 0};
+    return address;
+}
+
+static IrRef load(A64Translator *t, IrAccess access, Address at, int64_t further)
+{
+    return ir_emit(t->func, (IrOp){IR_LOAD, IR_I64, access, {at.base}, at.offset + further});
+}
+
+static void store(A64Translator *t, IrAccess access, Address at, int64_t further, IrRef value)
+{
+    ir_emit(t->func, (IrOp){IR_STORE, IR_I64, access, {at.base, value}, at.offset + further});
+}
+
+static void move_general(A64Translator *t, const A64Transfer *transfer, unsigned number, Address at)
+{
+    if (!transfer->loads) {
+        store(t, transfer->size, at, 0, get_x(t, number));
+        return;
+    }
+    IrRef value = load(t, transfer->size + (transfer->signed_to ? IR_S8 : IR_U8), at, 0);
+    set_x(t, number, transfer->signed_to == 32 ? emit_aux(t, IR_ZEXT, 32, value, 0) : value);
+}
+
+static void move_vector(A64Translator *t, const A64Transfer *transfer, unsigned number, Address at)
+{
+    bool is_whole = transfer->size > IR_U64;
+    IrAccess access = is_whole ? IR_U64 : transfer->size;
+    if (transfer->loads) {
+        IrRef low = load(t, access, at, 0);
+        a64_set_words(t, number, low, is_whole ? load(t, access, at, 8) : 0);
+        return;
+    }
+    for (unsigned half = 0; half <= is_whole; half++)
+        store(t, access, at, half ? 8 : 0, a64_get_word(t, number, half));
+}
+
+/* If a pair's second load faults, the first register may have changed, as the manual allows. It may
+ * not be the base, which is therefore loaded last. */
+void a64_translate_transfer(A64Translator *t)
+{
+    A64Transfer transfer = a64_transfer(t->word);
+    unsigned rn = reg(t, A64_RN);
+    IrRef base = transfer.addressing == A64_LITERAL ? 0 : get(t, rn);
+    Address address = address_for(t, &transfer, base);
+    bool backwards = transfer.is_pair && transfer.loads && !transfer.is_vector &&
+                     reg(t, A64_RT) == rn && rn != A64_SP;
+    for (unsigned i = 0; i <= transfer.is_pair; i++) {
+        bool is_second = i != backwards;
+        unsigned number = reg(t, is_second ? A64_RT2 : A64_RT);
+        Address at = {address.base, address.offset + (is_second << transfer.size)};
+        (transfer.is_vector ? move_vector : move_general)(t, &transfer, number, at);
+    }
+    if (transfer.addressing == A64_BEFORE || transfer.addressing == A64_AFTER)
+        set(t, rn, emit_imm(t, IR_ADD, IR_I64, base, transfer.offset));
+}
