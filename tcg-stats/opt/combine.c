@@ -141,6 +141,21 @@ static void combine_branch(Opt *opt, IrOp *op)
     look_through(opt, op);
 }
 
+/* A select on whether a value is zero tests that itself. */
+static void combine_select(Opt *opt, IrOp *op)
+{
+    const IrOp *test = &opt->func->ops[op->arg[0]];
+    if (test->code != IR_CMP || test->aux > IR_NE || test->arg[1] || test->imm ||
+        opt->uses[op->arg[0]] > 1)
+        return;
+    if (test->type != op->type && ~opt->bits[test->arg[0]].zeros & IR_UPPER_HALF)
+        return;
+    if (test->aux == IR_EQ)
+        *op = (IrOp){IR_SELECT, op->type, 0, {op->arg[0], op->arg[2], op->arg[1]}, 0};
+    opt->needed[test->arg[0]] = 64;
+    look_through(opt, op);
+}
+
 void opt_combine(Opt *opt, const IrBlock *block)
 {
     IrOp *ops = opt->func->ops;
@@ -160,6 +175,8 @@ void opt_combine(Opt *opt, const IrBlock *block)
             combine_shifts(opt, op);
         } else if (op->code == IR_BRANCH) {
             combine_branch(opt, op);
+        } else if (op->code == IR_SELECT) {
+            combine_select(opt, op);
         }
         if (op->code == IR_SEXT || op->code == IR_ZEXT)
             combine_load(opt, op);

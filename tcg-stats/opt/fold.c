@@ -74,6 +74,12 @@ static void fold_mask(IrOp *op)
         become_extension(op, IR_ZEXT, width, op->arg[0]);
 }
 
+static void fold_word_mask(IrOp *op)
+{
+    if (op->imm == UINT8_MAX || op->imm == UINT16_MAX)
+        fold_mask(op);
+}
+
 /* For a 64-bit op with an immediate. */
 static void fold_identity(IrOp *op)
 {
@@ -169,5 +175,7 @@ void opt_fold(Opt *opt, IrOp *op)
         use_immediate(opt, op);
         if (!op->arg[1] && op->type == IR_I64)
             fold_identity(op);
+        else if (!op->arg[1] && op->code == IR_AND)
+            fold_word_mask(op);
     }
 }

@@ -188,6 +188,8 @@ void end_cold(X86 *x86, bool resume);
 /* simple.c: result = op(a, b), for an op that can be deferred or a shift by a constant. It may use
  * rax and the flags. `b` is no wide immediate. */
 void emit_simple(X86 *x86, const IrOp *op, Reg result, Operand a, Operand b);
+/* Compares as `op` would, and returns when its condition holds. It may use rax. */
+Cc emit_compare(Asm *as, const IrOp *op, Operand a, Operand b);
 Opcode extending_load(IrAccess access);
 
 /* --- The allocator; x86/core/values.h has its terms --- */
@@ -242,7 +244,8 @@ bool ends_in_zeros(X86 *x86, int index, unsigned bytes);
 void define_zeros_after(X86 *x86, unsigned bytes);
 /* Of a load or a store. It may use rax. */
 Operand use_address(X86 *x86);
-/* If the first operand is a deferred `and`, returns that and gives its operands; else NULL. */
+/* If the first operand is a deferred `and` or `cmp`, returns that and gives its operands; else
+ * NULL. */
 const IrOp *use_test(X86 *x86, Operand *a, Operand *b);
 Reg define(X86 *x86);
 /* As define, where the next instruction can fault instead of writing the result. */

@@ -193,7 +193,7 @@ const IrOp *use_test(X86 *x86, Operand *a, Operand *b)
 {
     IrRef name = name_of(x86, x86->op->arg[0]);
     const IrOp *op = op_of(x86, name);
-    if (op->code != IR_AND || !is_pending(x86, name))
+    if ((op->code != IR_AND && op->code != IR_CMP) || !is_pending(x86, name))
         return NULL;
     const IrRef *from = value_of(x86, name)->from;
     *b = from[1] ? name_anywhere(x86, from[1]) : immediate_of(op);

@@ -80,6 +80,29 @@ static void emit_extension(Asm *as, const IrOp *op, Reg result, Operand a)
     asm_op(as, extending_load((op->code == IR_SEXT ? IR_S8 : IR_U8) + op->aux / 16), result, a);
 }
 
+Cc emit_compare(Asm *as, const IrOp *op, Operand a, Operand b)
+{
+    static const uint8_t codes[IR_COND_COUNT] = {
+        [IR_EQ] = CC_E,  [IR_NE] = CC_NE, [IR_LT] = CC_L,   [IR_GE] = CC_GE, [IR_GT] = CC_G,
+        [IR_LE] = CC_LE, [IR_LTU] = CC_B, [IR_GEU] = CC_AE, [IR_GTU] = CC_A, [IR_LEU] = CC_BE,
+    };
+    if (a.kind == OPERAND_IMM || (a.kind == OPERAND_MEM && b.kind == OPERAND_MEM)) {
+        asm_move(as, RAX, a);
+        a = in_reg(RAX);
+    }
+    if (a.kind == OPERAND_REG && b.kind == OPERAND_IMM && !b.value)
+        asm_op(as, OP_TEST | width_of(op), a.reg, a);
+    else
+        asm_alu(as, ALU_CMP, width_of(op), a, b);
+    return codes[op->aux];
+}
+
+static void emit_truth(Asm *as, const IrOp *op, Reg result, Operand a, Operand b)
+{
+    asm_op(as, OP_SETCC | emit_compare(as, op, a, b), 0, in_reg(RAX));
+    asm_op(as, OP_MOVZX8, result, in_reg(RAX));
+}
+
 static void emit_box(X86 *x86, Reg result, Operand a)
 {
     if (a.kind != OPERAND_REG)
@@ -143,6 +166,7 @@ void emit_simple(X86 *x86, const IrOp *op, Reg result, Operand a, Operand b)
     case IR_ROL:        emit_shift(as, op, SHIFT_ROL, result, a); break;
     case IR_ROR:        emit_shift(as, op, SHIFT_ROR, result, a); break;
     case IR_ADD_SCALED: emit_add_scaled(as, op->aux, result, a, b); break;
+    case IR_CMP:        emit_truth(as, op, result, a, b); break;
     case IR_SEXT:
     case IR_ZEXT:       emit_extension(as, op, result, a); break;
     case IR_BOX:        emit_box(x86, result, a); break;

@@ -11,6 +11,8 @@ unsigned deferred_way(const IrOp *op)
         return !fits ? 0 : op->type == IR_I64 ? AS_ADDRESS : AS_GLOBAL;
     case IR_AND:
         return fits ? AS_TEST : 0;
+    case IR_CMP:
+        return fits ? AS_CHOICE : 0;
     case IR_SUB:
     case IR_OR:
     case IR_XOR:
@@ -55,6 +57,8 @@ static unsigned ways_taken(const X86 *x86, const IrOp *op, int index)
     bool is_address = index == 0 && ir_op_info[op->code].operands[0] == 'a';
     if (is_address && fits_int32(op->imm) && fits_int32(2 * op->imm))
         return AS_ADDRESS;
+    if (op->code == IR_SELECT && index == 0)
+        return ways | AS_TEST | AS_CHOICE;
     bool tests = op->code == IR_BRANCH && op->aux <= IR_NE && !op->arg[1] && !op->imm;
     return ways | (tests ? AS_TEST : 0);
 }
@@ -81,9 +85,9 @@ static void survey_set(X86 *x86, const X86BlockPlan *plan, IrRef ref)
     source->uses++;
     source->refused |= AS_VECTOR;
     if (fate.leaves >= LIKELY)
-        source->refused = UINT8_MAX;
+        source->refused = UINT16_MAX;
     else if (fate.read >= LIKELY)
-        source->refused |= (uint8_t)~AS_SAME;
+        source->refused |= (uint16_t)~AS_SAME;
 }
 
 static void survey_operands(X86 *x86, IrRef ref)
@@ -101,7 +105,7 @@ static void survey_operands(X86 *x86, IrRef ref)
         Value *operand = value_of(x86, op->arg[i]);
         operand->uses += op->arg[i] != 0;
         if (op->arg[i] && x86->plan->defers)
-            operand->refused |= (uint8_t)~ways_taken(x86, op, i);
+            operand->refused |= (uint16_t)~ways_taken(x86, op, i);
     }
 }
 

@@ -33,6 +33,7 @@ enum {
     AS_DOUBLE = 1 << 5,
     AS_LOW_WORD = 1 << 6, /* a vscalar of a double, whose zeros are not read */
     AS_VECTOR = 1 << 7,   /* a vlow, where the rest of the vector does no harm */
+    AS_CHOICE = 1 << 8,   /* a comparison, for a select */
     /* The operand simply stands in: */
     AS_SAME = AS_LOW_HALF | AS_SINGLE | AS_DOUBLE | AS_LOW_WORD | AS_VECTOR,
 };
@@ -54,7 +55,7 @@ typedef struct {
     uint8_t filled; /* if not 0, an SSE register that holds it has zeros after so many bytes */
 
     /* From the survey: */
-    uint8_t refused; /* the AS_ ways that some user cannot take */
+    uint16_t refused; /* the AS_ ways that some user cannot take */
     uint8_t hinted;
     uint8_t hint; /* the global that it will become, or that its last user will */
     Fate fate;    /* of that global; or of a get's or a set's, after the op */

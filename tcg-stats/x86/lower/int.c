@@ -110,27 +110,6 @@ static void lower_count_zeros(X86 *x86, bool leading)
     asm_move(x86->as, define(x86), in_reg(RAX));
 }
 
-static Cc condition_code(IrCond cond)
-{
-    static const uint8_t codes[IR_COND_COUNT] = {
-        [IR_EQ] = CC_E,  [IR_NE] = CC_NE, [IR_LT] = CC_L,   [IR_GE] = CC_GE, [IR_GT] = CC_G,
-        [IR_LE] = CC_LE, [IR_LTU] = CC_B, [IR_GEU] = CC_AE, [IR_GTU] = CC_A, [IR_LEU] = CC_BE,
-    };
-    return codes[cond];
-}
-
-static void compare(Asm *as, Opcode width, Operand a, Operand b)
-{
-    if (a.kind == OPERAND_IMM || (a.kind == OPERAND_MEM && b.kind == OPERAND_MEM)) {
-        asm_move(as, RAX, a);
-        a = in_reg(RAX);
-    }
-    if (a.kind == OPERAND_REG && b.kind == OPERAND_IMM && !b.value)
-        asm_op(as, OP_TEST | width, a.reg, a);
-    else
-        asm_alu(as, ALU_CMP, width, a, b);
-}
-
 static void test_mask(Asm *as, Opcode width, Operand a, Operand mask)
 {
     if (mask.kind != OPERAND_IMM)
@@ -148,23 +127,55 @@ Cc lower_compare(X86 *x86)
     const IrOp *mask = use_test(x86, &a, &b);
     if (mask) {
         test_mask(x86->as, width_of(mask) & width_of(x86->op), a, b);
-    } else {
-        a = use_any(x86, 0);
-        compare(x86->as, width_of(x86->op), a, use_any(x86, 1));
+        return x86->op->aux == IR_EQ ? CC_E : CC_NE;
     }
-    return condition_code(x86->op->aux);
+    a = use_any(x86, 0);
+    return emit_compare(x86->as, x86->op, a, use_any(x86, 1));
 }
 
-static void lower_choice(X86 *x86)
+/* Tests a select's first operand, and returns when that is not zero. */
+static Cc lower_condition(X86 *x86)
 {
-    bool picks = x86->op->code == IR_PICK;
-    Opcode width = width_of(x86->op);
-    Operand first = use_rm(x86, 0), second = use_rm(x86, 1);
-    compare(x86->as, width, first, picks ? second : immediate(0));
-    asm_move(x86->as, RAX, picks ? second : use_any(x86, 2));
-    asm_op(x86->as, OP_CMOV | width | (picks ? condition_code(x86->op->aux) : CC_NE), RAX,
-           picks ? first : second);
-    asm_move(x86->as, define(x86), in_reg(RAX));
+    Operand a, b;
+    const IrOp *test = use_test(x86, &a, &b);
+    if (!test)
+        return emit_compare(x86->as, &(IrOp){.type = x86->op->type, .aux = IR_NE}, use_any(x86, 0),
+                            immediate(0));
+    if (test->code == IR_CMP)
+        return emit_compare(x86->as, test, a, b);
+    test_mask(x86->as, width_of(test) & width_of(x86->op), a, b);
+    return CC_NE;
+}
+
+/* The result is `chosen` if the condition holds. Moves keep the flags. */
+static void choose(X86 *x86, Cc cc, Operand chosen, Operand other)
+{
+    Reg result = define(x86);
+    if (is_reg(chosen, result) || (chosen.kind == OPERAND_IMM && !is_reg(other, result))) {
+        Operand kept = chosen;
+        chosen = other;
+        other = kept;
+        cc ^= 1;
+    }
+    if (chosen.kind == OPERAND_IMM) {
+        asm_move(x86->as, RAX, chosen);
+        chosen = in_reg(RAX);
+    }
+    asm_move(x86->as, result, other);
+    asm_op(x86->as, OP_CMOV | width_of(x86->op) | cc, result, chosen);
+}
+
+static void lower_pick(X86 *x86)
+{
+    Operand a = use_any(x86, 0), b = use_any(x86, 1);
+    choose(x86, emit_compare(x86->as, x86->op, a, b), a, b);
+}
+
+static void lower_select(X86 *x86)
+{
+    Cc cc = lower_condition(x86);
+    Operand chosen = use_place(x86, 1);
+    choose(x86, cc, chosen, use_place(x86, 2));
 }
 
 /* The result's register, with the operand in it. */
@@ -199,6 +210,7 @@ void lower_int(X86 *x86)
     case IR_OR:
     case IR_XOR:
     case IR_ADD_SCALED:
+    case IR_CMP:
     case IR_SEXT:
     case IR_ZEXT:       lower_simple(x86); break;
     case IR_SHL:        lower_shift(x86, SHIFT_SHL, OP_SHLX); break;
@@ -217,8 +229,8 @@ void lower_int(X86 *x86)
     case IR_CTZ:        lower_count_zeros(x86, false); break;
     case IR_POPCOUNT:   lower_unary(x86, OP_POPCNT | width_of(op)); break;
     case IR_CRC32C:     lower_crc(x86); break;
-    case IR_PICK:
-    case IR_SELECT:     lower_choice(x86); break;
+    case IR_PICK:       lower_pick(x86); break;
+    case IR_SELECT:     lower_select(x86); break;
     case IR_HOLDS:      lower_holds(x86); break;
     /* clang-format on */
     case IR_NEG:
@@ -226,10 +238,6 @@ void lower_int(X86 *x86)
         break;
     case IR_BSWAP:
         asm_plain(x86->as, OP_BSWAP | width_of(op), in_place(x86));
-        break;
-    case IR_CMP:
-        asm_op(x86->as, OP_SETCC | lower_compare(x86), 0, in_reg(RAX));
-        asm_op(x86->as, OP_MOVZX8, define(x86), in_reg(RAX));
         break;
     default:
         g_assert_not_reached();
