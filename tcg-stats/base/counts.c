@@ -99,35 +99,40 @@ bool counts_unpack(ByteReader base, ByteReader changes, GArray *list)
 
 /* --- Adding up --- */
 
+static SortKey *find_slot(const CountSums *sums, uint64_t key)
+{
+    size_t at = hash_bits(key, sums->bits);
+    while (sums->slots[at].key && sums->slots[at].key != key)
+        at = (at + 1) % ((size_t)1 << sums->bits);
+    return &sums->slots[at];
+}
+
 static void grow_sums(CountSums *sums)
 {
     enum { FIRST_BITS = 8 };
     CountSums old = *sums;
-    unsigned bits = old.slots ? old.bits + 1 : FIRST_BITS;
-    *sums = (CountSums){g_new0(SortKey, (size_t)1 << bits), bits, 0};
+    sums->bits = old.slots ? old.bits + 1 : FIRST_BITS;
+    sums->slots = g_new0(SortKey, (size_t)1 << sums->bits);
     for (size_t i = 0; old.slots && i < (size_t)1 << old.bits; i++)
-        count_sums_add(sums, old.slots[i].key, old.slots[i].index);
+        if (old.slots[i].key)
+            *find_slot(sums, old.slots[i].key) = old.slots[i];
     g_free(old.slots);
 }
 
 void count_sums_add(CountSums *sums, uint64_t key, uint64_t count)
 {
-    if (!count)
-        return;
-    if (sums->used >= ((size_t)1 << sums->bits) / 2)
+    if (!sums->slots || sums->used >= ((size_t)1 << sums->bits) / 2)
         grow_sums(sums);
-    size_t at = hash_bits(key, sums->bits);
-    while (sums->slots[at].index && sums->slots[at].key != key)
-        at = (at + 1) % ((size_t)1 << sums->bits);
-    sums->used += !sums->slots[at].index;
-    sums->slots[at] = (SortKey){key, sums->slots[at].index + count};
+    SortKey *slot = find_slot(sums, key + 1);
+    sums->used += !slot->key;
+    *slot = (SortKey){key + 1, slot->index + count};
 }
 
 GArray *count_sums_take(CountSums *sums)
 {
     GArray *list = g_array_sized_new(false, false, sizeof(SortKey), sums->used);
     for (size_t i = 0; sums->slots && i < (size_t)1 << sums->bits; i++)
-        counts_add(list, sums->slots[i].key, sums->slots[i].index);
+        counts_add(list, sums->slots[i].key - 1, sums->slots[i].index);
     g_free(sums->slots);
     *sums = (CountSums){0};
     counts_tidy(list);

@@ -37,7 +37,7 @@ bool counts_unpack(ByteReader base, ByteReader changes, GArray *list);
 /* --- Adding up many lists, in memory that grows only with the keys --- */
 
 typedef struct {
-    SortKey *slots; /* a hash table; a count of 0 is a free slot */
+    SortKey *slots; /* a hash table of keys plus one; 0 is a free slot */
     unsigned bits;
     size_t used;
 } CountSums;

@@ -239,9 +239,8 @@ class Time(harness.TestCase):
         self.tbemu("-d", "tb-stats", "-sample", 100, suites.build(self, "old", "divides"), 5)
         for samples, shown in (2, False), (20, True):
             with contextlib.closing(sqlite3.connect(self.store)) as db, db:
-                db.execute("DELETE FROM phase_rows")
-                db.execute("INSERT INTO phase_rows VALUES (1, 1, 0, 'generated code', ?)",
-                           [samples])
+                db.execute("DELETE FROM phase_sample_rows")
+                db.execute("INSERT INTO phase_sample_rows VALUES (1, 1, 0, ?)", [samples])
             for command in "top", "top --by function", "summary", "annotate main", "jit":
                 lines = self.tbstats(*command.split()).stdout.splitlines()
                 self.assertEqual(any(re.search("  time(  |$)", line) for line in lines), shown,

@@ -394,7 +394,7 @@ static void test_damage_is_survived(Run *run, const void *unused)
         if (recording) {
             recording_read(recording);
             noticed += recording->damaged;
-            g_autoptr(Digest) digest = digest_new(recording, NULL);
+            g_autoptr(Digest) digest = digest_new(recording, NULL, NULL);
             g_assert_cmpuint(digest->profile->translation_count, <=, 400);
         }
         size_t size;

@@ -1,7 +1,6 @@
 #include "tools/analysis/vector_use.h"
 
-#include "base/sort.h"
-#include "store/db/connection.h"
+#include "store/profile/counts.h"
 
 typedef struct {
     uint32_t block;
@@ -30,33 +29,33 @@ static unsigned index_of(int64_t power, unsigned count)
     return index;
 }
 
-static void load_part(Vectors *vectors, Store *store, const Scope *scope, const ProfilePart *part)
+static void add_count(Vectors *vectors, uint32_t block, const VectorCount *stored)
 {
-    enum { BLOCK, THREAD, ADDRESS, BYTES, EIGHTHS, EXECUTIONS, ELEMENTS, CAPACITY };
-    const Profile *profile = scope->profile;
-    g_autoptr(sqlite3_stmt) row = store_query(
-        store,
-        "SELECT block - 1, thread, addr, sew / 8, eighths, executions, elements, capacity "
-        "FROM vector_rows WHERE run = %d AND block BETWEEN 1 AND %llu",
-        part->run, (unsigned long long)part->block_count);
-    while (store_step(store, row)) {
-        const ProfileThread *thread =
-            profile_thread(profile, sqlite3_column_int64(row, THREAD) + part->threads_before);
-        if (!thread || !scope->threads[thread - profile->threads])
-            continue;
-        Count count = {
-            .block = profile_part_block(part, sqlite3_column_int64(row, BLOCK)),
-            .width = index_of(sqlite3_column_int64(row, BYTES), VECTOR_WIDTHS),
-            .group = index_of(sqlite3_column_int64(row, EIGHTHS), VECTOR_GROUPS),
-            .executions = sqlite3_column_int64(row, EXECUTIONS),
-            .elements = sqlite3_column_int64(row, ELEMENTS),
-            .capacity = sqlite3_column_int64(row, CAPACITY),
-        };
-        SortKey key = {place_of(profile, profile->blocks[count.block].function,
-                                sqlite3_column_int64(row, ADDRESS)),
-                       vectors->counts->len};
-        g_array_append_val(vectors->places, key);
-        g_array_append_val(vectors->counts, count);
+    const Profile *profile = vectors->profile;
+    if (stored->insn >= profile->blocks[block].guest_insns)
+        return;
+    ProfileInsn insns[IR_MAX_INSNS];
+    profile_block_insns(profile, &profile->blocks[block], insns);
+    Count count = {
+        .block = block,
+        .width = index_of(stored->bits / 8, VECTOR_WIDTHS),
+        .group = index_of(stored->eighths, VECTOR_GROUPS),
+        .executions = stored->executions,
+        .elements = stored->elements,
+        .capacity = stored->capacity,
+    };
+    SortKey key = {place_of(profile, profile->blocks[block].function, insns[stored->insn].address),
+                   vectors->counts->len};
+    g_array_append_val(vectors->places, key);
+    g_array_append_val(vectors->counts, count);
+}
+
+static void load_part(Vectors *vectors, const ProfilePart *part)
+{
+    for (CountCursor cursor = count_cursor(part->counts, COUNT_VECTORS); count_next(&cursor);) {
+        VectorCount stored = count_as_vector(&cursor);
+        if (stored.block < part->block_count)
+            add_count(vectors, profile_part_block(part, stored.block), &stored);
     }
 }
 
@@ -69,9 +68,9 @@ Vectors *vectors_load(const Invocation *call, const Scope *scope, GError **error
     if (!vectors->decoder)
         return NULL;
     for (size_t i = 0; i < scope->profile->part_count; i++)
-        load_part(vectors, call->store, scope, &scope->profile->parts[i]);
+        load_part(vectors, &scope->profile->parts[i]);
     sort_keys((SortKey *)vectors->places->data, vectors->places->len);
-    return store_ok(call->store, error) ? g_steal_pointer(&vectors) : NULL;
+    return g_steal_pointer(&vectors);
 }
 
 void vectors_free(Vectors *vectors)

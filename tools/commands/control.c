@@ -74,7 +74,7 @@ static unsigned wait_for_threads(Recording *recording)
 static bool report(const Invocation *call, Recording *recording, RecOrder order, GError **error)
 {
     recording_read(recording);
-    g_autoptr(Digest) digest = digest_new(recording, error);
+    g_autoptr(Digest) digest = digest_new(recording, NULL, error);
     if (!digest)
         return false;
     bool paused = order == REC_RESET ? recording->control & REC_CONTROL_PAUSED : order == REC_PAUSE;

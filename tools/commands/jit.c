@@ -350,7 +350,7 @@ static Table *make_table(Report jit, const Invocation *call, Format format, GErr
     g_autoptr(CodeReader) reader =
         code_reader_new(call->store, call->run, jit.scope->profile, error);
     g_autoptr(Regions) regions =
-        reader ? regions_load(call->store, jit.scope->profile, jit.scope->threads, error) : NULL;
+        reader ? regions_load(call->store, jit.scope->profile, error) : NULL;
     if (!regions)
         return NULL;
     jit.regions = regions;

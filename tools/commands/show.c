@@ -371,8 +371,7 @@ static bool show_region(Invocation *call, const char *id, GError **error)
     const ProfileTranslation *head = scope ? region_find_head(scope->profile, id, error) : NULL;
     g_autoptr(CodeReader) reader =
         head ? code_reader_new(call->store, call->run, scope->profile, error) : NULL;
-    g_autoptr(Regions) regions =
-        reader ? regions_load(call->store, scope->profile, scope->threads, error) : NULL;
+    g_autoptr(Regions) regions = reader ? regions_load(call->store, scope->profile, error) : NULL;
     if (!regions)
         return false;
     report.scope = scope;
@@ -403,8 +402,7 @@ static bool run_show(Invocation *call, GError **error)
     g_autoptr(CodeReader) reader = code_reader_new(call->store, call->run, scope->profile, error);
     g_autoptr(BlockCode) code = reader ? block_code_read(reader, shown, error) : NULL;
     g_autoptr(Sources) sources = sources_new(scope->profile, call->run->sysroot);
-    g_autoptr(Regions) regions =
-        code ? regions_load(call->store, scope->profile, scope->threads, error) : NULL;
+    g_autoptr(Regions) regions = code ? regions_load(call->store, scope->profile, error) : NULL;
     if (regions)
         print_block(scope, regions, shown, code, sources, call->format);
     return regions != NULL;

@@ -16,8 +16,7 @@ bool html_add_regions(const Page *page, const GArray *ids, GError **error)
     const Scope *scope = page->scope;
     Store *store = page->call->store;
     g_autoptr(CodeReader) reader = code_reader_new(store, page->call->run, scope->profile, error);
-    g_autoptr(Regions) regions =
-        reader ? regions_load(store, scope->profile, scope->threads, error) : NULL;
+    g_autoptr(Regions) regions = reader ? regions_load(store, scope->profile, error) : NULL;
     if (!regions)
         return false;
     const RegionReport report = {scope, regions, reader, FORMAT_TABLE, BLOCKS_OF_A_REGION};

@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { ITEMS_AT_ONCE = 2048 }; /* threads or processes that are in memory */
+
 /* --- Checking entries --- */
 
 static bool process_is_sound(const Recording *recording, const void *entry, size_t size)
@@ -175,6 +177,9 @@ static void list_entry(Recording *recording, const RecEntry *entry, size_t offse
     if (entry->kind != REC_ENTRY_REGION ||
         is_present(recording, ((const RecRegionEntry *)entry)->epoch))
         add_item(recording, entry->kind, *(const uint32_t *)(entry + 1), offset);
+    if (entry->kind == REC_ENTRY_THREAD &&
+        recording_count(recording, REC_ENTRY_THREAD) % ITEMS_AT_ONCE == 0)
+        recording_shrink(recording);
 }
 
 static void list_entries(Recording *recording, size_t offset, size_t end)
@@ -312,6 +317,13 @@ ssize_t recording_copy(const Recording *recording, void *bytes, size_t size, uin
 void recording_shrink(const Recording *recording)
 {
     madvise((void *)recording->bytes, recording->size, MADV_DONTNEED);
+}
+
+const void *recording_pass(const Recording *recording, unsigned list, size_t place)
+{
+    if ((place + 1) % ITEMS_AT_ONCE == 0)
+        recording_shrink(recording);
+    return recording_item(recording, list, place);
 }
 
 /* --- Opening --- */

@@ -61,7 +61,11 @@ static inline const void *recording_item(const Recording *recording, unsigned li
     return recording->bytes + g_array_index(recording->lists[list], SortKey, place).index;
 }
 
-/* The same for a list of stretches. */
+/* As recording_item, in a pass through all the threads or processes, which may be very many. It
+ * calls recording_shrink now and then. */
+const void *recording_pass(const Recording *recording, unsigned list, size_t place);
+
+/* As recording_item, for a list of stretches. */
 static inline const void *recording_stretch(const Recording *recording, unsigned list, size_t place)
 {
     return recording->bytes + g_array_index(recording->lists[list], SortKey, place).key;

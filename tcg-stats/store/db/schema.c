@@ -36,8 +36,13 @@ static const Definition tables[] = {
      "  model TEXT -- from -model, in full\n"
      ")"},
 
+    {"program_rows", "(\n"
+     "  run INTEGER, program INTEGER, path TEXT,\n"
+     "  PRIMARY KEY (run, program)\n"
+     ") WITHOUT ROWID"},
+
     {"process_rows", "(\n"
-     "  run INTEGER, process INTEGER, pid INTEGER, parent INTEGER, program TEXT,\n"
+     "  run INTEGER, process INTEGER, pid INTEGER, parent INTEGER, program INTEGER,\n"
      "  ending INTEGER, code INTEGER, -- see the view `processes`\n"
      "  flushes INTEGER, retired INTEGER,\n"
      "  PRIMARY KEY (run, process)\n"
@@ -46,13 +51,29 @@ static const Definition tables[] = {
     {"thread_rows", "(\n"
      "  run INTEGER, thread INTEGER, process INTEGER, tid INTEGER, retired INTEGER,\n"
      "  samples INTEGER,\n"
-     "  counts BLOB, -- LEB128 pairs: a translation and its executions; NULL for the only thread\n"
+     "  list INTEGER, -- its counts, in count_rows; NULL for a run's only thread\n"
      "  table_misses INTEGER, wrong_returns INTEGER, failed_guards INTEGER,\n"
      "  PRIMARY KEY (run, thread)\n"
+     ") WITHOUT ROWID"},
+
+    {"count_rows", "(\n"
+     "  -- What threads counted, by translation and instruction. Threads that did the same have one\n"
+     "  -- list. List 0 adds them all up, but for the executions, which translation_rows has.\n"
+     "  run INTEGER, list INTEGER,\n"
+     "  base INTEGER, -- a list with no base, to which this one only adds its changes; or NULL\n"
+     "  changes BLOB, -- see base/counts.h, and store/profile/counts.h for the keys\n"
+     "  PRIMARY KEY (run, list)\n"
      ")"},
 
     {"phase_rows", "(\n"
-     "  run INTEGER, thread INTEGER, phase INTEGER, name TEXT, samples INTEGER,\n"
+     "  -- The phases that the run's samples can be in.\n"
+     "  run INTEGER, phase INTEGER, name TEXT,\n"
+     "  PRIMARY KEY (run, phase)\n"
+     ") WITHOUT ROWID"},
+
+    {"phase_sample_rows", "(\n"
+     "  -- Only where there are any.\n"
+     "  run INTEGER, thread INTEGER, phase INTEGER, samples INTEGER,\n"
      "  PRIMARY KEY (run, thread, phase)\n"
      ") WITHOUT ROWID"},
 
@@ -129,31 +150,13 @@ static const Definition tables[] = {
 
     {"dispatch_rows", "(\n"
      "  -- Only for translations whose indirect transfer ever went a slow way.\n"
-     "  run INTEGER, thread INTEGER, translation INTEGER,\n"
-     "  table_misses INTEGER, wrong_returns INTEGER, failed_guards INTEGER,\n"
-     "  PRIMARY KEY (run, thread, translation)\n"
-     ") WITHOUT ROWID"},
-
-    {"sample_rows", "(\n"
-     "  -- The samples of event_rows again, by host instruction.\n"
      "  run INTEGER, translation INTEGER,\n"
-     "  host_offset INTEGER, -- into its hot code, or -1 less one into its cold code\n"
-     "  thread INTEGER, samples INTEGER,\n"
-     "  PRIMARY KEY (run, translation, host_offset, thread)\n"
-     ") WITHOUT ROWID"},
-
-    {"event_rows", "(\n"
-     "  -- What one thread met at one instruction of a block, which count from 0.\n"
-     "  run INTEGER, block INTEGER, insn INTEGER, thread INTEGER,\n"
-     "  stops INTEGER, -- times that it left the block before the instruction retired\n"
-     "  samples INTEGER,\n"
-     MISS_KINDS(METRIC_COLUMN)
-     "  ll_fetches INTEGER, -- the part of ll_misses that was for instructions\n"
-     "  PRIMARY KEY (run, block, insn, thread)\n"
+     "  table_misses INTEGER, wrong_returns INTEGER, failed_guards INTEGER,\n"
+     "  PRIMARY KEY (run, translation)\n"
      ") WITHOUT ROWID"},
 
     {"miss_rows", "(\n"
-     "  -- With -model: the misses of event_rows, added up for each instruction that had any.\n"
+     "  -- With -model: the misses of each instruction that had any.\n"
      "  run INTEGER, function INTEGER, addr INTEGER,\n"
      MISS_KINDS(METRIC_COLUMN)
      "  PRIMARY KEY (run, function, addr)\n"
@@ -174,12 +177,12 @@ static const Definition tables[] = {
      ") WITHOUT ROWID"},
 
     {"vector_rows", "(\n"
-     "  -- What a thread did at a block's vector instruction under one vtype. `insn` counts from 0.\n"
-     "  run INTEGER, block INTEGER, insn INTEGER, thread INTEGER,\n"
+     "  -- What was done at a block's vector instruction under one vtype. `insn` counts from 0.\n"
+     "  run INTEGER, block INTEGER, insn INTEGER,\n"
      "  sew INTEGER, eighths INTEGER, -- LMUL in eighths; both are 0 if vtype was illegal\n"
      "  function INTEGER, addr INTEGER, opcode TEXT,\n"
      "  executions INTEGER, elements INTEGER, capacity INTEGER,\n"
-     "  PRIMARY KEY (run, block, insn, thread, sew, eighths)\n"
+     "  PRIMARY KEY (run, block, insn, sew, eighths)\n"
      ") WITHOUT ROWID"},
 
     {"call_rows", "(\n"
@@ -270,18 +273,22 @@ static const Definition views[] = {
     {"modules", "SELECT run, name AS module, path, build_id FROM module_rows"},
 
     {"processes",
-     "SELECT run, process, pid, parent, program, retired,\n"
+     "SELECT run, process, pid, parent, path AS program, retired,\n"
      "  CASE ending WHEN 0 THEN 'exit' WHEN 1 THEN 'signal' WHEN 2 THEN 'exec' END AS ended_by,\n"
      "  CASE ending WHEN 0 THEN code END AS exit_status,\n"
      "  CASE ending WHEN 1 THEN code END AS signal, flushes\n"
-     "FROM process_rows"},
+     "FROM process_rows LEFT JOIN program_rows USING (run, program)"},
 
     {"threads",
      "SELECT run, process, thread, tid, retired, samples, table_misses, wrong_returns,\n"
      "  failed_guards\n"
      "FROM thread_rows"},
 
-    {"phases", "SELECT run, thread, name AS phase, samples FROM phase_rows"},
+    {"phases",
+     "SELECT t.run, t.thread, p.name AS phase, ifnull(s.samples, 0) AS samples\n"
+     "FROM thread_rows t JOIN phase_rows p ON p.run = t.run\n"
+     "  LEFT JOIN phase_sample_rows s\n"
+     "    ON s.run = t.run AND s.thread = t.thread AND s.phase = p.phase"},
 
     {"functions",
      "SELECT f.run, m.name AS module, f.name AS function, addr, retired, calls, samples,\n"

@@ -207,7 +207,7 @@ static void append_activity(const Join *join, Sequences *all, size_t run)
         ProfileProcess process = profile->processes[i];
         all->process = process.id += before.process;
         process.parent += process.parent ? before.process : 0;
-        process.program = keep(join, process.program);
+        process.program = g_string_chunk_insert_const(join->joined->strings, process.program);
         g_array_append_val(all->processes, process);
     }
     for (size_t i = 0; i < profile->thread_count; i++) {
@@ -228,7 +228,6 @@ static void append_activity(const Join *join, Sequences *all, size_t run)
     for (size_t i = 0; i < profile->event_count; i++) {
         ProfileEvent event = profile->events[i];
         event.block = part->blocks[event.block];
-        event.thread += before.thread;
         event.samples = join->joined->config.sample_hz ? event.samples : 0;
         event.misses = model_is_on(&join->joined->config.model) ? event.misses : (Misses){0};
         g_array_append_val(all->events, event);
@@ -285,6 +284,7 @@ Profile *profile_join(Profile *const *runs, size_t count, const RecConfig *share
     for (size_t run = 0; run < count; run++) {
         ProfilePart *part = &joined->parts[run];
         *part = runs[run]->parts[0];
+        g_array_ref(part->counts);
         part->functions = g_new(uint32_t, part->function_count);
         part->blocks = g_new(uint32_t, part->block_count);
     }

@@ -4,7 +4,7 @@
 #include "base/large.h"
 #include "debug/demangle.h"
 #include "record/read/reader.h"
-#include "store/profile/profile.h"
+#include "store/profile/counts.h"
 
 /* A query, and how far along its row the reading has come. */
 typedef struct {
@@ -62,6 +62,10 @@ static size_t count_rows(Loader *loader, const char *table)
 static void load_processes(Loader *loader)
 {
     Profile *profile = loader->profile;
+    g_autoptr(GPtrArray) programs = g_ptr_array_new();
+    select_rows(loader, "path", "program_rows", "program");
+    while (next_row(loader))
+        g_ptr_array_add(programs, (char *)next_text_or(loader, ""));
     profile->processes = g_new0(ProfileProcess, count_rows(loader, "process_rows"));
     select_rows(loader, "process, parent, pid, flushes, program, ending, code, retired",
                 "process_rows", "process");
@@ -71,7 +75,8 @@ static void load_processes(Loader *loader)
         process->parent = next_number(loader);
         process->pid = next_number(loader);
         process->flushes = next_number(loader);
-        process->program = next_text_or(loader, "");
+        uint32_t program = next_index(loader, programs->len);
+        process->program = program < programs->len ? programs->pdata[program] : "";
         process->end = next_number(loader);
         process->code = (int)next_number(loader);
         process->retired = next_number(loader);
@@ -90,7 +95,7 @@ static void load_threads(Loader *loader)
         thread->tid = next_number(loader);
         thread->retired = next_number(loader);
     }
-    select_rows(loader, "thread, phase, samples", "phase_rows", "thread");
+    select_rows(loader, "thread, phase, samples", "phase_sample_rows", "thread");
     while (next_row(loader)) {
         ProfileThread *thread = profile_thread(profile, next_number(loader));
         uint64_t phase = next_number(loader);
@@ -192,27 +197,17 @@ static void load_translations(Loader *loader)
     check(loader, !profile->block_count || !memchr(translated, false, profile->block_count));
 }
 
-static void load_events(Loader *loader)
+static void load_counts(Loader *loader)
 {
     Profile *profile = loader->profile;
-    profile->events = g_new0(ProfileEvent, count_rows(loader, "event_rows"));
-#define X(name) ", " #name
-    select_rows(loader, "block, insn, thread, stops, samples" MISS_KINDS(X) ", ll_fetches",
-                "event_rows", "block");
-#undef X
-    while (next_row(loader)) {
-        ProfileEvent *event = &profile->events[profile->event_count++];
-        event->block = next_index(loader, profile->block_count);
-        event->insn = next_number(loader);
-        event->thread = next_number(loader);
-        event->stops = next_number(loader);
-        event->samples = next_number(loader);
-        for (MissKind kind = 0; kind < MISS_KIND_COUNT; kind++)
-            event->misses.of[kind] = next_number(loader);
-        event->misses.ll_fetches = next_number(loader);
-        check(loader, event->block < profile->block_count &&
-                          event->insn < profile->blocks[event->block].guest_insns);
-    }
+    g_autoptr(GArray) numbers = counts_new();
+    counts_add(numbers, COUNT_LIST_OF_RUN, 1);
+    profile->parts = g_new(ProfilePart, profile->part_count = 1);
+    profile->parts[0] = (ProfilePart){.run = profile->run,
+                                      .function_count = profile->function_count,
+                                      .block_count = profile->block_count,
+                                      .counts = counts_load(loader->store, profile->run, numbers)};
+    check(loader, profile_set_events(profile, profile->parts[0].counts));
 }
 
 Profile *profile_load(Store *store, const StoreRun *run, GError **error)
@@ -229,55 +224,49 @@ Profile *profile_load(Store *store, const StoreRun *run, GError **error)
     load_guest_bytes(&loader);
     load_blocks(&loader);
     load_translations(&loader);
-    load_events(&loader);
+    load_counts(&loader);
     sqlite3_finalize(loader.row);
     if (!store_commit(store, error))
         return NULL;
-    profile->parts = g_new(ProfilePart, profile->part_count = 1);
-    profile->parts[0] = (ProfilePart){.run = run->run,
-                                      .function_count = profile->function_count,
-                                      .block_count = profile->block_count};
     profile_total(profile);
     return g_steal_pointer(&profile);
 }
 
 /* --- Narrowing --- */
 
-static void add_thread_counts(Profile *profile, Store *store, uint32_t thread)
+static GArray *load_chosen_counts(const Profile *profile, Store *store, const bool *chosen)
 {
-    g_autoptr(sqlite3_stmt) row =
-        store_query(store, "SELECT counts FROM thread_rows WHERE run = %d AND thread = %u",
-                    profile->run, thread);
-    if (!store_step(store, row))
-        return;
-    const void *counts = sqlite3_column_blob(row, 0);
-    for (ByteReader rest = bytes_reader(counts, sqlite3_column_bytes(row, 0)); rest.left;) {
-        ProfileTranslation *translation = profile_translation(profile, bytes_leb128(&rest));
-        uint64_t executions = bytes_leb128(&rest);
-        if (translation)
-            translation->executions += executions;
+    g_autoptr(GArray) numbers = counts_new();
+    g_autoptr(sqlite3_stmt) row = store_query(
+        store, "SELECT thread, list FROM thread_rows WHERE run = %d AND list", profile->run);
+    while (store_step(store, row)) {
+        const ProfileThread *thread = profile_thread(profile, sqlite3_column_int64(row, 0));
+        if (thread && chosen[thread - profile->threads])
+            counts_add(numbers, sqlite3_column_int64(row, 1), 1);
     }
+    counts_tidy(numbers);
+    return counts_load(store, profile->run, numbers);
 }
 
+/* A running run may have been saved again since it was loaded, so unknown code is left out. */
 bool profile_narrow(Profile *profile, Store *store, const bool *chosen, GError **error)
 {
     if (profile->thread_count == 1 && chosen[0])
         return true;
+    store_exec(store, "BEGIN");
+    g_array_unref(profile->parts[0].counts);
+    GArray *counts = profile->parts[0].counts = load_chosen_counts(profile, store, chosen);
     for (size_t i = 0; i < profile->translation_count; i++)
         profile->translations[i].executions = 0;
-    for (size_t i = 0; i < profile->thread_count; i++) {
-        if (chosen[i])
-            add_thread_counts(profile, store, profile->threads[i].id);
-        else
+    for (CountCursor cursor = count_cursor(counts, COUNT_EXECUTIONS); count_next(&cursor);) {
+        ProfileTranslation *translation = profile_translation(profile, cursor.subject);
+        if (translation)
+            translation->executions = cursor.figures[0];
+    }
+    for (size_t i = 0; i < profile->thread_count; i++)
+        if (!chosen[i])
             memset(profile->threads[i].samples, 0, sizeof profile->threads[i].samples);
-    }
-    size_t kept = 0;
-    for (size_t i = 0; i < profile->event_count; i++) {
-        const ProfileThread *thread = profile_thread(profile, profile->events[i].thread);
-        if (thread && chosen[thread - profile->threads])
-            profile->events[kept++] = profile->events[i];
-    }
-    profile->event_count = kept;
+    profile_set_events(profile, counts);
     profile_total(profile);
-    return store_ok(store, error);
+    return store_commit(store, error);
 }

@@ -20,6 +20,7 @@ void profile_free(Profile *profile)
     for (size_t i = 0; i < profile->part_count; i++) {
         g_free(profile->parts[i].functions);
         g_free(profile->parts[i].blocks);
+        g_array_unref(profile->parts[i].counts);
     }
     g_free(profile->parts);
     g_free(profile->modules);

@@ -54,9 +54,9 @@ typedef struct {
     bool promoted, invalidated, spanning;
 } ProfileTranslation;
 
-/* What one thread met at one instruction of a block. In order of block. */
+/* What threads met at one instruction of a block, which may have several. In order of block. */
 typedef struct {
-    uint32_t block, insn, thread;
+    uint32_t block, insn;
     uint64_t stops; /* times that the block was left before this instruction retired */
     uint64_t samples;
     Misses misses;
@@ -84,6 +84,7 @@ typedef struct {
     uint32_t threads_before; /* what its threads' ids have gained */
     size_t function_count, block_count;
     uint32_t *functions, *blocks; /* by index in the run, that in the Profile; NULL if the same */
+    GArray *counts;               /* see counts.h, but executions are in the translations */
 } ProfilePart;
 
 static inline uint32_t profile_part_function(const ProfilePart *part, uint32_t index)

@@ -1,9 +1,10 @@
 #include "store/profile/regions.h"
 
+#include "store/profile/counts.h"
+
 typedef struct {
     Store *store;
     const Profile *profile;
-    const bool *chosen;
     Regions *regions;
 } Loading;
 
@@ -24,12 +25,6 @@ static bool check(const Loading *work, bool sound)
     if (!sound)
         store_fail(work->store, "run %d is damaged", work->profile->run);
     return sound;
-}
-
-static bool is_chosen(const Loading *work, uint32_t id)
-{
-    const ProfileThread *thread = profile_thread(work->profile, id);
-    return thread && work->chosen[thread - work->profile->threads];
 }
 
 static void load_regions(const Loading *work)
@@ -66,37 +61,30 @@ static void load_edges(const Loading *work)
     }
 }
 
-static void load_samples(const Loading *work)
+static void list_samples(const Loading *work, const GArray *counts)
 {
-    g_autoptr(sqlite3_stmt) row = select_rows(work, "translation, thread, host_offset, samples",
-                                              "sample_rows", "translation");
-    while (store_step(work->store, row)) {
-        HostSample sample = {number(row, 0), number(row, 1), sqlite3_column_int(row, 2),
-                             number(row, 3)};
-        if (is_chosen(work, sample.thread))
-            g_array_append_val(work->regions->samples, sample);
+    for (CountCursor cursor = count_cursor(counts, COUNT_HOST_SAMPLES); count_next(&cursor);) {
+        HostSample sample = {cursor.subject >> COUNT_OFFSET_BITS, count_host_offset(cursor.subject),
+                             cursor.figures[0]};
+        g_array_append_val(work->regions->samples, sample);
     }
 }
 
-static void load_dispatches(const Loading *work)
+static void list_dispatches(const Loading *work, const GArray *counts)
 {
-#define X(name) ", " #name
-    g_autoptr(sqlite3_stmt) row =
-        select_rows(work, "thread, translation" DISPATCH_COUNTS(X), "dispatch_rows", "thread");
-#undef X
-    while (store_step(work->store, row)) {
-        const ProfileTranslation *translation = profile_translation(work->profile, number(row, 1));
-        if (!translation || !is_chosen(work, number(row, 0)))
+    for (CountCursor cursor = count_cursor(counts, COUNT_DISPATCHES); count_next(&cursor);) {
+        const ProfileTranslation *translation = profile_translation(work->profile, cursor.subject);
+        if (!translation)
             continue;
         Dispatches *sum = &work->regions->dispatches[translation - work->profile->translations];
-        int column = 2;
-#define X(name) sum->name += number(row, column++);
+        const uint64_t *figure = cursor.figures;
+#define X(name) sum->name = *figure++;
         DISPATCH_COUNTS(X)
 #undef X
     }
 }
 
-Regions *regions_load(Store *store, const Profile *profile, const bool *chosen, GError **error)
+Regions *regions_load(Store *store, const Profile *profile, GError **error)
 {
     enum { MEMBER_BLOCK = 64 << 10 };
     g_autoptr(Regions) regions = g_new0(Regions, 1);
@@ -106,14 +94,16 @@ Regions *regions_load(Store *store, const Profile *profile, const bool *chosen, 
     regions->dispatches = g_new0(Dispatches, profile->translation_count);
     regions->members = g_string_chunk_new(MEMBER_BLOCK);
 
-    const Loading work = {store, profile, chosen, regions};
+    const Loading work = {store, profile, regions};
     store_exec(store, "BEGIN");
     regions->recorded = store_number(
         store, "SELECT count(table_misses) FROM thread_rows WHERE run = %d", profile->run);
     load_regions(&work);
     load_edges(&work);
-    load_samples(&work);
-    load_dispatches(&work);
+    if (profile->run) {
+        list_samples(&work, profile->parts[0].counts);
+        list_dispatches(&work, profile->parts[0].counts);
+    }
     return store_commit(store, error) ? g_steal_pointer(&regions) : NULL;
 }
 

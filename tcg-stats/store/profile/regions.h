@@ -46,7 +46,7 @@ static inline bool region_edge_is_side_exit(const RegionEdge *edge)
 }
 
 typedef struct {
-    uint32_t translation, thread;
+    uint32_t translation;
     int32_t offset; /* as for rec_sample */
     uint64_t samples;
 } HostSample;
@@ -60,8 +60,8 @@ typedef struct {
     GStringChunk *members;
 } Regions;
 
-/* Dispatches and samples are those of the threads for which chosen[index] is true. */
-Regions *regions_load(Store *store, const Profile *profile, const bool *chosen, GError **error);
+/* Dispatches and samples are those of the threads to which the profile has been narrowed. */
+Regions *regions_load(Store *store, const Profile *profile, GError **error);
 void regions_free(Regions *regions);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Regions, regions_free)
 

@@ -8,10 +8,19 @@ static uint64_t convert_place(const DigestWork *work, uint64_t place)
     return digest_place(digest_module(work, place >> REC_ADDRESS_BITS), place % rec_place(1, 0));
 }
 
+/* The stretches of a list, which can be most of a recording, are each read once. */
+static const void *pass_stretch(const Recording *recording, unsigned list, size_t place)
+{
+    enum { STRETCHES_AT_ONCE = 64 };
+    if ((place + 1) % STRETCHES_AT_ONCE == 0)
+        recording_shrink(recording);
+    return recording_stretch(recording, list, place);
+}
+
 /* --- Indirect edges --- */
 
 /* Adds a key of the source block's index and the target's id, with the count. */
-static void list_route(const DigestWork *work, const RecRoute *route, GArray *keys)
+static void list_route(const DigestWork *work, const RecRoute *route, CountSums *sums)
 {
     const Profile *profile = work->profile;
     const ProfileTranslation *source =
@@ -20,35 +29,30 @@ static void list_route(const DigestWork *work, const RecRoute *route, GArray *ke
         return;
     uint64_t place = convert_place(work, route->function + (route->offset >> 1));
     uint32_t target = digest_block_at(work, work->by_place, place, source - profile->translations);
-    g_array_append_vals(keys, &(SortKey){(uint64_t)source->block << 32 | target, route->count}, 1);
+    count_sums_add(sums, (uint64_t)source->block << 32 | target, route->count);
 }
 
 void digest_indirect_edges(DigestWork *work)
 {
     const Profile *profile = work->profile;
     const GArray *stretches = work->recording->lists[REC_LIST_ROUTES];
-    g_autoptr(GArray) array = g_array_new(false, false, sizeof(SortKey));
+    CountSums sums = {0};
     for (size_t i = 0; i < stretches->len; i++) {
-        const RecRoute *routes = recording_stretch(work->recording, REC_LIST_ROUTES, i);
+        const RecRoute *routes = pass_stretch(work->recording, REC_LIST_ROUTES, i);
         for (size_t k = 0; k < g_array_index(stretches, SortKey, i).index / sizeof *routes; k++)
-            list_route(work, &routes[k], array);
+            list_route(work, &routes[k], &sums);
     }
-    SortKey *keys = (SortKey *)array->data;
-    size_t count = array->len;
-    sort_keys(keys, count);
-
+    g_autoptr(GArray) list = count_sums_take(&sums);
     Digest *digest = work->digest;
-    for (size_t i = 0; i < count; i++) {
-        uint32_t source = keys[i].key >> 32;
-        if (!i || keys[i].key != keys[i - 1].key) {
-            DigestEdge edge = {0, (uint32_t)keys[i].key, digest->first_edge[source],
-                               profile->blocks[source].indirect};
-            if (edge.target && edge.kind == REC_EDGE_INDIRECT_CALL)
-                work->called[edge.target - 1] = true;
-            digest->first_edge[source] = digest->edges->len;
-            g_array_append_val(digest->edges, edge);
-        }
-        g_array_index(digest->edges, DigestEdge, digest->edges->len - 1).count += keys[i].index;
+    for (size_t i = 0; i < list->len; i++) {
+        const SortKey *route = &g_array_index(list, SortKey, i);
+        uint32_t source = route->key >> 32;
+        DigestEdge edge = {route->index, (uint32_t)route->key, digest->first_edge[source],
+                           profile->blocks[source].indirect};
+        if (edge.target && edge.kind == REC_EDGE_INDIRECT_CALL)
+            work->called[edge.target - 1] = true;
+        digest->first_edge[source] = digest->edges->len;
+        g_array_append_val(digest->edges, edge);
     }
 }
 
@@ -103,25 +107,24 @@ static uint8_t *put_node(Trees *trees, size_t stretch, size_t number, const RecC
     return bytes_put_leb128(bytes_put_leb128(out, node->calls), node->retired);
 }
 
-static GBytes *pack_stretch(Trees *trees, size_t stretch)
+static void pack_stretch(Trees *trees, size_t stretch)
 {
     const SortKey *place = &trees->stretches[stretch];
-    const RecCallNode *nodes =
-        recording_stretch(trees->work->recording, REC_LIST_CALL_NODES, stretch);
+    const RecCallNode *nodes = pass_stretch(trees->work->recording, REC_LIST_CALL_NODES, stretch);
     size_t count = place->index / sizeof *nodes;
-    uint8_t *start = g_malloc(count * LONGEST_NODE);
+    g_autofree uint8_t *start = g_malloc(count * LONGEST_NODE);
     uint8_t *out = start;
     for (size_t i = 0; i < count; i++)
         out = put_node(trees, stretch, trees->first_node[stretch] + i, &nodes[i], out);
     trees->first_node[stretch + 1] = trees->first_node[stretch] + count;
-    return g_bytes_new_take(g_realloc(start, out - start), out - start);
+    trees->work->sink->call_nodes(trees->work->sink->context, start, out - start);
 }
 
 void digest_call_trees(DigestWork *work)
 {
     const Profile *profile = work->profile;
     const GArray *stretches = work->recording->lists[REC_LIST_CALL_NODES];
-    if (!stretches->len)
+    if (!stretches->len || !work->sink)
         return;
     g_autofree size_t *first_node = g_new0(size_t, stretches->len + 1);
     g_autofree SortKey *functions = g_new(SortKey, profile->function_count);
@@ -134,45 +137,43 @@ void digest_call_trees(DigestWork *work)
     trees->first_node = first_node;
     trees->functions = functions;
     for (size_t i = 0; i < stretches->len; i++)
-        g_ptr_array_add(work->digest->call_nodes, pack_stretch(trees, i));
+        pack_stretch(trees, i);
 }
 
 /* --- Intervals --- */
 
 /* `blocks` has a block's index and a count in each key; a block may have several. */
-static void add_interval(Digest *digest, uint32_t thread, GArray *blocks)
+static void add_interval(const DigestSink *sink, uint32_t thread, uint32_t number, GArray *blocks)
 {
-    SortKey *keys = (SortKey *)blocks->data;
-    sort_keys(keys, blocks->len);
-    GString *counts = g_string_new(NULL);
+    g_autoptr(GString) counts = g_string_new(NULL);
     uint64_t previous = 0;
+    counts_tidy(blocks);
     for (size_t i = 0; i < blocks->len; i++) {
-        if (i + 1 < blocks->len && keys[i + 1].key == keys[i].key) {
-            keys[i + 1].index += keys[i].index;
-            continue;
-        }
-        bytes_append_leb128(counts, keys[i].key - previous);
-        bytes_append_leb128(counts, keys[i].index);
-        previous = keys[i].key;
+        const SortKey *block = &g_array_index(blocks, SortKey, i);
+        bytes_append_leb128(counts, block->key - previous);
+        bytes_append_leb128(counts, block->index);
+        previous = block->key;
     }
-    g_array_append_vals(digest->intervals, &(DigestInterval){thread, counts}, 1);
+    sink->interval(sink->context, thread, number, counts);
     g_array_set_size(blocks, 0);
 }
 
 void digest_intervals(DigestWork *work)
 {
     const Recording *recording = work->recording;
-    size_t count = recording_count(recording, REC_LIST_INTERVALS);
-    g_autoptr(GArray) blocks = g_array_new(false, false, sizeof(SortKey));
+    size_t count = work->sink ? recording_count(recording, REC_LIST_INTERVALS) : 0;
+    uint32_t number = 0;
+    g_autoptr(GArray) blocks = counts_new();
     for (size_t i = 0; i < count; i++) {
         const RecEvent *event = recording_item(recording, REC_LIST_INTERVALS, i);
         const RecEvent *next =
             i + 1 < count ? recording_item(recording, REC_LIST_INTERVALS, i + 1) : NULL;
         const ProfileTranslation *ran = profile_translation(work->profile, event->translation);
-        if (ran && event->count)
-            g_array_append_vals(blocks, &(SortKey){ran->block, event->count}, 1);
-        if (blocks->len &&
-            (!next || next->thread != event->thread || next->position != event->position))
-            add_interval(work->digest, event->thread, blocks);
+        if (ran)
+            counts_add(blocks, ran->block, event->count);
+        bool goes_on = next && next->thread == event->thread;
+        if (blocks->len && (!goes_on || next->position != event->position))
+            add_interval(work->sink, event->thread, number++, blocks);
+        number = goes_on ? number : 0;
     }
 }

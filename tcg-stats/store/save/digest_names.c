@@ -35,7 +35,7 @@ JitNames *digest_read_jit_names(const Recording *recording)
     JitNames *names = jit_names_new();
     g_autoptr(GHashTable) pids = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < recording_count(recording, REC_ENTRY_PROCESS); i++) {
-        const RecProcessEntry *process = recording_item(recording, REC_ENTRY_PROCESS, i);
+        const RecProcessEntry *process = recording_pass(recording, REC_ENTRY_PROCESS, i);
         g_autofree char *path = g_strdup_printf("/tmp/perf-%u.map", process->pid);
         if (g_hash_table_add(pids, GUINT_TO_POINTER(process->pid)))
             read_file(recording, path, names, jit_names_read_map);

@@ -1,5 +1,5 @@
-/* The part of a digest that says why code was fast or slow: promoted regions with their edges, what
- * the dispatcher did, and where in host code the samples fell. */
+/* The part of a digest that says why code was fast or slow: promoted regions with their edges, and
+ * what the dispatcher did. */
 #include "store/save/digest.h"
 
 /* Edges come in the order of their translations. Any other, in a damaged recording, is skipped, as
@@ -11,8 +11,8 @@ static bool counts_failed_guards(const RecEdgePart *edges, uint32_t index)
            edges[index - 1].kind == edges[index].kind && edges[index - 1].from == edges[index].from;
 }
 
-void digest_dispatches(Digest *digest, const RecRegionEntry *region, uint32_t thread,
-                       const uint64_t *edge_counts, const uint64_t *counters)
+void digest_dispatches(DigestWork *work, const RecRegionEntry *region, const uint64_t *edge_counts,
+                       const uint64_t *counters, Dispatches *total)
 {
     const RecEdgePart *edges = recording_edges(region);
     int latest = REC_OUTSIDE;
@@ -28,9 +28,12 @@ void digest_dispatches(Digest *digest, const RecRegionEntry *region, uint32_t th
             .wrong_returns = first && returns ? counters[first + REC_WRONG_RETURNS] : 0,
             .failed_guards = guarded ? edge_counts[i + 1] : 0,
         };
-        DigestDispatches row = {thread, region->first_id + edges[i].from, counts};
-        if (counts.table_misses || counts.wrong_returns || counts.failed_guards)
-            g_array_append_val(digest->dispatches, row);
+        unsigned figure = 0;
+#define X(name) \
+    digest_count(work, COUNT_DISPATCHES, region->first_id + latest, figure++, counts.name);
+        DISPATCH_COUNTS(X)
+#undef X
+        dispatches_add(total, &counts);
     }
 }
 
@@ -65,31 +68,4 @@ void digest_region(DigestWork *work, size_t place, const uint64_t *edge_counts)
         g_array_append_val(work->digest->region_edges, edge);
     }
     g_array_append_val(work->digest->regions, region);
-}
-
-/* The events are listed thread by thread, and the sort is stable. */
-void digest_host_samples(DigestWork *work)
-{
-    size_t count = recording_count(work->recording, REC_LIST_SAMPLES);
-    g_autofree SortKey *order = g_new(SortKey, count);
-    for (size_t i = 0; i < count; i++) {
-        const RecEvent *event = recording_item(work->recording, REC_LIST_SAMPLES, i);
-        uint32_t offset = (uint32_t)event->offset - (uint32_t)INT32_MIN;
-        order[i] = (SortKey){(uint64_t)event->translation << 32 | offset, i};
-    }
-    sort_keys(order, count);
-
-    GArray *samples = work->digest->samples;
-    HostSample *last = NULL;
-    for (size_t i = 0; i < count; i++) {
-        const RecEvent *event = recording_item(work->recording, REC_LIST_SAMPLES, order[i].index);
-        if (!profile_translation(work->profile, event->translation))
-            continue;
-        if (!last || order[i].key != order[i - 1].key || last->thread != event->thread) {
-            HostSample sample = {event->translation, event->thread, event->offset, 0};
-            g_array_append_val(samples, sample);
-            last = &g_array_index(samples, HostSample, samples->len - 1);
-        }
-        last->samples += event->count;
-    }
 }

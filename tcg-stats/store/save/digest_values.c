@@ -55,9 +55,11 @@ void digest_values(DigestWork *work)
     g_autoptr(GHashTable) spaces =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     find_biases(work, spaces);
-    for (size_t i = 0; i < work->profile->process_count; i++) {
-        uint32_t id = work->profile->processes[i].id;
-        const RecProcessEntry *process = recording_find(recording, REC_ENTRY_PROCESS, id);
+    for (size_t i = 0; i < recording_count(recording, REC_ENTRY_PROCESS); i++) {
+        const RecProcessEntry *process = recording_pass(recording, REC_ENTRY_PROCESS, i);
+        uint32_t id = process->id;
+        if (recording_find(recording, REC_ENTRY_PROCESS, id) != process)
+            continue;
         GArray *own = biases_of(spaces, process->space);
         const GArray *inherited = biases_of(spaces, process->forked_from);
         for (unsigned k = 0; k < inherited->len; k++)

@@ -6,6 +6,7 @@
 #include "record/trace/config.h"
 #include "store/save/run.h"
 #include "store/save/save.h"
+#include "store/save/save_threads.h"
 #include "store/trace/write.h"
 
 #include <errno.h>
@@ -66,7 +67,7 @@ static Outcome find_outcome(const Recording *recording)
     size_t count = recording_count(recording, REC_ENTRY_PROCESS);
     Outcome outcome = {.all_ended = count > 0};
     for (size_t i = 0; i < count; i++) {
-        const RecProcessEntry *process = recording_item(recording, REC_ENTRY_PROCESS, i);
+        const RecProcessEntry *process = recording_pass(recording, REC_ENTRY_PROCESS, i);
         if (!outcome.first || (process->by_exec && process->parent == outcome.first->id))
             outcome.first = process;
         outcome.all_ended &= process->end != REC_END_NONE;
@@ -83,7 +84,7 @@ bool recordings_is_alive(const Recording *recording)
     if (!recording_was_removed(recording))
         return rec_log_is_alive(recording->fd);
     for (size_t i = 0; i < recording_count(recording, REC_ENTRY_PROCESS); i++) {
-        const RecProcessEntry *process = recording_item(recording, REC_ENTRY_PROCESS, i);
+        const RecProcessEntry *process = recording_pass(recording, REC_ENTRY_PROCESS, i);
         if (process->end == REC_END_NONE && (kill((pid_t)process->pid, 0) == 0 || errno == EPERM))
             return true;
     }
@@ -141,7 +142,10 @@ static Digest *replace_rows(Store *store, int run, const char *folder, Recording
     recording_read(recording);
     delete_rows(store, run);
     g_autoptr(GError) error = NULL;
-    Digest *digest = digest_new(recording, &error);
+    g_autoptr(ThreadSaver) saver = thread_saver_new(store, run, &recording->config);
+    DigestSink sink = thread_saver_sink(saver);
+    Digest *digest = digest_new(recording, &sink, &error);
+    g_clear_pointer(&saver, thread_saver_free);
     if (digest) {
         digest->profile->run = run;
         recording->damaged |= digest->damaged;

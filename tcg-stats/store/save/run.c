@@ -173,8 +173,9 @@ static void append_counted(GString *out, Store *store, const Profile *profile)
         g_string_append(out, ", which never began");
 }
 
-static char *make_report(Store *store, const Profile *profile, unsigned hottest, bool removed)
+static char *make_report(Store *store, const Digest *digest, unsigned hottest, bool removed)
 {
+    const Profile *profile = digest->profile;
     GString *out = g_string_new(NULL);
     if (hottest)
         append_hottest(out, profile, hottest);
@@ -188,8 +189,8 @@ static char *make_report(Store *store, const Profile *profile, unsigned hottest,
                            text_amount(profile->block_count, "block").text);
     if (profile->config.exec)
         g_string_append_printf(out, ", %s", text_amount(profile->retired, "instruction").text);
-    if (profile->process_count > 1)
-        g_string_append_printf(out, ", %s processes", text_count(profile->process_count).text);
+    if (digest->process_count > 1)
+        g_string_append_printf(out, ", %s processes", text_count(digest->process_count).text);
     g_autoptr(sqlite3_stmt) state = store_query(
         store, "SELECT state FROM run_rows WHERE run = %d AND state != 'complete'", profile->run);
     if (store_step(store, state))
@@ -226,7 +227,7 @@ static bool save_run(const char *folder, Recording *recording, unsigned hottest,
     if (!recordings_save(store, folder, recording, &digest, error))
         return false;
     if (digest && report)
-        *report = make_report(store, digest->profile, hottest, recording_was_removed(recording));
+        *report = make_report(store, digest, hottest, recording_was_removed(recording));
     return true;
 }
 

@@ -21,78 +21,16 @@ static void save_array(Store *store, const char *table, int run, const void *ite
     }
 }
 
-/* --- Processes and threads --- */
+/* --- Counts --- */
 
-static void save_processes(Store *store, int run, const Profile *profile)
+static void save_counts(Store *store, int run, const GArray *counts)
 {
-    g_auto(Rows) rows = rows_new(store, "process_rows", run, profile->process_count);
-    for (size_t i = 0; i < profile->process_count; i++) {
-        const ProfileProcess *process = &profile->processes[i];
-        rows_number(&rows, process->id);
-        rows_number(&rows, process->pid);
-        rows_number_if(&rows, process->parent, process->parent);
-        rows_text(&rows, process->program);
-        rows_number(&rows, process->end);
-        rows_number(&rows, process->code);
-        rows_number(&rows, process->flushes);
-        rows_number_if(&rows, profile->config.exec, process->retired);
-    }
-}
-
-/* Adds up the thread's rows, which start at *next, and moves that past them. */
-static Dispatches total_dispatches(const GArray *array, uint32_t thread, size_t *next)
-{
-    const DigestDispatches *rows = (const DigestDispatches *)array->data;
-    Dispatches total = {0};
-    for (; *next < array->len && rows[*next].thread == thread; ++*next)
-        dispatches_add(&total, &rows[*next].counts);
-    return total;
-}
-
-static void save_threads(Store *store, int run, const Digest *digest)
-{
-    const Profile *profile = digest->profile;
-    g_auto(Rows) threads = rows_new(store, "thread_rows", run, 0);
-    g_auto(Rows) phases = rows_new(store, "phase_rows", run, 0);
-    for (size_t i = 0, next = 0; i < profile->thread_count; i++) {
-        const ProfileThread *thread = &profile->threads[i];
-        const GString *counts = digest->thread_counts->len ? digest->thread_counts->pdata[i] : NULL;
-        uint64_t samples = 0;
-        for (RecPhase phase = 0; profile->config.sample_hz && phase < REC_PHASE_COUNT; phase++) {
-            samples += thread->samples[phase];
-            rows_number(&phases, thread->id);
-            rows_number(&phases, phase);
-            rows_text(&phases, profile_phase_name(phase));
-            rows_number(&phases, thread->samples[phase]);
-        }
-        rows_number(&threads, thread->id);
-        rows_number(&threads, thread->process);
-        rows_number(&threads, thread->tid);
-        rows_number_if(&threads, profile->config.exec, thread->retired);
-        rows_number_if(&threads, profile->config.sample_hz, samples);
-        rows_blob(&threads, counts ? counts->str : NULL, counts ? counts->len : 0);
-        Dispatches dispatches = total_dispatches(digest->dispatches, thread->id, &next);
-#define X(name) rows_number_if(&threads, profile->config.exec, dispatches.name);
-        DISPATCH_COUNTS(X)
-#undef X
-    }
-}
-
-static void save_events(Store *store, int run, const Profile *profile)
-{
-    bool modelled = model_is_on(&profile->config.model);
-    g_auto(Rows) rows = rows_new(store, "event_rows", run, profile->event_count);
-    for (size_t i = 0; i < profile->event_count; i++) {
-        const ProfileEvent *event = &profile->events[i];
-        rows_number(&rows, event->block + 1);
-        rows_number(&rows, event->insn);
-        rows_number(&rows, event->thread);
-        rows_number(&rows, event->stops);
-        rows_number(&rows, event->samples);
-        for (MissKind kind = 0; kind < MISS_KIND_COUNT; kind++)
-            rows_number_if(&rows, modelled, event->misses.of[kind]);
-        rows_number_if(&rows, modelled, event->misses.ll_fetches);
-    }
+    g_autoptr(GString) packed = g_string_new(NULL);
+    counts_pack((const SortKey *)counts->data, counts->len, (ByteReader){0}, packed);
+    g_auto(Rows) rows = rows_new(store, "count_rows", run, 0);
+    rows_number(&rows, COUNT_LIST_OF_RUN);
+    rows_number_if(&rows, false, 0);
+    rows_blob(&rows, packed->str, packed->len);
 }
 
 static void add_miss_row(const ProfileInsn *insn, void *rows)
@@ -199,30 +137,6 @@ static void save_edges(Store *store, int run, const Digest *digest)
     }
 }
 
-/* --- Call trees and intervals --- */
-
-static void save_call_nodes(Store *store, int run, const GPtrArray *parts)
-{
-    g_auto(Rows) rows = rows_new(store, "call_rows", run, 0);
-    for (size_t i = 0; i < parts->len; i++) {
-        rows_number(&rows, i);
-        rows_blob(&rows, g_bytes_get_data(parts->pdata[i], NULL),
-                  g_bytes_get_size(parts->pdata[i]));
-    }
-}
-
-static void save_intervals(Store *store, int run, const GArray *array)
-{
-    const DigestInterval *intervals = (const DigestInterval *)array->data;
-    g_auto(Rows) rows = rows_new(store, "interval_rows", run, array->len);
-    for (size_t i = 0, number = 0; i < array->len; i++) {
-        number = i && intervals[i].thread == intervals[i - 1].thread ? number + 1 : 0;
-        rows_number(&rows, intervals[i].thread);
-        rows_number(&rows, number);
-        rows_blob(&rows, intervals[i].counts->str, intervals[i].counts->len);
-    }
-}
-
 /* --- Value sites --- */
 
 static void save_biases(Store *store, int run, const GArray *biases)
@@ -239,9 +153,7 @@ static void save_biases(Store *store, int run, const GArray *biases)
 void save_digest(Store *store, int run, const Digest *digest)
 {
     const Profile *profile = digest->profile;
-    save_processes(store, run, profile);
-    save_threads(store, run, digest);
-    save_events(store, run, profile);
+    save_counts(store, run, digest->counts);
     save_modules(store, run, profile);
     save_functions(store, run, profile);
     save_blocks(store, run, profile);
@@ -253,8 +165,6 @@ void save_digest(Store *store, int run, const Digest *digest)
     save_edges(store, run, digest);
     save_vectors(store, run, digest, save_insns_describer(store, run));
     save_regions(store, run, digest);
-    save_call_nodes(store, run, digest->call_nodes);
-    save_intervals(store, run, digest->intervals);
     save_array(store, "site_rows", run, digest->sites->data, digest->sites->len, sizeof(RecSite));
     save_biases(store, run, digest->biases);
 }

@@ -34,28 +34,18 @@ static void save_edges(Store *store, int run, const GArray *edges)
     }
 }
 
-static void save_dispatches(Store *store, int run, const GArray *dispatches)
+static void save_dispatches(Store *store, int run, const GArray *counts)
 {
-    g_auto(Rows) rows = rows_new(store, "dispatch_rows", run, dispatches->len);
-    for (size_t i = 0; i < dispatches->len; i++) {
-        const DigestDispatches *row = &g_array_index(dispatches, DigestDispatches, i);
-        rows_number(&rows, row->thread);
-        rows_number(&rows, row->translation);
-#define X(name) rows_number(&rows, row->counts.name);
+    size_t total = 0;
+    for (CountCursor cursor = count_cursor(counts, COUNT_DISPATCHES); count_next(&cursor);)
+        total++;
+    g_auto(Rows) rows = rows_new(store, "dispatch_rows", run, total);
+    for (CountCursor cursor = count_cursor(counts, COUNT_DISPATCHES); count_next(&cursor);) {
+        const uint64_t *figure = cursor.figures;
+        rows_number(&rows, (int64_t)cursor.subject);
+#define X(name) rows_number(&rows, (int64_t)*figure++);
         DISPATCH_COUNTS(X)
 #undef X
-    }
-}
-
-static void save_samples(Store *store, int run, const GArray *samples)
-{
-    g_auto(Rows) rows = rows_new(store, "sample_rows", run, samples->len);
-    for (size_t i = 0; i < samples->len; i++) {
-        const HostSample *sample = &g_array_index(samples, HostSample, i);
-        rows_number(&rows, sample->translation);
-        rows_number(&rows, sample->offset);
-        rows_number(&rows, sample->thread);
-        rows_number(&rows, sample->samples);
     }
 }
 
@@ -63,6 +53,5 @@ void save_regions(Store *store, int run, const Digest *digest)
 {
     save_layouts(store, run, digest);
     save_edges(store, run, digest->region_edges);
-    save_dispatches(store, run, digest->dispatches);
-    save_samples(store, run, digest->samples);
+    save_dispatches(store, run, digest->counts);
 }

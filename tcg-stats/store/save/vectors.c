@@ -2,17 +2,6 @@
 
 #include "store/db/rows.h"
 
-typedef struct {
-    uint32_t block, insn, thread;
-    uint32_t bits, eighths; /* of an element, and of an operand; both 0 for no shape */
-    uint64_t executions, elements, capacity;
-} VectorCount;
-
-GArray *digest_vectors_new(void)
-{
-    return g_array_new(false, false, sizeof(VectorCount));
-}
-
 /* One thread's time in one region. */
 typedef struct {
     DigestWork *work;
@@ -24,20 +13,16 @@ typedef struct {
 static void add_count(const Visit *visit, const RecTally *tally, unsigned shape,
                       uint64_t executions, uint64_t elements)
 {
-    if (!executions)
-        return;
     unsigned bits = rec_shape_bits(shape), eighths = rec_shape_eighths(shape);
-    VectorCount count = {
-        .block = visit->translations[tally->translation].block,
-        .insn = tally->insn,
-        .thread = visit->thread,
-        .bits = eighths ? bits : 0,
-        .eighths = eighths,
-        .executions = executions,
-        .elements = elements,
-        .capacity = executions * ((eighths << tally->register_log2) / 8 / bits),
+    uint64_t subject = count_vector(visit->translations[tally->translation].block, tally->insn,
+                                    eighths ? shape : REC_NO_SHAPE);
+    const uint64_t figures[] = {
+        [VECTOR_EXECUTIONS] = executions,
+        [VECTOR_ELEMENTS] = elements,
+        [VECTOR_CAPACITY] = executions * ((eighths << tally->register_log2) / 8 / bits),
     };
-    g_array_append_val(visit->work->digest->vectors, count);
+    for (unsigned i = 0; executions && i < G_N_ELEMENTS(figures); i++)
+        digest_count(visit->work, COUNT_VECTORS, subject, i, figures[i]);
 }
 
 /* Returns its executions. */
@@ -105,20 +90,6 @@ void digest_vectors(DigestWork *work, size_t place, uint32_t thread, const uint6
 
 /* --- Saving --- */
 
-static int compare_counts(const void *left, const void *right)
-{
-    const VectorCount *a = left, *b = right;
-    const uint32_t keys[][2] = {{a->block, b->block},
-                                {a->insn, b->insn},
-                                {a->thread, b->thread},
-                                {a->bits, b->bits},
-                                {a->eighths, b->eighths}};
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-        if (keys[i][0] != keys[i][1])
-            return keys[i][0] < keys[i][1] ? -1 : 1;
-    return 0;
-}
-
 static void save_count(Rows *rows, const Profile *profile, const VectorCount *count,
                        InsnDescriber *describe)
 {
@@ -127,7 +98,6 @@ static void save_count(Rows *rows, const Profile *profile, const VectorCount *co
     const ProfileInsn *insn = &insns[count->insn];
     rows_number(rows, count->block + 1);
     rows_number(rows, count->insn);
-    rows_number(rows, count->thread);
     rows_number(rows, count->bits);
     rows_number(rows, count->eighths);
     rows_number(rows, insn->function + 1);
@@ -140,18 +110,12 @@ static void save_count(Rows *rows, const Profile *profile, const VectorCount *co
 
 void save_vectors(Store *store, int run, const Digest *digest, InsnDescriber *describe)
 {
-    if (!digest->vectors->len)
+    CountCursor cursor = count_cursor(digest->counts, COUNT_VECTORS);
+    if (cursor.next == cursor.end)
         return;
-    g_array_sort(digest->vectors, compare_counts);
     g_auto(Rows) rows = rows_new(store, "vector_rows", run, 0);
-    const VectorCount *next = (const VectorCount *)digest->vectors->data;
-    for (const VectorCount *end = next + digest->vectors->len; next < end;) {
-        VectorCount sum = *next;
-        for (next++; next < end && compare_counts(&sum, next) == 0; next++) {
-            sum.executions += next->executions;
-            sum.elements += next->elements;
-            sum.capacity += next->capacity;
-        }
-        save_count(&rows, digest->profile, &sum, describe);
+    while (count_next(&cursor)) {
+        VectorCount count = count_as_vector(&cursor);
+        save_count(&rows, digest->profile, &count, describe);
     }
 }

@@ -5,9 +5,6 @@
 #include "ir/insn_class.h"
 #include "store/save/digest.h"
 
-/* For Digest.vectors. */
-GArray *digest_vectors_new(void);
-
 /* Adds what one thread did in the region at `place`; the arrays are those of a RecFlowVisitor. */
 void digest_vectors(DigestWork *work, size_t place, uint32_t thread, const uint64_t *executions,
                     const uint64_t *counters);
