@@ -6,6 +6,7 @@
 #include "emu/linux/exec/emulator.h"
 #include "emu/linux/exec/first_program.h"
 #include "emu/linux/exec/handoff.h"
+#include "emu/linux/exec/sharing.h"
 #include "emu/linux/files/opened.h"
 #include "emu/linux/files/path.h"
 #include "emu/linux/host/host.h"
@@ -85,6 +86,7 @@ static bool start_jit(GError **error)
         code_log_wants_regions() || image.settings.perfmap || image.settings.jitdump;
     JitConfig config = {
         .guest = image.guest->ir,
+        .processor = image.settings.cpu,
         .options = image.settings.jit,
         .hooks.fetch = module_fetch,
         .hooks.traced = image.recorder && *rec_config(image.recorder)->pt.only ? is_traced : NULL,
@@ -295,12 +297,15 @@ static bool start(Startup *startup, char **argv, GError **error)
 {
     const Handoff *handoff = &startup->handoff;
     image.guests = guests;
-    if (!(handoff_is_waiting() ? start_after_exec : start_first)(startup, argv, error))
+    bool by_exec = handoff_is_waiting();
+    if (!(by_exec ? start_after_exec : start_first)(startup, argv, error))
         return false;
     host_set_mask(SIG_BLOCK, UINT64_MAX);
     room_init();
     if (!join_recording(handoff, error) || !start_jit(error))
         return false;
+    if (by_exec)
+        sharing_after_exec(image.jit, handoff->library_fd);
     process.is_first = handoff->is_first;
     process.limits = handoff->limits;
     first_thread.signals.mask = handoff->signal_mask;

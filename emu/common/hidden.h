@@ -11,6 +11,7 @@ typedef enum {
     HIDDEN_PROGRAM,   /* what /proc/self/exe leads to, even when it has no name */
     HIDDEN_EMULATOR,  /* these two once the guest has changed its root: see linux/exec/root.h */
     HIDDEN_RECORDING, /* its folder */
+    HIDDEN_LIBRARY,   /* the run's shared translations */
     HIDDEN_COUNT,
 } Hidden;
 

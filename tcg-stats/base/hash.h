@@ -13,4 +13,11 @@ static inline uint64_t hash_bits(uint64_t key, unsigned bits)
     return key * HASH_FACTOR >> (64 - bits);
 }
 
+/* The hash of some words, from that of all but the last. */
+static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * HASH_FACTOR;
+    return hash ^ hash >> 32;
+}
+
 #endif

@@ -65,6 +65,26 @@ void block_translate(Jit *jit, const Block *block)
     g_assert(size == block->size);
 }
 
+Block *block_add(Jit *jit, const Block *model, const uint8_t *bytes, const uint8_t *sizes)
+{
+    Cache *cache = &jit->cache;
+    Block *block = cache_alloc(cache, sizeof(Block) + model->size + model->insn_count);
+    *block = *model;
+    block->chance = 0.5F;
+    block->in_bucket = *bucket_of(cache, block->pc);
+    memcpy(mempcpy(block->bytes, bytes, block->size), sizes, block->insn_count);
+    Block *first = g_hash_table_lookup(cache->pages, page_key(block->pc));
+    if (first) {
+        block->in_page = first->in_page;
+        first->in_page = block;
+    } else {
+        g_hash_table_insert(cache->pages, page_key(block->pc), block);
+    }
+    list_if_changeable(cache, block);
+    atomic_store_explicit(bucket_of(cache, block->pc), block, memory_order_release);
+    return block;
+}
+
 Block *block_fetch(Jit *jit, uint64_t pc, uint32_t mode, const IrCpu *cpu, uint64_t *missing)
 {
     Cache *cache = &jit->cache;
@@ -96,30 +116,26 @@ Block *block_fetch(Jit *jit, uint64_t pc, uint32_t mode, const IrCpu *cpu, uint6
             kept = memcpy(cache_alloc(cache, sizeof guesses), &guesses, sizeof guesses);
     }
 
-    Block *block = cache_alloc(cache, sizeof(Block) + size + count);
-    *block = (Block){
+    /* Where more memory is mapped, such a block would be longer. */
+    bool is_cut = fetched < sizeof bytes && ir_last_op(func, ir)->code == IR_NEXT;
+    bool watches_stack = *jit->recording.count.in || jit->recording.calls;
+    Block block = {
         .pc = pc,
         .taken = ir->taken.pc,
         .next = ir->next.pc,
         .origin = info.origin,
-        .in_bucket = *bucket_of(cache, pc),
-        .in_page = g_hash_table_lookup(cache->pages, page_key(pc)),
+        .source = is_cut ? 0 : share_source(jit, pc, &info),
         .guesses = kept,
-        .chance = 0.5F,
         .mode = mode,
         .size = (uint16_t)size,
         .op_count = (uint16_t)(ir->end - ir->first),
         .insn_count = (uint8_t)count,
         .last_op = ir_last_op(func, ir)->code,
         .can_change = info.can_change,
-        .switches = *jit->recording.count.in && sets_stack_pointer_afresh(func, ir),
+        .switches = watches_stack && sets_stack_pointer_afresh(func, ir),
         .is_edge = jit->has_edges && window_is_edge(jit, pc, mode),
     };
-    memcpy(mempcpy(block->bytes, bytes, size), sizes, count);
-    g_hash_table_insert(cache->pages, page_key(pc), block);
-    list_if_changeable(cache, block);
-    atomic_store_explicit(bucket_of(cache, pc), block, memory_order_release);
-    return block;
+    return block_add(jit, &block, bytes, sizes);
 }
 
 /* When every block is hot at once, none has run yet, so they are fetched here. */

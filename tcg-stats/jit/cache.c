@@ -135,8 +135,11 @@ void *cache_alloc(Cache *cache, size_t size)
     return cache->chunk_free - size;
 }
 
-static const void *keep(Cache *cache, const void *data, size_t size)
+/* One of the code's arrays, made to last as long as the region. */
+static const void *keep(Cache *cache, const X86Code *code, const void *data, size_t size)
 {
+    if (code->in_image)
+        return data;
     return size ? memcpy(cache_alloc(cache, size), data, size) : NULL;
 }
 
@@ -159,7 +162,7 @@ Region *cache_add_region(Cache *cache, const X86Code *code, bool promoted, Block
         .entry = code->entry,
         .polled = code->polled,
         .checked = code->checked,
-        .fixes = keep(cache, code->fixes, code->fix_count * sizeof(X86Fix)),
+        .fixes = keep(cache, code, code->fixes, code->fix_count * sizeof(X86Fix)),
         .block_count = (uint8_t)count,
         .promoted = promoted,
     };
@@ -172,7 +175,7 @@ Region *cache_add_region(Cache *cache, const X86Code *code, bool promoted, Block
         region->start[half] = area->free;
         region->point_count[half] = (uint16_t)code->point_count[half];
         region->points[half] =
-            keep(cache, code->points[half], code->point_count[half] * sizeof(X86Point));
+            keep(cache, code, code->points[half], code->point_count[half] * sizeof(X86Point));
         area->free = code->end[half];
         if (area == &cache->areas[AREA_PROMOTED])
             area->free = (uint8_t *)round_up((uintptr_t)area->free, REGION_ALIGN);

@@ -70,6 +70,7 @@ static void plan(JitThread *thread, bool promoted)
     x86_plan(jit->x86, &jit->work.func, plan);
     plan->indirect_entry = head->indirect;
     plan->defers = promoted && jit->config.options.defer;
+    plan->movable = jit->sharing.will_lend;
     plan->first_link = jit->cache.link_count;
     plan->members = promoted && thread->rec ? jit->work.members : NULL;
     plan->heat = REC_NO_COUNTER;
@@ -77,6 +78,16 @@ static void plan(JitThread *thread, bool promoted)
         heat_new(thread, head);
         plan->heat = head->heat;
     }
+}
+
+Region *install_region(Jit *jit, const X86Code *code, bool promoted, unsigned count,
+                       uint32_t first_id)
+{
+    Region *region = cache_add_region(&jit->cache, code, promoted, jit->work.blocks, count);
+    region->first_id = first_id;
+    region->untallied = jit->work.untallied;
+    links_adopt(jit, region, code);
+    return region;
 }
 
 static Region *emit(Jit *jit, const RecRegion *report)
@@ -87,15 +98,13 @@ static Region *emit(Jit *jit, const RecRegion *report)
     X86Code code = x86_emit(jit->x86, &work->func, &work->plan, start, work->translations);
     for (unsigned i = 0; i < report->translation_count; i++)
         jit->cache.used += work->translations[i].metrics.host_bytes;
-    Region *region = cache_add_region(&jit->cache, &code, report->promoted, work->blocks,
-                                      report->translation_count);
-    region->first_id = report->first_id;
-    region->untallied = work->untallied;
-    links_adopt(jit, region, &code);
-    return region;
+    if (jit->sharing.will_lend)
+        share_draft(jit, report, &code);
+    return install_region(jit, &code, report->promoted, report->translation_count,
+                          report->first_id);
 }
 
-static void publish(Jit *jit, Region *region)
+void publish_region(Jit *jit, Region *region)
 {
     Block *head = region->members[0].block;
     Region *before = head->region;
@@ -118,9 +127,10 @@ Region *compile_region(JitThread *thread, bool promoted)
         .members = promoted ? jit->work.members : NULL,
     };
     jit->last_id += count;
+    jit->work.counter_count = 0;
 
     describe_source(jit);
-    report_switches(thread);
+    report_switches(thread, count);
     optimise(jit, promoted);
     plan(thread, promoted);
     plan_probes(jit, &report);
@@ -141,6 +151,8 @@ Region *compile_region(JitThread *thread, bool promoted)
         rec_sites(jit->config.recorder, jit->work.sites.items, jit->work.sites.count);
     if (jit->config.hooks.translated)
         jit->config.hooks.translated(&report);
-    publish(jit, region);
+    if (jit->sharing.will_lend)
+        share_lend(jit);
+    publish_region(jit, region);
     return region;
 }

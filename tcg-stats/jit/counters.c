@@ -70,10 +70,13 @@ void counters_share(Jit *jit)
 
 static uint32_t take_counters(Jit *jit, uint32_t count, typeof(rec_new_counters) *number)
 {
-    if (!jit->recording.exec)
-        return jit->cache.heat_count;
-    uint32_t first = number(jit->config.recorder, count);
-    if (first + count <= jit->shared_counters)
+    Work *work = &jit->work;
+    uint32_t first =
+        jit->recording.exec ? number(jit->config.recorder, count) : jit->cache.heat_count;
+    if (!work->counter_count)
+        work->first_counter = first;
+    work->counter_count += count;
+    if (!jit->recording.exec || first + count <= jit->shared_counters)
         return first;
     stop_threads(jit);
     while (jit->shared_counters < first + count)

@@ -5,6 +5,7 @@
 
 #include "base/lock.h"
 #include "jit/jit.h"
+#include "jit/library/library.h"
 #include "opt/opt.h"
 #include "x86/probes/probes.h"
 #include "x86/x86.h"
@@ -35,6 +36,7 @@ enum {
 struct Block {
     uint64_t pc, taken, next;
     RecOrigin origin;
+    uint64_t source; /* from share_source */
     Block *_Atomic in_bucket;
     Block *in_page;
     Region *_Atomic region; /* where to enter it, or NULL */
@@ -48,7 +50,7 @@ struct Block {
     uint8_t insn_count;
     uint8_t last_op; /* IrCode */
     bool can_change : 1;
-    bool switches : 1;    /* it sets the stack pointer afresh; known only under in= */
+    bool switches : 1;    /* it sets the stack pointer afresh; known only under in= and -calls */
     bool is_edge : 1;     /* reaching it changes the mode, so it is never translated */
     uint8_t checks_left;  /* while it is in Cache.changeable */
     bool suspect;         /* its bytes must be compared before it runs again */
@@ -148,6 +150,7 @@ typedef struct {
     RecMember members[IR_MAX_BLOCKS];
     uint8_t limits[IR_MAX_BLOCKS][X86_AT_NEXT + 1]; /* the RecLimit of each edge */
     RecLimit ended_by;
+    uint32_t first_counter, counter_count; /* the region's, which counters_new adds to */
     uint8_t *packed_free;
     uint8_t packed[2 * (24 * IR_MAX_OPS + 32 * IR_MAX_BLOCKS)];
     Untallied *untallied; /* for the region, and so in the cache's memory */
@@ -158,6 +161,15 @@ typedef struct {
     X86Sites sites;
     RecWord arguments[IR_MAX_BLOCKS][REC_MAX_WORDS], results[IR_MAX_BLOCKS][REC_MAX_WORDS];
 } Work;
+
+typedef struct {
+    Library *library; /* or NULL */
+    uint64_t dialect;
+    bool allowed, has_borrowed, has_left;
+    bool will_lend;     /* the region that is being compiled */
+    LibraryItem *draft; /* its item, until it has been recorded */
+    size_t draft_size, draft_room;
+} Sharing;
 
 struct Jit {
     JitConfig config;
@@ -175,6 +187,7 @@ struct Jit {
     bool closed;                /* MODE_CLOSED, for all its threads */
     X86ModelSites *model_sites; /* scratch; NULL without -model */
     Debug *debug;               /* NULL until a debugger asks for something */
+    Sharing sharing;
     Cache cache;
     Work work;
 };
@@ -235,6 +248,8 @@ const X86Point *cache_find_point(const Cache *cache, const uint8_t *host_pc, con
 
 /* blocks.c: the table of blocks, and changes to their code. */
 Block *block_find(const Cache *cache, uint64_t pc, uint32_t mode); /* needs no lock */
+/* Adds a block with the facts of `model`, which may come from another process. */
+Block *block_add(Jit *jit, const Block *model, const uint8_t *bytes, const uint8_t *sizes);
 /* Translates a new block into work.func, which it resets. `cpu` is about to run it, or is NULL. If
  * it cannot be fetched, returns NULL and gives the first address that is missing. */
 Block *block_fetch(Jit *jit, uint64_t pc, uint32_t mode, const IrCpu *cpu, uint64_t *missing);
@@ -310,8 +325,8 @@ bool record_registers(JitThread *thread, void *context);
 /* model.c */
 void plan_model(Jit *jit);
 
-/* switches.c: tells the recorder which blocks of work.func may change stacks. */
-void report_switches(JitThread *thread);
+/* switches.c: tells the recorder which of work.blocks may change stacks. */
+void report_switches(JitThread *thread, unsigned count);
 bool sets_stack_pointer_afresh(const IrFunc *func, const IrBlock *block);
 
 /* window.c: the part of a run that is counted. */
@@ -341,6 +356,23 @@ void debug_enter(JitThread *thread);
 
 /* compile.c: the pipeline, from work.func and work.blocks to the head's new region. */
 Region *compile_region(JitThread *thread, bool promoted);
+/* Its last steps, for code at cache_next_code: making it a region of work.blocks, with its links;
+ * and making that the way into its head. */
+Region *install_region(Jit *jit, const X86Code *code, bool promoted, unsigned count,
+                       uint32_t first_id);
+void publish_region(Jit *jit, Region *region);
+
+/* share.c: regions that other processes compile, or may use. */
+void share_init(Jit *jit);
+void share_end(Jit *jit);
+/* The same in all processes that translate the same code at `pc` alike; 0 if it is not for them. */
+uint64_t share_source(const Jit *jit, uint64_t pc, const JitCodeInfo *info);
+/* With a library: the region that would be compiled for the thread's pc, whose block is `head` if
+ * it has one. Failing that it gives NULL, and may set Sharing.will_lend. It may reset work.func. */
+Region *share_borrow(JitThread *thread, Block *head, bool indirect);
+/* While that is set: for code that has just been emitted, and once it has been recorded. */
+void share_draft(Jit *jit, const RecRegion *report, const X86Code *code);
+void share_lend(Jit *jit);
 
 /* threads.c */
 void jit_lock(Jit *jit);

@@ -15,6 +15,7 @@ typedef struct JitThread JitThread;
 
 typedef struct {
     RecOrigin origin;
+    uint64_t file;   /* a hash of which file the code is mapped from, and as of when; or 0 */
     bool can_change; /* its bytes can change with no change of mapping: writable or shared */
 } JitCodeInfo;
 
@@ -42,6 +43,7 @@ typedef struct {
 
 typedef struct {
     const IrGuest *guest;
+    const char *processor; /* names all that else decides how `guest` translates; or NULL */
     JitOptions options;
     JitHooks hooks;
     Recorder *recorder; /* or NULL */
@@ -52,6 +54,16 @@ typedef struct {
 /* Fails on a processor below x86-64-v2, or with no memory. */
 Jit *jit_new(const JitConfig *config, GError **error);
 void jit_free(Jit *jit);
+
+/* Jits that join one *library* share their translations of code from files. Each must trust the
+ * others. Those that differ in their JitConfig or their recording only share its room. */
+
+/* A close-on-exec descriptor for a new one; -1 if this Jit would not share, or there is no room. */
+int jit_create_library(const Jit *jit);
+/* It does nothing if the Jit has ever joined one. A fork child stays in its parent's. */
+void jit_join_library(Jit *jit, int fd);
+/* Outside jit_run. Nothing that this process does afterwards can reach the library. */
+void jit_leave_library(Jit *jit);
 
 /* Called on the thread that will run it. Its IrCpu starts as zeros. `vfork_parent` is as for
  * rec_thread_new. Returns NULL if there is no memory. */

@@ -31,6 +31,7 @@
     X(inlining, SWITCH, 1,         0,    1,         "inline short callees into regions")           \
     X(guards,   SWITCH, 1,         0,    1,         "make steady indirect jumps direct")           \
     X(unroll,   SWITCH, 1,         0,    1,         "unroll the short loops of a region once")     \
+    X(share,    SWITCH, 1,         0,    1,         "share translations between processes")        \
     X(hot,      NUMBER, 4000,      0,    1 << 30,   "executions that first make a block hot")      \
     X(regs,     NUMBER, 16,        3,    16,        "most host registers to use, of each class")   \
     X(cache,    SIZE,   128 << 20, 16 << 10, 192 << 20, "bytes of host code to keep")              \

@@ -82,6 +82,11 @@ static Region *translate(JitThread *thread, Block *block, bool indirect, uint64_
         flush_cache(jit);
         block = NULL;
     }
+    jit->sharing.will_lend = false;
+    Region *borrowed =
+        jit->sharing.library && !jit->debug ? share_borrow(thread, block, indirect) : NULL;
+    if (borrowed)
+        return borrowed;
     if (block && is_live(block->region)) {
         form_region(thread, block);
         return compile_region(thread, true);

@@ -21,10 +21,10 @@ bool sets_stack_pointer_afresh(const IrFunc *func, const IrBlock *block)
     return false;
 }
 
-void report_switches(JitThread *thread)
+void report_switches(JitThread *thread, unsigned count)
 {
-    const IrFunc *func = &thread->jit->work.func;
-    for (unsigned i = 0; thread->jit->recording.calls && i < func->block_count; i++)
-        if (sets_stack_pointer_afresh(func, &func->blocks[i]))
-            rec_may_switch_stacks(thread->rec, func->blocks[i].pc);
+    Block *const *blocks = thread->jit->work.blocks;
+    for (unsigned i = 0; thread->jit->recording.calls && i < count; i++)
+        if (blocks[i]->switches)
+            rec_may_switch_stacks(thread->rec, blocks[i]->pc);
 }

@@ -60,7 +60,9 @@ Jit *jit_new(const JitConfig *config, GError **error)
     };
     jit->model_sites = model_is_on(&x86.model) ? g_new(X86ModelSites, 1) : NULL;
     jit->x86 = x86_new(config->guest, x86, jit->cache.mapping, error);
-    if (!jit->x86)
+    if (jit->x86)
+        share_init(jit);
+    else
         g_clear_pointer(&jit, jit_free);
     return jit;
 }
@@ -72,6 +74,7 @@ void jit_free(Jit *jit)
     for (unsigned i = 0; i < jit->spare_threads->len; i++)
         release(jit->spare_threads->pdata[i]);
     g_ptr_array_unref(jit->spare_threads);
+    share_end(jit);
     x86_free(jit->x86);
     opt_free(jit->opt);
     g_free(jit->model_sites);
@@ -295,6 +298,8 @@ void jit_fork_child(JitThread *thread)
     Jit *jit = thread->jit;
     if (thread->rec)
         rec_fork_child(thread->rec);
+    if (jit->sharing.library)
+        library_after_fork(jit->sharing.library);
     window_attach(thread, thread);
     counters_attach(thread);
     for (unsigned i = 0; i < jit->threads->len; i++)

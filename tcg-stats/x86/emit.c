@@ -169,8 +169,10 @@ X86Code x86_emit(X86 *x86, const IrFunc *func, const X86Plan *plan, uint8_t *con
     x86->func = func;
     x86->plan = plan;
     x86->fixup_count = x86->link_count = x86->next_site = x86->next_model_site = 0;
+    x86->fields.count = 0;
+    Fields *fields = plan->movable ? &x86->fields : NULL;
     for (int half = 0; half < 2; half++)
-        x86->halves[half] = (Asm){.at = start[half], .v3 = x86->options.v3};
+        x86->halves[half] = (Asm){.at = start[half], .v3 = x86->options.v3, .fields = fields};
     x86->as = &x86->halves[X86_HOT];
     x86->ref = 0;
     ledger_begin_region(x86);

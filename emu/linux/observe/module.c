@@ -1,5 +1,6 @@
 #include "emu/linux/observe/module.h"
 #include "base/descriptors.h"
+#include "base/file_identity.h"
 #include <sys/mman.h>
 
 #include "emu/linux/files/elf_headers.h"
@@ -53,16 +54,18 @@ static Module *module_for(const Thread *thread, int fd, uint64_t offset, uint64_
     /* The recording is read from outside any chroot of the guest's. */
     g_autofree char *outer = g_strconcat(is_known ? thread->process->root ?: "" : "", path, NULL);
     uint32_t id = image->recorder ? rec_module(image->recorder, fd, outer) : REC_ANONYMOUS;
+    uint64_t file = file_identity(fd);
 
     space_lock();
     Module *module = modules;
-    while (module && (module->id != id || strcmp(module->path, path) != 0))
+    while (module && (module->id != id || module->file != file || strcmp(module->path, path) != 0))
         module = module->next;
     if (!module) {
         module = g_new(Module, 1);
         *module = (Module){.path = g_strdup(path),
                            .sysroot = settings_sysroot(&image->settings),
                            .id = id,
+                           .file = file,
                            .next = modules};
         modules = module;
     }
@@ -94,8 +97,9 @@ size_t module_fetch(uint64_t pc, uint8_t *bytes, size_t room, JitCodeInfo *info)
         text_copies_find(pc, &code.mapping);
     uint32_t id = code.mapping.module ? code.mapping.module->id : REC_ANONYMOUS;
     if (info)
-        *info =
-            (JitCodeInfo){{id, id == REC_ANONYMOUS ? pc : pc - code.mapping.bias}, code.can_change};
+        *info = (JitCodeInfo){.origin = {id, id == REC_ANONYMOUS ? pc : pc - code.mapping.bias},
+                              .file = code.mapping.module ? code.mapping.module->file : 0,
+                              .can_change = code.can_change};
     return code.size;
 }
 

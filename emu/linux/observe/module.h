@@ -11,6 +11,7 @@ struct Module {
     char *path;
     const char *sysroot; /* where its debug files may be, or NULL */
     uint32_t id;         /* in the recording, or REC_ANONYMOUS without one */
+    uint64_t file;       /* its file_identity */
     Symbols *symbols;
     bool symbols_read;
     Module *next;

@@ -2,6 +2,7 @@
 #include "base/lock.h"
 #include "emu/common/hidden.h"
 #include "emu/common/log.h"
+#include "emu/linux/exec/sharing.h"
 #include "emu/linux/host/room.h"
 #include "emu/linux/memory/access.h"
 #include "emu/linux/observe/perf.h"
@@ -298,6 +299,8 @@ static int64_t run_clone(const CloneRequest *request)
         return -EAGAIN;
     if (!signals_quiesce(request->parent))
         return HOST_RESTART;
+    if (!(request->flags & CLONE_THREAD))
+        sharing_before_fork(request->parent);
     int64_t result = cloner(request);
     signals_unblock(request->parent);
     return result;

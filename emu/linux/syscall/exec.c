@@ -1,9 +1,11 @@
 /* execve of guest programs, scripts and host programs. Whatever can fail is tried before the
  * process is stopped, so that the guest gets the error. */
+#include "emu/common/hidden.h"
 #include "emu/common/log.h"
 #include "emu/linux/exec/emulator.h"
 #include "emu/linux/exec/handoff.h"
 #include "emu/linux/exec/loader.h"
+#include "emu/linux/exec/sharing.h"
 #include "emu/linux/files/host_program.h"
 #include "emu/linux/files/path.h"
 #include "emu/linux/files/script.h"
@@ -238,6 +240,7 @@ static int64_t run_guest_program(Thread *thread, Exec *exec)
         .settings = thread->image->settings,
         .log = log_save(),
         .hold_fd = thread->rec ? rec_hold(thread->image->recorder) : -1,
+        .library_fd = hidden_get(HIDDEN_LIBRARY),
         .parent = thread->rec ? rec_process(thread->rec) : 0,
         .is_first = process->is_first,
         .changes_guest = exec->changes_guest,
@@ -252,8 +255,10 @@ static int64_t run_guest_program(Thread *thread, Exec *exec)
     root_save(process, &handoff.root);
     fcntl(handoff.program_fd, F_SETFD, 0);
     fcntl(handoff.log.fd, F_SETFD, 0);
+    fcntl(handoff.library_fd, F_SETFD, 0);
     int64_t result = run_emulator(thread, exec, &handoff);
     fcntl(handoff.log.fd, F_SETFD, FD_CLOEXEC);
+    fcntl(handoff.library_fd, F_SETFD, FD_CLOEXEC);
     root_adopt(NULL, &handoff.root);
     if (handoff.hold_fd >= 0)
         close(handoff.hold_fd);
@@ -277,6 +282,8 @@ static int64_t run(Thread *thread, Exec *exec)
         return refusal;
     if (!signals_quiesce(thread))
         return HOST_RESTART;
+    if (!for_host)
+        sharing_before_exec(thread);
     process_stop(thread, REC_END_EXEC,
                  for_host || exec->changes_guest ? STORE_EXEC_LEAVES : STORE_EXEC_JOINS);
     signals_hand_over(thread);

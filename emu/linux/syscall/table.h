@@ -140,9 +140,9 @@
     /* Credentials */                                                                              \
     HOST(174, getuid, "")                       HOST(175, geteuid, "")                             \
     HOST(176, getgid, "")                       HOST(177, getegid, "")                             \
-    HOST(146, setuid, "i")                      HOST(144, setgid, "i")                             \
-    HOST(145, setreuid, "ii")                   HOST(143, setregid, "ii")                          \
-    HOST(147, setresuid, "iii")                 HOST(149, setresgid, "iii")                        \
+    OWN(146, setuid, "i")                       HOST(144, setgid, "i")                             \
+    OWN(145, setreuid, "ii")                    HOST(143, setregid, "ii")                          \
+    OWN(147, setresuid, "iii")                  HOST(149, setresgid, "iii")                        \
     HOST(148, getresuid, "xxx")                 HOST(150, getresgid, "xxx")                        \
     HOST(151, setfsuid, "i")                    HOST(152, setfsgid, "i")                           \
     HOST(158, getgroups, "ix")                  HOST(159, setgroups, "ix")                         \

@@ -101,17 +101,6 @@ static const Head *take_apart(const uint8_t *bytes, size_t size, RecBytes parts[
     return reader.failed ? NULL : head;
 }
 
-bool rec_details_match(const uint8_t *a, const uint8_t *b)
-{
-    RecBytes ours[PARTS], theirs[PARTS];
-    if (take_apart(a, SIZE_MAX, ours)->pc != take_apart(b, SIZE_MAX, theirs)->pc)
-        return false;
-    for (int i = 0; i < HOT; i++)
-        if (ours[i].size != theirs[i].size)
-            return false;
-    return !memcmp(ours[0].data, theirs[0].data, ours[HOT].data - ours[0].data);
-}
-
 RecDetail *rec_detail_read(const uint8_t *bytes, size_t size)
 {
     RecBytes parts[PARTS];

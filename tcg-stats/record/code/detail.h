@@ -10,10 +10,6 @@ size_t rec_detail_room(const RecTranslation *translation);
 /* Returns its size. */
 size_t rec_detail_write(const RecTranslation *translation, uint8_t *detail);
 
-/* Whether two are of the same IR at the same address, lowered to host instructions of the same
- * sizes. */
-bool rec_details_match(const uint8_t *a, const uint8_t *b);
-
 /* It owns all that it points to. */
 typedef struct {
     uint64_t pc; /* the block's run-time address */

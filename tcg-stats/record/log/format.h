@@ -105,7 +105,6 @@ typedef struct {
     _Atomic uint32_t processes, threads, modules, translations, sites; /* the last ids given out */
     _Atomic uint32_t truncated; /* something was not recorded */
     _Atomic uint32_t control;
-    _Atomic uint64_t known_details; /* the offset of a hash table of details' offsets, or 0 */
     RecSpares spare_extents[REC_SPARE_KINDS];
     RecSpares spare_segments[REC_SEGMENT_SIZES]; /* by log2 of their counters, which are zeros */
     RecModuleSlot module_slots[REC_MODULE_SLOTS];

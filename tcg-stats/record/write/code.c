@@ -1,27 +1,11 @@
 /* What the recorder writes about code: the modules that it comes from, and its translations. */
-#include "base/hash.h"
+#include "base/file_identity.h"
 #include "record/code/detail.h"
 #include "record/write/recorder.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 /* --- Modules --- */
-
-static uint64_t hash_file(int fd)
-{
-    struct stat file;
-    if (fstat(fd, &file) != 0)
-        return 0;
-    const uint64_t identity[] = {file.st_dev,         file.st_ino,          file.st_size,
-                                 file.st_mtim.tv_sec, file.st_mtim.tv_nsec, file.st_ctim.tv_nsec};
-    uint64_t hash = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(identity); i++) {
-        hash = (hash ^ identity[i]) * HASH_FACTOR;
-        hash ^= hash >> 32;
-    }
-    return hash;
-}
 
 /* The run's slot for the file, claimed if it had none; `spare` if the table is full. */
 static RecModuleSlot *find_slot(RecHeader *header, uint64_t file, RecModuleSlot *spare)
@@ -63,7 +47,7 @@ uint32_t rec_module(Recorder *recorder, int fd, const char *path)
     static const Symbols none = {.build_id = "", .names = "", .names_size = 1};
     recorder->mappings++;
     RecModuleSlot own = {0};
-    RecModuleSlot *slot = find_slot(recorder->log.header, hash_file(fd), &own);
+    RecModuleSlot *slot = find_slot(recorder->log.header, file_identity(fd), &own);
     if (slot->id)
         return slot->id;
     uint32_t id = ++recorder->log.header->modules;
@@ -96,55 +80,15 @@ uint32_t rec_new_ids(Recorder *recorder, uint32_t count)
     return atomic_fetch_add(&recorder->log.header->translations, count) + 1;
 }
 
-/* Returns the offset of a detail that the run has, and that matches this one. Failing that, gives 0
- * and the slot in which to remember this one, if there is a table. */
-static uint64_t known_detail(RecLog *log, const RecTranslation *translation, const uint8_t *detail,
-                             _Atomic uint64_t **slot)
+/* Returns its offset in the log, or 0. */
+static uint64_t write_detail(Recorder *recorder, const RecTranslation *translation)
 {
-    enum { SET_BITS = 15, WAYS = 8 };
-    uint64_t table = log->header->known_details;
-    if (!table) {
-        table = rec_log_allocate(log, REC_AREA_BACK, WAYS * sizeof(uint64_t) << SET_BITS);
-        if (!table)
-            return 0;
-        log->header->known_details = table; /* of two that race, either will do */
-    }
-    uint64_t key = translation->pc ^ translation->origin.address << 32;
-    _Atomic uint64_t *set =
-        (_Atomic uint64_t *)rec_log_at(log, table) + WAYS * hash_bits(key, SET_BITS);
-    for (int way = 0; way < WAYS; way++) {
-        *slot = &set[way];
-        uint64_t offset = **slot;
-        if (!offset || rec_details_match(detail, rec_log_at(log, offset)))
-            return offset;
-    }
-    *slot = &set[log->header->translations % WAYS];
-    return 0;
-}
-
-/* Returns its offset in the log, or 0.
- *
- * Short processes translate the same start-up code again and again, and its details would be most
- * of what they cost. So they share those of lone blocks, whose host code differs only in addresses.
- * A trace needs each translation's own. */
-static uint64_t write_detail(Recorder *recorder, const RecTranslation *translation, bool promoted)
-{
-    const RecConfig *config = &recorder->config;
-    size_t room = config->jit ? rec_detail_room(translation) : 0;
+    size_t room = recorder->config.jit ? rec_detail_room(translation) : 0;
     uint8_t *out = room ? rec_stream_reserve(&recorder->log, &recorder->details, room) : NULL;
     if (!out)
         return 0;
-    bool shared = !promoted && recorder->process > 1 && config->pt.source == REC_PT_NONE;
-    size_t size = rec_detail_write(translation, out);
-    _Atomic uint64_t *slot = NULL;
-    uint64_t offset = shared ? known_detail(&recorder->log, translation, out, &slot) : 0;
-    if (offset)
-        return offset;
-    rec_stream_commit(&recorder->details, size);
-    offset = out - (uint8_t *)recorder->log.header;
-    if (slot)
-        *slot = offset;
-    return offset;
+    rec_stream_commit(&recorder->details, rec_detail_write(translation, out));
+    return out - (uint8_t *)recorder->log.header;
 }
 
 static RecTranslationPart translation_part(const RecTranslation *translation, uint64_t detail)
@@ -191,8 +135,7 @@ static void fill_region(RecRegionEntry *entry, RecThread *thread, const RecRegio
     void *code = edges + region->edge_count;
     for (uint32_t i = 0; i < region->translation_count; i++) {
         const RecTranslation *each = &region->translations[i];
-        entry->translations[i] =
-            translation_part(each, write_detail(thread->recorder, each, region->promoted));
+        entry->translations[i] = translation_part(each, write_detail(thread->recorder, each));
         code = mempcpy(code, each->guest.data, each->guest.size);
         code = mempcpy(code, each->insn_sizes.data, each->insn_sizes.size);
     }

@@ -93,6 +93,11 @@ const RecConfig *rec_config(const Recorder *recorder)
     return &recorder->config;
 }
 
+const char *rec_folder(const Recorder *recorder)
+{
+    return recorder->folder;
+}
+
 RecMarkers rec_markers(const Recorder *recorder)
 {
     return trace_markers(&recorder->config.pt);

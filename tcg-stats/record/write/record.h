@@ -28,6 +28,7 @@ Recorder *rec_open(const char *path, uint32_t parent, const char *program, GErro
 /* For a process that goes on without it, once its threads are freed. One that ends need not. */
 void rec_close(Recorder *recorder);
 const RecConfig *rec_config(const Recorder *recorder);
+const char *rec_folder(const Recorder *recorder);
 
 /* The id of the ELF file open at `fd`, whose host path is `path`. Asking again is cheap. */
 uint32_t rec_module(Recorder *recorder, int fd, const char *path);

@@ -64,6 +64,8 @@ static void put_memory(Asm *as, unsigned reg_field, Operand rm)
         put8(as, mod << 6 | reg_field | base);
     }
     put(as, rm.value, mod == 1 ? 1 : mod == 2 || !has_base ? 4 : 0);
+    if (mod == 2 && rm.reg == RBP)
+        asm_field(as, FIELD_FRAME, 0);
 }
 
 static void put_operands(Asm *as, int reg, Operand rm, unsigned imm_bytes)
@@ -77,6 +79,7 @@ static void put_operands(Asm *as, int reg, Operand rm, unsigned imm_bytes)
         assert(rm.kind == OPERAND_NEAR);
         put8(as, reg_field | RBP);
         put(as, rm.value - (intptr_t)(as->at + 4 + imm_bytes), 4);
+        asm_field(as, FIELD_RELATIVE, imm_bytes);
     }
 }
 
@@ -245,6 +248,7 @@ static uint8_t *relative(Asm *as, Opcode opcode, const void *target)
     put_opcode(as, opcode, 0);
     uint8_t *displacement = as->at;
     put(as, target ? (intptr_t)target - (intptr_t)displacement - 4 : 0, 4);
+    asm_field(as, FIELD_RELATIVE, 0);
     return displacement;
 }
 

@@ -121,11 +121,40 @@ static inline bool is_reg(Operand operand, Reg reg)
     return operand.kind == OPERAND_REG && operand.reg == reg;
 }
 
+/* The 32-bit fields that may have to change if code is moved to another process. */
+typedef enum {
+    FIELD_RELATIVE, /* the distance from the end of its instruction to an address */
+    FIELD_FRAME,    /* a displacement from rbp */
+    FIELD_COUNTER,  /* the number of a counter */
+    FIELD_LINK,     /* the index of a link */
+} FieldKind;
+
+typedef struct {
+    uint8_t *at;
+    uint8_t kind; /* FieldKind */
+    uint8_t tail; /* the bytes of its instruction that follow it */
+} Field;
+
+enum { ASM_MAX_FIELDS = 1 << 14 };
+
+typedef struct {
+    unsigned count; /* it can pass the most that are listed */
+    Field items[ASM_MAX_FIELDS];
+} Fields;
+
 typedef struct {
     uint8_t *at;
     unsigned insns;
-    bool v3; /* AVX, FMA and BMI may be used */
+    bool v3;        /* AVX, FMA and BMI may be used */
+    Fields *fields; /* where to list them, or NULL */
 } Asm;
+
+/* Says that the last four bytes are a field. The encoder finds those of the first two kinds. */
+static inline void asm_field(Asm *as, FieldKind kind, unsigned tail)
+{
+    if (as->fields && as->fields->count++ < ASM_MAX_FIELDS)
+        as->fields->items[as->fields->count - 1] = (Field){as->at - sizeof(int32_t), kind, tail};
+}
 
 void asm_plain(Asm *as, Opcode opcode, Reg reg_in_opcode);
 void asm_op(Asm *as, Opcode opcode, int reg, Operand rm);

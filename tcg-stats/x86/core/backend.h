@@ -104,6 +104,7 @@ struct X86 {
     Arms arms;
     Ledger ledger;
     Allocator alloc;
+    Fields fields;
 };
 
 #define FOR_EACH_CLASS(name) for (IrClass name = 0; (name) < IR_CLASS_COUNT; (name)++)
@@ -163,6 +164,8 @@ const IrVector *vector_constant(X86 *x86, const IrVector *value);
 Operand vector_repeating(X86 *x86, uint64_t word);
 /* Where IR_MAX_PREFIX bytes of ones end, and a vector more than as many zeros start. */
 const uint8_t *vector_end_of_ones(X86 *x86);
+/* The constant in which a byte lies, or NULL. */
+const IrVector *vector_constant_at(const VectorPool *pool, const uint8_t *address);
 bool vector_pool_is_full(const VectorPool *pool); /* so that another region might not fit */
 void vector_pool_clear(VectorPool *pool);
 

@@ -57,6 +57,14 @@ const uint8_t *vector_end_of_ones(X86 *x86)
     return x86->pool.base + offsetof(Ramp, zeros);
 }
 
+const IrVector *vector_constant_at(const VectorPool *pool, const uint8_t *address)
+{
+    const uint8_t *first = pool->base + sizeof(Ramp);
+    if (address < first || address >= pool->base + pool->used)
+        return NULL;
+    return (const IrVector *)first + (size_t)(address - first) / sizeof(IrVector);
+}
+
 bool vector_pool_is_full(const VectorPool *pool)
 {
     return pool->used + MOST_FOR_REGION > X86_POOL_BYTES;

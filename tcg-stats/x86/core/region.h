@@ -137,6 +137,7 @@ typedef struct {
     uint32_t heat;       /* the counter of its RecHeat, or REC_NO_COUNTER */
     bool indirect_entry; /* indirect jumps are expected, so their check is in line */
     bool defers;         /* ops may be left to stop maps and side exits */
+    bool movable;        /* an X86Image may be made of it */
     uint32_t first_link;
     X86Sites *sites;                  /* or NULL */
     RecMember *members;               /* or NULL. Emitting fills in their `held` */
@@ -187,7 +188,7 @@ typedef struct {
 
 enum { X86_HOT, X86_COLD };
 
-/* The arrays are the X86's, until the next x86_emit. */
+/* The arrays are the X86's, until it next makes code, unless `in_image` says otherwise. */
 typedef struct {
     const uint8_t *entry;  /* for direct jumps */
     const uint8_t *polled; /* the same, past any poll */
@@ -199,6 +200,7 @@ typedef struct {
     const X86Point *points[2];
     const X86Fix *fixes;
     unsigned link_count, point_count[2], fix_count;
+    bool in_image; /* the points and the stop maps last as long as the X86Image that it is from */
 } X86Code;
 
 #endif

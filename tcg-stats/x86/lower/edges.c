@@ -59,6 +59,7 @@ static void add_link(X86 *x86, uint8_t *displacement, uint64_t pc, X86LinkKind k
     x86->links[x86->link_count] =
         (X86Link){pc, displacement, x86->as->at, kind, kind == X86_LINK_EXIT ? x86->op->aux : 0};
     asm_move(x86->as, RAX, immediate(x86->plan->first_link + x86->link_count++));
+    asm_field(x86->as, FIELD_LINK, 0);
     asm_jump(x86->as, x86->stubs.link);
     if (was_hot)
         end_cold(x86, false);

@@ -173,6 +173,7 @@ static void end_rare(X86 *x86, uint8_t *skip)
 static void name_site(X86 *x86, const ModelSite *site)
 {
     asm_op_imm(x86->as, OP_STORE_IMM, 0, STATE(counter), site->counter, 4);
+    asm_field(x86->as, FIELD_COUNTER, 0);
 }
 
 static void emit_fetch(X86 *x86, const ModelSite *site, uint64_t line)

@@ -164,6 +164,7 @@ void emit_miss_probe(X86 *x86, unsigned index)
         return;
     RecRole role = ledger_role(x86, REC_ROLE_COUNTER);
     asm_move(x86->as, RDX, immediate(x86->plan->blocks[index].misses));
+    asm_field(x86->as, FIELD_COUNTER, 0);
     ledger_role(x86, role);
 }
 

@@ -1,0 +1,159 @@
+#include "jit/library/library.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    MOST_BYTES = 1 << 30,
+    LEAST_BYTES = 4 << 20,
+    SHARE_OF_ADDRESSES = 16, /* under ulimit -v, it gets one part in so many */
+    LIST_COUNT = 1 << 18,
+    ITEM_ALIGN = 8,
+    LEAST_ITEM = 128,
+    PAGE = 4096,
+    CLAIM_STEP = 64 << 10,
+};
+
+/* Items are named by their offsets in the file, and 0 is none. */
+typedef struct {
+    _Atomic uint64_t used; /* bytes of items; it can pass what there is room for */
+    _Atomic uint32_t lists[LIST_COUNT];
+} Header;
+
+struct Library {
+    Header *header;
+    size_t size;
+    size_t claimed; /* new items that end by here have memory */
+    LibraryItem *last_added;
+    const LibraryItem *last_taken;
+    uint8_t *taken; /* a bit for each LEAST_ITEM bytes */
+};
+
+static uint64_t soft_limit(int resource)
+{
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
+}
+
+int library_create(void)
+{
+    uint64_t size = MIN(soft_limit(RLIMIT_FSIZE), soft_limit(RLIMIT_AS) / SHARE_OF_ADDRESSES);
+    size = MIN(size, MOST_BYTES) / CLAIM_STEP * CLAIM_STEP;
+    int fd = size < LEAST_BYTES ? -1 : memfd_create("tbemu library", MFD_CLOEXEC);
+    if (fd < 0 || (fchmod(fd, S_IRUSR | S_IWUSR) == 0 && ftruncate(fd, (off_t)size) == 0 &&
+                   fallocate(fd, 0, 0, sizeof(Header)) == 0))
+        return fd;
+    close(fd);
+    return -1;
+}
+
+Library *library_open(int fd)
+{
+    struct stat file;
+    if (fstat(fd, &file) != 0 || file.st_size < LEAST_BYTES || file.st_size > MOST_BYTES ||
+        (uint64_t)file.st_size > soft_limit(RLIMIT_AS) / SHARE_OF_ADDRESSES)
+        return NULL;
+    void *header = mmap(NULL, file.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (header == MAP_FAILED)
+        return NULL;
+    Library *library = g_new(Library, 1);
+    *library = (Library){.header = header,
+                         .size = file.st_size,
+                         .taken = g_malloc0(file.st_size / LEAST_ITEM / CHAR_BIT + 1)};
+    return library;
+}
+
+void library_close(Library *library)
+{
+    munmap(library->header, library->size);
+    g_free(library->taken);
+    g_free(library);
+}
+
+void library_after_fork(Library *library)
+{
+    library->last_added = NULL;
+}
+
+static LibraryItem *item_at(const Library *library, uint32_t offset)
+{
+    return offset ? (LibraryItem *)((uint8_t *)library->header + offset) : NULL;
+}
+
+static size_t bit_of(const Library *library, const LibraryItem *item)
+{
+    return (size_t)((const uint8_t *)item - (const uint8_t *)library->header) / LEAST_ITEM;
+}
+
+static void mark_taken(Library *library, const LibraryItem *item)
+{
+    size_t bit = bit_of(library, item);
+    library->taken[bit / CHAR_BIT] |= 1U << bit % CHAR_BIT;
+}
+
+/* Where memory is not overcommitted, a lack of it is an error here and not a SIGBUS later. */
+static bool claim(Library *library, size_t start, size_t end)
+{
+    if (end <= library->claimed)
+        return true;
+    start = start / PAGE * PAGE;
+    end = (end + CLAIM_STEP - 1) / CLAIM_STEP * CLAIM_STEP;
+    if (madvise((uint8_t *)library->header + start, end - start, MADV_POPULATE_WRITE) != 0 &&
+        errno != EINVAL)
+        return false;
+    library->claimed = end;
+    return true;
+}
+
+void library_add(Library *library, uint64_t key, const LibraryItem *item, size_t size)
+{
+    size_t room = MAX((size + ITEM_ALIGN - 1) / ITEM_ALIGN * ITEM_ALIGN, LEAST_ITEM);
+    uint64_t offset = sizeof(Header) + atomic_fetch_add(&library->header->used, room);
+    if (offset + room > library->size || !claim(library, offset, offset + room))
+        return;
+    LibraryItem *copy = item_at(library, (uint32_t)offset);
+    memcpy(copy + 1, item + 1, size - sizeof *item);
+    mark_taken(library, copy);
+
+    _Atomic uint32_t *list = &library->header->lists[key % LIST_COUNT];
+    for (uint32_t latest = *list;;) {
+        copy->in_list = latest;
+        if (atomic_compare_exchange_weak(list, &latest, (uint32_t)offset))
+            break;
+    }
+    if (library->last_added)
+        atomic_store_explicit(&library->last_added->successor, offset, memory_order_release);
+    library->last_added = copy;
+}
+
+const LibraryItem *library_first(const Library *library, uint64_t key)
+{
+    return item_at(library, library->header->lists[key % LIST_COUNT]);
+}
+
+const LibraryItem *library_next(const Library *library, const LibraryItem *item)
+{
+    return item_at(library, item->in_list);
+}
+
+void library_take(Library *library, const LibraryItem *item)
+{
+    mark_taken(library, item);
+    library->last_taken = item;
+}
+
+bool library_is_taken(const Library *library, const LibraryItem *item)
+{
+    size_t bit = bit_of(library, item);
+    return library->taken[bit / CHAR_BIT] >> bit % CHAR_BIT & 1;
+}
+
+const LibraryItem *library_expected(const Library *library)
+{
+    return library->last_taken ? item_at(library, library->last_taken->successor) : NULL;
+}

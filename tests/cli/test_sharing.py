@@ -1,0 +1,163 @@
+"""The processes of a run share their translations, and none can tell."""
+
+import csv
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import harness
+
+TREE = ("exec ( work 0 ) fork ( work 1 exec ( work 2 fork ( work 3 ) ) ) "
+        "spawn ( work 5 thread ( work 4 ) ) work 2 fork ( work 1 ) again work 3")
+# Whose threads wait for each other, and so do not repeat exactly.
+STEADY_TREE = TREE.replace("thread", "fork")
+NOBODY = 65534
+
+
+def program(*flags, **options):
+    return harness.guest("sharing.c", "-O2", "-static", "-pthread", *flags, **options)
+
+
+class Sharing(harness.TestCase):
+    def steps(self, steps, *options):
+        return self.tbemu(*options, program(), *steps.split()).stdout.split()
+
+    def record(self, steps, *options):
+        self.store.unlink(missing_ok=True)
+        return self.steps(steps, "-d", "tb-stats", "-repeatable", *options)
+
+    def makers(self, function):
+        """The processes that made a first translation of the function's entry."""
+        return [process for process, in self.sql(
+            "SELECT process FROM translations JOIN blocks USING (run, block) "
+            "WHERE addr = ? AND NOT promoted ORDER BY 1", harness.symbols(program())[function])]
+
+    def test_the_results_are_those_of_one_process(self):
+        expected = self.steps(" ".join(f"work {n}" for n in "012354213"), "-jit", "simd=off")
+        for options in ["share=on", "hot=0", "regions=off", "cache=16K,hot=50", "v3=off,regs=4"]:
+            with self.subTest(options):
+                self.assertEqual(self.steps(TREE, "-jit", options), expected)
+
+    def blocks_of(self, process):
+        rows = self.tbstats("top", "-n", 0, "--format", "csv", "--process", process).stdout
+        return {row["addr"]: (row["executions"], row["retired"])
+                for row in csv.DictReader(rows.splitlines()) if int(row["executions"])}
+
+    def stacks_of(self, process):
+        return self.tbstats("export", "folded", "-o", "-", "--process", process).stdout
+
+    def counts(self, of_process):
+        counts = {view: sorted(self.sql(query), key=repr) for view, query in {
+            "processes": "SELECT process, parent, retired FROM processes",
+            "insns": "SELECT addr, executions FROM insns WHERE executions",
+            "edges": "SELECT a.addr, b.addr, kind, count FROM edges JOIN blocks a ON a.block = source "
+                     "JOIN blocks b ON b.block = target",
+            "vectors": "SELECT addr, sew, executions, elements FROM vector_insns",
+            "misses": "SELECT addr, l1i_misses, l1d_misses, ll_misses, mispredicts FROM misses "
+                      "WHERE l1i_misses + l1d_misses + mispredicts",
+        }.items()}
+        for process, _, retired in counts["processes"]:
+            if of_process and retired > 1000:
+                counts[f"process {process}"] = of_process(process)
+        return counts
+
+    def check_counts(self, *options, of_process=None):
+        self.record(STEADY_TREE, *options, "-jit", "share=off")
+        alone = self.counts(of_process)
+        (made_alone,), = self.sql("SELECT count(*) FROM translations")
+        self.record(STEADY_TREE, *options)
+        for name, counts in self.counts(of_process).items():
+            self.assertEqual(counts, alone[name], name)
+        (made,), = self.sql("SELECT count(*) FROM translations")
+        self.assertLess(made, made_alone * 0.6)
+
+    def test_each_process_has_the_same_counts(self):
+        self.check_counts(of_process=self.blocks_of)
+
+    def test_and_the_same_calls(self):
+        self.check_counts("-calls", of_process=self.stacks_of)
+
+    def test_and_the_same_misses(self):
+        self.check_counts("-model", "default")
+
+    def test_and_the_same_counted_part(self):
+        self.check_counts("-count", "in=work")
+
+    def test_a_shared_translation_is_recorded_once(self):
+        self.record("fork ( work 0 ) fork ( work 0 ) exec ( close work 0 exec ( work 0 ) ) "
+                    "spawn ( work 0 ) work 0 again again again work 0")
+        self.assertEqual(self.makers("floats"), [2])
+        self.assertEqual(self.sql("SELECT DISTINCT process FROM translations WHERE promoted"), [(2,)])
+        self.assertEqual(self.sql("SELECT executions FROM blocks WHERE addr = ?",
+                                  harness.symbols(program())["floats"]), [(7 * 4200,)])
+
+    def test_a_chain_of_execs_shares(self):
+        self.record("again again " + "answer again " * 4 + "answer")
+        self.assertEqual(self.makers("answer"), [3])
+
+    def test_a_process_that_changes_its_code(self):
+        steps = ("exec ( patch answer ) exec ( answer ) fork ( answer patch answer ) "
+                 "exec ( answer patch answer ) answer")
+        self.assertEqual("".join(self.steps(steps)), "7117171")
+        self.assertEqual("".join(self.record(steps)), "7117171")
+        self.assertEqual(self.sql("SELECT executions FROM blocks WHERE addr = ? ORDER BY 1",
+                                  harness.symbols(program())["answer"]), [(3,), (4,)])
+
+    def test_a_file_that_is_rebuilt(self):
+        shutil.copy(program(), self.dir / "built")
+        steps = f"run built ( answer ) copy {program('-DANSWER=2')} built run built ( answer )"
+        self.assertEqual(self.record(f"{steps} exec ( answer )"), ["1", "2", "1"])
+        self.assertEqual(self.sql("SELECT module, executions FROM blocks WHERE addr = ? ORDER BY 1",
+                                  harness.symbols(program())["answer"]),
+                         [("built", 1), ("sharing", 2)])
+
+    def test_processes_that_are_killed_while_they_translate(self):
+        expected = self.steps("long")
+        kills = " ".join(f"killed {us} ( long )" for us in range(1000, 13000, 600))
+        for run in [self.steps, self.record]:
+            self.assertEqual(set(run(f"{kills} exec ( long ) exec ( long )")), set(expected))
+        retired = self.sql("SELECT retired FROM processes ORDER BY process DESC LIMIT 3")
+        self.record("exec ( long )", "-jit", "share=off")
+        self.assertEqual([retired[0], retired[2]],
+                         self.sql("SELECT retired FROM processes WHERE process = 3") * 2)
+
+    def test_with_no_room_for_a_library(self):
+        result = self.command("prlimit", "--fsize=1000000", harness.TBEMU, program(),
+                              *"exec ( answer ) exec ( answer )".split())
+        self.assertEqual((result.stdout, result.stderr), ("1\n1\n", ""))
+
+    def test_a_host_program_gets_nothing(self):
+        listing = " ".join(self.steps("exec ( answer ) run /bin/ls ( -l /proc/self/fd/ )"))
+        self.assertIn("pipe:", listing)
+        self.assertNotIn("library", listing)
+
+    def libraries(self, steps):
+        """At each pause: the inodes of those that the process maps or has open."""
+        found = []
+        copy = shutil.copy(program(), self.dir)
+        self.dir.chmod(0o755)
+        with subprocess.Popen([harness.TBEMU, copy, *steps.split()], text=True, bufsize=1,
+                              stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+            assert process.stdin and process.stdout
+            for pid in process.stdout:
+                folder = Path("/proc", pid.strip())
+                maps = (folder / "maps").read_text().splitlines()
+                found.append({int(line.split()[4]) for line in maps if "tbemu library" in line} |
+                             {fd.stat().st_ino for fd in (folder / "fd").iterdir()
+                              if "tbemu library" in os.readlink(fd)})
+                process.stdin.write("\n")
+        self.assertEqual(process.returncode, 0)
+        return found
+
+    def test_one_program_has_no_library(self):
+        self.assertEqual(self.libraries("pause again pause"), [set(), set()])
+
+    def test_another_user_shares_nothing(self):
+        if os.geteuid() != 0:
+            self.skipTest("only root can become another user")
+        own, same, changed, its_child, after = self.libraries(
+            f"exec ( pause ) exec ( setuid 0 pause setuid {NOBODY} pause fork ( pause ) ) pause")
+        self.assertEqual(len(own), 1)
+        self.assertEqual([same, changed, after], [own, set(), own])
+        self.assertEqual(its_child & own, set())
