@@ -4,7 +4,7 @@
 
 #include <elf.h>
 
-enum { WORD = 8, ARGUMENT_REGISTERS = 8, RESULT_REGISTERS = 2, RV_GP = 3 };
+enum { WORD = 8, ARGUMENT_REGISTERS = 8, RESULT_REGISTERS = 2, MOST_PIECES = 2, RV_GP = 3 };
 enum { RV_FA0 = RV_F0 + RV_A0, DWARF_REGISTERS = 64 };
 
 /* What is left for the next value. */
@@ -13,10 +13,10 @@ typedef struct {
     int64_t stack;
 } Places;
 
-/* The scalars in a value, if there are no more than MAX_PIECES. */
+/* The scalars in a value, if there are no more than MOST_PIECES. */
 typedef struct {
-    Piece pieces[MAX_PIECES];
-    bool is_float[MAX_PIECES];
+    Piece pieces[MOST_PIECES];
+    bool is_float[MOST_PIECES];
     unsigned count, floats;
     unsigned steps; /* since empty structs can be nested without end */
 } Flat;
@@ -40,7 +40,7 @@ static bool flatten(Flat *flat, const Field *field, uint64_t offset)
         return true;
     }
     if (!type_is_scalar(type) || type->kind == TYPE_POINTER || field_size(field) > WORD ||
-        flat->count == MAX_PIECES)
+        flat->count == MOST_PIECES)
         return false;
     flat->is_float[flat->count] = type->kind == TYPE_FLOAT;
     flat->floats += type->kind == TYPE_FLOAT;
@@ -87,7 +87,7 @@ static void place_value(Places *places, Parameter *value)
 {
     if (!value->type->is_pinned && place_floats(places, value))
         return;
-    value->by_reference = value->type->is_pinned || value->type->size > MAX_PIECES * WORD;
+    value->by_reference = value->type->is_pinned || value->type->size > MOST_PIECES * WORD;
     place_words(places, value);
 }
 
@@ -108,14 +108,22 @@ static int dwarf_register(unsigned number)
     return number < DWARF_REGISTERS ? (int)number : -1;
 }
 
+static const char *saved_name(unsigned global)
+{
+    return riscv_guest.globals[global].name;
+}
+
 /* s0 to s11, and fs0 to fs11. */
 #define SAVED UINT64_C(0x0ffc0300)
 
 const Abi riscv_abi = {
     .ir = &riscv_guest,
     .machine = EM_RISCV,
+    .register_count = RV_GLOBAL_COUNT,
+    .saved_name = saved_name,
     .dwarf_register = dwarf_register,
     .place = place,
+    .most_pieces = MOST_PIECES,
     .stack_pointer = RV_SP,
     .return_address = RV_RA,
     .thread_pointer = RV_TP,

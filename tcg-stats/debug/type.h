@@ -44,6 +44,7 @@ struct Type {
     bool is_signed;
     bool is_reference;
     bool is_pinned;      /* a C++ class that cannot be copied into registers */
+    bool is_vector;      /* an array that is one value to the processor, such as int32x4_t */
     bool is_open;        /* an array of at most one element, or a struct that ends with one */
     const Type *element; /* of an array */
     unsigned count;      /* of fields or enumerators */

@@ -36,7 +36,10 @@ static Fit in_scalar(const Type *type, Probe probe, Part *part)
     if (probe.size != type->size)
         return type->kind == TYPE_POINTER ? FIT_POOR : FIT_LOOSE;
     part->type = type;
-    return probe.is_pointer && type->kind != TYPE_POINTER ? FIT_LOOSE : FIT_EXACT;
+    TypeKind likeliest = probe.is_pointer  ? TYPE_POINTER
+                         : probe.in_vector ? TYPE_FLOAT
+                                           : type->kind;
+    return type->kind == likeliest ? FIT_EXACT : FIT_LOOSE;
 }
 
 static Fit in_array(const Type *type, Probe probe, Part *part, int *steps)

@@ -9,6 +9,7 @@ typedef struct {
     uint64_t stride; /* if not 0, an unknown multiple of it is added, which an array must explain */
     unsigned size;
     bool is_float;
+    bool in_vector;  /* its register is likelier to hold a float, but may hold any several values */
     bool is_pointer; /* of a union's members, prefer those that are */
     bool open_ended; /* the object may go on past an array that ends its type */
 } Probe;

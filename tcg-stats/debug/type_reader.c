@@ -278,6 +278,9 @@ static void read_array(Node *node)
         hold(&row, element);
         if (i == 0) {
             row.type.name = node->type.name;
+            row.type.is_vector = die_flag(&node->die, DW_AT_GNU_vector);
+            if (row.type.is_vector)
+                row.type.align = CLAMP(row.type.size, 1, 16);
             *node = row;
             return;
         }

@@ -4,7 +4,7 @@
 typedef struct {
     Jit *jit;
     X86Sites *sites;
-    RecSite site; /* its translation and instruction */
+    RecSite site; /* its translation, its instruction, and its ordinal in that */
     uint64_t pc;
 } Search;
 
@@ -60,18 +60,21 @@ static void search_block(Search *search, unsigned index)
     Work *work = &search->jit->work;
     const IrBlock *block = &work->func.blocks[index];
     search->pc = block->pc;
-    search->site.insn = 0;
+    search->site.insn = search->site.operation = 0;
     offer(search, block->first, REC_VALUE_ARGS, work->arguments[index]);
     for (IrRef ref = block->first + 1; ref < block->end; ref++) {
         IrCode code = work->func.ops[ref].code;
         if (code == IR_INSN || code == IR_AGAIN) {
             search->pc = (uint64_t)work->func.ops[ref].imm;
             search->site.insn = code == IR_AGAIN ? work->func.ops[ref].aux : search->site.insn + 1;
+            search->site.operation = 0;
         }
         if (ir_memory(&work->func.ops[ref]) & IR_READS)
             offer_access(search, ref, REC_VALUE_READS);
         if (ir_memory(&work->func.ops[ref]) & IR_WRITES)
             offer_access(search, ref, REC_VALUE_WRITES);
+        if (ir_memory(&work->func.ops[ref]) && search->site.operation < REC_MAX_ORDINAL)
+            search->site.operation++;
         if (code == IR_ROUTINE)
             offer_elements(search, ref, &work->func.guest->helpers[work->func.ops[ref].aux]);
         if (code == IR_RETURN)

@@ -9,12 +9,13 @@
 /* Some bytes of an argument or a result. */
 typedef struct {
     bool on_stack;
+    bool is_high;         /* they are the second word of a vector register */
     uint8_t global;       /* unless on the stack: the register whose low bytes they are */
     int64_t stack_offset; /* else their place, from the stack pointer at entry */
     uint8_t offset, size; /* in the value; `size` is 1 to 8 */
 } Piece;
 
-enum { MAX_PIECES = 2 };
+enum { MAX_PIECES = 8 };
 
 typedef struct {
     const char *name; /* NULL for a result or an unnamed parameter */
@@ -36,10 +37,17 @@ typedef struct {
     const IrGuest *ir;
     uint16_t machine; /* e_machine */
 
+    /* How many globals are followed. If that takes in vector ones, `unseen_writes` gives those of
+     * them that an instruction may change in a routine; otherwise it is NULL. */
+    unsigned register_count;
+    IrSet (*unseen_writes)(const uint8_t *bytes);
+    /* The name of a preserved register. */
+    const char *(*saved_name)(unsigned global);
     /* The register with that DWARF number, or -1. */
     int (*dwarf_register)(unsigned number);
     /* Fills in the pieces from the types. */
     void (*place)(Signature *signature);
+    unsigned most_pieces; /* of one value; up to MAX_PIECES */
 
     unsigned stack_pointer; /* which at entry is the canonical frame address */
     unsigned return_address, thread_pointer, first_argument, result;
@@ -50,7 +58,9 @@ typedef struct {
     /* Dynamic relocations: an address in the module, a symbol's address, and a thread-local
      * variable's module and offset from the thread pointer. */
     uint32_t relocate_relative, relocate_symbol, relocate_tls_module, relocate_tls_offset;
-    int64_t tls_bias; /* what __tls_get_addr adds to the offset that it is given */
+    uint32_t relocate_tls_descriptor; /* of a function that gives that offset; or 0 */
+    unsigned tls_header; /* bytes at the thread pointer, before the program's aligned variables */
+    int64_t tls_bias;    /* what __tls_get_addr adds to the offset that it is given */
 } Abi;
 
 #endif

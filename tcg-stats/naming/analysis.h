@@ -23,7 +23,7 @@ struct Namer {
     GHashTable *signatures; /* by entry */
 };
 
-/* An instruction that accesses memory, with what namer_explain needs. */
+/* An access, with what namer_explain needs. */
 typedef struct {
     Access access;
     const char *function;
@@ -31,7 +31,7 @@ typedef struct {
     unsigned ahead; /* as in Found */
 } Site;
 
-enum { MAX_SLOTS = 96, MAX_POINTERS = 128, ALLOWANCE = 20000000 };
+enum { MAX_SLOTS = 96, MAX_POINTERS = 128, MAX_CASES = 4096, ALLOWANCE = 20000000 };
 
 /* Code is translated as if it were this much higher, so that addresses made from the program
  * counter can be told from other constants. */
@@ -52,12 +52,15 @@ typedef struct {
     Extent extent;
     unsigned first_op, op_count; /* in Analysis.ops; an op's arguments count from the first, as 1 */
     uint64_t taken;              /* where it jumps or calls to, or 0 */
+    IrSet unseen_writes;         /* registers that it changes with no `set` */
     bool continues;              /* to the next instruction, perhaps after a call */
     bool is_target, is_reached;
     bool is_stale;       /* `state` has changed since it was last followed */
     State *state;        /* of a target that has been reached */
     GPtrArray *pointers; /* the Locations of pointers that are in registers here, or NULL */
-    Stored stored;
+    GPtrArray *cases;    /* the Insns that it jumps to, from cases_find; or NULL */
+    unsigned bound;      /* if not 0, a comparison has just shown some number to be below this */
+    Stored stored[2];    /* by its first two accesses */
 } Insn;
 
 /* Eight bytes of the frame that hold no variable for good, and whose contents are followed. */
@@ -85,6 +88,11 @@ typedef struct {
 
     /* The instruction being followed. */
     Insn *insn;
+    const IrOp *access; /* the op, and how many accesses of the instruction came before */
+    unsigned ordinal;
+    bool reads_case; /* see cases_find */
+    Site *site;      /* the last to be described */
+    unsigned bound;  /* the latest Insn.bound on the way here */
     State *state;
     bool is_final; /* the states no longer change, and sites are being described */
 } Analysis;
@@ -99,13 +107,34 @@ void body_link(Analysis *analysis);
 Insn *body_find(const Analysis *analysis, uint64_t address);
 /* The instruction that entry `index` of a jump table leads to, or NULL. */
 Insn *body_case(const Analysis *analysis, uint64_t table, unsigned entry_size, unsigned index);
-/* The op by which an instruction accesses memory, or NULL. */
-const IrOp *body_access(const Analysis *analysis, const Insn *insn);
+/* The instruction that it goes on to, perhaps after a call; or NULL. */
+Insn *body_next(const Analysis *analysis, Insn *insn);
+
+static inline const IrOp *body_ops(const Analysis *analysis, const Insn *insn)
+{
+    return &g_array_index(analysis->ops, IrOp, insn->first_op);
+}
+
+static inline const IrOp *body_last_op(const Analysis *analysis, const Insn *insn)
+{
+    return &body_ops(analysis, insn)[insn->op_count - 1];
+}
+
 /* Fills in `size`, `reads` and `writes`. */
 void access_from_op(const IrOp *op, Access *access);
 
+/* --- cases.c --- */
+
+/* Whether the current access reads a jump table at `table`. If so, the jump gets its `cases`. */
+bool cases_find(Analysis *analysis, uint64_t table);
+/* Sets Insn.bound after the current branch, if that tests flags against a small constant. `values`
+ * are those of its ops. */
+void cases_note_bound(Analysis *analysis, const Value *values);
+
 /* --- flow.c --- */
 
+/* What a register holds if it may hold either. */
+Value flow_merge(Analysis *analysis, Value old, Value new);
 /* Describes every site. False, with none described, if that is too much work. */
 bool flow_run(Analysis *analysis);
 
@@ -172,7 +201,7 @@ bool lookup_same_array(Analysis *analysis, Value old, Value new);
 
 /* The text belongs to the Namer. */
 const char *describe_expression(const Analysis *analysis, const Found *found);
-/* Makes the Site of the current instruction. */
-void describe_site(Analysis *analysis, const IrOp *op, const Found *found);
+/* Makes the Site of the current access. */
+void describe_site(Analysis *analysis, const Found *found);
 
 #endif

@@ -1,33 +1,65 @@
 #include "naming/analysis.h"
 
-enum { MAX_INSNS = 100000 };
+#include <string.h>
 
-/* Translates one instruction. A routine's accesses become one load or store, of the element at its
- * first argument. What it stores is unknown, as the value of the instruction's mark is. */
+enum { MAX_INSNS = 100000, WORD = 8 };
+
+/* Makes a scalar load or store of an op that accesses memory otherwise. A routine's is of the
+ * element at its first argument, and what it stores is unknown, as the value of the instruction's
+ * mark is. A vector's is of its first word, and keeps the type IR_VECTOR. */
+static IrOp as_scalar(const IrGuest *guest, IrOp op, IrRef mark)
+{
+    const IrHelper *helper = op.code == IR_ROUTINE ? &guest->helpers[op.aux] : NULL;
+    if (op.code == IR_VLOAD || op.code == IR_VSTORE) {
+        op.code = op.code == IR_VLOAD ? IR_LOAD : IR_STORE;
+        op.aux = IR_U8 + __builtin_ctz(MIN(op.aux, WORD));
+    } else if (helper && helper->memory) {
+        IrAccess access = IR_U8 + __builtin_ctz(MAX(helper->element_size, 1));
+        op = helper->memory & IR_READS ? (IrOp){IR_LOAD, IR_I64, access, {op.arg[0]}, 0}
+                                       : (IrOp){IR_STORE, IR_I64, access, {op.arg[0], mark}, 0};
+    }
+    return op;
+}
+
+/* Translates one instruction, with a scalar op for each access and each further word of one. */
 static size_t translate(IrFunc *ir, const IrGuest *guest, const IrSource *source)
 {
     ir_reset(ir, guest);
     size_t length = guest->translate(ir, source);
-    for (IrOp *op = ir->ops; op < ir->ops + ir->op_count; op++) {
-        const IrHelper *helper = op->code == IR_ROUTINE ? &guest->helpers[op->aux] : NULL;
-        if (!helper || !helper->memory)
-            continue;
-        IrAccess access = IR_U8 + __builtin_ctz(MAX(helper->element_size, 1));
-        *op = helper->memory & IR_READS
-                  ? (IrOp){IR_LOAD, IR_I64, access, {op->arg[0]}, 0}
-                  : (IrOp){IR_STORE, IR_I64, access, {op->arg[0], ir->blocks[0].first}, 0};
+    if (!length)
+        return 0;
+    IrBlock *block = &ir->blocks[0];
+    unsigned end = block->end;
+    IrOp *ops = g_newa(IrOp, end);
+    IrRef *moved = g_newa0(IrRef, end);
+    memcpy(ops, ir->ops, end * sizeof *ops);
+    ir->op_count = block->first;
+    for (unsigned ref = block->first; ref < end; ref++) {
+        for (size_t i = 0; i < G_N_ELEMENTS(ops->arg); i++)
+            ops[ref].arg[i] = moved[ops[ref].arg[i]];
+        IrOp op = as_scalar(guest, ops[ref], block->first);
+        moved[ref] = ir_emit(ir, op);
+        for (unsigned at = WORD; op.type == IR_VECTOR && ir_memory(&op) && at < ops[ref].aux;
+             at += WORD)
+            ir_emit(ir, (IrOp){op.code,
+                               op.type,
+                               op.aux,
+                               {op.arg[0], op.arg[1] ? block->first : 0},
+                               op.imm + at});
     }
+    block->end = ir->op_count;
     return length;
 }
 
 static bool read_insn(Analysis *analysis, const Section *section, Extent rest)
 {
+    const Abi *abi = analysis->namer->abi;
     IrFunc *ir = analysis->namer->ir;
     IrSource source = {.pc = rest.start + CODE_BIAS,
                        .bytes = section->bytes + (rest.start - section->extent.start),
                        .size = MIN(rest.end, section->extent.end) - rest.start,
                        .max_insns = 1};
-    size_t length = translate(ir, analysis->namer->abi->ir, &source);
+    size_t length = translate(ir, abi->ir, &source);
     if (!length)
         return false;
     const IrBlock *block = &ir->blocks[0];
@@ -35,6 +67,7 @@ static bool read_insn(Analysis *analysis, const Section *section, Extent rest)
                  .first_op = analysis->ops->len,
                  .op_count = block->end - block->first,
                  .taken = block->taken.pc ? block->taken.pc - CODE_BIAS : 0,
+                 .unseen_writes = abi->unseen_writes ? abi->unseen_writes(source.bytes) : 0,
                  .continues = block->next.pc != 0};
     g_array_append_vals(analysis->ops, &ir->ops[block->first], insn.op_count);
     g_array_append_val(analysis->insns, insn);
@@ -78,17 +111,11 @@ Insn *body_case(const Analysis *analysis, uint64_t table, unsigned entry_size, u
                                   : NULL;
 }
 
-static const IrOp *find_access(const IrOp *ops, unsigned count)
+Insn *body_next(const Analysis *analysis, Insn *insn)
 {
-    for (const IrOp *op = ops; op < ops + count; op++)
-        if (ir_memory(op))
-            return op;
-    return NULL;
-}
-
-const IrOp *body_access(const Analysis *analysis, const Insn *insn)
-{
-    return find_access(&g_array_index(analysis->ops, IrOp, insn->first_op), insn->op_count);
+    bool is_last = insn == &g_array_index(analysis->insns, Insn, analysis->insns->len - 1);
+    return insn->continues && !is_last && insn[1].extent.start == insn->extent.end ? insn + 1
+                                                                                   : NULL;
 }
 
 void access_from_op(const IrOp *op, Access *access)
@@ -98,14 +125,15 @@ void access_from_op(const IrOp *op, Access *access)
     access->writes = ir_memory(op) & IR_WRITES;
 }
 
-bool access_decode(const Abi *abi, IrFunc *scratch, const uint8_t *bytes, size_t size,
-                   Access *access)
+unsigned access_decode(const Abi *abi, IrFunc *scratch, const uint8_t *bytes, size_t size,
+                       Access accesses[MAX_ACCESSES])
 {
+    unsigned count = 0;
     translate(scratch, abi->ir, &(IrSource){.bytes = bytes, .size = size, .max_insns = 1});
-    const IrOp *op = find_access(scratch->ops, scratch->op_count);
-    if (op)
-        access_from_op(op, access);
-    return op;
+    for (unsigned i = 0; i < scratch->op_count && count < MAX_ACCESSES; i++)
+        if (ir_memory(&scratch->ops[i]))
+            access_from_op(&scratch->ops[i], &accesses[count++]);
+    return count;
 }
 
 /* Whether a register holds a pointer variable, a pointer that is a piece of a struct, or the
@@ -142,7 +170,7 @@ void body_link(Analysis *analysis)
 {
     for (unsigned i = 0; i < analysis->insns->len; i++) {
         Insn *insn = &g_array_index(analysis->insns, Insn, i);
-        const IrOp *last = &g_array_index(analysis->ops, IrOp, insn->first_op + insn->op_count - 1);
+        const IrOp *last = body_last_op(analysis, insn);
         Insn *target = insn->taken && !ir_is_call(last) ? body_find(analysis, insn->taken) : NULL;
         if (target)
             target->is_target = true;

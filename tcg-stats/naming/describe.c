@@ -78,20 +78,24 @@ static void describe_name(const Analysis *analysis, const Found *found, Access *
     access->holders = dwarf_file_copy(file, part->holders, part->holder_count * sizeof(Holder));
 }
 
-void describe_site(Analysis *analysis, const IrOp *op, const Found *found)
+void describe_site(Analysis *analysis, const Found *found)
 {
     Site site = {.function = analysis->name, .target = found->target, .ahead = found->ahead};
     site.access = (Access){.address = analysis->insn->extent.start,
                            .class = found->class,
                            .on_stack = found->target.kind == VALUE_FRAME,
                            .detail = found->detail};
-    access_from_op(op, &site.access);
+    access_from_op(analysis->access, &site.access);
     if (found->class <= ACCESS_INFERRED)
         describe_name(analysis, found, &site.access);
     else if (found->class == ACCESS_UNKNOWN)
         site.access.detail =
             loss_texts[analysis->function || found->loss > LOST_NO_DWARF ? found->loss
                                                                          : LOST_NO_DWARF];
-    g_hash_table_insert(analysis->namer->sites, (void *)site.access.address,
-                        dwarf_file_copy(analysis->namer->file, &site, sizeof site));
+    Site *kept = dwarf_file_copy(analysis->namer->file, &site, sizeof site);
+    if (analysis->ordinal)
+        analysis->site->access.next = &kept->access;
+    else
+        g_hash_table_insert(analysis->namer->sites, (void *)site.access.address, kept);
+    analysis->site = kept;
 }

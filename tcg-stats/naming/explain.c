@@ -66,14 +66,10 @@ static void explain_target(GPtrArray *lines, const Value *target)
     g_ptr_array_add(lines, g_string_free(line, false));
 }
 
-GStrv namer_explain(Namer *namer, uint64_t address)
+static void explain_site(GPtrArray *lines, const Site *site)
 {
-    const Site *site = (const Site *)namer_access(namer, address);
-    if (!site)
-        return NULL;
     const Access *access = &site->access;
-    GPtrArray *lines = g_ptr_array_new();
-    add_line(lines, "0x%" PRIx64 "%s%s %s %u byte%s", address, site->function ? " in " : "",
+    add_line(lines, "0x%" PRIx64 "%s%s %s %u byte%s", access->address, site->function ? " in " : "",
              site->function ?: "",
              !access->writes ? "reads"
              : access->reads ? "reads and writes"
@@ -88,6 +84,16 @@ GStrv namer_explain(Namer *namer, uint64_t address)
                  access->holders[i].type->record);
     add_line(lines, "%s: %s", access_class_name(access->class),
              access->expression ?: access->detail);
+}
+
+GStrv namer_explain(Namer *namer, uint64_t address)
+{
+    const Access *access = namer_access(namer, address);
+    if (!access)
+        return NULL;
+    GPtrArray *lines = g_ptr_array_new();
+    for (; access; access = access->next)
+        explain_site(lines, (const Site *)access);
     g_ptr_array_add(lines, NULL);
     return (GStrv)g_ptr_array_free(lines, false);
 }

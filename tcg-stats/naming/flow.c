@@ -4,12 +4,12 @@
 
 #include <string.h>
 
-enum { MAX_ROUNDS = 6, MAX_CASES = 4096 };
+enum { MAX_ROUNDS = 6 };
 enum { STATE_COST = ALLOWANCE / 40000 }; /* which keeps the states under 300 MB */
 
 static unsigned register_count(const Analysis *analysis)
 {
-    return analysis->namer->abi->ir->global_count;
+    return analysis->namer->abi->register_count;
 }
 
 static size_t state_size(const Analysis *analysis)
@@ -54,7 +54,7 @@ static bool merge_pointers(Analysis *analysis, Value *old, Value new)
     return true;
 }
 
-static Value merge(Analysis *analysis, Value old, Value new)
+Value flow_merge(Analysis *analysis, Value old, Value new)
 {
     if (old.kind == VALUE_UNSET || new.kind == VALUE_UNSET)
         return old.kind == VALUE_UNSET ? new : old;
@@ -88,7 +88,7 @@ static bool merge_all(Analysis *analysis, Value *old, const Value *new, unsigned
     for (unsigned i = 0; i < count; i++) {
         if (value_equal(&old[i], &new[i]))
             continue;
-        Value merged = merge(analysis, old[i], new[i]);
+        Value merged = flow_merge(analysis, old[i], new[i]);
         changed |= !value_equal(&old[i], &merged);
         old[i] = merged;
     }
@@ -140,30 +140,26 @@ static void find_frame(Analysis *analysis)
         registers[global] = value_at(VALUE_FRAME, -offset);
 }
 
-static Insn *next_of(const Analysis *analysis, Insn *insn)
-{
-    bool is_last = insn == &g_array_index(analysis->insns, Insn, analysis->insns->len - 1);
-    return insn->continues && !is_last && insn[1].extent.start == insn->extent.end ? insn + 1
-                                                                                   : NULL;
-}
-
 /* From one target to the next. */
 static void follow(Analysis *analysis, Insn *insn)
 {
     memcpy(analysis->state, insn->state, state_size(analysis));
     insn->is_stale = false;
     analysis->insn = insn;
+    analysis->bound = 0;
     find_frame(analysis);
     do {
         analysis->insn = insn;
         analysis->allowance--;
         insn->is_reached = true;
         Value jump = step(analysis);
+        for (unsigned i = 0; insn->cases && i < insn->cases->len; i++)
+            reach(analysis, insn->cases->pdata[i]);
         if (jump.kind == VALUE_CASE)
             reach_cases(analysis, &jump);
         else if (jump.kind == VALUE_STATIC && !jump.stride)
             reach(analysis, body_find(analysis, jump.offset));
-        insn = next_of(analysis, insn);
+        insn = body_next(analysis, insn);
     } while (insn && !insn->is_target);
     reach(analysis, insn);
 }
@@ -200,7 +196,7 @@ static void start_at(Analysis *analysis, Insn *insn)
         registers[abi->stack_pointer] = value_at(VALUE_FRAME, 0);
         pointer_bind_arguments(analysis, registers);
     }
-    registers[abi->thread_pointer] = value_at(VALUE_THREAD, 0);
+    registers[abi->thread_pointer] = value_at(VALUE_THREAD, -analysis->namer->image->thread_offset);
     if (analysis->namer->image->global_pointer)
         registers[abi->global_pointer] =
             value_at(VALUE_STATIC, (int64_t)analysis->namer->image->global_pointer);
@@ -211,11 +207,11 @@ static void start_at(Analysis *analysis, Insn *insn)
 static bool does_something(const Analysis *analysis, Insn *insn)
 {
     do {
-        const IrOp *ops = &g_array_index(analysis->ops, IrOp, insn->first_op);
+        const IrOp *ops = body_ops(analysis, insn);
         for (unsigned i = 0; i < insn->op_count; i++)
             if (ops[i].code == IR_SET || ops[i].code == IR_STORE || ops[i].code == IR_JUMP)
                 return true;
-        insn = next_of(analysis, insn);
+        insn = body_next(analysis, insn);
     } while (insn && !insn->is_reached);
     return false;
 }
@@ -227,7 +223,7 @@ static void run_round(Analysis *analysis)
         Insn *insn = &g_array_index(analysis->insns, Insn, i);
         g_clear_pointer(&insn->state, g_free);
         insn->is_stale = insn->is_reached = false;
-        insn->stored.place = NULL;
+        memset(insn->stored, 0, sizeof insn->stored);
     }
     analysis->has_learnt = false;
     Insn *entry = body_find(analysis, analysis->entry);

@@ -87,6 +87,15 @@ static void read_file(Image *image, const ElfFile *file)
     }
 }
 
+static int64_t find_thread_offset(Elf *elf, const Abi *abi)
+{
+    GElf_Phdr segment;
+    for (int i = 0; abi->tls_header && gelf_getphdr(elf, i, &segment); i++)
+        if (segment.p_type == PT_TLS)
+            return (int64_t)CLAMP(segment.p_align, abi->tls_header, INT32_MAX);
+    return abi->tls_header;
+}
+
 Image *image_new(DwarfFile *file, const Abi *abi)
 {
     Image *image = g_new0(Image, 1);
@@ -94,6 +103,7 @@ Image *image_new(DwarfFile *file, const Abi *abi)
     image->file = file;
     image->abi = abi;
     image->is_fixed = gelf_getehdr(file->module->elf, &header) && header.e_type == ET_EXEC;
+    image->thread_offset = find_thread_offset(file->module->elf, abi);
     image->sections = g_array_new(false, false, sizeof(Section));
     image->data = g_array_new(false, false, sizeof(DataSymbol));
     image->thread_data = g_array_new(false, false, sizeof(DataSymbol));
@@ -124,10 +134,9 @@ bool image_read(const Image *image, uint64_t address, unsigned size, int64_t *nu
     const Section *section = extents_find(image->sections, address);
     if (!section || !section->bytes || section->extent.end - address < size)
         return false;
-    *number = 0;
-    memcpy(number, section->bytes + (address - section->extent.start), size);
-    if (size == sizeof(int32_t))
-        *number = (int32_t)*number;
+    uint64_t bits = 0;
+    memcpy(&bits, section->bytes + (address - section->extent.start), size);
+    *number = (int64_t)(bits << (64 - 8 * size)) >> (64 - 8 * size);
     return true;
 }
 

@@ -31,13 +31,14 @@ typedef struct {
     bool is_fixed;                                       /* it is not position-independent */
     bool has_all_symbols;
     uint64_t global_pointer; /* or 0 */
+    int64_t thread_offset;   /* of its thread-local data from the thread pointer, in a program */
     Dwarf_CFI *eh_frame;     /* or NULL */
 } Image;
 
 Image *image_new(DwarfFile *file, const Abi *abi);
 void image_free(Image *image);
 
-/* The little-endian number of 4 or 8 bytes at `address`, sign-extended and not relocated. */
+/* The little-endian number of 1 to 8 bytes at `address`, sign-extended and not relocated. */
 bool image_read(const Image *image, uint64_t address, unsigned size, int64_t *number);
 
 /* The canonical frame address at an instruction is this register plus this offset. */

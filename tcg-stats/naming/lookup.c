@@ -94,6 +94,11 @@ static bool in_static(Analysis *analysis, Probe probe, Found *found)
     return in_variable(variable, probe, found);
 }
 
+static bool is_jump_table(const Analysis *analysis, Probe probe)
+{
+    return analysis->reads_case || body_case(analysis, probe.offset, probe.size, 0);
+}
+
 /* Static data that is no variable. */
 static bool in_pool(const Analysis *analysis, Probe probe, Found *found)
 {
@@ -103,10 +108,10 @@ static bool in_pool(const Analysis *analysis, Probe probe, Found *found)
         return false;
     if (section->is_got)
         return classify(found, ACCESS_CONSTANT, "GOT");
-    if (probe.stride && body_case(analysis, probe.offset, probe.size, 0))
+    if (probe.stride && is_jump_table(analysis, probe))
         return classify(found, ACCESS_CONSTANT, "jump table");
     /* Small literals may be linked among the variables, and are told by having no symbol. */
-    bool is_read = body_access(analysis, analysis->insn)->code == IR_LOAD;
+    bool is_read = analysis->access->code == IR_LOAD;
     if (section->is_constant ||
         (image->has_all_symbols && section->bytes && is_read && !probe.stride))
         return classify(found, ACCESS_CONSTANT, "literal");
@@ -134,7 +139,7 @@ static bool offset_in(const Analysis *analysis, const Location *location, uint64
  * of those; and one that lives there is better than one whose value is also there for a while. */
 static unsigned rank_of(const Analysis *analysis, const Location *location)
 {
-    const IrOp *access = body_access(analysis, analysis->insn);
+    const IrOp *access = analysis->access;
     const Extent *insn = &analysis->insn->extent;
     /* A store is to whatever is there afterwards. */
     bool afterwards = !location->is_home && access && access->code == IR_STORE;
@@ -196,6 +201,11 @@ static bool in_pointee(const Analysis *analysis, const Origin *origin, Probe pro
     int64_t size = (int64_t)type->size;
     bool is_single = type->is_open || origin->names_object || types_contain(analysis->cast, type);
     probe.open_ended = true;
+    if (probe.in_vector && !is_single && type_is_scalar(type) && probe.size > size) {
+        g_strlcpy(found->element, "[]", sizeof found->element); /* several of them */
+        found->part = (Part){.fit = FIT_LOOSE};
+        return true;
+    }
     if (!is_single && probe.stride && probe.stride % size == 0) {
         if (offset >= size && !has_neighbour(analysis, type, offset / size))
             return lose(found, LOST_OUTSIDE);
@@ -318,16 +328,21 @@ static void weigh(Found *found, const Found *other)
 static void consult_variables(Analysis *analysis, Probe probe, Found *found)
 {
     const Insn *insn = analysis->insn;
-    const IrOp *access = body_access(analysis, insn);
+    const IrOp *access = analysis->access, *ops = body_ops(analysis, insn);
     if (!insn->pointers || !access->arg[0])
         return;
-    const IrOp *base = &g_array_index(analysis->ops, IrOp, insn->first_op + access->arg[0] - 1);
+    const IrOp *base = &ops[access->arg[0] - 1];
+    int64_t offset = ir_op_info[access->code].flags & IR_IMM ? access->imm : 0;
+    if (base->code == IR_ADD && !base->arg[1]) { /* the register is advanced first */
+        offset += base->imm;
+        base = &ops[base->arg[0] - 1];
+    }
     for (unsigned i = 0; base->code == IR_GET && i < insn->pointers->len; i++) {
         const Location *location = insn->pointers->pdata[i];
         if (analysis->namer->abi->dwarf_register(location->reg) != base->aux)
             continue;
         Value target = pointer_from_location(analysis, location);
-        target.offset += ir_op_info[access->code].flags & IR_IMM ? access->imm : 0;
+        target.offset += offset;
         Found other;
         if (look_at(analysis, target, probe, &other) && !(location->offset && other.element[0])) {
             other.class = ACCESS_NAMED;
@@ -349,7 +364,7 @@ void lookup(Analysis *analysis, Value target, Probe probe, Found *found)
         Found pool = {.target = target};
         if (in_pool(analysis, probe, &pool)) {
             *found = pool;
-            if (is_found && !body_case(analysis, probe.offset, probe.size, 0))
+            if (is_found && !is_jump_table(analysis, probe))
                 lose(found, LOST_RIVAL);
             return;
         }

@@ -63,6 +63,7 @@ static void clear_insn(void *data)
     Insn *insn = data;
     g_free(insn->state);
     g_clear_pointer(&insn->pointers, g_ptr_array_unref);
+    g_clear_pointer(&insn->cases, g_ptr_array_unref);
 }
 
 static void begin_analysis(Analysis *analysis)
@@ -138,7 +139,7 @@ static Loss analyse(Namer *namer, uint64_t address)
     return loss;
 }
 
-/* Makes a site for an instruction that no analysis has covered, if it accesses memory. */
+/* Makes the sites of an instruction that no analysis has covered. */
 static void describe_alone(Namer *namer, uint64_t address, Loss loss)
 {
     enum { LONGEST_INSN = 16 };
@@ -146,9 +147,13 @@ static void describe_alone(Namer *namer, uint64_t address, Loss loss)
     begin_analysis(&analysis);
     body_read(&analysis, (Extent){address, address + LONGEST_INSN});
     analysis.insn = body_find(&analysis, address);
-    const IrOp *op = analysis.insn ? body_access(&analysis, analysis.insn) : NULL;
-    if (op)
-        describe_site(&analysis, op, &(Found){.class = ACCESS_UNKNOWN, .loss = loss});
+    for (unsigned i = 0; analysis.insn && i < analysis.insn->op_count; i++) {
+        analysis.access = &body_ops(&analysis, analysis.insn)[i];
+        if (!ir_memory(analysis.access))
+            continue;
+        describe_site(&analysis, &(Found){.class = ACCESS_UNKNOWN, .loss = loss});
+        analysis.ordinal++;
+    }
     end_analysis(&analysis);
 }
 

@@ -44,8 +44,10 @@ typedef enum { ACCESS_CLASSES(X) ACCESS_CLASS_COUNT } AccessClass;
 
 const char *access_class_name(AccessClass class);
 
-typedef struct {
-    uint64_t address; /* of the instruction */
+/* An instruction has one for each value that it moves, and for each word of a larger one. */
+typedef struct Access {
+    const struct Access *next; /* of the same instruction, in the order of their ops */
+    uint64_t address;          /* of the instruction */
     unsigned size;
     bool reads, writes; /* an atomic operation does both */
     AccessClass class;
@@ -67,13 +69,21 @@ typedef struct {
     unsigned holder_count;
 } Access;
 
-/* NULL if the instruction at `address` does not access memory, or is not in the file. */
+/* The nth that follows `first`, or NULL. */
+static inline const Access *access_after(const Access *first, unsigned n)
+{
+    return first && n ? access_after(first->next, n - 1) : first;
+}
+
+/* The first. NULL if the instruction at `address` does not access memory, or is not in the file. */
 const Access *namer_access(Namer *namer, uint64_t address);
 
-/* Fills in `size`, `reads` and `writes` from an instruction alone, using `scratch`. False if it
- * does not access memory. */
-bool access_decode(const Abi *abi, IrFunc *scratch, const uint8_t *bytes, size_t size,
-                   Access *access);
+enum { MAX_ACCESSES = 8 };
+
+/* Fills in `size`, `reads` and `writes` from an instruction alone, using `scratch`. Returns how
+ * many accesses it makes. */
+unsigned access_decode(const Abi *abi, IrFunc *scratch, const uint8_t *bytes, size_t size,
+                       Access accesses[MAX_ACCESSES]);
 
 /* The reasoning behind namer_access, one step a line. The caller frees it. NULL as above. */
 GStrv namer_explain(Namer *namer, uint64_t address);

@@ -4,6 +4,14 @@
 
 #include <string.h>
 
+static bool has_piece(const Parameter *parameter, unsigned offset)
+{
+    for (unsigned i = 0; i < parameter->piece_count; i++)
+        if (parameter->pieces[i].offset == offset)
+            return true;
+    return false;
+}
+
 /* The pieces of a parameter that DWARF puts in registers at the entry. */
 static Parameter locate(const Namer *namer, const Function *function, const Variable *variable,
                         bool *is_mentioned)
@@ -18,14 +26,15 @@ static Parameter locate(const Namer *namer, const Function *function, const Vari
         /* A register that is a parameter's home may be filled only by the prologue. */
         if (location->code.start > function->entry || location->code.end <= function->entry ||
             location->kind != LOCATION_REGISTER || location->offset || global < 0 ||
-            namer->abi->preserved & ir_bit(global) || parameter.piece_count == MAX_PIECES ||
-            !location->piece_size || location->piece_size > sizeof(uint64_t) ||
+            namer->abi->preserved & ir_bit(global) ||
+            parameter.piece_count == namer->abi->most_pieces || !location->piece_size ||
+            location->piece_size > sizeof(uint64_t) ||
             location->piece_offset > UINT8_MAX - sizeof(uint64_t))
             continue;
         Piece piece = {
             .global = global, .offset = location->piece_offset, .size = location->piece_size};
         /* The second is of a copy of the function that is inlined in itself. */
-        if (!parameter.piece_count || parameter.pieces[0].offset != piece.offset)
+        if (!has_piece(&parameter, piece.offset))
             parameter.pieces[parameter.piece_count++] = piece;
     }
     return parameter;

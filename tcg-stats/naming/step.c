@@ -58,7 +58,7 @@ static bool find_bookkeeping(const Analysis *analysis, const Value *target, cons
     *found = (Found){.class = ACCESS_SPILL, .detail = "stack canary", .target = *target};
     if (contents->kind == VALUE_SAVED) {
         found->class = ACCESS_SAVE;
-        found->detail = analysis->namer->abi->ir->globals[contents->id].name;
+        found->detail = analysis->namer->abi->saved_name(contents->id);
     }
     return true;
 }
@@ -71,6 +71,13 @@ static Value import(Analysis *analysis, const char *symbol)
     Origin origin = {ORIGIN_IMPORT, variable ? variable->type : NULL,
                      variable ? variable->name : symbol, .names_object = true};
     return value_pointer(origin_of(analysis, origin), 0, here(analysis));
+}
+
+/* From the thread pointer, to the variable of a relocation. In a library it is only nominal. */
+static Value thread_offset(const Analysis *analysis, const Relocation *relocation)
+{
+    return value_at(VALUE_NUMBER, wrapping_add((int64_t)relocation->value,
+                                               analysis->namer->image->thread_offset));
 }
 
 static Value read_got(Analysis *analysis, uint64_t address)
@@ -87,7 +94,7 @@ static Value read_got(Analysis *analysis, uint64_t address)
     if (relocation->type == abi->relocate_relative || relocation->type == abi->relocate_symbol)
         return value_at(VALUE_STATIC, (int64_t)relocation->value);
     if (relocation->type == abi->relocate_tls_offset)
-        return value_at(VALUE_NUMBER, (int64_t)relocation->value);
+        return thread_offset(analysis, relocation);
     return value_unknown(LOST_LOAD, here(analysis));
 }
 
@@ -201,11 +208,17 @@ static void store(Analysis *analysis, const Value *target, Probe probe, const Ir
 
 static Value access_memory(Analysis *analysis, const IrOp *ops, const IrOp *op, const Value *values)
 {
+    analysis->access = op;
     Value target = op->arg[0] ? values[op->arg[0]] : value_at(VALUE_NUMBER, 0);
     target.offset = wrapping_add(target.offset, ir_op_info[op->code].flags & IR_IMM ? op->imm : 0);
     Access access;
     access_from_op(op, &access);
-    Probe probe = {.size = access.size, .is_float = ir_type_class(op->type) == IR_CLASS_FLOAT};
+    Probe probe = {.size = access.size,
+                   .is_float = op->type == IR_F32 || op->type == IR_F64,
+                   .in_vector = op->type == IR_VECTOR};
+    analysis->reads_case = op->code == IR_LOAD && target.kind == VALUE_STATIC && target.stride &&
+                           !body_case(analysis, target.offset, probe.size, 0) &&
+                           cases_find(analysis, target.offset);
     Value result = value_unknown(LOST_LOAD, here(analysis));
     Found found;
     if (op->code == IR_STORE)
@@ -215,7 +228,9 @@ static Value access_memory(Analysis *analysis, const IrOp *ops, const IrOp *op, 
     else
         result = load(analysis, &target, probe, &found);
     if (analysis->is_final)
-        describe_site(analysis, op, &found);
+        describe_site(analysis, &found);
+    analysis->access = NULL;
+    analysis->ordinal++;
     return result;
 }
 
@@ -273,6 +288,29 @@ static bool find_thread_variable(const Analysis *analysis, Value *result)
     return true;
 }
 
+/* A descriptor's function gives an offset from the thread pointer, and changes nothing else. */
+static bool call_descriptor(Analysis *analysis)
+{
+    const Abi *abi = analysis->namer->abi;
+    Value *registers = analysis->state->registers;
+    const Value *entry = &registers[abi->first_argument];
+    const Relocation *relocation =
+        abi->relocate_tls_descriptor && entry->kind == VALUE_STATIC
+            ? extents_find(analysis->namer->image->relocations, entry->offset)
+            : NULL;
+    if (!relocation || relocation->type != abi->relocate_tls_descriptor)
+        return false;
+    registers[abi->result] = relocation->imported ? value_unknown(LOST_CALL, here(analysis))
+                                                  : thread_offset(analysis, relocation);
+    return true;
+}
+
+static void forget(Analysis *analysis, IrSet globals)
+{
+    IR_EACH (global, globals & (ir_bit(analysis->namer->abi->register_count) - 1))
+        analysis->state->registers[global] = value_unknown(LOST_UNDESCRIBED, here(analysis));
+}
+
 /* `target` is 0 if it is unknown. */
 static void call(Analysis *analysis, uint64_t target)
 {
@@ -286,9 +324,8 @@ static void call(Analysis *analysis, uint64_t target)
                          .names_object = callee->result->is_reference};
         result = value_pointer(origin_of(analysis, origin), 0, here(analysis));
     }
-    for (unsigned i = 0; i < namer->abi->ir->global_count; i++)
-        if (!(namer->abi->preserved & ir_bit(i)))
-            analysis->state->registers[i] = value_unknown(LOST_UNDESCRIBED, here(analysis));
+    forget(analysis, ~namer->abi->preserved);
+    analysis->bound = 0;
     analysis->state->registers[namer->abi->result] = result;
     if (target && never_returns(namer, callee, target))
         analysis->insn->continues = false;
@@ -319,6 +356,8 @@ static Value compute(Analysis *analysis, const IrOp *op, const Value *values)
     if (op->code == IR_SELECT && value_is_constant(&values[op->arg[2]]) &&
         !values[op->arg[2]].offset && value_is_address(&values[op->arg[1]]))
         return values[op->arg[1]]; /* or null */
+    if (op->code == IR_SELECT && value_is_address(&values[op->arg[2]]))
+        return flow_merge(analysis, values[op->arg[1]], values[op->arg[2]]);
     Value b = op->arg[1] ? values[op->arg[1]] : value_at(VALUE_NUMBER, op->imm);
     Value a = values[op->arg[0]];
     if (op->code == IR_ADD && a.kind == VALUE_NUMBER && b.kind == VALUE_NUMBER &&
@@ -342,15 +381,17 @@ static void note_bound(Analysis *analysis, const IrOp *operand)
 Value step(Analysis *analysis)
 {
     const Insn *insn = analysis->insn;
-    const IrOp *ops = &g_array_index(analysis->ops, IrOp, insn->first_op);
-    const IrOp *access = body_access(analysis, insn);
-    Value values[IR_MAX_INSN_OPS + 2];
+    const IrOp *ops = body_ops(analysis, insn);
+    const Abi *abi = analysis->namer->abi;
+    Value *values = g_newa(Value, insn->op_count);
+    analysis->ordinal = 0;
+    analysis->bound = insn->bound ?: analysis->bound;
     values[0] = value_unknown(LOST_ARITHMETIC, here(analysis));
     pointer_bind(analysis);
     for (unsigned i = 0; i + 1 < insn->op_count; i++) {
         const IrOp *op = &ops[i];
         Value *result = &values[i + 1];
-        if (op == access)
+        if (ir_memory(op))
             *result = access_memory(analysis, ops, op, values);
         else if (op->code == IR_GET)
             *result = get(analysis, op->aux);
@@ -361,17 +402,20 @@ Value step(Analysis *analysis)
         else
             *result = op->code == IR_INSN ? values[0] : compute(analysis, op, values);
     }
+    forget(analysis, insn->unseen_writes);
 
     const IrOp *last = &ops[insn->op_count - 1];
     Value jump = insn->taken ? value_at(VALUE_STATIC, (int64_t)insn->taken) : values[last->arg[0]];
     for (unsigned i = 0; last->code == IR_BRANCH && last->aux >= IR_LTU && i < 2 && last->arg[i];
          i++)
         note_bound(analysis, &ops[last->arg[i] - 1]);
-    if (last->code == IR_EXIT)
-        analysis->state->registers[analysis->namer->abi->result] =
-            value_unknown(LOST_CALL, here(analysis));
+    if (last->code == IR_BRANCH)
+        cases_note_bound(analysis, values);
+    if (last->code == IR_EXIT && last->aux == IR_CAUSE_SYSCALL)
+        analysis->state->registers[abi->result] = value_unknown(LOST_CALL, here(analysis));
     if (!ir_is_call(last))
         return jump;
-    call(analysis, jump.kind == VALUE_STATIC && !jump.stride ? jump.offset : 0);
+    if (!call_descriptor(analysis))
+        call(analysis, jump.kind == VALUE_STATIC && !jump.stride ? jump.offset : 0);
     return values[0];
 }

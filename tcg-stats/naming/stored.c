@@ -19,7 +19,8 @@ void stored_note(Analysis *analysis, const Value *value, const Origin *place)
                           !value->offset && !value->stride;
     bool tells = place && place->type->kind != TYPE_OPAQUE && value->id &&
                  (has_been_typed || stored_is_untyped(value));
-    analysis->insn->stored = (Stored){value->id, tells ? place : NULL};
+    if (analysis->ordinal < G_N_ELEMENTS(analysis->insn->stored))
+        analysis->insn->stored[analysis->ordinal] = (Stored){value->id, tells ? place : NULL};
 }
 
 /* Of two places that get one value, the one with the shorter name; NULL if their types differ. */
@@ -42,19 +43,24 @@ static bool same_places(GHashTable *a, GHashTable *b)
     return g_hash_table_size(a) == g_hash_table_size(b);
 }
 
+static void learn(GHashTable *places, const Stored *stored)
+{
+    void *id = GUINT_TO_POINTER(stored->id);
+    void *other;
+    bool is_again = g_hash_table_lookup_extended(places, id, NULL, &other);
+    g_hash_table_insert(places, id,
+                        (void *)(is_again ? choose(other, stored->place) : stored->place));
+}
+
 void stored_learn(Analysis *analysis)
 {
     g_autoptr(GHashTable) before = analysis->stored;
     analysis->stored = g_hash_table_new(NULL, NULL);
     for (unsigned i = 0; i < analysis->insns->len; i++) {
-        const Stored *stored = &g_array_index(analysis->insns, Insn, i).stored;
-        void *id = GUINT_TO_POINTER(stored->id);
-        void *other;
-        if (!stored->place)
-            continue;
-        bool is_again = g_hash_table_lookup_extended(analysis->stored, id, NULL, &other);
-        g_hash_table_insert(analysis->stored, id,
-                            (void *)(is_again ? choose(other, stored->place) : stored->place));
+        const Insn *insn = &g_array_index(analysis->insns, Insn, i);
+        for (size_t k = 0; k < G_N_ELEMENTS(insn->stored); k++)
+            if (insn->stored[k].place)
+                learn(analysis->stored, &insn->stored[k]);
     }
     analysis->has_learnt |= !same_places(before, analysis->stored);
 }

@@ -99,6 +99,8 @@ static Value fold(const IrOp *op, uint64_t a, uint64_t b, uint64_t address)
         return value_at(VALUE_NUMBER, (int64_t)(a << unused) >> unused);
     case IR_ZEXT:
         return value_at(VALUE_NUMBER, (int64_t)(a << unused >> unused));
+    case IR_AND:
+        return value_at(VALUE_NUMBER, (int64_t)(a & b));
     case IR_OR:
         return value_at(VALUE_NUMBER, (int64_t)(a | b));
     default:
@@ -122,6 +124,8 @@ static Value compute_number(const IrOp *op, Value a, Value b, uint64_t address)
     case IR_SAR:
         return by_constant ? shift_right(a, count, address) : unknown_multiple(1, address);
     case IR_AND: {
+        if (by_constant && value_is_constant(&a))
+            return fold(op, a.offset, b.offset, address);
         uint64_t left = factor_of(a);
         uint64_t right = factor_of(b);
         return unknown_multiple(MAX(left & -left, right & -right), address);
@@ -134,12 +138,8 @@ static Value compute_number(const IrOp *op, Value a, Value b, uint64_t address)
     }
 }
 
-Value value_compute(const IrOp *op, Value a, Value b, uint64_t address)
+static Value compute_wide(const IrOp *op, Value a, Value b, uint64_t address)
 {
-    if (op->type == IR_I32) {
-        a = as_number(a, address);
-        b = as_number(b, address);
-    }
     switch (op->code) {
     case IR_COPY:
         return a;
@@ -158,6 +158,14 @@ Value value_compute(const IrOp *op, Value a, Value b, uint64_t address)
     default:
         return compute_number(op, as_number(a, address), as_number(b, address), address);
     }
+}
+
+Value value_compute(const IrOp *op, Value a, Value b, uint64_t address)
+{
+    if (op->type != IR_I32)
+        return compute_wide(op, a, b, address);
+    Value result = compute_wide(op, as_number(a, address), as_number(b, address), address);
+    return result.stride && result.offset ? unknown_multiple(factor_of(result), address) : result;
 }
 
 Value value_as_address(const Image *image, Value value)

@@ -76,15 +76,22 @@ static void *own(DataNames *names, void *block)
 
 const Access *data_names_access(DataNames *names, const ProfileInsn *insn)
 {
-    Access plain = {.address = insn->address, .class = ACCESS_UNKNOWN};
-    if (!access_decode(names->abi, names->ir, insn->bytes, insn->size, &plain))
+    Access plain[MAX_ACCESSES] = {0};
+    unsigned count = access_decode(names->abi, names->ir, insn->bytes, insn->size, plain);
+    if (!count)
         return NULL;
     Namer *namer = data_names_module(names, names->profile->functions[insn->function].module);
     const Access *access = namer ? namer_access(namer, insn->address) : NULL;
     if (access)
         return access;
-    plain.detail = "the code is in no file that can be read";
-    return own(names, g_memdup2(&plain, sizeof plain));
+    Access *kept = own(names, g_memdup2(plain, count * sizeof *plain));
+    for (Access *each = kept; each < kept + count; each++) {
+        each->next = each + 1 < kept + count ? each + 1 : NULL;
+        each->address = insn->address;
+        each->class = ACCESS_UNKNOWN;
+        each->detail = "the code is in no file that can be read";
+    }
+    return kept;
 }
 
 char *data_abbreviate(const char *name)
@@ -103,16 +110,25 @@ char *data_abbreviate(const char *name)
     return g_string_free(text, false);
 }
 
+static char *label_of(const Access *access)
+{
+    if (access->class == ACCESS_UNKNOWN)
+        return g_strdup("{ ? }");
+    if (access->class == ACCESS_SAVE)
+        return g_strdup_printf("{ %s %s }", access->writes ? "save" : "restore", access->detail);
+    if (!access->type_name)
+        return g_strdup_printf("{ %s }", access->expression ?: access->detail);
+    g_autofree char *label = g_strdup_printf("{ %s, %s }", access->expression, access->type_name);
+    return data_abbreviate(label);
+}
+
 const char *data_names_label(DataNames *names, const ProfileInsn *insn)
 {
-    const Access *access = data_names_access(names, insn);
-    if (!access || access->class == ACCESS_UNKNOWN)
-        return access ? "{ ? }" : NULL;
-    if (access->class == ACCESS_SAVE)
-        return own(names, g_strdup_printf("{ %s %s }", access->writes ? "save" : "restore",
-                                          access->detail));
-    if (!access->type_name)
-        return own(names, g_strdup_printf("{ %s }", access->expression ?: access->detail));
-    g_autofree char *label = g_strdup_printf("{ %s, %s }", access->expression, access->type_name);
-    return own(names, data_abbreviate(label));
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (const Access *access = data_names_access(names, insn); access; access = access->next) {
+        g_autofree char *label = label_of(access);
+        if (!g_str_has_suffix(text->str, label))
+            g_string_append_printf(text, "%s%s", text->len ? " " : "", label);
+    }
+    return text->len ? own(names, g_strdup(text->str)) : NULL;
 }

@@ -20,10 +20,11 @@ const Abi *data_names_abi(const DataNames *names);
 /* NULL for anonymous code, and if the file cannot be used. */
 Namer *data_names_module(DataNames *names, uint32_t index);
 
-/* NULL unless the instruction accesses memory. Without the module's file, its class is unknown. */
+/* The first of the instruction's accesses, or NULL. Without the module's file, its class is
+ * unknown. */
 const Access *data_names_access(DataNames *names, const ProfileInsn *insn);
 
-/* "{ xy->max_y, struct xyarray }", "{ save ra }" or "{ ? }", or NULL as above. */
+/* "{ xy->max_y, struct xyarray }", "{ save ra }" or "{ ? }" for each access, or NULL. */
 const char *data_names_label(DataNames *names, const ProfileInsn *insn);
 
 /* The name with "<...>" for each long list of template arguments. The caller frees it. */

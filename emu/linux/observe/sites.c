@@ -32,7 +32,8 @@ static Namer *namer_at(const Abi *abi, uint64_t pc)
 static bool describe_access(const Abi *abi, uint64_t pc, const CodePlace *place, RecSite *site)
 {
     Namer *namer = namer_at(abi, pc);
-    const Access *access = namer ? namer_access(namer, place->address) : NULL;
+    const Access *access =
+        namer ? access_after(namer_access(namer, place->address), rec_site_ordinal(site)) : NULL;
     if (!access)
         return true;
     site->flags |=
@@ -66,8 +67,8 @@ static bool describe_pieces(const Abi *abi, uint64_t pc, const CodePlace *place,
         const Piece *piece = first[i].pieces;
         for (; piece < first[i].pieces + first[i].piece_count && site->words < REC_MAX_WORDS;
              piece++)
-            words[site->words++] =
-                (RecWord){piece->on_stack, piece->global, (int32_t)piece->stack_offset};
+            words[site->words++] = (RecWord){piece->on_stack, piece->is_high, piece->global,
+                                             (int32_t)piece->stack_offset};
     }
     return site->words;
 }

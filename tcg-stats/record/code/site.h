@@ -23,9 +23,17 @@ typedef struct {
     uint8_t insn;   /* its index in the block */
     uint8_t words;
     uint8_t size;      /* of an access */
-    uint8_t operation; /* IrAtomic */
+    uint8_t operation; /* IrAtomic; for any other access, see rec_site_ordinal */
     uint8_t flags;
 } RecSite;
+
+enum { REC_MAX_ORDINAL = 8 };
+
+/* How many of its instruction's accesses come before a site's. */
+static inline unsigned rec_site_ordinal(const RecSite *site)
+{
+    return site->flags & (REC_SITE_ATOMIC | REC_SITE_CONDITIONAL) ? 0 : site->operation;
+}
 
 enum {
     REC_MAX_WORDS = 32,
@@ -52,6 +60,7 @@ static inline unsigned rec_piece_size(const RecSyscallWrite *write)
 /* Where a word of an argument or a result is. */
 typedef struct {
     bool on_stack;
+    bool is_high; /* the second word of a vector global */
     uint8_t global;
     int32_t stack_offset;
 } RecWord;

@@ -24,10 +24,11 @@ static void collect(const ProfileInsn *insn, void *context)
         &report->profile->functions[insn->function],
         insn->executions,
         {misses->of[MISS_l1d_misses], misses->of[MISS_ll_misses] - misses->ll_fetches}};
-    if (!site.access)
-        return;
-    g_array_append_val(report->sites, site);
-    report->accesses += site.executions;
+    for (; site.access; site.access = site.access->next) {
+        g_array_append_val(report->sites, site);
+        report->accesses += site.executions;
+        site.misses = (DataMisses){0}; /* they are known only for the whole instruction */
+    }
 }
 
 DataReport *data_report_new(DataNames *names, const Profile *profile, const bool *functions)

@@ -130,7 +130,8 @@ static Variable one_word(const char *name, unsigned word, unsigned size)
 
 static void add_access(Vars *vars, Spot *spot, const RecSite *site, const ProfileInsn *insn)
 {
-    const Access *access = data_names_access(vars->names, insn);
+    const Access *access =
+        access_after(data_names_access(vars->names, insn), rec_site_ordinal(site));
     Variable variable = one_word(access ? access->expression : NULL, 1, site->size);
     if (variable.name) {
         variable.scope = access->scope;

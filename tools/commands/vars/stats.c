@@ -27,7 +27,8 @@ static void add_executions(Cost *cost, const RecSite *site, uint64_t count)
 
 /* An instruction's count within its block is exact even where a fault left the block early. So that
  * is taken once, for whichever translation comes first. */
-static void add_site(const Vars *vars, Costs *costs, GHashTable *seen, const RecSite *site)
+static void add_site(const Vars *vars, Costs *costs, GHashTable **seen_by_ordinal,
+                     const RecSite *site)
 {
     const Profile *profile = vars->profile;
     ProfileInsn insn = value_site_insn(profile, site);
@@ -37,6 +38,7 @@ static void add_site(const Vars *vars, Costs *costs, GHashTable *seen, const Rec
     uint32_t block = profile_translation(profile, site->translation)->block;
     uint64_t in_block = ((uint64_t)block * IR_MAX_INSNS + site->insn) << 4 | site->kind << 1;
     uint64_t place = rec_place(profile->functions[insn.function].module, insn.address);
+    GHashTable *seen = seen_by_ordinal[rec_site_ordinal(site)];
     cost->code_bytes += site->bytes;
     if (g_hash_table_add(seen, GSIZE_TO_POINTER(in_block)))
         add_executions(cost, site,
@@ -100,9 +102,13 @@ bool vars_print_stats(Vars *vars, Format format, GError **error)
 {
     uint32_t recorded = vars->profile->config.values.kinds;
     Costs costs = {0};
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    GHashTable *seen[REC_MAX_ORDINAL + 1];
+    for (size_t i = 0; i < G_N_ELEMENTS(seen); i++)
+        seen[i] = g_hash_table_new(NULL, NULL);
     for (unsigned i = 0; i < vars->sites->sites->len; i++)
         add_site(vars, &costs, seen, &g_array_index(vars->sites->sites, RecSite, i));
+    for (size_t i = 0; i < G_N_ELEMENTS(seen); i++)
+        g_hash_table_unref(seen[i]);
     add_code(vars, &costs);
     vars->kinds = recorded & 1U << REC_VALUE_REGS;
     if (vars->kinds && !vars_visit(vars, add_registers, &costs.kinds[REC_VALUE_REGS], error))
