@@ -338,7 +338,7 @@ static const Option options[] = {
 static bool show_help(Launch *launch, const char *value G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
 {
     puts("usage: tbemu [OPTION...] PROGRAM [ARG...]\n"
-         "Runs a Linux program built for 64-bit RISC-V, and can record what ran.\n");
+         "Runs a Linux program built for 64-bit RISC-V or AArch64, and can record what ran.\n");
     for (const Option *option = options; option->name; option++) {
         if (!option->help)
             continue;

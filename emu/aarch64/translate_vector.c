@@ -1,6 +1,7 @@
 /* Floating point and Advanced SIMD, as calls of their routines. */
 #include "emu/aarch64/translate.h"
 #include "emu/aarch64/vector/decode.h"
+#include "record/code/elements.h"
 
 static void call_access(A64Translator *t, const A64vInsn *insn)
 {
@@ -34,7 +35,7 @@ void a64_translate_vector(A64Translator *t)
     }
     (a64v_is_access(&insn) ? call_access : call_compute)(t, &insn);
     if (insn_class_is_vector(a64v_class(&insn))) {
-        IrRef shape = constant(t, a64v_shape(&insn));
+        IrRef shape = constant(t, a64v_shape(&insn) | REC_SHAPE_ALONE);
         ir_emit(t->func,
                 (IrOp){IR_ELEMENTS, IR_I64, A64V_REGISTER_LOG2, {shape}, a64v_elements(&insn)});
     }

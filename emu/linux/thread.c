@@ -57,8 +57,10 @@ static siginfo_t fetch_fault(uint64_t address)
     return fault_info(SIGSEGV, SEGV_ACCERR, address);
 }
 
-static siginfo_t signal_for_exit(const JitExit *exit, uint64_t pc)
+static siginfo_t signal_for_exit(const JitExit *exit, const IrGuest *guest, uint64_t pc)
 {
+    if (exit->kind == JIT_EXIT_FETCH && pc % guest->insn_align)
+        return fault_info(SIGBUS, BUS_ADRALN, pc);
     if (exit->kind == JIT_EXIT_FETCH)
         return fetch_fault(exit->address);
     if (exit->kind == JIT_EXIT_FAULT) {
@@ -83,7 +85,7 @@ void thread_force_signal(Thread *thread, const siginfo_t *info)
 
 static void raise_fault(Thread *thread, const JitExit *exit)
 {
-    siginfo_t info = signal_for_exit(exit, thread->cpu->pc);
+    siginfo_t info = signal_for_exit(exit, thread->image->guest->ir, thread->cpu->pc);
     if (log_enabled(LOG_GUEST_ERRORS)) {
         g_autofree char *what = signals_describe(&info);
         g_autofree char *where = code_log_describe(thread->image->guest, thread->cpu->pc);

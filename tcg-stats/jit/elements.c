@@ -41,7 +41,7 @@ static void add_tally(Search *search, IrRef ref)
         .counter = REC_NO_COUNTER,
         .translation = search->translation,
         .insn = search->insn,
-        .shape = knows_shape ? constant_of(func, op, 0) & (REC_SHAPE_COUNT - 1) : REC_ANY_SHAPE,
+        .shape = knows_shape ? constant_of(func, op, 0) & (2 * REC_SHAPE_ALONE - 1) : REC_ANY_SHAPE,
         .register_log2 = op->aux,
     };
     work->element_counters[ref] = REC_NO_COUNTER;

@@ -17,8 +17,9 @@ import sequences
 from sequences import Sequence
 
 FREESTANDING = ["-static", "-nostdlib", "-ffreestanding", "-mno-relax"]
-WITH_BITMANIP = "-march=rv64gc_zba_zbb_zbs"
-QEMU_CPU = ["-cpu", "rv64"]  # the default of later versions allows misaligned atomics
+WITH_BITMANIP = harness.pick(riscv64="-march=rv64gc_zba_zbb_zbs", aarch64="-mcpu=neoverse-n1")
+# The default of later versions allows misaligned atomics.
+QEMU_CPU = ["-cpu", harness.pick(riscv64="rv64", aarch64="neoverse-n1")]
 SHRINK_SECONDS = 40
 
 # The words of sequence_driver.c's State.

@@ -39,6 +39,7 @@ class Arch:
     """A guest processor, and the tools for it."""
 
     name: str  # as in runs.arch
+    go_name: str
     qemu_options: tuple[str, ...] = ()  # that choose tbemu's default processor
 
     @property
@@ -55,8 +56,8 @@ class Arch:
         return Path(f"/usr/{self.name}-linux-gnu")
 
 
-RISCV64 = Arch("riscv64")
-AARCH64 = Arch("aarch64", ("-cpu", "neoverse-n1"))
+RISCV64 = Arch("riscv64", "riscv64")
+AARCH64 = Arch("aarch64", "arm64", ("-cpu", "neoverse-n1"))
 ARCHES = {arch.name: arch for arch in (RISCV64, AARCH64)}
 ARCH = ARCHES[os.environ.get("TCG_STATS_ARCH", RISCV64.name)]
 
@@ -137,7 +138,8 @@ def guest(source: Union[str, Path], *flags: Arg, arch: Arch = ARCH) -> Path:
     source = GUESTS / source
     words = [str(flag) for flag in flags] or guest_flags(source, arch)
     digest = hashlib.sha256(repr((source, words, arch.name)).encode())
-    for path in [source, *sorted({*source.parent.glob("*.h"), *GUESTS.glob("*.h")})]:
+    for path in [source, *sorted({*source.parent.glob("*.h"), *GUESTS.glob("*.h"),
+                                  GUESTS / "cases/check.h"})]:
         digest.update(path.read_bytes())
     program = BUILD / "tests" / "guest" / digest.hexdigest()[:16] / source.stem
     if not program.exists():

@@ -6,7 +6,8 @@ import re
 import harness
 
 KINDS = ("l1i_misses", "l1d_misses", "ll_misses", "mispredicts")
-BRANCHES = {"beq", "bne", "blt", "bge", "bltu", "bgeu", "c.beqz", "c.bnez"}
+BRANCH = harness.pick(riscv64=r"b(eq|ne|ltu?|geu?)|c\.b(eq|ne)z", aarch64=r"b\...|[ct]bn?z")
+ACCESS = harness.pick(riscv64=r"(c\.)?[ls][bhwd](u|sp)?|amo.*", aarch64=r"(ld|st)u?r.*|ldadd")
 Insn = collections.namedtuple("Insn", "size name operands")
 
 
@@ -17,11 +18,12 @@ def instructions(program):
 
 
 def is_access(insn):
-    return re.fullmatch(r"(c\.)?[ls][bhwd](u|sp)?|amo.*", insn.name)
+    return re.fullmatch(ACCESS, insn.name)
 
 
 def is_indirect(insn):
-    return insn.name in ("jalr", "c.jalr", "c.jr") and (insn.name, insn.operands) != ("c.jr", "ra")
+    return (insn.name in ("jalr", "c.jalr", "c.jr", "br", "blr") and
+            (insn.name, insn.operands) != ("c.jr", "ra"))
 
 
 class Cache:
@@ -74,7 +76,7 @@ class Model:
                 by, address, size = next(accesses)
                 assert by == pc, f"the trace lacks the access at {pc:#x}"
                 self.access(pc, "l1d_misses", address, size)
-            elif insn.name in BRANCHES:
+            elif re.fullmatch(BRANCH, insn.name):
                 self.branch(pc, then != pc + insn.size)
             elif is_indirect(insn):
                 self.jump(pc, then)

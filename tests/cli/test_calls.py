@@ -79,6 +79,7 @@ class Stacks(CallsCase):
         self.assertEqual(set(self.neighbours("main", "callee")),
                          {"tails", "recursion", "jumps", "signals", "threads", "forks", "switches"})
 
+    @harness.both
     def test_every_way_in_and_out_of_a_function(self):
         self.check_scenes()
 
@@ -113,6 +114,7 @@ class Stacks(CallsCase):
                 self.assertEqual((rows["main"]["calls"], rows["main"]["inclusive"]), (0, retired))
         self.assertEqual(self.sql("SELECT count(*) FROM processes"), [(4,)])
 
+    @harness.both
     def test_exceptions_and_calls_through_the_plt(self):
         self.tbemu("-calls", "-L", harness.SYSROOT, self.build("throw.cc", EXCEPTIONS, "-O1"))
         self.assert_adds_up()
@@ -176,6 +178,7 @@ class AgainstQemu(CallsCase):
             kinds |= {edge[2] for edge in got}
         self.assertEqual(len(kinds), 3)
 
+    @harness.both
     def test_block_vectors(self):
         want = collections.defaultdict(collections.Counter)
         retired = 0
@@ -203,6 +206,7 @@ class AgainstQemu(CallsCase):
                 stack.pop()
         self.assertEqual({row["function"]: row["inclusive"] for row in self.ranking()}, want)
 
+    @harness.only(harness.RISCV64)
     def test_routines_that_save_registers_are_not_callers(self):
         self.trace("sort", "-Os", "-msave-restore")
         self.assertEqual(set(self.neighbours("sort", "caller")), {"main", "sort"})

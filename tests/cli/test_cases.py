@@ -1,7 +1,8 @@
 """The self-checking programs of tests/guest/cases, one for each kind of emulator fault.
 
 NAME.expected is the output of NAME.c on Linux. A "// count: LABEL N" line in the source says that
-the instruction at LABEL retires N times in the whole run.
+the instruction at LABEL retires N times in the whole run. Those of tests/guest/aarch64/cases were
+run on Linux 6.12, under qemu-system-aarch64 -cpu neoverse-n1.
 """
 
 import re
@@ -13,6 +14,8 @@ MODES = {
     "stats": ["-d", "tb-stats"],
     "regions": ["-d", "tb-stats", "-jit", "hot=0"],
 }
+RISCV_ONLY = re.compile(r"atomic_lrsc|fp_|insn_|int_|newer_|pointer_masking|rvv_|sys_hwprobe|"
+                        r"sig_(async_state|large_region|wild_address)")
 
 
 class Cases(harness.TestCase):
@@ -34,7 +37,16 @@ class Cases(harness.TestCase):
             self.assertEqual(rows, [(int(count),)], label)
 
 
-for source in sorted((harness.GUESTS / "cases").glob("*.c")):
+def add_tests(source, marks):
+    """`marks` has one for each mode that is not for every processor in the usual way."""
     for mode, options in MODES.items():
-        setattr(Cases, f"test_{source.stem}_{mode}",
-                lambda self, source=source, options=options: self.check(source, options))
+        def test(self, options=options):
+            self.check(source, options)
+        setattr(Cases, f"test_{source.stem}_{mode}", marks[mode](test) if mode in marks else test)
+
+
+for path in sorted(harness.GUESTS.glob("cases/*.c")):
+    add_tests(path, dict.fromkeys(MODES, harness.only(harness.RISCV64))
+              if RISCV_ONLY.match(path.stem) else {"regions": harness.both})
+for path in sorted(harness.GUESTS.glob("aarch64/cases/*.c")):
+    add_tests(path, dict.fromkeys(MODES, harness.only(harness.AARCH64)))

@@ -206,6 +206,7 @@ class Control(recorded.StoreCase, CountCase):
         self.assertIn("run 3 cannot be controlled", refusal("pause", "--run", 3))
 
 
+@harness.only(harness.RISCV64)
 class Instret(harness.TestCase):
     def test_it_gains_what_the_thread_retires(self):
         for options in ("", "-repeatable", "-calls -bbv 100000", "-count in=over_loop*",

@@ -46,7 +46,7 @@ class Overrun(harness.TestCase):
                 code = self.command(harness.CROSS + "objdump", "-d", self.program,
                                     f"--start-address={last['addr']}",
                                     f"--stop-address={int(last['addr'], 16) + 4}").stdout
-                self.assertIn("ecall", code)
+                self.assertIn(harness.pick(riscv64="ecall", aarch64="svc"), code)
 
     def test_a_partial_list_of_writers_says_so(self):
         self.crash("-vartrace", "writes,only=main")

@@ -10,10 +10,12 @@ import shutil
 import struct
 from pathlib import Path
 
+import differential
 import harness
 
 GUESTS = harness.GUESTS / "data"
-CLANG = ["clang", "--target=riscv64-linux-gnu", "-march=rv64gc", "-mno-relax"]
+CLANG = ["clang", f"--target={harness.ARCH.name}-linux-gnu",
+         *harness.pick(riscv64=["-march=rv64gc", "-mno-relax"], aarch64=[])]
 PROTECTED = ["-O2", "-gdwarf-5", "-fstack-protector-all"]
 
 
@@ -68,7 +70,7 @@ class Truth(Compilers):
     def test_gcc_c(self):
         self.gcc("truth.c", "-O0 -g -fstack-protector-all", "-O1 -gdwarf-4",
                  " ".join(PROTECTED), "-O2 -gdwarf-4 -gz -static -fno-pie",
-                 "-O2 -g -march=rv64gc_zba_zbb_zbs -fPIC", "-O2 -g -flto",
+                 f"-O2 -g {differential.WITH_BITMANIP} -fPIC", "-O2 -g -flto",
                  "-O2 -g -fPIC -static")
 
     def test_dwz(self):
@@ -125,6 +127,7 @@ class Reports(DataCase):
     def sites(self, function):
         return self.data("--by", "site", "--function", function)
 
+    @harness.only(harness.RISCV64)
     def test_classes_cover_every_load_and_store_that_objdump_shows(self):
         listing = self.command(harness.CROSS + "objdump", "-d", self.program).stdout
         kinds = {int(address, 16): kind for address, kind in re.findall(
@@ -151,6 +154,7 @@ class Reports(DataCase):
         unknown = [row["name"] for row in self.sites("weigh") if row["class"] == "unknown"]
         self.assertEqual(unknown, ["it is outside what the pointer points to"])
 
+    @harness.only(harness.RISCV64)
     def test_why(self):
         for site in self.sites("add"):
             if site["field"] == "vm.stack[]":
@@ -184,6 +188,7 @@ class Reports(DataCase):
         self.assertIn(("struct text", "0", "30"),
                       [(row["type"], row["reads"], row["writes"]) for row in rows])
 
+    @harness.only(harness.RISCV64)
     def test_annotate(self):
         text = self.tbstats("annotate", "--vars", "add").stdout
         self.assertRegex(text, r"ld +\w+, ?8\(a0\) +\{ vm->sp, struct vm \}")

@@ -5,7 +5,8 @@ import harness
 import sequences
 
 PROGRAMS = sorted((harness.GUESTS / "freestanding").glob("*.c"))
-BUILDS = [["-O0"], ["-O2"], ["-Os", "-msave-restore", differential.WITH_BITMANIP]]
+BUILDS = [["-O0"], ["-O2"],
+          ["-Os", differential.WITH_BITMANIP, *harness.pick(riscv64=["-msave-restore"], aarch64=[])]]
 
 STATISTICS = [
     """SELECT b.module, b.addr, t.region, t.executions, t.ops, t.ops_opt, t.host_bytes,
@@ -101,9 +102,11 @@ class ExactCounts(harness.TestCase):
             self.assertEqual(self.sql(work), [(10 * threads, promoted)])
 
     def test_statistics_repeat_in_a_dynamic_program(self):
-        program = harness.guest("cases/fp_rounding.c", "-O2")
+        program = harness.guest(harness.pick(riscv64="cases/fp_rounding.c",
+                                             aarch64="aarch64/cases/flags.c"), "-O2")
         self.assert_repeatable("-L", harness.SYSROOT, program)
 
+    @harness.only(harness.RISCV64)
     def test_statistics_repeat_while_the_cache_flushes(self):
         batch = differential.Batch(self.dir, sequences.mixtures(1, 60, []), differential.Setting(1))
         self.assert_repeatable("-jit", "hot=3,regs=5,cache=16K", batch.program)

@@ -40,6 +40,7 @@ def costs_of(rows, function):
 
 
 class Callgrind(ExportCase):
+    @harness.both
     def test_totals_functions_and_lines(self):
         self.tbemu("-d", "tb-stats", "-L", harness.SYSROOT, harness.guest(PRIMES, "-O0", "-g"))
         self.export("callgrind")
@@ -63,6 +64,7 @@ class Callgrind(ExportCase):
 
 
 class Lcov(ExportCase):
+    @harness.both
     def test_counts_agree_with_gcov(self):
         source = harness.GUESTS / PRIMES
         harness.compile_guest(source, self.dir / "primes", "-O0", "-static", "--coverage")
@@ -172,6 +174,7 @@ class Perfetto(ExportCase):
             counts[tuple(name for name, _ in stack[-2:])] += 1
         return counts
 
+    @harness.both
     def test_a_slice_for_each_call(self):
         self.tbemu("-pt", "soft", harness.guest(PRIMES))
         slices = self.slices()

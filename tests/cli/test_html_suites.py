@@ -8,6 +8,7 @@ import pages
 import suites
 
 
+@harness.only(harness.RISCV64)
 class SuitePages(pages.PageTest):
     def setUp(self):
         super().setUp()

@@ -8,6 +8,7 @@ from pathlib import PurePath
 import harness
 
 MOST_C_FILES = 20
+GUEST_LISTS = {"emu/guest.c", "tools/analysis/decoder.c"}
 SOURCES = sorted(str(path.relative_to(harness.ROOT)) for top in ("tools", "emu", "tcg-stats")
                  for path in (harness.ROOT / top).rglob("*.[ch]"))
 C_FILES = [source for source in SOURCES if source.endswith(".c")]
@@ -80,6 +81,17 @@ class Layout(unittest.TestCase):
                          set())
 
     def test_each_program_names_the_guests_in_one_file(self):
-        self.assertEqual(self.includers("(?!emu/riscv/)", "emu/riscv/"),
-                         {"emu/guest.c", "tools/analysis/decoder.c"})
+        for guest in "emu/riscv/", "emu/aarch64/":
+            self.assertEqual(self.includers(f"(?!{guest})", guest), GUEST_LISTS)
         self.assertEqual(self.includers("tools/", "emu/"), {"tools/analysis/decoder.c"})
+
+    def test_no_other_code_knows_a_guest(self):
+        """Comments and messages may name one, and so may the table of ELF machines' names."""
+        naming = set()
+        for source in SOURCES:
+            code = re.sub(r'/\*.*?\*/|"(\\.|[^"\\\n])*[ ](\\.|[^"\\\n])*"', "",
+                          (harness.ROOT / source).read_text(), flags=re.S)
+            for guest, words in [("emu/riscv/", r"riscv|\brvv?_"), ("emu/aarch64/", r"aarch64|\ba64v?_")]:
+                if re.search(words, code, re.I) and not source.startswith(guest):
+                    naming.add(source)
+        self.assertEqual(naming, {*GUEST_LISTS, "emu/linux/files/elf_headers.c"})

@@ -49,7 +49,7 @@ class SystemCalls(harness.TestCase):
 
         names = set(re.findall(r"#define __NR_(\w+)", preprocess("", "-dM")))
         names = sorted(name for name in names - {"syscalls", "arch_specific_syscall"}
-                       if not name.startswith("riscv_"))
+                       if not name.startswith("riscv_") and name != "renameat")
         theirs = dict(zip(names, preprocess(" ".join(f"__NR_{name}" for name in names)).split()))
         table = (harness.ROOT / "emu/linux/syscall/table.h").read_text()
         ours = {name: number for number, name in re.findall(r"\((\d+), (\w+)", table)}
@@ -204,7 +204,7 @@ class Exec(harness.TestCase):
 
     def test_options_hold_in_the_new_image(self):
         output = self.tbemu("-r", "9.9", actor(), "fork", "exec", actor(), "uname").stdout
-        self.assertEqual(output.split()[:2], ["riscv64", "9.9"])
+        self.assertEqual(output.split()[:2], [harness.ARCH.name, "9.9"])
 
     def test_a_missing_loader_is_an_error_for_the_caller(self):
         program = harness.guest("linux/actor.c", "-O2", "-Wl,--dynamic-linker=/absent/ld.so")
@@ -240,7 +240,7 @@ class Exec(harness.TestCase):
             self.skipTest("this kernel has no binfmt_misc for a user namespace")
         os.symlink(actor(), self.dir / "actor")
         for flags, argv0 in [("", self.dir / "actor"), ("P", "zero"), ("POF", "zero")]:
-            entry = rf":riscv:M:18:\xf3\x00::{harness.TBEMU}:{flags}"
+            entry = rf":guest:M:18:\x{actor().read_bytes()[18]:02x}\x00::{harness.TBEMU}:{flags}"
             script = (f"{mount}; printf %s '{entry}' >mount/register; "
                       f"bash -c 'exec -a zero {self.dir}/actor args -h'")
             self.assertEqual(self.command(*private, script).stdout, f"{argv0}\n-h\n", flags)

@@ -7,6 +7,7 @@ a0, a1, sp and fa0 have host registers. s9 to s11 do not, and two host registers
 import harness
 
 
+@harness.only(harness.RISCV64)
 class Worked(harness.TestCase):
     def figures(self, function, jit="verify=on"):
         self.tbemu("-d", "tb-stats", "-jit", jit, harness.guest("worked.S"))

@@ -69,9 +69,10 @@ class Simulated(harness.TestCase):
         values = ((int(row["addr"], 16), int(row["data_addr"], 16), int(row["size"]), row["kind"])
                   for row in self.rows("vars", "-n", 0))
         accesses = [(pc, address, size) for pc, address, size, kind in values
-                    if kind == "read" or not code[pc].name.startswith("amo")]
+                    if kind == "read" or not code[pc].name.startswith(("amo", "ldadd"))]
         return plain_model.Model(*shape).run(code, path, accesses)
 
+    @harness.both
     def test_each_instruction_misses_as_in_a_plain_simulator(self):
         for shape in SHAPES:
             with self.subTest(option(shape)):
@@ -91,6 +92,7 @@ class Simulated(harness.TestCase):
                 self.tbemu("-model", option(SHAPES[0]), *options.split(), self.program)
                 self.assertEqual(self.misses(), expected)
 
+    @harness.only(harness.RISCV64)
     def test_a_long_loop_worked_out_by_hand(self):
         self.tbemu("-model", "default",
                    self.build("loop.S", LOOP, "-static", "-nostdlib", "-mno-relax"))
@@ -147,8 +149,10 @@ class Sweeps(harness.TestCase):
                     "nine_in_a_set": (10 * 9, 9), "straddles": (2 * 64, 2 * 64),
                     "in_threads": (2 * 256, 2 * 256)}  # the fork child finds its lines there
         self.assertEqual({name: found[name] for name in expected}, expected)
+        vectors = harness.pick(riscv64=[2, 4], aarch64=[1] * 6)
         self.assertEqual(self.sql("SELECT l1d_misses FROM misses WHERE function = 'vectors'"
-                                  " AND l1d_misses ORDER BY addr")[-2:], [(2,), (4,)])
+                                  " AND l1d_misses ORDER BY addr")[-len(vectors):],
+                         [(count,) for count in vectors])
 
     def test_every_report_adds_up_to_the_view(self):
         [totals] = self.sql(f"SELECT {SUMS} FROM misses")
@@ -166,7 +170,7 @@ class Sweeps(harness.TestCase):
         annotation = self.tbstats_json("annotate", "fits_ll")
         for rows in (annotation["lines"], annotation["code"], [annotation["function"]]):
             self.assertEqual(tuple(sum(row[kind] for row in rows) for kind in KINDS), own)
-        self.assertRegex(self.tbstats("annotate", "fits_ll").stdout, r"10,240 +1,02\d .* (c\.)?sd")
+        self.assertRegex(self.tbstats("annotate", "fits_ll").stdout, r"10,240 +1,02\d .* ((c\.)?sd|str)")
 
         harness.require("callgrind_annotate")
         self.tbstats("export", "callgrind", "-o", "out")

@@ -8,6 +8,7 @@ import suites
 
 
 class Opcodes(harness.TestCase):
+    @harness.only(harness.RISCV64)
     def test_the_view_agrees_with_objdump_and_top(self):
         program = suites.build(self, "new", "rotates")
         self.tbemu("-d", "tb-stats", program)

@@ -62,6 +62,7 @@ class Order(harness.TestCase):
         (self.dir / "ld.lld").symlink_to(harness.run("which", "ld.lld-19").stdout.strip())
         self.relink("lld", ["-B", self.dir, "-fuse-ld=lld"], "-Wl,--symbol-ordering-file=")
 
+    @harness.both
     def test_gnu_ld(self):
         self.relink("ld", [], "-Wl,-T,")
 

@@ -33,6 +33,7 @@ RUNS = {
 }
 
 
+@harness.only(harness.RISCV64)
 class Processors(harness.TestCase):
     def told(self, *options):
         """AT_HWCAP's letters, hwprobe's extensions, its two block sizes, and the ISA string."""

@@ -35,6 +35,7 @@ def combinations(seed, count):
         yield ",".join([*off, f"hot={rng.choice([0, 2, 7])}", f"regs={rng.randint(3, 16)}"])
 
 
+@harness.only(harness.RISCV64)
 class Random(harness.TestCase):
     def agree(self, members, seed, runs, **setting):
         """Stops at the first difference: one fault would show under most of the runs."""

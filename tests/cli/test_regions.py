@@ -17,6 +17,7 @@ def leaky_region(test):
     return region
 
 
+@harness.only(harness.RISCV64)
 class Regions(harness.TestCase):
     def record(self, *options, args=()):
         self.store.unlink(missing_ok=True)
@@ -188,6 +189,7 @@ class Regions(harness.TestCase):
         self.assertEqual(self.sql("SELECT retired FROM runs"), [(6,), (6,)])
 
 
+@harness.only(harness.RISCV64)
 class Page(PageTest):
     PANEL = "#translation .panel:has([data-column=ended_by])"
 

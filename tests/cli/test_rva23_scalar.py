@@ -26,6 +26,7 @@ def singles(seed, templates, formats):
             for i, use in enumerate(itertools.product(templates, formats))]
 
 
+@harness.only(harness.RISCV64)
 class Sequences(harness.TestCase):
     agree = test_random.Random.agree
 
@@ -83,6 +84,7 @@ CLEAN_AND_FLUSH = [0x15200f, 0x25200f]
 FLOAT_CSRS = [0x1022f3, 0x2022f3, 0x3022f3]
 
 
+@harness.only(harness.RISCV64)
 class Tools(harness.TestCase):
     def test_the_same_words_are_illegal_as_under_qemu_10(self):
         qemu = trixie.qemu()

@@ -17,6 +17,7 @@ def reference():
     return [trixie.qemu(), "-d", "nochain"]
 
 
+@harness.only(harness.RISCV64)
 class Sequences(harness.TestCase):
     def test_the_kept_digests_are_qemus(self):
         qemu = reference()

@@ -10,6 +10,7 @@ PLAIN = ["-jit", "simd=off"]
 
 
 @unittest.skipUnless(" avx2 " in Path("/proc/cpuinfo").read_text(), "this host lacks AVX2")
+@harness.only(harness.RISCV64)
 class Inline(harness.TestCase):
     def setUp(self):
         super().setUp()

@@ -106,7 +106,8 @@ class Coroutines(StacksCase):
         programs = {"whole": "-ldflags=-w", "stripped": "-ldflags=-s"}
         for name, flag in programs.items():
             self.command("go", "build", flag, "-o", name, harness.GUESTS / "goroutines.go",
-                         env={"GOARCH": "riscv64", "GOCACHE": str(harness.BUILD / "tests/go")})
+                         env={"GOARCH": harness.ARCH.go_name,
+                              "GOCACHE": str(harness.BUILD / "tests/go")})
         costs = []
         for program in 5 * list(programs):
             rows = self.record(f"./{program}", env={"GOMAXPROCS": "3"})
@@ -123,6 +124,7 @@ class Coroutines(StacksCase):
 
 
 class Jumps(StacksCase):
+    @harness.only(harness.RISCV64)
     def test_functions_that_are_fallen_into(self):
         program = self.build("falls.S", FALLS)
         for options in "hot=1", "regions=off", "hot=4000":

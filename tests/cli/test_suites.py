@@ -22,6 +22,7 @@ def markdown_rows(text):
             for line in text.splitlines() if line.startswith("|")]
 
 
+@harness.only(harness.RISCV64)
 class Compare(harness.TestCase):
     def by_run(self, *options, status=0):
         result = self.tbstats("diff", *STORES, "--by", "run", "--format", "json", *options,
@@ -151,6 +152,7 @@ class Compare(harness.TestCase):
             if int(addr, 16) in ran))
 
 
+@harness.only(harness.RISCV64)
 class Joined(harness.TestCase):
     def setUp(self):
         super().setUp()
@@ -234,6 +236,7 @@ class Joined(harness.TestCase):
         self.assertEqual(self.export("folded", "--run", 3).stderr, "")
 
 
+@harness.only(harness.RISCV64)
 class Time(harness.TestCase):
     def test_text_gives_no_time_from_a_few_samples(self):
         self.tbemu("-d", "tb-stats", "-sample", 100, suites.build(self, "old", "divides"), 5)
@@ -248,6 +251,7 @@ class Time(harness.TestCase):
             self.assertIsNotNone(self.tbstats_json("top")[0]["time"])
 
 
+@harness.only(harness.RISCV64)
 class Markdown(harness.TestCase):
     def test_text_stays_text(self):
         suites.record(self, "old", "divides")
@@ -273,6 +277,7 @@ class Markdown(harness.TestCase):
                          len(list(csv.reader(io.StringIO(top)))) + 1)
 
 
+@harness.only(harness.RISCV64)
 class Coverage(harness.TestCase):
     SOURCE = harness.GUESTS / "compare/covered.c"
     RUNS = (100, 7), (100, 871), (10, 27), (10, 97)  # each build's LIMIT, and an argument

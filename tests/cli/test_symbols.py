@@ -37,6 +37,7 @@ class Symbols(harness.TestCase):
         return dict(self.sql("SELECT function, addr FROM functions WHERE module = ? "
                              "AND run = (SELECT max(run) FROM runs)", module))
 
+    @harness.both
     def test_names_aliases_and_stubs(self):
         found = self.functions()
         for name in ("main", "hidden", "alias", "the_strong_name", "_start"):
@@ -98,4 +99,5 @@ class Symbols(harness.TestCase):
     def test_the_store_outlives_the_program(self):
         self.functions()
         self.program.unlink()
-        self.assertIn("addi sp,sp,", self.tbstats("show", "hidden").stdout)
+        self.assertIn(harness.pick(riscv64="addi sp,sp,", aarch64="stp x29, x30"),
+                      self.tbstats("show", "hidden").stdout)

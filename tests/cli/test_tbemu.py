@@ -37,6 +37,7 @@ class Options(harness.TestCase):
         self.tbemu("-s", "1M", actor(), "stack", 2 << 20, status=-signal.SIGSEGV)
         self.tbemu("-s", "64MiB", actor(), "stack", 60 << 20)
 
+    @harness.only(harness.RISCV64)
     def test_cpu_sets_what_the_guest_is_told(self):
         for cpu, bits, isa in [("any", 0x80000003b, "zicond_zicsr_zifencei_zba_zbb_zbs"),
                                ("sifive-u54", 3, "zicsr_zifencei"),
@@ -90,7 +91,7 @@ class Refusals(harness.TestCase):
             ("-plugin x", "-plugin: .*not supported"), ("-d in_asm,bogus", "log item 'bogus'"),
             ("-d tb-stats:bogus", "level 'bogus'"), ("-d tb-stats:all:x", "'x'"),
             ("-E A", "'A' is not VAR=VALUE"), ("-s big", "-s: .*big"), ("-seed x", "-seed: "),
-            ("-cpu bogus", "processor 'bogus'"), ("-cpu rv64,zk=true", "zk is not"),
+            ("-cpu bogus", "processor 'bogus'"), ("-cpu max,vlen=7", "vlen"),
             ("-dfilter 5", "'5' is not"), ("-dfilter 9..1", "ends before"),
             ("-jit bogus=1", "bogus"), ("-pt bogus", "bogus"), ("-o store", "-o needs -d tb-stats"),
             ("-d tb-stats -label 12", "12"), ("-D absent/log", "absent/log: .*No such file"),
@@ -106,7 +107,7 @@ class Refusals(harness.TestCase):
             (whole[:20], "truncated", 255), (whole[:100], "truncated", 255),
             (whole[:20000], "truncated", 255),
             (Path("/bin/true").read_bytes(), r"another processor \(x86-64\)", 255),
-            (whole[:4] + b"\1" + whole[5:], "32-bit RISC-V", 255),
+            (whole[:4] + b"\1" + whole[5:], "32-bit (RISC-V|AArch64)", 255),
             (whole[:16] + b"\1" + whole[17:], "not a linked program", 255),
             (whole[:56] + b"\xff\xff" + whole[58:], "damaged", 255),
         ]:
@@ -135,11 +136,12 @@ class FatalSignals(harness.TestCase):
         at = hex(harness.symbols(actor())["bad_store"])
         self.assertRegex(self.message("null", signal.SIGSEGV),
                          rf"\Atbemu: actor: killed by SIGSEGV \(nothing is mapped at 0x8\) at {at} "
-                         rf"in store_to_null\+0x0 \(actor:{at}\): 00002423  sw .*\n\Z")
+                         rf"in store_to_null\+0x[04] \(actor:{at}\): "
+                         r"(00002423  sw|b900081f  str) .*\n\Z")
 
     def test_illegal_instruction(self):
         at = hex(harness.symbols(actor())["bad_instruction"])
-        self.assertRegex(self.message("illegal", signal.SIGILL), f"SIGILL .* at {at} .*: 1234500b ")
+        self.assertRegex(self.message("illegal", signal.SIGILL), f"SIGILL .* at {at} .*: .234500b ")
 
     def test_jump_to_data(self):
         at = hex(harness.symbols(actor())["words"])
@@ -167,6 +169,7 @@ class Logs(harness.TestCase):
         (run or self.tbemu)("-D", "log", *words, status=None)
         return without_rseq((self.dir / "log").read_text())
 
+    @harness.only(harness.RISCV64)
     def test_exec_and_in_asm_list_what_qemu_does(self):
         program = self.build("loop.S", self.LOOP)
         again = harness.symbols(program)["again"]
@@ -183,6 +186,7 @@ class Logs(harness.TestCase):
             self.assertTrue(ours)
             self.assertEqual(ours, theirs, options)
 
+    @harness.only(harness.RISCV64)
     def test_translation_logs_agree_with_the_store(self):
         log = self.log("-d", "op,op_opt,out_asm,tb-stats", self.build("loop.S", self.LOOP))
         sizes = [(int(size),) for size in re.findall(r"^OUT: \[size=(\d+)\]", log, re.M)]
@@ -205,7 +209,7 @@ class Logs(harness.TestCase):
         self.assertEqual(self.log("-d", "unimp", actor(), "unknown"), "Unsupported syscall: 9999\n")
         self.assertRegex(self.log("-d", "guest_errors", actor(), "null"),
                          r"\ASIGSEGV .*store_to_null")
-        self.assertRegex(self.log("-d", "page", actor()), r"(?m)^0+10000-\w+ \w+ r-x$")
+        self.assertRegex(self.log("-d", "page", actor()), r"(?m)^0+(1|40)0000-\w+ \w+ r-x$")
 
     def test_the_name_can_hold_the_process_id(self):
         for run in (self.tbemu, self.qemu):
@@ -222,6 +226,7 @@ class Logs(harness.TestCase):
         self.assertEqual(without_rseq(self.tbemu(*words).stderr), expected)
 
 
+@harness.only(harness.RISCV64)
 class Perf(harness.TestCase):
     # It executes itself once, with an argument, and then spins. perf inject writes a file for each
     # translation, so it has few.

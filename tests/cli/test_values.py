@@ -33,6 +33,7 @@ int main(int argc, char **argv) {
 }
 """
 FAULTS = """
+#include "pick.h"
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -43,7 +44,9 @@ __attribute__((noipa)) void t_nine(long a, long b, long c, long d, long e, long 
 int main(void) {
     printf("%d\\n", open("/dev/null", O_RDONLY));
     fflush(stdout);
-    __asm__ volatile("mv s1, sp; li sp, 0; call t_nine; mv sp, s1" : : : "s1", "ra", "memory");
+    __asm__ volatile(PICK("mv x19, sp; li sp, 0; call t_nine; mv sp, x19",
+                          "mov x19, sp; mov x0, 0; mov sp, x0; bl t_nine; mov sp, x19")
+                     : : : "x19", PICK("ra", "x30"), PICK("a0", "x0"), "memory");
     t_put(&cell, 7);
     t_put(0, 8);
 }
@@ -101,6 +104,7 @@ class Truth(ValuesCase):
     def test_unoptimised(self):
         self.check(["-O0", "-g", "-static"])
 
+    @harness.both
     def test_optimised(self):
         self.check(["-O2", "-g", "-static"])
 
@@ -169,6 +173,7 @@ class Truth(ValuesCase):
         self.assertEqual(self.told("--variable", "ninth"), ["arg ninth 0"])
         self.assertEqual([row["executions"] for row in self.rows("--stats")], ["3", "1", "4"])
 
+    @harness.only(harness.RISCV64)
     def test_registers(self):
         self.trace("regs", self.build("spin.c", SPIN))
         records = collections.defaultdict(dict)
@@ -193,6 +198,7 @@ class Undisturbed(ValuesCase):
     def test_a_dynamic_program(self):
         self.check("-L", harness.SYSROOT, harness.guest("values.c", "-O2", "-gdwarf-4"))
 
+    @harness.only(harness.RISCV64)
     def test_random_instructions(self):
         batch = differential.Batch(self.dir, sequences.mixtures(1, 60, []), differential.Setting(1))
         for options in ["hot=0", "hot=3,regs=5,cache=16K"]:
@@ -280,7 +286,9 @@ class Reports(ValuesCase):
         self.trace("args,returns,only=f2", harness.guest("values.c", "-O2", "-static"))
         told = self.told()
         self.assertEqual(told[:2] + told[8:],
-                         ["arg a0 0x2", "arg a1 0x1", "return f2() 0xffffffffffffffff"])
+                         [*harness.pick(riscv64=["arg a0 0x2", "arg a1 0x1"],
+                                        aarch64=["arg x0 0x2", "arg x1 0x1"]),
+                          "return f2() 0xffffffffffffffff"])
 
     def test_a_rebuilt_program_is_not_used(self):
         self.trace("args,only=f2", self.program)

@@ -19,6 +19,7 @@ def record(test, *options):
             for label, *counts in map(str.split, output.splitlines())}
 
 
+@harness.only(harness.RISCV64)
 class View(harness.TestCase):
     def test_sums_of_vl_equal_the_guests_own(self):
         for options in ["", "-jit hot=0", "-jit hot=3,regs=3", "-jit regions=off", "-jit opt=off",
@@ -45,6 +46,7 @@ class View(harness.TestCase):
         self.assertEqual([row[1:] for row in self.sql(VIEW)], [(None, None, 1, 0, 0)])
 
 
+@harness.only(harness.RISCV64)
 class Reports(harness.TestCase):
     def setUp(self):
         super().setUp()
@@ -113,6 +115,7 @@ class Reports(harness.TestCase):
         self.assertIn("no execution counts", self.tbstats("vector", status=1).stderr)
 
 
+@harness.only(harness.RISCV64)
 class Page(pages.PageTest):
     def test_vectors_have_a_section_and_show_beside_their_instructions(self):
         record(self)

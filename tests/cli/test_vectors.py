@@ -10,6 +10,7 @@ import harness
 import vector_sequences
 
 
+@harness.only(harness.RISCV64)
 class Sequences(harness.TestCase):
     def check(self, batch, digest):
         plain = vector_sequences.PLAIN
@@ -25,6 +26,7 @@ for batch, digest in vector_sequences.KEPT.items():
             lambda self, batch=batch, digest=digest: self.check(batch, digest))
 
 
+@harness.only(harness.RISCV64)
 class Programs(harness.TestCase):
     def test_the_cases_hold_at_other_lengths(self):
         for source in sorted((harness.GUESTS / "cases").glob("rvv_*.c")):
@@ -76,6 +78,7 @@ int main(void) { for (int i = 0; i < 3000; i++) gather(); return out[0] != 17; }
 """
 
 
+@harness.only(harness.RISCV64)
 class Reports(harness.TestCase):
     def setUp(self):
         super().setUp()

@@ -2,6 +2,7 @@
 /* Changes stacks in each of the usual ways. In every scene a coroutine runs inside_NAME ten times,
  * two calls deep, and the code that resumes it runs outside_NAME as often. */
 #include "apart.h"
+#include "pick.h"
 
 #include <pthread.h>
 #include <setjmp.h>
@@ -79,16 +80,21 @@ typedef struct {
 
 /* Its callers keep nothing in registers. */
 void change(Saved *from, const Saved *to);
-__asm__(".globl change; .type change, @function\n"
-        "change: sd ra, 0(a0); sd sp, 8(a0); ld ra, 0(a1); ld sp, 8(a1); ret\n"
-        ".size change, . - change");
+__asm__(".globl change; .type change, @function\n" PICK(
+    "change: sd ra, 0(a0); sd sp, 8(a0); ld ra, 0(a1); ld sp, 8(a1); ret\n",
+    "change: mov x2, sp; stp x30, x2, [x0]; ldp x30, x2, [x1]; mov sp, x2; ret\n") ".size change, "
+                                                                                   ". - change");
 
 static Saved ring[3];
 
 APART void pass_on(int self)
 {
     change(&ring[self], &ring[(self + 1) % 3]);
-    __asm__ volatile("" : : : "s0", "s1", "s2", "s3", "s4", "s5");
+    __asm__ volatile(""
+                     :
+                     :
+                     : PICK("s0", "x23"), PICK("s1", "x24"), PICK("s2", "x22"), "x19", "x20",
+                       "x21");
 }
 
 SCENE(above, pass_on(1))
@@ -106,9 +112,9 @@ APART void home_made(void)
 /* --- Started by a call on another stack, and then switched by longjmp --- */
 
 void call_on(void (*function)(void), char *stack_pointer);
-__asm__(".globl call_on; .type call_on, @function\n"
-        "call_on: mv sp, a1; jalr a0; ebreak\n"
-        ".size call_on, . - call_on");
+__asm__(".globl call_on; .type call_on, @function\n" PICK(
+    "call_on: mv sp, a1; jalr a0; ebreak\n",
+    "call_on: mov sp, x1; blr x0; brk 0\n") ".size call_on, . - call_on");
 
 static jmp_buf waiting, running;
 

@@ -3,16 +3,15 @@
 #ifndef FREESTANDING_H
 #define FREESTANDING_H
 
+#include "pick.h"
+
 #include <asm/unistd.h>
 #include <stddef.h>
 #include <stdint.h>
 
 static inline long system_call(long number, long first, long second, long third, long fourth)
 {
-    register long a0 __asm__("a0") = first, a1 __asm__("a1") = second, a2 __asm__("a2") = third;
-    register long a3 __asm__("a3") = fourth, a7 __asm__("a7") = number;
-    __asm__ volatile("ecall" : "+r"(a0) : "r"(a1), "r"(a2), "r"(a3), "r"(a7) : "memory");
-    return a0;
+    return LABELLED_CALL("", number, first, second, third, fourth);
 }
 
 static inline void write_out(const void *bytes, size_t size)

@@ -14,6 +14,8 @@
  *     umask     let new files have no permissions
  *     exit      end the process, whichever thread this is
  *     crash     die by SIGSEGV */
+#include "pick.h"
+
 #include <pthread.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -35,7 +37,10 @@ __attribute__((noinline)) void work(void)
 
 __attribute__((noinline)) void sprawl(void)
 {
-    __asm__ volatile(".rept 8000\n addi t0, t0, 1\n xor t0, t0, sp\n j 1f\n1:\n.endr" ::: "t0");
+    __asm__ volatile(".rept 8000\n" PICK("addi t0, t0, 1\n xor t0, t0, sp\n",
+                                         "add x5, x5, 1\n eor x5, x5, x29\n") ASM_JUMP
+                     " 1f\n1:\n.endr" ::
+                         : "x5");
 }
 
 static void flood(void)

@@ -1,5 +1,7 @@
 #include "tools/analysis/decoder.h"
 
+#include "emu/aarch64/aarch64.h"
+#include "emu/aarch64/psabi.h"
 #include "emu/riscv/psabi.h"
 #include "emu/riscv/riscv.h"
 #include "store/save/save_insns.h"
@@ -34,9 +36,37 @@ static bool riscv_target(const ProfileInsn *insn, uint64_t *address)
     return summary.has_target;
 }
 
+static const char *aarch64_opcode(const ProfileInsn *insn)
+{
+    return aarch64_describe(insn->bytes, insn->size).opcode;
+}
+
+static const char *aarch64_extension(const ProfileInsn *insn)
+{
+    return aarch64_describe(insn->bytes, insn->size).extension;
+}
+
+static InsnClass aarch64_class(const ProfileInsn *insn)
+{
+    return aarch64_describe(insn->bytes, insn->size).class;
+}
+
+/* NEON has no masks, strides or vectors of offsets. */
+static unsigned aarch64_access(const ProfileInsn *insn G_GNUC_UNUSED)
+{
+    return 0;
+}
+
+static bool aarch64_insn_target(const ProfileInsn *insn, uint64_t *address)
+{
+    return aarch64_target(insn->bytes, insn->size, insn->address, address);
+}
+
 static const Decoder decoders[] = {
     {"riscv64", riscv_disassemble, riscv_opcode, riscv_extension, riscv_class, riscv_access,
      riscv_target, &riscv_abi, riscv_describe},
+    {"aarch64", aarch64_disassemble, aarch64_opcode, aarch64_extension, aarch64_class,
+     aarch64_access, aarch64_insn_target, &aarch64_abi, aarch64_describe},
 };
 
 const Decoder *decoder_find(const StoreRun *run, GError **error)

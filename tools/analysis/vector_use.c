@@ -97,7 +97,7 @@ static void add_counts(VectorUse *use, const Vectors *vectors, const ProfileBloc
         use->vector_insns += count->executions;
         use->elements += count->elements;
         use->capacity += count->capacity;
-        if (count->width < VECTOR_WIDTHS && count->group < VECTOR_GROUPS)
+        if (count->width < VECTOR_WIDTHS)
             use->by_shape[count->width][count->group] += count->executions;
     }
 }
@@ -123,17 +123,17 @@ void vector_use_add(VectorUse *use, const Vectors *vectors, const ProfileBlock *
 
 VectorShape vector_use_shape(const VectorUse *use)
 {
-    static const char *const groups[VECTOR_GROUPS] = {"mf8", "mf4", "mf2", "m1", "m2", "m4", "m8"};
+    static const char *const groups[] = {",mf8", ",mf4", ",mf2", ",m1", ",m2", ",m4", ",m8", ""};
     VectorShape shape = {0};
     uint64_t most = 0;
     for (unsigned width = 0; width < VECTOR_WIDTHS; width++) {
-        for (unsigned group = 0; group < VECTOR_GROUPS; group++) {
+        for (unsigned group = 0; group <= VECTOR_GROUPS; group++) {
             if (use->by_shape[width][group] <= most)
                 continue;
             most = use->by_shape[width][group];
             shape.sew = 8U << width;
-            shape.lmul = (1 << group) / 8.0;
-            g_snprintf(shape.text, sizeof shape.text, "e%u,%s%s", shape.sew, groups[group],
+            shape.lmul = group < VECTOR_GROUPS ? (1 << group) / 8.0 : 0;
+            g_snprintf(shape.text, sizeof shape.text, "e%u%s%s", shape.sew, groups[group],
                        most < use->vector_insns ? "+" : "");
         }
     }
@@ -148,7 +148,10 @@ void vector_use_cells(Table *table, const VectorUse *use)
         return;
     }
     table_id(table, shape.sew);
-    table_real(table, shape.lmul, TABLE_ALL_DECIMALS);
+    if (shape.lmul)
+        table_real(table, shape.lmul, TABLE_ALL_DECIMALS);
+    else
+        table_null(table);
     table_text(table, shape.text);
     table_real(table, (double)use->elements / (double)use->vector_insns, 1);
     table_percent(table, (double)use->elements, (double)use->capacity);

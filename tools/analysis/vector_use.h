@@ -11,7 +11,8 @@ enum { VECTOR_WIDTHS = 4, VECTOR_GROUPS = 7 };
 typedef struct {
     uint64_t retired, vector_insns, vsets, elements, capacity;
     uint64_t accesses, masked, strided, indexed;
-    uint64_t by_shape[VECTOR_WIDTHS][VECTOR_GROUPS]; /* by log2 of bytes, and of eighths */
+    /* By log2 of bytes, and of eighths; the last is for a processor with no groups. */
+    uint64_t by_shape[VECTOR_WIDTHS][VECTOR_GROUPS + 1];
 } VectorUse;
 
 /* The counts of a scope's chosen threads. It borrows the scope. */
@@ -28,8 +29,8 @@ void vector_use_add(VectorUse *use, const Vectors *vectors, const ProfileBlock *
                     const ProfileInsn *insn);
 
 typedef struct {
-    unsigned sew; /* 0 if there is none */
-    double lmul;
+    unsigned sew;                 /* 0 if there is none */
+    double lmul;                  /* 0 if there are no groups */
     char text[sizeof "e64,mf8+"]; /* as an assembler has it, and "+" if there were others too */
 } VectorShape;
 

@@ -5,12 +5,18 @@
 #include "record/code/region.h"
 
 /* A *shape* holds log2 of an element's bytes in bits 4:3. Bits 2:0 are the signed log2 of how many
- * registers make one operand, so that REC_NO_SHAPE is free for a thread that has chosen none. */
-enum { REC_SHAPE_COUNT = 32, REC_NO_SHAPE = 4, REC_ANY_SHAPE = UINT8_MAX };
+ * registers make one operand, so that REC_NO_SHAPE is free for a thread that has chosen none. A
+ * constant shape has REC_SHAPE_ALONE if the processor has no groups of registers. */
+enum {
+    REC_SHAPE_COUNT = 32,
+    REC_NO_SHAPE = 4,
+    REC_SHAPE_ALONE = REC_SHAPE_COUNT,
+    REC_ANY_SHAPE = UINT8_MAX
+};
 
 static inline unsigned rec_shape_bits(unsigned shape)
 {
-    return 8U << (shape >> 3);
+    return 8U << (shape >> 3 & 3);
 }
 
 /* The size of an operand, in eighths of a register; 0 for no shape. */

@@ -109,7 +109,7 @@ static bool tally_is_sound(const RecTally *tally)
 {
     enum { LARGEST_REGISTER_LOG2 = 16 };
     bool is_usual = tally->counter == REC_NO_COUNTER;
-    return (tally->shape < REC_SHAPE_COUNT || (tally->shape == REC_ANY_SHAPE && !is_usual)) &&
+    return (tally->shape < 2 * REC_SHAPE_ALONE || (tally->shape == REC_ANY_SHAPE && !is_usual)) &&
            (is_usual || tally->counter <= REC_MAX_COUNTERS - rec_tally_counters(tally)) &&
            tally->register_log2 <= LARGEST_REGISTER_LOG2;
 }

@@ -29,11 +29,11 @@ bool count_next(CountCursor *cursor)
 VectorCount count_as_vector(const CountCursor *cursor)
 {
     uint64_t insn = cursor->subject >> COUNT_SHAPE_BITS;
-    unsigned shape = cursor->subject % REC_SHAPE_COUNT, eighths = rec_shape_eighths(shape);
+    unsigned shape = (uint8_t)cursor->subject, eighths = rec_shape_eighths(shape);
     return (VectorCount){.block = insn >> COUNT_INSN_BITS,
                          .insn = insn % (1 << COUNT_INSN_BITS),
                          .bits = eighths ? rec_shape_bits(shape) : 0,
-                         .eighths = eighths,
+                         .eighths = shape & REC_SHAPE_ALONE ? 0 : eighths,
                          .executions = cursor->figures[VECTOR_EXECUTIONS],
                          .elements = cursor->figures[VECTOR_ELEMENTS],
                          .capacity = cursor->figures[VECTOR_CAPACITY]};

@@ -1,9 +1,10 @@
 /* Writes and calls a function that returns a small constant. */
 #include "check.h"
+#include "pick.h"
 
 #define RWX (RW | PROT_EXEC)
-#define LI_A0(v) (0x00000513u | (uint32_t)(v) << 20)
-#define RET 0x00008067u
+#define LI_A0(v) PICK(0x00000513u | (uint32_t)(v) << 20, 0xd2800000u | (uint32_t)(v) << 5)
+#define RET PICK(0x00008067u, 0xd65f03c0u)
 static inline void emit(char *at, int value)
 {
 #ifdef __x86_64__

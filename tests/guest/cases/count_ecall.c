@@ -3,14 +3,7 @@
 // count: quick_ecall 100000
 // count: waiting_ecall 2
 #include "check.h"
-
-#define CALL(label, number, first, second, third)                                            \
-    ({                                                                                       \
-        register long a0 __asm__("a0") = (first), a1 __asm__("a1") = (second);               \
-        register long a2 __asm__("a2") = (third), a7 __asm__("a7") = (number);               \
-        __asm__ volatile(label ": ecall" : "+r"(a0) : "r"(a1), "r"(a2), "r"(a7) : "memory"); \
-        a0;                                                                                  \
-    })
+#include "pick.h"
 
 static int ends[2];
 static volatile int ticks;
@@ -41,7 +34,7 @@ int main(void)
     on_signal(SIGALRM, tick, 0);
     tick_every(100);
     for (int i = 0; i < 100000; i++)
-        right += CALL("quick_ecall", SYS_getpid, 0, 0, 0) == pid;
+        right += LABELLED_CALL("quick_ecall:", SYS_getpid, 0, 0, 0, 0) == pid;
     tick_every(0);
     check("results", right, 100000);
     check("signals came", ticks > 0, 1);
@@ -56,7 +49,8 @@ int main(void)
         _exit(kill(pid, SIGUSR1));
     }
     *about_to_read = 1;
-    check("restarted read", CALL("waiting_ecall", SYS_read, ends[0], (long)&byte, 1), 1);
+    check("restarted read", LABELLED_CALL("waiting_ecall:", SYS_read, ends[0], (long)&byte, 1, 0),
+          1);
     wait(NULL);
     return done();
 }

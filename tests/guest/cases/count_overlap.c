@@ -7,11 +7,14 @@
 // count: pre_load 50
 // count: post_load 10
 #include "check.h"
+#include "pick.h"
 
 long outer(long), inner(long), pre_load(const void *);
-__asm__(".text; .globl outer,inner,pre_load,post_load;"
-        "outer: addi a0,a0,1; inner: addi a0,a0,2; ret;"
-        "pre_load: li a1,4; lw a0,0(a0); post_load: add a0,a0,a1; ret");
+__asm__(".text; .globl outer,inner,pre_load,post_load;" PICK(
+    "outer: addi a0,a0,1; inner: addi a0,a0,2; ret;"
+    "pre_load: li a1,4; lw a0,0(a0); post_load: add a0,a0,a1; ret",
+    "outer: add x0,x0,1; inner: add x0,x0,2; ret;"
+    "pre_load: mov x1,4; ldr w0,[x0]; post_load: add x0,x0,x1; ret"));
 static sigjmp_buf env;
 
 static void fault(UNUSED int sig, UNUSED siginfo_t *si, UNUSED void *uc)

@@ -1,15 +1,20 @@
 // A signal ends a tree of 2^50 calls that has no loop and goes only forwards.
 #include "check.h"
+#include "pick.h"
 
 /* Each level calls the next once for each of its arguments that is not zero. */
+#define LEVEL                                         \
+    PICK("1: addi sp, sp, -16\n sd ra, 0(sp)\n"       \
+         "   beqz a0, 2f\n jal 1f\n"                  \
+         "2: beqz a1, 2f\n jal 1f\n"                  \
+         "2: ld ra, 0(sp)\n addi sp, sp, 16\n ret\n", \
+         "1: str x30, [sp, -16]!\n"                   \
+         "   cbz x0, 2f\n bl 1f\n"                    \
+         "2: cbz x1, 2f\n bl 1f\n"                    \
+         "2: ldr x30, [sp], 16\n ret\n")
 void tree(long first, long second);
 __asm__(".text; .type tree,@function; tree:\n"
-        ".rept 50\n"
-        "1: addi sp, sp, -16\n sd ra, 0(sp)\n"
-        "   beqz a0, 2f\n jal 1f\n"
-        "2: beqz a1, 2f\n jal 1f\n"
-        "2: ld ra, 0(sp)\n addi sp, sp, 16\n ret\n"
-        ".endr\n"
+        ".rept 50\n" LEVEL ".endr\n"
         "1: ret");
 
 static void finish(int sig, UNUSED siginfo_t *info, UNUSED void *context)

@@ -1,14 +1,16 @@
 // flags: -O1 -g -static -ffunction-sections -fno-toplevel-reorder
 /* Each letter of the argument calls the stage of that name. Stages are a page apart, unless a
  * linker leaves out the fillers between them. */
+#include "pick.h"
+
 #include <stdio.h>
 
 static volatile unsigned total;
 
-#define FILLER(name)                    \
-    void filler_##name(void)            \
-    {                                   \
-        __asm__(".fill 1024, 4, 0x13"); \
+#define FILLER(name)                                           \
+    void filler_##name(void)                                   \
+    {                                                          \
+        __asm__(".fill 1024, 4, " PICK("0x13", "0xd503201f")); \
     }
 #define STAGE(name, amount)                           \
     __attribute__((noinline)) void stage_##name(void) \

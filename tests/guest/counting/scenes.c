@@ -2,6 +2,7 @@
 /* Calls that end in every way, for -count. What each scene_* function retires is the same in every
  * run. */
 #include "apart.h"
+#include "pick.h"
 
 #include <pthread.h>
 #include <setjmp.h>
@@ -183,8 +184,10 @@ __asm__(".text\n"
         "scene_run_into: nop; nop; nop; ret\n"
         ".size scene_run_into, . - scene_run_into\n"
         ".type scene_frameless, @function\n"
-        "scene_frameless: mv t2, ra; call runs_on; mv ra, t2; nop; ret\n"
-        ".size scene_frameless, . - scene_frameless\n");
+        "scene_frameless: " PICK(
+            "mv t2, ra; call runs_on; mv ra, t2",
+            "mov x9, x30; bl runs_on; mov x30, x9") "; nop; ret\n"
+                                                    ".size scene_frameless, . - scene_frameless\n");
 
 APART void jumps(void)
 {

@@ -19,7 +19,7 @@ int main(void)
         uint64_t hash = 0;
         for (int column = 0; column < 20; column++)
             hash = hash * 41 + escape_time(column / 8.0 - 2, (float)row / 5 - 1.1F);
-        __asm__(".rept 1500; addi %0, %0, 1; .endr" : "+r"(hash));
+        __asm__(".rept 1500; " PICK("addi", "add") " %0, %0, 1; .endr" : "+r"(hash));
         print_hex(hash);
     }
     return 0;

@@ -1,5 +1,6 @@
 // Does what its arguments say, in order, for tests that look at the emulator from outside.
 #include "cases/spin.h"
+#include "pick.h"
 
 #include <sys/auxv.h>
 #include <sys/random.h>
@@ -61,7 +62,7 @@ static void print_chance(void)
     if (getrandom(values, 8, 0) + read(open("/dev/urandom", O_RDONLY), values + 1, 8) != 16)
         abort();
     clock_gettime(CLOCK_REALTIME, &now);
-    __asm__ volatile("rdtime %0" : "=r"(values[2]));
+    __asm__ volatile(PICK("rdtime %0", "mrs %0, cntvct_el0") : "=r"(values[2]));
     printf("%lx %lx %lu %ld.%ld %ld\n", values[0], values[1], values[2], now.tv_sec, now.tv_nsec,
            clock());
 }
@@ -175,12 +176,16 @@ static void unknown_call(void)
 
 static void store_to_null(void)
 {
-    __asm__ volatile(".option push; .option norvc; bad_store: sw zero, 8(zero); .option pop");
+    __asm__ volatile(PICK(".option push; .option norvc; bad_store: sw zero, 8(zero); .option pop",
+                          "mov x0, 0; bad_store: str wzr, [x0, 8]")
+                     :
+                     :
+                     : PICK("zero", "x0"));
 }
 
 static void illegal(void)
 {
-    __asm__ volatile("bad_instruction: .4byte 0x1234500b");
+    __asm__ volatile("bad_instruction: " PICK(".4byte 0x1234500b", ".inst 0x0234500b"));
 }
 
 static void jump_to_data(void)

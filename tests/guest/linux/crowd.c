@@ -2,6 +2,7 @@
 // "threads N" keeps up to N threads alive at once. "mappings" makes as many mappings as it can.
 // Either then runs much new code, and prints how many it had.
 #include "../cases/check.h"
+#include "pick.h"
 #include <semaphore.h>
 
 static sem_t arrived, released;
@@ -14,7 +15,7 @@ __attribute__((noinline)) static void count(void)
 /* Enough blocks for each thread's counters to be moved twice. */
 __attribute__((noinline)) static void new_code(void)
 {
-    __asm__ volatile(".rept 6000\nj 1f\n1:\n.endr");
+    __asm__ volatile(".rept 6000\n" ASM_JUMP " 1f\n1:\n.endr");
 }
 
 static void *work(void *unused)

@@ -2,13 +2,16 @@
 // Kills each of many vfork children while it is running new code. With an argument, a second thread
 // runs new code meanwhile.
 #include "../cases/check.h"
+#include "pick.h"
 
 enum { CHILDREN = 40, BLOCKS = 500, BLOCK_BYTES = 4 };
 
 extern char new_code[];
-__asm__(".pushsection .text\n.option push\n.option norvc\n.p2align 2\n"
-        "new_code: .rept 80\n.rept 499\nj 1f\n1:\n.endr\nret\n.endr\n"
-        ".option pop\n.popsection");
+__asm__(".pushsection .text\n" PICK(".option push\n.option norvc\n",
+                                    "") ".p2align 2\n"
+                                        "new_code: .rept 80\n.rept 499\n" ASM_JUMP
+                                        " 1f\n1:\n.endr\nret\n.endr\n" PICK(".option pop\n",
+                                                                            "") ".popsection");
 
 static void run_part(int part)
 {
