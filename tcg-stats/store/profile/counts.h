@@ -82,7 +82,7 @@ bool count_next(CountCursor *cursor);
 
 typedef struct {
     uint32_t block, insn;
-    unsigned bits, eighths; /* of an element, and of an operand; both 0 for no shape *
+    unsigned bits, eighths; /* of an element, and of an operand; 0 if it has none */
     uint64_t executions, elements, capacity;
 } VectorCount;
 
