@@ -2,6 +2,7 @@
  */
 #include "emu/common/hidden.h"
 #include "emu/common/log.h"
+#include "emu/debugger/crash.h"
 #include "emu/guest.h"
 #include "emu/linux/exec/emulator.h"
 #include "emu/linux/exec/first_program.h"
@@ -297,6 +298,7 @@ static bool start(Startup *startup, char **argv, GError **error)
 {
     const Handoff *handoff = &startup->handoff;
     image.guests = guests;
+    image.explain_crash = crash_explain;
     bool by_exec = handoff_is_waiting();
     if (!(by_exec ? start_after_exec : start_first)(startup, argv, error))
         return false;

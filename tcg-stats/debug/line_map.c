@@ -83,6 +83,11 @@ void line_map_free(LineMap *map)
     g_free(map);
 }
 
+const DwarfFile *line_map_file(const LineMap *map)
+{
+    return map->file;
+}
+
 const char *line_map_warning(const LineMap *map)
 {
     return dwarf_file_warning(map->file);

@@ -3,9 +3,7 @@
 #ifndef DEBUG_LINE_MAP_H
 #define DEBUG_LINE_MAP_H
 
-#include "base/error.h"
-
-#include <stdint.h>
+#include "debug/dwarf_file.h"
 
 typedef struct LineMap LineMap;
 
@@ -13,6 +11,8 @@ typedef struct LineMap LineMap;
  * with no DWARF opens, and has no lines. `sysroot` may be NULL. */
 LineMap *line_map_open(const char *path, const char *build_id, const char *sysroot, GError **error);
 void line_map_free(LineMap *map);
+
+const DwarfFile *line_map_file(const LineMap *map);
 
 /* The first damage that reading has met, or NULL. */
 const char *line_map_warning(const LineMap *map);

@@ -137,7 +137,8 @@ class FatalSignals(harness.TestCase):
         self.assertRegex(self.message("null", signal.SIGSEGV),
                          rf"\Atbemu: actor: killed by SIGSEGV \(nothing is mapped at 0x8\) at {at} "
                          rf"in store_to_null\+0x[04] \(actor:{at}\): "
-                         r"(00002423  sw|b900081f  str) .*\n\Z")
+                         r"(00002423  sw|b900081f  str) .*\n"
+                         r"tbemu: actor: registers and backtrace:\n(  .*\n)+\Z")
 
     def test_illegal_instruction(self):
         at = hex(harness.symbols(actor())["bad_instruction"])

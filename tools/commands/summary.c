@@ -251,12 +251,13 @@ static bool run_summary(Invocation *call, GError **error)
     if (!scope)
         return false;
     g_autoptr(Table) record = summary_record(call, scope);
+    g_autoptr(Table) crash = summary_crash(call, scope);
     if (!store_ok(call->store, error))
         return false;
 
     g_autoptr(Table) phases = summary_phases(scope);
     if (call->format == FORMAT_TABLE)
-        table_print_all((Table *[]){record, phases}, 2, record, call->format);
+        table_print_all((Table *[]){record, phases, crash}, 3, record, call->format);
     else
         table_print(record, call->format);
     return true;

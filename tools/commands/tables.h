@@ -20,5 +20,7 @@ Table *runs_process_table(const Invocation *call, int run, int limit);
 
 /* NULL without time samples. */
 Table *summary_phases(const Scope *scope);
+/* The backtrace of the first chosen thread that crashed, or NULL. Errors are the store's. */
+Table *summary_crash(const Invocation *call, const Scope *scope);
 
 #endif

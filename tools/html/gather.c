@@ -21,6 +21,7 @@ static bool add_overview(const Page *page, GError **error)
     html_add_options(page);
     html_add_table(page, "summary", summary_record(call, page->scope), "summary");
     html_add_table(page, "phases", summary_phases(page->scope), "summary");
+    html_add_table(page, "crash", summary_crash(call, page->scope), "summary");
     html_add_table(page, "processes", runs_process_table(call, call->run->run, SHORT_TABLE),
                    "runs --processes");
     html_count(html_key(page->data, "runProcesses"), page->scope->profile->process_count);

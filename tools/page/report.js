@@ -204,6 +204,7 @@ function runSection() {
 
 function drawReport() {
     const sections = [
+        data.crash && ['crash', 'Crash', () => tablePanel(data.crash)],
         ['overview', 'Overview', overviewSection],
         ['functions', 'Functions', functionSection],
         data.top_class && ['instructions', 'Instructions', instructionSection],

@@ -191,6 +191,7 @@ typedef enum {
     REC_ENTRY_TALLIES,
     REC_ENTRY_MODEL,
     REC_ENTRY_LOANS,
+    REC_ENTRY_CRASH,
     REC_ENTRY_KINDS,
 } RecEntryKind;
 
@@ -236,6 +237,15 @@ typedef struct {
     uint32_t id, function_count, names_size;
     Symbol functions[];
 } RecModuleEntry;
+
+/* A RecCrash. Its `data` is the cause and the registers, and then each frame's pc, module, address,
+ * function, file, line and whether it is inlined, as strings and LEB128 numbers. */
+typedef struct {
+    RecEntry entry;
+    uint32_t process, thread;
+    uint64_t frame_count;
+    uint8_t data[];
+} RecCrashEntry;
 
 /* A file in which the guest names the code that it makes. */
 typedef struct {

@@ -156,6 +156,7 @@ static const struct {
     [REC_ENTRY_MODEL] = {sizeof(RecModelEntry), model_is_sound},
     [REC_ENTRY_LOANS] = {sizeof(RecLoansEntry), loans_are_sound},
     [REC_ENTRY_LAYOUT] = {sizeof(RecLayoutEntry), layout_is_sound},
+    [REC_ENTRY_CRASH] = {sizeof(RecCrashEntry), NULL},
     [REC_ENTRY_TALLIES] = {sizeof(RecTalliesEntry), tallies_are_sound},
 };
 

@@ -14,6 +14,7 @@
 #include "record/code/region.h"
 #include "record/code/site.h"
 #include "record/config.h"
+#include "record/crash.h"
 #include "record/states.h"
 
 typedef struct Recorder Recorder;
@@ -42,6 +43,9 @@ uint32_t rec_process(const RecThread *thread);
  * counts are exact. Its other threads must be out of generated code (jit_freeze). REC_END_NONE
  * takes this back, after an exec that failed; each thread then needs rec_counter_pages again. */
 void rec_end(RecThread *thread, RecEnd how, int code);
+
+/* Before rec_release, for the thread that took a fatal signal. */
+void rec_crash(RecThread *thread, const RecCrash *crash);
 
 /* For an exec of another guest: a descriptor that survives it and keeps the run alive meanwhile, or
  * -1. The caller closes it after the new image's rec_open, or if the exec fails. */

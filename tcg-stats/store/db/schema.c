@@ -77,6 +77,18 @@ static const Definition tables[] = {
      "  PRIMARY KEY (run, thread, phase)\n"
      ") WITHOUT ROWID"},
 
+    {"crash_rows", "(\n"
+     "  run INTEGER, process INTEGER, thread INTEGER, cause TEXT, registers TEXT,\n"
+     "  PRIMARY KEY (run, process)\n"
+     ") WITHOUT ROWID"},
+
+    {"frame_rows", "(\n"
+     "  -- The backtrace of each crash, the innermost call first.\n"
+     "  run INTEGER, process INTEGER, frame INTEGER, pc INTEGER, module TEXT, addr INTEGER,\n"
+     "  function TEXT, file TEXT, line INTEGER, inlined INTEGER,\n"
+     "  PRIMARY KEY (run, process, frame)\n"
+     ") WITHOUT ROWID"},
+
     {"module_rows", "(\n"
      "  run INTEGER, module INTEGER, name TEXT, path TEXT, build_id TEXT,\n"
      "  PRIMARY KEY (run, module)\n"
@@ -289,6 +301,12 @@ static const Definition views[] = {
      "FROM thread_rows t JOIN phase_rows p ON p.run = t.run\n"
      "  LEFT JOIN phase_sample_rows s\n"
      "    ON s.run = t.run AND s.thread = t.thread AND s.phase = p.phase"},
+
+    {"crashes", "SELECT run, process, thread, cause, registers FROM crash_rows"},
+
+    {"backtraces",
+     "SELECT run, process, frame, pc, module, addr, function, file, line, inlined\n"
+     "FROM frame_rows"},
 
     {"functions",
      "SELECT f.run, m.name AS module, f.name AS function, addr, retired, calls, samples,\n"

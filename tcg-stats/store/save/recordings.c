@@ -6,6 +6,7 @@
 #include "record/trace/config.h"
 #include "store/save/run.h"
 #include "store/save/save.h"
+#include "store/save/save_crashes.h"
 #include "store/save/save_threads.h"
 #include "store/trace/write.h"
 
@@ -156,6 +157,7 @@ static Digest *replace_rows(Store *store, int run, const char *folder, Recording
         store_fail(store, "%s", error->message);
     }
     save_details(store, run, recording);
+    save_crashes(store, run, recording);
     if (recording->config.pt.source != REC_PT_NONE)
         store_trace_save(store, run, folder);
     return digest;
