@@ -141,7 +141,7 @@ static JitThread *reuse_thread(Jit *jit)
 /* Where address space is limited, the guest may need it. */
 static bool wants_spare(const Jit *jit)
 {
-    enum { MOST_SPARES = 16 };
+    enum { MOST_SPARES = 512 };
     struct rlimit limit;
     return jit->spare_threads->len < MOST_SPARES && getrlimit(RLIMIT_AS, &limit) == 0 &&
            limit.rlim_cur == RLIM_INFINITY;
