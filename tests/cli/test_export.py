@@ -148,6 +148,34 @@ class Stacks(ExportCase):
         self.assertRegex(self.export("folded", "--function", "is_prime"),
                          f"^_start;.*;main;is_prime {self.function('is_prime', 'retired')}\n$")
 
+    def inclusive_costs(self, text):
+        costs = collections.Counter()
+        for line in text.splitlines():
+            stack, count = line.rsplit(" ", 1)
+            frames = tuple(stack.split(";"))
+            for depth in range(len(frames) + 1):
+                costs[frames[:depth]] += int(count)
+        return costs
+
+    def test_folded_keeps_to_a_size_and_loses_no_count(self):
+        self.tbemu("-calls", harness.guest(PRIMES))
+        for scope in [], ["--function", "main"]:
+            whole = self.export("folded", *scope)
+            self.assertNotIn("[small calls]", whole)
+            for size in 0, len(whole):
+                self.assertEqual(self.export("folded", "--max-size", size, *scope), whole)
+            exact = self.inclusive_costs(whole)
+            for size in len(whole) - 1, len(whole) // 3, 30:
+                done = self.tbstats("export", "folded", "-o", "-", "--max-size", size, *scope)
+                self.assertLessEqual(len(done.stdout), size)
+                least = int(re.search(r"fewer than ([\d,]+)", done.stderr)[1].replace(",", ""))
+                kept = {stack: cost for stack, cost in self.inclusive_costs(done.stdout).items()
+                        if "[small calls]" not in stack}
+                self.assertEqual(kept, {stack: cost for stack, cost in exact.items()
+                                        if cost >= least or not stack})
+        self.assertIn("takes a size", self.tbstats("export", "folded", "-o", "-", "--max-size",
+                                                   "big", status=2).stderr)
+
     def test_bbv(self):
         self.tbemu("-bbv", 1000, harness.guest(PRIMES))
         totals = collections.Counter()

@@ -5,10 +5,19 @@
 #include "tools/cli/joined.h"
 #include "tools/cli/output.h"
 
-enum { DEFAULT_SLICES = 500000 };
+enum { DEFAULT_SLICES = 500000, DEFAULT_MAX_SIZE = 32 << 20 };
 
 /* The options, with --run all, that only some kinds take. */
-enum { THREADS = 1, MODULE = 2, FUNCTION = 4, TRACE = 8, SOURCES = 16, JOINED = 32, SCOPE = 7 };
+enum {
+    THREADS = 1,
+    MODULE = 2,
+    FUNCTION = 4,
+    TRACE = 8,
+    SOURCES = 16,
+    JOINED = 32,
+    SIZE = 64,
+    SCOPE = 7
+};
 
 /* Whether the run has what a kind is made of. If not, the error names the flag that records it. */
 typedef bool Need(Invocation *call, GError **error);
@@ -40,14 +49,14 @@ static const struct {
     Need *need;
 } kinds[] = {
     {"callgrind", export_callgrind, SCOPE | JOINED, needs_counts},
-    {"folded", export_folded, SCOPE | JOINED, needs_stacks},
+    {"folded", export_folded, SCOPE | JOINED | SIZE, needs_stacks},
     {"lcov", export_lcov, THREADS | MODULE | SOURCES | JOINED, needs_counts},
     {"bolt", export_bolt, MODULE | JOINED, needs_counts},
     {"bbv", export_bbv, THREADS, needs_vectors},
     {"perfetto", export_perfetto, TRACE, needs_trace},
 };
 
-static char *output_option, *slices_option;
+static char *output_option, *slices_option, *size_option;
 static gboolean all_sources_option;
 static PtChoice choice;
 
@@ -74,6 +83,7 @@ static bool check_options(int kind, Export *export, GError **error)
         {"from", choice.from, TRACE},
         {"to", choice.to, TRACE},
         {"slices", slices_option, TRACE},
+        {"max-size", size_option, SIZE},
         {"all-sources", all_sources_option, SOURCES},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
@@ -82,6 +92,9 @@ static bool check_options(int kind, Export *export, GError **error)
                               options[i].name);
     if (slices_option && !parse_number(slices_option, 1, G_MAXINT32, &export->slices, NULL))
         return fail_usage(error, "--slices takes a number from 1, not '%s'", slices_option);
+    if (size_option && !parse_size(size_option, &export->max_size, NULL))
+        return fail_usage(error, "--max-size takes a size such as 100M, or 0, not '%s'",
+                          size_option);
     return output_option ||
            fail_usage(error, "say where to write it, with -o PATH, or -o - for standard output");
 }
@@ -91,6 +104,7 @@ static bool run_export(Invocation *call, GError **error)
     Export export = {.call = call,
                      .choice = choice,
                      .slices = DEFAULT_SLICES,
+                     .max_size = DEFAULT_MAX_SIZE,
                      .all_sources = all_sources_option};
     int kind = choose_kind(call->args[0], error);
     if (kind < 0 || !check_options(kind, &export, error))
@@ -135,6 +149,8 @@ const Command export_command = {
             SCOPE_CODE_OPTIONS,
             {"all-sources", 0, 0, G_OPTION_ARG_NONE, &all_sources_option,
              "lcov: also source files that are not on this machine", NULL},
+            {"max-size", 0, 0, G_OPTION_ARG_FILENAME, &size_option,
+             "folded: merge small calls to fit (default 32M; 0 for never)", "SIZE"},
             {"slices", 0, 0, G_OPTION_ARG_FILENAME, &slices_option,
              "perfetto: only the N longest calls (default 500000)", "N"},
             PT_TID_OPTION(choice),

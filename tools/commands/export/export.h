@@ -16,6 +16,7 @@ typedef struct {
     /* Options: */
     PtChoice choice;
     uint64_t slices;
+    uint64_t max_size; /* 0 for no limit */
     bool all_sources;
 } Export;
 
