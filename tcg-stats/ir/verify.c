@@ -203,7 +203,8 @@ static const char *check_place(Walk *walk, const IrOp *op, bool is_last)
     if (walk->has_set && flags & IR_STOPS && op->code != IR_LEAVE_IF)
         return "it can stop after the instruction has set a global";
     /* A vector access may stop part of the way, as it would on the guest's processor. */
-    walk->has_set |= op->code == IR_SET && op->type != IR_VECTOR;
+    walk->has_set |= op->code == IR_SET && op->type != IR_VECTOR &&
+                     !(walk->func->guest->routine_reads & ir_bit(op->aux));
     walk->has_leave_if = op->code == IR_LEAVE_IF;
     return NULL;
 }

@@ -130,7 +130,6 @@ void a64_translate_compare_and_swap(A64Translator *t)
         set_split(t, rs, rs + 1, ir_emit(t->func, cas));
         return;
     }
-    a64_translate_clear_exclusive(t);
     set(t, A64_EXPECTED, expected);
     if (whole_size(t) == QUAD_WORD)
         set(t, A64_EXPECTED + 1, get_x(t, rs + 1));
@@ -140,6 +139,7 @@ void a64_translate_compare_and_swap(A64Translator *t)
         set_x(t, rs + 1, emit_routine(t, A64_HELP_READ_WORD, offset, offset));
     }
     set_x(t, rs, old);
+    a64_translate_clear_exclusive(t);
 }
 
 void a64_translate_update(A64Translator *t)

@@ -55,22 +55,33 @@ static void move_vector(A64Translator *t, const A64Transfer *transfer, unsigned 
         store(t, access, at, half ? 8 : 0, a64_get_word(t, number, half));
 }
 
-/* If a pair's second load faults, the first register may have changed, as the manual allows. It may
- * not be the base, which is therefore loaded last. */
+/* Neither register changes unless both are read. */
+static void load_general_pair(A64Translator *t, const A64Transfer *transfer, Address at)
+{
+    IrAccess access = transfer->size + (transfer->signed_to ? IR_S8 : IR_U8);
+    IrOp op = {IR_LOAD, IR_I64, access, {at.base}, at.offset};
+    IrRef first = ir_emit(t->func, op);
+    op.imm += 1 << transfer->size;
+    IrRef second = ir_emit(t->func, op);
+    set_x(t, reg(t, A64_RT), first);
+    set_x(t, reg(t, A64_RT2), second);
+}
+
+/* If the second load of a pair of vectors faults, the first has changed, as the manual allows. */
+static void move_each(A64Translator *t, const A64Transfer *transfer, Address at)
+{
+    for (unsigned i = 0; i <= transfer->is_pair; i++, at.offset += 1 << transfer->size)
+        (transfer->is_vector ? move_vector : move_general)(t, transfer,
+                                                           reg(t, i ? A64_RT2 : A64_RT), at);
+}
+
 void a64_translate_transfer(A64Translator *t)
 {
     A64Transfer transfer = a64_transfer(t->word);
     unsigned rn = reg(t, A64_RN);
     IrRef base = transfer.addressing == A64_LITERAL ? 0 : get(t, rn);
-    Address address = address_for(t, &transfer, base);
-    bool backwards = transfer.is_pair && transfer.loads && !transfer.is_vector &&
-                     reg(t, A64_RT) == rn && rn != A64_SP;
-    for (unsigned i = 0; i <= transfer.is_pair; i++) {
-        bool is_second = i != backwards;
-        unsigned number = reg(t, is_second ? A64_RT2 : A64_RT);
-        Address at = {address.base, address.offset + (is_second << transfer.size)};
-        (transfer.is_vector ? move_vector : move_general)(t, &transfer, number, at);
-    }
+    bool loads_two = transfer.is_pair && transfer.loads && !transfer.is_vector;
+    (loads_two ? load_general_pair : move_each)(t, &transfer, address_for(t, &transfer, base));
     if (transfer.addressing == A64_BEFORE || transfer.addressing == A64_AFTER)
         set(t, rn, emit_imm(t, IR_ADD, IR_I64, base, transfer.offset));
 }
