@@ -105,7 +105,8 @@ check: $(CHOSEN_UNIT) $(if $(CHOSEN_CLI),$(PROGRAMS)) \
 	@$(PYTHON) $(srcdir)/tests/run $(if $(V),--verbose) $(TESTS:%='%')
 
 check-aarch64: $(PROGRAMS)
-	@$(PYTHON) $(srcdir)/tests/run --arch aarch64 $(if $(V),--verbose) $(TESTS:%='%')
+	@TCG_STATS_DOWNLOADS=1 $(PYTHON) $(srcdir)/tests/run --timeout 3600 --arch aarch64 \
+		$(if $(V),--verbose) $(TESTS:%='%')
 
 check-release: $(PROGRAMS)
 	@TCG_STATS_RELEASE=1 $(PYTHON) $(srcdir)/tests/run --timeout 3600 install:Release

@@ -1,4 +1,4 @@
-"""Debian 13's QEMU 10 and binutils, which know RVA23. `make check-rva23` downloads them."""
+"""Debian 13's QEMU 10 and binutils, which `make check-rva23` and `check-aarch64` download."""
 
 import fcntl
 import os
