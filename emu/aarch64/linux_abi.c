@@ -3,6 +3,7 @@
 #include "emu/aarch64/aarch64.h"
 #include "emu/aarch64/models.h"
 #include "emu/aarch64/psabi.h"
+#include "emu/aarch64/register_table.h"
 #include "emu/aarch64/signal_frame.h"
 #include "emu/linux/memory/access.h"
 
@@ -81,6 +82,7 @@ static bool parse_cpu(const char *text, CpuModel *model, GError **error)
 const Guest aarch64_linux = {
     .ir = &aarch64_ir,
     .abi = &aarch64_abi,
+    .registers = &aarch64_register_table,
     .describe = aarch64_describe,
     .machine = EM_AARCH64,
     .address_limit = UINT64_C(1) << 48,

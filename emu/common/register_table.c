@@ -85,8 +85,3 @@ bool registers_append_note(GByteArray *out, const GArray *registers, const Regis
     }
     return true;
 }
-
-uint64_t register_get_pc(const IrCpu *cpu, unsigned number G_GNUC_UNUSED)
-{
-    return cpu->pc;
-}

@@ -58,7 +58,4 @@ void register_write(const Register *reg, IrCpu *cpu, const void *value);
 bool registers_append_note(GByteArray *out, const GArray *registers, const RegisterNote *note,
                            const IrCpu *cpu);
 
-/* For RegisterRow. */
-uint64_t register_get_pc(const IrCpu *cpu, unsigned number);
-
 #endif

@@ -14,6 +14,11 @@ static uint64_t get_zero(const IrCpu *cpu G_GNUC_UNUSED, unsigned number G_GNUC_
     return 0;
 }
 
+static uint64_t get_pc(const IrCpu *cpu, unsigned number G_GNUC_UNUSED)
+{
+    return cpu->pc;
+}
+
 static void set_pc(IrCpu *cpu, unsigned number G_GNUC_UNUSED, uint64_t value)
 {
     cpu->pc = value & ~UINT64_C(1);
@@ -94,7 +99,7 @@ static const RegisterRow rows[] = {
     {FEATURE("cpu"), "t0..2", "int", 8, .first = RV_TP + 1},
     {FEATURE("cpu"), "fp", "data_ptr", 8, .first = RV_A0 - 2},
     {FEATURE("cpu"), "s1 a0..7 s2..11 t3..6", "int", 8, .first = RV_A0 - 1},
-    {FEATURE("cpu"), "pc", "code_ptr", 8, .get = register_get_pc, .set = set_pc},
+    {FEATURE("cpu"), "pc", "code_ptr", 8, .get = get_pc, .set = set_pc},
     {FEATURE("fpu"), FLOATS, "ieee_double", 8, .first = RV_F0},
     {FEATURE("fpu"), "fflags frm fcsr", "int", 4, .get = get_fcsr, .set = set_fcsr},
     {FEATURE("vector"), "v0..31", "riscv_vector", .needs = RV_WITH(ZVE32X)},

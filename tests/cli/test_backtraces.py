@@ -14,8 +14,8 @@ HANDLER = "<signal handler called>"
 
 
 def frames_of(message):
-    """The pc, function and line of each frame that tbemu printed."""
-    found = re.findall(r"^  #\d+ +(0x\w+) in (<.*>|\S+).*?(?: at .*:(\d+))?$", message, re.M)
+    """The pc, function and line of each frame that tbemu or gdb printed."""
+    found = re.findall(r"^ *#\d+ +(0x\w+) in (<.*>|\S+).*?(?: at .*:(\d+))?$", message, re.M)
     return [(int(pc, 16), function, int(line or 0)) for pc, function, line in found]
 
 
@@ -46,17 +46,11 @@ class Crash(harness.TestCase):
         return result.stdout.partition("===\n")[2]
 
     def gdb_frames(self):
-        """As frames_of. gdb leaves out the pc of a frame that shares it with the one before."""
-        frames = []
-        for line in self.gdb("p/x $pc", "bt").splitlines():
-            match = re.match(r"(?:#\d+ +|\$1 = )(0x\w+)?(?: in )?(<.*>|[^ ]*).*?(?: at .*:(\d+))?$",
-                             line)
-            if match:
-                frames.append((int(match[1], 16) if match[1] else frames[-1][0], match[2],
-                               int(match[3] or 0)))
-        return frames[1:]
+        text = self.gdb("bt -frame-info location-and-address")
+        return frames_of(re.sub(r"^(#\d+ +)(?=<)", r"\g<1>0x0 in ", text, flags=re.M))
 
 
+@harness.both
 class Backtraces(Crash):
     def test_equal_those_of_gdb_on_the_core_file(self):
         ways = {"inlined": ["innermost", "inner", "inlined", "main"],
@@ -132,6 +126,7 @@ class Backtraces(Crash):
         self.assertNotIn("Crash", self.tbstats("summary").stdout)
 
 
+@harness.both
 class CoreFiles(Crash):
     def test_have_every_thread_and_all_written_memory(self):
         message = self.crash("threads", "-jit", "hot=10", core="unlimited")

@@ -98,7 +98,7 @@ APART static void recursion(void) /* NOLINT(misc-no-recursion) */
 /* Fills its callers' frames with words that point at each other, or into this function. */
 APART static void ruin(uintptr_t pattern)
 {
-    volatile uintptr_t *volatile words = __builtin_frame_address(0);
+    volatile uintptr_t *words = __builtin_frame_address(0);
     for (int i = 0; i < 40; i++)
         words[i] = pattern ?: i % 2 ? (uintptr_t)__builtin_return_address(0) : (uintptr_t)words;
     inlined();
