@@ -114,6 +114,11 @@ check-release: $(PROGRAMS)
 check-rva23: $(PROGRAMS) build/tests/unit/disassemble_test
 	@TCG_STATS_DOWNLOADS=1 $(PYTHON) $(srcdir)/tests/run --timeout 3600 $(or $(TESTS:%='%'),'rva23*')
 
+.PHONY: check-recipes
+check-recipes: $(PROGRAMS) $(STATIC)
+	@TCG_STATS_DOWNLOADS=1 $(PYTHON) $(srcdir)/tests/run --timeout 3600 \
+		$(or $(TESTS:%='%'),recipes sanitizer_layouts)
+
 check-programs: $(PROGRAMS)
 	@$(srcdir)/tests/programs/run $(ARGS)
 

@@ -64,6 +64,7 @@ class AloneInARoot(TestCase):
                          [("dynamic",), ("guest",), (loader.name,), ("libc.so.6",)])
         trace = self.tbstats_json("pt", "report", "-i", store)["trace"]
         self.assertEqual(trace["markers"], trace["executions"])
+        self.assertIn("rooted.c", self.tbstats("top", "-i", store, "--by", "line", "-n", 0, "--module", "guest").stdout)
 
     def test_executes_a_descriptor(self):
         output = self.inside("tbemu-static", "bin/guest", "fexec", "bin/guest", "second").stdout
@@ -73,6 +74,30 @@ class AloneInARoot(TestCase):
         log = self.inside("tbemu-static", "-d", "out_asm", "bin/guest").stderr
         self.assertRegex(log, r"\bjmp\b")
         self.assertNotIn("cannot", log)
+
+
+class HardwareTrace(TestCase):
+    """Few machines have Intel PT, so the guest has a host program mark its recording as such."""
+
+    MARKER = """
+        #include "record/log/format.h"
+        #include <fcntl.h>
+        #include <sys/mman.h>
+        int main(int argc, char **argv) {
+            RecHeader *header = mmap(0, 4096, PROT_WRITE, MAP_SHARED, open(argv[1], O_RDWR), 0);
+            header->config.pt.source = REC_PT_HW;
+        }"""
+
+    def test_is_left_for_tbstats_to_save(self):
+        flags = self.command("pkg-config", "--cflags", "glib-2.0").stdout.split()
+        self.command("gcc", f"-I{harness.ROOT}/tcg-stats", *flags, "-xc", "-", "-o", "mark",
+                     input=self.MARKER)
+        result = self.privately(STATIC, "-pt", "soft", self.program, "count", 7, "spawn", "/",
+                                "/bin/sh", "-c", "./mark *.rec/*/log")
+        self.assertRegex(result.stderr, "cannot decode a hardware trace; .* the next tbstats")
+        self.command(STATIC, "-d", "tb-stats", self.program)
+        self.assertEqual(self.sql("SELECT state FROM runs"), [("running",), ("complete",)])
+        self.assert_counted(self.store, 7, [self.program])
 
 
 class GuestChangesRoot(TestCase):
@@ -94,7 +119,7 @@ class GuestChangesRoot(TestCase):
             self.assert_counted(self.store, 5432, [self.program, self.root / "bin/guest"])
             trace = self.tbstats_json("pt", "report")["trace"]
             self.assertEqual(trace["markers"], trace["executions"])
-            self.assertIn("rooted.c", self.tbstats("top", "--by", "line", "--module", "guest").stdout)
+            self.assertIn("rooted.c", self.tbstats("top", "--by", "line", "-n", 0, "--module", "guest").stdout)
 
     def test_in_a_child_whose_parent_saves_the_run(self):
         result = self.privately(STATIC, "-d", "tb-stats", self.program, "count", 2, "spawn", "root",

@@ -1,5 +1,6 @@
 /* Finding a store's runs. */
 #include "record/trace/config.h"
+#include "store/db/run_root.h"
 #include "store/db/store.h"
 
 #include <string.h>
@@ -41,6 +42,16 @@ static StoreRun *read_run(sqlite3_stmt *row)
     return run;
 }
 
+static StoreRun *with_root(Store *store, StoreRun *run)
+{
+    run->root = run_root_find(store, run->run);
+    if (run->root) {
+        g_autofree char *inner = run->sysroot;
+        run->sysroot = g_strconcat(run->root, inner, NULL);
+    }
+    return run;
+}
+
 StoreRun *store_find_run(Store *store, const char *which, GError **error)
 {
     bool by_number = which && store_names_run_number(which);
@@ -55,7 +66,7 @@ StoreRun *store_find_run(Store *store, const char *which, GError **error)
                     " WHERE %Q IS NULL OR %s = %Q ORDER BY run DESC LIMIT 1",
                     which, by_number ? "run" : "label", which);
     if (store_step(store, row))
-        return read_run(row);
+        return with_root(store, read_run(row));
     if (which)
         store_fail(store, "no run %s '%s'; `tbstats runs` lists them",
                    by_number ? "has the number" : "has the label", which);
@@ -74,6 +85,7 @@ void store_run_free(StoreRun *run)
     g_free(run->arch);
     g_free(run->state);
     g_free(run->sysroot);
+    g_free(run->root);
     g_free(run->dialect);
     g_free(run->counted);
     g_free(run);

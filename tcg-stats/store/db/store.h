@@ -26,6 +26,7 @@ typedef struct {
     int run;
     char *uuid, *label, *command, *arch, *state; /* only the label may be NULL */
     char *sysroot;                               /* or NULL */
+    char *root;                                  /* see run_root.h; or NULL */
     char *counted;                               /* as in the view `runs`, or NULL */
     char *dialect;                               /* see ir/pack.h */
     RecConfig config;                            /* what was recorded */

@@ -104,7 +104,7 @@ static void load_threads(Loader *loader)
     }
 }
 
-static void load_modules(Loader *loader)
+static void load_modules(Loader *loader, const char *root)
 {
     Profile *profile = loader->profile;
     profile->modules = g_new0(ProfileModule, count_rows(loader, "module_rows"));
@@ -114,6 +114,10 @@ static void load_modules(Loader *loader)
         module->name = next_text_or(loader, "");
         module->path = next_text_or(loader, NULL);
         module->build_id = next_text_or(loader, NULL);
+        if (root && module->path) {
+            g_autofree char *path = g_strconcat(root, module->path, NULL);
+            module->path = g_string_chunk_insert(profile->strings, path);
+        }
     }
 }
 
@@ -219,7 +223,7 @@ Profile *profile_load(Store *store, const StoreRun *run, GError **error)
     store_exec(store, "BEGIN");
     load_processes(&loader);
     load_threads(&loader);
-    load_modules(&loader);
+    load_modules(&loader, run->root);
     load_functions(&loader);
     load_guest_bytes(&loader);
     load_blocks(&loader);

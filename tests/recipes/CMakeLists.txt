@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.13)
+project(sample C)
+enable_testing()
+add_executable(sample c/sample.c)
+add_test(NAME sample COMMAND sample)

@@ -1,0 +1,2 @@
+project('sample', 'c')
+test('sample', executable('sample', 'c/sample.c'))
