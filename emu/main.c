@@ -8,6 +8,7 @@
 #include "emu/linux/exec/first_program.h"
 #include "emu/linux/exec/handoff.h"
 #include "emu/linux/exec/sharing.h"
+#include "emu/linux/exec/stack_end.h"
 #include "emu/linux/files/opened.h"
 #include "emu/linux/files/path.h"
 #include "emu/linux/host/host.h"
@@ -143,7 +144,7 @@ static bool open_program(Startup *startup, GError **error)
     image.guest = elf.guest;
     if (startup->handoff.changes_guest)
         settings_choose_sysroot(&image.settings, image.guest->ir->name);
-    if (!space_init(image.guest->address_limit, error))
+    if (!space_init(stack_end_for(&elf, startup->start.environment), error))
         return false;
     if (program_open(&startup->program, &image, fd, error) < 0)
         return refuse_program(startup, EXIT_CANNOT_LOAD, error);

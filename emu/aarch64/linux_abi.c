@@ -86,6 +86,7 @@ const Guest aarch64_linux = {
     .describe = aarch64_describe,
     .machine = EM_AARCH64,
     .address_limit = UINT64_C(1) << 48,
+    .smaller_address_limit = UINT64_C(1) << 42,
     .platform = "aarch64",
     .has_hwcap2 = true,
     .set_clock = aarch64_set_clock,

@@ -57,8 +57,11 @@ typedef struct {
     const RegisterTable *registers;
     InsnDescriber *describe;
     uint16_t machine;       /* e_machine */
-    uint64_t address_limit; /* where a process's addresses end */
-    const char *platform;   /* for AT_PLATFORM, or NULL */
+    uint64_t address_limit; /* where a process's stack ends, if the host has such addresses */
+    /* If it has not: another that the guest's Linux can have, for ThreadSanitizer, which runs with
+     * no other. Else 0. */
+    uint64_t smaller_address_limit;
+    const char *platform; /* for AT_PLATFORM, or NULL */
     bool has_hwcap2;
     void (*set_clock)(uint64_t (*now)(void));
     void (*print_registers)(FILE *out, const IrCpu *cpu, bool with_floats);

@@ -14,7 +14,7 @@ MODES = {
     "tiny_cache": ["-d", "tb-stats", "-jit", "cache=64K,hot=2"],
 }
 PORTABLE = ["signals.c", "threads.c", "control_flow.cc", "changing_code.c", "system_calls.c",
-            "exec.c", "undisturbed.c", "locking.c", "growing.c"]
+            "exec.c", "undisturbed.c"]
 
 
 def actor():
@@ -34,6 +34,14 @@ class LikeTheHost(harness.TestCase):
                 result = self.tbemu(*options, harness.guest(source), status=None)
                 self.assertEqual((result.stdout, result.returncode), (expected, 0), result.stderr)
         self.assertEqual(self.sql("SELECT DISTINCT state FROM runs"), [("complete",)])
+
+    @harness.both
+    def test_locking(self):
+        self.check("locking.c")
+
+    @harness.both
+    def test_growing(self):
+        self.check("growing.c")
 
 
 for name in PORTABLE:
@@ -112,13 +120,12 @@ class AddressSpace(harness.TestCase):
         self.assertLessEqual(max(int(end, 16) for end, _ in code), 1 << 31)
         self.assertNotIn("tbemu", first)
 
+    @harness.both
     def test_has_room_for_large_reservations(self):
         if b"__asan_init" in harness.TBEMU.read_bytes():
             self.skipTest("the address sanitizer leaves only 2 GiB")
-        address = int(self.tbemu(actor(), "reserve", 200 << 30).stdout, 16)
-        self.assertTrue(1 << 31 < address < 56 << 30, hex(address))
         # Haskell's runtime never gives up on a size that it is given below 8 GiB.
-        for size in 250 << 30, 2 << 40:
+        for size in 200 << 30, 250 << 30, 2 << 40:
             address = int(self.tbemu(actor(), "reserve", size).stdout, 16)
             self.assertTrue(8 << 30 <= address < 1 << 47, hex(address))
         self.tbemu(harness.guest("linux/reserving.c"))

@@ -38,6 +38,7 @@ class TestCase(harness.TestCase):
                          set(map(str, programs)))
 
 
+@harness.both
 class AloneInARoot(TestCase):
     def setUp(self):
         super().setUp()
@@ -100,6 +101,7 @@ class HardwareTrace(TestCase):
         self.assert_counted(self.store, 7, [self.program])
 
 
+@harness.both
 class GuestChangesRoot(TestCase):
     AGAIN = ["close", 3, "count", 30, "exec", "/bin/guest", "second", "count", 400, "close", 3,
              "exec", "/bin/guest", "third", "list", 2000, "count", 5000]
@@ -133,6 +135,7 @@ class GuestChangesRoot(TestCase):
         self.assertRegex(result.stderr, "tbemu-static beside it.*\nexec: No such file")
 
 
+@harness.both
 class StartedByTheKernel(TestCase):
     def test_needs_no_copy_in_the_root(self):
         (self.dir / "mount").mkdir()

@@ -19,6 +19,7 @@ PATHS = [
 ]
 
 
+@harness.both
 class Links(harness.TestCase):
     def make_root(self, name):
         opt = self.dir / name / "sysroot-opt"
