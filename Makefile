@@ -116,7 +116,7 @@ check-rva23: $(PROGRAMS) build/tests/unit/disassemble_test
 
 .PHONY: check-recipes
 check-recipes: $(PROGRAMS) $(STATIC)
-	@TCG_STATS_DOWNLOADS=1 $(PYTHON) $(srcdir)/tests/run --timeout 3600 \
+	@TCG_STATS_DOWNLOADS=1 $(PYTHON) $(srcdir)/tests/run --timeout 3600 $(if $(V),--verbose) \
 		$(or $(TESTS:%='%'),recipes sanitizer_layouts)
 
 check-programs: $(PROGRAMS)
