@@ -262,7 +262,9 @@ int64_t space_mmap(MapRequest request, SpaceQuota quota)
     if (!space_holds(fixed ? address : 0, request.size))
         return -ENOMEM;
     uint64_t unit = host_pages_size(flags, request.fd), size = (request.size + unit - 1) & -unit;
-    bool low = !(flags & MAP_ANONYMOUS) || request.prot & PROT_EXEC;
+    /* To align a library beyond a page, its loader first reserves room, of no round size. */
+    bool is_for_library = request.prot == PROT_NONE && request.size != page_down(request.size);
+    bool low = !(flags & MAP_ANONYMOUS) || request.prot & PROT_EXEC || is_for_library;
 
     begin(address, fixed ? size : 0);
     if (!fixed)
