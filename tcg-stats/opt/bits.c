@@ -163,6 +163,8 @@ static bool changes_nothing(const Opt *opt, const IrOp *op, Bits a)
         return (a.zeros | low_mask(op->aux)) == UINT64_MAX;
     case IR_AND:
         return is_with_imm(op, IR_AND) && (a.zeros | (uint64_t)op->imm) == UINT64_MAX;
+    case IR_CMP:
+        return op->aux == IR_NE && !op->arg[1] && !op->imm && (a.zeros | 1) == UINT64_MAX;
     case IR_BOX:
     case IR_UNBOX:
         return ((a.zeros & boxed(opt).zeros) | (a.ones & boxed(opt).ones)) == IR_UPPER_HALF;

@@ -42,6 +42,8 @@ static void use_immediate(const Opt *opt, IrOp *op)
     if (!is_constant(opt, op->arg[1]))
         return;
     int64_t value = constant(opt, op->arg[1]);
+    if (op->type == IR_I32)
+        value = (int32_t)value;
     if (fits_int32(value) || (op->code == IR_AND && value == UINT32_MAX)) {
         op->imm = value;
         op->arg[1] = 0;

@@ -86,19 +86,27 @@ static float crossings(const IrFunc *func, IrSet loop)
     return MAX(2 * leaving, 0.0F);
 }
 
-/* For each global, the memory accesses that a register would save in the loop. Returns the globals
- * that it writes. */
+/* For each global, the memory accesses that a register would save in the loop. A constant, or a
+ * value that some global has had before, takes one instruction to write in any case. Returns the
+ * globals that the loop writes. */
 static IrSet weigh_globals(const IrFunc *func, IrSet loop, float worth[IR_MAX_GLOBALS])
 {
     IrSet written = 0;
     IR_EACH (index, loop) {
         const IrBlock *block = &func->blocks[index];
+        IrRef newest = 0;
         for (const IrOp *op = &func->ops[block->first]; op < &func->ops[block->end]; op++) {
             if (op->code == IR_OTHERWISE)
                 op = ir_skip_to(op, IR_REJOIN);
-            if (op->code == IR_GET || op->code == IR_SET)
-                worth[op->aux] += block->weight * (op->code == IR_SET ? WRITE_WORTH : 1.0F);
-            written |= op->code == IR_SET ? ir_bit(op->aux) : 0;
+            if (op->code == IR_GET)
+                worth[op->aux] += block->weight;
+            if (op->code != IR_SET)
+                continue;
+            written |= ir_bit(op->aux);
+            if (ir_family(&func->ops[op->arg[0]]) != IR_FAMILY_MOVE && op->arg[0] > newest) {
+                worth[op->aux] += block->weight * WRITE_WORTH;
+                newest = op->arg[0];
+            }
         }
     }
     return written;

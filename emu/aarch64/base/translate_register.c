@@ -204,7 +204,7 @@ void a64_translate_reverse_bytes(A64Translator *t)
 {
     IrRef value = source(t, A64_RN);
     unsigned container = 8U << field(t, 10, 2);
-    if (container == 16)
+    if (container == 16 && bit(t, 31))
         set_result(t, swap_neighbours(t, value, 8));
     else
         set_result(
