@@ -20,10 +20,12 @@
 #include "emu/linux/observe/perf.h"
 #include "emu/linux/observe/sampler.h"
 #include "emu/linux/observe/sites.h"
+#include "emu/linux/proc/texts.h"
 #include "emu/linux/process_end.h"
 #include "emu/linux/signal/signals.h"
 #include "emu/linux/syscall/syscall.h"
 #include "emu/linux/task/roster.h"
+#include "emu/linux/task/sharers.h"
 #include "emu/linux/thread.h"
 #include "emu/options.h"
 #include "ir/pack.h"
@@ -51,7 +53,8 @@ static ProcessImage image;
 static const char *cpu_name;
 static Process process = {
     .lock = PTHREAD_MUTEX_INITIALIZER,
-    .ending = PTHREAD_MUTEX_INITIALIZER,
+    .ending = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP,
+    .reaping = PTHREAD_MUTEX_INITIALIZER,
     .thread_count = 1,
 };
 static Thread first_thread = {.process = &process, .image = &image};
@@ -161,6 +164,7 @@ static bool load_program(Startup *startup, GError **error)
     hidden_copy(HIDDEN_PROGRAM, startup->handoff.program_fd);
     close(startup->handoff.program_fd);
     prctl(PR_SET_NAME, basename(startup->start.name));
+    proc_publish(&image);
     return true;
 }
 
@@ -207,6 +211,7 @@ static bool start_first(Startup *startup, char **argv, GError **error)
     if (launch.nothing_to_run)
         exit(fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
     *handoff = (Handoff){.hold_fd = -1,
+                         .filters_fd = -1,
                          .is_first = true,
                          .repeatable = {.is_on = launch.repeatable, .random = launch.seed}};
     image.settings = launch.settings;
@@ -258,6 +263,8 @@ static bool start_after_exec(Startup *startup, char **argv, GError **error)
     if (getauxval(AT_EXECFD))
         close((int)getauxval(AT_EXECFD));
     image.settings = startup->handoff.settings;
+    if (startup->handoff.filters_fd >= 0)
+        first_thread.filters = filters_load(startup->handoff.filters_fd);
     root_adopt(&process, &startup->handoff.root);
     opened_as(startup->handoff.program_fd, startup->handoff.file);
     log_adopt(&startup->handoff.log);
@@ -300,6 +307,7 @@ static bool start(Startup *startup, char **argv, GError **error)
     const Handoff *handoff = &startup->handoff;
     image.guests = guests;
     image.explain_crash = crash_explain;
+    process.hidden = hidden_table();
     bool by_exec = handoff_is_waiting();
     if (!(by_exec ? start_after_exec : start_first)(startup, argv, error))
         return false;
@@ -336,6 +344,7 @@ int main(int argc G_GNUC_UNUSED, char **argv)
         _exit(startup.failure_status);
     }
     roster_join(&first_thread);
+    sharers_start(&process);
     syscall_serve(&first_thread);
     /* The other threads go on, and the last of them ends the process. */
     thread_release(&first_thread);

@@ -8,8 +8,11 @@
 #include "emu/linux/exec/root.h"
 #include "emu/linux/host/host.h"
 #include "emu/linux/observe/code_log.h"
+#include "emu/linux/task/hold.h"
+#include "emu/linux/task/sharers.h"
 #include "store/save/run.h"
 
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -17,13 +20,43 @@
 /* After process_rejoin, a mapping that keeps the run alive, whatever the guest closes. */
 static void *hold = MAP_FAILED;
 
-/* A vfork child should outlive its parent, but see lifeline.h. The time is limited because the
- * child may itself be waiting for this process. */
-static void wait_for_borrowers(const Process *process)
+/* Whether all its borrowers can go on without it. One that is ending, or soon will as a vfork child
+ * does, is better waited for. */
+static bool release_borrowers(const Process *process, bool asks)
 {
-    enum { PATIENCE_MS = 5000 };
-    for (int waited = 0; process->borrowers && waited < PATIENCE_MS; waited++)
+    int released = 0;
+    for (Process *other = sharers_lock(); other; other = other->next_sharer)
+        if (other->lender == process && !other->has_left)
+            released += lifeline_ask(&other->lifeline, asks && other->threads ? other->pid : 0,
+                                     signals_nudge);
+    sharers_unlock();
+    return released >= process->borrowers;
+}
+
+static bool others_stay(const Process *process)
+{
+    bool stay = process->borrowers;
+    for (const Process *other = sharers_lock(); other; other = other->next_sharer)
+        stay |= !other->has_left;
+    sharers_unlock();
+    return stay;
+}
+
+/* Those that stay in the address space must find none of its locks taken. The kernel lets only its
+ * last user unshare it. */
+static void leave_address_space(Thread *thread)
+{
+    enum { GRACE_MS = 20 };
+    Process *process = thread->process;
+    for (int waited = 0;
+         waited < HOLD_PATIENCE_MS && !release_borrowers(process, waited >= GRACE_MS); waited++)
         g_usleep(1000);
+    pthread_mutex_lock(&process->reaping);
+    process->has_left = true;
+    process->is_last =
+        !others_stay(process) && (!process->borrows_memory || unshare(CLONE_VM) == 0);
+    if (!process->is_last)
+        hold_siblings(thread);
 }
 
 void process_stop(Thread *thread, RecEnd how, int code)
@@ -32,23 +65,30 @@ void process_stop(Thread *thread, RecEnd how, int code)
     signals_block();
     if (process->debugger)
         process->debugger->ends(thread, how, code);
-    pthread_mutex_lock(&process->ending);
+    lifeline_end(&process->lifeline);
+    hold_lock_ending(thread);
     sampler_stop(thread);
-    wait_for_borrowers(process);
+    leave_address_space(thread);
     if (!thread->rec)
         return;
-    if (!process->borrows_memory)
+    bool freezes = process->is_last || !process->borrows_memory;
+    if (freezes)
         jit_freeze(thread->image->jit);
     rec_end(thread->rec, how, code);
+    if (freezes && !process->is_last)
+        jit_thaw(thread->image->jit);
 }
 
 void process_resume(Thread *thread)
 {
     if (thread->rec) {
         rec_end(thread->rec, REC_END_NONE, 0);
-        if (!thread->process->borrows_memory)
+        if (thread->process->is_last)
             jit_thaw(thread->image->jit);
     }
+    thread->process->has_left = false;
+    hold_release_siblings(thread);
+    pthread_mutex_unlock(&thread->process->reaping);
     sampler_start(thread);
     pthread_mutex_unlock(&thread->process->ending);
     signals_unblock(thread);
@@ -81,8 +121,8 @@ void process_leave_run(const Settings *settings)
 
 bool process_save(Thread *thread)
 {
-    /* A vfork child's parent is alive, and has the same recorder. */
-    if (!thread->image->recorder || thread->process->borrows_memory)
+    /* Another process of the address space has the same recorder. */
+    if (!thread->image->recorder || !thread->process->is_last)
         return false;
     const Settings *settings = &thread->image->settings;
     limits_lift();
@@ -101,9 +141,8 @@ bool process_save(Thread *thread)
 
 void process_rejoin(const Thread *thread)
 {
-    int fd = thread->image->recorder && !thread->process->borrows_memory
-                 ? rec_hold(thread->image->recorder)
-                 : -1;
+    int fd = thread->image->recorder && thread->process->is_last ? rec_hold(thread->image->recorder)
+                                                                 : -1;
     if (fd < 0)
         return;
     hold = mmap(NULL, 1, PROT_NONE, MAP_SHARED, fd, 0);
@@ -113,7 +152,7 @@ void process_rejoin(const Thread *thread)
 /* For a process that will not resume. */
 static void save_for_good(Thread *thread)
 {
-    if (thread->image->recorder && !thread->process->borrows_memory) {
+    if (thread->image->recorder && thread->process->is_last) {
         jit_release_memory(thread->image->jit);
         large_heap();
     }
@@ -136,7 +175,7 @@ static bool is_worth_telling(const Thread *thread, int signal)
 
 static void explain_crash(Thread *thread, const siginfo_t *info, const char *cause)
 {
-    if (!thread->rec && !thread->process->borrows_memory) /* or process_stop has done it */
+    if (!thread->rec && thread->process->is_last) /* or process_stop has done it */
         jit_freeze(thread->image->jit);
     limits_lift();
     thread->image->explain_crash(thread, info, cause);
@@ -167,7 +206,7 @@ void process_die(Thread *thread, const siginfo_t *info)
     save_for_good(thread);
     /* A core file would be the emulator's, and no use to the guest's debugger. */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    if (!thread->process->borrows_memory)
+    if (thread->process->is_last)
         prctl(PR_SET_DUMPABLE, 0);
     host_set_action(signal, (uintptr_t)SIG_DFL, 0);
     host_call(SYS_tgkill, getpid(), gettid(), signal);

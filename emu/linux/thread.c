@@ -7,6 +7,7 @@
 #include "emu/linux/memory/access.h"
 #include "emu/linux/observe/calls.h"
 #include "emu/linux/observe/code_log.h"
+#include "emu/linux/task/hold.h"
 #include "jit/debug.h"
 
 #include <sys/mman.h>
@@ -23,6 +24,7 @@ bool thread_attach(Thread *thread, void *signal_stack, JitThread *vfork_parent)
     thread->rec = jit_rec_thread(thread->jit);
     thread->index = next_index++;
     thread_self = thread;
+    hidden_use_table(thread->process->hidden);
     return true;
 }
 
@@ -35,6 +37,7 @@ void thread_release(Thread *thread)
     }
     if (thread->jit)
         jit_thread_free(thread->jit);
+    filters_release(thread->filters);
     g_free(thread->exec_memory);
 }
 
@@ -166,9 +169,11 @@ void thread_begin(Thread *thread)
 static void take_signals(Thread *thread)
 {
     siginfo_t fatal;
-    while (atomic_load_explicit(&thread->signals.attention, memory_order_relaxed))
+    while (atomic_load_explicit(&thread->signals.attention, memory_order_relaxed)) {
         if (!signals_deliver(thread, &fatal))
             process_die(thread, &fatal);
+        lifeline_check(&thread->process->lifeline);
+    }
 }
 
 void thread_run_to_call(Thread *thread)
@@ -177,7 +182,7 @@ void thread_run_to_call(Thread *thread)
     do {
         do
             take_signals(thread);
-        while (debugger && debugger->holds(thread));
+        while (hold_obey(thread) || (debugger && debugger->holds(thread)));
     } while (!resume_call(thread) && !run_guest_code(thread));
     if (debugger)
         debugger->calls(thread);

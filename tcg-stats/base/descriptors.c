@@ -4,7 +4,6 @@
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -65,4 +64,14 @@ void with_spare_descriptors(void (*work)(void *data), void *data)
     Job job = {.work = work, .data = data};
     if (has_room(&job) || !run_on_thread(&job))
         work(data);
+}
+
+bool has_spare_descriptors(void)
+{
+    return has_room(&(Job){0});
+}
+
+bool with_copy_of_descriptors(void (*work)(void *data), void *data)
+{
+    return run_on_thread(&(Job){.work = work, .data = data});
 }

@@ -18,6 +18,7 @@ typedef struct {
     int program_fd;
     int hold_fd;     /* from rec_hold, or -1 */
     int library_fd;  /* for sharing_after_exec */
+    int filters_fd;  /* from filters_save, or -1 */
     uint32_t parent; /* for rec_open */
     bool is_first;
     bool changes_guest;  /* so the recording and the sysroot in `settings` are not for it */

@@ -262,8 +262,26 @@ static bool fill_stack(ProcessImage *image, const ElfHeaders *elf, uint64_t load
     image->auxv_size = auxv_end - image->auxv;
     push_pointers(&stack, start->environment, image->environment);
     push_pointers(&stack, start->argv, image->arguments);
-    *stack_pointer = push(&stack, &argc, sizeof argc);
+    *stack_pointer = image->bounds.stack_pointer = push(&stack, &argc, sizeof argc);
     return !stack.overflowed || fail(error, "its arguments and environment overflow its stack");
+}
+
+/* As in Linux, the data is the last segment's, less its zeros. */
+static ImageBounds find_bounds(const ElfHeaders *elf, uint64_t bias)
+{
+    ImageBounds bounds = {.heap = page_up(elf->end + bias), .limit = space_limit()};
+    for (unsigned i = 0; i < elf->header.e_phnum; i++) {
+        const Elf64_Phdr *load = &elf->segments[i];
+        if (load->p_type != PT_LOAD)
+            continue;
+        bounds.data = load->p_vaddr + bias;
+        bounds.data_end = bounds.data + load->p_filesz;
+        if (load->p_flags & PF_X) {
+            bounds.code = bounds.code ?: bounds.data;
+            bounds.code_end = bounds.data_end;
+        }
+    }
+    return bounds;
 }
 
 bool program_load(const Program *program, const ProgramStart *start, ProcessImage *image,
@@ -275,7 +293,8 @@ bool program_load(const Program *program, const ProgramStart *start, ProcessImag
         (loader->fd >= 0 && !map_loader(thread, loader, &loader_bias, error)) ||
         !map_sigreturn(thread, image, error))
         return false;
-    space_start_heap(main->end + bias);
+    image->bounds = find_bounds(main, bias);
+    space_start_heap(image->bounds.heap);
     thread->cpu->pc =
         loader->fd >= 0 ? loader->header.e_entry + loader_bias : main->header.e_entry + bias;
     return fill_stack(image, main, loader_bias, start,

@@ -175,10 +175,16 @@ static int64_t finish_change(int64_t result)
     return result;
 }
 
-/* The JIT reads code and never runs it in place. */
-static int host_prot(int prot)
+/* mmap or mprotect, whose third argument is the guest's protection. The JIT reads code and never
+ * runs it in place: the host is told of PROT_EXEC only for /proc to show, and may refuse it. */
+static int64_t call_with_prot(long number, uint64_t *args)
 {
-    return (prot & (PROT_READ | PROT_WRITE)) | (prot & PROT_EXEC ? PROT_READ : 0);
+    bool is_code = args[2] & PROT_EXEC;
+    args[2] = (args[2] & PROT_ALL) | (is_code && !(args[2] & PROT_WRITE) ? PROT_READ : 0);
+    int64_t result = host_call_args(number, args);
+    args[2] &= ~PROT_EXEC;
+    return is_code && (result == -EACCES || result == -EPERM) ? host_call_args(number, args)
+                                                              : result;
 }
 
 /* A change can split a mapping of the host's at each of its ends. */
@@ -227,8 +233,9 @@ static int64_t adopt(Mapping mapping)
 /* Maps [start, end) as `mapping` says. */
 static int64_t map_at(Mapping mapping, int flags, int fd, uint64_t offset)
 {
-    int64_t result = host_call(SYS_mmap, mapping.start, mapping.end - mapping.start,
-                               host_prot(mapping.prot), flags, fd, offset);
+    int64_t result =
+        call_with_prot(SYS_mmap, (uint64_t[]){mapping.start, mapping.end - mapping.start,
+                                              mapping.prot, flags, fd, offset});
     return host_failed(result) ? result : adopt(mapping);
 }
 
@@ -326,7 +333,7 @@ int64_t space_mprotect(uint64_t start, uint64_t size, int prot)
         return finish_change(refusal);
     /* As on Linux, the pages before a hole change even though the call fails. */
     uint64_t reach = mappings_reach(&space.table, start, end);
-    int64_t result = host_call(SYS_mprotect, start, reach - start, host_prot(prot));
+    int64_t result = call_with_prot(SYS_mprotect, (uint64_t[6]){start, reach - start, prot});
     bool had_code = !host_failed(result) && reach > start &&
                     mappings_protect(&space.table, start, reach, prot & PROT_ALL);
     finish_change(result);
@@ -543,11 +550,9 @@ bool space_grow_stack(uint64_t size, int prot)
 
 /* --- Questions --- */
 
-const char *space_area_name(uint64_t start, uint64_t end)
+const uint64_t *space_heap_end(void)
 {
-    if (end > space.stack_start && start < space.layout.stack_end)
-        return "[stack]";
-    return start < space.heap_end && end > space.heap_start ? "[heap]" : NULL;
+    return &space.heap_end;
 }
 
 bool space_next(uint64_t address, Mapping *mapping)

@@ -56,8 +56,8 @@ uint64_t space_brk(uint64_t address, SpaceQuota quota);
  * be. `prot` counts only the first time. */
 bool space_grow_stack(uint64_t size, int prot);
 
-/* "[heap]", "[stack]" or NULL. */
-const char *space_area_name(uint64_t start, uint64_t end);
+/* Where the end of the heap is noted, for /proc. */
+const uint64_t *space_heap_end(void);
 
 /* The first mapping that ends after `address`; false if there is none. */
 bool space_next(uint64_t address, Mapping *mapping);

@@ -73,16 +73,17 @@ bool signals_take(Thread *thread, uint64_t set, siginfo_t *info)
     return signal != 0;
 }
 
-void signals_nudge(pid_t tid)
+void signals_nudge(pid_t pid, pid_t tid)
 {
     siginfo_t info = {.si_signo = SIGILL, .si_code = SI_QUEUE};
     info.si_ptr = &reserved; /* which no guest's signal carries */
-    host_call(SYS_rt_tgsigqueueinfo, getpid(), tid, SIGILL, (uintptr_t)&info);
+    host_call(SYS_rt_tgsigqueueinfo, pid, tid, SIGILL, (uintptr_t)&info);
 }
 
 uint64_t signals_kept_from_waits(const Process *process)
 {
-    return sampler_signals() | (process->debugger ? signal_bit(SIGILL) : 0);
+    bool can_be_nudged = process->debugger || process->lifeline.state != LIFELINE_NONE;
+    return sampler_signals() | (can_be_nudged ? signal_bit(SIGILL) : 0);
 }
 
 static void take_for_guest(Thread *thread, const siginfo_t *info, void *context)
@@ -148,6 +149,7 @@ void signals_install(const Process *process, int signal)
  */
 void signals_init(Process *process)
 {
+    process->actions = g_atomic_rc_box_alloc0(SIGNAL_ACTIONS_SIZE);
     reserved = FAULTS | sampler_signals();
     for (int signal = 1; signal <= SIGNAL_COUNT; signal++) {
         bool ignored = host_ignores(signal);

@@ -34,8 +34,8 @@ void signals_post(Thread *thread, const siginfo_t *info);
 bool signals_take(Thread *thread, uint64_t set, siginfo_t *info);
 
 /* Makes another thread give up its system call, as a signal that it ignores would. It is for a
- * debugger, and takes a SIGILL that the guest never sees. */
-void signals_nudge(pid_t tid);
+ * debugger or a lender, and takes a SIGILL that the guest never sees. */
+void signals_nudge(pid_t pid, pid_t tid);
 /* Those that the host's sigtimedwait and signalfd must leave to the handler. */
 uint64_t signals_kept_from_waits(const Process *process);
 

@@ -1,6 +1,5 @@
-/* clone, in its three uses: a thread, fork and vfork. */
-#include "base/lock.h"
-#include "emu/common/hidden.h"
+#include "emu/linux/syscall/clone.h"
+
 #include "emu/common/log.h"
 #include "emu/linux/exec/sharing.h"
 #include "emu/linux/host/room.h"
@@ -11,34 +10,14 @@
 #include "emu/linux/syscall/syscall.h"
 #include "emu/linux/task/repeatable.h"
 #include "emu/linux/task/roster.h"
-#include "emu/linux/thread.h"
+#include "emu/linux/task/sharers.h"
 #include "jit/debug.h"
 
-#include <sched.h>
 #include <semaphore.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/asan_interface.h>
-#endif
-
-/* Its far end is the stack of the host's signal handlers, which saves a mapping for each thread. */
-enum { HOST_STACK = (1 << 20) + THREAD_SIGNAL_STACK };
-
-#define CLEAR_HANDLERS (UINT64_C(1) << 32)
 /* What the host's threads always share. */
 #define THREAD_FLAGS (CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD)
-/* Flags that we act on ourselves, or that mean nothing. */
-#define OWN_FLAGS                                                                     \
-    (CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID | \
-     CLONE_DETACHED | CLONE_UNTRACED | CLEAR_HANDLERS)
-
-typedef struct {
-    uint64_t flags; /* with the exit signal */
-    uint64_t stack, tls, parent_tid, child_tid, pidfd;
-    Thread *parent;
-} CloneRequest;
 
 static void store_tid(const CloneRequest *request, uint64_t flag, uint64_t address, int64_t tid)
 {
@@ -46,8 +25,17 @@ static void store_tid(const CloneRequest *request, uint64_t flag, uint64_t addre
         copy_out(address, &(int32_t){(int32_t)tid}, sizeof(int32_t));
 }
 
-/* Sets up the child, whose registers are its parent's, on its own host thread. */
-static void start_child(Thread *child, const CloneRequest *request)
+/* Once the child is in the roster, it gets any filter that is added for all threads. */
+static void inherit_filters(Thread *child, const Thread *parent)
+{
+    pthread_mutex_lock(&parent->process->lock);
+    if (!child->filters)
+        child->filters = filters_share(parent->filters);
+    child->owes_no_new_privileges |= parent->owes_no_new_privileges;
+    pthread_mutex_unlock(&parent->process->lock);
+}
+
+void clone_start_child(Thread *child, const CloneRequest *request)
 {
     const Guest *guest = child->image->guest;
     uint64_t *registers = child->cpu->globals;
@@ -61,25 +49,31 @@ static void start_child(Thread *child, const CloneRequest *request)
     child->signals.mask = request->parent->signals.mask;
     store_tid(request, CLONE_CHILD_SETTID, request->child_tid, gettid());
     if (request->flags & CLONE_VM)
-        store_tid(request, CLONE_PARENT_SETTID, request->parent_tid, gettid());
+        store_tid(request, CLONE_PARENT_SETTID, request->parent_tid,
+                  child->process->pid ?: gettid());
     if (request->flags & CLEAR_HANDLERS)
         signals_clear_handlers(child->process, UINT64_MAX);
     roster_join(child);
+    inherit_filters(child, request->parent);
 }
 
-static void start_process(Process *process, bool borrows_memory)
+void clone_start_process(Process *process, const CloneRequest *request)
 {
     pthread_mutex_init(&process->lock, NULL);
-    pthread_mutex_init(&process->ending, NULL);
+    process->ending = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    pthread_mutex_init(&process->reaping, NULL);
     process->threads = NULL;
     process->debugger = NULL;
     process->thread_count = 1;
     process->borrowers = 0;
     process->is_first = false;
-    process->borrows_memory = borrows_memory;
+    process->borrows_memory = request->flags & CLONE_VM;
+    process->has_left = false;
+    process->lender = NULL;
+    process->pid = process->keeper = 0;
+    process->shares_descriptors = request->flags & CLONE_FILES;
     process->has_had_threads = process->borrows_memory && process->has_had_threads;
     process->lifeline = (Lifeline){0};
-    log_new_process();
 }
 
 /* --- Threads --- */
@@ -114,7 +108,7 @@ static void *thread_main(void *data)
                     thread_attach(&thread, signal_stack, NULL);
     if (attached) {
         *thread.cpu = *request->parent->cpu;
-        start_child(&thread, request);
+        clone_start_child(&thread, request);
         thread.process->thread_count++;
         signals_reclaim_from_libc(thread.process);
     }
@@ -126,22 +120,26 @@ static void *thread_main(void *data)
     return NULL;
 }
 
-static int64_t clone_thread(const CloneRequest *request)
+bool clone_host_thread(Process *process, void *(*main)(void *data), void *data, size_t stack_size)
 {
-    ThreadStart start = {.request = request};
     pthread_attr_t attributes;
     pthread_t id;
-    request->parent->process->has_had_threads = true;
-    sem_init(&start.started, 0, 0);
+    process->has_had_threads = true;
     pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, HOST_STACK);
+    pthread_attr_setstacksize(&attributes, stack_size);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    if (pthread_create(&id, &attributes, thread_main, &start) != 0)
-        start.result = -EAGAIN;
-    else
+    bool runs = pthread_create(&id, &attributes, main, data) == 0;
+    pthread_attr_destroy(&attributes);
+    return runs;
+}
+
+static int64_t clone_thread(const CloneRequest *request)
+{
+    ThreadStart start = {.request = request, .result = -EAGAIN};
+    sem_init(&start.started, 0, 0);
+    if (clone_host_thread(request->parent->process, thread_main, &start, HOST_STACK))
         while (sem_wait(&start.started) != 0)
             continue;
-    pthread_attr_destroy(&attributes);
     sem_destroy(&start.started);
     return start.result;
 }
@@ -182,79 +180,17 @@ static int64_t clone_process(const CloneRequest *request)
     }
     thread->rec = jit_rec_thread(thread->jit);
     thread->signals.pending = 0;
-    start_process(thread->process, false);
-    start_child(thread, request);
+    thread->holders = 0;
+    thread->tracer = 0;
+    clone_start_process(thread->process, request);
+    sharers_start(thread->process);
+    if (!(request->flags & CLONE_FILES))
+        log_new_process();
+    clone_start_child(thread, request);
     repeatable_seed(child_seed);
     perf_restart(&thread->image->settings, false);
     sampler_start(thread);
     return 0;
-}
-
-/* --- vfork --- */
-
-typedef struct {
-    const CloneRequest *request;
-    Process process;
-    Thread thread;
-    char *stack;
-    HiddenTable hidden;
-    pid_t parent_pid;
-} VforkChild;
-
-/* This shares the thread-local variables of its parent, which sleeps meanwhile. */
-static int vfork_main(void *data)
-{
-    VforkChild *child = data;
-    const Thread *parent = child->request->parent;
-    hidden_use_table(&child->hidden);
-    start_process(&child->process, true);
-    if (child->process.has_had_threads && !(child->request->flags & CLONE_PARENT))
-        child->process.lifeline.parent = child->parent_pid;
-    lifeline_tie(&child->process.lifeline);
-    if (!thread_attach(&child->thread, child->stack, parent->jit)) {
-        log_error("out of memory for a new process");
-        _exit(EXIT_FAILURE);
-    }
-    *child->thread.cpu = *parent->cpu;
-    child->thread.signals.stack = parent->signals.stack;
-    start_child(&child->thread, child->request);
-    syscall_serve(&child->thread);
-    g_assert_not_reached();
-}
-
-static int64_t clone_vfork(const CloneRequest *request)
-{
-    Thread *parent = request->parent;
-    char *stack = mmap(NULL, HOST_STACK, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
-    if (stack == MAP_FAILED)
-        return -ENOMEM;
-    HiddenTable *hidden = hidden_table();
-    VforkChild child = {.request = request,
-                        .hidden = *hidden,
-                        .thread = {.process = &child.process, .image = parent->image},
-                        .stack = stack,
-                        .parent_pid = getpid()};
-    pthread_mutex_lock(&parent->process->lock);
-    child.process = *parent->process;
-    pthread_mutex_unlock(&parent->process->lock);
-    pthread_mutex_lock(&parent->process->ending);
-    parent->process->borrowers++;
-    pthread_mutex_unlock(&parent->process->ending);
-
-    int64_t pid = clone(vfork_main, stack + HOST_STACK, (int)(request->flags & ~OWN_FLAGS), &child,
-                        guest_pointer(request->pidfd));
-    pid = pid < 0 ? -errno : pid;
-    thread_self = parent;
-    lock_release_abandoned();
-    hidden_use_table(hidden);
-    thread_release(&child.thread);
-    parent->process->borrowers--;
-#ifdef __SANITIZE_ADDRESS__
-    ASAN_UNPOISON_MEMORY_REGION(stack, HOST_STACK); /* the child's frames never returned */
-#endif
-    munmap(stack, HOST_STACK);
-    return pid;
 }
 
 /* --- The system calls --- */
@@ -267,16 +203,15 @@ static Cloner *choose_cloner(const CloneRequest *request)
     bool borrowing = request->parent->process->borrows_memory;
     if ((flags | CLONE_FS | CLONE_FILES) == THREAD_FLAGS)
         return borrowing ? NULL : clone_thread;
-    if (flags & (CLONE_THREAD | CLONE_SIGHAND))
+    if (flags & CLONE_THREAD)
         return NULL;
     if (!(flags & CLONE_VM))
-        return clone_process;
-    if (!(flags & CLONE_VFORK))
-        return NULL;
-    return clone_vfork;
+        return flags & CLONE_SIGHAND ? NULL : clone_process;
+    bool cannot_learn_id = flags & CLONE_PIDFD && flags & CLONE_NEWPID && !(flags & CLONE_VFORK);
+    return cannot_learn_id ? NULL : clone_borrower;
 }
 
-/* Whether the emulator has room for another thread or vfork child. The first refusal says why,
+/* Whether the emulator has room for another thread or borrower. The first refusal says why,
  * since the guest alone would not have met the limit. */
 static bool has_room_for_thread(const ProcessImage *image)
 {
@@ -301,6 +236,8 @@ static int64_t run_clone(const CloneRequest *request)
         return HOST_RESTART;
     if (!(request->flags & CLONE_THREAD))
         sharing_before_fork(request->parent);
+    if (request->flags & CLONE_FILES && !(request->flags & CLONE_THREAD))
+        request->parent->process->shares_descriptors = true;
     int64_t result = cloner(request);
     signals_unblock(request->parent);
     return result;
@@ -331,7 +268,8 @@ int64_t sys_clone3(Thread *thread, const uint64_t *args)
     if (result < 0)
         return result;
     if (in.exit_signal > SIGNAL_COUNT || !in.stack != !in.stack_size || in.flags & CLONE_DETACHED ||
-        (in.exit_signal && in.flags & (CLONE_THREAD | CLONE_PARENT)))
+        (in.exit_signal && in.flags & (CLONE_THREAD | CLONE_PARENT)) ||
+        (in.flags & CLONE_SIGHAND && in.flags & CLEAR_HANDLERS))
         return -EINVAL;
     if (in.set_tid_size || in.flags & ~(CLEAR_HANDLERS | (UINT32_MAX & ~CSIGNAL)))
         return log_unsupported(-ENOSYS, "clone3 flags", in.flags);

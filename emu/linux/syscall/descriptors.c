@@ -2,6 +2,7 @@
 
 #include "emu/common/hidden.h"
 #include "emu/linux/memory/access.h"
+#include "emu/linux/proc/texts.h"
 #include "emu/linux/syscall/syscall.h"
 
 #include <fcntl.h>
@@ -89,15 +90,17 @@ bool descriptors_free_last(const Thread *thread)
 }
 
 /* Never restarted: the descriptor is gone whatever the result. */
-int64_t sys_close(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
+int64_t sys_close(Thread *thread, const uint64_t *args)
 {
+    proc_forget(thread->process, (uint32_t)args[0], (uint32_t)args[0]);
     int64_t result = host_call_args(SYS_close, args);
     return result == -EINTR ? 0 : result;
 }
 
-int64_t sys_close_range(Thread *thread G_GNUC_UNUSED, const uint64_t *args)
+int64_t sys_close_range(Thread *thread, const uint64_t *args)
 {
     int64_t first = (uint32_t)args[0], last = (uint32_t)args[1], result = 0;
+    proc_forget(thread->process, first, last);
     for (Hidden next; (next = next_hidden(first)) != HIDDEN_COUNT && hidden_get(next) <= last;) {
         int hidden = hidden_get(next);
         if (first < hidden)
@@ -113,5 +116,6 @@ int64_t sys_dup3(Thread *thread, const uint64_t *args)
 {
     if (hidden_is((int)args[1]))
         move(thread, next_hidden((int)args[1]), hidden_step_aside);
+    proc_forget(thread->process, (uint32_t)args[1], (uint32_t)args[1]);
     return syscall_forward(thread, SYS_dup3, args);
 }

@@ -1,5 +1,6 @@
 /* execve of guest programs, scripts and host programs. Whatever can fail is tried before the
  * process is stopped, so that the guest gets the error. */
+#include "base/descriptors.h"
 #include "emu/common/hidden.h"
 #include "emu/common/log.h"
 #include "emu/linux/exec/emulator.h"
@@ -16,6 +17,7 @@
 #include "store/save/run.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -192,11 +194,14 @@ static int64_t run_host_program(Thread *thread, Exec *exec)
 {
     for (unsigned i = 0; i < exec->chain.count; i++)
         *exec->script_names[i].word = exec->script_names[i].host_path;
+    if (thread->filters)
+        log_unsupported(0, "seccomp filters on a host program", thread->filters->count);
     host_program_trim_environment(exec->environment);
     bool finished = process_save(thread);
     /* A handler could not be counted then, so a signal is now the new program's. */
     uint64_t given_up = finished ? ~thread->signals.mask : 0;
-    Process replaced = *thread->process;
+    SignalAction actions[SIGNAL_COUNT + 1];
+    Process replaced = {.actions = memcpy(actions, thread->process->actions, sizeof actions)};
     signals_clear_handlers(&replaced, given_up);
     limits_impose(&thread->process->limits);
     lifeline_untie(&thread->process->lifeline);
@@ -235,7 +240,11 @@ static int64_t run_emulator(const Thread *thread, Exec *exec, const Handoff *han
 static int64_t run_guest_program(Thread *thread, Exec *exec)
 {
     const Process *process = thread->process;
+    int filters_fd = thread->filters ? filters_save(thread->filters) : -1;
+    if (thread->filters && filters_fd < 0)
+        return filters_fd;
     Handoff handoff = {
+        .filters_fd = filters_fd,
         .program_fd = exec->fd,
         .settings = thread->image->settings,
         .log = log_save(),
@@ -262,6 +271,8 @@ static int64_t run_guest_program(Thread *thread, Exec *exec)
     root_adopt(NULL, &handoff.root);
     if (handoff.hold_fd >= 0)
         close(handoff.hold_fd);
+    if (filters_fd >= 0)
+        close(filters_fd);
     return result;
 }
 
@@ -274,12 +285,24 @@ static int check_guest_program(Exec *exec)
     return result;
 }
 
+static bool is_for_host(const Exec *exec)
+{
+    return exec->fd < 0 || host_program_is(exec->fd);
+}
+
+static int find_and_check(Exec *exec)
+{
+    return find_program(exec)
+               ?: is_for_host(exec) ? host_program_check(exec->fd)
+                                    : check_guest_program(exec);
+}
+
 static int64_t run(Thread *thread, Exec *exec)
 {
-    bool for_host = exec->fd < 0 || host_program_is(exec->fd);
-    int refusal = for_host ? host_program_check(exec->fd) : check_guest_program(exec);
+    int refusal = find_and_check(exec);
     if (refusal)
         return refusal;
+    bool for_host = is_for_host(exec);
     if (!signals_quiesce(thread))
         return HOST_RESTART;
     if (!for_host)
@@ -294,12 +317,70 @@ static int64_t run(Thread *thread, Exec *exec)
     return result;
 }
 
-int64_t sys_execveat(Thread *thread, const uint64_t *args)
+/* --- With a table of descriptors that is full, or that another process shares ---
+ *
+ * Starting tbemu takes descriptors. Linux gives an exec a table of its own and closes some of them,
+ * so we can do that early, once a rehearsal on a copy of the table has shown that it will succeed.
+ */
+
+/* Returns whether there is enough room then. */
+static bool close_doomed(const Exec *exec)
+{
+    enum { WANTED = 32, NEEDED = 6 };
+    const char *name = basename(exec->path.host);
+    int named = g_ascii_isdigit(*name) ? (int)strtol(name, NULL, 10) : -1; /* as in /dev/fd */
+    int room = 0;
+    for (int fd = getdtablesize() - 1; fd >= 0 && room < WANTED; fd--) {
+        int flags = fcntl(fd, F_GETFD);
+        bool closes = flags == FD_CLOEXEC && !hidden_is(fd) && fd != exec->folder && fd != named;
+        room += flags < 0 || (closes && close(fd) == 0);
+    }
+    return room >= NEEDED;
+}
+
+typedef struct {
+    Exec *exec;
+    int result;
+} Rehearsal;
+
+static void rehearse_apart(void *data)
+{
+    Rehearsal *rehearsal = data;
+    if (close_doomed(rehearsal->exec))
+        rehearsal->result = find_and_check(rehearsal->exec);
+    close_file(rehearsal->exec);
+}
+
+static int64_t rehearse(Thread *thread G_GNUC_UNUSED, Exec *exec)
+{
+    Rehearsal rehearsal = {exec, -EMFILE};
+    with_copy_of_descriptors(rehearse_apart, &rehearsal);
+    return rehearsal.result;
+}
+
+/* Neither a handler nor another thread must see the descriptors go. */
+static int64_t make_room_and_run(Thread *thread, Exec *exec)
+{
+    if (!signals_quiesce(thread))
+        return HOST_RESTART;
+    hold_lock_ending(thread);
+    hold_siblings(thread);
+    if (thread->process->shares_descriptors)
+        unshare(CLONE_FILES);
+    close_doomed(exec);
+    int64_t result = run(thread, exec);
+    hold_release_siblings(thread);
+    pthread_mutex_unlock(&thread->process->ending);
+    signals_unblock(thread);
+    return result;
+}
+
+/* --- The system calls --- */
+
+static int64_t attempt(Thread *thread, const uint64_t *args,
+                       int64_t (*action)(Thread *thread, Exec *exec))
 {
     Exec exec = {.image = thread->image, .folder = (int)args[0], .flags = (int)args[4], .fd = -1};
-    if (exec.flags & ~(AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW))
-        return -EINVAL;
-    limits_lift();
     int64_t result = path_read(&exec.path, exec.image, exec.folder, args[1],
                                !(exec.flags & AT_SYMLINK_NOFOLLOW));
     if (result == 0) {
@@ -307,11 +388,21 @@ int64_t sys_execveat(Thread *thread, const uint64_t *args)
         result = read_arguments(thread, &exec, args[2], args[3]);
     }
     if (result == 0)
-        result = find_program(&exec);
-    if (result == 0)
-        result = run(thread, &exec);
+        result = action(thread, &exec);
     close_file(&exec);
     g_clear_pointer(&thread->exec_memory, g_free);
+    return result;
+}
+
+int64_t sys_execveat(Thread *thread, const uint64_t *args)
+{
+    if ((int)args[4] & ~(AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW))
+        return -EINVAL;
+    limits_lift();
+    bool is_plain = !thread->process->shares_descriptors && has_spare_descriptors();
+    int64_t result = is_plain ? 0 : attempt(thread, args, rehearse);
+    if (result == 0 || result == -EMFILE)
+        result = attempt(thread, args, is_plain || result ? run : make_room_and_run);
     limits_restore(&thread->process->limits);
     return result;
 }

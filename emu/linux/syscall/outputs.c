@@ -5,6 +5,7 @@
 #include "emu/linux/syscall/syscall.h"
 
 #include <fcntl.h>
+#include <linux/aio_abi.h>
 #include <linux/futex.h>
 #include <linux/keyctl.h>
 #include <poll.h>
@@ -32,6 +33,7 @@ enum {
     TIMEX = 208,
     EPOLL_EVENT = 16,
     FLOCK = 32,
+    IO_EVENT = 32,
 };
 
 static void wrote(const MadeCall *call, uint64_t address, uint64_t size)
@@ -129,6 +131,22 @@ static void of_sched_getattr(const MadeCall *call)
     wrote(call, call->args[1], int_at(call->args[1]));
 }
 
+/* An asynchronous read counts as written when its event is taken. */
+static void of_io_events(const MadeCall *call)
+{
+    for (int64_t i = 0; i < call->result; i++) {
+        struct io_event event;
+        struct iocb request;
+        if (!copy_in(&event, call->args[3] + i * IO_EVENT, sizeof event) || event.res <= 0 ||
+            !copy_in(&request, event.obj, sizeof request))
+            continue;
+        if (request.aio_lio_opcode == IOCB_CMD_PREAD)
+            wrote(call, request.aio_buf, event.res);
+        else if (request.aio_lio_opcode == IOCB_CMD_PREADV)
+            wrote_vector(call, request.aio_buf, request.aio_nbytes, event.res);
+    }
+}
+
 static void wrote_ids(const MadeCall *call, uint64_t flags, uint64_t pidfd, uint64_t parent_tid,
                       uint64_t child_tid)
 {
@@ -208,6 +226,9 @@ static const CallOutputs calls[SYSCALL_NUMBERS] = {
     ROW(copy_file_range, FIXED(1, LONG), FIXED(3, LONG))
     OWN(ioctl, of_ioctl)
     OWN(name_to_handle_at, of_name_to_handle_at, FIXED(3, INT))
+    ROW(io_setup, FIXED(1, LONG))
+    OWN(io_getevents, of_io_events, ITEMS(3, 2, IO_EVENT))
+    OWN(io_pgetevents, of_io_events, ITEMS(3, 2, IO_EVENT))
     /* Events and sockets */
     OWN(ppoll, of_ppoll, TIME_LEFT(2))              OWN(pselect6, of_pselect6, TIME_LEFT(4))
     ROW(epoll_pwait, ITEMS(1, 2, EPOLL_EVENT))      ROW(epoll_pwait2, ITEMS(1, 2, EPOLL_EVENT))

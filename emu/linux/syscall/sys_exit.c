@@ -82,6 +82,8 @@ int64_t sys_exit_group(Thread *thread, const uint64_t *args)
 int64_t sys_set_tid_address(Thread *thread, const uint64_t *args)
 {
     thread->clear_tid = args[0];
+    if (thread->process->borrows_memory) /* which can end in any way, and be outlived */
+        host_call_args(SYS_set_tid_address, args);
     return gettid();
 }
 

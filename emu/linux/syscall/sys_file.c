@@ -1,16 +1,13 @@
 /* The calls on files that the host cannot take as they are. */
 #include "emu/linux/files/opened.h"
 #include "emu/linux/files/path.h"
-#include "emu/linux/files/proc_exe.h"
 #include "emu/linux/memory/access.h"
-#include "emu/linux/syscall/procfs.h"
+#include "emu/linux/proc/exe.h"
 #include "emu/linux/syscall/syscall.h"
-#include "emu/linux/task/repeatable.h"
 
 #include <fcntl.h>
 #include <linux/openat2.h>
 #include <sys/stat.h>
-#include <sys/sysmacros.h>
 
 /* The kernel's values: libc's O_LARGEFILE is 0. */
 static const uint32_t host_open_flags[OPEN_FLAG_COUNT] = {
@@ -47,11 +44,6 @@ int64_t sys_fcntl(Thread *thread, const uint64_t *args)
                : result;
 }
 
-static bool is_made_up(const Path *path, uint64_t flags)
-{
-    return path->proc != PROC_NONE && path->proc != PROC_EXE && !(flags & (O_PATH | O_DIRECTORY));
-}
-
 static bool open_follows(uint64_t flags)
 {
     return !(flags & O_NOFOLLOW) && (flags & (O_CREAT | O_EXCL | O_PATH)) != (O_CREAT | O_EXCL);
@@ -63,8 +55,6 @@ int64_t sys_openat(Thread *thread, const uint64_t *args)
     int64_t result = path_read(&path, thread->image, (int)args[0], args[1], open_follows(args[2]));
     if (host_failed(result))
         return result;
-    if (is_made_up(&path, args[2]))
-        return procfs_open(thread, path.proc, (int)args[2]);
     result = blocking_call(thread, SYS_openat, args[0], (uintptr_t)path.host, args[2], args[3]);
     return opened_as((int)result, path.host);
 }
@@ -81,8 +71,6 @@ int64_t sys_openat2(Thread *thread, const uint64_t *args)
     /* A call that restricts how its path is resolved gets no help with it. */
     bool is_looked_up = !how.resolve && path_read(&path, thread->image, (int)args[0], args[1],
                                                   open_follows(how.flags)) == 0;
-    if (is_looked_up && is_made_up(&path, how.flags))
-        return procfs_open(thread, path.proc, (int)how.flags);
     return blocking_call(thread, SYS_openat2, args[0],
                          is_looked_up ? (uintptr_t)path.host : args[1], (uintptr_t)&how,
                          sizeof how);
@@ -94,12 +82,12 @@ int64_t sys_readlinkat(Thread *thread, const uint64_t *args)
     int64_t result = path_read(&path, thread->image, (int)args[0], args[1], false);
     if (host_failed(result))
         return result;
-    if (path.proc != PROC_EXE)
+    char name[PATH_MAX];
+    if (!proc_exe_read(thread->image, (int)args[0], path.guest, name))
         return blocking_call(thread, SYS_readlinkat, args[0], (uintptr_t)path.host, args[2],
                              args[3]);
     if ((int)args[3] <= 0)
         return -EINVAL;
-    const char *name = proc_exe_name(thread->image, path.buffer);
     size_t size = MIN(strlen(name), (uint32_t)args[3]);
     return copy_result((int64_t)size, args[2], name, size);
 }
@@ -166,19 +154,4 @@ int64_t sys_fstat(Thread *thread, const uint64_t *args)
 {
     struct stat host = {0};
     return give_stat(blocking_call(thread, SYS_fstat, args[0], (uintptr_t)&host), &host, args[1]);
-}
-
-static bool is_random_device(int fd)
-{
-    struct stat status;
-    return fstat(fd, &status) == 0 && S_ISCHR(status.st_mode) &&
-           (status.st_rdev == makedev(1, 8) || status.st_rdev == makedev(1, 9));
-}
-
-int64_t sys_read(Thread *thread, const uint64_t *args)
-{
-    int64_t result = syscall_forward(thread, SYS_read, args);
-    if (repeatable_is_on() && result > 0 && is_random_device((int)args[0]))
-        repeatable_overwrite(args[1], (uint64_t)result);
-    return result;
 }

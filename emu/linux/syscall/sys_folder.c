@@ -1,10 +1,8 @@
-/* The calls on folders, which keep two things of the emulator's out of the guest's sight: the
- * hidden descriptors in /proc, and the recordings beside the store, each of which seems to have 64
- * GiB. */
-#include "emu/common/hidden.h"
+/* The calls on folders, which keep out of the guest's sight the emulator's entries in /proc, and
+ * the recordings beside the store, each of which seems to have 64 GiB. */
 #include "emu/linux/exec/root.h"
-#include "emu/linux/files/path.h"
 #include "emu/linux/memory/space.h"
+#include "emu/linux/proc/listing.h"
 #include "emu/linux/syscall/syscall.h"
 #include "store/save/run.h"
 
@@ -12,12 +10,6 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <unistd.h>
-
-static bool is_hidden_descriptor(int folder, const char *name)
-{
-    return g_ascii_isdigit(name[0]) && hidden_is((int)strtol(name, NULL, 10)) &&
-           path_lists_descriptors(folder);
-}
 
 /* The end of the recording's path: STORE.rec/UUID. */
 static const char *last_two_parts(const char *recording)
@@ -35,13 +27,15 @@ static bool is_recordings(const char *recording, int folder, const char *name)
 }
 
 /* Takes them out of what getdents64 has just written, and returns the new size. */
-static int64_t hide_entries(const char *recording, int folder, char *entries, int64_t size)
+static int64_t hide_entries(const Thread *thread, int folder, char *entries, int64_t size)
 {
+    const char *recording = thread->image->settings.recording;
+    g_auto(ProcListing) listing = {thread->process, .fd = folder};
     for (int64_t at = 0; at < size;) {
         uint16_t length = 0;
         memcpy(&length, entries + at + offsetof(struct dirent64, d_reclen), sizeof length);
         const char *name = entries + at + offsetof(struct dirent64, d_name);
-        if (is_hidden_descriptor(folder, name) ||
+        if (proc_listing_hides(&listing, name) ||
             (*recording && is_recordings(recording, folder, name))) {
             memmove(entries + at, entries + at + length, (size_t)(size - at - length));
             size -= length;
@@ -57,8 +51,7 @@ int64_t sys_getdents64(Thread *thread, const uint64_t *args)
     int64_t size = syscall_forward(thread, SYS_getdents64, args);
     if (size <= 0)
         return size;
-    size =
-        hide_entries(thread->image->settings.recording, (int)args[0], guest_pointer(args[1]), size);
+    size = hide_entries(thread, (int)args[0], guest_pointer(args[1]), size);
     return size ? size : sys_getdents64(thread, args);
 }
 

@@ -1,13 +1,15 @@
 /* The calls about the process and the system that the host cannot take as they are. */
 #include "emu/common/log.h"
+#include "emu/linux/exec/sharing.h"
 #include "emu/linux/memory/access.h"
+#include "emu/linux/syscall/seccomp.h"
 #include "emu/linux/syscall/syscall.h"
 #include "emu/linux/task/repeatable.h"
-#include <unistd.h>
 
 #include <sys/prctl.h>
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #ifndef PR_GET_AUXV
 #define PR_GET_AUXV 0x41555856
@@ -101,8 +103,11 @@ int64_t sys_prctl(Thread *thread, const uint64_t *args)
         PR_SCHED_CORE,
     };
     Lifeline *lifeline = &thread->process->lifeline;
-    if (lifeline->parent && ((int)args[0] == PR_SET_PDEATHSIG || (int)args[0] == PR_GET_PDEATHSIG))
+    if (lifeline->state != LIFELINE_NONE &&
+        ((int)args[0] == PR_SET_PDEATHSIG || (int)args[0] == PR_GET_PDEATHSIG))
         return use_death_signal(lifeline, args);
+    if ((int)args[0] == PR_GET_SECCOMP || (int)args[0] == PR_SET_SECCOMP)
+        return seccomp_prctl(thread, args);
     if ((int)args[0] == PR_TASK_PERF_EVENTS_DISABLE || (int)args[0] == PR_TASK_PERF_EVENTS_ENABLE)
         return 0; /* A guest can open no event, and one that the thread has is the trace's. */
     if ((int)args[0] == PR_GET_AUXV)
@@ -114,6 +119,36 @@ int64_t sys_prctl(Thread *thread, const uint64_t *args)
         return copy_result(0, args[1], &thread->clear_tid, sizeof thread->clear_tid);
     int64_t result = thread->image->guest->prctl(thread, args);
     return result != -ENOSYS ? result : log_unsupported(-EINVAL, "prctl option", (uint32_t)args[0]);
+}
+
+/* --- The user ---
+ *
+ * The calls that can make a process another user's. */
+
+static int64_t change_user(const Thread *thread, long number, const uint64_t *args)
+{
+    uid_t before[3], after[3];
+    getresuid(&before[0], &before[1], &before[2]);
+    int64_t result = host_call_args(number, args);
+    getresuid(&after[0], &after[1], &after[2]);
+    if (memcmp(before, after, sizeof before) != 0)
+        sharing_end(thread);
+    return result;
+}
+
+int64_t sys_setuid(Thread *thread, const uint64_t *args)
+{
+    return change_user(thread, SYS_setuid, args);
+}
+
+int64_t sys_setreuid(Thread *thread, const uint64_t *args)
+{
+    return change_user(thread, SYS_setreuid, args);
+}
+
+int64_t sys_setresuid(Thread *thread, const uint64_t *args)
+{
+    return change_user(thread, SYS_setresuid, args);
 }
 
 /* --- Resource limits --- */

@@ -4,6 +4,7 @@
 #include "emu/linux/signal/signals.h"
 #include "emu/linux/syscall/descriptors.h"
 #include "emu/linux/syscall/outputs.h"
+#include "emu/linux/syscall/seccomp.h"
 #include "emu/linux/syscall/tagged.h"
 #include "emu/linux/thread.h"
 
@@ -153,10 +154,11 @@ static bool make_call(Thread *thread)
 
     set_phase(thread, REC_PHASE_SYSCALL);
     sampler_hold();
-    int64_t result =
-        !call || call->flags & SYSCALL_MISSING
-            ? refuse(call, number)
-            : dispatch_and_trace(thread, call, number, &registers[guest->syscall_args]);
+    int64_t result = 0;
+    if (seccomp_allows(thread, &result))
+        result = !call || call->flags & SYSCALL_MISSING
+                     ? refuse(call, number)
+                     : dispatch_and_trace(thread, call, number, &registers[guest->syscall_args]);
     sampler_release(thread);
     lifeline_check(&thread->process->lifeline);
     set_phase(thread, REC_PHASE_DISPATCH);

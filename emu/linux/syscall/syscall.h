@@ -4,7 +4,7 @@
 
 #include "emu/linux/host/host.h"
 #include "emu/linux/syscall/table.h"
-#include "emu/linux/task/process.h"
+#include "emu/linux/task/hold.h"
 
 /* What a handler can return beside the guest's result, a -errno and HOST_RESTART. */
 enum {
@@ -31,7 +31,10 @@ uint64_t syscall_open_flags(const Guest *guest, uint64_t flags);
 /* A host call that a signal for the guest interrupts, or turns into HOST_RESTART. */
 static inline int64_t syscall_forward(Thread *thread, long number, const uint64_t *args)
 {
-    return host_call_unless(&thread->signals.attention, number, args);
+    hold_rest(thread);
+    int64_t result = host_call_unless(&thread->signals.attention, number, args);
+    hold_wake(thread);
+    return result;
 }
 
 #define blocking_call(thread, number, ...) \

@@ -37,12 +37,12 @@
     OWN(80, fstat, "fx")                        HOST(44, fstatfs, "fx")                            \
     OWN(61, getdents64, "fxu")                  HOST(62, lseek, "fli")                             \
     OWN(63, read, "fxu")                        HOST(64, write, "fxu")                             \
-    HOST(65, readv, "fxi")                      HOST(66, writev, "fxi")                            \
-    HOST(67, pread64, "fxul")                   HOST(68, pwrite64, "fxul")                         \
-    HOST(69, preadv, "fxil")                    HOST(70, pwritev, "fxil")                          \
-    HOST(286, preadv2, "fxillx")                HOST(287, pwritev2, "fxillx")                      \
-    HOST(71, sendfile, "ffxu")                  HOST(285, copy_file_range, "fxfxux")               \
-    HOST(75, vmsplice, "fxux")                  HOST(76, splice, "fxfxux")                         \
+    OWN(65, readv, "fxi")                       HOST(66, writev, "fxi")                            \
+    OWN(67, pread64, "fxul")                    HOST(68, pwrite64, "fxul")                         \
+    OWN(69, preadv, "fxil")                     HOST(70, pwritev, "fxil")                          \
+    OWN(286, preadv2, "fxillx")                 HOST(287, pwritev2, "fxillx")                      \
+    OWN(71, sendfile, "ffxu")                   HOST(285, copy_file_range, "fxfxux")               \
+    HOST(75, vmsplice, "fxux")                  OWN(76, splice, "fxfxux")                          \
     HOST(77, tee, "ffux")                       HOST(59, pipe2, "xO")                              \
     HOST(46, ftruncate, "fl")                   HOST(47, fallocate, "fxll")                        \
     HOST(52, fchmod, "fo")                      HOST(55, fchown, "fii")                            \
@@ -59,6 +59,10 @@
     HOST(26, inotify_init1, "x")                HOST(27, inotify_add_watch, "fPx")                 \
     HOST(28, inotify_rm_watch, "fi")            HOST(262, fanotify_init, "xO")                     \
     HOST(263, fanotify_mark, "fxxdL")                                                              \
+    /* Asynchronous I/O */                                                                         \
+    OWN(0, io_setup, "ix")                      OWN(1, io_destroy, "x")                            \
+    HOST(2, io_submit, "xlx")                   HOST(3, io_cancel, "xxx")                          \
+    OWN(4, io_getevents, "xllxx")               OWN(292, io_pgetevents, "xllxxx")                  \
     /* Sockets */                                                                                  \
     HOST(198, socket, "ixi")                    HOST(199, socketpair, "ixix")                      \
     HOST(200, bind, "fxi")                      HOST(201, listen, "fi")                            \
@@ -95,7 +99,7 @@
     OWN(220, clone, "xxxxx")                    OWN(435, clone3, "xu")                             \
     FLAGGED(221, execve, "sxx", SYSCALL_LEAVES) FLAGGED(281, execveat, "dsxxx", SYSCALL_LEAVES)    \
     FLAGGED(93, exit, "i", SYSCALL_LEAVES)      FLAGGED(94, exit_group, "i", SYSCALL_LEAVES)       \
-    HOST(260, wait4, "ixxx")                    HOST(95, waitid, "iixxx")                          \
+    OWN(260, wait4, "ixxx")                     HOST(95, waitid, "iixxx")                          \
     OWN(96, set_tid_address, "x")               OWN(99, set_robust_list, "xu")                     \
     HOST(100, get_robust_list, "ixx")           OWN(98, futex, "xxixxx")                           \
     OWN(449, futex_waitv, "xixxi")              HOST(97, unshare, "x")                             \
@@ -107,6 +111,7 @@
     HOST(157, setsid, "")                       OWN(167, prctl, "ixxxx")                           \
     HOST(92, personality, "x")                  OWN(261, prlimit64, "iixx")                        \
     OWN(163, getrlimit, "ix")                   OWN(164, setrlimit, "ix")                          \
+    OWN(277, seccomp, "ixx")                    OWN(117, ptrace, "lixx")                           \
     /* Scheduling */                                                                               \
     HOST(118, sched_setparam, "ix")             HOST(121, sched_getparam, "ix")                    \
     HOST(119, sched_setscheduler, "iix")        HOST(120, sched_getscheduler, "i")                 \
@@ -156,26 +161,23 @@
 
 /* The rest of Linux 6.12's calls. They fail with ENOSYS, as on a kernel built without them. */
 #define MISSING_SYSCALLS(X)                                                                        \
-    X(0, io_setup)                  X(1, io_destroy)                X(2, io_submit)                \
-    X(3, io_cancel)                 X(4, io_getevents)              X(18, lookup_dcookie)          \
-    X(42, nfsservctl)               X(60, quotactl)                 X(89, acct)                    \
-    X(104, kexec_load)              X(105, init_module)             X(106, delete_module)          \
-    X(117, ptrace)                  X(128, restart_syscall)         X(142, reboot)                 \
+    X(18, lookup_dcookie)           X(42, nfsservctl)               X(60, quotactl)                \
+    X(89, acct)                     X(104, kexec_load)              X(105, init_module)            \
+    X(106, delete_module)           X(128, restart_syscall)         X(142, reboot)                 \
     X(224, swapon)                  X(225, swapoff)                 X(234, remap_file_pages)       \
-    X(241, perf_event_open)         X(273, finit_module)            X(277, seccomp)                \
-    X(280, bpf)                     X(282, userfaultfd)             X(288, pkey_mprotect)          \
-    X(289, pkey_alloc)              X(290, pkey_free)               X(292, io_pgetevents)          \
-    X(293, rseq)                    X(294, kexec_file_load)         X(425, io_uring_setup)         \
-    X(426, io_uring_enter)          X(427, io_uring_register)       X(428, open_tree)              \
-    X(429, move_mount)              X(430, fsopen)                  X(431, fsconfig)               \
-    X(432, fsmount)                 X(433, fspick)                  X(440, process_madvise)        \
-    X(442, mount_setattr)           X(443, quotactl_fd)             X(444, landlock_create_ruleset)\
-    X(445, landlock_add_rule)       X(446, landlock_restrict_self)  X(447, memfd_secret)           \
-    X(448, process_mrelease)        X(450, set_mempolicy_home_node) X(451, cachestat)              \
-    X(453, map_shadow_stack)        X(454, futex_wake)              X(455, futex_wait)             \
-    X(456, futex_requeue)           X(457, statmount)               X(458, listmount)              \
-    X(459, lsm_get_self_attr)       X(460, lsm_set_self_attr)       X(461, lsm_list_modules)       \
-    X(462, mseal)
+    X(241, perf_event_open)         X(273, finit_module)            X(280, bpf)                    \
+    X(282, userfaultfd)             X(288, pkey_mprotect)           X(289, pkey_alloc)             \
+    X(290, pkey_free)               X(293, rseq)                    X(294, kexec_file_load)        \
+    X(425, io_uring_setup)          X(426, io_uring_enter)          X(427, io_uring_register)      \
+    X(428, open_tree)               X(429, move_mount)              X(430, fsopen)                 \
+    X(431, fsconfig)                X(432, fsmount)                 X(433, fspick)                 \
+    X(440, process_madvise)         X(442, mount_setattr)           X(443, quotactl_fd)            \
+    X(444, landlock_create_ruleset) X(445, landlock_add_rule)       X(446, landlock_restrict_self) \
+    X(447, memfd_secret)            X(448, process_mrelease)        X(450, set_mempolicy_home_node)\
+    X(451, cachestat)               X(453, map_shadow_stack)        X(454, futex_wake)             \
+    X(455, futex_wait)              X(456, futex_requeue)           X(457, statmount)              \
+    X(458, listmount)               X(459, lsm_get_self_attr)       X(460, lsm_set_self_attr)      \
+    X(461, lsm_list_modules)        X(462, mseal)
 /* clang-format on */
 
 #endif

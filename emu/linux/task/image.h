@@ -1,11 +1,18 @@
 /* A process image is one program in one address space, from an exec to the next. Its threads share
- * it, and so does a vfork child. It is written only before the guest starts, and is never freed. */
+ * it, and so does a borrower. It is written only before the guest starts, and is never freed. */
 #ifndef EMU_LINUX_TASK_IMAGE_H
 #define EMU_LINUX_TASK_IMAGE_H
 
 #include "emu/common/guest.h"
 #include "emu/common/settings.h"
 #include "jit/jit.h"
+
+/* Where the program lies, as /proc/PID/stat has it. */
+typedef struct {
+    uint64_t code, code_end, data, data_end, heap;
+    uint64_t stack_pointer; /* its first */
+    uint64_t limit;         /* of the address space */
+} ImageBounds;
 
 typedef struct {
     Settings settings;
@@ -21,6 +28,8 @@ typedef struct {
     /* What the loader put on the stack, each ending where the next starts. */
     uint64_t arguments, environment, environment_end;
     uint64_t auxv, auxv_size;
+    ImageBounds bounds;
+    bool is_published; /* the host's kernel has been told of these */
 } ProcessImage;
 
 #endif

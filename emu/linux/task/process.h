@@ -1,11 +1,13 @@
 /* The state of the guest's processes and threads. A guest thread is a host thread and a guest
- * process a host process, with the same ids. A Thread lies on its host thread's stack, or a vfork
- * child's on its parent's. */
+ * process a host process, with the same ids. A Thread lies on its host thread's stack. A borrower's
+ * Process and Thread are its lender's to free: see sharers.h. */
 #ifndef EMU_LINUX_TASK_PROCESS_H
 #define EMU_LINUX_TASK_PROCESS_H
 
+#include "emu/common/hidden.h"
 #include "emu/linux/host/signal_kinds.h"
 #include "emu/linux/task/debugger.h"
+#include "emu/linux/task/filters.h"
 #include "emu/linux/task/image.h"
 #include "emu/linux/task/lifeline.h"
 #include "emu/linux/task/rlimits.h"
@@ -20,20 +22,39 @@ typedef struct {
     uint64_t handler, flags, restorer, mask;
 } SignalAction;
 
-typedef struct {
-    pthread_mutex_t lock;   /* for `actions`, `limits` and `threads` */
-    pthread_mutex_t ending; /* held by the thread that is ending or replacing the process */
-    SignalAction actions[SIGNAL_COUNT + 1];
+#define SIGNAL_ACTIONS_SIZE ((SIGNAL_COUNT + 1) * sizeof(SignalAction))
+
+typedef struct Process {
+    pthread_mutex_t lock;   /* for `actions`, `limits`, `threads` and `proc_texts` */
+    pthread_mutex_t ending; /* recursive; held by the thread that ends or replaces the process */
+    SignalAction *actions;  /* by signal; a GLib box, since a borrower can share it */
     Limits limits;
     Thread *threads;          /* see roster.h */
     const Debugger *debugger; /* or NULL */
     atomic_int thread_count;
-    atomic_int borrowers;        /* its vfork children; it grows only under `ending` */
-    bool borrows_memory;         /* a vfork child */
+    pid_t departing[16]; /* the last threads to end, which may not have gone yet */
+    unsigned departures;
     atomic_bool has_had_threads; /* in its address space */
-    Lifeline lifeline;
     const char *root; /* after chroot, its path from the run's first root; else NULL or empty */
-    bool is_first;    /* it has the pid of the tbemu that the user started */
+    HiddenTable *hidden;
+    bool shares_descriptors; /* with another process, now or earlier */
+
+    /* See sharers.h. */
+    struct Process *next_sharer, *lender;
+    atomic_int borrowers;    /* it grows only under `ending`, and shrinks under `reaping` */
+    pthread_mutex_t reaping; /* held while a borrower is cleared up after */
+    bool borrows_memory;
+    atomic_bool has_left; /* it has begun to exec or end */
+    bool is_last;         /* and no other process goes on in its address space */
+    _Atomic pid_t pid;    /* a borrower's, as its lender knows it; or 0 */
+    pid_t keeper;         /* a borrower's extra thread in its lender, or 0 */
+    Lifeline lifeline;
+
+    /* By descriptor: see proc/texts.h. */
+    GHashTable *proc_texts;
+    atomic_bool reads_as_it_is[8192];
+
+    bool is_first; /* it has the pid of the tbemu that the user started */
 } Process;
 
 typedef struct {
@@ -81,10 +102,17 @@ struct Thread {
     Sampler sampler;
     PostponedCall postponed[THREAD_MAX_POSTPONED]; /* the innermost handler's last */
     unsigned postponed_count;
-    uint32_t call_translation; /* JitExit.translation, of the call that is being made */
-    uint64_t clear_tid;        /* set_tid_address */
-    uint64_t robust_list;      /* set_robust_list */
-    void *exec_memory;         /* freed by the parent, if a vfork child's exec succeeds */
+    uint32_t call_translation;          /* JitExit.translation, of the call that is being made */
+    uint64_t clear_tid;                 /* set_tid_address */
+    uint64_t robust_list;               /* set_robust_list */
+    _Atomic(Filter *) filters;          /* changed under Process.lock */
+    bool is_strict;                     /* in seccomp's strict mode */
+    atomic_bool owes_no_new_privileges; /* another thread has asked for that on its behalf */
+    atomic_bool rests;                  /* see hold.h */
+    atomic_uint holders;
+    pid_t tracer; /* or 0; under Process.lock */
+    bool stop_is_reported;
+    void *exec_memory; /* freed by the lender, if a borrower's exec succeeds */
 };
 
 static inline uint64_t thread_stack_pointer(const Thread *thread)

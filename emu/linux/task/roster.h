@@ -8,6 +8,8 @@
 /* Each is for the calling thread, whose registers are set. Both take Process.lock. */
 void roster_join(Thread *thread);
 void roster_leave(Thread *thread);
+/* For any host thread of the process that is about to end. roster_leave does this too. */
+void roster_note_departure(Process *process);
 
 /* The newest first. Hold Process.lock. */
 #define ROSTER_EACH(thread, process) \

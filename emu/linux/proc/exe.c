@@ -1,0 +1,51 @@
+#include "emu/linux/proc/exe.h"
+
+#include "emu/linux/proc/subject.h"
+
+#include <unistd.h>
+
+/* Leads to the program by its hidden descriptor in `folder`, or else by its first name. */
+static bool lead_to(const char *folder, int fd, const char *program, char file[PATH_MAX])
+{
+    g_snprintf(file, PATH_MAX, "%s/fd/%d", folder, fd);
+    bool is_open = access(file, F_OK) == 0;
+    if (!is_open)
+        g_strlcpy(file, program, PATH_MAX);
+    return is_open;
+}
+
+static bool find(const ProcessImage *image, int folder, const char *path, char file[PATH_MAX],
+                 bool *is_open)
+{
+    ProcPlace place = {.is_own = true};
+    /* The usual name works even with no /proc. */
+    if (strcmp(basename(path), "exe") != 0 ||
+        (strcmp(path, "/proc/self/exe") != 0 && !proc_place_of_path(&place, folder, path)))
+        return false;
+    if (place.is_own) {
+        *is_open = lead_to("/proc/thread-self", hidden_get(HIDDEN_PROGRAM), image->program, file);
+        return true;
+    }
+    g_autoptr(Subject) subject = subject_find(&place, NULL);
+    if (subject)
+        *is_open =
+            lead_to(place.folder, subject->hidden.fd[HIDDEN_PROGRAM], subject->image.program, file);
+    return subject != NULL;
+}
+
+bool proc_exe_follow(const ProcessImage *image, int folder, const char *path, char file[PATH_MAX])
+{
+    bool is_open = false;
+    return find(image, folder, path, file, &is_open);
+}
+
+bool proc_exe_read(const ProcessImage *image, int folder, const char *path, char text[PATH_MAX])
+{
+    bool is_open = false;
+    if (!find(image, folder, path, text, &is_open))
+        return false;
+    g_autofree char *target = is_open ? g_file_read_link(text, NULL) : NULL;
+    if (target)
+        g_strlcpy(text, target, PATH_MAX);
+    return true;
+}

@@ -1,0 +1,100 @@
+"""What the emulator does in the kernel's place: /proc, processes that share memory, ptrace for leak
+checkers, asynchronous I/O, seccomp, and exec without a path or a free descriptor."""
+
+import harness
+
+MODES = {"plain": [], "sampled": ["-d", "tb-stats", "-sample", "10000"]}
+
+
+@harness.both
+class LikeTheHost(harness.TestCase):
+    """Each guest checks itself, and must print what it prints on the host's own kernel."""
+
+    def check(self, name, *words, before=(), modes=MODES, env=None):
+        source = harness.GUESTS / "linux" / name
+        native = self.dir / source.stem
+        self.command("gcc", f"-I{harness.GUESTS}", source, "-o", native, "-O2", "-static")
+        expected = self.command(*before, native, *words, status=None).stdout
+        if not expected.endswith("PASS\n") and name in ("aio.c", "seccomp.c", "tracer.c"):
+            self.skipTest("the host's kernel does not allow it")
+        self.assertTrue(expected.endswith("PASS\n"), expected)
+        for mode, options in modes.items():
+            with self.subTest(mode):
+                result = self.command(*before, harness.TBEMU, *options, harness.guest(source),
+                                      *words, status=None, env=env)
+                self.assertEqual((result.stdout, result.returncode), (expected, 0), result.stderr)
+        self.assertEqual(self.sql("SELECT state FROM runs"), [("complete",)])
+        return expected
+
+    def test_proc(self):
+        self.check("proc_files.c")
+
+    def test_proc_of_a_process_whose_memory_may_not_be_read(self):
+        """As under Yama, for any process but a descendant."""
+        source = self.dir / "yama.c"
+        source.write_text("""
+            #include <errno.h>
+            #include <fcntl.h>
+            #include <string.h>
+            int open(const char *path, int flags, ...) {
+                size_t length = strlen(path);
+                if (length > 4 && !strcmp(path + length - 4, "/mem"))
+                    return errno = EACCES, -1;
+                return openat(AT_FDCWD, path, flags, 0666);
+            }""")
+        self.command("gcc", "-shared", "-fPIC", source, "-o", "yama.so")
+        self.check("proc_files.c", "outside", env={"LD_PRELOAD": str(self.dir / "yama.so"),
+                                                   "ASAN_OPTIONS": "verify_asan_link_order=0"})
+
+    def test_borrowers(self):
+        self.check("borrowers.c")
+        counted = harness.symbols(harness.guest("linux/borrowers.c"))["counted"]
+        self.assertEqual(self.sql("SELECT sum(executions) FROM insns WHERE addr = ?", counted),
+                         [(200,)])
+
+    def test_a_borrower_traces_its_lender(self):
+        self.check("tracer.c")
+
+    def test_nameless_programs_and_a_full_table(self):
+        self.check("nameless.c", before=["sh", "-c", 'ulimit -n 200 && exec "$@"', "sh"])
+
+    def test_asynchronous_io(self):
+        self.check("aio.c")
+
+    def test_seccomp(self):
+        self.assertGreater(len(self.check("seccomp.c").splitlines()[-3].split()), 300,
+                           "random programs that were valid")
+
+
+@harness.both
+class Proc(harness.TestCase):
+    def cat(self, *words):
+        return self.tbemu(*words[:-1], harness.guest("linux/actor.c"), "cat", words[-1]).stdout
+
+    def test_the_kernel_has_the_name_that_uname_gives(self):
+        self.assertEqual(self.cat("-r", "9.8.7", "/proc/sys/kernel/osrelease"), "9.8.7\n")
+
+    def test_a_host_program_sees_the_guests_command(self):
+        program = self.build("parent.c", """
+            #include <stdlib.h>
+            int main(void) { return system("cat /proc/$PPID/cmdline") != 0; }""")
+        self.assertEqual(self.tbemu("-0", "name", program, "word").stdout, "name\0word\0")
+
+
+class AddressSanitizer(harness.TestCase):
+    """For AArch64, GCC 12's leak check takes 13 billion instructions whatever the program."""
+
+    def run_leaks(self, *words, **options):
+        if harness.SANITIZED:
+            self.skipTest("the host's sanitizer leaves no room for the guest's")
+        return self.tbemu("-L", harness.SYSROOT, "-d", "tb-stats", harness.guest("linux/leaks.c"),
+                          *words, env={"ASAN_OPTIONS": "symbolize=0"}, **options)
+
+    def test_blocks_that_threads_hold_are_no_leak(self):
+        self.assertNotIn("Sanitizer", self.run_leaks().stderr)
+        self.assertEqual(self.sql("SELECT state FROM runs"), [("complete",)])
+
+    @harness.both
+    def test_only_a_lost_block_is_one(self):
+        self.assertIn("AddressSanitizer: 123 byte(s) leaked in 1 allocation(s)",
+                      self.run_leaks("lose", status=1).stderr)
