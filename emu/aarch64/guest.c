@@ -72,16 +72,20 @@ static const IrHelper helpers[A64_HELPER_COUNT] = {
     [A64_HELP_ATOMIC_HALF] = {"atomic16", NULL, a64_run_atomic, IR_WRITES, 2},
     [A64_HELP_ATOMIC_PAIR] = {"atomic128", NULL, a64_run_atomic, IR_WRITES, 8},
     [A64_HELP_READ_WORD] = {"getword", .routine = a64_read_word},
-    [A64_HELP_WRITE_WORDS] = {"setwords", .routine = a64_write_words},
     [A64_HELP_VECTOR] = {"vector", .routine = a64v_compute},
     [A64_HELP_VECTOR_LOADS] = VECTOR_ACCESSES("vload", IR_READS),
     [A64_HELP_VECTOR_STORES] = VECTOR_ACCESSES("vstore", IR_WRITES),
 };
 
 /* Roughly the order in which GCC gives them out. */
-static const uint8_t favourites[] = {0,  1,  2,  A64_SP, 19, 3,  20, 21, 4,  22, 5,
-                                     23, 6,  24, 30,     7,  25, 26, 27, 28, 8,  29,
-                                     9,  10, 11, 12,     13, 14, 15, 16, 17, 18};
+/* clang-format off */
+static const uint8_t favourites[] = {
+    0, 1, 2, A64_SP, 19, 3, 20, 21, 4, 22, 5, 23, 6, 24, 30, 7, 25, 26, 27, 28, 8, 29,
+    9, 10, 11, 12, 13, 14, 15, 16, 17, 18,
+    A64_V0, A64_V0 + 31, A64_V0 + 30, A64_V0 + 1, A64_V0 + 29, A64_V0 + 2, A64_V0 + 28,
+    A64_V0 + 27, A64_V0 + 3, A64_V0 + 15,
+};
+/* clang-format on */
 
 const IrGuest aarch64_ir = {
     .name = "aarch64",

@@ -29,6 +29,8 @@ size_t a64_translate(IrFunc *func, const IrSource *source)
     if (!most || source->pc % A64_INSN_BYTES)
         return 0;
     ir_begin_block(func, source->pc);
+    func->float_mode = (source->mode & A64_MODE_FZ ? IR_FLUSHES : 0) |
+                       (source->mode & A64_MODE_DN ? IR_DEFAULT_NANS : 0);
     while (!t.ended) {
         memcpy(&t.word, &source->bytes[count++ * A64_INSN_BYTES], sizeof t.word);
         translate_insn(&t);

@@ -1,13 +1,16 @@
-/* Floating point and Advanced SIMD, as calls of their routines. */
+/* Floating point and Advanced SIMD, inline where they can be, and else as calls of their routines.
+ */
+#include "emu/aarch64/simd/simd.h"
 #include "emu/aarch64/translate.h"
 #include "emu/aarch64/vector/decode.h"
 #include "record/code/elements.h"
 
-static void call_access(A64Translator *t, const A64vInsn *insn)
+static void translate_access(A64Translator *t, const A64vInsn *insn)
 {
     IrRef base = get(t, insn->n.number), address = untagged(t, base);
     unsigned first = insn->operation == A64V_LOAD ? A64_HELP_VECTOR_LOADS : A64_HELP_VECTOR_STORES;
-    emit_routine(t, first + insn->size, address, address);
+    if (!a64s_access(t, insn, address))
+        emit_routine(t, first + insn->size, address, address);
     if (insn->m.place == A64V_GENERAL)
         set(t, insn->n.number, emit(t, IR_ADD, IR_I64, base, get(t, insn->m.number)));
     else if (insn->m.place == A64V_IMMEDIATE)
@@ -33,7 +36,10 @@ void a64_translate_vector(A64Translator *t)
         undefined(t);
         return;
     }
-    (a64v_is_access(&insn) ? call_access : call_compute)(t, &insn);
+    if (a64v_is_access(&insn))
+        translate_access(t, &insn);
+    else if (!a64s_compute(t, &insn))
+        call_compute(t, &insn);
     if (insn_class_is_vector(a64v_class(&insn))) {
         IrRef shape = constant(t, a64v_shape(&insn) | REC_SHAPE_ALONE);
         ir_emit(t->func,

@@ -315,6 +315,12 @@ static inline const IrOp *ir_skip_to(const IrOp *op, IrCode code)
     return op;
 }
 
+static inline bool ir_same_op(const IrOp *a, const IrOp *b)
+{
+    return a->code == b->code && a->type == b->type && a->aux == b->aux && a->arg[0] == b->arg[0] &&
+           a->arg[1] == b->arg[1] && a->arg[2] == b->arg[2] && a->imm == b->imm;
+}
+
 static inline IrFamily ir_family(const IrOp *op)
 {
     return ir_op_info[op->code].family;

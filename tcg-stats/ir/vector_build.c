@@ -26,6 +26,12 @@ static bool exists(IrCode code, IrAccess lane)
     return !ir_lanes(code) || ir_lanes(code) >> lane_for(code, lane) & 1;
 }
 
+bool ir_is_basic(IrCode code)
+{
+    return code <= IR_VSCALAR || code == IR_VWORDS || code == IR_VEXTRACT || code == IR_VLOAD ||
+           code == IR_VSTORE;
+}
+
 IrRef ir_vop(IrFunc *func, IrCode code, IrAccess lane, IrRef a, IrRef b, int64_t imm)
 {
     return ir_emit(func, (IrOp){code, IR_VECTOR, lane_for(code, lane), {a, b}, imm});

@@ -22,6 +22,9 @@ static inline IrRef ir_constant(IrFunc *func, uint64_t value)
     return ir_scalar_imm(func, IR_CONST, 0, (int64_t)value);
 }
 
+/* False for a vector op that is not one of the basic ones. */
+bool ir_is_basic(IrCode code);
+
 /* One vector op as it stands. The lane's sign is dropped where the op has no use for it, and the
  * lane where it has none. */
 IrRef ir_vop(IrFunc *func, IrCode code, IrAccess lane, IrRef a, IrRef b, int64_t imm);

@@ -68,7 +68,7 @@ uint64_t a64_run_atomic(IrRoutineCall *call)
 
 uint64_t a64_run_crc(IrRoutineCall *call)
 {
-    uint32_t polynomial = a64_bit(call->imm, 12) ? 0x82f63b78 : 0xedb88320;
+    static const uint32_t polynomial = 0xedb88320;
     unsigned bits = 8U << a64_field(call->imm, 10, 2);
     uint64_t sum = (uint32_t)call->args[0] ^ (call->args[1] & a64_low_bits(bits));
     while (bits--)
@@ -92,10 +92,4 @@ uint64_t a64_read_word(IrRoutineCall *call)
     uint64_t word;
     memcpy(&word, &call->cpu->vectors[call->args[0]], sizeof word);
     return word;
-}
-
-uint64_t a64_write_words(IrRoutineCall *call)
-{
-    memcpy(a64_vector(call->cpu, call->imm), call->args, sizeof call->args);
-    return 0;
 }

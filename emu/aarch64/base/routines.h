@@ -15,6 +15,5 @@ uint64_t a64_run_crc(IrRoutineCall *call);
 uint64_t a64_read_fpsr(IrRoutineCall *call); /* less IEEE's flags */
 uint64_t a64_write_fpsr(IrRoutineCall *call);
 uint64_t a64_read_word(IrRoutineCall *call);
-uint64_t a64_write_words(IrRoutineCall *call);
 
 #endif

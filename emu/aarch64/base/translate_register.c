@@ -1,5 +1,6 @@
 /* Data processing on registers. */
 #include "emu/aarch64/base/forms.h"
+#include "emu/aarch64/simd/simd.h"
 
 static const IrCode shifts[] = {IR_SHL, IR_SHR, IR_SAR, IR_ROR};
 
@@ -156,8 +157,11 @@ void a64_translate_shift(A64Translator *t)
 
 void a64_translate_crc(A64Translator *t)
 {
-    IrRef sum = source(t, A64_RN);
-    set_result(t, emit_routine(t, A64_HELP_CRC, sum, source(t, A64_RM)));
+    IrRef sum = source(t, A64_RN), data = source(t, A64_RM);
+    unsigned size = field(t, 10, 2);
+    IrRef result =
+        bit(t, 12) ? emit_aux(t, IR_CRC32C, size, sum, data) : a64s_crc32(t, size, sum, data);
+    set_result(t, result ?: emit_routine(t, A64_HELP_CRC, sum, data));
 }
 
 void a64_translate_multiply_high(A64Translator *t)

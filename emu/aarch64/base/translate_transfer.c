@@ -1,5 +1,6 @@
 /* Plain loads and stores, of one register or a pair. */
 #include "emu/aarch64/base/forms.h"
+#include "emu/aarch64/simd/simd.h"
 
 typedef struct {
     IrRef base;
@@ -22,37 +23,29 @@ static Address address_for(A64Translator *t, const A64Transfer *transfer, IrRef 
     return address;
 }
 
-static IrRef load(A64Translator *t, IrAccess access, Address at, int64_t further)
+static IrRef load(A64Translator *t, IrAccess access, Address at)
 {
-    return ir_emit(t->func, (IrOp){IR_LOAD, IR_I64, access, {at.base}, at.offset + further});
+    return ir_emit(t->func, (IrOp){IR_LOAD, IR_I64, access, {at.base}, at.offset});
 }
 
-static void store(A64Translator *t, IrAccess access, Address at, int64_t further, IrRef value)
+static void store(A64Translator *t, IrAccess access, Address at, IrRef value)
 {
-    ir_emit(t->func, (IrOp){IR_STORE, IR_I64, access, {at.base, value}, at.offset + further});
+    ir_emit(t->func, (IrOp){IR_STORE, IR_I64, access, {at.base, value}, at.offset});
 }
 
 static void move_general(A64Translator *t, const A64Transfer *transfer, unsigned number, Address at)
 {
     if (!transfer->loads) {
-        store(t, transfer->size, at, 0, get_x(t, number));
+        store(t, transfer->size, at, get_x(t, number));
         return;
     }
-    IrRef value = load(t, transfer->size + (transfer->signed_to ? IR_S8 : IR_U8), at, 0);
+    IrRef value = load(t, transfer->size + (transfer->signed_to ? IR_S8 : IR_U8), at);
     set_x(t, number, transfer->signed_to == 32 ? emit_aux(t, IR_ZEXT, 32, value, 0) : value);
 }
 
 static void move_vector(A64Translator *t, const A64Transfer *transfer, unsigned number, Address at)
 {
-    bool is_whole = transfer->size > IR_U64;
-    IrAccess access = is_whole ? IR_U64 : transfer->size;
-    if (transfer->loads) {
-        IrRef low = load(t, access, at, 0);
-        a64_set_words(t, number, low, is_whole ? load(t, access, at, 8) : 0);
-        return;
-    }
-    for (unsigned half = 0; half <= is_whole; half++)
-        store(t, access, at, half ? 8 : 0, a64_get_word(t, number, half));
+    (transfer->loads ? a64s_load : a64s_store)(t, number, transfer->size, at.base, at.offset);
 }
 
 /* Neither register changes unless both are read. */

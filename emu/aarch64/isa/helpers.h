@@ -10,8 +10,7 @@ enum {
     A64_HELP_ATOMIC_BYTE,
     A64_HELP_ATOMIC_HALF,
     A64_HELP_ATOMIC_PAIR,
-    A64_HELP_READ_WORD,   /* of IrCpu.vectors, at the offset in its first argument */
-    A64_HELP_WRITE_WORDS, /* its two arguments, to the register that its `imm` numbers */
+    A64_HELP_READ_WORD, /* of IrCpu.vectors, at the offset in its first argument */
     A64_HELP_VECTOR,
     A64_HELP_VECTOR_LOADS, /* by the size of the elements */
     A64_HELP_VECTOR_STORES = A64_HELP_VECTOR_LOADS + 4,

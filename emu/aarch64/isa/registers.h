@@ -34,6 +34,7 @@ extern const IrGlobal a64_globals[A64_GLOBAL_COUNT];
 
 /* Offsets in IrCpu.vectors. The state that routines change lies after the vector globals. */
 enum {
+    A64_VECTOR_COUNT = 32,
     A64_VECTOR_BYTES = 16,
     A64_SATURATED_AT = 32 * A64_VECTOR_BYTES,
     A64_DENORMAL_AT = IR_VECTOR_GLOBALS * A64_VECTOR_BYTES, /* a byte: FPSR.IDC */
@@ -65,6 +66,7 @@ enum { A64_MODE_TAGGED = 1, A64_MODE_FZ = 2, A64_MODE_DN = 4, A64_MODE_FPCR_SHIF
      .tiny_before_rounding = true, \
      .nan_converts_to_zero = true, \
      .flag_bits = {16, 8, 4, 2, 1}, \
+     .flushed_at = A64_DENORMAL_AT, \
      .rounds = {IR_ROUND_NEAREST, IR_ROUND_UP, IR_ROUND_DOWN, IR_ROUND_ZERO}}
 /* clang-format on */
 

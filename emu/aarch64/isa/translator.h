@@ -30,6 +30,11 @@ typedef struct {
         uint32_t word;
         IrRef source;
     } rbit; /* the block's latest */
+    /* For simd/: each vector register's value, if the block has touched it; and its latest cnt. */
+    IrRef vectors[A64_VECTOR_COUNT];
+    struct {
+        IrRef source, result;
+    } counted;
     bool ended;
 } A64Translator;
 
@@ -126,11 +131,6 @@ static inline void undefined(A64Translator *t)
 {
     end(t, (IrOp){.code = IR_TRAP, .aux = IR_CAUSE_ILLEGAL}, 0, 0);
 }
-
-/* vectors.c: a vector register as two words, with or without vector ops. `high` may be absent, for
- * zero. */
-IrRef a64_get_word(A64Translator *t, unsigned number, unsigned half);
-void a64_set_words(A64Translator *t, unsigned number, IrRef low, IrRef high);
 
 /* status.c */
 
