@@ -57,6 +57,7 @@ static inline bool a64s_has_room(const Neon *s)
 static inline void a64s_forget(Neon *s)
 {
     memset(s->t->vectors, 0, sizeof s->t->vectors);
+    s->t->counted.result = 0;
 }
 
 /* --- build.c: as ir/vector_build.h, but what has just been computed is not computed again --- */
