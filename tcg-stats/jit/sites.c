@@ -23,20 +23,31 @@ static RecSite *offer(Search *search, IrRef op, RecValueKind kind, RecWord *word
 }
 
 /* A vector of more than a word has a site for each. */
-static void offer_access(Search *search, IrRef ref, RecValueKind kind)
+static void offer_word(Search *search, IrRef ref, RecValueKind kind, bool is_high)
+{
+    const IrOp *op = &search->jit->work.func.ops[ref];
+    RecSite *site = offer(search, ref, kind, NULL);
+    if (!site)
+        return;
+    site->size = MIN(ir_memory_bytes(op), sizeof(uint64_t));
+    site->words = 2;
+    site->flags |= is_high ? REC_SITE_HIGH : 0;
+    if (ir_memory(op) & IR_LOCKS && kind == REC_VALUE_WRITES) {
+        site->words++;
+        site->operation = op->aux;
+        site->flags |= ir_memory(op) & IR_MAY_FAIL ? REC_SITE_CONDITIONAL : REC_SITE_ATOMIC;
+    }
+}
+
+static void offer_access(Search *search, IrRef ref)
 {
     const IrOp *op = &search->jit->work.func.ops[ref];
     for (unsigned offset = 0; offset < ir_memory_bytes(op); offset += sizeof(uint64_t)) {
-        RecSite *site = offer(search, ref, kind, NULL);
-        if (!site)
-            return;
-        site->size = MIN(ir_memory_bytes(op), sizeof(uint64_t));
-        site->words = 2;
-        if (ir_memory(op) & IR_LOCKS && kind == REC_VALUE_WRITES) {
-            site->words++;
-            site->operation = op->aux;
-            site->flags |= ir_memory(op) & IR_MAY_FAIL ? REC_SITE_CONDITIONAL : REC_SITE_ATOMIC;
-        }
+        if (ir_memory(op) & IR_READS)
+            offer_word(search, ref, REC_VALUE_READS, offset);
+        if (ir_memory(op) & IR_WRITES)
+            offer_word(search, ref, REC_VALUE_WRITES, offset);
+        search->site.operation += search->site.operation < REC_MAX_ORDINAL;
     }
 }
 
@@ -69,12 +80,8 @@ static void search_block(Search *search, unsigned index)
             search->site.insn = code == IR_AGAIN ? work->func.ops[ref].aux : search->site.insn + 1;
             search->site.operation = 0;
         }
-        if (ir_memory(&work->func.ops[ref]) & IR_READS)
-            offer_access(search, ref, REC_VALUE_READS);
-        if (ir_memory(&work->func.ops[ref]) & IR_WRITES)
-            offer_access(search, ref, REC_VALUE_WRITES);
-        if (ir_memory(&work->func.ops[ref]) && search->site.operation < REC_MAX_ORDINAL)
-            search->site.operation++;
+        if (ir_memory(&work->func.ops[ref]))
+            offer_access(search, ref);
         if (code == IR_ROUTINE)
             offer_elements(search, ref, &work->func.guest->helpers[work->func.ops[ref].aux]);
         if (code == IR_RETURN)

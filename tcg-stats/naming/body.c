@@ -7,12 +7,15 @@ enum { MAX_INSNS = 100000, WORD = 8 };
 /* Makes a scalar load or store of an op that accesses memory otherwise. A routine's is of the
  * element at its first argument, and what it stores is unknown, as the value of the instruction's
  * mark is. A vector's is of its first word, and keeps the type IR_VECTOR. */
-static IrOp as_scalar(const IrGuest *guest, IrOp op, IrRef mark)
+static IrOp as_scalar(const IrFunc *ir, IrOp op, IrRef mark)
 {
-    const IrHelper *helper = op.code == IR_ROUTINE ? &guest->helpers[op.aux] : NULL;
+    const IrHelper *helper = op.code == IR_ROUTINE ? &ir->guest->helpers[op.aux] : NULL;
     if (op.code == IR_VLOAD || op.code == IR_VSTORE) {
         op.code = op.code == IR_VLOAD ? IR_LOAD : IR_STORE;
         op.aux = IR_U8 + __builtin_ctz(MIN(op.aux, WORD));
+    } else if (op.code == IR_STORE && ir->ops[op.arg[1]].code == IR_VLOW) {
+        op.type = IR_VECTOR;
+        op.arg[1] = ir->ops[op.arg[1]].arg[0];
     } else if (helper && helper->memory) {
         IrAccess access = IR_U8 + __builtin_ctz(MAX(helper->element_size, 1));
         op = helper->memory & IR_READS ? (IrOp){IR_LOAD, IR_I64, access, {op.arg[0]}, 0}
@@ -37,7 +40,7 @@ static size_t translate(IrFunc *ir, const IrGuest *guest, const IrSource *source
     for (unsigned ref = block->first; ref < end; ref++) {
         for (size_t i = 0; i < G_N_ELEMENTS(ops->arg); i++)
             ops[ref].arg[i] = moved[ops[ref].arg[i]];
-        IrOp op = as_scalar(guest, ops[ref], block->first);
+        IrOp op = as_scalar(ir, ops[ref], block->first);
         moved[ref] = ir_emit(ir, op);
         for (unsigned at = WORD; op.type == IR_VECTOR && ir_memory(&op) && at < ops[ref].aux;
              at += WORD)

@@ -50,7 +50,8 @@ class Compilers(DataCase):
         harness.require("clang")
         for flags in variants:
             with self.subTest(flags):
-                self.command(*CLANG, "-c", *flags.split(), GUESTS / source, "-o", "guest.o")
+                self.command(*CLANG, f"-I{harness.GUESTS}", "-c", *flags.split(), GUESTS / source,
+                             "-o", "guest.o")
                 self.command(harness.CROSS + "g++", "-fuse-ld=bfd", "guest.o", "-o", "guest")
                 self.check(self.dir / "guest")
 

@@ -385,9 +385,7 @@ unsigned a64v_elements(const A64vInsn *insn)
     return insn->walk == A64V_ACROSS ? insn->n.lanes : insn->count;
 }
 
-/* Half a register is the least operand. */
 unsigned a64v_shape(const A64vInsn *insn)
 {
-    enum { HALF_A_REGISTER = 7 };
-    return insn->size << 3 | (a64v_elements(insn) << insn->size < 16 ? HALF_A_REGISTER : 0);
+    return insn->size << 3;
 }

@@ -11,6 +11,7 @@ enum {
     REC_SITE_LOCAL = 2,       /* an access to its function's own frame */
     REC_SITE_CONDITIONAL = 4, /* a third word is 0 if nothing was written */
     REC_SITE_ATOMIC = 8,      /* a third word is the old contents, which `operation` combines */
+    REC_SITE_HIGH = 16,       /* the second word of an access by a vector */
 };
 
 /* The words of an access are its address and its value. Those of arguments and results are their

@@ -59,11 +59,24 @@ static Operand peek_at_stack(X86 *x86, int32_t offset)
     return in_reg(RAX);
 }
 
+static Operand high_word(Asm *as, Operand vector)
+{
+    if (vector.kind != OPERAND_REG) {
+        vector.value += sizeof(uint64_t);
+        return vector;
+    }
+    asm_sse(as, OP_PEXTRD | WIDE, vector.reg, in_reg(RAX));
+    asm_imm8(as, 1);
+    return in_reg(RAX);
+}
+
 static void put_pieces(X86 *x86, const RecSite *site, const RecWord *words)
 {
-    for (const RecWord *word = words; word < words + site->words; word++)
-        put_word(x86, word->on_stack ? peek_at_stack(x86, word->stack_offset)
-                                     : alloc_peek_global(x86, word->global));
+    for (const RecWord *word = words; word < words + site->words; word++) {
+        Operand place = word->on_stack ? peek_at_stack(x86, word->stack_offset)
+                                       : alloc_peek_global(x86, word->global);
+        put_word(x86, word->is_high ? high_word(x86->as, place) : place);
+    }
 }
 
 /* --- Accesses --- */
@@ -129,11 +142,7 @@ static void put_vector_word(X86 *x86, bool is_second)
     if (is_second)
         asm_alu(x86->as, ALU_ADD, WIDE, PROBE(traced_address), immediate(sizeof(uint64_t)));
     put_word(x86, PROBE(traced_address));
-    if (is_second) {
-        asm_sse(x86->as, OP_PEXTRD | WIDE, vector.reg, in_reg(RAX));
-        asm_imm8(x86->as, 1);
-    }
-    put_word(x86, is_second ? in_reg(RAX) : vector);
+    put_word(x86, is_second ? high_word(x86->as, vector) : vector);
 }
 
 /* --- Sites --- */
@@ -147,7 +156,7 @@ static void put_record(X86 *x86, unsigned index)
     if (sites->words[index])
         put_pieces(x86, site, sites->words[index]);
     else if (x86->op->type == IR_VECTOR)
-        put_vector_word(x86, index && sites->ops[index - 1] == x86->ref);
+        put_vector_word(x86, site->flags & REC_SITE_HIGH);
     else
         put_access(x86, site);
     site->bytes += x86->as->at - start;
