@@ -27,8 +27,8 @@ AVOIDED = [] if LONG else [a64_forms.Pattern.of("1101010100 0 01 011 0111 1100 0
 SCALE = 10 if LONG else 1
 
 # Where our text is meant to differ, in "OURS | THEIRS": objdump refuses one load whose registers
-# overlap, and names a register of Armv8-R.
-MEANT = r": ldpsw .* \| \.inst|mpuir_el1"
+# overlap, names a register of Armv8-R, and does not ignore the spare bits of `msr ssbs`.
+MEANT = r": ldpsw .* \| \.inst|mpuir_el1|: msr ssbs, .* msr s0_"
 
 
 @harness.only(harness.AARCH64)

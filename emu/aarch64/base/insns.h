@@ -118,7 +118,7 @@
     ROW("dmb",   "1101010100 0 00 011 0011 .... 101 11111",  "<barrier>",                     order, SYSTEM) \
     ROW("isb",   "1101010100 0 00 011 0011 1111 110 11111",  "",                              nothing, SYSTEM) \
     ROW("isb",   "1101010100 0 00 011 0011 .... 110 11111",  "<crm>",                         nothing, SYSTEM) \
-    ROW("msr",   "1101010100 0 00 011 0100 000. 001 11111",  "ssbs, <crm>",                   set_ssbs, SYSTEM, NEEDS(SSBS)) \
+    ROW("msr",   "1101010100 0 00 011 0100 .... 001 11111",  "ssbs, <crm>",                   set_ssbs, SYSTEM, NEEDS(SSBS)) \
     \
     A64_CACHE("dc", "0100 001", "zva",   zero_line) \
     A64_CACHE("dc", "1010 001", "cvac",  clean_line) \

@@ -113,16 +113,14 @@ static void on_signal(int signal, siginfo_t *info, void *context)
     machine->pc = running->stray ? (uintptr_t)leave : machine->pc + 4;
 }
 
-static void catch_signals(void)
+static void catch_signals(const stack_t *stack)
 {
     enum { RESTORER = 0x04000000 };
     extern const char restore[] __attribute__((visibility("hidden")));
-    static _Alignas(16) char bytes[STACK_BYTES];
-    static const stack_t stack = {.ss_sp = bytes, .ss_size = sizeof bytes};
     static const int signals[] = {SIGILL, SIGSEGV, SIGBUS, SIGTRAP};
     const uintptr_t action[] = {(uintptr_t)on_signal, SA_SIGINFO | SA_ONSTACK | RESTORER,
                                 (uintptr_t)restore, 0};
-    system_call(SYS_sigaltstack, (long)&stack, NULL, 0);
+    system_call(SYS_sigaltstack, (long)stack, NULL, 0);
     for (size_t i = 0; i < sizeof signals / sizeof *signals; i++)
         system_call(SYS_rt_sigaction, signals[i], action, 0);
 }
@@ -156,8 +154,9 @@ static void choose_state(void)
 
 __attribute__((used)) static void run_all(long argc)
 {
+    char signal_stack[STACK_BYTES]; /* far from the State, near which sp may point */
+    catch_signals(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack});
     verbose = argc > 1;
-    catch_signals();
     for (running = sequences; running->code; running++) {
         chance = running->seed;
         hash = 0;
