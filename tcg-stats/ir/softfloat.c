@@ -39,7 +39,7 @@ typedef struct {
     IrRound round;
     int scale;
     unsigned flags;
-    uint64_t nan; /* the result, if that is a NaN */
+    bool gives_nan; /* which one is chosen last, since that is seldom needed */
 } Context;
 
 static int bit_length(Wide value)
@@ -161,8 +161,7 @@ static uint64_t round_magnitude(Context *context, Number x)
 static uint64_t pack(Context *context, Number x)
 {
     const Format *format = context->format;
-    if (either_nan(context, x, x))
-        return context->nan;
+    context->gives_nan = either_nan(context, x, x);
     uint64_t bits = x.negative ? format->sign : 0;
     x.exponent += context->scale;
     if (x.kind == FINITE)
@@ -320,7 +319,7 @@ static uint64_t extreme(Context *context, const IrFloatOp *op, const uint64_t ar
     if (either_nan(context, a, b)) {
         bool nan_wins = op->imm == IR_NAN_WINS ||
                         (op->imm == IR_SIGNALLING_WINS && context->flags & IR_INVALID);
-        return nan_wins ? context->nan : pack(context, is_nan(a) ? b : a);
+        return pack(context, is_nan(a) == nan_wins ? a : b);
     }
     bool less = rank(format, args[0]) < rank(format, args[1]);
     return pack(context, less == (op->code == IR_FMIN) ? a : b);
@@ -399,7 +398,8 @@ static uint64_t choose_nan(const Context *context, const IrFloatOp *op, const ui
 static void prepare(Context *context, const IrFloatOp *op, uint64_t args[3])
 {
     const Format *format = operand_format(op);
-    for (size_t i = 0; context->policy->flushes && i < count_floats(op); i++) {
+    size_t count = context->policy->flushes ? count_floats(op) : 0;
+    for (size_t i = 0; i < count; i++) {
         if (magnitude_bits(format, args[i]) && !(args[i] & format->infinity)) {
             args[i] &= format->sign;
             context->flags |= IR_FLUSHED;
@@ -450,17 +450,17 @@ static uint64_t compute(Context *context, const IrFloatOp *op, const uint64_t ar
     }
 }
 
-uint64_t ir_soft_float(const IrFloatPolicy *policy, IrFloatOp op, const uint64_t args[3],
-                       unsigned *flags)
+/* Flat, so that Numbers stay in registers. */
+__attribute__((flatten)) uint64_t ir_soft_float(const IrFloatPolicy *policy, IrFloatOp op,
+                                                const uint64_t args[3], unsigned *flags)
 {
     Context context = {
         .policy = policy, .format = &formats[op.format], .round = op.round, .scale = op.scale};
     uint64_t operands[3] = {args[0], args[1], args[2]};
     prepare(&context, &op, operands);
-    context.nan = choose_nan(&context, &op, operands);
     uint64_t result = compute(&context, &op, operands);
     *flags |= context.flags;
-    return result;
+    return context.gives_nan ? choose_nan(&context, &op, operands) : result;
 }
 
 uint64_t ir_eval_float(const IrFloatPolicy *policy, const IrOp *op, const uint64_t args[3],

@@ -1,8 +1,7 @@
 /* Loads and stores of structures. Each is one copy, between guest memory and an image of it. */
 #include "emu/aarch64/vector/lanes.h"
+#include "emu/aarch64/vector/recall.h"
 #include "emu/aarch64/vector/run.h"
-
-#include <glib.h>
 
 enum { MOST_BYTES = 4 * A64_VECTOR_BYTES };
 
@@ -32,16 +31,15 @@ static void exchange(IrCpu *cpu, const A64vInsn *insn, uint8_t *image)
 
 uint64_t a64v_access(IrRoutineCall *call)
 {
-    A64vInsn insn;
-    if (!a64v_decode(call->imm, &insn))
-        g_assert_not_reached();
-    bool loads = insn.operation == A64V_LOAD;
+    A64vInsn spare;
+    const A64vInsn *insn = a64v_recall(call->imm, &spare);
+    bool loads = insn->operation == A64V_LOAD;
     uint64_t address = call->args[0];
-    size_t size = a64v_access_bytes(&insn);
+    size_t size = a64v_access_bytes(insn);
     uint8_t image[MOST_BYTES] = {0}, *theirs = (uint8_t *)address;
 
     if (!loads)
-        exchange(call->cpu, &insn, image);
+        exchange(call->cpu, insn, image);
     if (call->announce)
         call->announce(call, address, size);
     if (!(loads ? call->copy(image, theirs, size) : call->copy(theirs, image, size))) {
@@ -49,9 +47,9 @@ uint64_t a64v_access(IrRoutineCall *call)
         return 0;
     }
     if (loads)
-        exchange(call->cpu, &insn, image);
-    for (size_t i = 0; call->trace && i < size >> insn.size; i++)
-        call->trace(call, address + (i << insn.size), (uint64_t)a64v_lane(image, insn.size, i),
-                    1U << insn.size);
+        exchange(call->cpu, insn, image);
+    for (size_t i = 0; call->trace && i < size >> insn->size; i++)
+        call->trace(call, address + (i << insn->size), a64v_lane(image, insn->size, i),
+                    1U << insn->size);
     return 0;
 }

@@ -1,135 +1,168 @@
-/* The instructions that touch no memory. Each is an expression of operations.h, and one of a few
- * walks over the elements. The destination is written last, so it may be a source too. */
+/* The instructions that touch no memory. A walk lays out the sources as arrays, and the expression
+ * of operations.h is then worked out for each element. The destination is written last, so it may
+ * be a source too. */
 #include "emu/aarch64/vector/element.h"
+#include "emu/aarch64/vector/recall.h"
 #include "emu/aarch64/vector/run.h"
 
-#define UNUSED G_GNUC_UNUSED
-#define X(name, ...)                                                                    \
-    static Wide element_##name(Element *e, UNUSED Wide a, UNUSED Wide b, UNUSED Wide d, \
-                               UNUSED unsigned i)                                       \
-    {                                                                                   \
-        UNUSED A64vFloat *f = &e->real;                                                 \
-        return (Wide)(__VA_ARGS__);                                                     \
+typedef struct {
+    Wide a[A64_VECTOR_BYTES], b[A64_VECTOR_BYTES], d[A64_VECTOR_BYTES];
+    Wide result[A64_VECTOR_BYTES];
+} Arrays;
+
+typedef void Loop(Element *e, Arrays *arrays, unsigned count);
+
+#define X(name, ...)                                                                  \
+    static void loop_##name(G_GNUC_UNUSED Element *e, Arrays *arrays, unsigned count) \
+    {                                                                                 \
+        G_GNUC_UNUSED A64vFloat *f = &e->real;                                        \
+        for (unsigned i = 0; i < count; i++) {                                        \
+            G_GNUC_UNUSED Wide a = arrays->a[i], b = arrays->b[i], d = arrays->d[i];  \
+            arrays->result[i] = (Wide)(__VA_ARGS__);                                  \
+        }                                                                             \
     }
 A64V_OPERATIONS(X)
 #undef X
 
-#define X(name, ...) element_##name,
-static Wide (*const expressions[])(Element *e, Wide a, Wide b, Wide d,
-                                   unsigned i) = {A64V_OPERATIONS(X)};
+#define X(name, ...) loop_##name,
+static Loop *const loops[] = {A64V_OPERATIONS(X)};
 #undef X
 
-static Wide element_of(const Element *e, A64vOperand operand, unsigned index, bool is_signed)
-{
-    switch (operand.place) {
-    case A64V_NOWHERE:
-        return 0;
-    case A64V_IMMEDIATE:
-        return e->insn->imm;
-    case A64V_GENERAL:
-        return extend(e->call->args[0], operand.size, is_signed);
-    default:
-        index = operand.first + (operand.place == A64V_LANES ? index : 0);
-        return extend(lane_of(e, operand, index), operand.size, is_signed);
+#define READER(type)                                                      \
+    static void read_##type(const uint8_t *bytes, Wide *to, size_t count) \
+    {                                                                     \
+        for (size_t i = 0; i < count; i++) {                              \
+            type##_t lane;                                                \
+            memcpy(&lane, bytes + i * sizeof lane, sizeof lane);          \
+            to[i] = (Wide)lane;                                           \
+        }                                                                 \
     }
+#define NAME(type) read_##type,
+#define LANE_TYPES(X) X(uint8) X(uint16) X(uint32) X(uint64) X(int8) X(int16) X(int32) X(int64)
+LANE_TYPES(READER)
+
+/* For each IrAccess. */
+static void (*const readers[])(const uint8_t *bytes, Wide *to, size_t count) = {LANE_TYPES(NAME)};
+
+static void read_elements(const Element *e, A64vOperand operand, bool is_signed, Wide *to,
+                          unsigned count)
+{
+    if (operand.place == A64V_LANES) {
+        const uint8_t *bytes = a64_vector(e->call->cpu, operand.number);
+        IrAccess lane = MIN(operand.size, IR_U64) + is_signed * IR_S8; /* pmull's 1q is no source */
+        readers[lane](bytes + (operand.first << operand.size), to, count);
+        return;
+    }
+    Wide value = operand.place == A64V_IMMEDIATE ? e->insn->imm : 0;
+    if (operand.place == A64V_GENERAL)
+        value = extend(e->call->args[0], operand.size, is_signed);
+    else if (operand.place == A64V_SCALAR || operand.place == A64V_LANE)
+        value = extend(lane_of(e, operand, operand.first), operand.size, is_signed);
+    for (unsigned i = 0; i < count; i++)
+        to[i] = value;
 }
 
 /* The integer of a conversion is as signed as the row says, and its float is bits. */
-static bool has_signed_sources(const A64vInsn *insn)
+static void read_source(const Element *e, A64vOperand operand, Wide *to, unsigned count)
 {
-    return a64v_has(insn, A64V_SIGNED) && !a64v_is_float(insn);
+    read_elements(e, operand, a64v_has(e->insn, A64V_SIGNED) && !a64v_is_float(e->insn), to, count);
 }
 
-static Wide evaluate(Element *e, Wide a, Wide b, unsigned index)
+/* --- The walks --- */
+
+static void walk_each(Element *e, Arrays *arrays)
+{
+    read_source(e, e->insn->n, arrays->a, e->insn->count);
+    read_source(e, e->insn->m, arrays->b, e->insn->count);
+    loops[e->insn->operation](e, arrays, e->insn->count);
+}
+
+static void join_neighbours(Element *e, Arrays *arrays, const Wide *sources, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        arrays->a[i] = sources[2 * i];
+        arrays->b[i] = sources[2 * i + 1];
+    }
+    loops[e->insn->operation](e, arrays, count);
+}
+
+static void walk_pairs(Element *e, Arrays *arrays)
 {
     const A64vInsn *insn = e->insn;
-    Wide d = element_of(e, insn->addend, index, a64v_has(insn, A64V_SAT_S));
-    Wide result = expressions[insn->operation](e, a, b, d, index);
-    if (a64v_has(insn, A64V_ADDS | A64V_SUBTRACTS))
-        result = a64v_has(insn, A64V_ADDS) ? d + result : d - result;
-    return a64v_has(insn, A64V_SAT_S | A64V_SAT_U) ? saturate(e, result, a64v_has(insn, A64V_SAT_S))
-                                                   : result;
+    Wide sources[2 * A64_VECTOR_BYTES];
+    read_source(e, insn->n, sources, insn->n.lanes);
+    read_source(e, insn->m, sources + insn->n.lanes, insn->n.lanes);
+    join_neighbours(e, arrays, sources, insn->count);
 }
 
-/* --- The walks. Each gives one element of the result. --- */
-
-static Wide walk_each(Element *e, unsigned index)
+static void walk_across(Element *e, Arrays *arrays)
 {
-    bool is_signed = has_signed_sources(e->insn);
-    return evaluate(e, element_of(e, e->insn->n, index, is_signed),
-                    element_of(e, e->insn->m, index, is_signed), index);
+    read_source(e, e->insn->n, arrays->result, e->insn->n.lanes);
+    for (unsigned count = e->insn->n.lanes / 2; count; count /= 2)
+        join_neighbours(e, arrays, arrays->result, count);
 }
 
-static Wide joined_source(const Element *e, unsigned index)
+static void walk_whole(Element *e, Arrays *arrays)
 {
-    return extend(joined(e, index), e->insn->size, has_signed_sources(e->insn));
-}
-
-static Wide walk_pairs(Element *e, unsigned index)
-{
-    return evaluate(e, joined_source(e, 2 * index), joined_source(e, 2 * index + 1), index);
-}
-
-static Wide walk_across(Element *e, UNUSED unsigned index)
-{
-    Wide parts[A64_VECTOR_BYTES] = {0};
-    size_t count = e->insn->n.lanes;
-    for (size_t i = 0; i < count; i++)
-        parts[i] = joined_source(e, i);
-    while (count /= 2)
-        for (size_t i = 0; i < count; i++)
-            parts[i] = evaluate(e, parts[2 * i], parts[2 * i + 1], 0);
-    return parts[0];
+    const A64vInsn *insn = e->insn;
+    memcpy(arrays->a, a64_vector(e->call->cpu, insn->n.number), A64_VECTOR_BYTES);
+    memcpy(arrays->b, a64_vector(e->call->cpu, insn->m.number), A64_VECTOR_BYTES);
+    memcpy(arrays->d, a64_vector(e->call->cpu, insn->d.number), A64_VECTOR_BYTES);
+    loops[insn->operation](e, arrays, 1);
+    memcpy(a64_vector(e->call->cpu, insn->d.number), arrays->result, A64_VECTOR_BYTES);
 }
 
 /* --- One instruction --- */
 
-static void take_registers_whole(A64vInsn *insn)
+static void apply_traits(Element *e, Arrays *arrays)
 {
-    A64vOperand *operands[] = {&insn->d, &insn->n, &insn->m, &insn->addend};
-    for (size_t i = 0; i < G_N_ELEMENTS(operands); i++)
-        *operands[i] = (A64vOperand){A64V_SCALAR, operands[i]->number, A64V_WHOLE_SIZE, .lanes = 1};
-    insn->count = 1;
+    const A64vInsn *insn = e->insn;
+    Wide *result = arrays->result;
+    for (unsigned i = 0; a64v_has(insn, A64V_ADDS | A64V_SUBTRACTS) && i < insn->count; i++)
+        result[i] = arrays->d[i] + (a64v_has(insn, A64V_ADDS) ? result[i] : -result[i]);
+    for (unsigned i = 0; a64v_has(insn, A64V_SAT_S | A64V_SAT_U) && i < insn->count; i++)
+        result[i] = saturate(e, result[i], a64v_has(insn, A64V_SAT_S));
 }
 
-static uint64_t write_result(Element *e)
+static uint64_t run(Element *e)
 {
-    static Wide (*const walks[])(Element * e, unsigned index) = {[A64V_EACH] = walk_each,
-                                                                 [A64V_PAIRS] = walk_pairs,
-                                                                 [A64V_ACROSS] = walk_across,
-                                                                 [A64V_WHOLE] = walk_each};
-    A64vOperand d = e->insn->d;
-    if (d.place == A64V_GENERAL || d.place == A64V_NOWHERE)
-        return (uint64_t)extend(walk_each(e, 0), d.size, false);
-    uint8_t bytes[A64_VECTOR_BYTES], *home = a64_vector(e->call->cpu, d.number);
-    memcpy(bytes, home, sizeof bytes);
-    for (unsigned i = 0; i < d.lanes; i++) {
-        Wide value = walks[e->insn->walk](e, i);
-        a64v_copy_lane(bytes + ((d.first + i) << d.size), &value, d.size);
+    const A64vInsn *insn = e->insn;
+    A64vOperand d = insn->d;
+    Arrays arrays;
+    if (insn->walk == A64V_WHOLE) {
+        walk_whole(e, &arrays);
+        return 0;
     }
+    read_elements(e, insn->addend, a64v_has(insn, A64V_SAT_S), arrays.d, insn->count);
+    (insn->walk == A64V_EACH    ? walk_each
+     : insn->walk == A64V_PAIRS ? walk_pairs
+                                : walk_across)(e, &arrays);
+    apply_traits(e, &arrays);
+    if (d.place == A64V_GENERAL || d.place == A64V_NOWHERE)
+        return (uint64_t)extend(arrays.result[0], d.size, false);
+    uint8_t *bytes = a64_vector(e->call->cpu, d.number);
+    for (unsigned i = 0; i < d.lanes; i++)
+        a64v_copy_lane(bytes + ((d.first + i) << d.size), &arrays.result[i], d.size);
     a64v_clear_above(bytes, d);
-    memcpy(home, bytes, sizeof bytes);
     return 0;
 }
 
 uint64_t a64v_compute(IrRoutineCall *call)
 {
     static const IrFloatPolicy policy = A64_FLOAT_POLICY;
-    A64vInsn insn;
-    if (!a64v_decode(call->imm, &insn))
-        g_assert_not_reached();
-    if (insn.walk == A64V_WHOLE)
-        take_registers_whole(&insn);
+    A64vInsn spare;
+    const A64vInsn *insn = a64v_recall(call->imm, &spare);
     uint64_t fpcr = call->cpu->globals[A64_FPCR];
     IrRound current = policy.rounds[fpcr >> A64_FPCR_ROUND_SHIFT & 3];
     Element e = {.call = call,
-                 .insn = &insn,
-                 .bits = 8U << insn.size,
-                 .holds = insn.condition >= A64V_ALWAYS || call->args[0],
-                 .real = {insn.size, insn.round == IR_ROUND_CURRENT ? current : insn.round, fpcr}};
-    uint64_t result = write_result(&e);
-    call->flags = e.real.flags;
+                 .insn = insn,
+                 .bits = 8U << insn->size,
+                 .holds = insn->condition >= A64V_ALWAYS || call->args[0],
+                 .real = {policy, insn->size,
+                          insn->round == IR_ROUND_CURRENT ? current : insn->round, fpcr}};
+    uint64_t result = run(&e);
+    call->flags = e.real.flags & ~IR_FLUSHED;
     call->cpu->vectors[A64_SATURATED_AT] |= e.saturated;
-    call->cpu->vectors[A64_DENORMAL_AT] |= e.real.flushed_input;
+    call->cpu->vectors[A64_DENORMAL_AT] |= (e.real.flags & IR_FLUSHED) != 0;
     return result;
 }

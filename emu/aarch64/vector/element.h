@@ -25,16 +25,16 @@ static inline Wide ones(unsigned bits)
     return ((Wide)1 << bits) - 1;
 }
 
-static inline Wide extend(Wide value, unsigned size, bool is_signed)
+static inline Wide extend(uint64_t value, unsigned size, bool is_signed)
 {
-    unsigned unused = 128 - (8U << size);
-    A64vWhole top = (A64vWhole)value << unused;
-    return is_signed ? (Wide)top >> unused : (Wide)(top >> unused);
+    unsigned unused = 64 - (8U << size);
+    value <<= unused;
+    return is_signed ? (Wide)((int64_t)value >> unused) : (Wide)(value >> unused);
 }
 
-static inline Wide lane_of(const Element *e, A64vOperand operand, unsigned lane)
+static inline uint64_t lane_of(const Element *e, A64vOperand operand, unsigned lane)
 {
-    return (Wide)a64v_lane(a64_vector(e->call->cpu, operand.number), operand.size, lane);
+    return a64v_lane(a64_vector(e->call->cpu, operand.number), operand.size, lane);
 }
 
 /* --- Integers --- */

@@ -39,16 +39,6 @@ static bool is_nan(IrFloatFormat format, uint64_t x)
     return magnitude(format, x) > infinity(format);
 }
 
-static bool is_quiet_nan(IrFloatFormat format, uint64_t x)
-{
-    return is_nan(format, x) && x & least_normal(format) / 2;
-}
-
-static bool is_subnormal(IrFloatFormat format, uint64_t x)
-{
-    return magnitude(format, x) && magnitude(format, x) < least_normal(format);
-}
-
 /* --- FPCR's modes --- */
 
 static bool flushes(const A64vFloat *f, IrFloatFormat format)
@@ -56,43 +46,33 @@ static bool flushes(const A64vFloat *f, IrFloatFormat format)
     return f->fpcr & (format == IR_HALF ? A64_FPCR_FZ16 : A64_FPCR_FZ);
 }
 
-static uint64_t input_of(A64vFloat *f, IrFloatFormat format, uint64_t x)
+/* A half is flushed silently. */
+static void raise_flags(A64vFloat *f, IrFloatFormat format, unsigned flags)
 {
-    if (!flushes(f, format) || !is_subnormal(format, x))
+    f->flags |= format == IR_HALF ? flags & ~IR_FLUSHED : flags;
+}
+
+/* An operand as `compute` would take it. */
+static uint64_t input(A64vFloat *f, IrFloatFormat format, uint64_t x)
+{
+    if (!flushes(f, format) || !magnitude(format, x) || x & infinity(format))
         return x;
-    f->flushed_input |= format != IR_HALF;
+    raise_flags(f, format, IR_FLUSHED);
     return sign_of(format, x);
 }
 
-static uint64_t input(A64vFloat *f, uint64_t x)
+/* The op has the instruction's rounding, and its format unless it names another. */
+static inline __attribute__((always_inline)) uint64_t compute(A64vFloat *f, IrFloatOp op,
+                                                              uint64_t a, uint64_t b, uint64_t c)
 {
-    return input_of(f, f->format, x);
-}
-
-static uint64_t ieee(const A64vFloat *f, IrFloatOp op, const uint64_t args[3], unsigned *flags)
-{
-    IrFloatPolicy policy = A64_FLOAT_POLICY;
-    policy.propagates_nans = !(f->fpcr & A64_FPCR_DN);
+    op.format = op.format ?: f->format;
     op.round = f->round;
-    return ir_soft_float(&policy, op, args, flags);
-}
-
-/* Of an op that gives a float. A result is flushed if it was tiny before it was rounded: then it
- * has underflowed, or else it is exact. */
-static uint64_t output(A64vFloat *f, IrFloatOp op, const uint64_t args[3])
-{
+    f->policy.propagates_nans = !(f->fpcr & A64_FPCR_DN);
+    f->policy.flushes = flushes(f, op.format);
     unsigned flags = 0;
-    uint64_t result = ieee(f, op, args, &flags);
-    bool is_flushed =
-        flushes(f, op.format) && (flags & IR_UNDERFLOW || is_subnormal(op.format, result));
-    f->flags |= is_flushed ? IR_UNDERFLOW : flags;
-    return is_flushed ? sign_of(op.format, result) : result;
-}
-
-static uint64_t compute(A64vFloat *f, IrFloatOp op, uint64_t a, uint64_t b, uint64_t c)
-{
-    op.format = f->format;
-    return output(f, op, (uint64_t[]){input(f, a), input(f, b), input(f, c)});
+    uint64_t result = ir_soft_float(&f->policy, op, (uint64_t[]){a, b, c}, &flags);
+    raise_flags(f, op.format, flags);
+    return result;
 }
 
 /* --- Arithmetic --- */
@@ -102,12 +82,6 @@ uint64_t a64v_arithmetic(A64vFloat *f, IrCode code, uint64_t a, uint64_t b)
     return compute(f, (IrFloatOp){.code = code}, a, b, 0);
 }
 
-/* The result of any operation on these, of which one is a NaN. */
-static uint64_t propagate(A64vFloat *f, uint64_t a, uint64_t b)
-{
-    return a64v_arithmetic(f, IR_FADD, a, b);
-}
-
 uint64_t a64v_fused(A64vFloat *f, uint64_t a, uint64_t b, uint64_t addend)
 {
     return compute(f, (IrFloatOp){.code = IR_FMA}, a, b, addend);
@@ -115,8 +89,8 @@ uint64_t a64v_fused(A64vFloat *f, uint64_t a, uint64_t b, uint64_t addend)
 
 static bool is_infinity_times_zero(A64vFloat *f, uint64_t a, uint64_t b)
 {
-    a = magnitude(f->format, input(f, a));
-    b = magnitude(f->format, input(f, b));
+    a = magnitude(f->format, input(f, f->format, a));
+    b = magnitude(f->format, input(f, f->format, b));
     return (!a || !b) && (a | b) == infinity(f->format);
 }
 
@@ -134,33 +108,29 @@ uint64_t a64v_round(A64vFloat *f, uint64_t a, bool tells_inexact)
 
 uint64_t a64v_extreme(A64vFloat *f, IrCode code, uint64_t a, uint64_t b)
 {
-    bool has_nan = is_nan(f->format, a) || is_nan(f->format, b);
-    return has_nan ? propagate(f, a, b) : a64v_arithmetic(f, code, a, b);
+    return compute(f, (IrFloatOp){.code = code, .imm = IR_NAN_WINS}, a, b, 0);
 }
 
 uint64_t a64v_extreme_number(A64vFloat *f, IrCode code, uint64_t a, uint64_t b)
 {
-    bool a_yields = is_quiet_nan(f->format, a) && !is_nan(f->format, b);
-    bool b_yields = is_quiet_nan(f->format, b) && !is_nan(f->format, a);
-    return a64v_extreme(f, code, a_yields ? b : a, b_yields ? a : b);
+    return compute(f, (IrFloatOp){.code = code, .imm = IR_SIGNALLING_WINS}, a, b, 0);
 }
 
 /* --- Comparisons --- */
 
 bool a64v_holds(A64vFloat *f, IrCode code, uint64_t a, uint64_t b)
 {
-    IrFloatOp op = {.code = code, .format = f->format};
-    return ieee(f, op, (uint64_t[]){input(f, a), input(f, b), 0}, &f->flags);
+    return a64v_arithmetic(f, code, a, b);
 }
 
 unsigned a64v_compare(A64vFloat *f, IrCode code, uint64_t a, uint64_t b)
 {
     enum { LESS = 8, EQUAL = 6, GREATER = 2, UNORDERED = 3 };
-    if (is_nan(f->format, a) || is_nan(f->format, b)) {
-        a64v_holds(f, code, a, b);
-        return UNORDERED;
-    }
-    return a64v_holds(f, IR_FLT, a, b) ? LESS : a64v_holds(f, IR_FEQ, a, b) ? EQUAL : GREATER;
+    uint64_t order = compute(f, (IrFloatOp){.code = IR_FORDER, .imm = code != IR_FEQ}, a, b, 0);
+    return order == IR_ORDER_NONE    ? UNORDERED
+           : order == IR_ORDER_LESS  ? LESS
+           : order == IR_ORDER_EQUAL ? EQUAL
+                                     : GREATER;
 }
 
 /* --- Conversions --- */
@@ -170,47 +140,46 @@ unsigned a64v_compare(A64vFloat *f, IrCode code, uint64_t a, uint64_t b)
 static uint64_t from_alternative(A64vFloat *f, IrFloatOp op, uint64_t a)
 {
     op.scale = magnitude(IR_HALF, a) >= infinity(IR_HALF);
-    return output(f, op, (uint64_t[]){a - op.scale * least_normal(IR_HALF), 0, 0});
+    return compute(f, op, a - op.scale * least_normal(IR_HALF), 0, 0);
 }
 
 static uint64_t to_alternative(A64vFloat *f, IrFloatOp op, uint64_t a)
 {
     uint64_t sign = sign_of(op.from, a) ? a64v_sign_bit(IR_HALF) : 0;
     bool is_large = magnitude(op.from, a) >= power_of_two(op.from, 1);
-    unsigned flags = 0;
+    A64vFloat trial = {.policy = f->policy, .round = f->round};
     op.scale = -is_large;
-    uint64_t result = ieee(f, op, (uint64_t[]){a, 0, 0}, &flags);
-    if (flags & IR_OVERFLOW || magnitude(op.from, a) >= infinity(op.from)) {
+    uint64_t result = compute(&trial, op, a, 0, 0);
+    if (trial.flags & IR_OVERFLOW || magnitude(op.from, a) >= infinity(op.from)) {
         f->flags |= IR_INVALID;
         return is_nan(op.from, a) ? sign : sign | (a64v_sign_bit(IR_HALF) - 1);
     }
-    f->flags |= flags;
+    f->flags |= trial.flags;
     return result + is_large * least_normal(IR_HALF);
 }
 
-/* FZ16 does not apply. */
+/* No half is flushed, but an operand that is to become one may be. */
 uint64_t a64v_convert(A64vFloat *f, uint64_t a, IrFloatFormat from, IrFloatFormat to)
 {
     IrFloatOp op = {.code = IR_FCONVERT, .format = to, .from = from};
-    f->fpcr &= ~(uint64_t)A64_FPCR_FZ16;
-    a = input_of(f, from, a);
+    f->fpcr &= ~(uint64_t)(A64_FPCR_FZ16 | (from == IR_HALF ? A64_FPCR_FZ : 0));
+    a = input(f, from, a);
     if (f->fpcr & A64_FPCR_AHP && from == IR_HALF)
         return from_alternative(f, op, a);
     if (f->fpcr & A64_FPCR_AHP && to == IR_HALF)
         return to_alternative(f, op, a);
-    return output(f, op, (uint64_t[]){a, 0, 0});
+    return compute(f, op, a, 0, 0);
 }
 
 uint64_t a64v_to_integer(A64vFloat *f, uint64_t a, int fraction_bits, IrAccess kind)
 {
-    IrFloatOp op = {.code = IR_FTOINT, .format = f->format, .imm = kind, .scale = fraction_bits};
-    return ieee(f, op, (uint64_t[]){input(f, a), 0, 0}, &f->flags);
+    return compute(f, (IrFloatOp){.code = IR_FTOINT, .imm = kind, .scale = fraction_bits}, a, 0, 0);
 }
 
 uint64_t a64v_from_integer(A64vFloat *f, uint64_t a, int fraction_bits, IrAccess kind)
 {
-    IrFloatOp op = {.code = IR_FFROMINT, .format = f->format, .imm = kind, .scale = -fraction_bits};
-    return output(f, op, (uint64_t[]){a, 0, 0});
+    IrFloatOp op = {.code = IR_FFROMINT, .imm = kind, .scale = -fraction_bits};
+    return compute(f, op, a, 0, 0);
 }
 
 /* --- Estimates. They map 9 bits of fraction, in [0.5, 1) or [0.25, 1), to 9 bits in [1, 2). --- */
@@ -271,7 +240,7 @@ static uint64_t exact_reciprocal(A64vFloat *f, uint64_t a)
 uint64_t a64v_reciprocal(A64vFloat *f, uint64_t a)
 {
     IrFloatFormat format = f->format;
-    a = input(f, a);
+    a = input(f, f->format, a);
     if (!is_finite_number(format, a) || magnitude(format, a) < least_normal(format) / 4)
         return exact_reciprocal(f, a);
     int exponent;
@@ -287,7 +256,7 @@ uint64_t a64v_reciprocal(A64vFloat *f, uint64_t a)
 uint64_t a64v_reciprocal_root(A64vFloat *f, uint64_t a)
 {
     IrFloatFormat format = f->format;
-    a = input(f, a);
+    a = input(f, f->format, a);
     if (!is_finite_number(format, a) || sign_of(format, a))
         return exact_reciprocal(f, a64v_arithmetic(f, IR_FSQRT, a, 0));
     int exponent;
@@ -300,8 +269,8 @@ uint64_t a64v_reciprocal_exponent(A64vFloat *f, uint64_t a)
 {
     IrFloatFormat format = f->format;
     if (is_nan(format, a))
-        return propagate(f, a, a);
-    uint64_t exponent = input(f, a) & infinity(format);
+        return a64v_arithmetic(f, IR_FADD, a, a);
+    uint64_t exponent = input(f, f->format, a) & infinity(format);
     return sign_of(format, a) | (infinity(format) - (exponent ? exponent : least_normal(format)));
 }
 

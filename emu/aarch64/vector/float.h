@@ -6,13 +6,11 @@
 #include "ir/softfloat.h"
 
 typedef struct {
+    IrFloatPolicy policy; /* starts as A64_FLOAT_POLICY */
     IrFloatFormat format;
     IrRound round;
-    uint64_t fpcr; /* for FZ, FZ16, DN and AHP */
-
-    /* What has been raised. */
-    unsigned flags; /* IrFloatFlags */
-    bool flushed_input;
+    uint64_t fpcr;  /* for FZ, FZ16, DN and AHP */
+    unsigned flags; /* the IrFloatFlags that have been raised */
 } A64vFloat;
 
 static inline uint64_t a64v_sign_bit(IrFloatFormat format)

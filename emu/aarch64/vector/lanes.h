@@ -3,7 +3,6 @@
 #define EMU_AARCH64_VECTOR_LANES_H
 
 #include "emu/aarch64/isa/registers.h"
-#include "emu/aarch64/vector/crypto.h"
 #include "emu/aarch64/vector/decode.h"
 
 #include <string.h>
@@ -23,11 +22,25 @@ static inline void a64v_copy_lane(void *to, const void *from, unsigned size)
         memcpy(to, from, 16);
 }
 
-static inline A64vWhole a64v_lane(const uint8_t *bytes, unsigned size, size_t lane)
+static inline uint64_t a64v_lane(const uint8_t *bytes, unsigned size, size_t lane)
 {
-    A64vWhole value = 0;
-    a64v_copy_lane(&value, bytes + (lane << size), size);
-    return value;
+    const uint8_t *at = bytes + (lane << size);
+    uint16_t half;
+    uint32_t word;
+    uint64_t all;
+    switch (size) {
+    case 0:
+        return *at;
+    case 1:
+        memcpy(&half, at, sizeof half);
+        return half;
+    case 2:
+        memcpy(&word, at, sizeof word);
+        return word;
+    default:
+        memcpy(&all, at, sizeof all);
+        return all;
+    }
 }
 
 static inline uint8_t *a64v_listed(IrCpu *cpu, A64vOperand list, unsigned index)
