@@ -43,6 +43,7 @@ class AloneInARoot(TestCase):
     def setUp(self):
         super().setUp()
         shutil.copy(STATIC, self.root / "bin")
+        (self.root / "proc").symlink_to("/proc")  # as debootstrap leaves it in a container
 
     def test_is_found_through_path_and_finds_itself(self):
         for name in "tbemu-static", "bin/tbemu-static":

@@ -40,17 +40,23 @@ static int exec_at(int folder, const char *path, char **argv, char **environment
                           (uintptr_t)environment, AT_EMPTY_PATH);
 }
 
+/* In a container, debootstrap makes /proc a link to itself. */
+static bool is_not_found(int result)
+{
+    return result == -ENOENT || result == -ELOOP || result == -ENOTDIR || result == -EACCES;
+}
+
 int emulator_exec(const Settings *settings, int program_fd, char **argv, char **environment)
 {
     if (hidden_get(HIDDEN_EMULATOR) >= 0)
         return exec_at(hidden_get(HIDDEN_EMULATOR), "", argv, environment);
     int result = exec_at(AT_FDCWD, OWN_LINK, argv, environment);
-    if (result == -ENOENT)
+    if (is_not_found(result))
         result = exec_at(AT_FDCWD, settings->emulator, argv, environment);
     /* With binfmt_misc's F flag, only the kernel has tbemu's file. */
-    if (result == -ENOENT && settings->by_binfmt)
+    if (is_not_found(result) && settings->by_binfmt)
         result = exec_at(program_fd, "", argv, environment);
-    if (result == -ENOENT)
+    if (is_not_found(result))
         log_error("cannot execute a guest program: %s%s is not to be found from this root",
                   settings->emulator, is_static() ? "" : ", or a tbemu-static beside it,");
     return result;

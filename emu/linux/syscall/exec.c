@@ -122,7 +122,7 @@ static int reopen(const Exec *exec)
     char name[32];
     snprintf(name, sizeof name, "/proc/thread-self/fd/%d", exec->folder);
     int fd = open(name, O_RDONLY | O_CLOEXEC);
-    return fd < 0 && errno == ENOENT ? fcntl(exec->folder, F_DUPFD_CLOEXEC, 0) : fd;
+    return fd < 0 && errno != EACCES ? fcntl(exec->folder, F_DUPFD_CLOEXEC, 0) : fd;
 }
 
 static int open_file(Exec *exec)
