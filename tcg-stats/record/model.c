@@ -11,7 +11,7 @@ const char *const miss_kind_names[] = {MISS_KINDS(X)};
 enum { KIB = 1 << 10, MIB = 1 << 20, LARGEST_CACHE = 256 * MIB, LONGEST_LINE = 256 };
 
 static const char *const keys[MODEL_CACHE_COUNT] = {"l1i=", "l1d=", "ll="};
-static const Model usual = {{{32 * KIB, 8, 64}, {32 * KIB, 8, 64}, {2 * MIB, 16, 64}}};
+static const Model usual = {{{64 * KIB, 4, 64}, {64 * KIB, 4, 64}, {MIB, 8, 64}}};
 
 static bool is_power_of_two(uint64_t number)
 {

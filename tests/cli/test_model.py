@@ -17,7 +17,7 @@ LATEST = "run = (SELECT max(run) FROM runs)"
 SHAPES = [((256, 2, 32), (1024, 4, 32), (4096, 8, 64)),
           ((128, 1, 16), (768, 3, 16), (2048, 16, 16)),
           ((512, 2, 256), (2048, 16, 128), (5120, 5, 256)),
-          ((32768, 8, 64), (32768, 8, 64), (2097152, 16, 64))]
+          ((65536, 4, 64), (65536, 4, 64), (1048576, 8, 64))]
 
 # 40 KiB of code, a hundred times over.
 LOOP = """
@@ -94,7 +94,7 @@ class Simulated(harness.TestCase):
 
     @harness.only(harness.RISCV64)
     def test_a_long_loop_worked_out_by_hand(self):
-        self.tbemu("-model", "default",
+        self.tbemu("-model", "l1i=32K:8:64",
                    self.build("loop.S", LOOP, "-static", "-nostdlib", "-mno-relax"))
         # Ten lines take turns in each set of eight, and the ecall has one more. The branch is
         # predicted not to be taken, and is wrong only at the end.
@@ -130,13 +130,15 @@ class Simulated(harness.TestCase):
 
 
 class Sweeps(harness.TestCase):
-    """The default caches hold 512 and 32,768 lines. Each sweep makes ten passes."""
+    """The caches hold 512 and 32,768 lines. Each sweep makes ten passes."""
+
+    CACHES = "l1i=32K:8:64,l1d=32K:8:64,ll=2M:16:64"
 
     def setUp(self):
         super().setUp()
         self.record("a")
 
-    def record(self, label, *words, model="default"):
+    def record(self, label, *words, model=CACHES):
         self.tbemu("-cpu", "max", "-model", model, "-label", label,
                    harness.guest("model/sweeps.c"), *words)
 
@@ -154,11 +156,16 @@ class Sweeps(harness.TestCase):
                                   " AND l1d_misses ORDER BY addr")[-len(vectors):],
                          [(count,) for count in vectors])
 
+    def test_the_default_caches(self):
+        self.record("b", model="default")
+        self.assertEqual(self.tbstats_json("summary")["model"],
+                         "l1i=64K:4:64,l1d=64K:4:64,ll=1M:8:64")
+
     def test_every_report_adds_up_to_the_view(self):
         [totals] = self.sql(f"SELECT {SUMS} FROM misses")
         summary = self.tbstats_json("summary")
         self.assertEqual(tuple(summary[kind] for kind in KINDS), totals)
-        self.assertEqual(summary["model"], "l1i=32K:8:64,l1d=32K:8:64,ll=2M:16:64")
+        self.assertEqual(summary["model"], self.CACHES)
         for by in ("block", "function", "line", "module", "opcode"):
             rows = self.tbstats_json("top", "--by", by, "-n", 0, "--sort", "l1d_misses")
             self.assertEqual(tuple(sum(row[kind] for row in rows) for kind in KINDS), totals, by)
