@@ -29,6 +29,16 @@ Block *block_find(const Cache *cache, uint64_t pc, uint32_t mode)
     return block;
 }
 
+void block_expect(const Cache *cache, uint64_t pc)
+{
+    __builtin_prefetch(bucket_of(cache, pc));
+}
+
+const Block *block_first_candidate(const Cache *cache, uint64_t pc)
+{
+    return *bucket_of(cache, pc);
+}
+
 static void list_if_changeable(Cache *cache, Block *block)
 {
     if (!block->can_change)
@@ -65,6 +75,21 @@ void block_translate(Jit *jit, const Block *block)
     g_assert(size == block->size);
 }
 
+/* A page's list has no order, so a block goes after any other of its page. */
+static void add_to_page(Cache *cache, Block *block)
+{
+    Block *other = cache->last_added;
+    if (!other || page_key(other->pc) != page_key(block->pc))
+        other = g_hash_table_lookup(cache->pages, page_key(block->pc));
+    cache->last_added = block;
+    if (other) {
+        block->in_page = other->in_page;
+        other->in_page = block;
+    } else {
+        g_hash_table_insert(cache->pages, page_key(block->pc), block);
+    }
+}
+
 Block *block_add(Jit *jit, const Block *model, const uint8_t *bytes, const uint8_t *sizes)
 {
     Cache *cache = &jit->cache;
@@ -73,13 +98,7 @@ Block *block_add(Jit *jit, const Block *model, const uint8_t *bytes, const uint8
     block->chance = 0.5F;
     block->in_bucket = *bucket_of(cache, block->pc);
     memcpy(mempcpy(block->bytes, bytes, block->size), sizes, block->insn_count);
-    Block *first = g_hash_table_lookup(cache->pages, page_key(block->pc));
-    if (first) {
-        block->in_page = first->in_page;
-        first->in_page = block;
-    } else {
-        g_hash_table_insert(cache->pages, page_key(block->pc), block);
-    }
+    add_to_page(cache, block);
     list_if_changeable(cache, block);
     atomic_store_explicit(bucket_of(cache, block->pc), block, memory_order_release);
     return block;
@@ -107,7 +126,7 @@ Block *block_fetch(Jit *jit, uint64_t pc, uint32_t mode, const IrCpu *cpu, uint6
         size = translate(jit, pc, mode, bytes, before_edge, &guesses);
     }
     const IrBlock *ir = &func->blocks[0];
-    __builtin_prefetch(bucket_of(cache, ir->taken.pc)); /* for its link */
+    block_expect(cache, ir->taken.pc); /* for its link */
     unsigned count = 0;
     for (IrRef ref = ir->first; ref < ir->end; ref++) {
         if (func->ops[ref].code == IR_INSN)
@@ -207,6 +226,7 @@ static void discard(Jit *jit, Block *block)
 {
     Cache *cache = &jit->cache;
     block->suspect = true;
+    cache->last_added = NULL;
     end_regions(jit, block);
 
     Block *_Atomic *in_bucket = bucket_of(cache, block->pc);
@@ -362,4 +382,5 @@ void flush_cache(Jit *jit)
     visit_range(jit, 0, UINT64_MAX, empty_bucket);
     cache_clear(&jit->cache);
     x86_flush(jit->x86);
+    share_flush(jit);
 }

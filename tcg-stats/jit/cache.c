@@ -93,6 +93,7 @@ void cache_clear(Cache *cache)
     g_ptr_array_set_size(cache->changeable, 0);
     cache->flushes++;
     g_hash_table_remove_all(cache->pages);
+    cache->last_added = NULL;
     g_ptr_array_set_size(cache->chunks, 0);
     cache->chunk_left = 0;
 }

@@ -34,18 +34,21 @@ enum {
 
 /* A guest block, as it was when it was fetched. */
 struct Block {
-    uint64_t pc, taken, next;
+    /* A search reads only these. */
+    uint64_t pc;
+    Block *_Atomic in_bucket;
+    Region *_Atomic region; /* where to enter it, or NULL */
+    uint32_t mode;
+
+    float chance; /* see heat_chance; as last seen */
+    uint64_t taken, next;
     RecOrigin origin;
     uint64_t source; /* from share_source */
-    Block *_Atomic in_bucket;
     Block *in_page;
-    Region *_Atomic region; /* where to enter it, or NULL */
-    Member *members;        /* every region that it is in */
-    IrGuesses *guesses;     /* NULL unless it can learn */
-    uint32_t heat;          /* the counter of its latest first translation's RecHeat */
-    uint32_t visitors;      /* threads that have reached that; 0 if it has none */
-    float chance;           /* see heat_chance; as last seen */
-    uint32_t mode;
+    Member *members;    /* every region that it is in */
+    IrGuesses *guesses; /* NULL unless it can learn */
+    uint32_t heat;      /* the counter of its latest first translation's RecHeat */
+    uint32_t visitors;  /* threads that have reached that; 0 if it has none */
     uint16_t size, op_count;
     uint8_t insn_count;
     uint8_t last_op; /* IrCode */
@@ -132,6 +135,7 @@ typedef struct {
     GPtrArray *changeable; /* has each block that can_change and is not suspect */
     Block *_Atomic *buckets;
     GHashTable *pages; /* page number -> the Blocks that start in it */
+    Block *last_added; /* unless it has been discarded */
     GPtrArray *chunks; /* for cache_alloc */
     uint8_t *chunk_free;
     size_t chunk_left;
@@ -162,12 +166,23 @@ typedef struct {
     RecWord arguments[IR_MAX_BLOCKS][REC_MAX_WORDS], results[IR_MAX_BLOCKS][REC_MAX_WORDS];
 } Work;
 
+/* A borrowed link that awaits its target. */
+typedef struct {
+    uint32_t link; /* 1 + its index, or 0 */
+    uint32_t mode;
+} Awaiting;
+
+enum { AWAITING_BITS = 12 };
+
 typedef struct {
     Library *library; /* or NULL */
     uint64_t dialect;
     bool allowed, has_borrowed, has_left;
-    bool will_lend;     /* the region that is being compiled */
-    LibraryItem *draft; /* its item, until it has been recorded */
+    const LibraryItem *passed;             /* the first translation that was last considered */
+    unsigned reach;                        /* how many blocks to borrow ahead */
+    Awaiting awaiting[1 << AWAITING_BITS]; /* the latest, by a hash of the target */
+    bool will_lend;                        /* the region that is being compiled */
+    LibraryItem *draft;                    /* its item, until it has been recorded */
     size_t draft_size, draft_room;
 } Sharing;
 
@@ -248,6 +263,9 @@ const X86Point *cache_find_point(const Cache *cache, const uint8_t *host_pc, con
 
 /* blocks.c: the table of blocks, and changes to their code. */
 Block *block_find(const Cache *cache, uint64_t pc, uint32_t mode); /* needs no lock */
+/* For prefetching: a hint that block_find will be asked for `pc`, and where it will look first. */
+void block_expect(const Cache *cache, uint64_t pc);
+const Block *block_first_candidate(const Cache *cache, uint64_t pc);
 /* Adds a block with the facts of `model`, which may come from another process. */
 Block *block_add(Jit *jit, const Block *model, const uint8_t *bytes, const uint8_t *sizes);
 /* Translates a new block into work.func, which it resets. `cpu` is about to run it, or is NULL. If
@@ -365,6 +383,7 @@ void publish_region(Jit *jit, Region *region);
 /* share.c: regions that other processes compile, or may use. */
 void share_init(Jit *jit);
 void share_end(Jit *jit);
+void share_flush(Jit *jit);
 /* The same in all processes that translate the same code at `pc` alike; 0 if it is not for them. */
 uint64_t share_source(const Jit *jit, uint64_t pc, const JitCodeInfo *info);
 /* With a library: the region that would be compiled for the thread's pc, whose block is `head` if
@@ -395,6 +414,12 @@ void drain_entries(X86Frame *frame);
 static inline JitThread *thread_at(const Jit *jit, unsigned index)
 {
     return jit->threads->pdata[index];
+}
+
+/* Before another region is made. */
+static inline bool cache_must_be_flushed(const Jit *jit)
+{
+    return cache_is_full(&jit->cache, jit->config.options.cache) || x86_is_full(jit->x86);
 }
 
 static inline const X86Fix *stop_map_at(const Region *region, const X86Point *point)

@@ -78,7 +78,7 @@ void drain_entries(X86Frame *frame)
 static Region *translate(JitThread *thread, Block *block, bool indirect, uint64_t *missing)
 {
     Jit *jit = thread->jit;
-    if (cache_is_full(&jit->cache, jit->config.options.cache) || x86_is_full(jit->x86)) {
+    if (cache_must_be_flushed(jit)) {
         flush_cache(jit);
         block = NULL;
     }

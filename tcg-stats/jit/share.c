@@ -15,6 +15,8 @@ enum {
     MOST_VARIANTS = 8,
     MOST_COUNTERS = 1 << 15,
     KEY_SHIFT = 4,
+    LEAST_REACH = 4,
+    MOST_REACH = 64,
 };
 
 /* A Block. Its bytes, its instructions' sizes and its guesses follow, in that order. */
@@ -93,6 +95,12 @@ void share_end(Jit *jit)
     g_clear_pointer(&jit->sharing.library, library_close);
     g_clear_pointer(&jit->sharing.draft, g_free);
     jit->sharing.draft_room = 0;
+}
+
+void share_flush(Jit *jit)
+{
+    if (jit->sharing.has_borrowed)
+        memset(jit->sharing.awaiting, 0, sizeof jit->sharing.awaiting);
 }
 
 int jit_create_library(const Jit *jit)
@@ -200,20 +208,9 @@ static bool fits(const Wanted *wanted, const LentRegion *lent)
     return true;
 }
 
-/* The short way to a new block: a process mostly reaches them in the order that another did. */
-static const LentRegion *find_expected(Wanted *wanted)
-{
-    const Library *library = wanted->thread->jit->sharing.library;
-    const LentRegion *lent = (const LentRegion *)library_expected(library);
-    if (!lent || head_of(lent)->pc != wanted->pc || library_is_taken(library, &lent->item))
-        return NULL;
-    fetch_head(wanted, head_of(lent)->size);
-    return is_variant(wanted, lent) && fits(wanted, lent) ? lent : NULL;
-}
-
 /* If it finds none, it says whether the region is worth lending once it has been compiled. A region
  * that was thrown away is not taken again, since the recording has one set of counters for each. */
-static const LentRegion *find_listed(Wanted *wanted)
+static const LentRegion *find(Wanted *wanted)
 {
     Sharing *sharing = &wanted->thread->jit->sharing;
     unsigned variants = 0;
@@ -228,16 +225,6 @@ static const LentRegion *find_listed(Wanted *wanted)
     }
     sharing->will_lend = variants < MOST_VARIANTS;
     return NULL;
-}
-
-static const LentRegion *find(Wanted *wanted)
-{
-    const LentRegion *lent = wanted->head ? NULL : find_expected(wanted);
-    if (lent)
-        return lent;
-    if (!wanted->head)
-        fetch_head(wanted, sizeof wanted->bytes);
-    return wanted->source ? find_listed(wanted) : NULL;
 }
 
 /* --- Borrowing --- */
@@ -295,40 +282,118 @@ static const X86Image *borrow_untallied(Jit *jit, const LentRegion *lent)
     return (const X86Image *)block;
 }
 
-static X86Spot next_spot(const Jit *jit, bool promoted)
+static void find_spot(const Jit *jit, bool promoted, X86Spot *spot)
 {
-    X86Spot spot = {.first_link = jit->cache.link_count, .first_counter = jit->work.first_counter};
-    cache_next_code(&jit->cache, promoted, spot.start);
-    return spot;
+    cache_next_code(&jit->cache, promoted, spot->start);
+    spot->first_link = jit->cache.link_count;
+    spot->first_counter = jit->work.first_counter;
 }
 
-Region *share_borrow(JitThread *thread, Block *head, bool indirect)
+static Awaiting *awaiting(Jit *jit, uint64_t pc)
 {
-    Jit *jit = thread->jit;
-    Wanted wanted;
-    wanted.thread = thread;
-    wanted.head = head;
-    wanted.pc = thread->frame->cpu.pc;
-    wanted.source = head ? head->source : 0;
-    wanted.promoted = head && is_live(head->region);
-    wanted.indirect = head && head->indirect ? true : indirect && !wanted.promoted;
-    const LentRegion *lent = find(&wanted);
-    if (!lent)
-        return NULL;
+    return &jit->sharing.awaiting[hash_bits(pc, AWAITING_BITS)];
+}
 
+/* A jump to a block that was borrowed ahead then needs no trip to the dispatcher. */
+static void link_early(Jit *jit, Region *region, unsigned first_link)
+{
+    const Block *head = region->members[0].block;
+    Link *links = jit->cache.links;
+    Awaiting to_it = *awaiting(jit, head->pc);
+    if (to_it.link && to_it.mode == head->mode && links[to_it.link - 1].pc == head->pc)
+        link_patch(jit, &links[to_it.link - 1], region);
+    for (unsigned i = first_link; i < jit->cache.link_count; i++)
+        if (!links[i].patched && links[i].kind != X86_LINK_HOT)
+            *awaiting(jit, links[i].pc) = (Awaiting){i + 1, head->mode};
+}
+
+static Region *borrow(const Wanted *wanted, const LentRegion *lent)
+{
+    JitThread *thread = wanted->thread;
+    Jit *jit = thread->jit;
     library_take(jit->sharing.library, &lent->item);
     jit->sharing.has_borrowed = true;
-    if (!head)
-        jit->work.blocks[0] = add_head(&wanted, head_of(lent));
-    if (wanted.indirect)
+    if (!wanted->head)
+        jit->work.blocks[0] = add_head(wanted, head_of(lent));
+    if (lent->indirect)
         jit->work.blocks[0]->indirect = true;
     report_switches(thread, lent->block_count);
     borrow_counters(thread, lent);
     const X86Image *image = borrow_untallied(jit, lent);
-    X86Code code = x86_image_place(jit->x86, image, next_spot(jit, lent->promoted));
+    X86Spot spot;
+    find_spot(jit, lent->promoted, &spot);
+    X86Code code;
+    x86_image_place(jit->x86, image, &spot, &code);
     jit->cache.used += lent->host_bytes;
     Region *region = install_region(jit, &code, lent->promoted, lent->block_count, lent->first_id);
     publish_region(jit, region);
+    link_early(jit, region, spot.first_link);
+    return region;
+}
+
+static const LentRegion *successor_of(const Jit *jit, const LibraryItem *item)
+{
+    return item ? (const LentRegion *)library_successor(jit->sharing.library, item) : NULL;
+}
+
+/* Borrowing is mostly waiting for memory, so this asks for what the next turns will need. */
+static void prefetch_after(const Jit *jit, const LentRegion *lent)
+{
+    enum { LINE = 64, USUAL_ITEM = 8 * LINE };
+    const LentRegion *next = successor_of(jit, &lent->item);
+    const LentRegion *later = next ? successor_of(jit, &next->item) : NULL;
+    if (!later)
+        return;
+    __builtin_prefetch(block_first_candidate(&jit->cache, head_of(next)->pc));
+    __builtin_prefetch(block_first_candidate(&jit->cache, head_of(next)->taken));
+    __builtin_prefetch((const void *)head_of(later)->pc);
+    block_expect(&jit->cache, head_of(later)->pc);
+    block_expect(&jit->cache, head_of(later)->taken);
+    for (size_t offset = 3 * USUAL_ITEM; offset < 4 * USUAL_ITEM; offset += LINE)
+        __builtin_prefetch((const uint8_t *)later + offset);
+}
+
+/* A process mostly reaches blocks in the order that their maker did. So it takes some that come
+ * next, and the more, the longer that has been so. */
+static void borrow_ahead(Wanted *wanted, const LentRegion *lent)
+{
+    Jit *jit = wanted->thread->jit;
+    Sharing *sharing = &jit->sharing;
+    bool was_expected = lent == successor_of(jit, sharing->passed);
+    sharing->reach =
+        CLAMP(was_expected ? 2 * sharing->reach : sharing->reach / 2, LEAST_REACH, MOST_REACH);
+    sharing->passed = &lent->item;
+    wanted->head = NULL;
+    for (unsigned i = 0; i < sharing->reach && !cache_must_be_flushed(jit); i++) {
+        lent = successor_of(jit, sharing->passed);
+        if (!lent || head_of(lent)->learns)
+            return;
+        prefetch_after(jit, lent);
+        wanted->pc = head_of(lent)->pc;
+        if (!library_is_taken(sharing->library, &lent->item) &&
+            !block_find(&jit->cache, wanted->pc, lent->mode)) {
+            fetch_head(wanted, head_of(lent)->size);
+            if (!is_variant(wanted, lent) || !matches_fetched(wanted, head_of(lent)))
+                return;
+            borrow(wanted, lent);
+        }
+        sharing->passed = &lent->item;
+    }
+}
+
+Region *share_borrow(JitThread *thread, Block *head, bool indirect)
+{
+    Wanted wanted = {.thread = thread, .head = head, .pc = thread->frame->cpu.pc};
+    wanted.promoted = head && is_live(head->region);
+    wanted.indirect = (head && head->indirect) || (indirect && !wanted.promoted);
+    if (head)
+        wanted.source = head->source;
+    else
+        fetch_head(&wanted, sizeof wanted.bytes);
+    const LentRegion *lent = wanted.source ? find(&wanted) : NULL;
+    Region *region = lent ? borrow(&wanted, lent) : NULL;
+    if (lent && !lent->promoted)
+        borrow_ahead(&wanted, lent);
     return region;
 }
 
@@ -407,7 +472,9 @@ void share_draft(Jit *jit, const RecRegion *report, const X86Code *code)
                        (LentBlock *)out);
         lent->host_bytes += work->translations[i].metrics.host_bytes;
     }
-    out += x86_image_write(jit->x86, code, next_spot(jit, report->promoted), (X86Image *)out);
+    X86Spot spot;
+    find_spot(jit, report->promoted, &spot);
+    out += x86_image_write(jit->x86, code, spot, (X86Image *)out);
     sharing->draft_size = (size_t)(out - (uint8_t *)lent);
 }
 
@@ -418,5 +485,5 @@ void share_lend(Jit *jit)
     lent->lender = jit->config.recorder ? rec_space(jit->config.recorder) : 0;
     if (lent->lender || !jit->config.recorder)
         library_add(sharing->library, key_of(head_of(lent)->source, head_of(lent)->pc), &lent->item,
-                    sharing->draft_size);
+                    sharing->draft_size, !lent->promoted);
 }

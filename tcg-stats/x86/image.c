@@ -48,7 +48,7 @@ typedef struct {
     uint8_t *relocations, *constants; /* neither is aligned */
 } Parts;
 
-static Parts parts_of(const X86Image *image)
+static inline Parts parts_of(const X86Image *image)
 {
     Parts parts = {.links = (ImageLink *)(image + 1)};
     parts.points[X86_HOT] = (X86Point *)(parts.links + image->link_count);
@@ -61,24 +61,20 @@ static Parts parts_of(const X86Image *image)
     return parts;
 }
 
-typedef struct {
-    uint32_t of[2][BY_NOTHING]; /* by the half that a field is in */
-} Bases;
+typedef uint32_t Bases[2][BY_NOTHING]; /* by the half that a field is in */
 
 /* That of a constant still lacks its address. */
-static Bases bases_at(const X86 *x86, X86Spot spot)
+static void find_bases(const X86 *x86, const X86Spot *spot, Bases bases)
 {
-    Bases bases;
     for (int half = 0; half < 2; half++) {
-        uint32_t *of = bases.of[half], here = (uint32_t)(uintptr_t)spot.start[half];
+        uint32_t *of = bases[half], here = (uint32_t)(uintptr_t)spot->start[half];
         of[BY_STUBS] = (uint32_t)(uintptr_t)x86->pool.base - here;
-        of[BY_OTHER_HALF] = (uint32_t)(uintptr_t)spot.start[!half] - here;
-        of[BY_COUNTER_PLACE] = spot.first_counter * (uint32_t)sizeof(uint64_t);
-        of[BY_COUNTER] = spot.first_counter;
-        of[BY_LINK] = spot.first_link;
+        of[BY_OTHER_HALF] = (uint32_t)(uintptr_t)spot->start[!half] - here;
+        of[BY_COUNTER_PLACE] = spot->first_counter * (uint32_t)sizeof(uint64_t);
+        of[BY_COUNTER] = spot->first_counter;
+        of[BY_LINK] = spot->first_link;
         of[BY_CONSTANT] = -here;
     }
-    return bases;
 }
 
 static int32_t read_field(const uint8_t *field)
@@ -159,7 +155,8 @@ static void write_relocations(Writer *writer)
     const Fields *fields = &writer->x86->fields;
     const Field *constants[ASM_MAX_FIELDS];
     unsigned constant_count = 0;
-    Bases bases = bases_at(writer->x86, writer->spot);
+    Bases bases;
+    find_bases(writer->x86, &writer->spot, bases);
     uint8_t *out = writer->parts.relocations;
     for (const Field *field = fields->items; field < fields->items + fields->count; field++) {
         Position position = position_of(writer, field->at);
@@ -169,7 +166,7 @@ static void write_relocations(Writer *writer)
             continue;
         out = mempcpy(out, &(Relocation){position, basis}, sizeof(Relocation));
         writer->image->relocation_count++;
-        add_to_field(writer->parts.code[half] + (position >> 1), -bases.of[half][basis]);
+        add_to_field(writer->parts.code[half] + (position >> 1), -bases[half][basis]);
         if (basis == BY_CONSTANT)
             constants[constant_count++] = field;
     }
@@ -255,14 +252,16 @@ static uintptr_t place_constant(X86 *x86, Parts *parts)
 
 static void relocate(X86 *x86, const X86Image *image, Parts *parts, const X86Spot *spot)
 {
-    Bases bases = bases_at(x86, *spot);
+    Bases bases;
+    find_bases(x86, spot, bases);
     for (size_t i = 0; i < image->relocation_count; i++) {
         Relocation each;
         memcpy(&each, parts->relocations + i * sizeof each, sizeof each);
-        uint32_t amount = bases.of[each.position & 1][each.basis];
+        unsigned half = each.position & 1, offset = each.position >> 1;
+        uint32_t value = (uint32_t)read_field(parts->code[half] + offset) + bases[half][each.basis];
         if (each.basis == BY_CONSTANT)
-            amount += (uint32_t)place_constant(x86, parts);
-        add_to_field(address_at(spot, each.position), amount);
+            value += (uint32_t)place_constant(x86, parts);
+        memcpy(spot->start[half] + offset, &value, sizeof value);
     }
 }
 
@@ -276,31 +275,28 @@ static const X86Fix *place_fixes(X86 *x86, const X86Image *image, Parts *parts)
     return fixes;
 }
 
-X86Code x86_image_place(X86 *x86, const X86Image *image, X86Spot spot)
+void x86_image_place(X86 *x86, const X86Image *image, const X86Spot *spot, X86Code *code)
 {
     Parts parts = parts_of(image);
-    X86Code code = {
-        .entry = address_at(&spot, image->entry),
-        .polled = address_at(&spot, image->polled),
-        .checked = image->checked == NOWHERE ? NULL : address_at(&spot, image->checked),
-        .links = x86->links,
-        .link_count = image->link_count,
-        .fix_count = image->fix_count,
-        .in_image = !image->has_constant_fixes,
-    };
     for (int half = 0; half < 2; half++) {
-        code.end[half] = mempcpy(spot.start[half], parts.code[half], image->size[half]);
-        code.points[half] = parts.points[half];
-        code.point_count[half] = image->point_count[half];
+        code->end[half] = mempcpy(spot->start[half], parts.code[half], image->size[half]);
+        code->points[half] = parts.points[half];
+        code->point_count[half] = image->point_count[half];
     }
     for (unsigned i = 0; i < image->link_count; i++) {
         const ImageLink *link = &parts.links[i];
-        x86->links[i] = (X86Link){link->pc, address_at(&spot, link->displacement),
-                                  address_at(&spot, link->stub), link->kind, link->cause};
+        x86->links[i] = (X86Link){link->pc, address_at(spot, link->displacement),
+                                  address_at(spot, link->stub), link->kind, link->cause};
     }
     if (image->uses_pool)
         vector_end_of_ones(x86);
-    relocate(x86, image, &parts, &spot);
-    code.fixes = image->has_constant_fixes ? place_fixes(x86, image, &parts) : parts.fixes;
-    return code;
+    relocate(x86, image, &parts, spot);
+    code->entry = address_at(spot, image->entry);
+    code->polled = address_at(spot, image->polled);
+    code->checked = image->checked == NOWHERE ? NULL : address_at(spot, image->checked);
+    code->links = x86->links;
+    code->link_count = image->link_count;
+    code->fixes = image->has_constant_fixes ? place_fixes(x86, image, &parts) : parts.fixes;
+    code->fix_count = image->fix_count;
+    code->in_image = !image->has_constant_fixes;
 }

@@ -23,6 +23,6 @@ size_t x86_image_room(const X86 *x86, const X86Code *code);
 size_t x86_image_write(const X86 *x86, const X86Code *code, X86Spot spot, X86Image *image);
 
 /* Makes the code that x86_emit would have. */
-X86Code x86_image_place(X86 *x86, const X86Image *image, X86Spot spot);
+void x86_image_place(X86 *x86, const X86Image *image, const X86Spot *spot, X86Code *code);
 
 #endif

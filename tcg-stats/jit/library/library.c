@@ -30,7 +30,6 @@ struct Library {
     size_t size;
     size_t claimed; /* new items that end by here have memory */
     LibraryItem *last_added;
-    const LibraryItem *last_taken;
     uint8_t *taken; /* a bit for each LEAST_ITEM bytes */
 };
 
@@ -90,7 +89,7 @@ static size_t bit_of(const Library *library, const LibraryItem *item)
     return (size_t)((const uint8_t *)item - (const uint8_t *)library->header) / LEAST_ITEM;
 }
 
-static void mark_taken(Library *library, const LibraryItem *item)
+void library_take(Library *library, const LibraryItem *item)
 {
     size_t bit = bit_of(library, item);
     library->taken[bit / CHAR_BIT] |= 1U << bit % CHAR_BIT;
@@ -110,7 +109,8 @@ static bool claim(Library *library, size_t start, size_t end)
     return true;
 }
 
-void library_add(Library *library, uint64_t key, const LibraryItem *item, size_t size)
+void library_add(Library *library, uint64_t key, const LibraryItem *item, size_t size,
+                 bool in_sequence)
 {
     size_t room = MAX((size + ITEM_ALIGN - 1) / ITEM_ALIGN * ITEM_ALIGN, LEAST_ITEM);
     uint64_t offset = sizeof(Header) + atomic_fetch_add(&library->header->used, room);
@@ -118,7 +118,7 @@ void library_add(Library *library, uint64_t key, const LibraryItem *item, size_t
         return;
     LibraryItem *copy = item_at(library, (uint32_t)offset);
     memcpy(copy + 1, item + 1, size - sizeof *item);
-    mark_taken(library, copy);
+    library_take(library, copy);
 
     _Atomic uint32_t *list = &library->header->lists[key % LIST_COUNT];
     for (uint32_t latest = *list;;) {
@@ -126,6 +126,8 @@ void library_add(Library *library, uint64_t key, const LibraryItem *item, size_t
         if (atomic_compare_exchange_weak(list, &latest, (uint32_t)offset))
             break;
     }
+    if (!in_sequence)
+        return;
     if (library->last_added)
         atomic_store_explicit(&library->last_added->successor, offset, memory_order_release);
     library->last_added = copy;
@@ -141,19 +143,13 @@ const LibraryItem *library_next(const Library *library, const LibraryItem *item)
     return item_at(library, item->in_list);
 }
 
-void library_take(Library *library, const LibraryItem *item)
-{
-    mark_taken(library, item);
-    library->last_taken = item;
-}
-
 bool library_is_taken(const Library *library, const LibraryItem *item)
 {
     size_t bit = bit_of(library, item);
     return library->taken[bit / CHAR_BIT] >> bit % CHAR_BIT & 1;
 }
 
-const LibraryItem *library_expected(const Library *library)
+const LibraryItem *library_successor(const Library *library, const LibraryItem *item)
 {
-    return library->last_taken ? item_at(library, library->last_taken->successor) : NULL;
+    return item_at(library, item->successor);
 }

@@ -16,7 +16,7 @@ typedef struct Library Library;
 /* An item starts with this, and is aligned to 8 bytes. */
 typedef struct {
     uint32_t in_list;           /* the one before it in its list */
-    _Atomic uint32_t successor; /* the next that its maker added */
+    _Atomic uint32_t successor; /* the next that its maker added in sequence */
 } LibraryItem;
 
 /* A close-on-exec descriptor for a new, empty one; or -1. */
@@ -29,7 +29,8 @@ void library_after_fork(Library *library);
 
 /* Adds a copy of the item to the list of `key`, unless the library is full. Keys that are close
  * have lists that lie close together. */
-void library_add(Library *library, uint64_t key, const LibraryItem *item, size_t size);
+void library_add(Library *library, uint64_t key, const LibraryItem *item, size_t size,
+                 bool in_sequence);
 
 /* The latest item in the list of `key`, which other keys share; and the one before it. Or NULL. */
 const LibraryItem *library_first(const Library *library, uint64_t key);
@@ -38,7 +39,7 @@ const LibraryItem *library_next(const Library *library, const LibraryItem *item)
 /* Notes that the item is used here, as are all that were added from here. */
 void library_take(Library *library, const LibraryItem *item);
 bool library_is_taken(const Library *library, const LibraryItem *item);
-/* The successor of the item last taken, or NULL. It is the likeliest to be wanted. */
-const LibraryItem *library_expected(const Library *library);
+/* NULL if it has none yet. */
+const LibraryItem *library_successor(const Library *library, const LibraryItem *item);
 
 #endif
