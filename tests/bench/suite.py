@@ -96,8 +96,12 @@ class Suite:
         """What follows an emulator's own options."""
         return ["-L", str(self.guest), *self.command(self.guest, workload)]
 
-    def native(self, workload: str) -> list[str]:
+    def host_program(self, name: str) -> list[str]:
+        """The words that run one of the same programs natively."""
         host = self.sysroot("amd64")
         libs = host / "usr/lib/x86_64-linux-gnu"
-        return [str(libs / "ld-linux-x86-64.so.2"), "--library-path", str(libs),
-                *self.command(host, workload)]
+        return [str(libs / "ld-linux-x86-64.so.2"), "--library-path", str(libs), program(host, name)]
+
+    def native(self, workload: str) -> list[str]:
+        return [*self.host_program(self.workloads[workload][0]),
+                *self.command(self.sysroot("amd64"), workload)[1:]]
