@@ -90,18 +90,24 @@ static void add_to_page(Cache *cache, Block *block)
     }
 }
 
-Block *block_add(Jit *jit, const Block *model, const uint8_t *bytes, const uint8_t *sizes)
+Block *block_new(Jit *jit, const uint8_t *bytes, size_t size, const uint8_t *sizes, unsigned count)
+{
+    static const Block blank = {.chance = 0.5F};
+    Block *block = cache_alloc(&jit->cache, sizeof(Block) + size + count);
+    memcpy(block, &blank, sizeof blank);
+    block->size = (uint16_t)size;
+    block->insn_count = (uint8_t)count;
+    memcpy(mempcpy(block->bytes, bytes, size), sizes, count);
+    return block;
+}
+
+void block_add(Jit *jit, Block *block)
 {
     Cache *cache = &jit->cache;
-    Block *block = cache_alloc(cache, sizeof(Block) + model->size + model->insn_count);
-    *block = *model;
-    block->chance = 0.5F;
     block->in_bucket = *bucket_of(cache, block->pc);
-    memcpy(mempcpy(block->bytes, bytes, block->size), sizes, block->insn_count);
     add_to_page(cache, block);
     list_if_changeable(cache, block);
     atomic_store_explicit(bucket_of(cache, block->pc), block, memory_order_release);
-    return block;
 }
 
 Block *block_fetch(Jit *jit, uint64_t pc, uint32_t mode, const IrCpu *cpu, uint64_t *missing)
@@ -138,23 +144,21 @@ Block *block_fetch(Jit *jit, uint64_t pc, uint32_t mode, const IrCpu *cpu, uint6
     /* Where more memory is mapped, such a block would be longer. */
     bool is_cut = fetched < sizeof bytes && ir_last_op(func, ir)->code == IR_NEXT;
     bool watches_stack = *jit->recording.count.in || jit->recording.calls;
-    Block block = {
-        .pc = pc,
-        .taken = ir->taken.pc,
-        .next = ir->next.pc,
-        .origin = info.origin,
-        .source = is_cut ? 0 : share_source(jit, pc, &info),
-        .guesses = kept,
-        .mode = mode,
-        .size = (uint16_t)size,
-        .op_count = (uint16_t)(ir->end - ir->first),
-        .insn_count = (uint8_t)count,
-        .last_op = ir_last_op(func, ir)->code,
-        .can_change = info.can_change,
-        .switches = watches_stack && sets_stack_pointer_afresh(func, ir),
-        .is_edge = jit->has_edges && window_is_edge(jit, pc, mode),
-    };
-    return block_add(jit, &block, bytes, sizes);
+    Block *block = block_new(jit, bytes, size, sizes, count);
+    block->pc = pc;
+    block->mode = mode;
+    block->taken = ir->taken.pc;
+    block->next = ir->next.pc;
+    block->origin = info.origin;
+    block->source = is_cut ? 0 : share_source(jit, pc, &info);
+    block->guesses = kept;
+    block->op_count = (uint16_t)(ir->end - ir->first);
+    block->last_op = ir_last_op(func, ir)->code;
+    block->can_change = info.can_change;
+    block->switches = watches_stack && sets_stack_pointer_afresh(func, ir);
+    block->is_edge = jit->has_edges && window_is_edge(jit, pc, mode);
+    block_add(jit, block);
+    return block;
 }
 
 /* When every block is hot at once, none has run yet, so they are fetched here. */

@@ -8,6 +8,7 @@
 
 enum {
     HUGE_PAGE = 2 << 20,
+    SMALL_START = 256 << 10, /* about where a huge page becomes the cheaper */
     REGION_ALIGN = 64, /* a cache line, so that no region's speed depends on the last one's size */
     /* Capacity is counted in host_bytes. These bound what that can stand for. */
     MOST_BYTES_WITH_PROBES = 3,
@@ -20,19 +21,20 @@ static size_t round_up(size_t size, size_t unit)
     return (size + unit - 1) / unit * unit;
 }
 
-static void *carve(uint8_t **free, size_t size)
+/* The room that carve needs. */
+static size_t room_for(size_t size)
 {
-    void *part = *free;
-    *free += round_up(size, X86_PAGE);
-    return part;
+    return round_up(size, HUGE_PAGE) + HUGE_PAGE;
 }
 
-/* Huge pages save page faults and TLB misses, but a small program should not pay to clear them. */
-static void grow_hugely(void *start, size_t size, size_t after)
+/* Huge pages save page faults and TLB misses, but a small program should not pay to clear them. So
+ * a part has `small` bytes of small pages first. *free is a multiple of HUGE_PAGE. */
+static void *carve(uint8_t **free, size_t size, size_t small)
 {
-    uint8_t *from = (uint8_t *)round_up((uintptr_t)start + after, HUGE_PAGE);
-    if (from < (uint8_t *)start + size)
-        madvise(from, (size_t)((uint8_t *)start + size - from), MADV_HUGEPAGE);
+    uint8_t *huge = *free + HUGE_PAGE;
+    *free += room_for(size);
+    madvise(huge, (size_t)(*free - huge), MADV_HUGEPAGE);
+    return huge - small;
 }
 
 bool cache_init(Cache *cache, size_t capacity, GError **error)
@@ -40,10 +42,11 @@ bool cache_init(Cache *cache, size_t capacity, GError **error)
     /* The last region may pass the capacity. */
     size_t most = capacity + 2 * (size_t)X86_MAX_REGION_BYTES;
     size_t regions = most / LEAST_REGION_BYTES, links = most / LEAST_LINK_BYTES;
-    cache->area_size = round_up(most * MOST_BYTES_WITH_PROBES, HUGE_PAGE);
-    size_t code_size = 2 * (size_t)HUGE_PAGE + AREA_COUNT * cache->area_size;
-    cache->mapping_size = code_size + regions * AREA_COUNT * sizeof(void *) + links * sizeof(Link) +
-                          BUCKET_COUNT * sizeof(void *) + HUGE_PAGE;
+    size_t area_room = room_for(most * MOST_BYTES_WITH_PROBES);
+    cache->area_size = area_room - HUGE_PAGE;
+    size_t code_size = 2 * (size_t)HUGE_PAGE + AREA_COUNT * area_room;
+    cache->mapping_size = code_size + AREA_COUNT * room_for(regions * sizeof(void *)) +
+                          room_for(links * sizeof(Link)) + room_for(BUCKET_COUNT * sizeof(void *));
     cache->mapping = mmap(NULL, cache->mapping_size, PROT_READ | PROT_WRITE,
                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (cache->mapping == MAP_FAILED)
@@ -58,17 +61,12 @@ bool cache_init(Cache *cache, size_t capacity, GError **error)
 
     uint8_t *free =
         (uint8_t *)round_up((uintptr_t)cache->mapping + X86_STUB_BYTES + X86_POOL_BYTES, HUGE_PAGE);
-    for (AreaKind kind = 0; kind < AREA_COUNT; kind++) {
-        Area *area = &cache->areas[kind];
-        area->base = area->free = carve(&free, cache->area_size);
-        grow_hugely(area->base, cache->area_size, kind == AREA_PROMOTED ? 0 : HUGE_PAGE);
-    }
-    free = cache->mapping + code_size;
     for (Area *area = cache->areas; area < cache->areas + AREA_COUNT; area++)
-        area->regions = carve(&free, regions * sizeof(void *));
-    cache->links = carve(&free, links * sizeof(Link));
-    grow_hugely(cache->links, links * sizeof(Link), HUGE_PAGE);
-    cache->buckets = carve(&free, BUCKET_COUNT * sizeof(void *));
+        area->base = area->free = carve(&free, cache->area_size, SMALL_START);
+    for (Area *area = cache->areas; area < cache->areas + AREA_COUNT; area++)
+        area->regions = carve(&free, regions * sizeof(void *), SMALL_START);
+    cache->links = carve(&free, links * sizeof(Link), SMALL_START);
+    cache->buckets = carve(&free, BUCKET_COUNT * sizeof(void *), 0);
     cache->pages = g_hash_table_new(NULL, NULL);
     cache->changeable = g_ptr_array_new();
     cache->chunks = g_ptr_array_new_with_free_func(g_aligned_free);
@@ -127,8 +125,7 @@ void *cache_alloc(Cache *cache, size_t size)
     if (size > cache->chunk_left) {
         cache->chunk_left = round_up(size, HUGE_PAGE); /* a region's stop maps can need several */
         cache->chunk_free = g_aligned_alloc(1, cache->chunk_left, HUGE_PAGE);
-        if (cache->chunks->len)
-            madvise(cache->chunk_free, cache->chunk_left, MADV_HUGEPAGE);
+        madvise(cache->chunk_free, cache->chunk_left, MADV_HUGEPAGE);
         g_ptr_array_add(cache->chunks, cache->chunk_free);
     }
     cache->chunk_left -= size;
@@ -195,7 +192,7 @@ const X86Point *cache_find_point(const Cache *cache, const uint8_t *host_pc, con
 {
     if (!cache_has(cache, host_pc) || host_pc < cache->areas[0].base)
         return NULL;
-    size_t kind = (size_t)(host_pc - cache->areas[0].base) / cache->area_size;
+    size_t kind = (size_t)(host_pc - cache->areas[0].base) / room_for(cache->area_size);
     const Area *area = &cache->areas[kind];
     int half = kind == AREA_COLD ? X86_COLD : X86_HOT;
     if (!area->count)

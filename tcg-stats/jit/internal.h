@@ -266,8 +266,9 @@ Block *block_find(const Cache *cache, uint64_t pc, uint32_t mode); /* needs no l
 /* For prefetching: a hint that block_find will be asked for `pc`, and where it will look first. */
 void block_expect(const Cache *cache, uint64_t pc);
 const Block *block_first_candidate(const Cache *cache, uint64_t pc);
-/* Adds a block with the facts of `model`, which may come from another process. */
-Block *block_add(Jit *jit, const Block *model, const uint8_t *bytes, const uint8_t *sizes);
+/* The caller fills in a new block's other facts, and then adds it to the tables. */
+Block *block_new(Jit *jit, const uint8_t *bytes, size_t size, const uint8_t *sizes, unsigned count);
+void block_add(Jit *jit, Block *block);
 /* Translates a new block into work.func, which it resets. `cpu` is about to run it, or is NULL. If
  * it cannot be fetched, returns NULL and gives the first address that is missing. */
 Block *block_fetch(Jit *jit, uint64_t pc, uint32_t mode, const IrCpu *cpu, uint64_t *missing);

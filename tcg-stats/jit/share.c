@@ -15,8 +15,8 @@ enum {
     MOST_VARIANTS = 8,
     MOST_COUNTERS = 1 << 15,
     KEY_SHIFT = 4,
-    LEAST_REACH = 4,
-    MOST_REACH = 64,
+    LEAST_REACH = 8,
+    MOST_REACH = 128,
 };
 
 /* A Block. Its bytes, its instructions' sizes and its guesses follow, in that order. */
@@ -145,15 +145,23 @@ typedef struct {
     bool promoted, indirect;
     /* Of a new one: */
     JitCodeInfo info;
+    uint64_t fetched_at;
     size_t fetched;
     uint8_t bytes[IR_MAX_BLOCK_BYTES];
 } Wanted;
 
-static void fetch_head(Wanted *wanted, size_t room)
+/* One fetch mostly serves several blocks. */
+static void fetch_head(Wanted *wanted, size_t size)
 {
     Jit *jit = wanted->thread->jit;
-    wanted->fetched = jit->config.hooks.fetch(wanted->pc, wanted->bytes, room, &wanted->info);
-    wanted->source = wanted->fetched ? share_source(jit, wanted->pc, &wanted->info) : 0;
+    uint64_t pc = wanted->pc, offset = pc - wanted->fetched_at;
+    if (offset < wanted->fetched && size <= wanted->fetched - offset &&
+        pc / X86_PAGE == wanted->fetched_at / X86_PAGE)
+        return;
+    wanted->fetched_at = pc;
+    wanted->fetched =
+        jit->config.hooks.fetch(pc, wanted->bytes, sizeof wanted->bytes, &wanted->info);
+    wanted->source = wanted->fetched ? share_source(jit, pc, &wanted->info) : 0;
 }
 
 static bool is_variant(const Wanted *wanted, const LentRegion *lent)
@@ -176,7 +184,9 @@ static IrGuesses first_guess(const JitThread *thread)
 
 static bool matches_fetched(const Wanted *wanted, const LentBlock *lent)
 {
-    if (lent->size > wanted->fetched || memcmp(lent->bytes, wanted->bytes, lent->size) != 0)
+    size_t offset = wanted->pc - wanted->fetched_at;
+    if (offset + lent->size > wanted->fetched ||
+        memcmp(lent->bytes, wanted->bytes + offset, lent->size) != 0)
         return false;
     if (!lent->learns)
         return true;
@@ -232,24 +242,24 @@ static const LentRegion *find(Wanted *wanted)
 static Block *add_head(const Wanted *wanted, const LentBlock *lent)
 {
     Jit *jit = wanted->thread->jit;
-    Block block = {
-        .pc = lent->pc,
-        .taken = lent->taken,
-        .next = lent->next,
-        .origin = wanted->info.origin,
-        .source = lent->source,
-        .mode = wanted->thread->mode,
-        .size = lent->size,
-        .op_count = lent->op_count,
-        .insn_count = lent->insn_count,
-        .last_op = lent->last_op,
-        .switches = lent->switches,
-    };
+    Block *block =
+        block_new(jit, lent->bytes, lent->size, lent->bytes + lent->size, lent->insn_count);
+    block->pc = lent->pc;
+    block->mode = wanted->thread->mode;
+    block->taken = lent->taken;
+    block->next = lent->next;
+    block->origin = wanted->info.origin;
+    block->origin.address += lent->pc - wanted->fetched_at;
+    block->source = lent->source;
+    block->op_count = lent->op_count;
+    block->last_op = lent->last_op;
+    block->switches = lent->switches;
     if (lent->learns) {
-        block.guesses = cache_alloc(&jit->cache, sizeof(IrGuesses));
-        *block.guesses = first_guess(wanted->thread);
+        block->guesses = cache_alloc(&jit->cache, sizeof(IrGuesses));
+        *block->guesses = first_guess(wanted->thread);
     }
-    return block_add(jit, &block, lent->bytes, lent->bytes + lent->size);
+    block_add(jit, block);
+    return block;
 }
 
 static void borrow_counters(JitThread *thread, const LentRegion *lent)
