@@ -47,6 +47,12 @@ static bool names_code(const GElf_Sym *symbol, const char *name)
     return type == STT_FUNC || type == STT_GNU_IFUNC;
 }
 
+/* Some of glibc's _starts end with a piece that libc calls in place of main. */
+static bool is_typed(const GElf_Sym *symbol, const char *name)
+{
+    return GELF_ST_TYPE(symbol->st_info) != STT_NOTYPE || g_str_equal(name, "__wrap_main");
+}
+
 static bool is_library(const ElfFile *file)
 {
     ElfSection section;
@@ -89,7 +95,7 @@ static bool claim_symbols(GArray *claims, const ElfFile *file, const char *table
             .size = symbol.st_size,
             .limit = home.sh_addr + home.sh_size,
             .name = name,
-            .typed = GELF_ST_TYPE(symbol.st_info) != STT_NOTYPE,
+            .typed = is_typed(&symbol, name),
             .local = binding_of(&symbol, in_library) == STB_LOCAL,
             .weak = binding_of(&symbol, in_library) == STB_WEAK,
         };

@@ -46,7 +46,7 @@ class Data(Compilers):
         self.assertEqual(self.names("copies"), tuple(once(f"{pointer}->{field}" for field in fields)
                                                      for pointer in ("from", "to")))
         for names in self.names("saves"):
-            self.assertLessEqual({"x30"}, set(names))
+            self.assertLessEqual({"x30", "d8", "d9"}, set(names))
         self.assertEqual(self.names("thread_local")[1]["per_thread[]"], 1)
         self.assertEqual(self.names("lanes")[1], {"values[]": 4})
         self.assertEqual(self.names("choose")[0]["jump table"], 12)

@@ -17,6 +17,9 @@ SHARED_COUNTER = """// flags: -O2 -g -static -pthread
 #include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#ifdef __aarch64__
+#pragma GCC target("+lse") /* or atomic operations would be calls */
+#endif
 long word;
 __attribute__((noipa)) void t_add(void) {
     long old = 0;
@@ -285,10 +288,9 @@ class Reports(ValuesCase):
     def test_without_dwarf_values_are_raw(self):
         self.trace("args,returns,only=f2", harness.guest("values.c", "-O2", "-static"))
         told = self.told()
-        self.assertEqual(told[:2] + told[8:],
-                         [*harness.pick(riscv64=["arg a0 0x2", "arg a1 0x1"],
-                                        aarch64=["arg x0 0x2", "arg x1 0x1"]),
-                          "return f2() 0xffffffffffffffff"])
+        self.assertEqual(told[:2] + told[8:], harness.pick(
+            riscv64=["arg a0 0x2", "arg a1 0x1", "return f2() 0xffffffffffffffff"],
+            aarch64=["arg x0 0x2", "arg x1 0x1", "return f2() 0xffffffff"]))
 
     def test_a_rebuilt_program_is_not_used(self):
         self.trace("args,only=f2", self.program)

@@ -1,5 +1,7 @@
 /* Makes code, names it for perf as its argument says, and runs it. Each function is a loop that
  * retires twice its argument and a return. It prints the path of the file that it wrote. */
+#include "pick.h"
+
 #include <fcntl.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -9,7 +11,8 @@
 #include <unistd.h>
 
 /* addi a0, a0, -1; bnez a0, -4; ret */
-static const uint32_t loop[] = {0xfff50513, 0xfe051ee3, 0x00008067};
+static const uint32_t loop[] = {PICK(0xfff50513, 0xd1000400), PICK(0xfe051ee3, 0xb5ffffe0),
+                                RET_WORD};
 
 static FILE *file;
 static int dumps;

@@ -9,6 +9,7 @@
 #endif
 
 #define ASM_JUMP PICK("j", "b")
+#define RET_WORD PICK(0x00008067U, 0xd65f03c0U)
 
 /* A system call whose instruction has a label. */
 #define LABELLED_CALL(label, number, first, second, third, fourth) \

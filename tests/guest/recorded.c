@@ -45,11 +45,11 @@ __attribute__((noinline)) void sprawl(void)
 
 static void flood(void)
 {
-    enum { COUNT = 200000, RETURN = 0x8067 };
+    enum { COUNT = 200000 };
     unsigned *code = mmap(NULL, COUNT * sizeof *code, PROT_READ | PROT_WRITE | PROT_EXEC,
                           MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     for (int i = 0; i < COUNT; i++)
-        code[i] = RETURN;
+        code[i] = RET_WORD;
     __builtin___clear_cache((char *)code, (char *)(code + COUNT));
     for (int i = 0; i < COUNT; i++)
         ((void (*)(void))(code + i))();

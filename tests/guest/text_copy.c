@@ -4,6 +4,8 @@
 #define _GNU_SOURCE
 #include "apart.h"
 
+#include "pick.h"
+
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -55,7 +57,7 @@ int main(int argc, char **argv)
             return 1;
         memcpy(page, copy, kept);
         if (is_other)
-            *(uint32_t *)page = 0x8067; /* ret */
+            *(uint32_t *)page = RET_WORD;
         mprotect(page, PAGE, PROT_READ | PROT_EXEC);
     }
     __builtin___clear_cache(page, page + PAGE);

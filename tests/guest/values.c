@@ -7,6 +7,10 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+#ifdef __aarch64__
+#pragma GCC target("+lse") /* or atomic operations would be calls */
+#endif
+
 #define TRUTH(format, ...) printf(format "\n", ##__VA_ARGS__)
 
 enum colour { RED, GREEN, BLUE };

@@ -1,7 +1,7 @@
 /* What naming meets only on AArch64. Each function is called once, but for `choose`. */
 #include "apart.h"
 
-#include <arm_neon.h>
+#include <stdint.h>
 
 struct span {
     long start, end;
@@ -16,7 +16,7 @@ struct hits {
 struct span first = {1, 2, &first, &first}, second;
 struct hits hits;
 _Alignas(64) __thread long per_thread[4];
-int32_t samples[8];
+_Alignas(16) int32_t samples[8];
 volatile double result;
 
 /* Both halves of a pair, of which the second leads on. */
@@ -49,8 +49,9 @@ APART void thread_local(int i)
 
 APART void lanes(int32_t *values)
 {
+    typedef int32_t Four __attribute__((vector_size(16)));
     for (int i = 0; i < 8; i += 4)
-        vst1q_s32(values + i, vnegq_s32(vld1q_s32(values + i)));
+        *(Four *)(values + i) = -*(Four *)(values + i);
 }
 
 APART struct hits *find(void)

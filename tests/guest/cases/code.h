@@ -4,13 +4,12 @@
 
 #define RWX (RW | PROT_EXEC)
 #define LI_A0(v) PICK(0x00000513u | (uint32_t)(v) << 20, 0xd2800000u | (uint32_t)(v) << 5)
-#define RET PICK(0x00008067u, 0xd65f03c0u)
 static inline void emit(char *at, int value)
 {
 #ifdef __x86_64__
     unsigned char code[8] = {0xb8, value, value >> 8, 0, 0, 0xc3};
 #else
-    uint32_t code[2] = {LI_A0(value), RET};
+    uint32_t code[2] = {LI_A0(value), RET_WORD};
 #endif
     memcpy(at, code, 8);
 }

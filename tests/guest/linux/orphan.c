@@ -1,10 +1,11 @@
 // A vfork child kills its parent and then maps and runs new code. For each argument the parent has
 // a thread that does the same, and so often holds the emulator's locks.
 #include "cases/check.h"
+#include "pick.h"
 
 static void change_code(void)
 {
-    const uint32_t ret = 0x00008067;
+    const uint32_t ret = RET_WORD;
     char *page = memcpy(pages(1, RW | PROT_EXEC), &ret, sizeof ret);
     ((void (*)(void))page)();
     munmap(page, PAGE);
