@@ -38,7 +38,8 @@ def states(output: bytes) -> list[State]:
 class Batch:
     """Sequences built into one program in `folder`, with what `qemu` makes of them."""
 
-    def __init__(self, folder: Path, members: list[Sequence], seed: int, qemu: harness.Arg) -> None:
+    def __init__(self, folder: Path, members: list[Sequence], seed: int,
+                 qemu: list[harness.Arg]) -> None:
         self.folder, self.members, self.seed, self.qemu = folder, members, seed, qemu
         folder.mkdir(parents=True, exist_ok=True)
         source = folder / "sequences.s"
@@ -49,8 +50,7 @@ class Batch:
         self.output = self.reference()
 
     def reference(self, *verbose: str) -> bytes:
-        output: bytes = harness.run(self.qemu, *ARCH.qemu_options, self.program, *verbose,
-                                    text=False).stdout
+        output: bytes = harness.run(*self.qemu, self.program, *verbose, text=False).stdout
         return output
 
     def run(self, options: list[str], *verbose: str) -> harness.Result:
@@ -107,7 +107,7 @@ class Batch:
         result, start = self.run(options, "verbose"), {}
         text = " ".join(text for _, text in self.listing.values())
         numbers = {(letter in "xw", n) for letter, n in re.findall(r"\b([xwvbhsdq])(\d+)\b", text)}
-        used = {"nzcv", "fpcr", "fpsr", *(f"x{n}" if is_general else f"v{n}" for is_general, n in numbers)}
+        used = {"nzcv", "fpcr", "fpsr", *("vx"[is_general] + n for is_general, n in numbers)}
         for mine, theirs in zip(states(result.stdout), states(self.reference("verbose"))):
             start = theirs if theirs["signal"] == AT_START else start
             if mine != theirs:

@@ -15,8 +15,9 @@ from typing import Iterable, NamedTuple, Optional
 
 import harness
 
+CROSS = harness.AARCH64.cross
 RD, RN, RA, RM = FIELDS = (0, 5, 10, 16)  # where registers are
-WORDS_PER_ROW, SAMPLES_PER_FORM = 96, 30
+WORDS_PER_ROW, SAMPLES_PER_FORM = 96, 30  # a row of the base has fewer forms, and gets a third
 CONDITIONS = "eq ne cs cc mi pl vs vc hi ls ge lt gt le al nv".split()
 NUMBERS = (r"(?m)(?<=\b[xwvbhsdq])\d+|(?<=[#\[])-?\d[\w.+-]*|\b0x\w+|\bp(l[di]|st)l\d\w+|"
            f", ({'|'.join(CONDITIONS)})$")
@@ -77,14 +78,14 @@ class Sample(NamedTuple):
 
 @functools.cache
 def rows() -> list[Pattern]:
-    listing = harness.run(harness.AARCH64.cross + "cpp", "-P", f"-I{harness.ROOT}", input=ROWS).stdout
+    listing = harness.run(CROSS + "cpp", "-P", f"-I{harness.ROOT}", input=ROWS).stdout
     return [Pattern.of(text.replace('"', "")) for text in re.findall(r"<(.*?)>", listing, re.S)]
 
 
 def patterns() -> list[Pattern]:
     """The rows, and the twins that some have in half precision."""
-    same, miscellaneous = Pattern.of("0...1110 ..1..... 11...1"), Pattern.of("0...1110 ..10000. ....10")
-    twins = [(same, 0x0060c000), (miscellaneous, 0x00580000)]
+    twins = [(Pattern.of("0...1110 ..1..... 11...1"), 0x0060c000),
+             (Pattern.of("0...1110 ..10000. ....10"), 0x00580000)]
     return rows() + [Pattern(row.text, row.mask | 1 << 22, row.bits ^ change)
                      for row in rows() for group, change in twins
                      if group.fits(row.bits) and row.mask >> 22 & 3 == 2]
@@ -94,7 +95,7 @@ def disassemble(words: Iterable[int]) -> list[str]:
     with tempfile.TemporaryDirectory(prefix="tcg-stats-") as folder:
         path = Path(folder) / "words"
         path.write_bytes(b"".join(struct.pack("<I", word) for word in words))
-        listing = harness.run(harness.AARCH64.cross + "objdump", "-Dz", "-bbinary", "-maarch64",
+        listing = harness.run(CROSS + "objdump", "-Dz", "-bbinary", "-maarch64",
                               "--no-show-raw-insn", path).stdout
     return re.findall(r":\t(.*?)\s*(?://.*)?$", listing, re.M)
 
@@ -112,8 +113,8 @@ def is_access(word: int) -> bool:
 
 
 def sample(row: Pattern, word: int, text: str) -> Optional[Sample]:
-    """A field holds a register if the text names that number. Where more fields do than the text has
-    registers, only a destination is sure, and nothing of an access."""
+    """A field holds a register if the text names that number. Where more fields do than the text
+    has registers, only a destination is sure, and nothing of an access."""
     named = [int(number) for number in
              re.findall(r"\b[xwvbhsdq](\d+)\b", re.sub(r"({v\d+)[^}]*", r"\1", text))]
     places = tuple(place for place in FIELDS

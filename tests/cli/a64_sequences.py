@@ -127,7 +127,8 @@ class Generator:
         if sample.text.startswith("casp"):
             if word & 0x10001:
                 return False
-            numbers.update({place: {field(word, place), field(word, place) + 1} for place in (RD, RM)})
+            for place in RD, RM:
+                numbers[place] = {field(word, place), field(word, place) + 1}
             if numbers[RM] & {*self.held}:
                 return False
         if not re.search(r"!|\],|^(st|ld)[al]?x|^cas|\[\w+, [xw]", sample.text):
@@ -167,7 +168,8 @@ class Generator:
         base = "sp" if field(word, RN) == 31 else f"x{field(word, RN)}"
         if re.match(r"stl?x", sample.text):
             is_pair = word >> 21 & 1
-            if self.rng.random() < 0.2 or field(word, RD) == 31 or is_pair and field(word, RA) == 31:
+            has_zero = field(word, RD) == 31 or is_pair and field(word, RA) == 31
+            if has_zero or self.rng.random() < 0.2:
                 return ["clrex"]
             load = word | 1 << 22 | 31 << RM | (0 if is_pair else 31 << RA)
             return [encoded(load), f"mvn x{field(word, RD)}, x{field(word, RD)}"]
@@ -180,7 +182,8 @@ class Generator:
 
     def access(self, sample: Sample) -> Item:
         if "[" not in sample.text:  # a literal, which is some of the code
-            return [encoded(self.renamed(sample) & 0xff00001f | self.rng.randint(-9, 9) % 2**19 << 5)]
+            distance = self.rng.randint(-9, 9) % 2**19
+            return [encoded(self.renamed(sample) & 0xff00001f | distance << 5)]
         for _ in range(200):
             word = self.renamed(sample)
             if self.is_predictable(sample, word):
@@ -259,8 +262,8 @@ class Generator:
         ways = [f"bl {function}", f"adr {{t}}, {function}; blr {{t}}"]
         sites = [[*self.expand(self.rng.choice(ways)), self.body(2)]
                  for _ in range(self.rng.randint(1, 3))]
-        return [sites, f"b {end}", f"{function}:", inside, self.rng.choice(["ret", "ret", "br x30"]),
-                f"{end}:"]
+        back = self.rng.choice(["ret", "ret", "br x30"])
+        return [sites, f"b {end}", f"{function}:", inside, back, f"{end}:"]
 
     def jump(self) -> Item:
         target, way = self.label(), self.rng.choice(["br", "ret"])
@@ -350,11 +353,11 @@ def edge_lane(rng: random.Random, bits: int) -> int:
 
 
 def pool(rng: random.Random, name: str) -> str:
-    """The first third of a pool of floats has only numbers of which most operations make numbers."""
+    """The first third of a pool of floats is tame, so that whole vectors have no NaN."""
     size = 1 << "bhsd".index(name[-1])
     count = POOL_BYTES // size
-    values = [edge_float(rng, 8 * size, i < count // 3) if name[0] == "f" else edge_lane(rng, 8 * size)
-              for i in range(count)]
+    values = [edge_float(rng, 8 * size, i < count // 3) if name[0] == "f"
+              else edge_lane(rng, 8 * size) for i in range(count)]
     return f".{size}byte ".replace("1", "") + ", ".join(map(hex, values))
 
 
@@ -365,6 +368,6 @@ def assembly(sequences: list[Sequence], seed: int) -> str:
         ".arch armv8.2-a+ssbs", ".globl sequences, pools", "sequences_start:",
         *(line for sequence in sequences for line in sequence.assembly()),
         "sequences_end:", ".section .rodata", ".balign 8", "sequences:",
-        *(f".8byte {s.name}, {s.seed:#x}; .4byte {s.rounds}; .2byte {POOLS.index(s.pool)}, {s.stray:d}"
-          for s in sequences),
+        *(f".8byte {s.name}, {s.seed:#x}; .4byte {s.rounds}; "
+          f".2byte {POOLS.index(s.pool)}, {s.stray:d}" for s in sequences),
         ".8byte 0", "pools:", *(pool(rng, name) for name in POOLS), ""])

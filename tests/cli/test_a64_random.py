@@ -1,8 +1,8 @@
 """AArch64's instructions give QEMU's registers, memory, flags, signals and counts, whatever -jit
 says. `make check-aarch64` runs many more sequences, against Debian 13's QEMU 10.
 
-TCG_STATS_SEEDS=FIRST-LAST (or one number) chooses the seeds. TCG_STATS_FORMS is a regular expression
-that chooses among the forms of a64_forms.py, such as '^sq.*8h'.
+TCG_STATS_SEEDS=FIRST-LAST (or one number) chooses the seeds. TCG_STATS_FORMS is a regular
+expression that chooses among the forms of a64_forms.py, such as '^sq.*8h'.
 """
 
 import os
@@ -33,10 +33,10 @@ MEANT = r": ldpsw .* \| \.inst|mpuir_el1|: msr ssbs, .* msr s0_"
 
 @harness.only(harness.AARCH64)
 class Random(harness.TestCase):
-    def agree(self, members, seed, runs):
+    def agree(self, members, seed, runs, cpu="neoverse-n1"):
         """Stops at the first difference: one fault would show under most of the runs."""
         qemu = trixie.unpacked("usr/bin/qemu-aarch64") if LONG else harness.QEMU
-        batch = a64_differential.Batch(self.dir, members, seed, qemu)
+        batch = a64_differential.Batch(self.dir, members, seed, [qemu, "-cpu", cpu])
         for options in runs:
             wrong = batch.wrong(options)
             if wrong:
@@ -49,16 +49,17 @@ class Random(harness.TestCase):
         settings = ["simd=off", "hot=0"]
         settings += ["hot=0,regs=3", "v3=off", "opt=off", "hardfp=off", "pin=off"] * LONG
         for seed in SEEDS:
-            self.agree(a64_sequences.singles(seed, WANTED, rounds=24 if LONG else 12, copies=SCALE), seed,
-                       [*map(plain, settings), []])
+            members = a64_sequences.singles(seed, WANTED, rounds=24 if LONG else 12, copies=SCALE)
+            self.agree(members, seed, [*map(plain, settings), []])
 
     def test_the_sequences_reach_every_row(self):
-        members = [*a64_sequences.singles(SEEDS[0], "", 1), *a64_sequences.mixtures(SEEDS[0], "", 60)]
-        batch = self.agree(members, SEEDS[0], [])
+        seed = SEEDS[0]
+        members = [*a64_sequences.singles(seed, "", 1), *a64_sequences.mixtures(seed, "", 60)]
+        batch = self.agree(members, seed, [])
         words = {batch.listing[address][0] for address in batch.counts.keys() | batch.faults.keys()}
         self.assertGreater(len(a64_forms.rows()), 500)
-        self.assertEqual([row.text for row in a64_forms.patterns() if not any(map(row.fits, words))],
-                         [])
+        missed = [row.text for row in a64_forms.patterns() if not any(map(row.fits, words))]
+        self.assertEqual(missed, [])
 
     def test_each_switch_off(self):
         for seed in SEEDS:
@@ -71,7 +72,14 @@ class Random(harness.TestCase):
             settings = [*STRESS, *combinations(seed, 3)] if LONG else STRESS[::4]
             self.agree(a64_sequences.mixtures(seed + 1000, WANTED, 120 * SCALE), seed,
                        [[], ["-d", "tb-stats"], *map(plain, settings), *map(counted, settings),
-                        ["-one-insn-per-tb", *counted("hot=2")], ["-pt", "soft", *counted("hot=2")]])
+                        ["-one-insn-per-tb", *counted("hot=2")],
+                        ["-pt", "soft", *counted("hot=2")]])
+
+    def test_an_older_processor_lacks_the_same_forms(self):
+        for seed in SEEDS:
+            members = a64_sequences.singles(seed, f"^(?!mrs|msr)(?:{WANTED})", rounds=1)
+            batch = self.agree(members, seed, [["-cpu", "cortex-a53"]], cpu="cortex-a53")
+            self.assertGreater(len(batch.faults), 0 if FORMS else 500)
 
     def test_text_is_objdumps(self):
         for seed in SEEDS:
@@ -92,5 +100,6 @@ class Random(harness.TestCase):
 
     def test_the_same_words_are_undefined(self):
         for seed in SEEDS:
-            batch = self.agree(a64_sequences.strays(seed, 5000 * SCALE, AVOIDED), seed, [plain("opt=on")])
+            members = a64_sequences.strays(seed, 5000 * SCALE, AVOIDED)
+            batch = self.agree(members, seed, [["-jit", "verify=on"]])
             self.assertAlmostEqual(batch.output.count(1) / len(batch.members), 0.5, delta=0.25)

@@ -385,7 +385,8 @@ unsigned a64v_elements(const A64vInsn *insn)
     return insn->walk == A64V_ACROSS ? insn->n.lanes : insn->count;
 }
 
+/* Of two sizes, the wider says how much of a register is used. */
 unsigned a64v_shape(const A64vInsn *insn)
 {
-    return insn->size << 3;
+    return MIN(insn->size + (strpbrk(insn->row->shape, "wW") != NULL), DOUBLE) << 3;
 }
