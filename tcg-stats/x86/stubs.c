@@ -135,8 +135,7 @@ void x86_emit_stubs(X86 *x86, uint8_t *at)
         .lower_half = {~IR_UPPER_HALF},
         .nan = {{nans[0]}, {nans[1]}},
         .sign = {{UINT64_C(1) << 31}, {UINT64_C(1) << 63}},
-        .not_sign = {{~(UINT64_C(1) << 31)}, {~(UINT64_C(1) << 63)}},
-        .least_normal = {{UINT64_C(1) << 23}, {UINT64_C(1) << 52}},
+        .not_sign = {{INT32_MAX}, {INT64_MAX}},
     };
     stubs->constants = memcpy(at, &constants, sizeof constants);
     Asm *as = &(Asm){.at = at + sizeof constants, .v3 = x86->options.v3};

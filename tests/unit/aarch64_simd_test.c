@@ -37,7 +37,11 @@ static const uint32_t idioms[][MOST_INSNS] = {
     {0x0e205820, 0x2e303801},
     /* fcmp and fcsel of singles; fcmpe, fccmp and fcsel of doubles */
     {0x1e212000, 0x1e234c42, 0x1e21cc03, 0x1e216c04, 0x1e219c05},
+    /* fcmp of doubles, and fcsel of singles if mi, pl, vs and vc */
+    {0x1e612000, 0x1e234c44, 0x1e235c45, 0x1e236c46, 0x1e237c47},
     {0x1e612010, 0x1e63ac44, 0x1e631449, 0x1e61dc05},
+    /* ushr and sli, then shl and sri, which rotate */
+    {0x6f2c0420, 0x6f2c5420, 0x4f275402, 0x6f274402},
     /* cmgt and bsl; shrn and fmov, as strlen has them */
     {0x4ea13402, 0x6e611c02, 0x0f0c8443, 0x9e660060},
 };

@@ -60,7 +60,10 @@ static IrRef result_of(A64Translator *t, const A64Status *status)
 static IrOp test_operands(A64Translator *t, const A64Status *status, IrTest test)
 {
     bool is_of_result = test <= IR_TEST_NE || test == IR_TEST_MI || test == IR_TEST_PL;
-    IrOp compare;
+    IrOp compare = {IR_CMP, IR_I32, (test < IR_TEST_VS ? IR_EQ : IR_LT) ^ test % 2, {status->a}, 0};
+    /* Of the orders of floats, less is 0 and none is negative. */
+    if (t->func->ops[status->a].code == IR_FORDER && test >= IR_TEST_MI && test <= IR_TEST_VC)
+        return compare;
     if (!(is_of_result && status->result) && !status->carry &&
         ir_test_as_compare(test, (uint64_t)status->how, status->a, status->b, &compare))
         return compare;

@@ -65,6 +65,13 @@ IrRef a64s_shift_left(Neon *s)
     return saturate(s, lane, value, shifted, a64s_shift(s, IR_VSHR, lane, shifted, count));
 }
 
+/* As where two shifts make a rotation. */
+static bool is_shifted_by(const Neon *s, IrRef value, IrCode code, unsigned count)
+{
+    const IrOp *op = op_at(s, value);
+    return op->code == code && op->aux == s->lane && op_at(s, op->arg[1])->imm == count;
+}
+
 IrRef a64s_shift_in(Neon *s)
 {
     unsigned count = (unsigned)s->insn->imm;
@@ -75,7 +82,8 @@ IrRef a64s_shift_in(Neon *s)
         return old;
     IrRef shifted =
         a64s_shift(s, left ? IR_VSHL : IR_VSHR, s->lane, a64s_read(s, s->insn->n), count);
-    old = a64s_with(s, IR_VAND, s->lane, old, ~(left ? ones << count : ones >> count));
+    if (!is_shifted_by(s, old, left ? IR_VSHR : IR_VSHL, ir_lane_bits(s->lane) - count))
+        old = a64s_with(s, IR_VAND, s->lane, old, ~(left ? ones << count : ones >> count));
     return a64s_bitwise(s, IR_VOR, old, shifted);
 }
 

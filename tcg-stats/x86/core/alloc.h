@@ -110,6 +110,9 @@ void own(X86 *x86, unsigned global, IrRef name);
 void disown(X86 *x86, unsigned global);
 /* The name of a global's current value, which gets one if it has none. */
 IrRef current_name(X86 *x86, unsigned global);
+/* Makes the op another name for a value, which stays pending if all the op's users can do without
+ * it. */
+void become_alias(X86 *x86, IrRef name);
 /* Counts one use of an op's result as made. */
 void use_up(X86 *x86, IrRef ref);
 

@@ -9,7 +9,7 @@
 /* 16-byte operands for SSE, by IrType less IR_F32 where there are two. */
 typedef struct {
     uint64_t upper_half[2], lower_half[2];
-    uint64_t nan[2][2], sign[2][2], not_sign[2][2], least_normal[2][2];
+    uint64_t nan[2][2], sign[2][2], not_sign[2][2];
 } X86Constants;
 
 typedef struct {

@@ -159,8 +159,7 @@ void alloc_map_here(X86 *x86, RegMap *map)
 
 /* --- Ops that only move values --- */
 
-/* A value stays pending if all this op's users can do without it. */
-static void become_alias(X86 *x86, IrRef name)
+void become_alias(X86 *x86, IrRef name)
 {
     Value *alias = value_of(x86, x86->ref);
     if (is_pending(x86, name) && !(deferred_way(op_of(x86, name)) & ~alias->refused)) {

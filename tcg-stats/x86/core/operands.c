@@ -280,8 +280,25 @@ static bool suits_deferring(X86 *x86, const IrRef from[2])
            (!is_constant(x86, from[1]) || fits_int32(op_of(x86, from[1])->imm));
 }
 
+/* A float that has zeros after it already is the vector that a vscalar would make, if it has only
+ * been in registers and all its users can take it so. */
+static bool passes_as_vector(X86 *x86)
+{
+    IrRef name = operand_name(x86, 0);
+    Value *value = value_of(x86, name);
+    bool is_fresh = name == x86->op->arg[0] && !value->slot && !(value->refused & AS_VECTOR);
+    if (!is_filled_within(value, ir_access_bytes(x86->op->aux)) || !(value->is_vector || is_fresh))
+        return false;
+    value->is_vector = true;
+    become_alias(x86, name);
+    consume(x86);
+    return true;
+}
+
 bool alloc_defer(X86 *x86)
 {
+    if (x86->op->code == IR_VSCALAR && passes_as_vector(x86))
+        return true;
     Value *value = value_of(x86, x86->ref);
     if (!(deferred_way(x86->op) & ~value->refused))
         return false;

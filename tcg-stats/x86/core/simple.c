@@ -1,6 +1,6 @@
 /* The ops that can be deferred. Each is emitted from operands that are anywhere, with no help from
  * the allocator, so that a side exit or a probe can work one out too. */
-#include "x86/core/alloc.h"
+#include "x86/core/backend.h"
 
 static void emit_alu(Asm *as, const IrOp *op, Alu alu, Reg result, Operand a, Operand b)
 {
@@ -133,14 +133,10 @@ static void emit_canonical(X86 *x86, const IrOp *op, Reg result, Operand a)
     }
 }
 
-/* A deferred one need not clear what is known to be clear. */
 static void emit_scalar(X86 *x86, const IrOp *op, Reg result, Operand a)
 {
     enum { ONLY_FIRST_LANE = 0x0e };
-    const Value *value = value_of(x86, (IrRef)(op - x86->func->ops));
-    if (is_filled_within(value_of(x86, value->from[0]), ir_access_bytes(op->aux))) {
-        asm_move(x86->as, result, a);
-    } else if (op->aux == IR_U64) {
+    if (op->aux == IR_U64) {
         asm_sse(x86->as, OP_MOVQ_LOAD, result, a);
     } else if (a.kind != OPERAND_REG) {
         asm_sse(x86->as, OP_MOVD_IN, result, a);

@@ -95,7 +95,8 @@ static void survey_operands(X86 *x86, IrRef ref)
     const IrOp *op = &x86->func->ops[ref];
     const Value *value = value_of(x86, ref);
     Value *first = value_of(x86, op->arg[0]);
-    if (value->hinted && op->arg[0] && !first->uses && !(ir_op_info[op->code].flags & IR_STOPS) &&
+    bool is_due = !first->uses || (op->code == IR_VSCALAR && first->hinted != HINT_OWN);
+    if (value->hinted && op->arg[0] && is_due && !(ir_op_info[op->code].flags & IR_STOPS) &&
         ir_result_class(&x86->func->ops[op->arg[0]]) == value->is_float) {
         first->hinted = HINT_USERS;
         first->hint = value->hint;

@@ -46,9 +46,9 @@ static bool is_vector(const X86 *x86)
     return x86->op->type == IR_VECTOR;
 }
 
-static bool is_double(const X86 *x86)
+static bool has_doubles(const IrOp *op)
 {
-    return is_vector(x86) ? x86->op->aux == IR_U64 : x86->op->type == IR_F64;
+    return op->type == IR_VECTOR ? op->aux == IR_U64 : op->type == IR_F64;
 }
 
 static bool is_flushing(const X86 *x86)
@@ -197,17 +197,29 @@ static Operand least_factor(X86 *x86, bool doubles)
     return at_base(RAX, 0);
 }
 
+/* Whether an operand is the result of arithmetic on such floats. */
+static bool is_flushed(const X86 *x86, int index, bool doubles)
+{
+    const IrOp *source = &x86->func->ops[x86->op->arg[index]];
+    return hazards(source) & MAY_BE_TINY && has_doubles(source) == doubles;
+}
+
 static void doubt_small_operands(X86 *x86, Checked *op)
 {
     IrCode code = x86->op->code;
     bool converts = code == IR_FCONVERT || code == IR_VFWIDEN || code == IR_VFNARROW;
-    bool divides = code == IR_FDIV || code == IR_VFDIV, doubles = is_double(x86) != converts;
+    bool divides = code == IR_FDIV || code == IR_VFDIV, doubles = has_doubles(x86->op) != converts;
+    bool multiplies = divides || (hazards(x86->op) & MAY_ROUND_UP && !converts), has_ranks = false;
     for (int i = 0; i < op->count; i++) {
-        rank(x86, doubles, i ? XMM0 : op->spare, op->args[i]);
-        if (i)
+        if (!multiplies && !converts && is_flushed(x86, i, doubles))
+            continue;
+        rank(x86, doubles, has_ranks ? XMM0 : op->spare, op->args[i]);
+        if (has_ranks)
             on_lanes(x86, OP_PMINSD, op->spare, op->spare, in_reg(XMM0));
+        has_ranks = true;
     }
-    bool multiplies = divides || (hazards(x86->op) & MAY_ROUND_UP && !converts);
+    if (!has_ranks)
+        return;
     Operand least = multiplies ? least_factor(x86, doubles)
                                : rank_of_power(x86, doubles, least_exponent(doubles && !converts));
     doubt_by_rank(x86, op, doubles, least, false);
@@ -284,7 +296,7 @@ int emit_fused(X86 *x86, const Checked *op, Opcode opcode, Reg answer)
 /* What was rounded up from a tiny value is as small as a normal number can be. */
 void end_arithmetic(X86 *x86, Checked *op, Reg answer)
 {
-    bool doubles = is_double(x86), checks_size = may_round_up(x86) && !is_flushing(x86);
+    bool doubles = has_doubles(x86->op), checks_size = may_round_up(x86) && !is_flushing(x86);
     Opcode prefix = doubles ? P_66 : 0;
     Operand other = in_reg(answer);
     Reg tested = answer;

@@ -28,12 +28,23 @@ static void binary(Asm *as, Opcode opcode, Reg result, Reg a, Operand b)
     asm_move(as, result, in_reg(work));
 }
 
+static unsigned size_of_float(const X86 *x86)
+{
+    return is_double(x86) ? sizeof(double) : sizeof(float);
+}
+
+/* Cold code would box a single. */
+static void note_zeros(X86 *x86)
+{
+    if (!x86->guest->floats.boxes_with_ones)
+        define_zeros_after(x86, size_of_float(x86));
+}
+
 /* The result has the rest of its register from this operand. */
 static void inherit_zeros(X86 *x86, int index)
 {
-    unsigned bytes = is_double(x86) ? sizeof(double) : sizeof(float);
-    if (ends_in_zeros(x86, index, bytes) && !x86->guest->floats.boxes_with_ones)
-        define_zeros_after(x86, bytes);
+    if (ends_in_zeros(x86, index, size_of_float(x86)))
+        note_zeros(x86);
 }
 
 static void lower_arithmetic(X86 *x86, Opcode opcode)
@@ -45,7 +56,8 @@ static void lower_arithmetic(X86 *x86, Opcode opcode)
         return;
     }
     Checked op = begin_checked(x86);
-    bool swaps = (opcode == OP_ADDS || opcode == OP_MULS) && !ends_in_zeros(x86, 0, sizeof(double));
+    bool swaps =
+        (opcode == OP_ADDS || opcode == OP_MULS) && !ends_in_zeros(x86, 0, size_of_float(x86));
     inherit_zeros(x86, swaps);
     Reg result = place_answer(x86, &op);
     asm_sse3(x86->as, scalar(x86, opcode), result, op.args[swaps],
@@ -137,8 +149,7 @@ static void convert(X86 *x86, Opcode opcode, Operand from)
 {
     asm_sse3(x86->as, OP_XORPS, XMM0, XMM0, in_reg(XMM0));
     asm_sse3(x86->as, opcode, XMM0, XMM0, from);
-    if (!x86->guest->floats.boxes_with_ones)
-        define_zeros_after(x86, is_double(x86) ? sizeof(double) : sizeof(float));
+    note_zeros(x86);
 }
 
 static void lower_convert(X86 *x86)
@@ -324,6 +335,10 @@ static void lower_sign(X86 *x86)
         asm_sse3(x86->as, OP_ANDPS, XMM0, code == IR_FSIGN ? XMM0 : b, mask);
         mask = in_reg(XMM0);
     }
+    if (code == IR_FABS)
+        note_zeros(x86);
+    else
+        inherit_zeros(x86, 0);
     asm_sse3(x86->as, code == IR_FABS ? OP_ANDPS : OP_XORPS, define(x86), a, mask);
 }
 
