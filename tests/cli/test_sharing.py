@@ -33,6 +33,7 @@ class Sharing(harness.TestCase):
             "SELECT process FROM translations JOIN blocks USING (run, block) "
             "WHERE addr = ? AND NOT promoted ORDER BY 1", harness.symbols(program())[function])]
 
+    @harness.both
     def test_the_results_are_those_of_one_process(self):
         expected = self.steps(" ".join(f"work {n}" for n in "012354213"), "-jit", "simd=off")
         for options in ["share=on", "hot=0", "regions=off", "cache=16K,hot=50", "v3=off,regs=4"]:
@@ -72,6 +73,7 @@ class Sharing(harness.TestCase):
         (made,), = self.sql("SELECT count(*) FROM translations")
         self.assertLess(made, made_alone * 0.6)
 
+    @harness.both
     def test_each_process_has_the_same_counts(self):
         self.check_counts(of_process=self.blocks_of)
 
@@ -91,6 +93,22 @@ class Sharing(harness.TestCase):
         self.assertEqual(self.sql("SELECT DISTINCT process FROM translations WHERE promoted"), [(2,)])
         self.assertEqual(self.sql("SELECT executions FROM blocks WHERE addr = ?",
                                   harness.symbols(program())["floats"]), [(7 * 4200,)])
+
+    def test_processes_that_run_at_once(self):
+        steps = "beside ( work 1 long ) beside ( long work 2 ) beside ( long work 1 ) " * 2 + "wait"
+        query = "SELECT addr, executions FROM insns WHERE executions ORDER BY 1"
+        alone = sorted(self.record(steps, "-jit", "share=off")), self.sql(query)
+        self.assertEqual((sorted(self.record(steps)), self.sql(query)), alone)
+
+    def test_two_guests_in_one_tree(self):
+        other = program(arch=harness.pick(riscv64=harness.AARCH64, aarch64=harness.RISCV64))
+        steps = f"exec ( long ) run {other} ( long exec ( long ) run {program()} ( long ) ) long"
+        expected = self.steps("long") * 5
+        self.assertEqual(self.steps(steps), expected)
+        self.assertEqual(self.record(steps), expected)
+        # Each change of guest starts a run, and a run needs its own record of all that it ran.
+        self.assertEqual(self.sql("SELECT run, sum(calls) FROM functions WHERE function = "
+                                  "'many_blocks' GROUP BY run"), [(1, 2), (2, 2), (3, 1)])
 
     def test_a_chain_of_execs_shares(self):
         self.record("again again " + "answer again " * 4 + "answer")

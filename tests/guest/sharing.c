@@ -5,6 +5,7 @@
  *   answer        prints what answer() returns
  *   patch         makes answer() return what other_answer() does
  *   fork ( ... )  has a child do those steps; so do `exec`, `spawn` and `thread`
+ *   beside ( ... )      as `exec`, but goes on at once, until a step `wait`
  *   killed US ( ... )   as `exec`, but kills the child after so many microseconds
  *   run PATH ( ... )    as `exec`, of another program
  *   again         execs itself, to do the remaining steps
@@ -216,6 +217,8 @@ static char **start_child(const char *how, char **word)
             check(execv(argv[0], argv) == 0, argv[0]);
         _exit(do_steps(argv + 1) != NULL);
     }
+    if (!strcmp(how, "beside"))
+        return word;
     if (!strcmp(how, "killed") && usleep(atoi(operand)) == 0)
         kill(child, SIGKILL);
     check(waitpid(child, &status, 0) == child && (!status || !strcmp(how, "killed")), how);
@@ -237,6 +240,9 @@ static void *do_steps(void *steps)
         } else if (!strcmp(step, "copy")) {
             copy(word[0], word[1]);
             word += 2;
+        } else if (!strcmp(step, "wait")) {
+            for (int status; wait(&status) > 0;)
+                check(!status, step);
         } else if (!strcmp(step, "close")) {
             closefrom(3);
         } else if (!strcmp(step, "setuid")) {
