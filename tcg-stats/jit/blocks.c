@@ -150,7 +150,7 @@ Block *block_fetch(Jit *jit, uint64_t pc, uint32_t mode, const IrCpu *cpu, uint6
     block->taken = ir->taken.pc;
     block->next = ir->next.pc;
     block->origin = info.origin;
-    block->source = is_cut ? 0 : share_source(jit, pc, &info);
+    block->source = is_cut ? 0 : share_source(jit, &info);
     block->guesses = kept;
     block->op_count = (uint16_t)(ir->end - ir->first);
     block->last_op = ir_last_op(func, ir)->code;

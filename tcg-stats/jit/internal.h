@@ -385,8 +385,8 @@ void publish_region(Jit *jit, Region *region);
 void share_init(Jit *jit);
 void share_end(Jit *jit);
 void share_flush(Jit *jit);
-/* The same in all processes that translate the same code at `pc` alike; 0 if it is not for them. */
-uint64_t share_source(const Jit *jit, uint64_t pc, const JitCodeInfo *info);
+/* The same in all processes that translate this code alike; 0 if it is not for them. */
+uint64_t share_source(const Jit *jit, const JitCodeInfo *info);
 /* With a library: the region that would be compiled for the thread's pc, whose block is `head` if
  * it has one. Failing that it gives NULL, and may set Sharing.will_lend. It may reset work.func. */
 Region *share_borrow(JitThread *thread, Block *head, bool indirect);

@@ -15,7 +15,7 @@ typedef struct JitThread JitThread;
 
 typedef struct {
     RecOrigin origin;
-    uint64_t file;   /* a hash of which file the code is mapped from, and as of when; or 0 */
+    uint64_t file;   /* a hash of the code's file as it was mapped, and of where; or 0 */
     bool can_change; /* its bytes can change with no change of mapping: writable or shared */
 } JitCodeInfo;
 

@@ -128,11 +128,9 @@ void jit_leave_library(Jit *jit)
     jit_unlock(jit);
 }
 
-uint64_t share_source(const Jit *jit, uint64_t pc, const JitCodeInfo *info)
+uint64_t share_source(const Jit *jit, const JitCodeInfo *info)
 {
-    if (!info->file || info->can_change)
-        return 0;
-    return hash_mix(hash_mix(jit->sharing.dialect, info->file), pc - info->origin.address) | 1;
+    return info->file && !info->can_change ? hash_mix(jit->sharing.dialect, info->file) | 1 : 0;
 }
 
 /* --- Searching --- */
@@ -161,7 +159,7 @@ static void fetch_head(Wanted *wanted, size_t size)
     wanted->fetched_at = pc;
     wanted->fetched =
         jit->config.hooks.fetch(pc, wanted->bytes, sizeof wanted->bytes, &wanted->info);
-    wanted->source = wanted->fetched ? share_source(jit, pc, &wanted->info) : 0;
+    wanted->source = wanted->fetched ? share_source(jit, &wanted->info) : 0;
 }
 
 static bool is_variant(const Wanted *wanted, const LentRegion *lent)

@@ -93,7 +93,8 @@ class Builds:
         shell = ["-L", str(root), program(root, "dash"), *script]
 
         def within(tools: Path) -> dict[str, str]:
-            return {"LC_ALL": "C", "PATH": str(tools), "SHELL": str(tools / "dash")}
+            return {"LC_ALL": "C", "PATH": str(tools), "SHELL": str(tools / "dash"),
+                    "CC": f"gcc --sysroot={root}"}
 
         self.show("zlib: configure and make", {
             "qemu": turns.Entrant([str(wrappers / "dash"), *script], within(wrappers), 5),

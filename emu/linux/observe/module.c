@@ -95,10 +95,11 @@ size_t module_fetch(uint64_t pc, uint8_t *bytes, size_t room, JitCodeInfo *info)
     FetchedCode code = space_fetch(pc, bytes, room);
     if (code.size && !code.mapping.module)
         text_copies_find(pc, &code.mapping);
-    uint32_t id = code.mapping.module ? code.mapping.module->id : REC_ANONYMOUS;
+    const Module *module = code.mapping.module;
+    uint32_t id = module ? module->id : REC_ANONYMOUS;
     if (info)
         *info = (JitCodeInfo){.origin = {id, id == REC_ANONYMOUS ? pc : pc - code.mapping.bias},
-                              .file = code.mapping.module ? code.mapping.module->file : 0,
+                              .file = module ? hash_mix(module->file, code.mapping.bias) : 0,
                               .can_change = code.can_change};
     return code.size;
 }
