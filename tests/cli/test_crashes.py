@@ -3,6 +3,7 @@
 import collections
 import csv
 import io
+import re
 import signal
 
 import harness
@@ -53,6 +54,31 @@ class Overrun(harness.TestCase):
         result = self.writers()
         self.assertEqual(len(result.stdout.splitlines()), 2)
         self.assertIn("other code may have accessed the address", result.stderr)
+
+
+@harness.both
+class Callers(harness.TestCase):
+    def callers(self, *options):
+        """For each write of `mark`: its value, and the program's own functions that led to it."""
+        program = harness.guest("debugger/callers.c")
+        self.tbemu("-vartrace", "writes", *options, program, input="\7")
+        self.question = "vars", "--address", hex(harness.symbols(program)["mark"]), "--callers"
+        return [(int(row["raw"], 16), re.findall(r"(\w+) at callers.c|(?<=<)signal", row["callers"]))
+                for row in self.tbstats_json(*self.question)]
+
+    def test_follow_inlining_signals_longjmp_threads_and_system_calls(self):
+        for options in [], ["-jit", "hot=0"]:
+            self.assertEqual(self.callers(*options), [
+                (1, ["inner", "outer", "main"]), (2, ["main"]),
+                (3, ["on_signal", "", "signalled", "main"]), (4, ["signalled", "main"]),
+                (5, ["worker"]), (6, ["descend"] * 3 + ["main"]), (7, ["receive", "main"])])
+        self.assertRegex(self.tbstats(*self.question).stdout,
+                         r"mark = 1\n +from inner at callers.c:\d+\n +from outer at ")
+
+    def test_need_the_whole_order_of_blocks(self):
+        self.tbemu("-vartrace", "writes", "-pt", "soft,only=put", harness.guest("debugger/callers.c"))
+        self.assertIn("-pt only=", self.tbstats("vars", "--callers", status=1).stderr)
+        self.tbstats("vars", "--callers", "--by", "site", status=2)
 
 
 class SystemCallWrites(harness.TestCase):

@@ -86,6 +86,7 @@ static void read_trace(Store *store, const Profile *profile)
         value_site_insn(profile, &g_array_index(sites->sites, RecSite, i));
     g_autoptr(GPtrArray) streams = store_trace_streams(trace, 0);
     g_autoptr(PtReader) reader = pt_reader_new(streams);
+    sites->exits = callers_load_exits(store, profile);
     values_visit(sites, reader, RV_GLOBAL_COUNT, visit_value, NULL);
     fuzz_verdict(store_ok(store, &error), &error);
 }

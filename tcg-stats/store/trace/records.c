@@ -71,9 +71,9 @@ static void load_loops(Store *store, ValueSites *sites)
 ValueSites *value_sites_load(Store *store, const Profile *profile, GError **error)
 {
     g_autoptr(ValueSites) sites = g_new(ValueSites, 1);
-    *sites =
-        (ValueSites){profile, g_array_new(false, false, sizeof(RecSite)),
-                     g_array_new(false, false, sizeof(ModuleBias)), g_hash_table_new(NULL, NULL)};
+    *sites = (ValueSites){profile, g_array_new(false, false, sizeof(RecSite)),
+                          g_array_new(false, false, sizeof(ModuleBias)),
+                          g_hash_table_new(NULL, NULL), NULL};
     load_sites(store, sites);
     load_biases(store, sites);
     if (profile->config.values.kinds & 1U << REC_VALUE_ARGS)
@@ -86,6 +86,7 @@ void value_sites_free(ValueSites *sites)
     g_array_unref(sites->sites);
     g_array_unref(sites->biases);
     g_hash_table_unref(sites->loops);
+    g_free(sites->exits);
     g_free(sites);
 }
 
@@ -106,7 +107,14 @@ typedef struct {
     unsigned filled;     /* of the record's words; all of them if none is open */
     ValueRecord record;
     RecSyscallWrite rest; /* of a system call's record: the pieces that are still to come */
+    Callers callers;
 } Track;
+
+static void free_track(void *track)
+{
+    callers_clear(&((Track *)track)->callers);
+    g_free(track);
+}
 
 typedef struct {
     const ValueSites *sites;
@@ -230,6 +238,10 @@ static bool take_write(const Walk *walk, Track *track, const PtEvent *event)
         record->words[track->filled++] = payload;
         return track->filled == record->site.words && finish_record(walk, track);
     }
+    if (walk->sites->exits) {
+        callers_follow(&track->callers, walk->sites->profile, walk->sites->exits, payload);
+        record->callers = track->callers.stack;
+    }
     if (payload < MARKER_SITE) {
         track->markers[1] = track->markers[0];
         track->markers[0] = payload;
@@ -242,13 +254,15 @@ static bool take_write(const Walk *walk, Track *track, const PtEvent *event)
 uint64_t values_visit(const ValueSites *sites, PtReader *reader, unsigned global_count,
                       ValueVisitor *visit, void *context)
 {
-    g_autoptr(GHashTable) tracks = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    g_autoptr(GHashTable) tracks =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, free_track, NULL);
     Walk walk = {sites, global_count, tracks, NULL};
     uint64_t gaps = 0;
     for (PtEvent event; pt_reader_next(reader, &event);) {
         Track *track = find_track(&walk, &event.context);
         if (event.kind == PT_EVENT_GAP) {
             gaps += event.gap.reason != PT_GAP_WINDOW;
+            callers_clear(&track->callers);
             *track = (Track){.key = track->key};
         } else if (event.kind == PT_EVENT_WRITE && take_write(&walk, track, &event) &&
                    !visit(&track->record, context)) {

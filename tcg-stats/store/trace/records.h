@@ -5,7 +5,7 @@
 
 #include "pt/decode/reader.h"
 #include "record/code/site.h"
-#include "store/profile/profile.h"
+#include "store/trace/callers.h"
 
 /* What a process adds to the ELF addresses of a module. */
 typedef struct {
@@ -18,6 +18,7 @@ typedef struct {
     GArray *sites;     /* of RecSite, by id. Each has a translation and an instruction that exist */
     GArray *biases;    /* of ModuleBias, by process */
     GHashTable *loops; /* the blocks, by id, that loop back to their function's first instruction */
+    uint8_t *exits;    /* NULL, or from callers_load_exits if records are to have their callers */
 } ValueSites;
 
 ValueSites *value_sites_load(Store *store, const Profile *profile, GError **error);
@@ -33,6 +34,7 @@ typedef struct {
     RecSite site; /* for the registers it is made up, and its words are the globals */
     PtContext context;
     uint64_t time;
+    const GArray *callers;              /* as in Callers */
     char syscall[REC_SYSCALL_NAME + 1]; /* its name, for that site */
     uint64_t words[1 + IR_MAX_GLOBALS];
 } ValueRecord;

@@ -73,6 +73,12 @@ Vars *vars_open(Invocation *call, const VarsOptions *options, GError **error)
     if (!(vars->sites = value_sites_load(call->store, vars->profile, error)) ||
         !(vars->names = data_names_new(vars->profile, call->run, error)))
         return NULL;
+    if (options->callers && *vars->profile->config.pt.only) {
+        (void)fail(error, "--callers needs every block in the trace, and this run has -pt only=");
+        return NULL;
+    }
+    if (options->callers)
+        vars->sites->exits = callers_load_exits(call->store, vars->profile);
     bare_signature_init(&vars->bare, data_names_abi(vars->names));
     return g_steal_pointer(&vars);
 }

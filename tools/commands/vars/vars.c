@@ -58,6 +58,9 @@ static void add_line(const Listing *listing, const Spot *spot, const ValueRecord
     add_data_address(table, record);
     table_text(table, !arguments && variables->type ? variables->type->name : NULL);
     table_text(table, listing->text->str);
+    g_auto(GStrv) callers = vars_callers(listing->vars, record);
+    for (char **caller = callers; *caller; caller++)
+        table_remark(table, "function", LOOK_PLAIN, "  from %s", *caller);
 }
 
 static void add_row(const Listing *listing, const Variable *variable, const ValueRecord *record)
@@ -81,6 +84,11 @@ static void add_row(const Listing *listing, const Variable *variable, const Valu
         table_address(table, value.words[0]);
     else
         table_null(table);
+    if (options.callers) {
+        g_auto(GStrv) callers = vars_callers(listing->vars, record);
+        g_autofree char *list = g_strjoinv("; ", callers);
+        table_text(table, list);
+    }
 }
 
 static bool add_event(const Spot *spot, const ValueRecord *record, void *context)
@@ -109,6 +117,8 @@ static bool print_in_order(Vars *vars, uint64_t limit, Format format, GError **e
     if (format == FORMAT_TABLE) {
         table_hide(table, vars->profile->thread_count > 1 ? "module addr" : "tid module addr");
         table_optional(table, "data_addr type");
+    } else if (options.callers) {
+        table_column(table, "callers");
     }
     if (!vars_visit(vars, add_event, &listing, error))
         return false;
@@ -132,6 +142,8 @@ static bool run_vars(Invocation *call, GError **error)
     if (stats_option && (by_option || options.variable || options.address || options.kinds ||
                          options.window.tid || options.window.from || options.window.to))
         return fail_usage(error, "--stats takes only --process, --thread, --module and --function");
+    if (options.callers && (stats_option || by_option))
+        return fail_usage(error, "--callers is for the list of values, not for --by or --stats");
     g_autoptr(Vars) vars = vars_open(call, &options, error);
     if (!vars)
         return false;
@@ -149,6 +161,7 @@ const Command vars_command = {
             "A result is named 'FUNCTION()'.\n\n" PT_WINDOW_HELP,
     .examples = "  tbemu -vartrace args,returns,writes,located ./program && tbstats vars\n"
                 "  tbstats vars --variable hits --kind writes\n"
+                "  tbstats vars --address 0x77400 --callers\n"
                 "  tbstats vars --by variable --function 'parse_*'\n"
                 "  tbstats vars --stats",
     .takes = TAKES_ALL,
@@ -161,6 +174,8 @@ const Command vars_command = {
              "only variables of this name", "GLOB"},
             {"address", 0, 0, G_OPTION_ARG_FILENAME, &options.address, "only accesses to this byte",
              "ADDRESS"},
+            {"callers", 0, 0, G_OPTION_ARG_NONE, &options.callers,
+             "give the calls that led to each value", NULL},
             {"kind", 0, 0, G_OPTION_ARG_FILENAME, &options.kinds,
              "only these kinds, as in -vartrace", "KIND,..."},
             {"rows", 'n', 0, G_OPTION_ARG_FILENAME, &rows_option,

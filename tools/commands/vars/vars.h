@@ -40,6 +40,7 @@ typedef struct {
 typedef struct {
     PtChoice window;
     char *kinds, *variable, *address;
+    gboolean callers;
 } VarsOptions;
 
 typedef struct {
@@ -87,6 +88,9 @@ static inline bool vars_is_access(RecValueKind kind)
 
 /* Fills the cells module, addr, function, file and line. In text the file is its last name. */
 void vars_spot_cells(const Vars *vars, Table *table, const Spot *spot, Format format);
+
+/* With --callers: each as "handle at server.c:68", the innermost first. The caller frees them. */
+GStrv vars_callers(const Vars *vars, const ValueRecord *record);
 
 /* The reports. */
 bool vars_print_summary(Vars *vars, bool by_site, uint64_t limit, Format format, GError **error);
