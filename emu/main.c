@@ -3,6 +3,8 @@
 #include "emu/common/hidden.h"
 #include "emu/common/log.h"
 #include "emu/debugger/crash.h"
+#include "emu/debugger/gdb/listener.h"
+#include "emu/debugger/gdb/stub.h"
 #include "emu/guest.h"
 #include "emu/linux/exec/emulator.h"
 #include "emu/linux/exec/first_program.h"
@@ -46,6 +48,7 @@ typedef struct {
     ProgramStart start;
     Program program;
     int failure_status;
+    int gdb; /* its connection, or -1 */
 } Startup;
 
 /* They last as long as the process, also if its first thread exits early. */
@@ -202,6 +205,14 @@ static bool begin_run(const Launch *launch, GError **error)
     return true;
 }
 
+/* Ctrl-C must still end this, and leave no run behind. */
+static bool wait_for_gdb(Startup *startup, const char *place, GError **error)
+{
+    startup->gdb = listener_accept(place, error);
+    g_prefix_error(error, "-g: ");
+    return startup->gdb >= 0;
+}
+
 static bool start_first(Startup *startup, char **argv, GError **error)
 {
     static Launch launch;
@@ -229,6 +240,7 @@ static bool start_first(Startup *startup, char **argv, GError **error)
     if (!open_program(startup, error) || !choose_cpu(true, error) ||
         (needs_log && !log_open(launch.log_path, launch.log_items, error)) ||
         !perf_start(&image.settings, false, error) ||
+        (launch.gdb && *launch.gdb && !wait_for_gdb(startup, launch.gdb, error)) ||
         (launch.statistics && !begin_run(&launch, error)))
         return false;
     if (launch.argv0)
@@ -327,12 +339,12 @@ static bool start(Startup *startup, char **argv, GError **error)
     if (!load_program(startup, error))
         return false;
     limits_restore(&process.limits);
-    return true;
+    return startup->gdb < 0 || stub_start(&first_thread, startup->gdb, error);
 }
 
 int main(int argc G_GNUC_UNUSED, char **argv)
 {
-    static Startup startup = {.failure_status = EXIT_FAILURE};
+    static Startup startup = {.failure_status = EXIT_FAILURE, .gdb = -1};
     GError *error = NULL;
     store_announce_waits(log_error);
     for (const Guest *const *guest = guests; *guest; guest++)

@@ -10,6 +10,7 @@ typedef struct {
     const char *program;
     char **argv, **environment; /* the guest's */
     const char *argv0, *log_path, *store, *label;
+    const char *gdb; /* where to wait for it; NULL or empty for nowhere */
     Settings settings;
     uint32_t log_items; /* a bit for each LogItem */
     bool has_sysroot, repeatable;

@@ -72,11 +72,9 @@ void jit_set_breakpoints(Jit *jit, const uint64_t *addresses, size_t count)
 
 static bool are_same_watches(const Debug *debug, const JitWatch *watches, size_t count)
 {
-    for (size_t i = 0; i < MIN(count, debug->watch_count); i++) {
-        const JitWatch *a = &debug->watches[i], *b = &watches[i];
-        if (a->start != b->start || a->size != b->size || a->accesses != b->accesses)
+    for (size_t i = 0; i < MIN(count, debug->watch_count); i++)
+        if (!jit_is_same_watch(&debug->watches[i], &watches[i]))
             return false;
-    }
     return count == debug->watch_count;
 }
 

@@ -12,6 +12,11 @@ typedef struct {
 
 enum { JIT_MAX_WATCHES = 16 };
 
+static inline bool jit_is_same_watch(const JitWatch *a, const JitWatch *b)
+{
+    return a->start == b->start && a->size == b->size && a->accesses == b->accesses;
+}
+
 /* Each replaces the list before, and copies this one. Call them as jit_discard. */
 
 /* jit_run gives JIT_EXIT_BREAKPOINT before any instruction at these addresses, also its first. */

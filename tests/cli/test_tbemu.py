@@ -87,7 +87,7 @@ class Refusals(harness.TestCase):
         self.refused([], "no program")
         self.refused(["-L"], "-L needs a value")
         for options, message in [
-            ("-bogus", "unknown option '-bogus'"), ("-g 1234", "-g: .*not supported"),
+            ("-bogus", "unknown option '-bogus'"), ("-R 1G", "-R: .*not supported"),
             ("-plugin x", "-plugin: .*not supported"), ("-d in_asm,bogus", "log item 'bogus'"),
             ("-d tb-stats:bogus", "level 'bogus'"), ("-d tb-stats:all:x", "'x'"),
             ("-E A", "'A' is not VAR=VALUE"), ("-s big", "-s: .*big"), ("-seed x", "-seed: "),

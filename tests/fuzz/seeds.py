@@ -51,6 +51,16 @@ def jit_names(folder: Path) -> Seeds:
            struct.pack("<2IQ2I5Q", 1, 64, 0, 1, 1, 0x2000, 0x1000, 0x2000, 4, 7))
 
 
+def gdb(folder: Path) -> Seeds:
+    requests = [b"qSupported:multiprocess+;swbreak+", b"qXfer:features:read:target.xml:0,ffb",
+                b"Hgp1f.20", b"Hc-1", b"P20=0004010000000000", b"m10400,40", b"X7f000,2:}]a",
+                b"M7f000,2:00ff", b"Z2,7f000,8", b"QPassSignals:e;10;", b"qRcmd,746f70", b"C0b",
+                b"vCont;S1e:p1f.20;c:p1f.-1", b"vFile:open:2f6c6962,0,1c0", b"vFile:pread:5,100,0",
+                b"D;1f"]
+    yield from requests
+    yield b"+\x03-".join(b"$%s#%02x" % (text, sum(text) % 256) for text in requests)
+
+
 def dwarf(folder: Path) -> Seeds:
     yield guest().read_bytes()
     yield guest("-O2", "-gdwarf-4", "-static", "-nostdlib", "-ffreestanding", "-Wl,-n").read_bytes()
@@ -222,6 +232,7 @@ TARGETS: dict[str, tuple[Callable[[Path], Seeds], int]] = {
     "blobs": (blobs, 1000),
     "bundle": (bundle, 5000),
     "dwarf": (dwarf, 5000),
+    "gdb": (gdb, 30000),
     "insns": (insns, 20000),
     "jit_names": (jit_names, 20000),
     "loader": (loader, 10000),

@@ -99,6 +99,8 @@ static Outcome search_memory(const Search *search)
     for (int left = MOST_LINKS; process && left; left--) {
         const Thread *thread = find_thread(search, process);
         if (thread && copy_thread(search, thread)) {
+            pid_t stub = search->subject->process.stub;
+            g_array_append_vals(search->subject->keepers, &stub, stub != 0);
             find_keepers(search, first, process);
             return FOUND;
         }

@@ -5,6 +5,7 @@
 #include "emu/linux/proc/state.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -90,6 +91,14 @@ static GBytes *make_process_file(Process *reader, const ProcPlace *place, int fd
     GString *out = g_string_new(NULL);
     file->print(out, subject, lines);
     return g_string_free_to_bytes(out);
+}
+
+GBytes *proc_text_apart(Process *reader, const char *path, int fd)
+{
+    ProcPlace place;
+    return proc_place_of_path(&place, AT_FDCWD, path) && place.tid
+               ? make_process_file(reader, &place, fd)
+               : NULL;
 }
 
 /* --- The machine's files --- */

@@ -10,6 +10,9 @@
  * -1 for the descriptor's own. Most other files cost one system call, the first time. */
 GBytes *proc_text(const Thread *thread, int fd, int64_t position);
 
+/* The same for a file of a process that is open at `fd` outside the guest's table. */
+GBytes *proc_text_apart(Process *reader, const char *path, int fd);
+
 /* Before these descriptors are closed or replaced. */
 void proc_forget(Process *process, uint32_t first, uint32_t last);
 

@@ -64,6 +64,7 @@ void clone_start_process(Process *process, const CloneRequest *request)
     pthread_mutex_init(&process->reaping, NULL);
     process->threads = NULL;
     process->debugger = NULL;
+    process->stub = 0;
     process->thread_count = 1;
     process->borrowers = 0;
     process->is_first = false;

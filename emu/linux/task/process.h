@@ -31,6 +31,7 @@ typedef struct Process {
     Limits limits;
     Thread *threads;          /* see roster.h */
     const Debugger *debugger; /* or NULL */
+    _Atomic pid_t stub;       /* the debugger's host thread, or 0 */
     atomic_int thread_count;
     pid_t departing[16]; /* the last threads to end, which may not have gone yet */
     unsigned departures;
