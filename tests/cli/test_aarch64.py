@@ -5,6 +5,7 @@ Each tests/guest/aarch64/told.CPU is what told.c printed on Linux 6.12, under qe
 
 import re
 import signal
+import zlib
 
 import harness
 from harness import AARCH64, RISCV64
@@ -118,7 +119,7 @@ class Processors(harness.TestCase):
 
 
 @harness.only(harness.AARCH64)
-class Mixed(harness.TestCase):
+class ProcessTrees(harness.TestCase):
     def test_each_change_of_guest_begins_a_run(self):
         arm, riscv = actor(AARCH64), actor(RISCV64)
         self.tbemu("-calls", "-label", "first", "-cpu", "rv64", riscv, "spin", 5,
@@ -150,6 +151,19 @@ class Mixed(harness.TestCase):
                          [("aarch64", "complete", 7), ("riscv64", "complete", 6)])
         self.assertEqual(self.sql("SELECT run, calls FROM functions WHERE function = 'after'"),
                          [(1, 1)])
+
+    def test_borrowed_code_keeps_its_constants(self):
+        """crc32 is a host instruction whose immediate follows the address of a constant."""
+        program = self.build("crc.c", """
+            #include <arm_acle.h>
+            #include <stdio.h>
+            #include <unistd.h>
+            int main(int argc, char **argv) {
+                printf("%x\\n", __crc32b(0, !argv[argc])), fflush(stdout);
+                return argc > 1 ? execv(argv[1], argv + 1) : 0;
+            }""", "-O2", "-static", "-march=armv8.1-a")
+        wanted = zlib.crc32(bytes([1]), 0xffffffff) ^ 0xffffffff
+        self.assertEqual(self.tbemu(*[program] * 4).stdout, f"{wanted:x}\n" * 4)
 
     def test_each_guest_can_have_its_own_sysroot(self):
         arm, riscv = actor(AARCH64, "-O2"), actor(RISCV64, "-O2")

@@ -105,7 +105,7 @@ void asm_op(Asm *as, Opcode opcode, int reg, Operand rm)
     asm_op_imm(as, opcode, reg, rm, 0, 0);
 }
 
-void asm_vex(Asm *as, Opcode opcode, Reg reg, Reg second, Operand rm)
+static void put_vex_opcode(Asm *as, Opcode opcode, Reg reg, Reg second, Operand rm)
 {
     unsigned rex = rex_bits(opcode, reg, rm), map = opcode >> 8 & 3;
     unsigned tail = (~(unsigned)second & 15) << 3 | (opcode & YMM ? 4 : 0) | (opcode >> 10 & 3);
@@ -119,7 +119,19 @@ void asm_vex(Asm *as, Opcode opcode, Reg reg, Reg second, Operand rm)
         put8(as, (rex & REX_W ? 0x80 : 0) | tail);
     }
     put8(as, opcode);
+}
+
+void asm_vex(Asm *as, Opcode opcode, Reg reg, Reg second, Operand rm)
+{
+    put_vex_opcode(as, opcode, reg, second, rm);
     put_operands(as, reg, rm, 0);
+}
+
+void asm_vex_imm8(Asm *as, Opcode opcode, Reg reg, Reg second, Operand rm, unsigned imm)
+{
+    put_vex_opcode(as, opcode, reg, second, rm);
+    put_operands(as, reg, rm, 1);
+    put8(as, imm);
 }
 
 void asm_imm8(Asm *as, unsigned imm)

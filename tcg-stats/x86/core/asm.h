@@ -160,6 +160,7 @@ void asm_plain(Asm *as, Opcode opcode, Reg reg_in_opcode);
 void asm_op(Asm *as, Opcode opcode, int reg, Operand rm);
 void asm_op_imm(Asm *as, Opcode opcode, int reg, Operand rm, int64_t imm, unsigned imm_bytes);
 void asm_vex(Asm *as, Opcode opcode, Reg reg, Reg second, Operand rm);
+void asm_vex_imm8(Asm *as, Opcode opcode, Reg reg, Reg second, Operand rm, unsigned imm);
 /* An 8-bit immediate for the instruction just written, which must have no OPERAND_NEAR. */
 void asm_imm8(Asm *as, unsigned imm);
 

@@ -22,17 +22,20 @@ static inline unsigned lane_size(const X86 *x86)
     return x86->op->aux & 3;
 }
 
+static inline Opcode whole_vectors(const X86 *x86)
+{
+    return x86->vector_bytes > IR_ROW_BYTES ? YMM : 0;
+}
+
 /* An instruction on whole vectors. One that has no first source takes xmm0 for it. */
 static inline void vex(X86 *x86, Opcode opcode, Reg to, Reg first, Operand second)
 {
-    asm_vex(x86->as, opcode | (x86->vector_bytes > IR_ROW_BYTES ? YMM : 0), to, first, second);
+    asm_vex(x86->as, opcode | whole_vectors(x86), to, first, second);
 }
 
 static inline void vex_imm(X86 *x86, Opcode opcode, Reg to, Reg first, Operand second, unsigned imm)
 {
-    second.value -= second.kind == OPERAND_NEAR; /* it counts from the end of the instruction */
-    vex(x86, opcode, to, first, second);
-    asm_imm8(x86->as, imm);
+    asm_vex_imm8(x86->as, opcode | whole_vectors(x86), to, first, second, imm);
 }
 
 /* to = mask ? if_set : otherwise */
