@@ -9,4 +9,4 @@ done
 printf '#!/bin/dash -e\necho "$%s"\n' 1 >script
 chmod +x script
 [ "$(./script word)" = word ]
-[ "$( (ulimit -n 16 && uname -m) )" = riscv64 ]
+[ "$( (ulimit -n 16 && uname -m) )" = "$(gcc -dumpmachine | sed 's/-.*//')" ]

@@ -5,7 +5,7 @@ echo 'double sqrt(double); double root(double x) { return sqrt(x); }' >root.c
 cat >program.c <<'C'
 #include <stdio.h>
 double root(double);
-int main(void) { printf("%.4f %d\n", root(2), __riscv_xlen); }
+int main(void) { printf("%.4f %d\n", root(2), 8 * __SIZEOF_POINTER__); }
 C
 cat >Makefile <<'MAKE'
 CC = gcc
