@@ -169,6 +169,7 @@ const Abi aarch64_abi = {
     .result = A64_X0,
     /* x19 to x29, and v8 to v15. */
     .preserved = 0x3ff80000 | (IrSet)0xff00 << A64_V0 | (IrSet)1 << A64_SP | (IrSet)1 << A64_TPIDR,
+    .changed = 3 << A64_X0 | 1 << A64_LR | (IrSet)0xf << A64_V0,
     .relocate_relative = R_AARCH64_RELATIVE,
     .relocate_symbol = R_AARCH64_GLOB_DAT,
     .relocate_tls_module = R_AARCH64_TLS_DTPMOD,

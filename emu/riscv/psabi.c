@@ -115,6 +115,7 @@ static const char *saved_name(unsigned global)
 
 /* s0 to s11, and fs0 to fs11. */
 #define SAVED UINT64_C(0x0ffc0300)
+#define PRESERVED (SAVED | SAVED << RV_F0 | 1 << RV_SP | 1 << RV_GP | 1 << RV_TP)
 
 const Abi riscv_abi = {
     .ir = &riscv_guest,
@@ -129,7 +130,8 @@ const Abi riscv_abi = {
     .thread_pointer = RV_TP,
     .first_argument = RV_A0,
     .result = RV_A0,
-    .preserved = SAVED | SAVED << RV_F0 | 1 << RV_SP | 1 << RV_GP | 1 << RV_TP,
+    .preserved = PRESERVED,
+    .changed = ~(IrSet)PRESERVED,
     .global_pointer = RV_GP,
     .global_pointer_symbol = "__global_pointer$",
     .relocate_relative = R_RISCV_RELATIVE,

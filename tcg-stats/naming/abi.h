@@ -52,6 +52,9 @@ typedef struct {
     unsigned stack_pointer; /* which at entry is the canonical frame address */
     unsigned return_address, thread_pointer, first_argument, result;
     IrSet preserved; /* by a call */
+    /* What a call gives new values that its caller may read. A compiler reads another register
+     * after one only if it has seen that the callee leaves it alone. */
+    IrSet changed;
     unsigned global_pointer;
     const char *global_pointer_symbol; /* its value; NULL if there is no such register */
 

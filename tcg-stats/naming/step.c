@@ -324,7 +324,7 @@ static void call(Analysis *analysis, uint64_t target)
                          .names_object = callee->result->is_reference};
         result = value_pointer(origin_of(analysis, origin), 0, here(analysis));
     }
-    forget(analysis, ~namer->abi->preserved);
+    forget(analysis, namer->abi->changed);
     analysis->bound = 0;
     analysis->state->registers[namer->abi->result] = result;
     if (target && never_returns(namer, callee, target))

@@ -88,7 +88,11 @@ static Value subtract(Value a, Value b, uint64_t address)
 static Value shift_right(Value number, unsigned count, uint64_t address)
 {
     uint64_t factor = factor_of(number);
-    return unknown_multiple(factor >> count << count == factor ? factor >> count : 1, address);
+    if (factor >> count << count != factor)
+        return unknown_multiple(1, address);
+    Value shifted = unknown_multiple(factor >> count, address);
+    shifted.id = number.stride > 0 && !number.offset ? number.id : 0;
+    return shifted;
 }
 
 static Value fold(const IrOp *op, uint64_t a, uint64_t b, uint64_t address)
@@ -133,8 +137,9 @@ static Value compute_number(const IrOp *op, Value a, Value b, uint64_t address)
     default:
         if (by_constant && value_is_constant(&a))
             return fold(op, a.offset, b.offset, address);
-        return unknown_multiple(op->code == IR_SEXT || op->code == IR_ZEXT ? factor_of(a) : 1,
-                                address);
+        /* An extension keeps the number that it is of, as a shift by 0 does. */
+        return op->code == IR_SEXT || op->code == IR_ZEXT ? shift_right(a, 0, address)
+                                                          : unknown_multiple(1, address);
     }
 }
 

@@ -22,8 +22,9 @@ class Overrun(harness.TestCase):
 
     def test_the_message_has_the_address_and_the_thread(self):
         tid, message = self.crash()
+        address = "41" * harness.pick(riscv64=8, aarch64=7)  # its top byte is a tag
         self.assertIn(f"overrun: thread {tid} (worker): killed by SIGSEGV (nothing is mapped at "
-                      "0x4141414141414141) at ", message)
+                      f"0x{address}) at ", message)
 
     def test_the_last_blocks_mark_the_thread(self):
         for mode in "soft", "soft,ring=64K", "trap":
@@ -82,6 +83,7 @@ class Callers(harness.TestCase):
 
 
 class SystemCallWrites(harness.TestCase):
+    @harness.both
     def test_are_the_bytes_that_the_kernel_changed(self):
         program = harness.guest("linux/outputs.c")
         arena = harness.symbols(program)["arena"]

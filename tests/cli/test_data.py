@@ -15,7 +15,7 @@ import harness
 
 GUESTS = harness.GUESTS / "data"
 CLANG = ["clang", f"--target={harness.ARCH.name}-linux-gnu",
-         *harness.pick(riscv64=["-march=rv64gc", "-mno-relax"], aarch64=[])]
+         *harness.pick(riscv64=["-march=rv64gc", "-mno-relax"], aarch64=["-march=armv8.1-a"])]
 PROTECTED = ["-O2", "-gdwarf-5", "-fstack-protector-all"]
 
 
@@ -145,6 +145,7 @@ class Reports(DataCase):
         self.assertEqual([sum(column) for column in zip(*self.counts("reason").values())],
                          classes["unknown"])
 
+    @harness.both
     def test_the_canary_is_not_the_buffer(self):
         rows = self.sites("use_stack")
         canary = [(row["class"], row["reads"], row["writes"]) for row in rows
@@ -169,6 +170,7 @@ class Reports(DataCase):
         self.assertIn(f"{site['addr']} in add",
                       self.tbstats("data", "--why", f"add+{offset}").stdout)
 
+    @harness.both
     def test_layout(self):
         rows = [[row[key] for key in ("offset", "size", "field", "reads", "writes")]
                 for row in self.data("entry")]

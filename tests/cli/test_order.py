@@ -33,8 +33,9 @@ class Order(harness.TestCase):
                                  "frequency": "adbcef", "alphabetical": "abcdef"}.items():
             self.assertEqual(self.order(harness.STORE, "other.db", "--method", method), expected)
         self.assertEqual(self.tbstats("order").stdout.splitlines(), [name for name, in self.sql(
-            "SELECT function FROM functions WHERE run = 2 AND first_call"
-            " AND function NOT GLOB 'sub_*' GROUP BY function ORDER BY min(first_call)")])
+            "SELECT function FROM functions WHERE run = 2 AND retired"
+            " AND function NOT GLOB 'sub_*' AND function NOT GLOB '*@plt'"
+            " GROUP BY function ORDER BY min(first_call) NULLS LAST")])
 
     def relink(self, linker, flags, order_flag):
         source = harness.GUESTS / STAGES

@@ -80,8 +80,8 @@ class Coroutines(StacksCase):
         rows = self.record(*options, harness.guest("coroutines.c"))
         stacks = self.stacks()
         [main] = stacks["main"]
-        for name, scene, base in [("swapped", "swapped", "__start_context;"),
-                                  ("migrant", "migrant", "__start_context;"),
+        starter = harness.pick(riscv64="__start_context;", aarch64="")
+        for name, scene, base in [("swapped", "swapped", starter), ("migrant", "migrant", starter),
                                   ("above", "home_made", ""), ("below", "home_made", ""),
                                   ("leaping", "leaping", f"{main};leaping;wake;call_on;")]:
             with self.subTest(name):
@@ -95,6 +95,7 @@ class Coroutines(StacksCase):
                          {"home_made": 10, "step_above": 10, "step_below": 10})
         self.assertEqual(rows["resume"]["calls"], 20)
 
+    @harness.both
     def test_each_has_its_own_stack(self):
         self.check_scenes()
 

@@ -203,7 +203,7 @@ class Logs(harness.TestCase):
             self.assertRegex(log, rf"(?m)^\d+ {line}$")
         ours, theirs = (re.findall(r"(?m)^\d+ (\w+)\(", self.log("-strace", actor(), run=run))
                         for run in (self.tbemu, self.qemu))
-        self.assertEqual(set(ours) - set(theirs), set())
+        self.assertEqual(set(ours) - set(theirs) - {"rseq"}, set())  # QEMU 7 has no name for it
         self.assertEqual(ours[-1], "exit_group")
 
     def test_unimp_guest_errors_and_page(self):

@@ -170,6 +170,11 @@ static void of_clone3(const MadeCall *call)
         wrote_ids(call, in.flags, in.pidfd, in.parent_tid, in.child_tid);
 }
 
+static void of_rt_sigaction(const MadeCall *call)
+{
+    wrote(call, call->args[2], (call->thread->image->guest->has_restorer ? 4 : 3) * LONG);
+}
+
 /* All but the oldest requests say what they write. Those are in the table of commands. */
 static void of_ioctl(const MadeCall *call)
 {
@@ -249,7 +254,7 @@ static const CallOutputs calls[SYSCALL_NUMBERS] = {
     ROW(sched_getparam, FIXED(1, INT))              ROW(sched_getaffinity, ITEMS(2, 1, 1))
     OWN(sched_getattr, of_sched_getattr)            ROW(sched_rr_get_interval, FIXED(1, TIME))
     ROW(getcpu, FIXED(0, INT), FIXED(1, INT))       ROW(sigaltstack, FIXED(1, 24))
-    ROW(rt_sigaction, FIXED(2, 24))                 ROW(rt_sigprocmask, FIXED(2, LONG))
+    OWN(rt_sigaction, of_rt_sigaction)              ROW(rt_sigprocmask, FIXED(2, LONG))
     ROW(rt_sigpending, FIXED(0, LONG))              ROW(rt_sigtimedwait, FIXED(1, SIGINFO))
     ROW(get_robust_list, FIXED(1, LONG), FIXED(2, LONG))
     /* Time */

@@ -186,12 +186,14 @@ static bool is_its_call(const CallStack *stack, const RecCallFrame *frame, uint6
     return frame->stack_pointer == stack_pointer && context_holds(frame->caller, callee);
 }
 
-/* Whether the stack pointer is in the part of the guest's stack from which the call was made. */
+/* Whether the stack pointer is in the part of the guest's stack from which the call was made. A
+ * coroutine's stack may be an array that ends just where an outer call's frame begins. */
 static bool is_made_there(const CallStack *stack, const RecCallFrame *frame, uint64_t stack_pointer,
                           Callee callee)
 {
     if (stack_pointer <= frame->stack_pointer || stack_pointer >= frame[-1].stack_pointer)
-        return stack_pointer == frame->stack_pointer;
+        return stack_pointer == frame->stack_pointer &&
+               (frame == stack->state->top || callee_may_resume(callee));
     return stack_pointer - frame->stack_pointer <= NEAR ||
            (callee.offset && contexts_find_in_chain(&stack->tree, frame->caller, callee));
 }

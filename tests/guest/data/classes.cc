@@ -54,6 +54,7 @@ APART void refuse(int code)
 APART long survive(int code)
 {
     Pair<char> local;
+    __asm__ volatile("" : : "r"(&local)); // or GCC may keep it in a register all the same
     try {
         refuse(code);
     } catch (int) {

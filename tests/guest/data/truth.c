@@ -182,6 +182,7 @@ APART long use_stack(int count)
         WRITE("buffer", buffer[i], (char)i);
     for (int i = 0; i < count; i++)
         sum += READ("buffer", buffer[i]);
+    __asm__ volatile("" : : "r"(&local)); /* or GCC may keep it in a register all the same */
     WRITE("meta.kind", local.kind, 1);
     return sum + READ("meta.kind", local.kind);
 }

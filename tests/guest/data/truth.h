@@ -3,6 +3,10 @@
  * data` spells it, or else a variable. */
 #include <stdio.h>
 
+#if defined __aarch64__ && !defined __clang__
+#pragma GCC target("+lse") /* or atomic operations would be calls */
+#endif
+
 #define APART __attribute__((noinline))
 
 static struct tally {

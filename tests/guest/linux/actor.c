@@ -33,7 +33,8 @@ static void print_system(void)
 {
     struct utsname names;
     uname(&names);
-    printf("%s %s %#lx\n", names.machine, names.release, getauxval(AT_HWCAP));
+    const u64 event_stream = PICK(0, 4); /* of which Linux tells, and QEMU does not */
+    printf("%s %s %#lx\n", names.machine, names.release, getauxval(AT_HWCAP) & ~event_stream);
 }
 
 static void print_file(void)
