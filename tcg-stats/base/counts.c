@@ -2,6 +2,8 @@
 
 #include "base/hash.h"
 
+#include <zstd.h>
+
 void counts_tidy(GArray *list)
 {
     SortKey *counts = (SortKey *)list->data;
@@ -15,6 +17,35 @@ void counts_tidy(GArray *list)
             counts[kept++] = sum;
     }
     g_array_set_size(list, kept);
+}
+
+/* --- Compressing --- */
+
+enum { PLAIN, COMPRESSED };
+
+static void compress_changes(GString *packed)
+{
+    enum { LEAST_WORTH_IT = 16 << 10 };
+    size_t size = packed->len - 1;
+    g_autofree void *frame = size >= LEAST_WORTH_IT ? g_malloc(size) : NULL;
+    size_t stored = frame ? ZSTD_compress(frame, size, packed->str + 1, size, 1) : 0;
+    if (frame && !ZSTD_isError(stored)) {
+        g_string_append_c(g_string_truncate(packed, 0), COMPRESSED);
+        g_string_append_len(packed, frame, (gssize)stored);
+    }
+}
+
+/* Has the reader give the changes themselves. Returns the memory that it then borrows, or NULL. */
+static void *expand_changes(ByteReader *packed)
+{
+    enum { LARGEST = 1 << 30 };
+    if (!packed->left || bytes_number(packed, 1) == PLAIN)
+        return NULL;
+    unsigned long long size = ZSTD_getFrameContentSize(packed->at, packed->left);
+    void *changes = size <= LARGEST ? g_try_malloc(size) : NULL;
+    bool whole = changes && ZSTD_decompress(changes, size, packed->at, packed->left) == size;
+    *packed = whole ? bytes_reader(changes, size) : (ByteReader){.failed = true};
+    return changes;
 }
 
 /* --- Packing --- */
@@ -63,8 +94,10 @@ static inline uint64_t take_change(Cursor *cursor, uint64_t key)
 
 size_t counts_pack(const SortKey *counts, size_t length, ByteReader base, GString *out)
 {
-    g_string_set_size(out, (length + base.left / SHORTEST_CHANGE) * LONGEST_CHANGE);
+    G_GNUC_UNUSED g_autofree void *expanded = expand_changes(&base);
+    g_string_set_size(out, 1 + (length + base.left / SHORTEST_CHANGE) * LONGEST_CHANGE);
     uint8_t *next = (uint8_t *)out->str;
+    *next++ = PLAIN;
     uint64_t least = 0;
     size_t changes = 0;
     Cursor old = first_change(base);
@@ -79,11 +112,14 @@ size_t counts_pack(const SortKey *counts, size_t length, ByteReader base, GStrin
         changes++;
     }
     g_string_truncate(out, next - (uint8_t *)out->str);
-    return changes;
+    compress_changes(out);
+    return old.rest.failed ? SIZE_MAX : changes;
 }
 
 bool counts_unpack(ByteReader base, ByteReader changes, GArray *list)
 {
+    G_GNUC_UNUSED g_autofree void *expanded_base = expand_changes(&base);
+    G_GNUC_UNUSED g_autofree void *expanded_changes = expand_changes(&changes);
     g_array_set_size(list, (base.left + changes.left) / SHORTEST_CHANGE);
     SortKey *counts = (SortKey *)list->data;
     unsigned length = 0;
@@ -175,14 +211,14 @@ uint64_t counts_keep(const CountShelf *shelf, const GArray *list, const char *fa
     g_autoptr(GString) packed = g_string_new(NULL);
     uint64_t base = slot->handle;
     size_t changes =
-        base ? counts_pack(counts, list->len, shelf->get(shelf->context, base), packed) - unlike
-             : 0;
-    if (!base || changes > alike || (changes && (slot->changes += changes) > PATIENCE * alike)) {
+        base ? counts_pack(counts, list->len, shelf->get(shelf->context, base), packed) : SIZE_MAX;
+    size_t cost = changes - unlike;
+    if (cost > alike || (cost && (slot->changes += cost) > PATIENCE * alike)) {
         counts_pack(counts, alike, (ByteReader){0}, packed);
         base = shelf->put(shelf->context, 0, packed);
         remember(same, base, (uint32_t)keys);
         remember(similar, base, (uint32_t)keys);
-        counts_pack(unlike ? counts + alike : NULL, unlike, (ByteReader){0}, packed);
+        changes = counts_pack(unlike ? counts + alike : NULL, unlike, (ByteReader){0}, packed);
     }
-    return base && packed->len ? shelf->put(shelf->context, base, packed) : base;
+    return base && changes ? shelf->put(shelf->context, base, packed) : base;
 }

@@ -3,7 +3,8 @@
  * A *list* is a GArray of SortKey whose `index` is a count. It is *tidy* if its keys ascend and no
  * count is 0. Packed, it is its *changes* from another list, its *base*, which is packed as changes
  * from nothing. Each change is two LEB128 numbers: how many keys it skips, and the difference of
- * the counts, doubled, and with all bits flipped if it is negative. The store keeps these bytes. */
+ * the counts, doubled, and with all bits flipped if it is negative. They follow a byte of 0, or
+ * if they are many, are in a zstd frame after a byte of 1. The store keeps these bytes. */
 #ifndef BASE_COUNTS_H
 #define BASE_COUNTS_H
 
@@ -27,7 +28,7 @@ static inline void counts_add(GArray *list, uint64_t key, uint64_t count)
 void counts_tidy(GArray *list);
 
 /* Replaces `out` by the changes that make the `length` tidy counts from `base`. Returns how many
- * there are. */
+ * there are, or SIZE_MAX if the base cannot be read. */
 size_t counts_pack(const SortKey *counts, size_t length, ByteReader base, GString *out);
 
 /* Replaces `list` by a tidy one. If the bytes are damaged, it has what came before, and this

@@ -22,7 +22,7 @@
 
 #include <stdatomic.h>
 
-#define REC_MAGIC "tcg-stats log 9"
+#define REC_MAGIC "tcg-stats log 12"
 
 enum { REC_PAGE = 4096, REC_ALIGN = 8, REC_MODULE_SLOTS = 2048 };
 
@@ -55,7 +55,7 @@ typedef enum {
     REC_FACT_COUNT,
 } RecFact;
 
-/* Details and packed counts have the second half of the file. A reader then maps none of them with
+/* Details, loans and counts have the second half of the file. A reader then maps none of them with
  * the entries, although the kernel maps many pages at each fault. Both halves fill upwards, so that
  * the kernel can use large pages of cache: downwards costs three times as much. */
 typedef enum { REC_AREA_FRONT, REC_AREA_BACK, REC_AREAS } RecArea;
@@ -78,6 +78,7 @@ typedef enum {
     REC_EXTENT_ENTRIES, /* holds entries, each starting with a RecEntry */
     REC_EXTENT_DETAILS, /* holds details */
     REC_EXTENT_COUNTS,  /* holds RecCounts */
+    REC_EXTENT_LOANS,   /* holds RecLoans */
     REC_EXTENT_STOPS,   /* these three hold RecEvents */
     REC_EXTENT_SAMPLES,
     /* From here on the order of a writer's extents in the file matters, so none is a spare. */
@@ -126,6 +127,16 @@ typedef struct {
     uint64_t size;
     uint8_t changes[];
 } RecCounts;
+
+/* Some of a space's loans, in order. A fork child's space has its parent's too. */
+typedef struct {
+    uint64_t earlier; /* the offset of those before, or 0 */
+    uint32_t room;
+    _Atomic uint32_t count; /* this, and the count of the last loan, grow in place */
+    RecLoan loans[];
+} RecLoans;
+
+enum { REC_MOST_LOANS = 256 }; /* in one RecLoans */
 
 /* Something that happened `count` times; the same may have several events. */
 typedef struct {
@@ -190,7 +201,6 @@ typedef enum {
     REC_ENTRY_LAYOUT,
     REC_ENTRY_TALLIES,
     REC_ENTRY_MODEL,
-    REC_ENTRY_LOANS,
     REC_ENTRY_CRASH,
     REC_ENTRY_KINDS,
 } RecEntryKind;
@@ -213,6 +223,7 @@ typedef struct {
     uint32_t end; /* RecEnd */
     int32_t code;
     uint64_t ended_us;
+    _Atomic uint64_t loans; /* the offset of its space's latest RecLoans, or 0 */
     char program[];
 } RecProcessEntry;
 
@@ -312,13 +323,5 @@ typedef struct {
     uint32_t first_id, site_count;
     ModelSite sites[];
 } RecModelEntry;
-
-/* Some of a space's loans, in order. A fork child's space has its parent's too. */
-typedef struct {
-    RecEntry entry;
-    uint32_t space;
-    _Atomic uint32_t count; /* this, and the count of the last loan, grow in place */
-    RecLoan loans[];
-} RecLoansEntry;
 
 #endif

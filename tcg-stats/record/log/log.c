@@ -378,7 +378,8 @@ static bool start_extent(RecLog *log, RecStream *stream, size_t needed)
     uint64_t size = rec_round_up(sizeof(RecExtent) + needed, REC_PAGE);
     if (needed <= LARGEST_EXTENT / LEAST_ITEMS)
         size = MAX(size, MIN(2 * (uint64_t)stream->size, LARGEST_EXTENT));
-    bool is_bulky = stream->kind == REC_EXTENT_DETAILS || stream->kind == REC_EXTENT_COUNTS;
+    bool is_bulky = stream->kind == REC_EXTENT_DETAILS || stream->kind == REC_EXTENT_COUNTS ||
+                    stream->kind == REC_EXTENT_LOANS;
     RecArea area = is_bulky ? REC_AREA_BACK : REC_AREA_FRONT;
     uint64_t offset = size <= LARGEST_ENTRY ? rec_log_allocate(log, area, size) : 0;
     if (!offset) {

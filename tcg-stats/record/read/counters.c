@@ -59,3 +59,25 @@ bool recording_counters(const Recording *recording, const RecThreadEntry *thread
     } while (word != thread->counters);
     return whole;
 }
+
+bool recording_loans(const Recording *recording, const RecProcessEntry *space, GArray *loans)
+{
+    g_array_set_size(loans, 0);
+    RecLoans head;
+    uint64_t offset = space->loans, marked = 0;
+    for (uint64_t steps = 1; offset; steps++, offset = head.earlier) {
+        RecLoan some[REC_MOST_LOANS];
+        if (offset == marked ||
+            recording_copy(recording, &head, sizeof head, offset) != sizeof head ||
+            head.count > REC_MOST_LOANS)
+            return false;
+        size_t size = head.count * sizeof *some;
+        if (recording_copy(recording, some, size, offset + sizeof head) != (ssize_t)size)
+            return false;
+        for (uint32_t i = head.count; i-- > 0;)
+            g_array_append_val(loans, some[i]);
+        if (!(steps & (steps - 1))) /* so that a chain that damage has made a ring is noticed */
+            marked = offset;
+    }
+    return true;
+}

@@ -42,7 +42,9 @@ struct RecFlow {
     /* For the thread in hand: */
     GArray *list;    /* from recording_counters */
     GArray *nonzero; /* of Count, ascending */
-    GArray *loans;   /* of RecLoan, in order: those of one of its spaces */
+    GArray *loans;   /* of RecLoan, the latest first: those of one of its spaces */
+    unsigned loans_passed;
+    bool whole;
     GArray *visits, *stops;
     uint32_t *visit_of; /* by region, counting from 1 */
     /* For the region in hand; the last node is the outside: */
@@ -173,13 +175,12 @@ static void load_counter(RecFlow *flow, uint64_t counter, uint64_t count)
         g_array_append_vals(flow->nonzero, &(Count){.count = count, .counter = counter}, 1);
 }
 
-static bool load_counters(RecFlow *flow, const RecThreadEntry *thread)
+static void load_counters(RecFlow *flow, const RecThreadEntry *thread)
 {
-    bool whole = recording_counters(flow->recording, thread, flow->list);
+    flow->whole = recording_counters(flow->recording, thread, flow->list);
     const SortKey *counts = (const SortKey *)flow->list->data;
     for (unsigned i = 0; i < flow->list->len; i++)
         load_counter(flow, counts[i].key, counts[i].index);
-    return whole;
 }
 
 static Visit *visit_region(RecFlow *flow, size_t region)
@@ -191,30 +192,19 @@ static Visit *visit_region(RecFlow *flow, size_t region)
     return &g_array_index(flow->visits, Visit, flow->visit_of[region] - 1);
 }
 
-static int compare_loans(const void *a, const void *b)
-{
-    const RecLoan *one = a, *other = b;
-    return (one->first > other->first) - (one->first < other->first);
-}
-
 static void load_loans(RecFlow *flow, const RecProcessEntry *space)
 {
-    RecRange range = recording_range(flow->recording, REC_ENTRY_LOANS, space->id);
-    g_array_set_size(flow->loans, 0);
-    for (size_t place = range.first; place < range.end; place++) {
-        const RecLoansEntry *entry = recording_item(flow->recording, REC_ENTRY_LOANS, place);
-        g_array_append_vals(flow->loans, entry->loans, entry->count);
-    }
-    g_array_sort(flow->loans, compare_loans);
+    flow->whole &= recording_loans(flow->recording, space, flow->loans);
+    flow->loans_passed = 0;
 }
 
 /* The owner_key of a space's counter, as its region has it. Later calls must be for lower ones. */
 static uint64_t trace_loan(RecFlow *flow, const RecProcessEntry *space, uint32_t counter)
 {
     const RecLoan *loans = (const RecLoan *)flow->loans->data;
-    while (flow->loans->len && loans[flow->loans->len - 1].first > counter)
-        g_array_set_size(flow->loans, flow->loans->len - 1);
-    const RecLoan *loan = flow->loans->len ? &loans[flow->loans->len - 1] : NULL;
+    while (flow->loans_passed < flow->loans->len && loans[flow->loans_passed].first > counter)
+        flow->loans_passed++;
+    const RecLoan *loan = flow->loans_passed < flow->loans->len ? &loans[flow->loans_passed] : NULL;
     if (loan && counter - loan->first < loan->count)
         return owner_key(loan->lender, loan->lenders_first + (counter - loan->first));
     return owner_key(space->id, counter);
@@ -352,7 +342,7 @@ static void show_counts(RecFlow *flow, const Visit *visit, bool shown)
 bool rec_flow_solve(RecFlow *flow, const RecThreadEntry *thread, RecFlowVisitor *visit,
                     void *context)
 {
-    bool whole = load_counters(flow, thread);
+    load_counters(flow, thread);
     visit_counted(flow, space_of(flow, thread->process));
     visit_stopped(flow, thread->id);
 
@@ -371,5 +361,5 @@ bool rec_flow_solve(RecFlow *flow, const RecThreadEntry *thread, RecFlowVisitor 
     g_array_set_size(flow->nonzero, 0);
     g_array_set_size(flow->visits, 0);
     g_array_set_size(flow->stops, 0);
-    return whole;
+    return flow->whole;
 }

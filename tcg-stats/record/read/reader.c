@@ -135,13 +135,6 @@ static bool model_is_sound(const Recording *recording, const void *entry, size_t
     return sound;
 }
 
-static bool loans_are_sound(const Recording *recording, const void *entry, size_t size)
-{
-    (void)recording;
-    const RecLoansEntry *list = entry;
-    return list->count * sizeof(RecLoan) <= size - sizeof *list;
-}
-
 static const struct {
     size_t least_size;
     bool (*is_sound)(const Recording *recording, const void *entry, size_t size);
@@ -154,7 +147,6 @@ static const struct {
     [REC_ENTRY_INVALIDATION] = {sizeof(RecInvalidationEntry), NULL},
     [REC_ENTRY_SITES] = {sizeof(RecSitesEntry) + sizeof(RecSite), NULL},
     [REC_ENTRY_MODEL] = {sizeof(RecModelEntry), model_is_sound},
-    [REC_ENTRY_LOANS] = {sizeof(RecLoansEntry), loans_are_sound},
     [REC_ENTRY_LAYOUT] = {sizeof(RecLayoutEntry), layout_is_sound},
     [REC_ENTRY_CRASH] = {sizeof(RecCrashEntry), NULL},
     [REC_ENTRY_TALLIES] = {sizeof(RecTalliesEntry), tallies_are_sound},
@@ -218,7 +210,8 @@ static void list_extent(Recording *recording, RecExtentKind kind, size_t offset,
     case REC_EXTENT_DETAILS:
         add_item(recording, REC_LIST_DETAILS, offset, size);
         break;
-    case REC_EXTENT_COUNTS: /* threads lead to these */
+    case REC_EXTENT_COUNTS: /* threads and processes lead to these */
+    case REC_EXTENT_LOANS:
         break;
     case REC_EXTENT_STOPS:
         list_events(recording, REC_LIST_STOPS, offset, offset + size);

@@ -211,22 +211,21 @@ uint32_t rec_space(const Recorder *recorder)
     return recorder->out_of_counters || recorder->log.given_up ? 0 : recorder->process;
 }
 
-static uint32_t room_for_loans(const RecLoansEntry *entry)
+static void add_room_for_loans(Recorder *recorder)
 {
-    return entry ? (entry->entry.size - sizeof *entry) / sizeof(RecLoan) : 0;
-}
-
-static void add_loans_entry(Recorder *recorder)
-{
-    enum { FEWEST = 4, MOST = 1024 };
-    uint32_t room = CLAMP(2 * room_for_loans(recorder->loans), FEWEST, MOST);
+    enum { FEWEST = 4 };
+    uint32_t room = recorder->loans ? MIN(2 * recorder->loans->room, REC_MOST_LOANS) : FEWEST;
+    size_t size = sizeof(RecLoans) + room * sizeof(RecLoan);
+    RecProcessEntry *process = recorder->process_entry;
     lock_take(&recorder->lock);
-    RecLoansEntry *entry = recorder->loans =
-        rec_begin(recorder, REC_ENTRY_LOANS, sizeof *entry + room * sizeof(RecLoan));
-    if (entry) {
-        entry->space = recorder->process;
-        rec_entry_end(&recorder->entries, &entry->entry);
+    RecLoans *loans =
+        process ? rec_stream_reserve(&recorder->log, &recorder->loan_stream, size) : NULL;
+    if (loans) {
+        *loans = (RecLoans){.earlier = process->loans, .room = room};
+        rec_stream_commit(&recorder->loan_stream, size);
+        process->loans = (uint8_t *)loans - (uint8_t *)recorder->log.header;
     }
+    recorder->loans = loans;
     lock_release(&recorder->lock);
 }
 
@@ -235,15 +234,15 @@ void rec_borrow(Recorder *recorder, RecLoan loan)
 {
     if (recorder->out_of_counters)
         return;
-    RecLoansEntry *entry = recorder->loans;
+    RecLoans *entry = recorder->loans;
     RecLoan *last = entry && entry->count ? &entry->loans[entry->count - 1] : NULL;
     if (last && last->lender == loan.lender && last->first + last->count == loan.first &&
         last->lenders_first + last->count == loan.lenders_first) {
         last->count += loan.count;
         return;
     }
-    if (!entry || entry->count == room_for_loans(entry))
-        add_loans_entry(recorder);
+    if (!entry || entry->count == entry->room)
+        add_room_for_loans(recorder);
     entry = recorder->loans;
     if (entry) {
         entry->loans[entry->count] = loan;

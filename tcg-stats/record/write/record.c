@@ -34,6 +34,7 @@ static void start_space(Recorder *recorder, RecProcessEntry *process)
     recorder->entries = (RecStream){.kind = REC_EXTENT_ENTRIES};
     recorder->details = (RecStream){.kind = REC_EXTENT_DETAILS};
     recorder->counts = (RecStream){.kind = REC_EXTENT_COUNTS};
+    recorder->loan_stream = (RecStream){.kind = REC_EXTENT_LOANS};
     recorder->loans = NULL;
     recorder->process_entry = add_process(recorder, process);
     recorder->process = process->id;
@@ -132,6 +133,7 @@ static void retire_space(RecThread *thread, bool may_resume)
     rec_stream_retire(&recorder->log, &recorder->entries);
     rec_stream_retire(&recorder->log, &recorder->details);
     rec_stream_retire(&recorder->log, &recorder->counts);
+    rec_stream_retire(&recorder->log, &recorder->loan_stream);
 }
 
 void rec_end(RecThread *thread, RecEnd how, int code)

@@ -55,8 +55,8 @@ struct Recorder {
     Lock lock;        /* guards the rest */
     uint32_t process; /* the one that made this address space */
     RecProcessEntry *process_entry;
-    RecStream entries, details, counts;
-    RecLoansEntry *loans; /* the latest, or NULL */
+    RecStream entries, details, counts, loan_stream;
+    RecLoans *loans; /* the latest, or NULL */
     uint32_t counter_count;
     bool out_of_counters;
     GArray *unwatched; /* the set of lines that a thread may use without saying so */
