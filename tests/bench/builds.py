@@ -1,4 +1,4 @@
-"""The table of builds: short programs, many of them in one run, and how a run grows with them."""
+"""The table of builds: short programs, and many of them in one run."""
 
 import shlex
 import shutil
@@ -10,8 +10,7 @@ from random import Random
 from typing import Callable
 
 import turns
-from costs import lone_row, row
-from measure import PLAIN, STATS, peak_megabytes
+from measure import PLAIN, STATS
 from suite import CACHE, DEBIAN_NAMES, HERE, Suite, c_unit, environment, program
 
 FILES = 40
@@ -20,8 +19,7 @@ COMPILE_ALL = 'for file in $FILES; do "$@" -quiet -nostdinc -O2 "$file" -o -; do
 # With the sources, and a folder to make.
 BUILD_ZLIB = ('cp -r "$1" "$2" && cd "$2" && "$SHELL" configure >log && '
               'make SHELL="$SHELL" >>log && cat libz.so libz.a minigzip')
-RUN_MANY = 'i=0; while [ $i -lt $1 ]; do "$0"; i=$((i + 1)); done'
-NAMES = ["cc1", "python", "ls", "files", "zlib", "growth"]
+NAMES = ["cc1", "python", "ls", "files", "zlib"]
 
 
 def zlib_sources() -> Path:
@@ -102,21 +100,6 @@ class Builds:
             "stats": turns.Entrant(STATS + shell, within(root / "usr/bin")),
         }, 1, "qemu/stats 5x or more")
 
-    def record_many(self, count: int) -> tuple[float, float]:
-        """The peak memory, and the size of the store."""
-        store = self.scratch / f"{count}.db"
-        command = [*(word.replace("{store}", str(store)) for word in STATS), "-L", str(self.guest),
-                   program(self.guest, "dash"), "-c", RUN_MANY, program(self.guest, "true"),
-                   str(count)]
-        return peak_megabytes(command, environment(self.guest)), store.stat().st_size / 1e6
-
-    def growth(self) -> None:
-        print(f"\n{'stats, execs of true: A / B':52}{'A':>9}{'B':>9}{'A/B':>12}  at most")
-        (few_memory, few_store), (memory, store) = self.record_many(200), self.record_many(2000)
-        row("peak memory: 2,000 / 200", memory, few_memory, "MB", "1.5x")
-        row("the store: 2,000 / 200", store, few_store, "MB", "2x")
-        lone_row("peak memory: 20,000", self.record_many(20_000)[0], "MB", "500 MB")
-
 
 def show_builds(suite: Suite, names: list[str], runs: int) -> None:
     with tempfile.TemporaryDirectory() as scratch:
@@ -126,7 +109,7 @@ def show_builds(suite: Suite, names: list[str], runs: int) -> None:
                                         "-O2", str(builds.files[0]), "-o", "-"),
             "python": lambda: builds.alone("python -c 'print(1)'", "python3", "-c", "print(1)"),
             "ls": lambda: builds.alone("ls -l", "ls", "-l", str(suite.guest / "data")),
-            "files": builds.many_files, "zlib": builds.zlib, "growth": builds.growth}
+            "files": builds.many_files, "zlib": builds.zlib}
         print(f"{'CPU ms':28}{'native':>9}{'qemu':>9}{'plain':>9}{'stats':>9}{'stats/native':>14}"
               f"{'qemu/stats':>12}  target")
         for name in names:

@@ -4,6 +4,7 @@ import contextlib
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import harness
 
@@ -96,7 +97,13 @@ class Crowd(harness.TestCase):
         self.assertEqual(self.sql("SELECT count(*) FROM processes WHERE ended_by IS NULL"), [(21,)])
 
     def test_counting_goes_on_after_an_exec_that_fails(self):
-        with open(shutil.copy(shutil.which("true"), self.dir / "busy"), "ab"):
-            self.finish(self.start("fail", 12))
+        loader = b"/lib64/ld-linux-x86-64.so.2"
+        program = Path(shutil.which("true")).read_bytes()
+        self.assertIn(loader, program)
+        for name, content in [("broken", program.replace(loader, b"text".ljust(len(loader), b"\0"))),
+                              ("text", b"no loader\n" * 100)]:
+            (self.dir / name).write_bytes(content)
+            (self.dir / name).chmod(0o755)
+        self.finish(self.start("fail", 12))
         self.check_counts(12)
         self.assertEqual(self.sql("SELECT DISTINCT ended_by FROM processes"), [("exit",)])

@@ -68,13 +68,13 @@ static void by_fork(long number)
     _exit(0);
 }
 
-/* ./busy is a program of the host that is open for writing, so the exec fails at its last step. */
+/* ./broken is a program of the host in which only the kernel finds fault, at the last step. */
 static void around_exec(long number)
 {
     if (fork())
         return;
     step();
-    execl("./busy", "busy", NULL);
+    execl("./broken", "broken", NULL);
     for (long left = number % 7; left > 0; left--)
         step();
     _exit(0);
