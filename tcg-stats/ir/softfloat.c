@@ -3,7 +3,6 @@
 #include "ir/softfloat.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 typedef unsigned __int128 Wide;
 
@@ -376,9 +375,11 @@ static bool is_infinity_times_zero(const Format *format, const uint64_t args[3])
 
 static size_t count_floats(const IrFloatOp *op)
 {
-    return strspn(ir_op_info[op->code].operands, "f");
+    const char *operands = ir_op_info[op->code].operands;
+    return operands[0] != 'f' ? 0 : operands[1] != 'f' ? 1 : operands[2] != 'f' ? 2 : 3;
 }
 
+/* An fma's invalid product outranks a quiet addend. */
 static uint64_t choose_nan(const Context *context, const IrFloatOp *op, const uint64_t args[3])
 {
     const Format *format = operand_format(op);

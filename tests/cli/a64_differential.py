@@ -104,7 +104,8 @@ class Batch:
             self.counts)
 
     def first_difference(self, options: list[str]) -> list[str]:
-        result, start = self.run(options, "verbose"), {}
+        result = self.run(options, "verbose")
+        start: State = {}
         text = " ".join(text for _, text in self.listing.values())
         numbers = {(letter in "xw", n) for letter, n in re.findall(r"\b([xwvbhsdq])(\d+)\b", text)}
         used = {"nzcv", "fpcr", "fpsr", *("vx"[is_general] + n for is_general, n in numbers)}

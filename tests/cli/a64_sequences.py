@@ -110,7 +110,8 @@ class Generator:
                   "w": lambda: f"w{self.register()}", "c": lambda: self.rng.choice(CONDITIONS),
                   "i": lambda: str(self.rng.randrange(32)), "t": lambda: same,
                   "B": lambda: f"x{self.base}"}
-        return [*re.sub(r"\{(\w)\}", lambda match: fields[match[1]](), template).split("; ")]
+        text: str = re.sub(r"\{(\w)\}", lambda match: fields[match[1]](), template)
+        return [*text.split("; ")]
 
     def renamed(self, sample: Sample) -> int:
         word = sample.word

@@ -31,6 +31,21 @@ SCALE = 10 if LONG else 1
 MEANT = r": ldpsw .* \| \.inst|mpuir_el1|: msr ssbs, .* msr s0_"
 
 
+def misspelt(batch):
+    """Of a batch of strays, an example for each pair of mnemonics."""
+    log = batch.run(["-d", "in_asm"]).stderr.decode()
+    texts = {int(at, 16): text for at, text in re.findall(r"^0x(\w+): +\w+ +(.*)", log, re.M)}
+    wrong = {}
+    for member, is_undefined in zip(batch.members, batch.output[::8]):
+        address = batch.symbols[member.name] + 8  # after two moves
+        ours, (word, theirs) = texts[address], batch.listing[address]
+        theirs = re.sub(r"\s*(//|;).*", "", re.sub(r"(\w+) <.*", r"0x\1", theirs))
+        line = f"{word:08x}: {ours} | {theirs}"
+        if ours != theirs and not (is_undefined and ".inst" in ours or re.search(MEANT, line)):
+            wrong[ours.split()[0], theirs.split()[0]] = line
+    return [*wrong.values()]
+
+
 @harness.only(harness.AARCH64)
 class Random(harness.TestCase):
     def agree(self, members, seed, runs, cpu="neoverse-n1"):
@@ -81,25 +96,9 @@ class Random(harness.TestCase):
             batch = self.agree(members, seed, [["-cpu", "cortex-a53"]], cpu="cortex-a53")
             self.assertGreater(len(batch.faults), 0 if FORMS else 500)
 
-    def test_text_is_objdumps(self):
+    def test_the_same_words_are_undefined_and_the_rest_have_objdumps_text(self):
         for seed in SEEDS:
-            batch = self.agree(a64_sequences.strays(seed + 1000, 8000 * SCALE, AVOIDED), seed, [])
-            log = batch.run(["-d", "in_asm"]).stderr.decode()
-            ours = {int(address, 16): text for address, text in
-                    re.findall(r"^0x(\w+): +\w+ +(.*)", log, re.M)}
-            wrong = {}
-            for number, member in enumerate(batch.members):
-                address = batch.symbols[member.name] + 8
-                word, theirs = batch.listing[address]
-                theirs = re.sub(r"\s*(//|;).*", "", re.sub(r"(\w+) <.*", r"0x\1", theirs))
-                is_undefined = batch.output[8 * number] and ours[address].startswith(".inst")
-                line = f"{word:08x}: {ours[address]} | {theirs}"
-                if ours[address] != theirs and not is_undefined and not re.search(MEANT, line):
-                    wrong[ours[address].split()[0], theirs.split()[0]] = line
-            self.assertEqual([*wrong.values()], [])
-
-    def test_the_same_words_are_undefined(self):
-        for seed in SEEDS:
-            members = a64_sequences.strays(seed, 5000 * SCALE, AVOIDED)
+            members = a64_sequences.strays(seed, 7000 * SCALE, AVOIDED)
             batch = self.agree(members, seed, [["-jit", "verify=on"]])
-            self.assertAlmostEqual(batch.output.count(1) / len(batch.members), 0.5, delta=0.25)
+            self.assertAlmostEqual(batch.output.count(1) / len(members), 0.5, delta=0.25)
+            self.assertEqual(misspelt(batch), [])

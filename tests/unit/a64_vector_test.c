@@ -7,24 +7,24 @@
 static void test_descriptions(void)
 {
     static const struct {
-        uint32_t word;
         const char *text, *opcode, *extension;
+        uint32_t word;
         InsnClass class;
         unsigned elements, bits;
     } cases[] = {
-        {0x1e622820, "fadd d0, d1, d2", "fadd", "fp", INSN_FLOAT, 1, 64},
-        {0x1ee24020, "fcvt s0, h1", "fcvt", "fp", INSN_FLOAT, 1, 16},
-        {0x5ee28420, "add d0, d1, d2", "add", "advsimd", INSN_INTEGER, 1, 64},
-        {0x0e421420, "fadd v0.4h, v1.4h, v2.4h", "fadd", "fp16", INSN_VECTOR, 4, 16},
-        {0x0e217820, "fcvtl v0.4s, v1.4h", "fcvtl", "advsimd", INSN_VECTOR, 4, 32},
-        {0x6e228020, "umlal2 v0.8h, v1.16b, v2.16b", "umlal", "advsimd", INSN_VECTOR, 8, 16},
-        {0x4eb1b820, "addv s0, v1.4s", "addv", "advsimd", INSN_VECTOR, 4, 32},
-        {0x0e0c3c20, "mov w0, v1.s[1]", "umov", "advsimd", INSN_VECTOR, 1, 32},
-        {0x0e22e020, "pmull v0.8h, v1.8b, v2.8b", "pmull", "advsimd", INSN_VECTOR, 8, 16},
-        {0x0ee2e020, "pmull v0.1q, v1.1d, v2.1d", "pmull", "pmull", INSN_VECTOR, 1, 64},
-        {0x4e284820, "aese v0.16b, v1.16b", "aese", "aes", INSN_VECTOR, 16, 8},
-        {0x0c404000, "ld3 {v0.8b-v2.8b}, [x0]", "ld3", "advsimd", INSN_VECTOR_LOAD, 8, 8},
-        {0x0d209000, "st2 {v0.s, v1.s}[1], [x0]", "st2", "advsimd", INSN_VECTOR_STORE, 1, 32},
+        {"fadd d0, d1, d2", "fadd", "fp", 0x1e622820, INSN_FLOAT, 1, 64},
+        {"fcvt s0, h1", "fcvt", "fp", 0x1ee24020, INSN_FLOAT, 1, 16},
+        {"add d0, d1, d2", "add", "advsimd", 0x5ee28420, INSN_INTEGER, 1, 64},
+        {"fadd v0.4h, v1.4h, v2.4h", "fadd", "fp16", 0x0e421420, INSN_VECTOR, 4, 16},
+        {"fcvtl v0.4s, v1.4h", "fcvtl", "advsimd", 0x0e217820, INSN_VECTOR, 4, 32},
+        {"umlal2 v0.8h, v1.16b, v2.16b", "umlal", "advsimd", 0x6e228020, INSN_VECTOR, 8, 16},
+        {"addv s0, v1.4s", "addv", "advsimd", 0x4eb1b820, INSN_VECTOR, 4, 32},
+        {"mov w0, v1.s[1]", "umov", "advsimd", 0x0e0c3c20, INSN_VECTOR, 1, 32},
+        {"pmull v0.8h, v1.8b, v2.8b", "pmull", "advsimd", 0x0e22e020, INSN_VECTOR, 8, 16},
+        {"pmull v0.1q, v1.1d, v2.1d", "pmull", "pmull", 0x0ee2e020, INSN_VECTOR, 1, 64},
+        {"aese v0.16b, v1.16b", "aese", "aes", 0x4e284820, INSN_VECTOR, 16, 8},
+        {"ld3 {v0.8b-v2.8b}, [x0]", "ld3", "advsimd", 0x0c404000, INSN_VECTOR_LOAD, 8, 8},
+        {"st2 {v0.s, v1.s}[1], [x0]", "st2", "advsimd", 0x0d209000, INSN_VECTOR_STORE, 1, 32},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         A64vInsn insn;

@@ -129,6 +129,7 @@ static uint64_t run(Element *e)
     const A64vInsn *insn = e->insn;
     A64vOperand d = insn->d;
     Arrays arrays;
+    g_assert(insn->count > 0);
     if (insn->walk == A64V_WHOLE) {
         walk_whole(e, &arrays);
         return 0;

@@ -192,6 +192,7 @@ static A64vOperand immediate(A64vInsn *insn, uint64_t value)
 /* A sign, an exponent from -3 to 4, and four bits of fraction. */
 static uint64_t expand_float(unsigned imm8, IrFloatFormat format)
 {
+    g_assert(format <= IR_DOUBLE);
     unsigned place = a64v_fraction_bits(format) - 4;
     uint64_t sign = a64v_sign_bit(format), two = sign / 2;
     return (imm8 >> 7) * sign + two + ((uint64_t)a64_signed_field(imm8, 0, 7) << place);
