@@ -18,12 +18,13 @@ from test_random import SEEDS, STRESS, SWITCHES, combinations, counted, plain
 LONG = bool(os.environ.get("TCG_STATS_DOWNLOADS"))
 FORMS = os.environ.get("TCG_STATS_FORMS", "")
 
-# QEMU 7.2 lacks dc cvap, extends the sign of one conversion's result to 32 bits, runs pairwise
-# operations on halves whose size is reserved, and aborts on some other reserved ones.
+# QEMU 7.2 lacks dc cvap, and extends the sign of one conversion's result to 32 bits.
 WANTED = FORMS if LONG else f"^(?!dc cvap|fcvtzs h, h, #).*(?:{FORMS})"
-AVOIDED = [] if LONG else [a64_forms.Pattern.of("1101010100 0 01 011 0111 1100 001"),
-                           a64_forms.Pattern.of("01011110 .1110000 11..10"),
-                           a64_forms.Pattern.of("0...1110 1111100. 111110")]
+AVOIDED = [] if LONG else [a64_forms.Pattern.of(text) for text in [
+    "1101010100 0 01 011 0111 1100 001",  # dc cvap
+    "1101010100 1 11 000 0000 001.",  # it lacks AArch32's ID registers, which Linux emulates
+    "01011110 .1110000 11..10",  # it runs these reserved words
+    "0...1110 1111100. 111110"]]  # and aborts on some of these
 SCALE = 10 if LONG else 1
 
 # Where our text is meant to differ, in "OURS | THEIRS": objdump refuses one load whose registers
