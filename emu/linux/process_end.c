@@ -6,6 +6,7 @@
 #include "base/large.h"
 #include "emu/common/log.h"
 #include "emu/linux/exec/root.h"
+#include "emu/linux/host/core_status.h"
 #include "emu/linux/host/host.h"
 #include "emu/linux/observe/code_log.h"
 #include "emu/linux/task/hold.h"
@@ -197,6 +198,17 @@ static void tell_death(Thread *thread, const siginfo_t *info)
         explain_crash(thread, info, cause);
 }
 
+/* The host's core file would be the emulator's. Before Linux 5.16 it also kills all who share the
+ * address space. */
+static void limit_host_dump(const Process *process, int signal)
+{
+    if (process->is_last && signals_dump_core(signal) && core_status_prepare())
+        return;
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    if (process->is_last)
+        prctl(PR_SET_DUMPABLE, 0);
+}
+
 void process_die(Thread *thread, const siginfo_t *info)
 {
     int signal = info->si_signo;
@@ -204,10 +216,7 @@ void process_die(Thread *thread, const siginfo_t *info)
     if (is_worth_telling(thread, signal))
         tell_death(thread, info);
     save_for_good(thread);
-    /* A core file would be the emulator's, and no use to the guest's debugger. */
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    if (thread->process->is_last)
-        prctl(PR_SET_DUMPABLE, 0);
+    limit_host_dump(thread->process, signal);
     host_set_action(signal, (uintptr_t)SIG_DFL, 0);
     host_call(SYS_tgkill, getpid(), gettid(), signal);
     host_set_mask(SIG_UNBLOCK, signal_bit(signal));

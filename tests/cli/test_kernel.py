@@ -1,6 +1,9 @@
 """What the emulator does in the kernel's place: /proc, processes that share memory, ptrace for leak
 checkers, asynchronous I/O, seccomp, and exec without a path or a free descriptor."""
 
+import resource
+from pathlib import Path
+
 import harness
 
 MODES = {"plain": [], "sampled": ["-d", "tb-stats", "-sample", "10000"]}
@@ -36,21 +39,30 @@ class LikeTheHost(harness.TestCase):
             #include <errno.h>
             #include <fcntl.h>
             #include <string.h>
+            #include <sys/stat.h>
             int open(const char *path, int flags, ...) {
                 size_t length = strlen(path);
                 if (length > 4 && !strcmp(path + length - 4, "/mem"))
-                    return errno = EACCES, -1;
+                    return mkdir("refused", 0700), errno = EACCES, -1;
                 return openat(AT_FDCWD, path, flags, 0666);
             }""")
         self.command("gcc", "-shared", "-fPIC", source, "-o", "yama.so")
         self.check("proc_files.c", "outside", env={"LD_PRELOAD": str(self.dir / "yama.so"),
                                                    "ASAN_OPTIONS": "verify_asan_link_order=0"})
+        self.assertTrue((self.dir / "refused").exists())
 
     def test_borrowers(self):
         self.check("borrowers.c")
+        self.assertEqual(self.turns(), 200)
+
+    def turns(self):
         counted = harness.symbols(harness.guest("linux/borrowers.c"))["counted"]
-        self.assertEqual(self.sql("SELECT sum(executions) FROM insns WHERE addr = ?", counted),
-                         [(200,)])
+        return self.sql("SELECT sum(executions) FROM insns WHERE addr = ?", counted)[0][0]
+
+    def test_a_borrower_that_is_left_alone_is_counted(self):
+        self.tbemu("-d", "tb-stats", harness.guest("linux/borrowers.c"), "leave")
+        self.tbstats("runs")  # a container may keep it from learning that it is the last
+        self.assertEqual((self.sql("SELECT state FROM runs"), self.turns()), ([("complete",)], 3))
 
     def test_a_borrower_traces_its_lender(self):
         self.check("tracer.c")
@@ -79,6 +91,34 @@ class Proc(harness.TestCase):
             #include <stdlib.h>
             int main(void) { return system("cat /proc/$PPID/cmdline") != 0; }""")
         self.assertEqual(self.tbemu("-0", "name", program, "word").stdout, "name\0word\0")
+
+
+@harness.both
+class WaitStatus(harness.TestCase):
+    def test_says_whether_core_was_dumped(self):
+        if set(Path("/proc/sys/kernel/core_pattern").read_text()) & set("/|@"):
+            self.skipTest("the host sends its core files elsewhere")
+        if resource.getrlimit(resource.RLIMIT_CORE)[1] != resource.RLIM_INFINITY:
+            self.skipTest("core files are limited")
+        program = self.build("crash.c", """
+            #include <stdio.h>
+            #include <stdlib.h>
+            #include <sys/resource.h>
+            #include <sys/wait.h>
+            #include <unistd.h>
+            int main(void) {
+                for (int limit = 0, status; limit < 3; limit++) {
+                    setrlimit(RLIMIT_CORE, &(struct rlimit){limit << 26, RLIM_INFINITY});
+                    if (!fork())
+                        abort();
+                    wait(&status);
+                    printf("%#x ", status);
+                }
+            }""")
+        self.assertEqual(self.tbemu(program, env={"TMPDIR": str(self.dir)}).stdout, "0x6 0x86 0x86 ")
+        self.assertEqual([path.name[:12] for path in self.dir.glob("*core*")], ["tbemu_crash_"] * 2)
+        stubs = [path.stat().st_size <= 4096 for path in self.dir.glob("tbemu-dumps-*/*")]
+        self.assertEqual(stubs, [True])
 
 
 class AddressSanitizer(harness.TestCase):

@@ -4,12 +4,8 @@
 
 #include "emu/linux/task/process.h"
 
-enum {
-    /* Linux never raises it. A guest can still use it: our ticks are told apart by their value. */
-    SAMPLER_SIGNAL = SIGSTKFLT,
-    /* The kernel looks at CPU-time timers only at its own tick. Higher rates use wall time. */
-    SAMPLER_CPU_CLOCK_RATE = 250,
-};
+/* The kernel looks at CPU-time timers only at its own tick. Higher rates use wall time. */
+enum { SAMPLER_CPU_CLOCK_RATE = 250 };
 
 /* Before any thread starts. 0 is for no samples. */
 void sampler_init(unsigned samples_a_second);

@@ -39,6 +39,26 @@ bool proc_exe_follow(const ProcessImage *image, int folder, const char *path, ch
     return find(image, folder, path, file, &is_open);
 }
 
+bool proc_exe_follow_links(const ProcessImage *image, int folder, const char *path,
+                           char file[PATH_MAX])
+{
+    enum { MOST_LINKS = 40 };
+    if (!proc_is_emulator(folder, path))
+        return false;
+    g_autofree char *link = g_strdup(path);
+    for (int left = MOST_LINKS; left; left--) {
+        char target[PATH_MAX] = "";
+        if (readlinkat(folder, link, target, sizeof target - 1) <= 0)
+            return false;
+        g_autofree char *above = g_path_get_dirname(link);
+        g_free(link);
+        link = g_build_filename(target[0] == '/' ? "" : above, target, NULL);
+        if (proc_exe_follow(image, folder, link, file))
+            return true;
+    }
+    return false;
+}
+
 bool proc_exe_read(const ProcessImage *image, int folder, const char *path, char text[PATH_MAX])
 {
     bool is_open = false;

@@ -9,4 +9,8 @@
 bool proc_exe_read(const ProcessImage *image, int folder, const char *path, char text[PATH_MAX]);
 bool proc_exe_follow(const ProcessImage *image, int folder, const char *path, char file[PATH_MAX]);
 
+/* The same for a path that leads to the emulator, perhaps by way of other links to that one. */
+bool proc_exe_follow_links(const ProcessImage *image, int folder, const char *path,
+                           char file[PATH_MAX]);
+
 #endif

@@ -42,6 +42,13 @@ bool proc_place_has_own_ids(const ProcPlace *place)
            strtol(pid, NULL, 10) == getpid();
 }
 
+bool proc_is_emulator(int folder, const char *path)
+{
+    struct stat its, own;
+    return fstatat(folder, path, &its, 0) == 0 && stat("/proc/thread-self/exe", &own) == 0 &&
+           its.st_dev == own.st_dev && its.st_ino == own.st_ino;
+}
+
 /* fstatfs may have to ask a server, so it comes last. */
 static bool is_in_proc(int fd)
 {

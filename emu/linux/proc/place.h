@@ -21,6 +21,9 @@ bool proc_place_of_path(ProcPlace *place, int folder, const char *path);
 /* Whether this /proc gives the process the id that getpid does. */
 bool proc_place_has_own_ids(const ProcPlace *place);
 
+/* Whether the path leads to the file that the host is running for this process. */
+bool proc_is_emulator(int folder, const char *path);
+
 /* The path of a file in the same folder. It is empty if it would be too long. */
 const char *proc_place_beside(const ProcPlace *place, const char *name, char path[PATH_MAX]);
 

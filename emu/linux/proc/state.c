@@ -18,6 +18,13 @@ static uint64_t signals_with(const Subject *subject, bool handler)
     return set;
 }
 
+static uint64_t signals_pending(const Subject *subject, uint64_t in_host)
+{
+    const Thread *thread = &subject->thread;
+    uint64_t tick = thread->sampler.running ? signal_bit(SAMPLER_SIGNAL) : 0;
+    return (in_host & ~tick) | thread->signals.pending;
+}
+
 /* --- stat and statm --- */
 
 static void set_fields(char **fields, unsigned first, const uint64_t *values, size_t count)
@@ -45,7 +52,7 @@ static void mend_stat(char **fields, const Subject *subject)
         return;
     SET_FIELDS(fields, STAT_CODE, bounds->code, bounds->code_end, bounds->stack_pointer);
     SET_FIELDS(fields, STAT_PENDING,
-               (proc_stat_field(fields, STAT_PENDING) | signals->pending) & INT32_MAX,
+               signals_pending(subject, proc_stat_field(fields, STAT_PENDING)) & INT32_MAX,
                signals->mask & INT32_MAX, signals_with(subject, false) & INT32_MAX,
                signals_with(subject, true) & INT32_MAX);
     SET_FIELDS(fields, STAT_DATA, bounds->data, bounds->data_end, bounds->heap, image->arguments,
@@ -126,7 +133,8 @@ static void mend_memory(char **lines, const Subject *subject)
 static void mend_signals(char **lines, const Subject *subject)
 {
     const ThreadSignals *signals = &subject->thread.signals;
-    set_value(lines, "SigPnd:", "%016" PRIx64, host_value(lines, "SigPnd:", 16) | signals->pending);
+    set_value(lines, "SigPnd:", "%016" PRIx64,
+              signals_pending(subject, host_value(lines, "SigPnd:", 16)));
     set_value(lines, "SigBlk:", "%016" PRIx64, signals->mask);
     set_value(lines, "SigIgn:", "%016" PRIx64, signals_with(subject, false));
     set_value(lines, "SigCgt:", "%016" PRIx64, signals_with(subject, true));

@@ -7,7 +7,6 @@
 
 #include <fcntl.h>
 #include <sys/auxv.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* Lists that change while they are read could seem to have no end. */
@@ -201,10 +200,7 @@ static void search_there(void *data)
 static bool runs_this_emulator(const ProcPlace *place)
 {
     char path[PATH_MAX];
-    struct stat its, own;
-    return stat(proc_place_beside(place, "exe", path), &its) == 0 &&
-           stat("/proc/thread-self/exe", &own) == 0 && its.st_dev == own.st_dev &&
-           its.st_ino == own.st_ino;
+    return proc_is_emulator(AT_FDCWD, proc_place_beside(place, "exe", path));
 }
 
 static Outcome search_elsewhere(Search *search)

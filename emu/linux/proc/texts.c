@@ -157,7 +157,8 @@ static void remember(Process *process, int fd, GBytes *text)
 GBytes *proc_text(const Thread *thread, int fd, int64_t position)
 {
     Process *process = thread->process;
-    bool can_note = (unsigned)fd < G_N_ELEMENTS(process->reads_as_it_is);
+    bool can_note =
+        !process->shares_descriptors && (unsigned)fd < G_N_ELEMENTS(process->reads_as_it_is);
     if (can_note && process->reads_as_it_is[fd])
         return NULL;
     ProcPlace place;

@@ -87,6 +87,7 @@ static Borrower *borrower_new(const CloneRequest *request)
                            .thread = {.process = process, .image = request->parent->image},
                            .hidden = *lender->hidden,
                            .stack = stack};
+    borrower->thread.filters = filters_share(request->parent->filters);
     process->actions = request->flags & CLONE_SIGHAND
                            ? g_atomic_rc_box_acquire(lender->actions)
                            : g_atomic_rc_box_dup(SIGNAL_ACTIONS_SIZE, lender->actions);

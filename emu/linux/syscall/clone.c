@@ -25,16 +25,6 @@ static void store_tid(const CloneRequest *request, uint64_t flag, uint64_t addre
         copy_out(address, &(int32_t){(int32_t)tid}, sizeof(int32_t));
 }
 
-/* Once the child is in the roster, it gets any filter that is added for all threads. */
-static void inherit_filters(Thread *child, const Thread *parent)
-{
-    pthread_mutex_lock(&parent->process->lock);
-    if (!child->filters)
-        child->filters = filters_share(parent->filters);
-    child->owes_no_new_privileges |= parent->owes_no_new_privileges;
-    pthread_mutex_unlock(&parent->process->lock);
-}
-
 void clone_start_child(Thread *child, const CloneRequest *request)
 {
     const Guest *guest = child->image->guest;
@@ -54,7 +44,6 @@ void clone_start_child(Thread *child, const CloneRequest *request)
     if (request->flags & CLEAR_HANDLERS)
         signals_clear_handlers(child->process, UINT64_MAX);
     roster_join(child);
-    inherit_filters(child, request->parent);
 }
 
 void clone_start_process(Process *process, const CloneRequest *request)
@@ -69,7 +58,7 @@ void clone_start_process(Process *process, const CloneRequest *request)
     process->borrowers = 0;
     process->is_first = false;
     process->borrows_memory = request->flags & CLONE_VM;
-    process->has_left = false;
+    process->has_left = process->has_traced = false;
     process->lender = NULL;
     process->pid = process->keeper = 0;
     process->shares_descriptors = request->flags & CLONE_FILES;
@@ -97,6 +86,16 @@ static void *own_stack_end(void)
     return lowest;
 }
 
+/* Once the child is in the roster, it gets any filter that is added for all threads. */
+static void inherit_filters(Thread *child, const Thread *parent)
+{
+    pthread_mutex_lock(&parent->process->lock);
+    if (!child->filters)
+        child->filters = filters_share(parent->filters);
+    child->owes_no_new_privileges |= parent->owes_no_new_privileges;
+    pthread_mutex_unlock(&parent->process->lock);
+}
+
 static void *thread_main(void *data)
 {
     ThreadStart *start = data;
@@ -110,6 +109,7 @@ static void *thread_main(void *data)
     if (attached) {
         *thread.cpu = *request->parent->cpu;
         clone_start_child(&thread, request);
+        inherit_filters(&thread, request->parent);
         thread.process->thread_count++;
         signals_reclaim_from_libc(thread.process);
     }

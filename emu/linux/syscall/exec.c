@@ -11,6 +11,7 @@
 #include "emu/linux/files/path.h"
 #include "emu/linux/files/script.h"
 #include "emu/linux/memory/access.h"
+#include "emu/linux/proc/exe.h"
 #include "emu/linux/process_end.h"
 #include "emu/linux/signal/signals.h"
 #include "emu/linux/syscall/syscall.h"
@@ -128,6 +129,9 @@ static int reopen(const Exec *exec)
 static int open_file(Exec *exec)
 {
     struct stat status;
+    if (!(exec->flags & AT_SYMLINK_NOFOLLOW) &&
+        proc_exe_follow_links(exec->image, exec->folder, exec->path.host, exec->path.buffer))
+        exec->path.host = exec->path.buffer;
     const char *name = exec->path.host;
     if (fstatat(exec->folder, exec->path.host, &status, exec->flags) != 0)
         return -errno;

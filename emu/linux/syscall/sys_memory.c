@@ -3,6 +3,7 @@
 #include "emu/linux/observe/module.h"
 #include "emu/linux/syscall/syscall.h"
 
+#include <fcntl.h>
 #include <linux/membarrier.h>
 #include <sys/mman.h>
 
@@ -13,6 +14,8 @@ int64_t sys_brk(Thread *thread, const uint64_t *args)
 
 int64_t sys_mmap(Thread *thread, const uint64_t *args)
 {
+    if (!args[1] && !(args[3] & MAP_ANONYMOUS) && fcntl((int)args[4], F_GETFD) < 0)
+        return -EBADF; /* which comes before the size's EINVAL */
     return module_mmap(thread, (MapRequest){args[0], args[1], (int)args[2], (int)args[3],
                                             (int)args[4], .offset = args[5]});
 }

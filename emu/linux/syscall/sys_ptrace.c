@@ -63,6 +63,7 @@ static int64_t check_rest(Thread *tracee, const uint64_t *args G_GNUC_UNUSED)
 
 static int64_t attach(const Thread *thread, pid_t tid)
 {
+    thread->process->has_traced = true;
     int64_t result = ask(thread, tid, seize, NULL);
     if (result == -ESRCH && host_call(SYS_tkill, tid, 0) != -ESRCH)
         return -EPERM;
@@ -115,7 +116,9 @@ static int64_t give_registers(Thread *tracee, const uint64_t *args)
 int64_t sys_ptrace(Thread *thread, const uint64_t *args)
 {
     pid_t tid = MAX((pid_t)args[1], 0);
-    switch (thread->process->borrows_memory ? args[0] : PTRACE_TRACEME) {
+    if (!thread->process->borrows_memory)
+        return log_unsupported(-ENOSYS, "ptrace request", args[0]);
+    switch (args[0]) {
     case PTRACE_ATTACH:
         return tid ? attach(thread, tid) : -ESRCH;
     case PTRACE_GETREGSET:
@@ -146,6 +149,6 @@ static int64_t report_stop(Thread *tracee, const uint64_t *args)
 int64_t sys_wait4(Thread *thread, const uint64_t *args)
 {
     int64_t result =
-        thread->process->borrows_memory ? ask(thread, (pid_t)args[0], report_stop, args) : -ESRCH;
+        thread->process->has_traced ? ask(thread, (pid_t)args[0], report_stop, args) : -ESRCH;
     return result == -ESRCH ? syscall_forward(thread, SYS_wait4, args) : result;
 }

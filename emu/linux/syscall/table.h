@@ -84,7 +84,7 @@
     HOST(235, mbind, "xuixux")                  HOST(236, get_mempolicy, "xxuxx")                  \
     HOST(237, set_mempolicy, "ixu")             HOST(270, process_vm_readv, "ixuxux")              \
     HOST(271, process_vm_writev, "ixuxux")      HOST(239, move_pages, "iuxxxx")                    \
-    HOST(238, migrate_pages, "iuxx")                                                               \
+    HOST(238, migrate_pages, "iuxx")            HOST(234, remap_file_pages, "xuxux")               \
     /* System V and POSIX IPC */                                                                   \
     HOST(186, msgget, "xo")                     HOST(187, msgctl, "iix")                           \
     HOST(188, msgrcv, "ixulx")                  HOST(189, msgsnd, "ixux")                          \
@@ -164,20 +164,20 @@
     X(18, lookup_dcookie)           X(42, nfsservctl)               X(60, quotactl)                \
     X(89, acct)                     X(104, kexec_load)              X(105, init_module)            \
     X(106, delete_module)           X(128, restart_syscall)         X(142, reboot)                 \
-    X(224, swapon)                  X(225, swapoff)                 X(234, remap_file_pages)       \
-    X(241, perf_event_open)         X(273, finit_module)            X(280, bpf)                    \
-    X(282, userfaultfd)             X(288, pkey_mprotect)           X(289, pkey_alloc)             \
-    X(290, pkey_free)               X(293, rseq)                    X(294, kexec_file_load)        \
-    X(425, io_uring_setup)          X(426, io_uring_enter)          X(427, io_uring_register)      \
-    X(428, open_tree)               X(429, move_mount)              X(430, fsopen)                 \
-    X(431, fsconfig)                X(432, fsmount)                 X(433, fspick)                 \
-    X(440, process_madvise)         X(442, mount_setattr)           X(443, quotactl_fd)            \
-    X(444, landlock_create_ruleset) X(445, landlock_add_rule)       X(446, landlock_restrict_self) \
-    X(447, memfd_secret)            X(448, process_mrelease)        X(450, set_mempolicy_home_node)\
-    X(451, cachestat)               X(453, map_shadow_stack)        X(454, futex_wake)             \
-    X(455, futex_wait)              X(456, futex_requeue)           X(457, statmount)              \
-    X(458, listmount)               X(459, lsm_get_self_attr)       X(460, lsm_set_self_attr)      \
-    X(461, lsm_list_modules)        X(462, mseal)
+    X(224, swapon)                  X(225, swapoff)                 X(241, perf_event_open)        \
+    X(273, finit_module)            X(280, bpf)                     X(282, userfaultfd)            \
+    X(288, pkey_mprotect)           X(289, pkey_alloc)              X(290, pkey_free)              \
+    X(293, rseq)                    X(294, kexec_file_load)         X(425, io_uring_setup)         \
+    X(426, io_uring_enter)          X(427, io_uring_register)       X(428, open_tree)              \
+    X(429, move_mount)              X(430, fsopen)                  X(431, fsconfig)               \
+    X(432, fsmount)                 X(433, fspick)                  X(440, process_madvise)        \
+    X(442, mount_setattr)           X(443, quotactl_fd)             X(444, landlock_create_ruleset)\
+    X(445, landlock_add_rule)       X(446, landlock_restrict_self)  X(447, memfd_secret)           \
+    X(448, process_mrelease)        X(450, set_mempolicy_home_node) X(451, cachestat)              \
+    X(453, map_shadow_stack)        X(454, futex_wake)              X(455, futex_wait)             \
+    X(456, futex_requeue)           X(457, statmount)               X(458, listmount)              \
+    X(459, lsm_get_self_attr)       X(460, lsm_set_self_attr)       X(461, lsm_list_modules)       \
+    X(462, mseal)
 /* clang-format on */
 
 #endif

@@ -49,6 +49,7 @@ typedef struct Process {
     bool is_last;         /* and no other process goes on in its address space */
     _Atomic pid_t pid;    /* a borrower's, as its lender knows it; or 0 */
     pid_t keeper;         /* a borrower's extra thread in its lender, or 0 */
+    bool has_traced;      /* a thread of its lender */
     Lifeline lifeline;
 
     /* By descriptor: see proc/texts.h. */
@@ -69,6 +70,9 @@ typedef struct {
     uint64_t wait_mask;
     stack_t stack; /* the alternate one; its size is 0 if there is none */
 } ThreadSignals;
+
+/* Linux never raises it. A guest can still use it: our ticks are told apart by their value. */
+enum { SAMPLER_SIGNAL = SIGSTKFLT };
 
 /* What a tick that comes now has had to wait for. */
 typedef enum { SAMPLER_ON_TIME, SAMPLER_AFTER_CALL, SAMPLER_AFTER_DRAINING } SamplerDelay;

@@ -1,4 +1,6 @@
-// Processes that share memory and run beside each other.
+// Processes that share memory and run beside each other. With the argument "leave" it only starts
+// one, which goes on alone.
+#include "apart.h"
 #include "cases/check.h"
 
 #include <dirent.h>
@@ -16,14 +18,18 @@ static pid_t start(int (*work)(void *), int flags)
     return clone(work, pages(16, RW) + 16 * PAGE, CLONE_VM | flags, NULL, &word, NULL, &word);
 }
 
-__attribute__((noinline)) static void take_turns(int own)
+APART static void take_turn(int own)
 {
-    for (int i = 0; i < 100; i++) {
-        while (turn % 2 != own)
-            sched_yield();
-        __asm__ volatile(".globl counted\ncounted: nop");
-        turn++;
-    }
+    while (turn % 2 != own)
+        sched_yield();
+    __asm__ volatile(".globl counted\ncounted: nop");
+    turn++;
+}
+
+static void take_turns(int own)
+{
+    for (int i = 0; i < 100; i++)
+        take_turn(own);
 }
 
 static int alternate(void *unused UNUSED)
@@ -173,8 +179,21 @@ static int orphan(int (*work)(void *), int by_exec)
     return status;
 }
 
-int main(int argc, char **argv UNUSED)
+static int finish_alone(void *unused UNUSED)
 {
+    while (getppid() == word)
+        usleep(1000);
+    for (int i = 0; i < 3; i++)
+        take_turn(i % 2);
+    return 0;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc > 1 && strcmp(argv[1], "leave") == 0) {
+        word = getpid();
+        return start(finish_alone, SIGCHLD) < 0;
+    }
     if (argc > 1)
         return 42;
     together();

@@ -108,6 +108,8 @@ int main(int argc, char **argv)
 
     check("with a full table", start_when_full(argv[0]), 42);
     check("  by /proc", start_when_full("/proc/self/exe"), 42);
+    unlink("link");
+    check("  by a link to that", symlink("/proc/self/exe", "link") + start_when_full("./link"), 42);
     check("  by the last descriptor", start_when_full(NULL), 42);
     check("  of a host's program", start_when_full("/bin/true"), 0);
     check("  of an empty file", start_when_full("copy"), ENOEXEC);

@@ -176,7 +176,7 @@ static void check_state(pid_t pid, const Facts *facts)
 {
     const u64 classic = INT32_MAX;
     slurp(pid, "status");
-    check("SigPnd", value_of("SigPnd:", 16) & ~(1 << (SIGSTKFLT - 1)), 1 << (SIGSEGV - 1));
+    check("SigPnd", value_of("SigPnd:", 16), 1 << (SIGSEGV - 1));
     check("SigBlk", value_of("SigBlk:", 16), 1 << (SIGSEGV - 1) | 1 << (SIGUSR2 - 1));
     check("SigIgn", value_of("SigIgn:", 16) & classic, 1 << (SIGILL - 1));
     check("SigCgt", value_of("SigCgt:", 16), 1 << (SIGUSR1 - 1));

@@ -184,6 +184,16 @@ static void proc_files(void)
     check("  and no other", count, 6);
 }
 
+static void odd_mappings(void)
+{
+    int fd = memfd_create("pages", 0);
+    check("pwrite", pwrite(fd, "x", 1, PAGE), 1);
+    char *window = mmap(NULL, 2 * PAGE, RW, MAP_SHARED, fd, 0);
+    check("remap_file_pages", remap_file_pages(window, PAGE, 0, 1, 0) + window[0], 'x');
+    close(fd);
+    check("no file and no size", ERR(mmap(NULL, 0, RW, MAP_SHARED, fd, 0)), EBADF);
+}
+
 static void memory_and_limits(void)
 {
     struct rlimit limit;
@@ -218,6 +228,7 @@ int main(void)
     system_v(edge);
     odd_arguments();
     proc_files();
+    odd_mappings();
     memory_and_limits();
     return done();
 }
