@@ -70,3 +70,9 @@ void hidden_step_aside(Hidden which)
     int fd = hidden_get(which);
     replace(which, copy_high(fd, 2 * fd, STDERR_FILENO + 1));
 }
+
+void hidden_give_way(Hidden which)
+{
+    int fd = hidden_get(which);
+    replace(which, copy_high(fd, 2 * fd, fd + 1));
+}

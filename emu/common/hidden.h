@@ -42,5 +42,7 @@ void hidden_copy(Hidden which, int fd);
 void hidden_step_up(Hidden which);
 /* Frees its number, even if there is no other. */
 void hidden_step_aside(Hidden which);
+/* The same, but it takes no lower number. */
+void hidden_give_way(Hidden which);
 
 #endif

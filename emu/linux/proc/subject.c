@@ -30,7 +30,7 @@ static bool peek(const Search *search, void *to, uintptr_t from, size_t size)
 }
 
 #define PEEK(search, variable, pointer) \
-    peek(search, &(variable), (uintptr_t)(pointer), sizeof(variable))
+    peek(search, &(variable), (uintptr_t)(pointer), sizeof(typeof(variable)))
 #define PEEK_FIELD(search, variable, pointer, field) \
     PEEK(search, variable, (uintptr_t)(pointer) + offsetof(typeof(*(pointer)), field))
 

@@ -1,5 +1,6 @@
 #include "emu/linux/syscall/descriptors.h"
 
+#include "base/descriptors.h"
 #include "emu/common/hidden.h"
 #include "emu/linux/memory/access.h"
 #include "emu/linux/proc/texts.h"
@@ -62,12 +63,16 @@ static bool is_within_limit(const Thread *thread, Hidden which)
            (rlim_t)hidden_get(which) < thread->process->limits.of[RLIMIT_NOFILE].rlim_cur;
 }
 
+static bool copies_upwards(uint64_t number, const uint64_t *args)
+{
+    return number == NR_fcntl && ((int)args[1] == F_DUPFD || (int)args[1] == F_DUPFD_CLOEXEC);
+}
+
 /* The lowest free number is given out, so the guest reaches a hidden one only by way of `near`, or
  * by asking for a number. */
 void descriptors_make_way(const Thread *thread, uint64_t number, const uint64_t *args)
 {
-    bool copies =
-        number == NR_fcntl && ((int)args[1] == F_DUPFD || (int)args[1] == F_DUPFD_CLOEXEC);
+    bool copies = copies_upwards(number, args);
     if (number >= SYSCALL_NUMBERS || !(copies || makes_descriptors[number]))
         return;
     int asked = copies ? (int)args[2] : number == NR_dup3 ? (int)args[1] : 0;
@@ -80,13 +85,15 @@ void descriptors_make_way(const Thread *thread, uint64_t number, const uint64_t 
             move(thread, which, hidden_step_up);
 }
 
-bool descriptors_free_last(const Thread *thread)
+/* A pipe can fail with one number free, and inotify with any. */
+bool descriptors_free_last(const Thread *thread, uint64_t number, const uint64_t *args)
 {
-    Hidden lowest = next_hidden(0);
-    if (!is_within_limit(thread, lowest))
+    bool copies = copies_upwards(number, args);
+    Hidden next = next_hidden(copies ? (uint32_t)args[2] : 0);
+    if (!is_within_limit(thread, next) || (!copies && has_spare_descriptors()))
         return false;
-    move(thread, lowest, hidden_step_aside);
-    return !is_within_limit(thread, lowest);
+    move(thread, next, copies ? hidden_step_aside : hidden_give_way);
+    return true;
 }
 
 /* Never restarted: the descriptor is gone whatever the result. */

@@ -7,8 +7,7 @@
 
 /* Before each call, by its number. */
 void descriptors_make_way(const Thread *thread, uint64_t number, const uint64_t *args);
-/* After EMFILE: gives the guest a hidden one's number, if any is within its limit. True if it did.
- */
-bool descriptors_free_last(const Thread *thread);
+/* After EMFILE: frees a hidden one's number, if the call lacks one. True if it did. */
+bool descriptors_free_last(const Thread *thread, uint64_t number, const uint64_t *args);
 
 #endif

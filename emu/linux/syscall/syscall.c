@@ -122,7 +122,7 @@ static int64_t dispatch_beside_hidden(Thread *thread, const Syscall *call, uint6
 {
     descriptors_make_way(thread, number, args);
     int64_t result = dispatch(thread, call, args);
-    while (result == -EMFILE && descriptors_free_last(thread))
+    while (result == -EMFILE && descriptors_free_last(thread, number, args))
         result = dispatch(thread, call, args);
     return result;
 }

@@ -35,28 +35,27 @@ typedef struct Process {
     atomic_int thread_count;
     pid_t departing[16]; /* the last threads to end, which may not have gone yet */
     unsigned departures;
-    atomic_bool has_had_threads; /* in its address space */
     const char *root; /* after chroot, its path from the run's first root; else NULL or empty */
     HiddenTable *hidden;
-    bool shares_descriptors; /* with another process, now or earlier */
+    atomic_bool has_had_threads; /* in its address space */
+    bool shares_descriptors;     /* with another process, now or earlier */
+    bool is_first;               /* it has the pid of the tbemu that the user started */
 
     /* See sharers.h. */
     struct Process *next_sharer, *lender;
-    atomic_int borrowers;    /* it grows only under `ending`, and shrinks under `reaping` */
     pthread_mutex_t reaping; /* held while a borrower is cleared up after */
+    atomic_int borrowers;    /* it grows only under `ending`, and shrinks under `reaping` */
+    _Atomic pid_t pid;       /* a borrower's, as its lender knows it; or 0 */
+    pid_t keeper;            /* a borrower's extra thread in its lender, or 0 */
+    Lifeline lifeline;
     bool borrows_memory;
     atomic_bool has_left; /* it has begun to exec or end */
     bool is_last;         /* and no other process goes on in its address space */
-    _Atomic pid_t pid;    /* a borrower's, as its lender knows it; or 0 */
-    pid_t keeper;         /* a borrower's extra thread in its lender, or 0 */
     bool has_traced;      /* a thread of its lender */
-    Lifeline lifeline;
 
     /* By descriptor: see proc/texts.h. */
     GHashTable *proc_texts;
     atomic_bool reads_as_it_is[8192];
-
-    bool is_first; /* it has the pid of the tbemu that the user started */
 } Process;
 
 typedef struct {

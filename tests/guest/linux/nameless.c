@@ -96,6 +96,22 @@ static int start_when_full(const char *path)
     _exit(fill_table() < 0 ? error : 102);
 }
 
+// Whether the last numbers can be had: one by asking for it, and the others in pairs.
+static int use_up_by_pipes(int odd)
+{
+    pid_t pid = fork();
+    if (pid)
+        return reap(pid);
+    int last = getdtablesize() - 1, ends[2], left = 0;
+    if (fcntl(1, F_DUPFD, last) != last || close(last) != 0 || (odd && dup(1) < 0))
+        _exit(101);
+    while (pipe(ends) == 0)
+        continue;
+    while (dup(1) >= 0)
+        left++;
+    _exit(left / 2);
+}
+
 int main(int argc, char **argv)
 {
     if (argc > 1 && strcmp(argv[1], "restarted") == 0)
@@ -106,6 +122,7 @@ int main(int argc, char **argv)
     check("a moved file", start_copy("move"), 42);
     check("a replaced file", start_copy("replace"), 42);
 
+    check("pipes to the end", use_up_by_pipes(0) + use_up_by_pipes(1), 0);
     check("with a full table", start_when_full(argv[0]), 42);
     check("  by /proc", start_when_full("/proc/self/exe"), 42);
     unlink("link");
