@@ -51,14 +51,15 @@ static int borrower_main(void *data)
     const CloneRequest *request = &borrower->request;
     Process *process = &borrower->process;
     Thread *thread = &borrower->thread;
-    signals_block();
     lifeline_tie(&process->lifeline);
+    host_set_mask(SIG_UNBLOCK, signal_bit(SIGBUS)); /* a write to the recording can raise it */
     if (!process->pid && !(request->flags & CLONE_NEWPID))
         process->pid = getpid();
     if (!thread_attach(thread, borrower->stack, request->parent->jit)) {
         log_error("out of memory for a new process");
         _exit(EXIT_FAILURE);
     }
+    signals_block();
     if (!(request->flags & CLONE_FILES))
         log_new_process();
     *thread->cpu = *request->parent->cpu;
@@ -152,12 +153,15 @@ static int64_t keep(Borrower *borrower)
     Thread *own_thread = thread_self;
     HiddenTable *own_table = hidden_table();
     sharers_join(&borrower->process);
+    /* Until the borrower has a Thread, a signal for it would be taken for the keeper's. */
+    uint64_t mask = host_set_mask(SIG_BLOCK, UINT64_MAX);
     int64_t pid =
         clone(borrower_main, borrower->stack + HOST_STACK,
               wants_pidfd ? flags : flags | CLONE_PARENT_SETTID, borrower,
               wants_pidfd ? guest_pointer(request->pidfd) : (void *)&borrower->process.pid);
     pid = pid < 0 ? -errno : pid;
     thread_self = own_thread;
+    host_set_mask(SIG_SETMASK, mask);
     hidden_use_table(own_table);
     lock_release_abandoned();
     return pid;
@@ -166,11 +170,10 @@ static int64_t keep(Borrower *borrower)
 static void *keeper_main(void *data)
 {
     Borrower *borrower = data;
-    host_set_mask(SIG_SETMASK, UINT64_MAX);
+    host_set_mask(SIG_SETMASK, ~signal_bit(SIGBUS));
     borrower->process.keeper = gettid();
     signals_reclaim_from_libc(borrower->lender);
     int64_t pid = keep(borrower);
-    host_set_mask(SIG_UNBLOCK, signal_bit(SIGBUS)); /* for its counts */
     answer(borrower, pid);
     borrower_free(borrower);
     return NULL;

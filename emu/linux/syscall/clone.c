@@ -157,6 +157,17 @@ static int64_t host_fork(const CloneRequest *request)
     return pid < 0 ? -errno : pid;
 }
 
+/* The child drops its parent's pending signals, and must not lose one that is sent to it first. */
+static int64_t fork_without_signals(const CloneRequest *request)
+{
+    host_set_mask(SIG_BLOCK, UINT64_MAX);
+    int64_t pid = host_fork(request);
+    if (pid == 0)
+        request->parent->signals.pending = 0;
+    signals_block();
+    return pid;
+}
+
 static int64_t clone_process(const CloneRequest *request)
 {
     Thread *thread = request->parent;
@@ -164,7 +175,7 @@ static int64_t clone_process(const CloneRequest *request)
     jit_fork_prepare(thread->jit);
     pthread_mutex_lock(&thread->process->lock);
     space_lock();
-    int64_t pid = host_fork(request);
+    int64_t pid = fork_without_signals(request);
     space_unlock();
     if (pid != 0) {
         pthread_mutex_unlock(&thread->process->lock);
@@ -180,7 +191,6 @@ static int64_t clone_process(const CloneRequest *request)
         jit_set_watches(thread->image->jit, NULL, 0);
     }
     thread->rec = jit_rec_thread(thread->jit);
-    thread->signals.pending = 0;
     thread->holders = 0;
     thread->tracer = 0;
     clone_start_process(thread->process, request);

@@ -137,6 +137,21 @@ static void killed(void)
     change_code();
 }
 
+// The emulator hardly ever blocks SIGILL, and the child may not have run yet.
+static void signalled_at_once(void)
+{
+    int missed = 0;
+    signal(SIGILL, _exit);
+    for (int i = 0; i < 20 && !missed; i++) {
+        pid_t pid = fork();
+        if (!pid)
+            _exit(sleep(5));
+        kill(pid, SIGILL);
+        missed += reap(pid) != SIGILL;
+    }
+    check("signals that a new child missed", missed, 0);
+}
+
 static void *keep_mapping(void *unused UNUSED)
 {
     for (;;)
@@ -198,6 +213,7 @@ int main(int argc, char **argv)
         return 42;
     together();
     killed();
+    signalled_at_once();
     check("pipe", ERR(pipe(channel)) + prctl(PR_SET_CHILD_SUBREAPER, 1), 0);
     check("it outlives its parent", orphan(outlive, 0), 9 << 8);
     check("  and its parent's program", orphan(outlive, 1), 9 << 8);
