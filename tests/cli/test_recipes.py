@@ -23,7 +23,7 @@ def setUpModule():
         raise unittest.SkipTest("this is for make check-recipes")
 
 
-def script(heading, which=-1):
+def script(heading, which=0):
     """A block of commands in that section of the guide."""
     section = re.search(rf"^#+ {heading}\n(.*?)^#+ ", GUIDE, re.M | re.S)
     assert section, heading
@@ -48,14 +48,15 @@ class Recipes(harness.TestCase):
         shutil.copytree(SAMPLE, self.project)
 
     def wrap(self, tool, *words, last=""):
-        (self.tools / tool).write_text(f'#!/bin/sh\nexec {shlex.join(map(str, words))} "$@" {last}\n')
+        command = shlex.join(map(str, words))
+        (self.tools / tool).write_text(f'#!/bin/sh\nexec {command} "$@" {last}\n')
         (self.tools / tool).chmod(0o755)
 
     def follow(self, heading, status=0, before=(), **env):
         choice = script("Builds, test suites and containers", harness.pick(riscv64=0, aarch64=1))
-        return self.command(*before, "bash", "-ec", choice + script(heading), cwd=self.project, status=status,
-                            timeout=HOUR, env={"PATH": f"{self.tools}:{harness.BUILD}:{os.environ['PATH']}",
-                                               "MAKEFLAGS": "", **env})
+        env.update(PATH=f"{self.tools}:{harness.BUILD}:{os.environ['PATH']}", MAKEFLAGS="")
+        return self.command(*before, "bash", "-ec", choice + script(heading), cwd=self.project,
+                            status=status, timeout=HOUR, env=env)
 
     def check_suite(self, heading, **env):
         """Each sample's test calls `tested` 1,000 times, and fails if it is told to."""
@@ -64,7 +65,8 @@ class Recipes(harness.TestCase):
                                      "SELECT arch, state, exit_status, sum(calls) FROM runs"
                                      " JOIN functions USING (run) WHERE function LIKE '%tested%'"),
                          [(harness.ARCH.name, "complete", 0, 1000)])
-        self.assertNotEqual(self.follow(heading, status=None, SAMPLE_FAILS="1", **env).returncode, 0)
+        failed = self.follow(heading, status=None, SAMPLE_FAILS="1", **env)
+        self.assertNotEqual(failed.returncode, 0)
         self.assertEqual(harness.sql(self.project / "tests.db",
                                      "SELECT exit_status != 0 FROM runs ORDER BY run")[-1], (1,))
 
@@ -92,7 +94,8 @@ class Recipes(harness.TestCase):
             self.skipTest("debootstrap needs root")
         cache = trixie.CACHE / f"debootstrap-{DEBIAN_ARCH}"
         cache.mkdir(parents=True, exist_ok=True)
-        self.wrap("debootstrap", shutil.which("debootstrap"), f"--cache-dir={cache}", last="$DEBIAN_MIRROR")
+        self.wrap("debootstrap", shutil.which("debootstrap"), f"--cache-dir={cache}",
+                  last="$DEBIAN_MIRROR")
         self.wrap("sudo", "env")
         # What it mounts goes with the namespace, however it ends.
         output = self.follow("A root file system", before=["unshare", "--mount"]).stdout

@@ -29,6 +29,10 @@ class TestCase(harness.TestCase):
         return self.privately(shutil.which("chroot") or "/usr/sbin/chroot", self.root, *command,
                               **options)
 
+    def assert_has_lines(self, store):
+        lines = self.tbstats("top", "-i", store, "--by", "line", "-n", 0, "--module", "guest")
+        self.assertIn("rooted.c", lines.stdout)
+
     def assert_counted(self, store, count, programs):
         self.tbstats("runs", "-i", store)
         self.assertEqual(harness.sql(store, "SELECT state, sum(calls) FROM runs JOIN functions"
@@ -66,7 +70,7 @@ class AloneInARoot(TestCase):
                          [("dynamic",), ("guest",), (loader.name,), ("libc.so.6",)])
         trace = self.tbstats_json("pt", "report", "-i", store)["trace"]
         self.assertEqual(trace["markers"], trace["executions"])
-        self.assertIn("rooted.c", self.tbstats("top", "-i", store, "--by", "line", "-n", 0, "--module", "guest").stdout)
+        self.assert_has_lines(store)
 
     def test_executes_a_descriptor(self):
         output = self.inside("tbemu-static", "bin/guest", "fexec", "bin/guest", "second").stdout
@@ -122,13 +126,21 @@ class GuestChangesRoot(TestCase):
             self.assert_counted(self.store, 5432, [self.program, self.root / "bin/guest"])
             trace = self.tbstats_json("pt", "report")["trace"]
             self.assertEqual(trace["markers"], trace["executions"])
-            self.assertIn("rooted.c", self.tbstats("top", "--by", "line", "-n", 0, "--module", "guest").stdout)
+            self.assert_has_lines(self.store)
 
     def test_in_a_child_whose_parent_saves_the_run(self):
-        result = self.privately(STATIC, "-d", "tb-stats", self.program, "count", 2, "spawn", "root",
-                                "/bin/guest", *self.AGAIN)
-        self.assertIn("saved run 1", result.stderr)
-        self.assert_counted(self.store, 5432, [self.program, self.root / "bin/guest"])
+        for emulator in STATIC, harness.TBEMU:
+            self.store.unlink(missing_ok=True)
+            result = self.privately(emulator, "-d", "tb-stats", self.program, "count", 2, "spawn",
+                                    "root", "/bin/guest", *self.AGAIN)
+            self.assertIn("saved run 1", result.stderr)
+            self.assert_counted(self.store, 5432, [self.program, self.root / "bin/guest"])
+
+    def test_tbemu_static_takes_over_the_translations_of_tbemu(self):
+        """The same file runs before and after, from a child that has lent its code."""
+        self.privately(harness.TBEMU, "-d", "tb-stats", "-jit", "hot=2", "root/bin/guest", "spawn",
+                       "/", "root/bin/guest", "count", 100, "chroot", "root", *self.AGAIN)
+        self.assert_counted(self.store, 5530, [self.root / "bin/guest"])
 
     def test_tbemu_alone_says_what_it_lacks(self):
         shutil.copy(harness.TBEMU, self.dir)

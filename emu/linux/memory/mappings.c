@@ -82,6 +82,7 @@ static void insert(Mappings *table, Mapping mapping)
 
 static Node *without(Node *node, uint64_t start)
 {
+    g_assert(node);
     if (node->mapping.start == start) {
         Node *rest = merge(node->lower, node->higher);
         g_free(node);

@@ -64,8 +64,8 @@ static void system_calls_grow_it(void)
 
 static void it_stops_short_of_a_neighbour(void)
 {
-    char *top = new_stack(), *neighbour = top - 1024 * PAGE;
-    mmap(neighbour, PAGE, RW, ANONYMOUS | MAP_FIXED, -1, 0);
+    char *top = new_stack();
+    char *neighbour = mmap(top - 1024 * PAGE, PAGE, RW, ANONYMOUS | MAP_FIXED, -1, 0);
     check("far from it", status_of_writing(neighbour + 512 * PAGE), 0);
     check("near it", status_of_writing(neighbour + 2 * PAGE), 0x100 + SIGSEGV);
 }

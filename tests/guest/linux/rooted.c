@@ -18,8 +18,8 @@ static int count(const char *times)
 
 static int pivot(const char *root)
 {
-    return mount(root, root, NULL, MS_BIND, NULL) || chdir(root) || syscall(SYS_pivot_root, ".", ".") ||
-           umount2(".", MNT_DETACH);
+    return mount(root, root, NULL, MS_BIND, NULL) || chdir(root) ||
+           syscall(SYS_pivot_root, ".", ".") || umount2(".", MNT_DETACH);
 }
 
 static int close_from(const char *first)
