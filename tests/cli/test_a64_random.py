@@ -20,11 +20,11 @@ FORMS = os.environ.get("TCG_STATS_FORMS", "")
 
 # QEMU 7.2 lacks dc cvap, and extends the sign of one conversion's result to 32 bits.
 WANTED = FORMS if LONG else f"^(?!dc cvap|fcvtzs h, h, #).*(?:{FORMS})"
-AVOIDED = [a64_forms.Pattern.of("1101010100 1 11 000 0000 0011 111")]  # Linux reads it as zero
+# No QEMU has AArch32's ID registers, which Linux emulates.
+AVOIDED = [a64_forms.Pattern.of("1101010100 1 11 000 0000 001.")]
 AVOIDED += [] if LONG else [a64_forms.Pattern.of(text) for text in [
     "1101010100 0 01 011 0111 1100 001",  # dc cvap
-    "1101010100 1 11 000 0000 001.",  # it lacks AArch32's ID registers, which Linux emulates
-    "01011110 .1110000 11..10",  # it runs these reserved words
+    "01011110 .1110000 11..10",  # QEMU 7.2 runs these reserved words
     "0...1110 1111100. 111110"]]  # and aborts on some of these
 SCALE = 10 if LONG else 1
 
