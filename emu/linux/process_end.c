@@ -75,6 +75,8 @@ void process_stop(Thread *thread, RecEnd how, int code)
     bool freezes = process->is_last || !process->borrows_memory;
     if (freezes)
         jit_freeze(thread->image->jit);
+    if (process->is_last)
+        rec_leave_space(thread->rec, how == REC_END_EXEC);
     rec_end(thread->rec, how, code);
     if (freezes && !process->is_last)
         jit_thaw(thread->image->jit);

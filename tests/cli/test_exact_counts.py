@@ -89,8 +89,8 @@ class ExactCounts(harness.TestCase):
         got = []
         for level in ("jit", "all"):
             self.store.unlink(missing_ok=True)
-            self.tbemu("-d", f"tb-stats:{level}", "-jit", "hot=100", harness.guest("recorded.c"),
-                       90, "fork", 30, "fork", 60)
+            self.tbemu("-d", f"tb-stats:{level}", "-jit", "hot=100,share=off",
+                       harness.guest("recorded.c"), 90, "fork", 30, "fork", 60)
             got.append(self.sql(query))
         self.assertEqual(got[0], got[1])
 

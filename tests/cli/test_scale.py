@@ -96,6 +96,10 @@ class Crowd(harness.TestCase):
         self.assertEqual(self.steps("--process", 7), 6)
         self.assertEqual(self.sql("SELECT count(*) FROM processes WHERE ended_by IS NULL"), [(21,)])
 
+    def test_a_process_keeps_its_counts_when_another_stays_in_its_memory(self):
+        self.finish(self.start("lend", 3))
+        self.check_counts(3, each=2)
+
     def test_counting_goes_on_after_an_exec_that_fails(self):
         loader = b"/lib64/ld-linux-x86-64.so.2"
         program = Path(shutil.which("true")).read_bytes()

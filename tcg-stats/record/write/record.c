@@ -115,16 +115,15 @@ static void retire_events(RecThread *thread)
     rec_stream_retire(&thread->recorder->log, &thread->samples.stream);
 }
 
-/* Leaves to later processes what this one has not filled. Its other threads can still take samples,
- * so they keep their streams. */
-static void retire_space(RecThread *thread, bool may_resume)
+/* The other threads can still take samples, so they keep their streams. */
+void rec_leave_space(RecThread *thread, bool may_resume)
 {
     Recorder *recorder = thread->recorder;
-    for (unsigned i = 0; i < recorder->threads->len; i++) {
-        RecThread *each = recorder->threads->pdata[i];
-        if (each->process == thread->process)
-            rec_counters_retire(each, may_resume);
-    }
+    if (!may_resume && recorder->log.header->processes == 1)
+        return; /* no process can follow */
+    lock_take(&recorder->lock);
+    for (unsigned i = 0; i < recorder->threads->len; i++)
+        rec_counters_retire(recorder->threads->pdata[i], may_resume);
     for (unsigned i = 0; i < recorder->spare_threads->len; i++) {
         rec_counters_retire(recorder->spare_threads->pdata[i], false);
         retire_events(recorder->spare_threads->pdata[i]);
@@ -134,6 +133,7 @@ static void retire_space(RecThread *thread, bool may_resume)
     rec_stream_retire(&recorder->log, &recorder->details);
     rec_stream_retire(&recorder->log, &recorder->counts);
     rec_stream_retire(&recorder->log, &recorder->loan_stream);
+    lock_release(&recorder->lock);
 }
 
 void rec_end(RecThread *thread, RecEnd how, int code)
@@ -147,9 +147,6 @@ void rec_end(RecThread *thread, RecEnd how, int code)
         if (each->trace && each->process == thread->process)
             trace_flush(each->trace);
     }
-    bool has_heirs = how == REC_END_EXEC || recorder->log.header->processes > 1;
-    if (how != REC_END_NONE && has_heirs && thread->process == recorder->process)
-        retire_space(thread, how == REC_END_EXEC);
     RecProcessEntry *entry = thread->process_entry;
     if (entry) {
         entry->code = code;

@@ -41,8 +41,12 @@ uint32_t rec_process(const RecThread *thread);
 
 /* Says that the thread's process ends in order, with an exit status or by a signal, and that its
  * counts are exact. Its other threads must be out of generated code (jit_freeze). REC_END_NONE
- * takes this back, after an exec that failed; each thread then needs rec_counter_pages again. */
+ * takes this back, after an exec that failed. */
 void rec_end(RecThread *thread, RecEnd how, int code);
+/* Before that, if no other process stays in the address space: packs the counts of all its threads,
+ * and leaves their pages to later processes. If it `may_resume`, as after an exec that fails, each
+ * thread gets its counts back from rec_counter_pages. */
+void rec_leave_space(RecThread *thread, bool may_resume);
 
 /* Before rec_release, for the thread that took a fatal signal. */
 void rec_crash(RecThread *thread, const RecCrash *crash);
