@@ -22,6 +22,7 @@
     X(merge)        \
     X(sql)          \
     X(pt_report)    \
+    X(pt_slowest)   \
     X(pt_dump)      \
     X(pt_import)    \
     X(pt_export)

@@ -153,12 +153,18 @@ static const char *saved_name(unsigned global)
     return global < A64_V0 ? a64_globals[global].name : saved[(global - A64_V0) % 8];
 }
 
+static const char *own_call(unsigned number)
+{
+    return number == 38 ? "renameat" : NULL;
+}
+
 const Abi aarch64_abi = {
     .ir = &aarch64_ir,
     .machine = EM_AARCH64,
     .register_count = A64_V0 + 32,
     .unseen_writes = unseen_writes,
     .saved_name = saved_name,
+    .own_call = own_call,
     .dwarf_register = dwarf_register,
     .place = place,
     .most_pieces = MOST_MEMBERS * QUAD / WORD,

@@ -117,11 +117,17 @@ static const char *saved_name(unsigned global)
 #define SAVED UINT64_C(0x0ffc0300)
 #define PRESERVED (SAVED | SAVED << RV_F0 | 1 << RV_SP | 1 << RV_GP | 1 << RV_TP)
 
+static const char *own_call(unsigned number)
+{
+    return number == 258 ? "riscv_hwprobe" : number == 259 ? "riscv_flush_icache" : NULL;
+}
+
 const Abi riscv_abi = {
     .ir = &riscv_guest,
     .machine = EM_RISCV,
     .register_count = RV_GLOBAL_COUNT,
     .saved_name = saved_name,
+    .own_call = own_call,
     .dwarf_register = dwarf_register,
     .place = place,
     .most_pieces = MOST_PIECES,

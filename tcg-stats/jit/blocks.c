@@ -166,7 +166,7 @@ Block *block_to_join(Jit *jit, uint64_t pc, uint32_t mode)
 {
     Block *block = block_find(&jit->cache, pc, mode);
     uint64_t missing;
-    if (!block && !jit->config.options.hot)
+    if (!block && !jit->config.options.hot && !window_ends_trace(jit, pc))
         block = block_fetch(jit, pc, mode, NULL, &missing);
     return block && !block->suspect && !block->is_edge ? block : NULL;
 }

@@ -358,6 +358,8 @@ bool window_choose_mode(JitThread *thread);
 /* An X86Watch has sent the thread to the dispatcher. */
 void window_check_call(JitThread *thread);
 bool window_is_edge(const Jit *jit, uint64_t pc, uint32_t mode);
+/* Whether stop= names a function that starts here. Its block is fetched only once it is reached. */
+bool window_ends_trace(const Jit *jit, uint64_t pc);
 /* The bytes of the block in work.func that come before an edge within it: usually all `size`. */
 size_t window_bytes_before_edge(const Jit *jit, size_t size, uint32_t mode);
 /* Adds to work.plan what its mode needs: watches and tallies. */

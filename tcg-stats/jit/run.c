@@ -106,6 +106,13 @@ static Region *translate(JitThread *thread, Block *block, bool indirect, uint64_
     return compile_region(thread, false);
 }
 
+/* The other threads are brought to the dispatcher, so that they trace no further. */
+static void end_trace(JitThread *thread)
+{
+    rec_end_trace(thread->rec);
+    stop_threads(thread->jit);
+}
+
 /* With the lock held. Returns NULL if the code cannot be fetched. */
 static Region *find_region(JitThread *thread, Arrival arrival, uint64_t *missing)
 {
@@ -117,6 +124,8 @@ static Region *find_region(JitThread *thread, Arrival arrival, uint64_t *missing
         region_wake(jit, block->region);
     Region *region = block ? block->region : NULL;
     if (!is_live(region) || heat_is_spent(thread, block)) {
+        if (thread->rec && window_ends_trace(jit, thread->frame->cpu.pc))
+            end_trace(thread);
         set_phase(thread, REC_PHASE_TRANSLATE);
         region = translate(thread, block, arrival.indirect, missing);
     }

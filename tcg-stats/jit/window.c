@@ -44,6 +44,11 @@ bool window_is_edge(const Jit *jit, uint64_t pc, uint32_t mode)
     return begins_call(jit, pc, mode) || opens_or_closes(jit, pc, mode);
 }
 
+bool window_ends_trace(const Jit *jit, uint64_t pc)
+{
+    return starts(jit, pc, jit->recording.pt.stop);
+}
+
 size_t window_bytes_before_edge(const Jit *jit, size_t size, uint32_t mode)
 {
     const IrFunc *func = &jit->work.func;

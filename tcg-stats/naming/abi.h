@@ -43,6 +43,8 @@ typedef struct {
     IrSet (*unseen_writes)(const uint8_t *bytes);
     /* The name of a preserved register. */
     const char *(*saved_name)(unsigned global);
+    /* The name of a system call that is not one of Linux's generic ones, or NULL. */
+    const char *(*own_call)(unsigned number);
     /* The register with that DWARF number, or -1. */
     int (*dwarf_register)(unsigned number);
     /* Fills in the pieces from the types. */

@@ -21,6 +21,7 @@ typedef struct {
     uint64_t ring;  /* keep only each thread's last so many bytes; 0 keeps all */
     uint64_t max;   /* stop tracing after so many bytes */
     char only[256]; /* a glob of function names, or empty */
+    char stop[256]; /* likewise, of those at which the trace ends */
     bool cycles;    /* hardware: time every marker, with CYC packets */
 } RecPtConfig;
 

@@ -76,7 +76,7 @@ static void read_trace(Store *store, const Profile *profile)
 {
     GError *error = NULL;
     g_autoptr(StoreTrace) trace = store_trace_open(store, profile->run);
-    pt_profile_free(pt_profile_new(profile, trace));
+    pt_profile_free(pt_profile_new(profile, trace, 0, UINT64_MAX));
     fuzz_verdict(store_ok(store, &error), &error);
     g_autoptr(ValueSites) sites = value_sites_load(store, profile, &error);
     fuzz_verdict(sites, &error);

@@ -328,6 +328,22 @@ static void test_snapshot_keeps_the_end(const void *count)
     g_assert_cmpuint(ids->len, <=, 100000 / PT_MARKER_SIZE);
 }
 
+static void test_snapshot_ends_at_a_stop(void)
+{
+    driver_start((Machine){0});
+    const char *folder = begin((RecPtConfig){.ring = 100000});
+    enter(1, 5000, 1000);
+    trace_stop_all(writer);
+    trace_phase(writer, REC_PHASE_TRANSLATE);
+    trace_phase(writer, REC_PHASE_CODE);
+    enter(5001, 90000, 1000);
+    g_autoptr(GArray) events = finish(folder);
+    g_autoptr(GArray) ids = events_ids(events);
+    assert_gaps(events, "stop");
+    g_assert_cmpuint(ids->len, ==, 5000);
+    g_assert_cmpuint(count_jumps(events, 5000), ==, 0);
+}
+
 static void test_switches_give_the_cpu(void)
 {
     driver_start((Machine){0});
@@ -519,6 +535,7 @@ int main(int argc, char **argv)
                          test_snapshot_keeps_the_end);
     g_test_add_data_func("/capture/snapshot/wrapped", GUINT_TO_POINTER(90000),
                          test_snapshot_keeps_the_end);
+    g_test_add_func("/capture/snapshot/stopped", test_snapshot_ends_at_a_stop);
     g_test_add_func("/capture/switches", test_switches_give_the_cpu);
     g_test_add_func("/capture/lost-tail", test_lost_tail_is_a_gap);
     g_test_add_func("/capture/fed-from-trap-mode", test_ring_fed_from_trap_mode);

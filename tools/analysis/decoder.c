@@ -2,6 +2,7 @@
 
 #include "emu/aarch64/aarch64.h"
 #include "emu/aarch64/psabi.h"
+#include "emu/linux/syscall/table.h"
 #include "emu/riscv/psabi.h"
 #include "emu/riscv/riscv.h"
 #include "store/save/save_insns.h"
@@ -77,6 +78,19 @@ const Decoder *decoder_find(const StoreRun *run, GError **error)
     (void)fail(error, "run %d is of a %s program, whose code this version cannot read", run->run,
                run->arch);
     return NULL;
+}
+
+const char *decoder_system_call(unsigned number)
+{
+#define NAME(number, name) [number] = #name,
+#define ROW(number, name, ...) NAME(number, name)
+    static const char *const generic[] = {SYSCALLS(ROW, ROW, ROW) MISSING_SYSCALLS(NAME)};
+#undef ROW
+#undef NAME
+    const char *name = number < G_N_ELEMENTS(generic) ? generic[number] : NULL;
+    for (size_t i = 0; !name && i < G_N_ELEMENTS(decoders); i++)
+        name = decoders[i].abi->own_call(number);
+    return name;
 }
 
 void decoder_teach_saving(void)

@@ -26,6 +26,9 @@ typedef struct {
 
 const Decoder *decoder_find(const StoreRun *run, GError **error);
 
+/* Its name, or NULL. No two guests use one number for different calls. */
+const char *decoder_system_call(unsigned number);
+
 /* Before any recording is saved. */
 void decoder_teach_saving(void);
 

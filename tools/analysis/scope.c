@@ -41,6 +41,12 @@ bool scope_no_function(const Profile *profile, const char *name, GError **error)
     return no_such(profile, "function", &suggestion, error);
 }
 
+bool scope_names_function(const char *glob, const ProfileFunction *function)
+{
+    return name_matches(glob, function->name) || name_matches(glob, function->symbol) ||
+           name_abbreviates(glob, function->name);
+}
+
 static bool choose_functions(Scope *scope, GError **error)
 {
     const Profile *profile = scope->profile;
@@ -52,9 +58,7 @@ static bool choose_functions(Scope *scope, GError **error)
     scope->functions = g_new(bool, profile->function_count);
     for (size_t i = 0; i < profile->function_count; i++) {
         bool in_module = name_matches(module, profile->modules[profile->functions[i].module].name);
-        bool named = name_matches(function, profile->functions[i].name) ||
-                     name_matches(function, profile->functions[i].symbol) ||
-                     name_abbreviates(function, profile->functions[i].name);
+        bool named = scope_names_function(function, &profile->functions[i]);
         any_module |= in_module;
         any_name |= named;
         any |= scope->functions[i] = in_module && named;

@@ -72,4 +72,7 @@ void scope_add_totals(const Scope *scope, Table *record, uint64_t retired, uint6
 bool scope_no_module(const Profile *profile, const char *name, GError **error);
 bool scope_no_function(const Profile *profile, const char *name, GError **error);
 
+/* Whether the value of a --function chooses it. */
+bool scope_names_function(const char *glob, const ProfileFunction *function);
+
 #endif

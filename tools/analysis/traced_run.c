@@ -3,6 +3,7 @@
 #include "base/parse.h"
 #include "base/text.h"
 #include "pt/packets/marker.h"
+#include "tools/analysis/decoder.h"
 #include "tools/analysis/locate.h"
 
 #include <math.h>
@@ -92,6 +93,8 @@ void pt_name_marker(const void *profile, uint32_t payload, GString *name)
     }
     if (payload >= MARKER_PHASE)
         other = pt_other_name(PT_OTHER_PHASES + marker_number(payload));
+    else if (marker_is_call(payload))
+        other = decoder_system_call(payload - MARKER_CALL) ?: "system call";
     else if (payload == MARKER_OUTSIDE)
         other = pt_other_name(PT_OTHER_OUTSIDE);
     else if (payload == MARKER_SIGNAL || payload == MARKER_RESUME)
@@ -157,12 +160,18 @@ static uint64_t first_event_time(StoreTrace *trace)
     return pt_reader_next(reader, &event) ? event.time : 0;
 }
 
+bool pt_parse_run_choice(StoreTrace *trace, const PtChoice *choice, PtSelection *selection,
+                         GError **error)
+{
+    uint64_t start = choice->from || choice->to ? first_event_time(trace) : 0;
+    return pt_parse_choice(choice, start, selection, error);
+}
+
 PtReader *pt_read_run(StoreTrace *trace, const PtChoice *choice, GPtrArray **streams,
                       GError **error)
 {
     PtSelection selection;
-    uint64_t start = choice->from || choice->to ? first_event_time(trace) : 0;
-    if (!pt_parse_choice(choice, start, &selection, error))
+    if (!pt_parse_run_choice(trace, choice, &selection, error))
         return NULL;
     *streams = store_trace_streams(trace, selection.from);
     for (unsigned i = (*streams)->len; selection.tid != PT_UNKNOWN && i-- > 0;)

@@ -60,6 +60,10 @@ typedef struct {
 bool pt_parse_choice(const PtChoice *choice, uint64_t start, PtSelection *selection,
                      GError **error);
 
+/* The same, for a run's trace. */
+bool pt_parse_run_choice(StoreTrace *trace, const PtChoice *choice, PtSelection *selection,
+                         GError **error);
+
 /* The chosen events of a run. The reader reads *streams, and the caller frees both. */
 PtReader *pt_read_run(StoreTrace *trace, const PtChoice *choice, GPtrArray **streams,
                       GError **error);

@@ -127,7 +127,7 @@ static bool add_trace(const Page *page, GError **error)
         command_warn("%s", missing->message);
         return true;
     }
-    g_autoptr(PtProfile) timed = pt_profile_new(run.profile, run.trace);
+    g_autoptr(PtProfile) timed = pt_profile_new(run.profile, run.trace, 0, UINT64_MAX);
     html_put(html_key(page->data, "pt"), "{");
     for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
         g_autofree char *command =

@@ -110,12 +110,6 @@ static int64_t dispatch(Thread *thread, const Syscall *call, const uint64_t *arg
                : dispatch_untagged(thread, call, args);
 }
 
-static void set_phase(const Thread *thread, RecPhase phase)
-{
-    if (thread->rec)
-        rec_phase(thread->rec, phase);
-}
-
 /* A call that finds no free descriptor has had no effect, and can be made again. */
 static int64_t dispatch_beside_hidden(Thread *thread, const Syscall *call, uint64_t number,
                                       const uint64_t *args)
@@ -152,7 +146,8 @@ static bool make_call(Thread *thread)
     if (log_enabled(LOG_STRACE))
         strace_begin(&line, call, number, &registers[guest->syscall_args]);
 
-    set_phase(thread, REC_PHASE_SYSCALL);
+    if (thread->rec)
+        rec_system_call(thread->rec, number);
     sampler_hold();
     int64_t result = 0;
     if (seccomp_allows(thread, &result))
@@ -161,7 +156,8 @@ static bool make_call(Thread *thread)
                      : dispatch_and_trace(thread, call, number, &registers[guest->syscall_args]);
     sampler_release(thread);
     lifeline_check(&thread->process->lifeline);
-    set_phase(thread, REC_PHASE_DISPATCH);
+    if (thread->rec)
+        rec_phase(thread->rec, REC_PHASE_DISPATCH);
 
     if (result == SYSCALL_THREAD_ENDED || result == SYSCALL_NO_RESULT)
         return result == SYSCALL_NO_RESULT;

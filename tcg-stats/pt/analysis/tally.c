@@ -1,7 +1,6 @@
 #include "pt/analysis/tally.h"
 
 #include "pt/decode/decoder.h"
-#include "pt/packets/marker.h"
 #include "pt/packets/packet.h"
 
 /* The table stays this empty, because a collision is a mispredicted branch. */
@@ -127,17 +126,46 @@ static void enter_other(PtTally *tally, unsigned other, PtHistory *history)
 {
     tally->other_markers[other]++;
     if (other < PT_OTHER_PHASES)
-        *history = (PtHistory){.broken = true};
+        *history = (PtHistory){.now = history->now, .broken = true};
     history->other = other;
     history->in_translation = false;
 }
 
+/* A call lasts from its phase's marker to that of dispatch. */
+static void time_call(PtTally *tally, uint32_t phase, PtHistory *history)
+{
+    if (phase == MARKER_SYSTEM_CALL)
+        history->call_start = history->call_start ?: history->now;
+    if (!history->call || !history->call_start || phase != MARKER_DISPATCH)
+        return;
+    PtCalls *calls = &tally->calls[history->call - MARKER_CALL];
+    uint64_t wall_ns = history->now - MIN(history->now, history->call_start);
+    calls->wall_ns += wall_ns;
+    calls->longest_ns = MAX(calls->longest_ns, wall_ns);
+    history->call = 0;
+}
+
+static void begin_call(PtTally *tally, uint32_t payload, PtHistory *history)
+{
+    tally->calls[payload - MARKER_CALL].count++;
+    history->call = payload;
+    history->call_start = 0;
+}
+
 static void count_other(PtTally *tally, uint32_t payload, PtHistory *history)
 {
-    if (payload == MARKER_OUTSIDE)
+    if (payload >= MARKER_PHASE)
+        time_call(tally, payload, history);
+    if (marker_is_call(payload))
+        begin_call(tally, payload, history);
+    else if (payload == MARKER_OUTSIDE)
         enter_other(tally, PT_OTHER_OUTSIDE, history);
     else if (payload >= MARKER_SIGNAL && payload <= MARKER_FATAL)
-        *history = (PtHistory){.other = history->other, .broken = true};
+        *history = (PtHistory){.other = history->other,
+                               .call = history->call,
+                               .now = history->now,
+                               .call_start = history->call_start,
+                               .broken = true};
     else if (payload >= MARKER_PHASE && marker_number(payload) < PT_OTHER_COUNT - PT_OTHER_PHASES)
         enter_other(tally, PT_OTHER_PHASES + marker_number(payload), history);
     else if (payload < MARKER_SITE || payload >= MARKER_OUTSIDE)
@@ -172,6 +200,7 @@ static PtPlace *find_place(PtTally *tally, PtPlace key)
 static void count_event(PtTally *tally, const PtEvent *event, PtPlace *place, PtHistory *history)
 {
     uint8_t packet[PT_MARKER_SIZE];
+    history->now = event->time;
     switch (event->kind) {
     case PT_EVENT_MARKERS:
         place->markers +=
@@ -200,20 +229,34 @@ static void count_event(PtTally *tally, const PtEvent *event, PtPlace *place, Pt
     }
 }
 
+/* `place` is that of the event before, or NULL. Returns this one's. */
+static PtPlace *add_event(PtTally *tally, const PtEvent *event, PtPlace *place, PtHistory *history)
+{
+    const PtContext *context = &event->context;
+    PtPlace key = {context->process, context->tid, .cpu = context->cpu};
+    if (!place || compare_places(place, &key, NULL) != 0)
+        place = find_place(tally, key);
+    tally->source = MAX(tally->source, context->source);
+    count_event(tally, event, place, history);
+    return place;
+}
+
 void pt_tally_stream(PtTally *tally, PtStream *stream, PtHistory *history)
 {
     g_autoptr(PtDecoder) decoder = pt_decoder_new(stream, true);
     PtPlace *place = NULL;
-    for (PtEvent event; pt_decoder_next(decoder, &event);) {
-        if (event.kind == PT_EVENT_TIME)
-            continue;
-        const PtContext *context = &event.context;
-        PtPlace key = {context->process, context->tid, .cpu = context->cpu};
-        if (!place || compare_places(place, &key, NULL) != 0)
-            place = find_place(tally, key);
-        tally->source = MAX(tally->source, context->source);
-        count_event(tally, &event, place, history);
-    }
+    for (PtEvent event; pt_decoder_next(decoder, &event);)
+        if (event.kind != PT_EVENT_TIME)
+            place = add_event(tally, &event, place, history);
+}
+
+void pt_tally_reader(PtTally *tally, PtReader *reader)
+{
+    PtHistory history = {0};
+    PtPlace *place = NULL;
+    for (PtEvent event; pt_reader_next(reader, &event);)
+        if (event.kind != PT_EVENT_GAP || event.gap.reason != PT_GAP_WINDOW)
+            place = add_event(tally, &event, place, &history);
 }
 
 void pt_tally_merge(PtTally *tally, const PtTally *more)
@@ -224,6 +267,11 @@ void pt_tally_merge(PtTally *tally, const PtTally *more)
     for (size_t i = 0; i < PT_OTHER_COUNT; i++) {
         pt_ticks_add(&tally->other_ticks[i], more->other_ticks[i]);
         tally->other_markers[i] += more->other_markers[i];
+    }
+    for (size_t i = 0; i < MARKER_CALL_NUMBERS; i++) {
+        tally->calls[i].count += more->calls[i].count;
+        tally->calls[i].wall_ns += more->calls[i].wall_ns;
+        tally->calls[i].longest_ns = MAX(tally->calls[i].longest_ns, more->calls[i].longest_ns);
     }
     for (GTreeNode *node = g_tree_node_first(more->places); node; node = g_tree_node_next(node)) {
         const PtPlace *from = g_tree_node_key(node);

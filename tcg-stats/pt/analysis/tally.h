@@ -3,7 +3,8 @@
 #ifndef PT_ANALYSIS_TALLY_H
 #define PT_ANALYSIS_TALLY_H
 
-#include "pt/decode/stream.h"
+#include "pt/decode/reader.h"
+#include "pt/packets/marker.h"
 
 /* What time can go to besides translations. */
 enum { PT_OTHER_GAP, PT_OTHER_UNKNOWN, PT_OTHER_OUTSIDE, PT_OTHER_PHASES, PT_OTHER_COUNT = 32 };
@@ -23,6 +24,11 @@ typedef struct {
     PtTicks ticks;
 } PtPlace;
 
+/* The system calls of one number. Their wall times are those of the calls that returned. */
+typedef struct {
+    uint64_t count, wall_ns, longest_ns;
+} PtCalls;
+
 typedef struct {
     uint32_t last_id;
     PtSequence *sequences; /* a hash table, in which a count of 0 is a free slot */
@@ -30,6 +36,7 @@ typedef struct {
     PtTicks *ticks; /* by translation id */
     PtTicks other_ticks[PT_OTHER_COUNT];
     uint64_t other_markers[PT_OTHER_COUNT];
+    PtCalls calls[MARKER_CALL_NUMBERS];
     uint64_t values; /* 8-byte writes */
     GTree *places;   /* keys are PtPlaces, in order */
     GArray *gaps;    /* of PtEvent */
@@ -40,6 +47,8 @@ typedef struct {
 typedef struct {
     uint32_t second, third; /* the last two translations */
     uint32_t other;         /* what has the time, unless that is `third` */
+    uint32_t call;          /* the MARKER_CALL of the system call in hand, or 0 */
+    uint64_t now, call_start;
     bool in_translation;
     bool broken; /* by a gap, a signal or untraced code, so nothing earlier matters */
 } PtHistory;
@@ -54,6 +63,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PtTally, pt_tally_free)
 
 /* Adds a stream, or a part of one, of a single thread. */
 void pt_tally_stream(PtTally *tally, PtStream *stream, PtHistory *history);
+
+/* Adds what a reader of a single thread gives, but for the gaps around its window. */
+void pt_tally_reader(PtTally *tally, PtReader *reader);
 
 void pt_tally_merge(PtTally *tally, const PtTally *more);
 

@@ -11,6 +11,7 @@ enum {
     SLOT_SIGNAL,
     SLOT_RESUME,
     SLOT_FATAL,
+    SLOT_CALL,
     SLOT_PHASES,
     SLOT_TRANSLATIONS = 32
 };
@@ -25,6 +26,8 @@ static uint64_t slot_of(const PtImage *image, const PtEvent *event)
         return SLOT_VALUE;
     if (payload >= MARKER_OUTSIDE && payload <= MARKER_FATAL)
         return SLOT_OUTSIDE + marker_number(payload);
+    if (marker_is_call((uint32_t)payload))
+        return SLOT_CALL;
     if (payload >= MARKER_PHASE && marker_number(payload) < SLOT_TRANSLATIONS - SLOT_PHASES)
         return SLOT_PHASES + marker_number(payload);
     return payload && payload <= image->last_id ? SLOT_TRANSLATIONS + payload : SLOT_UNKNOWN;
@@ -32,8 +35,13 @@ static uint64_t slot_of(const PtImage *image, const PtEvent *event)
 
 static uint32_t payload_of(uint64_t slot)
 {
-    static const uint32_t first[SLOT_PHASES] = {
-        0, MARKER_SITE, MARKER_OUTSIDE, MARKER_SIGNAL, MARKER_RESUME, MARKER_FATAL};
+    static const uint32_t first[SLOT_PHASES] = {0,
+                                                MARKER_SITE,
+                                                MARKER_OUTSIDE,
+                                                MARKER_SIGNAL,
+                                                MARKER_RESUME,
+                                                MARKER_FATAL,
+                                                MARKER_CALL + MARKER_CALL_NUMBERS - 1};
     if (slot < SLOT_PHASES)
         return first[slot];
     return slot < SLOT_TRANSLATIONS ? MARKER_PHASE | (slot - SLOT_PHASES)

@@ -19,7 +19,8 @@
     X(START, "start", "bytes before the first PSB")                         \
     X(CUT, "cut", "the trace ends too early")                               \
     X(SAMPLED, "sampled", "between two samples or snapshots")               \
-    X(WINDOW, "window", "outside the time that was exported")
+    X(WINDOW, "window", "outside the time that was exported")               \
+    X(STOP, "stop", "a thread reached the function of stop=")
 
 #define X(name, ...) PT_GAP_##name,
 typedef enum { PT_GAPS(X) PT_GAP_COUNT } PtGap;

@@ -338,6 +338,7 @@ static bool read_header(Recording *recording)
     recording->config = header->config;
     recording->control = header->control;
     recording->config.pt.only[sizeof header->config.pt.only - 1] = '\0';
+    recording->config.pt.stop[sizeof header->config.pt.stop - 1] = '\0';
     recording->config.values.only[sizeof header->config.values.only - 1] = '\0';
     return !facts.failed && config[offsetof(RecConfig, values.located)] <= 1 &&
            config[offsetof(RecConfig, count.paused)] <= 1 &&

@@ -279,16 +279,29 @@ static unsigned thread_count(const char *folder, const TraceRun *run)
     return MIN(run->threads, most);
 }
 
-bool trace_read(const char *folder, const PtChunkSink *sink, uint32_t *nonce, GError **error)
+/* Zeros if there is none. */
+static TraceRun read_run(const char *folder, int *failure)
 {
     g_autofree char *path = g_strdup_printf(TRACE_RUN_FILE, folder);
-    int failure = 0;
-    int fd = open_file(path, &failure);
+    int fd = open_file(path, failure);
     TraceRun run;
-    if (!read_at(&failure, fd, &run, sizeof run, 0))
+    if (!read_at(failure, fd, &run, sizeof run, 0))
         run = (TraceRun){0};
     if (fd >= 0)
         close(fd);
+    return run;
+}
+
+bool trace_reached_stop(const char *folder)
+{
+    int failure = 0;
+    return read_run(folder, &failure).stopping;
+}
+
+bool trace_read(const char *folder, const PtChunkSink *sink, uint32_t *nonce, GError **error)
+{
+    int failure = 0;
+    TraceRun run = read_run(folder, &failure);
     for (unsigned number = 0, count = thread_count(folder, &run); number < count; number++)
         read_thread(folder, &run, number + 1, sink, &failure);
     *nonce = run.nonce;

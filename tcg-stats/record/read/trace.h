@@ -9,4 +9,7 @@
  * What is missing or damaged becomes a gap. It fails if a file is there and cannot be read. */
 bool trace_read(const char *folder, const PtChunkSink *sink, uint32_t *nonce, GError **error);
 
+/* Whether a thread reached the function of stop=. */
+bool trace_reached_stop(const char *folder);
+
 #endif

@@ -45,25 +45,30 @@ static bool parse_limit(const char *item, uint64_t most, uint64_t *size, GError 
     return true;
 }
 
+static bool parse_glob(const char *item, char *glob, size_t room, GError **error)
+{
+    const char *value = strchr(item, '=') + 1;
+    size_t length = g_strlcpy(glob, value, room);
+    return (length > 0 && length < room) || fail_usage(error, "%.*s takes a glob of 1 to %zu bytes",
+                                                       (int)(value - item), item, room - 1);
+}
+
 static bool parse_setting(const char *item, RecPtConfig *config, GError **error)
 {
     if (g_str_has_prefix(item, "ring="))
         return parse_limit(item, MOST_RING, &config->ring, error);
     if (g_str_has_prefix(item, "max="))
         return parse_limit(item, UINT64_MAX, &config->max, error);
-    if (g_str_has_prefix(item, "only=")) {
-        size_t length = g_strlcpy(config->only, item + strlen("only="), sizeof config->only);
-        if (length == 0 || length >= sizeof config->only)
-            return fail_usage(error, "only= takes a glob of 1 to %zu bytes",
-                              sizeof config->only - 1);
-        return true;
-    }
+    if (g_str_has_prefix(item, "only="))
+        return parse_glob(item, config->only, sizeof config->only, error);
+    if (g_str_has_prefix(item, "stop="))
+        return parse_glob(item, config->stop, sizeof config->stop, error);
     if (g_str_equal(item, "cyc")) {
         config->cycles = true;
         return true;
     }
-    return fail_usage(error, "unknown setting '%s': use ring=SIZE, max=SIZE, only=GLOB or cyc",
-                      item);
+    return fail_usage(
+        error, "unknown setting '%s': use ring=SIZE, max=SIZE, only=GLOB, stop=GLOB or cyc", item);
 }
 
 static bool check_hardware(const RecPtConfig *config, GError **error)
@@ -93,6 +98,8 @@ static bool check_external(const RecPtConfig *config, char **note, GError **erro
     if (config->ring || config->max)
         return fail_usage(error, "an external trace's size is up to perf: use its --snapshot or "
                                  "--max-size, not ring= or max=");
+    if (*config->stop)
+        return fail_usage(error, "stop= cannot end a trace that perf records: use hw or soft");
     g_autofree char *line = perf_line(config);
     g_autoptr(GError) why = NULL;
     if (!pt_check_processor(&why))

@@ -41,4 +41,10 @@ uint64_t trace_files_charge(const TraceFiles *files, uint64_t size);
 /* Ends the thread's trace, and says why if no thread of the run has yet. */
 void trace_files_stop(const TraceFiles *files, PtGap reason, const char *cause);
 
+/* Whether the run has reached stop=, and this thread has yet to end its trace. */
+static inline bool trace_files_must_stop(const TraceFiles *files)
+{
+    return files->run->stopping && !files->head->stopped;
+}
+
 #endif

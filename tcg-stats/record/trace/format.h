@@ -25,8 +25,9 @@ typedef struct {
     uint64_t epoch; /* CLOCK_MONOTONIC at time 0 of a software trace */
     uint64_t used;  /* bytes counted against max= */
     uint32_t nonce;
-    uint32_t threads; /* they count from 1 */
-    uint32_t warned;  /* a bit for each PtGap */
+    uint32_t threads;          /* they count from 1 */
+    uint32_t warned;           /* a bit for each PtGap */
+    _Atomic uint32_t stopping; /* 1 once a thread has reached stop= */
     RecPtSource source;
     uint64_t ring;
 } TraceRun;

@@ -84,16 +84,40 @@ static bool drain_if_due(Hardware *self)
     return due;
 }
 
+/* With `draining` set. */
+static void end_capture(Hardware *self)
+{
+    TraceFiles *files = &self->writer.files;
+    if (files->head->drained)
+        return;
+    self->snapshots += files->config.ring != 0;
+    pt_capture_stop(&self->capture, &self->sink);
+    save_switches(self);
+    files->head->drained = true;
+}
+
+static void stop_if_due(Hardware *self)
+{
+    TraceFiles *files = &self->writer.files;
+    if (!trace_files_must_stop(files) || atomic_flag_test_and_set(&self->draining))
+        return;
+    end_capture(self);
+    files->head->stopped = PT_GAP_STOP;
+    atomic_flag_clear(&self->draining);
+}
+
 static void hardware_phase(TraceWriter *writer, RecPhase phase)
 {
     Hardware *self = (Hardware *)writer;
-    if (phase == REC_PHASE_CODE && writer->files.head->drained) { /* an exec has failed */
+    const TraceHead *head = writer->files.head;
+    if (phase == REC_PHASE_CODE && head->drained && !head->stopped) { /* an exec has failed */
         pt_capture_resume(&self->capture);
         writer->files.head->drained = false;
     }
     drain_if_due(self);
     self->phase = phase;
     mark_phase(self, phase);
+    stop_if_due(self);
 }
 
 static void hardware_mark(G_GNUC_UNUSED TraceWriter *writer, uint32_t marker)
@@ -107,6 +131,7 @@ static void hardware_tick(TraceWriter *writer, G_GNUC_UNUSED const uint8_t *curs
     if (drain_if_due(self))
         mark_phase(self, self->phase);
     identify(self);
+    stop_if_due(self);
 }
 
 static void hardware_flush(TraceWriter *writer)
@@ -116,12 +141,7 @@ static void hardware_flush(TraceWriter *writer)
         return;
     while (atomic_flag_test_and_set(&self->draining))
         sched_yield();
-    if (!writer->files.head->drained) {
-        self->snapshots += writer->files.config.ring != 0;
-        pt_capture_stop(&self->capture, &self->sink);
-        save_switches(self);
-        writer->files.head->drained = true;
-    }
+    end_capture(self);
     atomic_flag_clear(&self->draining);
 }
 

@@ -103,6 +103,15 @@ static void charge(Software *self)
         self->segment->limit = self->charged;
 }
 
+/* What generated code writes from here on is in no trace. */
+static void stop_if_due(Software *self, const uint8_t *cursor)
+{
+    if (!trace_files_must_stop(&self->writer.files))
+        return;
+    self->segment->limit = MIN(self->segment->limit, (uint32_t)(cursor - self->segment->packets));
+    self->writer.files.head->stopped = PT_GAP_STOP;
+}
+
 static void save_copy(Software *self, uint64_t time)
 {
     const TraceSegment *segment = self->segment;
@@ -167,6 +176,7 @@ static void next_segment(Software *self)
     uint64_t time = now(self);
     uint64_t spent = 0;
     charge(self);
+    stop_if_due(self, *self->cursor);
     if (!files->head->stopped && files->config.ring) {
         turn_ring(self);
     } else if (!files->head->stopped) {
@@ -202,6 +212,7 @@ static void note_tick(Software *self, const uint8_t *cursor)
     segment->ticks[count] = tick;
     atomic_signal_fence(memory_order_seq_cst);
     segment->tick_count = count + 1;
+    stop_if_due(self, cursor);
     if (count >= CROWDED && !self->crowded)
         self->crowded = mprotect(segment->packets, TRACE_PACKET_ROOM, PROT_READ) == 0;
 }
@@ -255,6 +266,7 @@ static void software_phase(TraceWriter *writer, RecPhase phase)
     if (marker)
         end = pt_put_ptw(end, marker, 4, false);
     put(self, packets, end - packets);
+    stop_if_due(self, *self->cursor);
     end_writing(self);
 }
 

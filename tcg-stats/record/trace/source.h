@@ -29,6 +29,9 @@ TraceWriter *trace_software_new(const TraceFiles *files, uint8_t **cursor);
 /* `hw` and `external`. */
 TraceWriter *trace_hardware_new(const TraceFiles *files);
 
+G_STATIC_ASSERT(MARKER_DISPATCH == (MARKER_PHASE | REC_PHASE_DISPATCH));
+G_STATIC_ASSERT(MARKER_SYSTEM_CALL == (MARKER_PHASE | REC_PHASE_SYSCALL));
+
 /* The marker for entering `phase`, or 0 if the marker of a block will follow at once. */
 static inline uint32_t trace_phase_marker(const TraceWriter *writer, RecPhase phase)
 {

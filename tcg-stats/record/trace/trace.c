@@ -59,7 +59,12 @@ void trace_phase(TraceWriter *writer, RecPhase phase)
     errno = saved;
 }
 
-void trace_signal(TraceWriter *writer, uint32_t marker)
+void trace_stop_all(TraceWriter *writer)
+{
+    writer->files.run->stopping = true;
+}
+
+void trace_mark(TraceWriter *writer, uint32_t marker)
 {
     int saved = errno;
     writer->source->mark(writer, marker);

@@ -36,8 +36,11 @@ void trace_flush(TraceWriter *writer);
 /* The thread enters `phase`. */
 void trace_phase(TraceWriter *writer, RecPhase phase);
 
-/* Writes MARKER_SIGNAL, MARKER_RESUME or MARKER_FATAL. */
-void trace_signal(TraceWriter *writer, uint32_t marker);
+/* Ends the trace of every thread of the run, at its next change of phase or tick. */
+void trace_stop_all(TraceWriter *writer);
+
+/* Writes a marker that is no block's and no phase's. */
+void trace_mark(TraceWriter *writer, uint32_t marker);
 
 /* The rest are called from signal handlers, for rec_sample, rec_trace_fault and
  * rec_trace_ptwrite. They keep errno. */

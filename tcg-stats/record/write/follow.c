@@ -67,7 +67,7 @@ void rec_signal_enter(RecThread *thread, uint64_t pc, uint64_t frame)
     if (thread->follower)
         follower_signal_enter(thread->follower, pc, frame);
     if (thread->trace)
-        trace_signal(thread->trace, MARKER_SIGNAL);
+        trace_mark(thread->trace, MARKER_SIGNAL);
 }
 
 void rec_signal_leave(RecThread *thread, uint64_t pc, uint64_t frame)
@@ -77,7 +77,7 @@ void rec_signal_leave(RecThread *thread, uint64_t pc, uint64_t frame)
     if (thread->follower)
         follower_signal_leave(thread->follower, pc, frame);
     if (thread->trace)
-        trace_signal(thread->trace, MARKER_RESUME);
+        trace_mark(thread->trace, MARKER_RESUME);
 }
 
 void rec_block_entries(RecThread *thread, const RecBlockEntry *entries, size_t count,

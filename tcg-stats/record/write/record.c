@@ -140,7 +140,7 @@ void rec_end(RecThread *thread, RecEnd how, int code)
 {
     Recorder *recorder = thread->recorder;
     if (how == REC_END_SIGNAL && thread->trace)
-        trace_signal(thread->trace, MARKER_FATAL);
+        trace_mark(thread->trace, MARKER_FATAL);
     lock_take(&recorder->lock);
     for (unsigned i = 0; how != REC_END_NONE && i < recorder->threads->len; i++) {
         const RecThread *each = recorder->threads->pdata[i];
@@ -303,7 +303,7 @@ _Atomic uint32_t *rec_control_answer(RecThread *thread)
 void rec_count_stop(RecThread *thread)
 {
     if (thread->trace && !thread->held)
-        trace_signal(thread->trace, MARKER_OUTSIDE);
+        trace_mark(thread->trace, MARKER_OUTSIDE);
     thread->held = true;
 }
 
@@ -355,6 +355,19 @@ RecPhase rec_phase(RecThread *thread, RecPhase phase)
     if (thread->trace)
         trace_phase(thread->trace, phase);
     return before;
+}
+
+void rec_system_call(RecThread *thread, uint64_t number)
+{
+    if (thread->trace)
+        trace_mark(thread->trace, MARKER_CALL + MIN(number, MARKER_CALL_NUMBERS - 1));
+    rec_phase(thread, REC_PHASE_SYSCALL);
+}
+
+void rec_end_trace(RecThread *thread)
+{
+    if (thread->trace)
+        trace_stop_all(thread->trace);
 }
 
 void rec_sample(RecThread *thread, uint32_t translation, unsigned insn, int offset,

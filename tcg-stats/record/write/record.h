@@ -137,6 +137,10 @@ void rec_stop(RecThread *thread, uint32_t translation, int retired);
 
 /* Returns the phase that the thread was in. Called twice for each system call, so it is cheap. */
 RecPhase rec_phase(RecThread *thread, RecPhase phase);
+/* Enters REC_PHASE_SYSCALL. */
+void rec_system_call(RecThread *thread, uint64_t number);
+/* The thread has reached a function that stop= names. */
+void rec_end_trace(RecThread *thread);
 
 /* The rest are called from signal handlers. */
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "record/log/log.h"
+#include "record/read/trace.h"
 #include "store/save/pending.h"
 #include "store/save/recordings.h"
 
@@ -173,7 +174,8 @@ static void append_counted(GString *out, Store *store, const Profile *profile)
         g_string_append(out, ", which never began");
 }
 
-static char *make_report(Store *store, const Digest *digest, unsigned hottest, bool removed)
+static char *make_report(Store *store, const Digest *digest, unsigned hottest, bool removed,
+                         bool missed_stop)
 {
     const Profile *profile = digest->profile;
     GString *out = g_string_new(NULL);
@@ -196,6 +198,8 @@ static char *make_report(Store *store, const Digest *digest, unsigned hottest, b
     if (store_step(store, state))
         g_string_append_printf(out, " (%s)", store_text(state, 0));
     append_counted(out, store, profile);
+    if (missed_stop)
+        g_string_append(out, "; no function that stop= names was reached");
     return g_string_free(g_string_append_c(out, '\n'), false);
 }
 
@@ -224,10 +228,12 @@ static bool save_run(const char *folder, Recording *recording, unsigned hottest,
         return false;
     /* Saving appends, so pages beyond what the processor's cache holds would only slow it. */
     store_exec(store, "PRAGMA cache_size = -%d", SAVING_CACHE_KIB);
+    bool missed_stop = *recording->config.pt.stop && !trace_reached_stop(folder);
     if (!recordings_save(store, folder, recording, &digest, error))
         return false;
     if (digest && report)
-        *report = make_report(store, digest, hottest, recording_was_removed(recording));
+        *report =
+            make_report(store, digest, hottest, recording_was_removed(recording), missed_stop);
     return true;
 }
 

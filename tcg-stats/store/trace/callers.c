@@ -124,3 +124,20 @@ void callers_follow(Callers *callers, const Profile *profile, const uint8_t *exi
         resume(callers);
     }
 }
+
+CallersChange callers_take(Callers *callers, const Profile *profile, const uint8_t *exits,
+                           const PtEvent *event)
+{
+    if (event->kind == PT_EVENT_GAP) {
+        callers_clear(callers);
+        return CALLERS_LOST;
+    }
+    if (event->kind != PT_EVENT_WRITE || event->write.size != sizeof(uint32_t))
+        return CALLERS_SAME;
+    uint32_t marker = (uint32_t)event->write.payload;
+    bool was_full = callers_depth(callers) == MOST_CALLERS;
+    callers_follow(callers, profile, exits, marker);
+    if (marker == MARKER_OUTSIDE || (was_full && callers_depth(callers) == MOST_CALLERS / 2 + 1))
+        return CALLERS_LOST;
+    return marker < MARKER_SITE && callers->last ? CALLERS_BLOCK : CALLERS_SAME;
+}

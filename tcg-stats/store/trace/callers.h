@@ -3,6 +3,7 @@
 #ifndef STORE_TRACE_CALLERS_H
 #define STORE_TRACE_CALLERS_H
 
+#include "pt/packets/event.h"
 #include "store/profile/profile.h"
 
 /* By block, the RecEdgeKind of its call, return or indirect jump, or 0. The caller frees it. Errors
@@ -28,5 +29,20 @@ void callers_clear(Callers *callers);
 /* Takes the thread's next 4-byte payload: see pt/packets/marker.h. */
 void callers_follow(Callers *callers, const Profile *profile, const uint8_t *exits,
                     uint32_t marker);
+
+typedef enum {
+    CALLERS_SAME,
+    CALLERS_BLOCK, /* `last` is a block that has just been entered */
+    CALLERS_LOST,  /* some calls were forgotten that may not have returned */
+} CallersChange;
+
+/* The same for any event of the thread. */
+CallersChange callers_take(Callers *callers, const Profile *profile, const uint8_t *exits,
+                           const PtEvent *event);
+
+static inline unsigned callers_depth(const Callers *callers)
+{
+    return callers->stack ? callers->stack->len : 0;
+}
 
 #endif

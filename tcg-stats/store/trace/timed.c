@@ -76,6 +76,17 @@ static PtTally *tally_trace(StoreTrace *trace, uint32_t last_id)
     return tally;
 }
 
+static PtTally *tally_window(StoreTrace *trace, uint32_t last_id, uint64_t from, uint64_t to)
+{
+    PtTally *tally = pt_tally_new(last_id);
+    for (unsigned thread = 0; thread < trace->threads->len; thread++) {
+        g_auto(ThreadReader) reader;
+        thread_reader_open(&reader, trace, thread, from, to);
+        pt_tally_reader(tally, reader.events);
+    }
+    return tally;
+}
+
 /* --- From translations to blocks --- */
 
 static int compare(uint64_t a, uint64_t b)
@@ -168,9 +179,11 @@ uint32_t pt_last_id(const Profile *profile)
     return count ? profile->translations[count - 1].id : 0;
 }
 
-PtProfile *pt_profile_new(const Profile *profile, StoreTrace *trace)
+PtProfile *pt_profile_new(const Profile *profile, StoreTrace *trace, uint64_t from, uint64_t to)
 {
-    g_autoptr(PtTally) tally = tally_trace(trace, pt_last_id(profile));
+    bool is_window = from || to != UINT64_MAX;
+    g_autoptr(PtTally) tally = is_window ? tally_window(trace, pt_last_id(profile), from, to)
+                                         : tally_trace(trace, pt_last_id(profile));
     PtProfile *timed = g_new(PtProfile, 1);
     *timed = (PtProfile){
         .profile = profile,
@@ -180,6 +193,7 @@ PtProfile *pt_profile_new(const Profile *profile, StoreTrace *trace)
         .blocks = g_new0(PtCount, profile->block_count),
         .functions = g_new0(PtCount, profile->function_count),
         .values = tally->values,
+        .is_window = is_window,
         .sequences = g_array_new(false, false, sizeof(PtPath)),
         .jumps = g_array_new(false, false, sizeof(PtPath)),
         .places = g_array_new(false, false, sizeof(PtPlace)),
@@ -187,6 +201,7 @@ PtProfile *pt_profile_new(const Profile *profile, StoreTrace *trace)
     };
     for (size_t i = 0; i < PT_OTHER_COUNT; i++)
         timed->others[i] = (PtCount){tally->other_markers[i], tally->other_ticks[i]};
+    memcpy(timed->calls, tally->calls, sizeof timed->calls);
     add_translations(timed, tally);
     for (GTreeNode *node = g_tree_node_first(tally->places); node; node = g_tree_node_next(node)) {
         const PtPlace *place = g_tree_node_key(node);
@@ -258,7 +273,7 @@ static bool needs_saving(const PtProfile *timed, Store *store)
 bool pt_profile_save(const PtProfile *timed, Store *store, GError **error)
 {
     int run = timed->profile->run;
-    if (store_read_only(store) || !needs_saving(timed, store))
+    if (timed->is_window || store_read_only(store) || !needs_saving(timed, store))
         return store_ok(store, error);
     store_begin(store);
     if (needs_saving(timed, store)) {

@@ -36,6 +36,8 @@ typedef struct {
     PtCount others[PT_OTHER_COUNT]; /* see pt/analysis/tally.h */
     PtTicks total;
     uint64_t values;
+    PtCalls calls[MARKER_CALL_NUMBERS];
+    bool is_window; /* it is of a part of the trace */
     /* PtPaths, the most taken first: */
     GArray *sequences;
     GArray *jumps;  /* from a block with an indirect exit */
@@ -46,15 +48,16 @@ typedef struct {
 /* The highest translation id. */
 uint32_t pt_last_id(const Profile *profile);
 
-/* Decodes the whole trace, on every processor. */
-PtProfile *pt_profile_new(const Profile *profile, StoreTrace *trace);
+/* Of the events whose times lie in [from, to]. A whole trace is decoded on every processor. */
+PtProfile *pt_profile_new(const Profile *profile, StoreTrace *trace, uint64_t from, uint64_t to);
 void pt_profile_free(PtProfile *timed);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PtProfile, pt_profile_free)
 
 /* NaN without enough ticks. */
 double pt_ns_per_marker(const PtCount *count);
 
-/* Fills the views pt_blocks and pt_gaps, unless that has been done or the store is read-only. */
+/* Fills the views pt_blocks and pt_gaps, unless that has been done, the store is read-only, or this
+ * is a window. */
 bool pt_profile_save(const PtProfile *timed, Store *store, GError **error);
 
 #endif

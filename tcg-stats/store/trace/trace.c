@@ -124,16 +124,45 @@ PtStream *store_trace_stream(StoreTrace *trace, const StoreThread *thread, unsig
     return &self->stream;
 }
 
+static PtStream *stream_from(StoreTrace *trace, unsigned index, uint64_t from)
+{
+    const StoreThread *thread = &g_array_index(trace->threads, StoreThread, index);
+    unsigned first = 0;
+    while (first + 1 < thread->chunks->len &&
+           g_array_index(thread->chunks, StoreChunk, first + 1).end < from)
+        first++;
+    return store_trace_stream(trace, thread, first, thread->chunks->len);
+}
+
 GPtrArray *store_trace_streams(StoreTrace *trace, uint64_t from)
 {
     GPtrArray *streams = pt_streams_new();
-    for (unsigned i = 0; i < trace->threads->len; i++) {
-        const StoreThread *thread = &g_array_index(trace->threads, StoreThread, i);
-        unsigned first = 0;
-        while (first + 1 < thread->chunks->len &&
-               g_array_index(thread->chunks, StoreChunk, first + 1).end < from)
-            first++;
-        g_ptr_array_add(streams, store_trace_stream(trace, thread, first, thread->chunks->len));
-    }
+    for (unsigned i = 0; i < trace->threads->len; i++)
+        g_ptr_array_add(streams, stream_from(trace, i, from));
     return streams;
+}
+
+uint64_t store_trace_process_end(const StoreTrace *trace, unsigned thread)
+{
+    const StoreThread *threads = (const StoreThread *)(void *)trace->threads->data;
+    uint64_t end = 0;
+    for (unsigned i = 0; i < trace->threads->len; i++)
+        if (threads[i].context.process == threads[thread].context.process)
+            end = MAX(end, threads[i].end);
+    return end;
+}
+
+void thread_reader_open(ThreadReader *reader, StoreTrace *trace, unsigned thread, uint64_t from,
+                        uint64_t to)
+{
+    reader->streams = pt_streams_new();
+    g_ptr_array_add(reader->streams, stream_from(trace, thread, from));
+    reader->events = pt_reader_new(reader->streams);
+    pt_reader_set_window(reader->events, from, to);
+}
+
+void thread_reader_clear(ThreadReader *reader)
+{
+    pt_reader_free(reader->events);
+    g_ptr_array_unref(reader->streams);
 }

@@ -2,7 +2,7 @@
 #ifndef STORE_TRACE_TRACE_H
 #define STORE_TRACE_TRACE_H
 
-#include "pt/decode/stream.h"
+#include "pt/decode/reader.h"
 #include "store/db/store.h"
 
 typedef struct {
@@ -41,5 +41,20 @@ PtStream *store_trace_stream(StoreTrace *trace, const StoreThread *thread, unsig
 
 /* A stream for each thread, which may leave out events before the time `from`. */
 GPtrArray *store_trace_streams(StoreTrace *trace, uint64_t from);
+
+/* The latest time in the trace of any thread of this thread's process. */
+uint64_t store_trace_process_end(const StoreTrace *trace, unsigned thread);
+
+/* One thread's events. It owns its members. */
+typedef struct {
+    GPtrArray *streams;
+    PtReader *events;
+} ThreadReader;
+
+/* `from` and `to` are as for pt_reader_set_window. */
+void thread_reader_open(ThreadReader *reader, StoreTrace *trace, unsigned thread, uint64_t from,
+                        uint64_t to);
+void thread_reader_clear(ThreadReader *reader);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ThreadReader, thread_reader_clear)
 
 #endif

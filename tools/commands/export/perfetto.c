@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "pt/packets/marker.h"
 #include "record/trace/config.h"
+#include "tools/analysis/decoder.h"
 #include "tools/analysis/edges.h"
 #include "tools/cli/progress.h"
 #include "tools/commands/export/export.h"
@@ -31,7 +32,8 @@ typedef struct {
     GArray *stack;            /* of Slice, whose ends are not yet known */
     const ProfileBlock *last; /* or NULL */
     uint64_t now;
-    GArray *interruptions; /* the innermost last */
+    GArray *interruptions;   /* the innermost last */
+    const char *system_call; /* the name of the one that comes next, or NULL */
 } Track;
 
 typedef struct {
@@ -190,11 +192,15 @@ static void follow_marker(Timeline *timeline, Track *track, uint32_t payload)
         interrupt(timeline, track);
     } else if (payload == MARKER_RESUME) {
         resume(timeline, track);
+    } else if (marker_is_call(payload)) {
+        track->system_call = decoder_system_call(payload - MARKER_CALL);
     } else if (payload >= MARKER_PHASE) {
         uint32_t phase = marker_number(payload);
         end_phase(timeline, track);
         /* Dispatch surrounds every other phase, and would only crowd the picture. */
-        if (phase < REC_PHASE_COUNT && phase != REC_PHASE_CODE && phase != REC_PHASE_DISPATCH)
+        if (phase == REC_PHASE_SYSCALL && track->system_call)
+            push(track, track->system_call, NULL);
+        else if (phase < REC_PHASE_COUNT && phase != REC_PHASE_CODE && phase != REC_PHASE_DISPATCH)
             push(track, profile_phase_name(phase), NULL);
     }
 }
@@ -210,7 +216,8 @@ static Track *track_of(Timeline *timeline, const PtContext *context)
                          g_array_new(false, false, sizeof(Slice)),
                          NULL,
                          0,
-                         g_array_new(false, false, sizeof(Interruption))};
+                         g_array_new(false, false, sizeof(Interruption)),
+                         NULL};
         g_ptr_array_add(timeline->tracks, track);
         g_hash_table_insert(timeline->by_thread, key, track);
     }

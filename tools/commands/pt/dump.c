@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "pt/formats/input.h"
 #include "pt/packets/marker.h"
+#include "tools/analysis/scope.h"
 #include "tools/analysis/traced_run.h"
 
 #include <inttypes.h>
@@ -10,11 +11,13 @@
 enum { ROWS_AT_ONCE = 4096 };
 
 static PtChoice choice;
+static char *function_glob;
 
 typedef struct {
     Format format;
     const Profile *profile; /* or NULL */
     int32_t tid;            /* or PT_UNKNOWN for all */
+    const bool *functions;  /* NULL, or by index whether to list a function's blocks */
     Table *table;
     GString *name;
     uint64_t writes;
@@ -53,6 +56,15 @@ static void add_write(Dump *dump, const PtEvent *event)
         table_flush(table, dump->format);
 }
 
+static bool is_wanted(const Dump *dump, const PtEvent *write)
+{
+    if (!dump->functions)
+        return true;
+    const ProfileTranslation *translation =
+        write->write.size == 4 ? profile_translation(dump->profile, write->write.payload) : NULL;
+    return translation && dump->functions[dump->profile->blocks[translation->block].function];
+}
+
 static void warn_of_gaps(const Dump *dump)
 {
     for (PtGap reason = 0; reason < PT_GAP_COUNT; reason++) {
@@ -75,7 +87,7 @@ static bool dump_events(Dump dump, PtReader *reader, bool may_be_empty)
     for (PtEvent event; !ferror(stdout) && pt_reader_next(reader, &event);) {
         if (dump.tid != PT_UNKNOWN && event.context.tid != dump.tid)
             continue;
-        if (event.kind == PT_EVENT_WRITE)
+        if (event.kind == PT_EVENT_WRITE && is_wanted(&dump, &event))
             add_write(&dump, &event);
         if (event.kind == PT_EVENT_GAP && !dump.gaps[event.gap.reason]++)
             dump.first_gaps[event.gap.reason] = event;
@@ -95,7 +107,16 @@ static bool dump_run(Invocation *call, GError **error)
     if (!traced_run_open(&run, call, error) ||
         !(reader = pt_read_run(run.trace, &choice, &streams, error)))
         return false;
-    dump_events((Dump){call->format, run.profile, .tid = PT_UNKNOWN}, reader, true);
+    const Profile *profile = run.profile;
+    g_autofree bool *functions = g_new(bool, profile->function_count + 1);
+    bool any = !function_glob;
+    for (size_t i = 0; function_glob && i < profile->function_count; i++)
+        any |= functions[i] = scope_names_function(function_glob, &profile->functions[i]);
+    if (!any)
+        return scope_no_function(profile, function_glob, error);
+    dump_events(
+        (Dump){call->format, profile, PT_UNKNOWN, .functions = function_glob ? functions : NULL},
+        reader, true);
     return store_ok(call->store, error);
 }
 
@@ -117,11 +138,18 @@ static bool dump_file(const Invocation *call, GError **error)
 
 static bool run_dump(Invocation *call, GError **error)
 {
+    if (call->arg_count && function_glob)
+        return fail_usage(error, "--function needs a run: a file's markers have no names");
     return call->arg_count ? dump_file(call, error) : dump_run(call, error);
 }
 
-static const GOptionEntry options[] = {PT_TID_OPTION(choice), PT_WINDOW_OPTIONS(choice),
-                                       G_OPTION_ENTRY_NULL};
+static const GOptionEntry options[] = {
+    {"function", 0, 0, G_OPTION_ARG_FILENAME, &function_glob,
+     "only the blocks of functions that match", "GLOB"},
+    PT_TID_OPTION(choice),
+    PT_WINDOW_OPTIONS(choice),
+    G_OPTION_ENTRY_NULL,
+};
 
 const Command pt_dump_command = {
     .name = "pt dump",

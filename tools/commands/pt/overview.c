@@ -1,6 +1,7 @@
 /* The sections of `pt report` on the trace as a whole, its threads and its cpus. */
 #include "base/text.h"
 #include "record/trace/config.h"
+#include "tools/analysis/decoder.h"
 #include "tools/analysis/traced_run.h"
 #include "tools/commands/pt/tables.h"
 
@@ -51,7 +52,10 @@ static const char *describe_source(RecPtSource source)
 
 static void compare_with_counters(Table *table, const PtProfile *timed, size_t differing)
 {
-    if (!differing)
+    if (timed->is_window)
+        table_note(table,
+                   "Markers and times are those of the window, and executions the whole run's.");
+    else if (!differing)
         table_note(table, "Markers equal executions for every block.");
     else if (timed->profile->config.pt.only[0])
         table_note(table, "Only the functions that match '%s' were traced.",
@@ -132,13 +136,42 @@ Table *pt_time_table(const PtReport *report)
     return table;
 }
 
-/* --- Threads and cpus --- */
-
 static void note_more(Table *table, size_t count, size_t rows)
 {
     if (count > rows)
         table_note(table, "And %s more: -n shows them.", text_count(count - rows).text);
 }
+
+static int by_wall_time(const void *left, const void *right, void *data)
+{
+    const PtCalls *a = (const PtCalls *)data + *(const unsigned *)left;
+    const PtCalls *b = (const PtCalls *)data + *(const unsigned *)right;
+    return (a->wall_ns < b->wall_ns) - (a->wall_ns > b->wall_ns);
+}
+
+Table *pt_syscalls_table(const PtReport *report)
+{
+    const PtCalls *calls = report->timed->calls;
+    g_autoptr(GArray) order = g_array_new(false, false, sizeof(unsigned));
+    for (unsigned number = 0; number < MARKER_CALL_NUMBERS; number++)
+        if (calls[number].count)
+            g_array_append_val(order, number);
+    g_array_sort_with_data(order, by_wall_time, (void *)calls);
+    Table *table = table_new(TABLE_ROWS, "syscalls", "System calls, by wall time",
+                             "syscall number calls wall_ns longest_ns");
+    for (size_t i = 0; i < MIN(order->len, report->rows); i++) {
+        unsigned number = g_array_index(order, unsigned, i);
+        table_text(table, decoder_system_call(number));
+        table_count_if(table, number < MARKER_CALL_NUMBERS - 1, number);
+        table_count(table, calls[number].count);
+        table_count(table, calls[number].wall_ns);
+        table_count(table, calls[number].longest_ns);
+    }
+    note_more(table, order->len, report->rows);
+    return table;
+}
+
+/* --- Threads and cpus --- */
 
 Table *pt_threads_table(const PtReport *report)
 {

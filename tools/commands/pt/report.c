@@ -25,8 +25,8 @@ static bool report_last(Invocation *call, GError **error)
     uint64_t rows = 0;
     PtSelection selection;
     g_auto(TracedRun) run = {0};
-    if (section_text || rows_text)
-        return fail_usage(error, "--last goes without --section and -n");
+    if (section_text || rows_text || choice.from || choice.to)
+        return fail_usage(error, "--last goes without --section, -n, --from and --to");
     if (!parse_number(last_text, 1, INT32_MAX, &rows, NULL))
         return fail_usage(error, "--last takes a number of rows from 1, not '%s'", last_text);
     if (!pt_parse_choice(&choice, 0, &selection, error) || !traced_run_open(&run, call, error))
@@ -63,15 +63,19 @@ static bool run_report(Invocation *call, GError **error)
                                : SECTION_COUNT;
     uint64_t rows = DEFAULT_ROWS;
     g_auto(TracedRun) run = {0};
+    PtSelection window;
     if (section < 0 || (rows_text && !command_row_limit(rows_text, &rows, error)) ||
-        !traced_run_open(&run, call, error))
+        !traced_run_open(&run, call, error) ||
+        !pt_parse_run_choice(run.trace, &choice, &window, error))
         return false;
 
     pt_show_progress(run.trace, &run.progress, "decoding the trace");
-    g_autoptr(PtProfile) timed = pt_profile_new(run.profile, run.trace);
+    g_autoptr(PtProfile) timed = pt_profile_new(run.profile, run.trace, window.from, window.to);
     progress_end(&run.progress);
     if (!store_ok(call->store, error))
         return false;
+    if (timed->is_window && !timed->places->len)
+        return fail(error, "the trace has no events in that time");
     g_autoptr(GError) unsaved = NULL;
     if (!g_str_equal(call->run->state, "running") && !pt_profile_save(timed, call->store, &unsaved))
         command_warn("pt_blocks and pt_gaps stay empty: %s", unsaved->message);
@@ -92,6 +96,7 @@ static const GOptionEntry options[] = {
     {"last", 0, 0, G_OPTION_ARG_FILENAME, &last_text,
      "instead, show each thread's last N blocks, loops folded", "N"},
     PT_TID_OPTION(choice),
+    PT_WINDOW_OPTIONS(choice),
     G_OPTION_ENTRY_NULL,
 };
 
@@ -102,9 +107,10 @@ const Command pt_report_command = {
     .summary = "set a run's trace beside its JIT statistics",
     .help = "The sections are:\n " SECTION_LIST "\n"
             "CSV holds one, which is `blocks` unless --section says otherwise. The first\n"
-            "report also fills the views pt_blocks and pt_gaps.",
+            "report also fills the views pt_blocks and pt_gaps.\n\n" PT_WINDOW_HELP,
     .examples = "  tbstats pt report\n"
                 "  tbstats pt report --section jumps -n 0 --format csv\n"
+                "  tbstats pt report --from +2ms --to +3ms\n"
                 "  tbstats pt report --last 30",
     .takes = TAKES_ALL,
     .options = options,

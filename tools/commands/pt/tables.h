@@ -6,10 +6,11 @@
 #include "tools/analysis/traced_run.h"
 
 /* In the order in which they are printed. */
-#define PT_SECTIONS(X) \
-    X(trace)           \
-    X(gaps)            \
-    X(time) X(blocks) X(functions) X(correlation) X(slow) X(sequences) X(jumps) X(threads) X(cpus)
+/* clang-format off */
+#define PT_SECTIONS(X)                                                                       \
+    X(trace) X(gaps) X(time) X(syscalls) X(blocks) X(functions) X(correlation) X(slow)       \
+    X(sequences) X(jumps) X(threads) X(cpus)
+/* clang-format on */
 
 typedef struct {
     const PtProfile *timed;
