@@ -209,7 +209,7 @@ class Perfetto(ExportCase):
         names = collections.Counter(each["name"] for each in slices)
         for name in "main", "is_prime", "digits":
             self.assertEqual(names[name], self.function(name, "calls"))
-        self.assertGreater(names["system calls"], 0)
+        self.assertEqual(names["exit_group"], 1)
         self.assertEqual(self.stacks(slices)["main", "is_prime"], 200)
 
         longest = self.slices("--slices", 10)
