@@ -64,6 +64,10 @@ class LikeTheHost(harness.TestCase):
         self.tbstats("runs")  # a container may keep it from learning that it is the last
         self.assertEqual((self.sql("SELECT state FROM runs"), self.turns()), ([("complete",)], 3))
 
+    def test_a_lender_outlives_a_killed_borrower(self):
+        result = self.tbemu("-d", "tb-stats", harness.guest("linux/borrowers.c"), "kill")
+        self.assertEqual(result.stdout, "killed: 0x109\nPASS\n")
+
     def test_a_borrower_traces_its_lender(self):
         self.check("tracer.c")
 
@@ -115,14 +119,16 @@ class WaitStatus(harness.TestCase):
                     printf("%#x ", status);
                 }
             }""")
-        self.assertEqual(self.tbemu(program, env={"TMPDIR": str(self.dir)}).stdout, "0x6 0x86 0x86 ")
+        statuses = self.tbemu(program, env={"TMPDIR": str(self.dir)}).stdout
+        self.assertEqual(statuses, "0x6 0x86 0x86 ")
         self.assertEqual([path.name[:12] for path in self.dir.glob("*core*")], ["tbemu_crash_"] * 2)
         stubs = [path.stat().st_size <= 4096 for path in self.dir.glob("tbemu-dumps-*/*")]
         self.assertEqual(stubs, [True])
 
 
 class AddressSanitizer(harness.TestCase):
-    """For AArch64, GCC 12's leak check takes 13 billion instructions whatever the program."""
+    """For AArch64, GCC 12's leak check takes 13 billion instructions whatever the program, so
+    that is left to make check-aarch64."""
 
     def run_leaks(self, *words, **options):
         if harness.SANITIZED:
@@ -134,7 +140,6 @@ class AddressSanitizer(harness.TestCase):
         self.assertNotIn("Sanitizer", self.run_leaks().stderr)
         self.assertEqual(self.sql("SELECT state FROM runs"), [("complete",)])
 
-    @harness.both
     def test_only_a_lost_block_is_one(self):
         self.assertIn("AddressSanitizer: 123 byte(s) leaked in 1 allocation(s)",
                       self.run_leaks("lose", status=1).stderr)

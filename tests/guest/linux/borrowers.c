@@ -1,5 +1,5 @@
 // Processes that share memory and run beside each other. With the argument "leave" it only starts
-// one, which goes on alone.
+// one, which goes on alone, and with "kill" it kills one.
 #include "apart.h"
 #include "cases/check.h"
 
@@ -41,7 +41,7 @@ static int alternate(void *unused UNUSED)
 static int spin(void *unused UNUSED)
 {
     for (;;)
-        turn = 1;
+        turn += turn < 100000;
     return 0;
 }
 
@@ -81,8 +81,8 @@ static int changes(int flags)
 {
     umask(022);
     int status = reap(start(change_things, flags | SIGCHLD));
-    return status << 4 | (signal(SIGUSR1, SIG_DFL) == on_nothing) << 2 | (umask(022) == 0123) << 1 |
-           (close(50) == 0);
+    return (status != 0) << 3 | (signal(SIGUSR1, SIG_DFL) == on_nothing) << 2 |
+           (umask(022) == 0123) << 1 | (close(50) == 0);
 }
 
 static void together(void)
@@ -126,14 +126,14 @@ static void change_code(void)
     munmap(page, PAGE);
 }
 
-static void killed(void)
+static void killed(int signal)
 {
     turn = 0;
     pid_t pid = start(spin, SIGCHLD);
-    while (!turn)
+    while (turn < 100000) // so it is in generated code, and not in malloc
         sched_yield();
-    kill(pid, SIGTERM);
-    check("killed", reap(pid), 0x100 + SIGTERM);
+    kill(pid, signal);
+    check("killed", reap(pid), 0x100 + signal);
     change_code();
 }
 
@@ -209,10 +209,14 @@ int main(int argc, char **argv)
         word = getpid();
         return start(finish_alone, SIGCHLD) < 0;
     }
+    if (argc > 1 && strcmp(argv[1], "kill") == 0) {
+        killed(SIGKILL);
+        return done();
+    }
     if (argc > 1)
         return 42;
     together();
-    killed();
+    killed(SIGTERM);
     signalled_at_once();
     check("pipe", ERR(pipe(channel)) + prctl(PR_SET_CHILD_SUBREAPER, 1), 0);
     check("it outlives its parent", orphan(outlive, 0), 9 << 8);
