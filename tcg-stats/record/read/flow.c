@@ -329,6 +329,41 @@ static void solve_graph(RecFlow *flow, uint32_t outside)
     }
 }
 
+/* Most regions are a first translation that never stopped. The edge with no counter has the rest.
+ */
+static void solve_lone(RecFlow *flow, const RecRegionEntry *region)
+{
+    uint64_t *counts = flow->counts, *rest = NULL, left = 0;
+    for (uint32_t arc = 0; arc < arc_count(region); arc++) {
+        uint32_t counter = arc_counter(region, arc);
+        uint64_t count = counter == REC_NO_COUNTER ? 0 : flow->counters[counter];
+        counts[arc] = !arc ? rec_heat_entries(count) : count <= INT64_MAX ? count : 0;
+        left += arc ? -counts[arc] : counts[arc];
+        rest = counter == REC_NO_COUNTER ? &counts[arc] : rest;
+    }
+    if (rest && left <= INT64_MAX)
+        *rest = left;
+}
+
+static void solve_region(RecFlow *flow, const RecRegionEntry *region, uint32_t last_stop)
+{
+    if (region->heated && !last_stop) {
+        solve_lone(flow, region);
+        return;
+    }
+    build_graph(flow, region, last_stop);
+    solve_graph(flow, 2 * region->translation_count);
+}
+
+/* Asks for the entry of a visit that is some way before this one. */
+static void prefetch_before(const RecFlow *flow, unsigned visit)
+{
+    enum { DISTANCE = 8, LINE = 64, USUAL_ENTRY = 3 * LINE };
+    const Visit *later = &g_array_index(flow->visits, Visit, visit - MIN(visit, DISTANCE));
+    for (size_t offset = 0; offset < USUAL_ENTRY; offset += LINE)
+        __builtin_prefetch((const uint8_t *)region_at(flow, later->region) + offset);
+}
+
 /* Puts the region's counts in RecFlow.counters, or takes them out again. */
 static void show_counts(RecFlow *flow, const Visit *visit, bool shown)
 {
@@ -349,9 +384,9 @@ bool rec_flow_solve(RecFlow *flow, const RecThreadEntry *thread, RecFlowVisitor 
     for (unsigned i = flow->visits->len; i-- > 0;) {
         const Visit *each = &g_array_index(flow->visits, Visit, i);
         const RecRegionEntry *region = region_at(flow, each->region);
+        prefetch_before(flow, i);
         show_counts(flow, each, true);
-        build_graph(flow, region, each->last_stop);
-        solve_graph(flow, 2 * region->translation_count);
+        solve_region(flow, region, each->last_stop);
         visit(each->region, flow->counts, flow->counts + region->translation_count, flow->counters,
               context);
         show_counts(flow, each, false);
