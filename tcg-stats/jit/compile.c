@@ -80,6 +80,13 @@ static void plan(JitThread *thread, bool promoted)
     }
 }
 
+void find_spot(const Jit *jit, bool promoted, X86Spot *spot)
+{
+    cache_next_code(&jit->cache, promoted, spot->start);
+    spot->first_link = jit->cache.link_count;
+    spot->first_counter = jit->work.first_counter;
+}
+
 Region *install_region(Jit *jit, const X86Code *code, bool promoted, unsigned count,
                        uint32_t first_id)
 {
@@ -93,13 +100,16 @@ Region *install_region(Jit *jit, const X86Code *code, bool promoted, unsigned co
 static Region *emit(Jit *jit, const RecRegion *report)
 {
     Work *work = &jit->work;
-    uint8_t *start[2];
-    cache_next_code(&jit->cache, report->promoted, start);
-    X86Code code = x86_emit(jit->x86, &work->func, &work->plan, start, work->translations);
+    X86Spot spot;
+    find_spot(jit, report->promoted, &spot);
+    X86Code code =
+        jit->config.options.verify
+            ? x86_emit_checked(jit->x86, &work->func, &work->plan, &spot, work->translations)
+            : x86_emit(jit->x86, &work->func, &work->plan, spot.start, work->translations);
     for (unsigned i = 0; i < report->translation_count; i++)
         jit->cache.used += work->translations[i].metrics.host_bytes;
     if (jit->sharing.will_lend)
-        share_draft(jit, report, &code);
+        share_draft(jit, report, &code, &spot);
     return install_region(jit, &code, report->promoted, report->translation_count,
                           report->first_id);
 }

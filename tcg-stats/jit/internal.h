@@ -7,6 +7,7 @@
 #include "jit/jit.h"
 #include "jit/library/library.h"
 #include "opt/opt.h"
+#include "x86/image.h"
 #include "x86/probes/probes.h"
 #include "x86/x86.h"
 
@@ -377,7 +378,9 @@ void debug_enter(JitThread *thread);
 
 /* compile.c: the pipeline, from work.func and work.blocks to the head's new region. */
 Region *compile_region(JitThread *thread, bool promoted);
-/* Its last steps, for code at cache_next_code: making it a region of work.blocks, with its links;
+/* Where the next region goes, once it has its counters. */
+void find_spot(const Jit *jit, bool promoted, X86Spot *spot);
+/* The last steps, for code that is there: making it a region of work.blocks, with its links;
  * and making that the way into its head. */
 Region *install_region(Jit *jit, const X86Code *code, bool promoted, unsigned count,
                        uint32_t first_id);
@@ -393,7 +396,7 @@ uint64_t share_source(const Jit *jit, const JitCodeInfo *info);
  * it has one. Failing that it gives NULL, and may set Sharing.will_lend. It may reset work.func. */
 Region *share_borrow(JitThread *thread, Block *head, bool indirect);
 /* While that is set: for code that has just been emitted, and once it has been recorded. */
-void share_draft(Jit *jit, const RecRegion *report, const X86Code *code);
+void share_draft(Jit *jit, const RecRegion *report, const X86Code *code, const X86Spot *spot);
 void share_lend(Jit *jit);
 
 /* threads.c */

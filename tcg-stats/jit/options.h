@@ -35,7 +35,7 @@
     X(hot,      NUMBER, 4000,      0,    1 << 30,   "executions that first make a block hot")      \
     X(regs,     NUMBER, 16,        3,    16,        "most host registers to use, of each class")   \
     X(cache,    SIZE,   128 << 20, 16 << 10, 192 << 20, "bytes of host code to keep")              \
-    X(verify,   SWITCH, 0,         0,    1,         "check the IR before and after optimising")
+    X(verify,   SWITCH, 0,         0,    1,         "check the IR, and that code can be moved")
 /* clang-format on */
 
 typedef struct {

@@ -6,7 +6,6 @@
 #include "base/hash.h"
 #include "base/version.h"
 #include "jit/internal.h"
-#include "x86/image.h"
 
 #include <string.h>
 
@@ -290,13 +289,6 @@ static const X86Image *borrow_untallied(Jit *jit, const LentRegion *lent)
     return (const X86Image *)block;
 }
 
-static void find_spot(const Jit *jit, bool promoted, X86Spot *spot)
-{
-    cache_next_code(&jit->cache, promoted, spot->start);
-    spot->first_link = jit->cache.link_count;
-    spot->first_counter = jit->work.first_counter;
-}
-
 static Awaiting *awaiting(Jit *jit, uint64_t pc)
 {
     return &jit->sharing.awaiting[hash_bits(pc, AWAITING_BITS)];
@@ -449,7 +441,7 @@ static size_t room_to_lend(const Jit *jit, const X86Code *code)
     return image && work->counter_count <= MOST_COUNTERS ? room : 0;
 }
 
-void share_draft(Jit *jit, const RecRegion *report, const X86Code *code)
+void share_draft(Jit *jit, const RecRegion *report, const X86Code *code, const X86Spot *spot)
 {
     Sharing *sharing = &jit->sharing;
     const Work *work = &jit->work;
@@ -480,9 +472,7 @@ void share_draft(Jit *jit, const RecRegion *report, const X86Code *code)
                        (LentBlock *)out);
         lent->host_bytes += work->translations[i].metrics.host_bytes;
     }
-    X86Spot spot;
-    find_spot(jit, report->promoted, &spot);
-    out += x86_image_write(jit->x86, code, spot, (X86Image *)out);
+    out += x86_image_write(jit->x86, code, *spot, (X86Image *)out);
     sharing->draft_size = (size_t)(out - (uint8_t *)lent);
 }
 

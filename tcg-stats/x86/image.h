@@ -25,4 +25,9 @@ size_t x86_image_write(const X86 *x86, const X86Code *code, X86Spot spot, X86Ima
 /* Makes the code that x86_emit would have. */
 void x86_image_place(X86 *x86, const X86Image *image, const X86Spot *spot, X86Code *code);
 
+/* As x86_emit, but it aborts unless an image of the region gives the same code. The plan ends as it
+ * was. */
+X86Code x86_emit_checked(X86 *x86, const IrFunc *func, X86Plan *plan, const X86Spot *spot,
+                         RecTranslation *translations);
+
 #endif

@@ -71,7 +71,7 @@ typedef struct {
 
 typedef struct {
     uint8_t *base;
-    size_t used;
+    size_t used, gap;  /* the gap comes before each new constant */
     GHashTable *known; /* of IrVector; NULL while it is empty */
 } VectorPool;
 
@@ -168,6 +168,10 @@ const uint8_t *vector_end_of_ones(X86 *x86);
 const IrVector *vector_constant_at(const VectorPool *pool, const uint8_t *address);
 bool vector_pool_is_full(const VectorPool *pool); /* so that another region might not fit */
 void vector_pool_clear(VectorPool *pool);
+/* Between these, each constant gets a new place, beside no other. The first returns the pool as it
+ * was, for the second. */
+VectorPool vector_pool_begin_trial(VectorPool *pool);
+void vector_pool_end_trial(VectorPool *pool, VectorPool before);
 
 /* ledger.c */
 void ledger_begin_region(X86 *x86);

@@ -38,6 +38,7 @@ const IrVector *vector_constant(X86 *x86, const IrVector *value)
     prepare(pool);
     IrVector *found = g_hash_table_lookup(pool->known, value);
     if (!found) {
+        pool->used += pool->gap;
         assert(pool->used < X86_POOL_BYTES);
         found = memcpy(pool->base + pool->used, value, sizeof *value);
         pool->used += sizeof *value;
@@ -74,4 +75,18 @@ void vector_pool_clear(VectorPool *pool)
 {
     g_clear_pointer(&pool->known, g_hash_table_unref);
     pool->used = 0;
+}
+
+VectorPool vector_pool_begin_trial(VectorPool *pool)
+{
+    VectorPool before = *pool;
+    pool->known = pool->known ? g_hash_table_new(hash_vector, are_equal) : NULL;
+    pool->gap = sizeof(IrVector);
+    return before;
+}
+
+void vector_pool_end_trial(VectorPool *pool, VectorPool before)
+{
+    vector_pool_clear(pool);
+    *pool = before;
 }
