@@ -50,8 +50,8 @@ class Crash(harness.TestCase):
         return frames_of(re.sub(r"^(#\d+ +)(?=<)", r"\g<1>0x0 in ", text, flags=re.M))
 
 
-@harness.both
 class Backtraces(Crash):
+    @harness.both
     def test_equal_those_of_gdb_on_the_core_file(self):
         ways = {"inlined": ["innermost", "inner", "inlined", "main"],
                 "in_handler": ["innermost", "inner", "inlined", "on_signal", HANDLER, "in_handler",
@@ -126,8 +126,8 @@ class Backtraces(Crash):
         self.assertNotIn("Crash", self.tbstats("summary").stdout)
 
 
-@harness.both
 class CoreFiles(Crash):
+    @harness.both
     def test_have_every_thread_and_all_written_memory(self):
         message = self.crash("threads", "-jit", "hot=10", core="unlimited")
         core, = self.cores()

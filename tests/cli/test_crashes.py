@@ -64,7 +64,8 @@ class Callers(harness.TestCase):
         program = harness.guest("debugger/callers.c")
         self.tbemu("-vartrace", "writes", *options, program, input="\7")
         self.question = "vars", "--address", hex(harness.symbols(program)["mark"]), "--callers"
-        return [(int(row["raw"], 16), re.findall(r"(\w+) at callers.c|(?<=<)signal", row["callers"]))
+        return [(int(row["raw"], 16),
+                 re.findall(r"(\w+) at callers.c|(?<=<)signal", row["callers"]))
                 for row in self.tbstats_json(*self.question)]
 
     def test_follow_inlining_signals_longjmp_threads_and_system_calls(self):
@@ -77,7 +78,8 @@ class Callers(harness.TestCase):
                          r"mark = 1\n +from inner at callers.c:\d+\n +from outer at ")
 
     def test_need_the_whole_order_of_blocks(self):
-        self.tbemu("-vartrace", "writes", "-pt", "soft,only=put", harness.guest("debugger/callers.c"))
+        self.tbemu("-vartrace", "writes", "-pt", "soft,only=put",
+                   harness.guest("debugger/callers.c"))
         self.assertIn("-pt only=", self.tbstats("vars", "--callers", status=1).stderr)
         self.tbstats("vars", "--callers", "--by", "site", status=2)
 

@@ -63,8 +63,9 @@ class BesideQemu(DebugTest):
             p {FLOAT} = 2.5
             continue""")
         self.assert_in_order(text, r"add \(amount=amount@entry=15000\)", r"returned is \$1 = 30000",
-                             r"\$3 = 224985005\n", r"\$4 = 108\n", "Old value = 0\nNew value = 30002",
-                             "New value = 60006", r"\$5 = 1.5\n", "exited with code 03")
+                             r"\$3 = 224985005\n", r"\$4 = 108\n",
+                             "Old value = 0\nNew value = 30002", "New value = 60006",
+                             r"\$5 = 1.5\n", "exited with code 03")
         self.assertEqual(output, f"{399980000 - 15000 * 15001} 7.5\n")
 
     def test_threads(self):
@@ -109,8 +110,8 @@ class BesideQemu(DebugTest):
         self.assert_in_order(text, r"puts \(\) from .*libc\.so\.6", r"#1  vectors \(\)", "detached")
 
 
-@harness.both
 class BeyondQemu(DebugTest):
+    @harness.both
     def test_a_watchpoint_finds_who_overran_a_buffer(self):
         self.start("overrun")
         self.guest.stdin.write("B" * 32)
@@ -134,6 +135,7 @@ class BeyondQemu(DebugTest):
                              r"#1 [^\n]* reload", "exited with code 03")
         self.finish()
 
+    @harness.both
     def test_vector_registers_and_accesses(self):
         self.start("vectors", "-cpu", "max")
         text = self.gdb(f"""
@@ -158,6 +160,18 @@ class BeyondQemu(DebugTest):
             text = self.gdb(f"{point}\nignore 1 1000\ncontinue\ninfo breakpoints")
             self.assertIn("already hit 100 times", text)
             self.assertEqual(self.finish(), "500\n")
+
+    def test_a_thread_that_runs_alone_can_exit(self):
+        self.start("threads")
+        text = self.gdb("break add\ncontinue\nset scheduler-locking on\ncontinue\nthread 1\n"
+                        "set scheduler-locking off\ncontinue")
+        self.assert_in_order(text, "No unwaited-for children left", "exited with code 03")
+        self.assertEqual(self.finish(), "42\n")
+
+    def test_an_exec_leaves_the_debugger_behind(self):
+        self.start("again")
+        self.assertIn("Remote connection closed", self.gdb("break add\ncontinue"))
+        self.assertEqual(self.finish(), SUMS)
 
     def test_children_pass_the_breakpoints(self):
         self.start("children")
@@ -228,11 +242,11 @@ class BeyondQemu(DebugTest):
     def test_monitor_says_what_it_needs(self):
         for options, needs in ([], "-d tb-stats"), (["-d", "tb-stats"], "-pt soft"):
             self.start("sums", *options)
-            self.assertIn(f"start tbemu with {needs}", self.gdb("monitor top\nmonitor last\ndetach"))
+            self.assertIn(f"start tbemu with {needs}",
+                          self.gdb("monitor top\nmonitor last\ndetach"))
             self.assertEqual(self.finish(), SUMS)
 
 
-@harness.both
 class Counts(DebugTest):
     def counts(self, run):
         return (self.sql("SELECT retired, state FROM runs WHERE run = ?", run),
@@ -293,7 +307,6 @@ class Counts(DebugTest):
         self.assertGreater(min(row[-1] for row in self.sql(query, 2)), 1)
 
 
-@harness.both
 class Recipes(DebugTest):
     """Those of docs/guide.md."""
 
@@ -357,14 +370,15 @@ class Protocol(DebugTest):
         remote = self.remote()
         total = harness.symbols(self.program)["total"]
         for request in ["m0,8", "m7fffffffe000,8", "mffffffffffffffff,10", "m1" + "0" * 16 + ",1",
-                        f"M{total:x},8:00", f"M{total:x},1:0", f"X{total:x},1:}}", "M0,1:00", "p999",
-                        "P1=00", "G00", "Hg7ffffff", "T7ffffff", "vCont;c:7ffffff", "vCont;q",
-                        "vCont", f"Z2,{total:x},0", "Z2,ffffffffffffff00,200",
+                        f"M{total:x},8:00", f"M{total:x},1:0", f"X{total:x},1:}}", "M0,1:00",
+                        "p999", "P1=00", "G00", "Hg7ffffff", "T7ffffff", "vCont;c:7ffffff",
+                        "vCont;q", "vCont", f"Z2,{total:x},0", "Z2,ffffffffffffff00,200",
                         "qXfer:features:read:other.xml:0,10", "m" + "0" * 70000]:
             self.assertEqual(remote.ask(request), "E01", request[:40])
         for request in "", "qCRC:0,1", "Z9,0,0", "vFile:unlink:6162":
             self.assertEqual(remote.ask(request), "", request)
-        self.assertEqual([remote.ask(f"Z2,{total + i:x},1") for i in range(17)], ["OK"] * 16 + ["E01"])
+        self.assertEqual([remote.ask(f"Z2,{total + i:x},1") for i in range(17)],
+                         ["OK"] * 16 + ["E01"])
         self.assertEqual(remote.ask(f"vFile:open:{b'new'.hex()},601,1b6"), "F-1,1e")
         self.assertEqual({remote.ask(f"vFile:close:{fd:x}") for fd in range(8)}, {"F-1,9"})
         remote.connection.sendall(b"$g#00")

@@ -152,15 +152,26 @@ static void overrun(void)
     reload();
 }
 
+static int status_of_child(void)
+{
+    int status = 0;
+    wait(&status);
+    return status >> 8;
+}
+
 static void children(void)
 {
-    int status[2];
-    for (int i = 0; i < 2; i++) {
-        if (!(i ? vfork() : fork()))  /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
-            _exit((int)twice(i + 1)); /* NOLINT(clang-analyzer-unix.Vfork) */
-        wait(&status[i]);
-    }
-    printf("%d %d %ld\n", status[0] >> 8, status[1] >> 8, twice(3));
+    if (!fork())
+        _exit((int)twice(1));
+    printf("%d ", status_of_child());
+    if (!vfork())             /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+        _exit((int)twice(2)); /* NOLINT(clang-analyzer-unix.Vfork) */
+    printf("%d %ld\n", status_of_child(), twice(3));
+}
+
+static void again(void)
+{
+    execl("/proc/self/exe", "subject", "sums", NULL);
 }
 
 static void descriptors(void)
@@ -198,7 +209,7 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } ways[] = {WAY(sums) WAY(threads) WAY(race) WAY(signalled) WAY(spin) WAY(blocked) WAY(overrun)
-                    WAY(children) WAY(descriptors) WAY(vectors)};
+                    WAY(children) WAY(again) WAY(descriptors) WAY(vectors)};
     sem_init(&started, 0, 0);
     sem_init(&released, 0, 0);
     for (size_t i = 0; i < sizeof ways / sizeof *ways; i++)
