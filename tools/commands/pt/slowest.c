@@ -6,6 +6,8 @@
 #include "tools/analysis/locate.h"
 #include "tools/analysis/traced_run.h"
 
+#include <string.h>
+
 enum { DEFAULT_ROWS = 20, NS_PER_SECOND = 1000000000, FRAMES_SHOWN = 5, DEEPEST_INDENT = 24 };
 
 /* A part of the call that took less than this share of it has no row, unless all are asked for. */
@@ -152,10 +154,13 @@ static Table *tree_table(const Inquiry *inquiry, const CallTree *tree)
 
 /* --- The other threads --- */
 
-/* A stub, or one of a library's inner functions. */
-static bool is_plumbing(const char *name)
+/* A stub, one of a library's inner functions, or one that only repeats the name of a system call.
+ */
+static bool is_plumbing(const char *name, const GString *place)
 {
-    return g_str_has_prefix(name, "__") || g_str_has_suffix(name, "@plt");
+    bool is_wrapper =
+        *place->str == '[' && g_strstr_len(place->str, strcspn(place->str, "]"), name);
+    return is_wrapper || g_str_has_prefix(name, "__") || g_str_has_suffix(name, "@plt");
 }
 
 /* Follows the longest child for as long as that has more time than the node has to itself. Gives
@@ -167,7 +172,7 @@ static const CallNode *describe_place(const Inquiry *inquiry, const CallNode *no
         g_ptr_array_add(path, (void *)(node = node->children->pdata[0]));
     for (unsigned i = path->len, shown = 0; i-- > 0 && shown < FRAMES_SHOWN;) {
         g_autofree char *name = name_of(inquiry, path->pdata[i]);
-        if (!shown || !is_plumbing(name))
+        if (!shown || !is_plumbing(name, place))
             g_string_append_printf(place, "%s%s", shown++ ? " < " : "", name);
     }
     return node;
