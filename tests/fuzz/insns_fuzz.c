@@ -1,5 +1,7 @@
 /* Guest code: it is disassembled and translated, and its IR must be sound before and after the
- * optimiser, and survive packing. The first byte gives the mode and the optimiser's passes. */
+ * optimiser, and survive packing. The first byte gives the mode and the optimiser's passes, and
+ * the second the guest. */
+#include "emu/aarch64/aarch64.h"
 #include "emu/riscv/translate.h"
 #include "ir/pack.h"
 #include "ir/verify.h"
@@ -8,14 +10,29 @@
 
 enum { START = 0x10000, MOST_BLOCKS = 8 };
 
+static struct {
+    const IrGuest *guest;
+    InsnDescriber *describe;
+    uint32_t mode_count;
+    IrSimd simd;
+    IrDialect *dialect;
+} choices[] =
+    {
+        {&riscv_guest, riscv_describe, RV_MODE_BAD_ROUNDING + 1, .simd = IR_SIMD_NONE},
+        {&aarch64_ir, aarch64_describe, 2 * A64_MODE_DN, .simd = IR_SIMD_NONE},
+        {&aarch64_ir, aarch64_describe, 2 * A64_MODE_DN, .simd = IR_SIMD_ALL},
+},
+  *chosen;
+
 static IrFunc func;
-static IrDialect *dialect;
 static Opt *optimiser;
 
 void fuzz_start(void)
 {
-    g_autofree char *text = ir_dialect_text(&riscv_guest);
-    dialect = ir_dialect_new(text, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(choices); i++) {
+        g_autofree char *text = ir_dialect_text(choices[i].guest);
+        choices[i].dialect = ir_dialect_new(text, NULL);
+    }
     optimiser = opt_new();
 }
 
@@ -38,10 +55,10 @@ static void check_lengths(const IrBlock *block, const uint8_t *bytes, size_t siz
         if (func.ops[ref].code != IR_INSN)
             continue;
         char text[96];
-        RiscvSummary summary;
-        size_t length = riscv_disassemble(bytes + at, size - at, block->pc + at, text, sizeof text);
+        size_t length =
+            func.guest->disassemble(bytes + at, size - at, block->pc + at, text, sizeof text);
         g_assert_cmpuint(length, >, 0);
-        g_assert_cmpuint(length, ==, riscv_summarise(bytes + at, size - at, block->pc, &summary));
+        g_assert_nonnull(chosen->describe(bytes + at, length).opcode);
         at += length;
     }
     g_assert_cmpuint(at, ==, size);
@@ -62,7 +79,7 @@ static void check_ir(void)
     g_assert_no_error(error);
     for (const IrBlock *block = func.blocks; block < func.blocks + func.block_count; block++) {
         size_t size = ir_pack(&func, block, packed);
-        g_autoptr(GArray) lines = ir_outline(dialect, packed, size, &error);
+        g_autoptr(GArray) lines = ir_outline(chosen->dialect, packed, size, &error);
         g_assert_no_error(error);
         unsigned ops = 0;
         for (unsigned i = 0; i < lines->len; i++)
@@ -73,11 +90,21 @@ static void check_ir(void)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    ir_reset(&func, &riscv_guest);
-    for (size_t at = 1; at < size && func.block_count < MOST_BLOCKS;) {
-        IrSource source = {START + at - 1, (data[0] >> 5) % (RV_MODE_BAD_ROUNDING + 1), data + at,
-                           MIN(size - at, IR_MAX_BLOCK_BYTES), .max_insns = IR_MAX_INSNS};
-        size_t length = riscv_guest.translate(&func, &source);
+    enum { HEAD = 2 };
+    if (size < HEAD)
+        return -1;
+    chosen = &choices[data[1] % G_N_ELEMENTS(choices)];
+    ir_reset(&func, chosen->guest);
+    for (size_t at = HEAD; at < size && func.block_count < MOST_BLOCKS &&
+                           func.op_count + IR_MAX_BLOCK_OPS < IR_MAX_OPS;) {
+        IrSource source = {START + at - HEAD,
+                           (data[0] >> 5) % chosen->mode_count,
+                           data + at,
+                           MIN(size - at, IR_MAX_BLOCK_BYTES),
+                           IR_MAX_INSNS,
+                           chosen->simd,
+                           .guesses = &(IrGuesses){0}};
+        size_t length = func.guest->translate(&func, &source);
         if (!length)
             break;
         check_lengths(&func.blocks[func.block_count - 1], source.bytes, length);

@@ -55,7 +55,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         for (unsigned i = 0; i < launch.settings.filter_count; i++)
             g_assert_cmpuint(launch.settings.filter[i].first, <=, launch.settings.filter[i].last);
         CpuModel model;
-        fuzz_verdict(guests[0]->parse_cpu(launch.settings.cpu, &model, &error), &error);
+        for (const Guest *const *guest = guests; *guest; guest++)
+            fuzz_verdict((*guest)->parse_cpu(launch.settings.cpu, &model, &error), &error);
     }
     g_strfreev(launch.environment);
     g_free(launch.pt_note);

@@ -22,8 +22,8 @@ VALUES = ["-vartrace", "args,returns,reads,writes"]
 PSB = b"\x02\x82" * 8
 
 
-def guest(*flags: str) -> Path:
-    return harness.guest("fuzz_seed.c", *flags)
+def guest(*flags: str, arch: harness.Arch = harness.RISCV64) -> Path:
+    return harness.guest("fuzz_seed.c", *flags, arch=arch)
 
 
 def linked_guests() -> Seeds:
@@ -32,6 +32,8 @@ def linked_guests() -> Seeds:
              "-Wl,-z,norelro"]
     yield guest(*small, "-pie", "-Wl,--dynamic-linker=program").read_bytes()
     yield guest(*small, "-shared", "-fPIC", "-s").read_bytes()
+    yield guest(*small, "-shared", "-fPIC", "-Wl,-z,max-page-size=4096",
+                arch=harness.AARCH64).read_bytes()
 
 
 def loader(folder: Path) -> Seeds:
@@ -67,11 +69,13 @@ def dwarf(folder: Path) -> Seeds:
 
 
 def insns(folder: Path) -> Seeds:
-    harness.run(harness.CROSS + "objcopy", "-Obinary", "-j.text", guest(), folder / "text")
-    yield b"\0" + (folder / "text").read_bytes()
+    for choice, arch in enumerate([harness.RISCV64, harness.AARCH64, harness.AARCH64]):
+        harness.run(arch.cross + "objcopy", "-Obinary", "-j.text", guest(arch=arch),
+                    folder / "text")
+        yield bytes([0, choice]) + (folder / "text").read_bytes()
     chance = random.Random(1)
     for _ in range(64):
-        yield chance.randbytes(65)
+        yield chance.randbytes(66)
 
 
 def options(folder: Path) -> Seeds:
@@ -79,6 +83,7 @@ def options(folder: Path) -> Seeds:
                  "-d in_asm,tb-stats:exec:5 -D log -o a.db -label a -sample 100 -calls -bbv 9",
                  "-dfilter 0x10..0x20,0x30+16,100-4 -one-insn-per-tb", "-d help", "-cpu help",
                  "-cpu rv64,zba=false,zicond=on", "-jit opt=off,hot=3,cache=64K", "-jit help",
+                 "-cpu cortex-a53,aes=off,lse,sve256=off -L /usr/%M-linux-gnu",
                  "-pt soft,ring=1M,max=2G,only=f*", "-pt auto,cyc", "-pt external",
                  "-vartrace args,regs,located,only=main"]:
         yield line.replace(" ", "\n").encode()
