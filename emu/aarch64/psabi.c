@@ -146,11 +146,16 @@ static IrSet unseen_writes(const uint8_t *bytes)
     return written;
 }
 
-static const char *saved_name(unsigned global)
+static const char *register_name(unsigned global)
 {
-    /* Only these halves of v8 to v15 are saved for a caller. */
-    static const char *const saved[] = {"d8", "d9", "d10", "d11", "d12", "d13", "d14", "d15"};
-    return global < A64_V0 ? a64_globals[global].name : saved[(global - A64_V0) % 8];
+    static const char doubles[32][4] = {"d0",  "d1",  "d2",  "d3",  "d4",  "d5",  "d6",  "d7",
+                                        "d8",  "d9",  "d10", "d11", "d12", "d13", "d14", "d15",
+                                        "d16", "d17", "d18", "d19", "d20", "d21", "d22", "d23",
+                                        "d24", "d25", "d26", "d27", "d28", "d29", "d30", "d31"};
+    if (global >= A64_V0)
+        return doubles[global - A64_V0];
+    return global <= A64_SP || global == A64_TPIDR || global == A64_FPCR ? a64_globals[global].name
+                                                                         : NULL;
 }
 
 static const char *own_call(unsigned number)
@@ -163,7 +168,7 @@ const Abi aarch64_abi = {
     .machine = EM_AARCH64,
     .register_count = A64_V0 + 32,
     .unseen_writes = unseen_writes,
-    .saved_name = saved_name,
+    .register_name = register_name,
     .own_call = own_call,
     .dwarf_register = dwarf_register,
     .place = place,

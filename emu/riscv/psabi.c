@@ -108,7 +108,7 @@ static int dwarf_register(unsigned number)
     return number < DWARF_REGISTERS ? (int)number : -1;
 }
 
-static const char *saved_name(unsigned global)
+static const char *register_name(unsigned global)
 {
     return riscv_guest.globals[global].name;
 }
@@ -126,7 +126,7 @@ const Abi riscv_abi = {
     .ir = &riscv_guest,
     .machine = EM_RISCV,
     .register_count = RV_GLOBAL_COUNT,
-    .saved_name = saved_name,
+    .register_name = register_name,
     .own_call = own_call,
     .dwarf_register = dwarf_register,
     .place = place,

@@ -1,5 +1,8 @@
 /* The JIT's part in -vartrace: finding a region's value sites, and recording the registers. */
 #include "jit/internal.h"
+#include "record/code/registers.h"
+
+#include <string.h>
 
 typedef struct {
     Jit *jit;
@@ -124,6 +127,19 @@ void request_registers(JitThread *thread, const uint8_t *host_pc)
     }
 }
 
+static void trace_registers(const JitThread *thread, uint32_t translation)
+{
+    const IrGuest *guest = thread->jit->config.guest;
+    const IrCpu *cpu = &thread->frame->cpu;
+    unsigned count = rec_register_count(guest);
+    uint64_t words[IR_MAX_GLOBALS];
+    memcpy(words, cpu->globals, sizeof words);
+    for (size_t i = guest->global_count; i < count; i++)
+        memcpy(&words[i], &cpu->vectors[(i - guest->global_count) * guest->vector_bytes()],
+               sizeof *words);
+    rec_trace_registers(thread->rec, translation, words, count);
+}
+
 /* The thread goes on from the poll itself. Coming back to the dispatcher would enter a loop by
  * another translation, and so change the statistics. */
 bool record_registers(JitThread *thread, void *context)
@@ -141,8 +157,7 @@ bool record_registers(JitThread *thread, void *context)
 
     frame->cursor = x86_context_cursor(context);
     if (is_counted(thread->mode))
-        rec_trace_registers(thread->rec, region->first_id + point->block, frame->cpu.globals,
-                            jit->config.guest->global_count);
+        trace_registers(thread, region->first_id + point->block);
     x86_context_set_cursor(context, frame->cursor);
     rearm_poll(thread);
     return !thread->must_stop;

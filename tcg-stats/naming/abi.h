@@ -41,8 +41,8 @@ typedef struct {
      * them that an instruction may change in a routine; otherwise it is NULL. */
     unsigned register_count;
     IrSet (*unseen_writes)(const uint8_t *bytes);
-    /* The name of a preserved register. */
-    const char *(*saved_name)(unsigned global);
+    /* That of a global's first word, or NULL if only the translator has a use for it. */
+    const char *(*register_name)(unsigned global);
     /* The name of a system call that is not one of Linux's generic ones, or NULL. */
     const char *(*own_call)(unsigned number);
     /* The register with that DWARF number, or -1. */

@@ -58,7 +58,7 @@ static bool find_bookkeeping(const Analysis *analysis, const Value *target, cons
     *found = (Found){.class = ACCESS_SPILL, .detail = "stack canary", .target = *target};
     if (contents->kind == VALUE_SAVED) {
         found->class = ACCESS_SAVE;
-        found->detail = analysis->namer->abi->saved_name(contents->id);
+        found->detail = analysis->namer->abi->register_name(contents->id);
     }
     return true;
 }

@@ -63,9 +63,12 @@ struct bits bits = {.a = 5};
 int main(void) { t_set(&bits); t_pass((struct pair){-2, 99}); return 0; }
 """
 SPIN = """// flags: -O2 -g -static
+#include "pick.h"
 __attribute__((noipa)) void t_spin(void) {
-    __asm__ volatile("li t3, 0; li t4, 100000000; li t5, 0x1234; fmv.d.x ft9, t5\\n"
-                     "1: addi t3, t3, 1; addi t4, t4, -1; bnez t4, 1b" : : : "t3", "t4", "t5");
+    __asm__ volatile(PICK("li x5, 0; li x6, 100000000; li x7, 0x1234; fmv.d.x ft7, x7\\n"
+                          "1: addi x5, x5, 1; addi x6, x6, -1; bnez x6, 1b",
+                          "mov x5, 0; ldr x6, =100000000; mov x7, 0x1234; fmov d7, x7\\n"
+                          "1: add x5, x5, 1; subs x6, x6, 1; b.ne 1b") : : : "x5", "x6", "x7");
 }
 int main(void) { t_spin(); return 0; }
 """
@@ -176,15 +179,16 @@ class Truth(ValuesCase):
         self.assertEqual(self.told("--variable", "ninth"), ["arg ninth 0"])
         self.assertEqual([row["executions"] for row in self.rows("--stats")], ["3", "1", "4"])
 
-    @harness.only(harness.RISCV64)
+    @harness.both
     def test_registers(self):
         self.trace("regs", self.build("spin.c", SPIN))
         records = collections.defaultdict(dict)
         for row in self.rows("--function", "t_spin"):
             records[row["event"]][row["variable"]] = int(row["value"], 16)
-        inside = [each for each in records.values() if each["t5"] == 0x1234]
-        self.assertGreater(len({each["t3"] for each in inside}), 5)
-        self.assertEqual({(each["t3"] + each["t4"], each["ft9"]) for each in inside},
+        up, down, mark, real = harness.pick(riscv64="t0 t1 t2 ft7", aarch64="x5 x6 x7 d7").split()
+        inside = [each for each in records.values() if each[mark] == 0x1234]
+        self.assertGreater(len({each[up] for each in inside}), 5)
+        self.assertEqual({(each[up] + each[down], each[real]) for each in inside},
                          {(100000000, 0x1234)})
 
 

@@ -39,7 +39,7 @@ static inline unsigned rec_site_ordinal(const RecSite *site)
 enum {
     REC_MAX_WORDS = 32,
     REC_REGS_SITE =
-        0, /* its words are a translation's id, and IrCpu.globals at the entry to that */
+        0, /* its words are a translation's id, and the registers at the entry to that */
 };
 
 /* What a system call wrote has no probe, and its record no fixed length. After the marker of

@@ -1,6 +1,7 @@
 /* From the records of a trace to named, typed values. */
 #include "tools/cli/names.h"
 #include "base/text.h"
+#include "record/code/registers.h"
 #include "tools/analysis/locate.h"
 #include "tools/commands/vars/vars.h"
 
@@ -204,9 +205,10 @@ static void add_syscall(Vars *vars, Spot *spot, const ValueRecord *record)
 
 static void add_registers(Vars *vars, Spot *spot)
 {
-    const IrGuest *guest = data_names_abi(vars->names)->ir;
-    for (unsigned i = 0; i < guest->global_count; i++)
-        add_variable(vars, spot, one_word(guest->globals[i].name, i, sizeof(uint64_t)), NULL);
+    const Abi *abi = data_names_abi(vars->names);
+    for (unsigned i = 0; i < abi->register_count; i++)
+        if (abi->register_name(i))
+            add_variable(vars, spot, one_word(abi->register_name(i), i, sizeof(uint64_t)), NULL);
 }
 
 /* To --kind, an access to a local variable is also a read or a write. */
@@ -304,8 +306,9 @@ bool vars_visit(Vars *vars, VarsVisitor *visit, void *context, GError **error)
         return false;
     g_auto(Progress) progress = {0};
     pt_show_progress(trace, &progress, "reading values");
-    uint64_t gaps = values_visit(vars->sites, reader, data_names_abi(vars->names)->ir->global_count,
-                                 visit_record, &(Visit){vars, visit, context});
+    uint64_t gaps =
+        values_visit(vars->sites, reader, rec_register_count(data_names_abi(vars->names)->ir),
+                     visit_record, &(Visit){vars, visit, context});
     trace->on_fetch = NULL;
     const RecValuesConfig *traced = &vars->profile->config.values;
     if (vars->options->address && (traced->located || *traced->only))
