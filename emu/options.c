@@ -348,6 +348,7 @@ static bool show_help(Launch *launch, const char *value G_GNUC_UNUSED, GError **
     }
     puts("\nExamples:\n"
          "  tbemu -L /usr/riscv64-linux-gnu ./program      run it\n"
+         "  tbemu -L /usr/aarch64-linux-gnu ./program      the same for AArch64\n"
          "  tbemu -d tb-stats ./program && tbstats top     see its hottest blocks\n"
          "  tbemu -pt auto ./program && tbstats pt report  see where its time went");
     launch->nothing_to_run = true;
