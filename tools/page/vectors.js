@@ -1,12 +1,14 @@
 // The section on vector instructions: the tables of `tbstats vector`.
-/* global data, summary, note, tablePanel, PLACE_FILTER, functionItem, blockItem */
+/* global data, summary, rowsOf, note, tablePanel, PLACE_FILTER, functionItem, blockItem */
 /* exported vectorSection */
 
 function vectorSection() {
+    // Some kinds of instruction are rare, and some processors have none.
+    const used = (table, ...names) => names.filter(name => rowsOf(table).some(row => row[name]));
     const show = (table, title, place, item) => table.rows.length > 0 && tablePanel(table, {
         title,
-        columns: [...place, 'coverage', 'vector_share', 'vset_share', 'shape', 'mean_vl', 'fill',
-            'masked', 'strided', 'indexed']
+        columns: [...place, 'coverage', 'vector_share', ...used(table, 'vset_share'), 'shape',
+            'mean_vl', 'fill', ...used(table, 'masked', 'strided', 'indexed')]
             .filter(name => name !== 'module' || summary.modules > 1),
         bars: ['coverage', 'vector_share', 'fill'],
         filter: place.includes('function') && PLACE_FILTER,
