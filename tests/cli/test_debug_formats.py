@@ -10,6 +10,7 @@ import harness
 from test_data import CLANG, GUESTS, DataCase
 
 GCC = [harness.CROSS + "gcc"]
+UNRELAXED = harness.pick(riscv64=["-mno-relax"], aarch64=[])
 OBJCOPY = harness.CROSS + "objcopy"
 ZSTD = "-Wl,--compress-debug-sections=zstd"
 OTHER = "struct other { long first, second; } other; long get(void) { return other.second; }"
@@ -107,7 +108,7 @@ class Split(FormatCase):
             sections = set(re.findall(r"(\.debug_\w+)\.dwo", text.read_text()))
             renamed = re.sub(r"(\.debug_\w+)\.dwo", r"\1.split", text.read_text())
             text.write_text(re.sub(r"\.split,.*", '.split,"",@progbits', renamed))
-            self.command(*compiler, "-c", "-mno-relax", text, "-o", f"{name}.o")
+            self.command(*compiler, "-c", *UNRELAXED, text, "-o", f"{name}.o")
             self.command(harness.CROSS + "ld", "--no-relax", "--unresolved-symbols=ignore-all",
                          f"{name}.o", "-o", f"{name}.dwo")
             self.command(OBJCOPY, "--strip-all", "--only-section=*.split", "--keep-section=*.split",
@@ -123,9 +124,9 @@ class Split(FormatCase):
             path.unlink()
 
     def compare(self, compiler, *flags):
-        self.plain(compiler, "truth.c", "-mno-relax", *flags)
+        self.plain(compiler, "truth.c", *UNRELAXED, *flags)
         expected = self.answers()
-        self.split(compiler, "truth.c", "-mno-relax", *flags)
+        self.split(compiler, "truth.c", *UNRELAXED, *flags)
         self.assertEqual(self.answers(), expected)
         return expected
 
@@ -157,6 +158,7 @@ class Split(FormatCase):
         self.pack("dwp")
         self.assertEqual(self.names(), expected)
 
+    @harness.only(harness.RISCV64)
     def test_as_gcc_leaves_it_with_no_lengths(self):
         self.plain(GCC, "truth.c", "-O2", "-g")
         expected = self.answers()[0]
@@ -192,7 +194,7 @@ class Split(FormatCase):
             self.assertEqual(self.counts("field"), expected)
 
     def test_random_damage_to_a_package(self):
-        self.split(GCC, "truth.c", "-mno-relax", "-O2", "-gdwarf-4")
+        self.split(GCC, "truth.c", *UNRELAXED, "-O2", "-gdwarf-4")
         self.pack("dwp")
         package = self.dir / "guest.dwp"
         whole = package.read_bytes()

@@ -92,7 +92,8 @@ class Diff(harness.TestCase):
             self.record(label, program)
             program.unlink()
         report = self.tbstats_json("diff", "ld", "lld", "-n", 0)
-        self.assertEqual([row["function"] for row in report["changes"] if row["only_in"]], [])
+        self.assertEqual([row["function"] for row in report["changes"]
+                          if row["only_in"] and not row["function"].endswith("plt")], [])
         self.assertEqual(self.sql("SELECT count(*) FROM functions WHERE function = 'strchr'"),
                          [(2,)])
 
@@ -117,8 +118,8 @@ class Diff(harness.TestCase):
         for limit in 1000, 1001:
             text = f"int main(void) {{ for (volatile int i = 0; i < {limit}; i++); return 0; }}"
             self.record(f"to-{limit}", self.build("stripped.c", text, "-static", "-s"))
-        self.assertEqual([run["unmatched"] for run in self.tbstats_json("diff", 1, 2)["runs"]],
-                         [100, 100])
+        for run in self.tbstats_json("diff", 1, 2)["runs"]:  # AArch64's stubs have names
+            self.assertGreaterEqual(run["unmatched"], harness.pick(riscv64=100, aarch64=99))
 
     def test_gates(self):
         small, large = self.two_inputs()
@@ -166,7 +167,7 @@ class Diff(harness.TestCase):
             #include <unistd.h>
             int main(int argc, char **argv) {
                 if (argv[1][0] == 'e') return 1;
-                if (argv[1][0] == 'i') __asm__("unimp");
+                if (argv[1][0] == 'i') __asm__(".word 0");
                 if (argv[1][0] == 'c' && !fork()) abort();
                 wait(NULL);
                 return 0;

@@ -45,6 +45,7 @@ class Crowd(TestCase):
         self.assertGreater(int(mappings), 64000)
         self.assert_counted(self.program, 1)
 
+    @harness.only(harness.RISCV64)  # AArch64's larger stacks meet the limit before tbemu does
     def test_recording_costs_few_threads_under_a_limit_on_addresses(self):
         def most(*options):
             result = self.under("-v 4000000", *options, self.program, "threads", 1000)

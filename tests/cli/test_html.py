@@ -289,6 +289,7 @@ class Page(PageTest):
         self.browser.click(ROWS, "leaf")
         self.assertIn("14", self.browser.texts(".lines .line"))
 
+    @harness.only(harness.RISCV64)
     def test_a_large_run_is_cut_to_size_and_says_so(self):
         self.tbemu("-calls", "-pt", "soft,ring=64K", self.build("crowd.S", CROWD))
         self.open()

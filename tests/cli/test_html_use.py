@@ -141,7 +141,7 @@ class Use(PageTest):
         self.assertEqual([width >= 3 for width in widths], [True] * len(frames))
         self.assertTrue(any(";main;" not in frame for frame in frames))
         self.browser.click(".status a")
-        self.assertEqual(self.text(OPENED), "memcpy")
+        self.assertRegex(self.text(OPENED), r"^(memcpy|__memcpy_\w+)$")
         visited = set()
         for _ in frames:
             self.browser.click(".flame .next")

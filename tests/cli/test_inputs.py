@@ -83,7 +83,7 @@ class Numbers(harness.TestCase):
                      "16777216"]
         for size in spellings:
             self.tbemu("-s", size, "-jit", f"cache={size}", "-pt", f"soft,ring={size},max={size}",
-                       harness.guest("worked.S"), status=None)
+                       harness.guest("worked.S", arch=harness.RISCV64), status=None)
         self.assertEqual(self.sql("SELECT pt_ring, pt_max FROM run_rows"),
                          [(16 << 20, 16 << 20)] * len(spellings))
 

@@ -212,7 +212,8 @@ class Time(traces.TestCase):
         near_ns, far_ns, _ = map(int, output.split())
         functions = {row["function"]: row for row in self.report()["functions"]}
         near, far = functions["walk_near"], functions["walk_far"]
-        self.assertEqual(near["weighted_guest_insns"], far["weighted_guest_insns"])
+        self.assertAlmostEqual(near["weighted_guest_insns"] / far["weighted_guest_insns"], 1,
+                               delta=harness.pick(riscv64=0, aarch64=0.01))  # padding differs
         if near["ticks"] + far["ticks"] < 1000:
             raise unittest.SkipTest("this machine's timer gave under 1,000 ticks")
         if far_ns < 1.3 * near_ns:

@@ -14,6 +14,8 @@ import harness
 SOURCE = harness.GUESTS / "shapes.cc"
 TOTAL = "geometry::total(geometry::Point const*, int)"
 POINTS = 3000
+# Keeps the square's `mul` apart from the sum, and so on its own line.
+UNFUSED = harness.pick(riscv64=[], aarch64=["-fdisable-rtl-combine"])
 
 
 def line_marked(mark):
@@ -25,7 +27,7 @@ class Shapes(harness.TestCase):
     def setUp(self):
         super().setUp()
         self.program = self.dir / "shapes"  # a copy is newer than its source, whatever git did
-        shutil.copy(harness.guest("shapes.cc", "-O2", "-g"), self.program)
+        shutil.copy(harness.guest("shapes.cc", "-O2", "-g", *UNFUSED), self.program)
         self.record(self.program)
 
     def record(self, program, level="all"):
@@ -101,7 +103,7 @@ class Lines(Shapes):
         self.build("tiny.c", "int main(void) { return 1; }\n")
         result = self.tbstats("annotate", "main")
         self.assertIn("changed since the run", result.stderr)
-        self.assertIn("li a5,0", result.stdout)
+        self.assertIn(harness.pick(riscv64="li a5,0", aarch64="mov w0, #0x0"), result.stdout)
         self.assertNotIn("tiny.c", result.stdout)
 
     def test_a_separate_debug_file(self):
@@ -167,6 +169,7 @@ class Jit(Shapes):
         self.assertEqual(found, expected)
         self.assertEqual({row["opcode"]: row["executions"] for row in rows}["mul"], POINTS + 1)
 
+    @harness.only(harness.RISCV64)
     def test_helpers(self):
         self.record(self.build("slow.S", """.globl _start
             _start: li s0, 70

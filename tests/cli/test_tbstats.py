@@ -77,7 +77,8 @@ class Answers(Recorded):
             self.assertEqual([(row["function"], row["calls"]) for row in rows], [("work", calls)])
         rows = self.tbstats_json("top", "--by", "opcode", "--function", "work", "--module", "rec*")
         self.assertEqual({row["opcode"]: row["retired"] for row in rows},
-                         {"addi": 50607, "jalr": 50607})
+                         dict.fromkeys(harness.pick(riscv64=["addi", "jalr"],
+                                                    aarch64=["nop", "ret"]), 50607))
 
     def test_show_adds_up_to_its_figures(self):
         shown = self.tbstats_json("show", "main")
@@ -104,6 +105,7 @@ class Answers(Recorded):
             shown = self.tbstats_json("show", "--translation", translation)["block"]
             self.assertEqual((shown["block"], shown["translation"]), (block, translation))
 
+    @harness.only(harness.RISCV64)  # whose C library takes the same paths in both
     def test_children_that_translate_alike_share_host_code(self):
         self.tbemu("-d", "tb-stats", self.program, "exec", 1, "exec", 1)
         ids = self.sql("SELECT translation FROM translations JOIN blocks USING (run, block) "
