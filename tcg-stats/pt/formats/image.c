@@ -11,9 +11,9 @@ enum {
     SLOT_SIGNAL,
     SLOT_RESUME,
     SLOT_FATAL,
-    SLOT_CALL,
     SLOT_PHASES,
-    SLOT_TRANSLATIONS = 32
+    SLOT_CALLS = 32,
+    SLOT_TRANSLATIONS = SLOT_CALLS + MARKER_CALL_NUMBERS
 };
 enum { SECTION_TEXT = 1, SECTION_SYMBOLS, SECTION_NAMES, SECTION_COUNT };
 
@@ -27,25 +27,21 @@ static uint64_t slot_of(const PtImage *image, const PtEvent *event)
     if (payload >= MARKER_OUTSIDE && payload <= MARKER_FATAL)
         return SLOT_OUTSIDE + marker_number(payload);
     if (marker_is_call((uint32_t)payload))
-        return SLOT_CALL;
-    if (payload >= MARKER_PHASE && marker_number(payload) < SLOT_TRANSLATIONS - SLOT_PHASES)
+        return SLOT_CALLS + payload - MARKER_CALL;
+    if (payload >= MARKER_PHASE && marker_number(payload) < SLOT_CALLS - SLOT_PHASES)
         return SLOT_PHASES + marker_number(payload);
     return payload && payload <= image->last_id ? SLOT_TRANSLATIONS + payload : SLOT_UNKNOWN;
 }
 
 static uint32_t payload_of(uint64_t slot)
 {
-    static const uint32_t first[SLOT_PHASES] = {0,
-                                                MARKER_SITE,
-                                                MARKER_OUTSIDE,
-                                                MARKER_SIGNAL,
-                                                MARKER_RESUME,
-                                                MARKER_FATAL,
-                                                MARKER_CALL + MARKER_CALL_NUMBERS - 1};
+    static const uint32_t first[SLOT_PHASES] = {
+        0, MARKER_SITE, MARKER_OUTSIDE, MARKER_SIGNAL, MARKER_RESUME, MARKER_FATAL};
     if (slot < SLOT_PHASES)
         return first[slot];
-    return slot < SLOT_TRANSLATIONS ? MARKER_PHASE | (slot - SLOT_PHASES)
-                                    : slot - SLOT_TRANSLATIONS;
+    if (slot < SLOT_CALLS)
+        return MARKER_PHASE | (slot - SLOT_PHASES);
+    return slot < SLOT_TRANSLATIONS ? MARKER_CALL + (slot - SLOT_CALLS) : slot - SLOT_TRANSLATIONS;
 }
 
 static uint64_t slot_count(const PtImage *image)
