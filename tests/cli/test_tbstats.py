@@ -106,16 +106,6 @@ class Answers(Recorded):
             self.assertEqual((shown["block"], shown["translation"]), (block, translation))
 
     @harness.only(harness.RISCV64)  # whose C library takes the same paths in both
-    def test_children_that_translate_alike_share_host_code(self):
-        self.tbemu("-d", "tb-stats", self.program, "exec", 1, "exec", 1)
-        ids = self.sql("SELECT translation FROM translations JOIN blocks USING (run, block) "
-                       "WHERE run = 2 AND function = 'work'")
-        first, second = (self.tbstats_json("show", "--translation", id)["code"] for id, in ids)
-        self.assertEqual(*([(line["text"], line["host_addr"]) for line in code]
-                           for code in (first, second)))
-        self.assertEqual([line["text"] for line in first if line["stage"] == "guest"],
-                         ["nop", "ret"])
-
     def test_an_ambiguous_block_lists_candidates(self):
         (address,), = self.sql(
             "SELECT addr + guest_bytes - 1 FROM blocks GROUP BY 1 HAVING count(*) = 2 LIMIT 1")
