@@ -213,7 +213,8 @@ uint64_t counts_keep(const CountShelf *shelf, const GArray *list, const char *fa
     size_t changes =
         base ? counts_pack(counts, list->len, shelf->get(shelf->context, base), packed) : SIZE_MAX;
     size_t cost = changes - unlike;
-    if (cost > alike || (cost && (slot->changes += cost) > PATIENCE * alike)) {
+    if (cost > alike ||
+        (cost && atomic_fetch_add(&slot->changes, cost) + cost > PATIENCE * alike)) {
         counts_pack(counts, alike, (ByteReader){0}, packed);
         base = shelf->put(shelf->context, 0, packed);
         remember(same, base, (uint32_t)keys);
