@@ -35,8 +35,9 @@ def wrap_tools(root: Path, qemu: list[str], folder: Path) -> None:
     binfmt_misc. gcc is told to find its own parts among them."""
     folder.mkdir()
     parts = [*root.glob("usr/libexec/gcc/*/*/cc1"), *root.glob("usr/libexec/gcc/*/*/collect2")]
+    emulator = [shutil.which(qemu[0]) or qemu[0], *qemu[1:], "-L", str(root)]
     for tool in [*(root / "usr/bin").iterdir(), *parts]:
-        words = [shutil.which(qemu[0]) or qemu[0], *qemu[1:], "-L", str(root), str(tool), *([f"-B{folder}/"] * (tool.name == "gcc"))]
+        words = [*emulator, str(tool), *([f"-B{folder}/"] if tool.name == "gcc" else [])]
         (folder / tool.name).write_text(f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n')
         (folder / tool.name).chmod(0o755)
 
@@ -52,14 +53,17 @@ class Builds:
     def show(self, what: str, entrants: dict[str, turns.Entrant], runs: int, target: str) -> None:
         races = turns.repeat(what, entrants, [name for name in entrants if name != "native"], runs)
 
-        def ratio(above: str, below: str) -> str:
-            known = above in entrants and below in entrants
-            return f"{statistics.median(cpu[above] / cpu[below] for cpu in races):.2f}x" if known else ""
+        def least(name: str) -> str:
+            return f"{1000 * min(cpu[name] for cpu in races):.1f}" if name in entrants else ""
 
-        times = "".join(f"{1000 * min(cpu[name] for cpu in races):9.1f}" if name in entrants else " " * 9
-                        for name in ("native", "qemu", "plain", "stats"))
-        print(f"{what:28}{times}{ratio('stats', 'native'):>14}{ratio('qemu', 'stats'):>12}  {target}",
-              flush=True)
+        def ratio(above: str, below: str) -> str:
+            if below not in entrants:
+                return ""
+            return f"{statistics.median(cpu[above] / cpu[below] for cpu in races):.2f}x"
+
+        times = "".join(f"{least(name):>9}" for name in ("native", "qemu", "plain", "stats"))
+        ratios = f"{ratio('stats', 'native'):>14}{ratio('qemu', 'stats'):>12}"
+        print(f"{what:28}{times}{ratios}  {target}", flush=True)
 
     def alone(self, what: str, name: str, *args: str) -> None:
         command = ["-L", str(self.guest), program(self.guest, name), *args]

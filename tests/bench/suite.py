@@ -100,7 +100,8 @@ class Suite:
         """The words that run one of the same programs natively."""
         host = self.sysroot("amd64")
         libs = host / "usr/lib/x86_64-linux-gnu"
-        return [str(libs / "ld-linux-x86-64.so.2"), "--library-path", str(libs), program(host, name)]
+        return [str(libs / "ld-linux-x86-64.so.2"), "--library-path", str(libs),
+                program(host, name)]
 
     def native(self, workload: str) -> list[str]:
         return [*self.host_program(self.workloads[workload][0]),

@@ -52,8 +52,8 @@ class Sharing(harness.TestCase):
         counts = {view: sorted(self.sql(query), key=repr) for view, query in {
             "processes": "SELECT process, parent, retired FROM processes",
             "insns": "SELECT addr, executions FROM insns WHERE executions",
-            "edges": "SELECT a.addr, b.addr, kind, count FROM edges JOIN blocks a ON a.block = source "
-                     "JOIN blocks b ON b.block = target",
+            "edges": "SELECT a.addr, b.addr, kind, count FROM edges "
+                     "JOIN blocks a ON a.block = source JOIN blocks b ON b.block = target",
             "vectors": "SELECT addr, sew, executions, elements FROM vector_insns",
             "misses": "SELECT addr, l1i_misses, l1d_misses, ll_misses, mispredicts FROM misses "
                       "WHERE l1i_misses + l1d_misses + mispredicts",
@@ -90,7 +90,8 @@ class Sharing(harness.TestCase):
         self.record("fork ( work 0 ) fork ( work 0 ) exec ( close work 0 exec ( work 0 ) ) "
                     "spawn ( work 0 ) work 0 again again again work 0")
         self.assertEqual(self.makers("floats"), [2])
-        self.assertEqual(self.sql("SELECT DISTINCT process FROM translations WHERE promoted"), [(2,)])
+        self.assertEqual(self.sql("SELECT DISTINCT process FROM translations WHERE promoted"),
+                         [(2,)])
         self.assertEqual(self.sql("SELECT executions FROM blocks WHERE addr = ?",
                                   harness.symbols(program())["floats"]), [(7 * 4200,)])
 

@@ -11,6 +11,9 @@ typedef struct {
 /* Beside one for each op, a region needs only a few. */
 enum { MOST_FOR_REGION = (IR_MAX_OPS + 64) * sizeof(IrVector) };
 
+/* A gap must not look like the constant that an earlier trial left there. */
+enum { GAP_BYTE = 0xa5 };
+
 static guint hash_vector(const void *key)
 {
     const uint64_t *words = ((const IrVector *)key)->words;
@@ -38,8 +41,9 @@ const IrVector *vector_constant(X86 *x86, const IrVector *value)
     prepare(pool);
     IrVector *found = g_hash_table_lookup(pool->known, value);
     if (!found) {
+        assert(pool->used + pool->gap < X86_POOL_BYTES);
+        memset(pool->base + pool->used, GAP_BYTE, pool->gap);
         pool->used += pool->gap;
-        assert(pool->used < X86_POOL_BYTES);
         found = memcpy(pool->base + pool->used, value, sizeof *value);
         pool->used += sizeof *value;
         g_hash_table_add(pool->known, found);
