@@ -16,7 +16,7 @@ HERE = Path(__file__).resolve().parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "tcg-stats-bench"
 DEBIAN_NAMES = {"riscv64": "riscv64", "aarch64": "arm64"}
 # QEMU's default AArch64 processor signs pointers, which is slow, and tbemu's does not.
-QEMU_OPTIONS = {"riscv64": [], "aarch64": ["-cpu", "neoverse-n1"]}
+QEMU_OPTIONS: dict[str, list[str]] = {"riscv64": [], "aarch64": ["-cpu", "neoverse-n1"]}
 
 
 def c_unit(rng: random.Random) -> str:
