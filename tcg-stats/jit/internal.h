@@ -179,6 +179,7 @@ typedef struct {
     Library *library; /* or NULL */
     uint64_t dialect;
     bool allowed, has_borrowed, has_left;
+    bool only_when_reached;                /* it borrows nothing ahead */
     const LibraryItem *passed;             /* the first translation that was last considered */
     unsigned reach;                        /* how many blocks to borrow ahead */
     Awaiting awaiting[1 << AWAITING_BITS]; /* the latest, by a hash of the target */

@@ -64,6 +64,8 @@ int jit_create_library(const Jit *jit);
 void jit_join_library(Jit *jit, int fd);
 /* Outside jit_run. Nothing that this process does afterwards can reach the library. */
 void jit_leave_library(Jit *jit);
+/* Outside jit_run. From now on, code that has not run may change with no word to the JIT. */
+void jit_stop_borrowing_ahead(Jit *jit);
 
 /* Called on the thread that will run it. Its IrCpu starts as zeros. `vfork_parent` is as for
  * rec_thread_new. Returns NULL if there is no memory. */

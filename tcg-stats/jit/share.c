@@ -1,8 +1,8 @@
 /* Lends the regions that this address space compiles to the run's others, and borrows theirs.
  *
  * A borrowed region is a private copy, so all that can happen to code afterwards happens here
- * alone. It is borrowed at the moment when it would have been compiled, and only if each of its
- * blocks has the same bytes here, so the guest runs the same blocks either way. */
+ * alone. It is borrowed when it would have been compiled, or a little ahead of that, and only if
+ * each of its blocks has the same bytes here, so the guest runs the same blocks either way. */
 #include "base/hash.h"
 #include "base/version.h"
 #include "jit/internal.h"
@@ -127,6 +127,15 @@ void jit_leave_library(Jit *jit)
     jit_unlock(jit);
 }
 
+void jit_stop_borrowing_ahead(Jit *jit)
+{
+    jit_lock(jit);
+    if (jit->sharing.library && jit->sharing.has_borrowed && !jit->sharing.only_when_reached)
+        flush_cache(jit);
+    jit->sharing.only_when_reached = true;
+    jit_unlock(jit);
+}
+
 uint64_t share_source(const Jit *jit, const JitCodeInfo *info)
 {
     return info->file && !info->can_change ? hash_mix(jit->sharing.dialect, info->file) | 1 : 0;
@@ -230,7 +239,8 @@ static const LentRegion *find(Wanted *wanted)
             return library_is_taken(sharing->library, item) ? NULL : lent;
         variants++;
     }
-    sharing->will_lend = variants < MOST_VARIANTS;
+    sharing->will_lend =
+        variants < MOST_VARIANTS && library_wants(sharing->library, wanted->source);
     return NULL;
 }
 
@@ -392,7 +402,7 @@ Region *share_borrow(JitThread *thread, Block *head, bool indirect)
         fetch_head(&wanted, sizeof wanted.bytes);
     const LentRegion *lent = wanted.source ? find(&wanted) : NULL;
     Region *region = lent ? borrow(&wanted, lent) : NULL;
-    if (lent && !lent->promoted)
+    if (lent && !lent->promoted && !thread->jit->sharing.only_when_reached)
         borrow_ahead(&wanted, lent);
     return region;
 }

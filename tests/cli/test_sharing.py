@@ -19,6 +19,10 @@ def program(*flags, **options):
     return harness.guest("sharing.c", "-O2", "-static", "-pthread", *flags, **options)
 
 
+def open_libraries(folder):
+    return [fd.stat() for fd in (folder / "fd").iterdir() if "tbemu library" in os.readlink(fd)]
+
+
 class Sharing(harness.TestCase):
     def steps(self, steps, *options):
         return self.tbemu(*options, program(), *steps.split()).stdout.split()
@@ -123,6 +127,13 @@ class Sharing(harness.TestCase):
         self.assertEqual(self.sql("SELECT executions FROM blocks WHERE addr = ? ORDER BY 1",
                                   harness.symbols(program())["answer"]), [(3,), (4,)])
 
+    @harness.both
+    def test_code_that_is_written_through_proc_before_it_is_reached(self):
+        steps = "exec ( answer ) exec ( poke 1 answer ) exec ( answer )"
+        self.assertEqual(self.steps(steps), ["1", "7", "1"])
+        steps = "exec ( poke 0 answer ) exec ( poke 1 answer ) exec ( poke 0 answer )"
+        self.assertEqual(self.record(steps), ["1", "7", "1"])
+
     def test_a_file_that_is_rebuilt(self):
         shutil.copy(program(), self.dir / "built")
         steps = f"run built ( answer ) copy {program('-DANSWER=2')} built run built ( answer )"
@@ -151,23 +162,39 @@ class Sharing(harness.TestCase):
         self.assertIn("pipe:", listing)
         self.assertNotIn("library", listing)
 
-    def libraries(self, steps):
-        """At each pause: the inodes of those that the process maps or has open."""
+    def at_pauses(self, look, steps, *wrapper):
+        """What `look` gives for the process's folder in /proc, at each pause."""
         found = []
         copy = shutil.copy(program(), self.dir)
         self.dir.chmod(0o755)
-        with subprocess.Popen([harness.TBEMU, copy, *steps.split()], text=True, bufsize=1,
+        with subprocess.Popen([*wrapper, harness.TBEMU, copy, *steps.split()], text=True, bufsize=1,
                               stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
             assert process.stdin and process.stdout
-            for pid in process.stdout:
-                folder = Path("/proc", pid.strip())
-                maps = (folder / "maps").read_text().splitlines()
-                found.append({int(line.split()[4]) for line in maps if "tbemu library" in line} |
-                             {fd.stat().st_ino for fd in (folder / "fd").iterdir()
-                              if "tbemu library" in os.readlink(fd)})
-                process.stdin.write("\n")
+            for line in process.stdout:
+                if line.startswith("pid "):
+                    found.append(look(Path("/proc", line.split()[1])))
+                    process.stdin.write("\n")
         self.assertEqual(process.returncode, 0)
         return found
+
+    def libraries(self, steps):
+        """At each pause: the inodes of those that the process maps or has open."""
+        def inodes(folder):
+            maps = (folder / "maps").read_text().splitlines()
+            return ({int(line.split()[4]) for line in maps if "tbemu library" in line} |
+                    {file.st_ino for file in open_libraries(folder)})
+        return self.at_pauses(inodes, steps)
+
+    def test_programs_that_run_once_do_not_fill_the_library(self):
+        runs = [f"run {shutil.copy(program(), self.dir / str(n))} ( long )" for n in range(8)]
+        megabytes = self.at_pauses(
+            lambda folder: open_libraries(folder)[0].st_blocks * 512 / (1 << 20),
+            " pause ".join([runs[0], " ".join(runs[1:4]), " ".join(runs[4:]), runs[7], runs[7], ""]),
+            "prlimit", f"--fsize={32 << 20}")
+        _, early, later, second_run, third_run = megabytes
+        self.assertLess(later - early, 0.2)
+        self.assertGreater(second_run - later, 0.5)
+        self.assertLess(third_run - second_run, 0.2)
 
     def test_one_program_has_no_library(self):
         self.assertEqual(self.libraries("pause again pause"), [set(), set()])

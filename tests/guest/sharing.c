@@ -4,6 +4,7 @@
  *   long          prints a sum over some thousands of blocks
  *   answer        prints what answer() returns
  *   patch         makes answer() return what other_answer() does
+ *   poke N        if N is 1, does that through /proc/self/mem, which needs no flush of the cache
  *   fork ( ... )  has a child do those steps; so do `exec`, `spawn` and `thread`
  *   beside ( ... )      as `exec`, but goes on at once, until a step `wait`
  *   killed US ( ... )   as `exec`, but kills the child after so many microseconds
@@ -172,6 +173,14 @@ static void patch(void)
     __builtin___clear_cache(code, code + ANSWER_BYTES);
 }
 
+static void poke(int changes)
+{
+    static int (*const sources[])(void) = {answer, other_answer};
+    int memory = open("/proc/self/mem", O_WRONLY);
+    check(pwrite(memory, sources[changes], ANSWER_BYTES, (off_t)answer) == ANSWER_BYTES, "poke");
+    close(memory);
+}
+
 /* --- Steps --- */
 
 static void copy(const char *from, const char *to)
@@ -237,6 +246,8 @@ static void *do_steps(void *steps)
             dprintf(1, "%d\n", answer());
         } else if (!strcmp(step, "patch")) {
             patch();
+        } else if (!strcmp(step, "poke")) {
+            poke(atoi(*word++));
         } else if (!strcmp(step, "copy")) {
             copy(word[0], word[1]);
             word += 2;
@@ -248,7 +259,7 @@ static void *do_steps(void *steps)
         } else if (!strcmp(step, "setuid")) {
             check(setuid(atoi(*word++)) == 0, step);
         } else if (!strcmp(step, "pause")) {
-            dprintf(1, "%d\n", getpid());
+            dprintf(1, "pid %d\n", getpid());
             check(read(0, &(char){0}, 1) == 1, step);
         } else if (!strcmp(step, "again")) {
             word[-1] = (char *)self;

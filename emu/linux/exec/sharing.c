@@ -1,8 +1,10 @@
 #include "emu/linux/exec/sharing.h"
 
 #include "emu/common/hidden.h"
+#include "emu/linux/proc/place.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
 static bool came_by_exec;
@@ -47,6 +49,16 @@ void sharing_after_exec(Jit *jit, int fd)
     fcntl(fd, F_SETFD, FD_CLOEXEC);
     hidden_table()->fd[HIDDEN_LIBRARY] = fd;
     jit_join_library(jit, fd);
+}
+
+/* A write to /proc/self/mem can change read-only code, and needs no flush of the guest's. */
+int sharing_after_open(const Thread *thread, int result, uint64_t flags)
+{
+    ProcPlace place;
+    if (result >= 0 && (flags & O_ACCMODE) != O_RDONLY &&
+        proc_place_of_descriptor(&place, result) && place.is_own && strcmp(place.name, "mem") == 0)
+        jit_stop_borrowing_ahead(thread->image->jit);
+    return result;
 }
 
 void sharing_end(const Thread *thread)

@@ -13,6 +13,8 @@ void sharing_before_fork(const Thread *thread);
 void sharing_before_exec(const Thread *thread);
 /* In the new image. `fd` is what HIDDEN_LIBRARY was. */
 void sharing_after_exec(Jit *jit, int fd);
+/* After an open with the host's `flags`. Returns its `result`. */
+int sharing_after_open(const Thread *thread, int result, uint64_t flags);
 /* The process has become another user's. */
 void sharing_end(const Thread *thread);
 

@@ -1,4 +1,5 @@
 /* The calls on files that the host cannot take as they are. */
+#include "emu/linux/exec/sharing.h"
 #include "emu/linux/files/opened.h"
 #include "emu/linux/files/path.h"
 #include "emu/linux/memory/access.h"
@@ -56,7 +57,7 @@ int64_t sys_openat(Thread *thread, const uint64_t *args)
     if (host_failed(result))
         return result;
     result = blocking_call(thread, SYS_openat, args[0], (uintptr_t)path.host, args[2], args[3]);
-    return opened_as((int)result, path.host);
+    return sharing_after_open(thread, opened_as((int)result, path.host), args[2]);
 }
 
 int64_t sys_openat2(Thread *thread, const uint64_t *args)
@@ -71,9 +72,10 @@ int64_t sys_openat2(Thread *thread, const uint64_t *args)
     /* A call that restricts how its path is resolved gets no help with it. */
     bool is_looked_up = !how.resolve && path_read(&path, thread->image, (int)args[0], args[1],
                                                   open_follows(how.flags)) == 0;
-    return blocking_call(thread, SYS_openat2, args[0],
-                         is_looked_up ? (uintptr_t)path.host : args[1], (uintptr_t)&how,
-                         sizeof how);
+    result =
+        blocking_call(thread, SYS_openat2, args[0], is_looked_up ? (uintptr_t)path.host : args[1],
+                      (uintptr_t)&how, sizeof how);
+    return sharing_after_open(thread, (int)result, how.flags);
 }
 
 int64_t sys_readlinkat(Thread *thread, const uint64_t *args)

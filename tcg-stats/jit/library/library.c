@@ -1,5 +1,7 @@
 #include "jit/library/library.h"
 
+#include "base/hash.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
@@ -12,7 +14,9 @@ enum {
     MOST_BYTES = 1 << 30,
     LEAST_BYTES = 4 << 20,
     SHARE_OF_ADDRESSES = 16, /* under ulimit -v, it gets one part in so many */
+    SHARE_ON_TRUST = 16,     /* it takes any family until one part in so many is used */
     LIST_COUNT = 1 << 18,
+    FAMILY_BITS = 12,
     ITEM_ALIGN = 8,
     LEAST_ITEM = 128,
     PAGE = 4096,
@@ -21,14 +25,24 @@ enum {
 
 /* Items are named by their offsets in the file, and 0 is none. */
 typedef struct {
-    _Atomic uint64_t used; /* bytes of items; it can pass what there is room for */
+    _Atomic uint64_t used;  /* bytes of items; it can pass what there is room for */
+    _Atomic uint32_t users; /* the last number that an address space was given */
     _Atomic uint32_t lists[LIST_COUNT];
+    _Atomic uint32_t families[1 << FAMILY_BITS]; /* lists of Family */
 } Header;
+
+typedef struct {
+    LibraryItem item;
+    uint64_t family;
+    uint32_t first_user;
+} Family;
 
 struct Library {
     Header *header;
     size_t size;
     size_t claimed; /* new items that end by here have memory */
+    uint32_t user;
+    bool is_trusted; /* it came early, so that all its items are wanted */
     LibraryItem *last_added;
     uint8_t *taken; /* a bit for each LEAST_ITEM bytes */
 };
@@ -51,6 +65,13 @@ int library_create(void)
     return -1;
 }
 
+static void add_user(Library *library)
+{
+    library->user = ++library->header->users;
+    library->is_trusted = library->header->used < library->size / SHARE_ON_TRUST;
+    library->last_added = NULL;
+}
+
 Library *library_open(int fd)
 {
     struct stat file;
@@ -64,6 +85,7 @@ Library *library_open(int fd)
     *library = (Library){.header = header,
                          .size = file.st_size,
                          .taken = g_malloc0(file.st_size / LEAST_ITEM / CHAR_BIT + 1)};
+    add_user(library);
     return library;
 }
 
@@ -76,7 +98,7 @@ void library_close(Library *library)
 
 void library_after_fork(Library *library)
 {
-    library->last_added = NULL;
+    add_user(library);
 }
 
 static LibraryItem *item_at(const Library *library, uint32_t offset)
@@ -109,28 +131,49 @@ static bool claim(Library *library, size_t start, size_t end)
     return true;
 }
 
-void library_add(Library *library, uint64_t key, const LibraryItem *item, size_t size,
-                 bool in_sequence)
+/* Returns the copy's offset, or 0 if there is no room. */
+static uint32_t add_to_list(Library *library, _Atomic uint32_t *list, const LibraryItem *item,
+                            size_t size)
 {
     size_t room = MAX((size + ITEM_ALIGN - 1) / ITEM_ALIGN * ITEM_ALIGN, LEAST_ITEM);
     uint64_t offset = sizeof(Header) + atomic_fetch_add(&library->header->used, room);
     if (offset + room > library->size || !claim(library, offset, offset + room))
-        return;
+        return 0;
     LibraryItem *copy = item_at(library, (uint32_t)offset);
     memcpy(copy + 1, item + 1, size - sizeof *item);
     library_take(library, copy);
 
-    _Atomic uint32_t *list = &library->header->lists[key % LIST_COUNT];
     for (uint32_t latest = *list;;) {
         copy->in_list = latest;
         if (atomic_compare_exchange_weak(list, &latest, (uint32_t)offset))
-            break;
+            return (uint32_t)offset;
     }
-    if (!in_sequence)
+}
+
+bool library_wants(Library *library, uint64_t family)
+{
+    if (library->header->used >= library->size)
+        return false;
+    _Atomic uint32_t *list = &library->header->families[hash_bits(family, FAMILY_BITS)];
+    for (const LibraryItem *at = item_at(library, *list); at; at = library_next(library, at)) {
+        const Family *known = (const Family *)at;
+        if (known->family == family)
+            return library->is_trusted || known->first_user != library->user;
+    }
+    Family new = {.family = family, .first_user = library->user};
+    add_to_list(library, list, &new.item, sizeof new);
+    return library->is_trusted;
+}
+
+void library_add(Library *library, uint64_t key, const LibraryItem *item, size_t size,
+                 bool in_sequence)
+{
+    uint32_t offset = add_to_list(library, &library->header->lists[key % LIST_COUNT], item, size);
+    if (!offset || !in_sequence)
         return;
     if (library->last_added)
         atomic_store_explicit(&library->last_added->successor, offset, memory_order_release);
-    library->last_added = copy;
+    library->last_added = item_at(library, offset);
 }
 
 const LibraryItem *library_first(const Library *library, uint64_t key)

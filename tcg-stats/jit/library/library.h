@@ -27,6 +27,10 @@ void library_close(Library *library);
 /* In a fork child. */
 void library_after_fork(Library *library);
 
+/* Whether items of a `family`, such as one program's, are worth their memory. Many programs run
+ * only once, so when the library has grown, it wants only those that another address space has
+ * asked about before. */
+bool library_wants(Library *library, uint64_t family);
 /* Adds a copy of the item to the list of `key`, unless the library is full. Keys that are close
  * have lists that lie close together. */
 void library_add(Library *library, uint64_t key, const LibraryItem *item, size_t size,
