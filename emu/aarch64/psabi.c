@@ -38,7 +38,7 @@ static uint64_t count_members(Members *members, const Type *type)
         return members->member->size == type->size && members->member->kind == type->kind ? 1
                                                                                           : MIXED;
     }
-    if (type->kind == TYPE_ARRAY && !type->is_vector && type->size)
+    if (type->kind == TYPE_ARRAY && !type->is_vector && type->size && type->element->size)
         return count_members(members, type->element) * MIN(type->size / type->element->size, MIXED);
     if (!type_is_record(type))
         return MIXED;
@@ -84,7 +84,8 @@ static bool place_homogeneous(Places *places, Parameter *value)
 {
     Members members = {0};
     uint64_t count = count_members(&members, value->type);
-    if (!count || count >= MIXED || count * members.member->size != value->type->size)
+    if (!members.member || !count || count >= MIXED ||
+        count * members.member->size != value->type->size)
         return false;
     if (places->vectors + count > ARGUMENT_REGISTERS) {
         places->vectors = ARGUMENT_REGISTERS;
