@@ -44,27 +44,27 @@ enum {
  * what is added to an ID register. They are in the order of the bits. SSBS has none: Linux hides it
  * on a Neoverse N1, for an erratum. */
 static const struct {
-    A64Extension extension;
     const char *word;
+    A64Extension extension;
     uint8_t bit, id;
     uint64_t added;
 } signs[] = {
-    {A64_EXT_FP, "fp", 0, PFR0, 0},
-    {A64_EXT_ADVSIMD, "asimd", 1, PFR0, 0},
-    {A64_EXT_BASE, "evtstrm", 2, PFR0, 0},
-    {A64_EXT_AES, "aes", 3, ISAR0, 1 << 4},
-    {A64_EXT_PMULL, "pmull", 4, ISAR0, 1 << 4},
-    {A64_EXT_SHA1, "sha1", 5, ISAR0, 1 << 8},
-    {A64_EXT_SHA256, "sha2", 6, ISAR0, 1 << 12},
-    {A64_EXT_CRC32, "crc32", 7, ISAR0, 1 << 16},
-    {A64_EXT_LSE, "atomics", 8, ISAR0, 2 << 20},
-    {A64_EXT_FP16, "fphp", 9, PFR0, 1 << 16},
-    {A64_EXT_FP16, "asimdhp", 10, PFR0, 1 << 20},
-    {A64_EXT_BASE, "cpuid", 11, PFR0, 0},
-    {A64_EXT_RDM, "asimdrdm", 12, ISAR0, 1 << 28},
-    {A64_EXT_LRCPC, "lrcpc", 15, ISAR1, 1 << 20},
-    {A64_EXT_DPB, "dcpop", 16, ISAR1, 1},
-    {A64_EXT_DOTPROD, "asimddp", 20, ISAR0, UINT64_C(1) << 44},
+    {"fp", A64_EXT_FP, 0, PFR0, 0},
+    {"asimd", A64_EXT_ADVSIMD, 1, PFR0, 0},
+    {"evtstrm", A64_EXT_BASE, 2, PFR0, 0},
+    {"aes", A64_EXT_AES, 3, ISAR0, 1 << 4},
+    {"pmull", A64_EXT_PMULL, 4, ISAR0, 1 << 4},
+    {"sha1", A64_EXT_SHA1, 5, ISAR0, 1 << 8},
+    {"sha2", A64_EXT_SHA256, 6, ISAR0, 1 << 12},
+    {"crc32", A64_EXT_CRC32, 7, ISAR0, 1 << 16},
+    {"atomics", A64_EXT_LSE, 8, ISAR0, 2 << 20},
+    {"fphp", A64_EXT_FP16, 9, PFR0, 1 << 16},
+    {"asimdhp", A64_EXT_FP16, 10, PFR0, 1 << 20},
+    {"cpuid", A64_EXT_BASE, 11, PFR0, 0},
+    {"asimdrdm", A64_EXT_RDM, 12, ISAR0, 1 << 28},
+    {"lrcpc", A64_EXT_LRCPC, 15, ISAR1, 1 << 20},
+    {"dcpop", A64_EXT_DPB, 16, ISAR1, 1},
+    {"asimddp", A64_EXT_DOTPROD, 20, ISAR0, UINT64_C(1) << 44},
 };
 
 static const A64Extensions needs[A64_EXT_COUNT] = {

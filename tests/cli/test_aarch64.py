@@ -130,8 +130,8 @@ class ProcessTrees(harness.TestCase):
                           (None, "aarch64", "neoverse-n1", "complete", None),
                           (None, "riscv64", "rv64", "complete", 3)])
         for run, arch, count in (1, RISCV64, 5), (2, AARCH64, 760), (3, RISCV64, 8000):
-            self.assertEqual(self.sql("SELECT executions FROM insns WHERE run = ? AND addr = ?", run,
-                                      harness.symbols(actor(arch), arch)["counted_loop"]),
+            self.assertEqual(self.sql("SELECT executions FROM insns WHERE run = ? AND addr = ?",
+                                      run, harness.symbols(actor(arch), arch)["counted_loop"]),
                              [(count,)])
             self.assertIn("main", self.tbstats("calls", "--run", run).stdout)
         self.assertEqual(list(self.dir.glob("*.rec")), [])

@@ -6,7 +6,8 @@ import sequences
 
 PROGRAMS = sorted((harness.GUESTS / "freestanding").glob("*.c"))
 BUILDS = [["-O0"], ["-O2"],
-          ["-Os", differential.WITH_BITMANIP, *harness.pick(riscv64=["-msave-restore"], aarch64=[])]]
+          ["-Os", differential.WITH_BITMANIP,
+           *harness.pick(riscv64=["-msave-restore"], aarch64=[])]]
 
 STATISTICS = [
     """SELECT b.module, b.addr, t.region, t.executions, t.ops, t.ops_opt, t.host_bytes,

@@ -91,7 +91,8 @@ class Layout(unittest.TestCase):
         for source in SOURCES:
             code = re.sub(r'/\*.*?\*/|"(\\.|[^"\\\n])*[ ](\\.|[^"\\\n])*"', "",
                           (harness.ROOT / source).read_text(), flags=re.S)
-            for guest, words in [("emu/riscv/", r"riscv|\brvv?_"), ("emu/aarch64/", r"aarch64|\ba64v?_")]:
+            for guest, words in [("emu/riscv/", r"riscv|\brvv?_"),
+                                 ("emu/aarch64/", r"aarch64|\ba64v?_")]:
                 if re.search(words, code, re.I) and not source.startswith(guest):
                     naming.add(source)
         self.assertEqual(naming, {*GUEST_LISTS, "emu/linux/files/elf_headers.c"})

@@ -177,7 +177,8 @@ class Sweeps(harness.TestCase):
         annotation = self.tbstats_json("annotate", "fits_ll")
         for rows in (annotation["lines"], annotation["code"], [annotation["function"]]):
             self.assertEqual(tuple(sum(row[kind] for row in rows) for kind in KINDS), own)
-        self.assertRegex(self.tbstats("annotate", "fits_ll").stdout, r"10,240 +1,02\d .* ((c\.)?sd|str)")
+        self.assertRegex(self.tbstats("annotate", "fits_ll").stdout,
+                         r"10,240 +1,02\d .* ((c\.)?sd|str)")
 
         harness.require("callgrind_annotate")
         self.tbstats("export", "callgrind", "-o", "out")

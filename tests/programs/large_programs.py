@@ -28,8 +28,8 @@ def run_natively(programs: suite.Suite, folder: Path, name: str) -> str:
               'exec unshare --root="$root" --wd=/work "$@"')
     if not (root / "lib64").is_symlink():
         (root / "lib64").symlink_to("usr/lib64")
-    return output(folder, "env", libraries(Path("/"), root), "unshare", "--map-root-user", "--mount",
-                  "sh", "-ec", script, "sh", root, INPUTS, *inside)
+    return output(folder, "env", libraries(Path("/"), root), "unshare", "--map-root-user",
+                  "--mount", "sh", "-ec", script, "sh", root, INPUTS, *inside)
 
 
 def libraries(top: Path, root: Path) -> str:

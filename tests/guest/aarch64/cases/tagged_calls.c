@@ -16,7 +16,7 @@ int main(int argc, char **argv)
 {
     if (argc > 1)
         return (int)control();
-    char *page = strcpy(pages(2, RW), "/"), resident[1];
+    char *page = memcpy(pages(2, RW), "/", 2), resident[1];
     int ends[2];
     check("pipe", pipe(ends), 0);
     check("at first", control(), 0);
