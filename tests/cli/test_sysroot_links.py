@@ -57,6 +57,16 @@ class Links(harness.TestCase):
         self.assertIn("read=outside", self.emulated("/sysroot-opt/out/file"))
         self.assertIn("read= stat=file", self.emulated("/sysroot-opt/null"))
 
+    def test_a_path_of_the_hosts_that_leads_into_the_sysroot(self):
+        opt = self.make_root("root")
+        (self.dir / "alias").symlink_to("root")
+        (self.dir / "far").symlink_to(opt / "current")
+        (self.dir / "beside").mkdir()
+        for path in ["alias/sysroot-opt/last", self.dir / "alias/sysroot-opt/last", "far/file",
+                     "beside/../root/sysroot-opt/last", f"{self.dir}//root/sysroot-opt/last"]:
+            with self.subTest(path):
+                self.assertIn("read=found", self.emulated(path))
+
     def test_a_relative_path_with_no_link_is_left_alone(self):
         """Or a guest that walks the sysroot to remove it would stray."""
         root = self.make_root("root").parent

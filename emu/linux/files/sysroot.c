@@ -11,7 +11,7 @@ enum { MAX_LINKS = 40 };
 /* A walk down a path, one name at a time. */
 typedef struct {
     char *place; /* the host's path of where it has got to, with no link in it */
-    size_t root; /* the length of the sysroot, with which that starts */
+    size_t root; /* the length of the sysroot, with which that starts; 0 outside it */
     size_t length;
     const char *rest; /* what is left to walk */
     bool is_literal;  /* the guest named a place in the sysroot by way of the sysroot's own path */
@@ -40,6 +40,18 @@ static bool is_always_the_hosts(const char *from_top)
         return !*skip_slashes(from_top + strlen("tmp"));
     return !*from_top || starts_with_name(from_top, "proc") || starts_with_name(from_top, "sys") ||
            starts_with_name(from_top, "dev");
+}
+
+/* `place` has the folder that it starts from. An initialiser would clear all of `texts`. */
+static void start_walk(Walk *walk, char *place, size_t root, const char *path, bool is_literal)
+{
+    walk->place = place;
+    walk->root = root;
+    walk->length = strlen(place);
+    walk->rest = path;
+    walk->is_literal = is_literal;
+    walk->links = 0;
+    walk->target = NULL;
 }
 
 static void go_back_to(Walk *walk, size_t length)
@@ -136,12 +148,7 @@ static int walk_from_top(const char *sysroot, const char *path, bool is_literal,
                          char host[PATH_MAX])
 {
     Walk walk;
-    walk.place = host;
-    walk.root = walk.length = g_strlcpy(host, sysroot, PATH_MAX);
-    walk.rest = path;
-    walk.is_literal = is_literal;
-    walk.links = 0;
-    walk.target = NULL;
+    start_walk(&walk, host, g_strlcpy(host, sysroot, PATH_MAX), path, is_literal);
     int result = GOES_ON;
     bool names_something = is_literal;
     while (result == GOES_ON) {
@@ -158,6 +165,20 @@ static int walk_from_top(const char *sysroot, const char *path, bool is_literal,
     return names_something ? end_inside(&walk) : 0;
 }
 
+/* A path of the host's can lead into the sysroot, by a link or by "..". `base` is "" for the top.
+ */
+static int walk_from_outside(const char *sysroot, const char *base, const char *path, bool follow,
+                             char host[PATH_MAX])
+{
+    Walk walk;
+    g_strlcpy(host, base, PATH_MAX);
+    start_walk(&walk, host, 0, path, false);
+    while (step(&walk, follow) == GOES_ON)
+        if (strcmp(walk.place, sysroot) == 0)
+            return walk_from_top(sysroot, walk.rest, true, follow, host);
+    return 0;
+}
+
 /* What follows the sysroot in the path, or NULL. */
 static const char *within(const char *sysroot, const char *path)
 {
@@ -171,12 +192,17 @@ int sysroot_look_up(const char *sysroot, const char *base, const char *name, boo
 {
     if (name[0] == '/') {
         const char *inside = within(sysroot, name);
-        return walk_from_top(sysroot, inside ?: name, inside != NULL, follow, host);
+        int result = walk_from_top(sysroot, inside ?: name, inside != NULL, follow, host);
+        return result || inside ? result : walk_from_outside(sysroot, "", name, follow, host);
     }
     while (starts_with_name(name, ".") && name[1])
         name = skip_slashes(name + 1);
+    if (base[0] != '/') /* as for a pipe, or a folder that is out of reach */
+        return 0;
+    base = base[1] ? base : "";
     char whole[PATH_MAX];
-    bool fits = g_snprintf(whole, PATH_MAX, "%s/%s", base[1] ? base : "", name) < PATH_MAX;
+    bool fits = g_snprintf(whole, PATH_MAX, "%s/%s", base, name) < PATH_MAX;
     const char *inside = fits ? within(sysroot, whole) : NULL;
-    return inside ? walk_from_top(sysroot, inside, true, follow, host) : 0;
+    return inside ? walk_from_top(sysroot, inside, true, follow, host)
+                  : walk_from_outside(sysroot, base, name, follow, host);
 }
