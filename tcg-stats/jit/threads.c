@@ -1,10 +1,10 @@
 /* A Jit's life and its threads', and the one way to bring a thread to a safe point: protect its
  * poll page, which every loop reads. */
+#include "base/soft_limit.h"
 #include "jit/internal.h"
 
 #include <sched.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 static size_t mapping_size(const Jit *jit)
 {
@@ -142,9 +142,7 @@ static JitThread *reuse_thread(Jit *jit)
 static bool wants_spare(const Jit *jit)
 {
     enum { MOST_SPARES = 512 };
-    struct rlimit limit;
-    return jit->spare_threads->len < MOST_SPARES && getrlimit(RLIMIT_AS, &limit) == 0 &&
-           limit.rlim_cur == RLIM_INFINITY;
+    return jit->spare_threads->len < MOST_SPARES && soft_limit(RLIMIT_AS) == RLIM_INFINITY;
 }
 
 JitThread *jit_thread_new(Jit *jit, JitThread *vfork_parent)

@@ -187,11 +187,10 @@ class Sharing(harness.TestCase):
 
     def test_programs_that_run_once_do_not_fill_the_library(self):
         runs = [f"run {shutil.copy(program(), self.dir / str(n))} ( long )" for n in range(8)]
-        megabytes = self.at_pauses(
+        steps = " ".join([*runs[:4], "pause", *runs[4:], "pause", *[runs[-1], "pause"] * 2])
+        early, later, second_run, third_run = self.at_pauses(
             lambda folder: open_libraries(folder)[0].st_blocks * 512 / (1 << 20),
-            " pause ".join([runs[0], " ".join(runs[1:4]), " ".join(runs[4:]), runs[7], runs[7], ""]),
-            "prlimit", f"--fsize={32 << 20}")
-        _, early, later, second_run, third_run = megabytes
+            steps, "prlimit", f"--fsize={32 << 20}")
         self.assertLess(later - early, 0.2)
         self.assertGreater(second_run - later, 0.5)
         self.assertLess(third_run - second_run, 0.2)

@@ -1,12 +1,12 @@
 #include "jit/library/library.h"
 
 #include "base/hash.h"
+#include "base/soft_limit.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -46,12 +46,6 @@ struct Library {
     LibraryItem *last_added;
     uint8_t *taken; /* a bit for each LEAST_ITEM bytes */
 };
-
-static uint64_t soft_limit(int resource)
-{
-    struct rlimit limit;
-    return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
-}
 
 int library_create(void)
 {

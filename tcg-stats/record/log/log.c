@@ -1,5 +1,7 @@
 #include "record/log/log.h"
 
+#include "base/soft_limit.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/futex.h>
@@ -7,7 +9,6 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -90,12 +91,6 @@ static void drop_hold(void **hold)
     if (*hold)
         munmap(*hold, REC_PAGE);
     *hold = NULL;
-}
-
-static uint64_t soft_limit(int resource)
-{
-    struct rlimit limit;
-    return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
 }
 
 /* Gives the file its final size, within the limits on file size and address space. */

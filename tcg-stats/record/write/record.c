@@ -1,8 +1,8 @@
 /* The recorder's processes and threads, and what a thread reports of itself. */
 #include "record/write/recorder.h"
-#include <sys/resource.h>
 
 #include "base/bytes.h"
+#include "base/soft_limit.h"
 #include "pt/packets/marker.h"
 
 #include <fcntl.h>
@@ -63,9 +63,7 @@ Recorder *rec_open(const char *path, uint32_t parent, const char *program, GErro
         return NULL;
     recorder->config = recorder->log.header->config;
     recorder->sysroot = find_sysroot(recorder->log.header);
-    struct rlimit limit;
-    recorder->addresses_are_limited =
-        getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+    recorder->addresses_are_limited = soft_limit(RLIMIT_AS) != RLIM_INFINITY;
     recorder->folder = g_strdup(path);
     recorder->program = g_strdup(program);
     recorder->stacks = stacks_new();
