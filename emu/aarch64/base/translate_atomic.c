@@ -86,10 +86,11 @@ void a64_translate_load_exclusive(A64Translator *t)
     set(t, A64_EXCLUSIVE, address);
 }
 
-/* It succeeds if memory still holds what was read. */
+/* It succeeds if memory still holds what was read. One that fails makes no access, so no fault
+ * would tell of a tag. */
 void a64_translate_store_exclusive(A64Translator *t)
 {
-    IrRef address = aligned_address(t);
+    IrRef address = without_tag(t, aligned_address(t));
     IrRef matches = emit_aux(t, IR_CMP, IR_EQ, address, get(t, A64_EXCLUSIVE));
     address = choose(t, matches, address, constant(t, 0));
     IrRef value = joined(t, reg(t, A64_RT), reg(t, A64_RT2)), stored;

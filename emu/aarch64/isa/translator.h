@@ -102,12 +102,16 @@ static inline void set_x(A64Translator *t, unsigned number, IrRef value)
         set(t, number, value);
 }
 
-/* A data address, less its tag if the thread uses tags. */
+static inline IrRef without_tag(A64Translator *t, IrRef address)
+{
+    return emit_imm(t, IR_SAR, IR_I64, emit_imm(t, IR_SHL, IR_I64, address, 8), 8);
+}
+
+/* A data address, less its tag if the thread uses tags. Until it does, one makes an access fault.
+ */
 static inline IrRef untagged(A64Translator *t, IrRef address)
 {
-    if (!(t->source->mode & A64_MODE_TAGGED))
-        return address;
-    return emit_imm(t, IR_SAR, IR_I64, emit_imm(t, IR_SHL, IR_I64, address, 8), 8);
+    return t->source->mode & A64_MODE_TAGGED ? without_tag(t, address) : address;
 }
 
 /* Has a routine do the instruction. */
