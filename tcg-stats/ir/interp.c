@@ -63,12 +63,9 @@ static bool copy(void *to, const void *from, size_t size)
 }
 
 /* The interpreter runs no threads. */
-static bool exchange(void *at, uint64_t old[2], const uint64_t fresh[2])
+static bool exchange(void *at, uint64_t old[2], const uint64_t fresh[2], size_t size)
 {
-    uint64_t found[2];
-    memcpy(found, at, sizeof found);
-    memcpy(at, memcmp(found, old, sizeof found) ? found : fresh, sizeof found);
-    return copy(old, found, sizeof found);
+    return memcmp(at, old, size) ? copy(old, at, size) : copy(at, fresh, size);
 }
 
 /* False if the instruction is illegal. */

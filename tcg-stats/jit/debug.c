@@ -109,7 +109,7 @@ static bool overlaps(const JitWatch *watch, unsigned access, const void *address
            (uintptr_t)address + size - 1 - watch->start < reach(watch, size);
 }
 
-/* Routines reach memory only by copying, so this is their test. */
+/* The test for a routine's accesses. An exchange is a copy onto itself. */
 static bool may_copy(X86Frame *frame, const void *to, const void *from, size_t size)
 {
     JitThread *thread = frame->owner;

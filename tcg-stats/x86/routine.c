@@ -9,7 +9,7 @@
 #define HIDDEN __attribute__((visibility("hidden")))
 extern const char HIDDEN x86_copy_failed[];
 bool HIDDEN x86_copy(void *to, const void *from, size_t size);
-bool HIDDEN x86_exchange(void *at, uint64_t old[2], const uint64_t fresh[2]);
+bool HIDDEN x86_exchange(void *at, uint64_t old[2], const uint64_t fresh[2], size_t size);
 
 /* Both leave the stack alone, so that from any of their instructions they can go to
  * x86_copy_failed. */
@@ -36,13 +36,20 @@ __asm__(".pushsection .text\n"
         "x86_exchange:\n"
         "    mov %rbx, %r8\n"
         "    mov (%rdx), %rbx\n"
-        "    mov 8(%rdx), %rcx\n"
         "    mov (%rsi), %rax\n"
+        "    cmp $2, %rcx\n"
+        "    je 2f\n"
+        "    ja 16f\n"
+        "    lock cmpxchg %bl, (%rdi)\n"
+        "    jmp 0f\n"
+        "2:  lock cmpxchg %bx, (%rdi)\n"
+        "    jmp 0f\n"
+        "16: mov 8(%rdx), %rcx\n"
         "    mov 8(%rsi), %rdx\n"
         "    lock cmpxchg16b (%rdi)\n"
-        "    mov %r8, %rbx\n"
-        "    mov %rax, (%rsi)\n"
         "    mov %rdx, 8(%rsi)\n"
+        "0:  mov %rax, (%rsi)\n"
+        "    mov %r8, %rbx\n"
         "    mov $1, %eax\n"
         "    ret\n"
         "x86_copy_failed:\n"
@@ -79,12 +86,17 @@ static void show_model(const IrRoutineCall *call, uint64_t address, size_t size)
     x86_probe_state(frame)->model.range(frame, address, address + size - 1);
 }
 
-/* A routine's `copy` has no argument that could hold this. */
+/* A routine's `copy` and `exchange` have no argument that could hold this. */
 static __thread X86Frame *asking;
 
 static bool copy_if_allowed(void *to, const void *from, size_t size)
 {
     return asking->may_copy(asking, to, from, size) && x86_copy(to, from, size);
+}
+
+static bool exchange_if_allowed(void *at, uint64_t old[2], const uint64_t fresh[2], size_t size)
+{
+    return asking->may_copy(asking, at, at, size) && x86_exchange(at, old, fresh, size);
 }
 
 uint64_t x86_run_routine(X86Frame *frame)
@@ -102,6 +114,7 @@ uint64_t x86_run_routine(X86Frame *frame)
     if (frame->may_copy) {
         asking = frame;
         call.copy = copy_if_allowed;
+        call.exchange = exchange_if_allowed;
     }
     uint64_t result = frame->guest->helpers[frame->slow_op.aux].routine(&call);
     x86_probe_state(frame)->routine_site = 0;

@@ -154,6 +154,21 @@ class BeyondQemu(DebugTest):
                              "Value = 97 'a'", " vectors ")
         self.assertEqual(self.finish(), "ab!defghijklmno\n")
 
+    @harness.only(harness.AARCH64)
+    def test_a_watchpoint_sees_atomics_of_every_size(self):
+        insns = ["staddb w1, [x0]", "swph w1, w2, [x0]", "stadd w1, [x0]",
+                 "ldxrb w2, [x0]; stxrb w3, w1, [x0]", "ldp x2, x3, [x0]; casp x2, x3, x4, x5, [x0]"]
+        program = self.build("atomics.s", f"""
+            .arch armv8.1-a; .globl _start
+            _start: adr x0, cell; mov x1, 7; mov x4, 9; strb w1, [x0]
+            {"; nop; ".join(insns)}; nop; mov x0, 3; mov x8, 93; svc 0
+            .data; .balign 16; cell: .zero 16\n""", "-static", "-nostdlib")
+        self.start("", program=program)
+        text = self.gdb("stepi 4\nwatch *(char *)&cell\n" + "continue\n" * (len(insns) + 1))
+        self.assertEqual(re.findall(r"New value = (\d+)", text), ["14", "7", "14", "7", "9"])
+        self.assertIn("exited with code 03", text)
+        self.finish()
+
     def test_no_stop_of_racing_threads_is_lost(self):
         for point in "break twice", "watch total":
             self.start("race", "-jit", "hot=5")

@@ -9,9 +9,8 @@
 
 /* --- Atomics --- */
 
-typedef union {
+typedef struct {
     uint64_t words[2];
-    uint8_t bytes[16];
 } Quad;
 
 IrAtomic a64_atomic_of(uint32_t word)
@@ -28,7 +27,7 @@ static bool replace(const IrRoutineCall *call, Quad old, unsigned size, Quad *fr
     const uint64_t *globals = call->cpu->globals;
     if (a64_base_row(call->imm)->form != A64_FORM_update) {
         *fresh = (Quad){{call->args[1], globals[A64_SECOND_HALF]}};
-        return !memcmp(old.bytes, &globals[A64_EXPECTED], size);
+        return !memcmp(old.words, &globals[A64_EXPECTED], size);
     }
     unsigned spare = 64 - 8 * size;
     uint64_t result = ir_eval_atomic(a64_atomic_of(call->imm), false, old.words[0] << spare,
@@ -37,25 +36,24 @@ static bool replace(const IrRoutineCall *call, Quad old, unsigned size, Quad *fr
     return true;
 }
 
-/* It works on the 16 aligned bytes around the address, which fault when those asked for do. */
+/* One that stores nothing writes back what it found, and so faults where any other would. */
 uint64_t a64_run_atomic(IrRoutineCall *call)
 {
     bool is_exclusive = a64_base_row(call->imm)->form == A64_FORM_store_exclusive, stores;
     unsigned size = 1U << (a64_atomic_size(call->imm) + a64_is_atomic_pair(call->imm));
-    uint64_t address = call->args[0], offset = address % sizeof(Quad);
-    Quad seen = {0}, guess, old = {0}, fresh;
+    uint64_t address = call->args[0];
+    Quad old = {0}, guess, fresh;
     if (is_exclusive && !address)
         return false;
     if (call->announce)
         call->announce(call, address, size);
-    bool reached = call->copy(&seen.bytes[offset], (const void *)address, size);
+    bool reached = call->copy(old.words, (const void *)address, size);
     do {
-        Quad changed = guess = seen;
-        memcpy(&old, &seen.bytes[offset], size);
+        guess = old;
         stores = replace(call, old, size, &fresh);
-        memcpy(&changed.bytes[offset], stores ? &fresh : &old, size);
-        reached = reached && call->exchange((void *)(address - offset), seen.words, changed.words);
-    } while (reached && memcmp(seen.bytes, guess.bytes, sizeof seen) != 0);
+        reached = reached && call->exchange((void *)address, old.words,
+                                            stores ? fresh.words : guess.words, size);
+    } while (reached && memcmp(old.words, guess.words, size) != 0);
 
     call->end = reached ? IR_ROUTINE_DONE : IR_ROUTINE_FAULTED;
     for (unsigned at = 0; reached && stores && call->trace && at < size; at += 8)
