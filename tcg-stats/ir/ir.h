@@ -269,7 +269,7 @@ struct IrGuest {
     /* NULL, or for a guest whose vector accesses fault lane by lane. After one of the family SPANS
      * has faulted, it does the instruction in `bytes` again as a routine would, up to its fault. */
     void (*replay)(IrRoutineCall *call, const uint8_t *bytes);
-    /* NULL, or for a guest that says which code has changed before it exits with that cause. Takes
+    /* NULL, or for a guest that says which code has changed, and then leaves by `leaveif`. Takes
      * the range out of `cpu`, and is false if there is none. */
     bool (*take_changed_code)(IrCpu *cpu, uint64_t *start, uint64_t *end);
     /* NULL, or told of a fault or a failed fetch at `address`. True if it has changed the mode or

@@ -44,7 +44,7 @@ static void list_if_changeable(Cache *cache, Block *block)
     if (!block->can_change)
         return;
     if (!block->checks_left)
-        g_ptr_array_add(cache->changeable, block);
+        g_ptr_array_add(cache->changeable[block->is_shared], block);
     block->checks_left = EAGER_CHECKS;
 }
 
@@ -155,6 +155,7 @@ Block *block_fetch(Jit *jit, uint64_t pc, uint32_t mode, const IrCpu *cpu, uint6
     block->op_count = (uint16_t)(ir->end - ir->first);
     block->last_op = ir_last_op(func, ir)->code;
     block->can_change = info.can_change;
+    block->is_shared = info.is_shared;
     block->switches = watches_stack && sets_stack_pointer_afresh(func, ir);
     block->is_edge = jit->has_edges && window_is_edge(jit, pc, mode);
     block_add(jit, block);
@@ -339,16 +340,9 @@ static bool check_changeable(Jit *jit, Block *block)
     return !block->suspect;
 }
 
-static void check_read_only(Jit *jit, Block *block)
+static void check_listed(Jit *jit, bool shared)
 {
-    if (!block->can_change && !block->suspect && !is_unchanged(jit, block))
-        discard(jit, block);
-}
-
-void jit_sync_code(Jit *jit)
-{
-    GPtrArray *changeable = jit->cache.changeable;
-    jit_lock(jit);
+    GPtrArray *changeable = jit->cache.changeable[shared];
     for (unsigned i = changeable->len; i-- > 0;) {
         Block *block = changeable->pdata[i];
         if (!check_changeable(jit, block)) {
@@ -356,6 +350,33 @@ void jit_sync_code(Jit *jit)
             g_ptr_array_remove_index_fast(changeable, i);
         }
     }
+}
+
+static void check(Jit *jit, Block *block)
+{
+    if (!block->suspect && !is_unchanged(jit, block))
+        discard(jit, block);
+}
+
+static void check_read_only(Jit *jit, Block *block)
+{
+    if (!block->can_change)
+        check(jit, block);
+}
+
+void jit_sync_code(Jit *jit)
+{
+    jit_lock(jit);
+    check_listed(jit, false);
+    check_listed(jit, true);
+    jit_unlock(jit);
+}
+
+void sync_named_code(Jit *jit, uint64_t start, uint64_t end)
+{
+    jit_lock(jit);
+    check_listed(jit, true);
+    visit_range(jit, start, end, check);
     jit_unlock(jit);
 }
 

@@ -68,7 +68,8 @@ bool cache_init(Cache *cache, size_t capacity, GError **error)
     cache->links = carve(&free, links * sizeof(Link), SMALL_START);
     cache->buckets = carve(&free, BUCKET_COUNT * sizeof(void *), 0);
     cache->pages = g_hash_table_new(NULL, NULL);
-    cache->changeable = g_ptr_array_new();
+    for (int shared = 0; shared < 2; shared++)
+        cache->changeable[shared] = g_ptr_array_new();
     cache->chunks = g_ptr_array_new_with_free_func(g_aligned_free);
     return true;
 }
@@ -76,7 +77,8 @@ bool cache_init(Cache *cache, size_t capacity, GError **error)
 void cache_destroy(Cache *cache)
 {
     g_hash_table_unref(cache->pages);
-    g_ptr_array_unref(cache->changeable);
+    for (int shared = 0; shared < 2; shared++)
+        g_ptr_array_unref(cache->changeable[shared]);
     g_ptr_array_unref(cache->chunks);
     munmap(cache->mapping, cache->mapping_size);
 }
@@ -88,7 +90,8 @@ void cache_clear(Cache *cache)
         area->count = 0;
     }
     cache->used = cache->heat_count = cache->link_count = 0;
-    g_ptr_array_set_size(cache->changeable, 0);
+    for (int shared = 0; shared < 2; shared++)
+        g_ptr_array_set_size(cache->changeable[shared], 0);
     cache->flushes++;
     g_hash_table_remove_all(cache->pages);
     cache->last_added = NULL;
@@ -100,7 +103,8 @@ void cache_forget_blocks(Cache *cache)
 {
     memset(cache->buckets, 0, BUCKET_COUNT * sizeof(void *));
     cache->pages = g_hash_table_new(NULL, NULL);
-    cache->changeable = g_ptr_array_new();
+    for (int shared = 0; shared < 2; shared++)
+        cache->changeable[shared] = g_ptr_array_new();
 }
 
 void cache_release(Cache *cache)

@@ -52,8 +52,8 @@ struct Block {
     uint32_t visitors;  /* threads that have reached that; 0 if it has none */
     uint16_t size, op_count;
     uint8_t insn_count;
-    uint8_t last_op; /* IrCode */
-    bool can_change : 1;
+    uint8_t last_op;                    /* IrCode */
+    bool can_change : 1, is_shared : 1; /* as in JitCodeInfo */
     bool switches : 1;    /* it sets the stack pointer afresh; known only under in= and -calls */
     bool is_edge : 1;     /* reaching it changes the mode, so it is never translated */
     uint8_t checks_left;  /* while it is in Cache.changeable */
@@ -133,7 +133,7 @@ typedef struct {
     unsigned flushes;
     Link *links;
     unsigned heat_count, link_count;
-    GPtrArray *changeable; /* has each block that can_change and is not suspect */
+    GPtrArray *changeable[2]; /* by is_shared: has each block that can_change and is not suspect */
     Block *_Atomic *buckets;
     GHashTable *pages; /* page number -> the Blocks that start in it */
     Block *last_added; /* unless it has been discarded */
@@ -288,6 +288,8 @@ bool block_confirm(Jit *jit, Block *block);
 void region_wake(Jit *jit, Region *region);
 /* jit_discard, with the lock held. */
 void discard_range(Jit *jit, uint64_t start, uint64_t end);
+/* Without the lock. A flush of [start, end) alone: checks that code, and all that is_shared. */
+void sync_named_code(Jit *jit, uint64_t start, uint64_t end);
 void flush_cache(Jit *jit);
 
 /* links.c */

@@ -17,6 +17,7 @@ typedef struct {
     RecOrigin origin;
     uint64_t file;   /* a hash of the code's file as it was mapped, and of where; or 0 */
     bool can_change; /* its bytes can change with no change of mapping: writable or shared */
+    bool is_shared;  /* and so may be written, or flushed, at another address */
 } JitCodeInfo;
 
 /* All are called with the JIT's lock held. They must not call the JIT, nor wait for

@@ -250,16 +250,13 @@ static bool was_polled(const JitThread *thread, X86Left why)
     return why == X86_LEFT_STOP && thread->frame->cause == X86_CAUSE_SIGNAL && thread->polled;
 }
 
-static void sync_changed_code(JitThread *thread)
+/* After `leaveif`, with the thread no longer `in_code`. */
+static void take_changed_code(JitThread *thread)
 {
-    Jit *jit = thread->jit;
-    const IrGuest *guest = jit->config.guest;
-    uint64_t start = 0, end = 0;
-    if (guest->take_changed_code && !guest->take_changed_code(&thread->frame->cpu, &start, &end))
-        return;
-    jit_sync_code(jit);
-    if (start < end)
-        jit_sync_read_only(jit, start, end);
+    const IrGuest *guest = thread->jit->config.guest;
+    uint64_t start, end;
+    if (guest->take_changed_code && guest->take_changed_code(&thread->frame->cpu, &start, &end))
+        sync_named_code(thread->jit, start, end);
 }
 
 static JitExit dispatch(JitThread *thread)
@@ -284,9 +281,11 @@ static JitExit dispatch(JitThread *thread)
             drain_entries(thread->frame);
         atomic_store_explicit(&thread->in_code, false, memory_order_release);
         if (done && exit.kind == JIT_EXIT_CAUSE && exit.cause == IR_CAUSE_CODE_CHANGED)
-            sync_changed_code(thread);
+            jit_sync_code(thread->jit);
         else if (done)
             return exit;
+        else if (why == X86_LEFT_STOP && thread->frame->cause == X86_CAUSE_LEAVE)
+            take_changed_code(thread);
         if (thread->stepping && !was_polled(thread, why))
             return (JitExit){.kind = JIT_EXIT_STEPPED};
     }

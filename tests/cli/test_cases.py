@@ -2,7 +2,9 @@
 
 NAME.expected is the output of NAME.c on Linux. A "// count: LABEL N" line in the source says that
 the instruction at LABEL retires N times in the whole run. Those of tests/guest/aarch64/cases were
-run on Linux 6.12, under qemu-system-aarch64 -cpu neoverse-n1.
+run on Linux 6.12, under qemu-system-aarch64 -cpu neoverse-n1, but for three that need only the
+processor. tagged_accesses and interrupted pass under qemu-aarch64. changed_code follows the manual:
+qemu-aarch64 7.2 misses a write through another mapping.
 """
 
 import re

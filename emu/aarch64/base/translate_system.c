@@ -20,7 +20,7 @@ void a64_translate_order(A64Translator *t)
 void a64_translate_complete(A64Translator *t)
 {
     a64_translate_order(t);
-    end(t, (IrOp){.code = IR_EXIT, .aux = IR_CAUSE_CODE_CHANGED}, 0, next_pc(t));
+    emit(t, IR_LEAVE_IF, IR_I64, get(t, A64_STALE_END), 0);
 }
 
 /* --- Caches --- */

@@ -580,6 +580,7 @@ FetchedCode space_fetch(uint64_t pc, uint8_t *bytes, size_t room)
          end = mapping->end) {
         if (end == pc)
             code.mapping = *mapping;
+        code.is_shared |= mapping->shared;
         code.can_change |= mapping->shared || mapping->prot & PROT_WRITE;
     }
     code.size = MIN(room, end - pc);

@@ -67,6 +67,7 @@ typedef struct {
     size_t size;
     Mapping mapping; /* of the first byte, if there is one */
     bool can_change; /* some of the bytes are writable or shared */
+    bool is_shared;  /* some are shared */
 } FetchedCode;
 
 /* Copies up to `room` bytes of executable memory, without faulting. */

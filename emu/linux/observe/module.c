@@ -100,7 +100,8 @@ size_t module_fetch(uint64_t pc, uint8_t *bytes, size_t room, JitCodeInfo *info)
     if (info)
         *info = (JitCodeInfo){.origin = {id, id == REC_ANONYMOUS ? pc : pc - code.mapping.bias},
                               .file = module ? hash_mix(module->file, code.mapping.bias) : 0,
-                              .can_change = code.can_change};
+                              .can_change = code.can_change,
+                              .is_shared = code.is_shared};
     return code.size;
 }
 
