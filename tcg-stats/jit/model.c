@@ -2,11 +2,19 @@
  * asks too, so that the counted part finds the caches as the program left them. */
 #include "jit/internal.h"
 
+enum { LINES_KEPT = 4 };
+
+/* Lines of instructions that are known to be the most recently used of their sets. 0 is none. */
+typedef struct {
+    uint64_t of[LINES_KEPT];
+} Recent;
+
 typedef struct {
     X86ModelSites *sites;
     uint32_t counters; /* so far */
     uint64_t line_bytes;
-    uint64_t line; /* of instructions, that was fetched last; 0 if that is not known */
+    unsigned places; /* of a Recent that are in use. Lines of one set have the same place */
+    Recent recent, at_end[IR_MAX_BLOCKS];
     ModelSite site;
 } Search;
 
@@ -21,21 +29,22 @@ static void add_site(Search *search, IrRef op, MissKind kind, uint64_t address)
     sites->items[sites->count++] = search->site;
 }
 
-/* Fetching the same line again changes nothing, so the misses do not depend on where blocks end. */
+/* Fetching such a line again changes nothing, so the misses do not depend on where blocks end. */
 static void add_fetch(Search *search, IrRef op, uint64_t address)
 {
     uint64_t line = address & -search->line_bytes;
-    if (line != search->line)
-        add_site(search, op, MISS_l1i_misses, search->line = line);
+    uint64_t *recent = &search->recent.of[line / search->line_bytes % search->places];
+    if (line != *recent)
+        add_site(search, op, MISS_l1i_misses, *recent = line);
 }
 
-static uint64_t line_at_entry(const Search *search, const Work *work, unsigned index)
+static Recent recent_at_entry(const Search *search, const Work *work, unsigned index)
 {
     int parent = work->plan.blocks[index].parent;
     if (parent == IR_OUTSIDE ||
         x86_is_return_point(&work->func, &work->func.blocks[parent], X86_AT_NEXT))
-        return 0;
-    return (work->blocks[parent]->pc + work->blocks[parent]->size - 1) & -search->line_bytes;
+        return (Recent){0};
+    return search->at_end[parent];
 }
 
 static void search_block(Search *search, Work *work, unsigned index)
@@ -43,12 +52,12 @@ static void search_block(Search *search, Work *work, unsigned index)
     const IrBlock *block = &work->func.blocks[index];
     uint64_t pc = block->pc;
     unsigned insns = 0;
-    search->line = line_at_entry(search, work, index);
+    search->recent = recent_at_entry(search, work, index);
     search->site.translation = (uint8_t)index;
     for (IrRef ref = block->first; ref < block->end; ref++) {
         const IrOp *op = &work->func.ops[ref];
         if (op->code == IR_OTHERWISE) {
-            search->line = 0;
+            search->recent = (Recent){0};
         } else if (op->code == IR_INSN || op->code == IR_AGAIN) {
             pc = (uint64_t)op->imm;
             search->site.insn = op->code == IR_AGAIN ? op->aux : (uint8_t)insns++;
@@ -60,6 +69,7 @@ static void search_block(Search *search, Work *work, unsigned index)
             add_site(search, ref, MISS_mispredicts, pc);
         }
     }
+    search->at_end[index] = search->recent;
     if (ir_last_op(&work->func, block)->code == IR_BRANCH) {
         work->plan.blocks[index].probes[X86_AT_TAKEN].outcome = X86_TAKEN;
         work->plan.blocks[index].probes[X86_AT_NEXT].outcome = X86_NOT_TAKEN;
@@ -73,7 +83,10 @@ void plan_model(Jit *jit)
     work->plan.model = sites;
     if (!sites)
         return;
-    Search search = {.sites = sites, .line_bytes = jit->recording.model.caches[MODEL_L1I].line};
+    const ModelCache *cache = &jit->recording.model.caches[MODEL_L1I];
+    Search search = {.sites = sites,
+                     .line_bytes = cache->line,
+                     .places = MIN(LINES_KEPT, cache->size / cache->ways / cache->line)};
     sites->count = 0;
     for (unsigned i = 0; i < work->func.block_count; i++)
         search_block(&search, work, i);

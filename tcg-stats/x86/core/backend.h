@@ -263,7 +263,8 @@ Reg clobber_any(X86 *x86, IrClass class);
 /* For probes, as these change nothing and count nothing: where a value is, which for a deferred one
  * is rax or xmm0, with the flags lost; and whether a register holds anything of use. */
 Operand alloc_peek(X86 *x86, IrRef ref);
-Reg alloc_peek_reg(X86 *x86, IrRef ref); /* NO_REG unless one holds it; this emits nothing */
+/* Of an access, if it is made of registers and a small constant. This emits nothing. */
+bool alloc_peek_address(X86 *x86, Operand *address);
 Operand alloc_peek_global(X86 *x86, unsigned global);
 bool alloc_is_busy(X86 *x86, Reg reg);
 

@@ -333,11 +333,34 @@ Operand alloc_peek(X86 *x86, IrRef ref)
     return peek(x86, name_of(x86, ref));
 }
 
-Reg alloc_peek_reg(X86 *x86, IrRef ref)
+/* Adds a value to an address, if it is a constant or in a register. The address has room for it. */
+static bool add_term(X86 *x86, Operand *address, IrRef name, unsigned scale)
 {
-    IrRef name = name_of(x86, ref);
-    Operand place = is_pending(x86, name) ? immediate(0) : place_of(x86, name);
-    return place.kind == OPERAND_REG && place.reg < XMM0 ? place.reg : NO_REG;
+    Operand place = place_of(x86, name);
+    if (place.kind == OPERAND_IMM)
+        address->value = (int64_t)((uint64_t)address->value + ((uint64_t)place.value << scale));
+    else if (place.kind == OPERAND_REG && !scale && address->reg == NO_REG)
+        address->reg = place.reg;
+    else if (place.kind == OPERAND_REG)
+        *address = at_index(address->reg, place.reg, scale, address->value);
+    return place.kind != OPERAND_MEM;
+}
+
+bool alloc_peek_address(X86 *x86, Operand *address)
+{
+    IrRef name = name_of(x86, x86->op->arg[0]);
+    const IrOp *sum = op_of(x86, name);
+    const IrRef *from = value_of(x86, name)->from;
+    *address = at_base(NO_REG, x86->op->imm);
+    bool is_direct = !name;
+    if (name && !is_pending(x86, name)) {
+        is_direct = add_term(x86, address, name, 0);
+    } else if (name) {
+        address->value += from[1] ? 0 : sum->imm;
+        is_direct = add_term(x86, address, from[0], sum->code == IR_ADD_SCALED ? sum->aux : 0) &&
+                    (!from[1] || add_term(x86, address, from[1], 0));
+    }
+    return is_direct && fits_int32(address->value);
 }
 
 Operand alloc_peek_global(X86 *x86, unsigned global)

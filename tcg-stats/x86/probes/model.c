@@ -18,7 +18,7 @@ enum {
     SURELY_TAKEN = 3,
 };
 
-enum { OP_ALU8_IMM = 0x80, OP_GROUP4 = 0xfe };
+enum { OP_ADD8 = 0x00, OP_ALU8_IMM = 0x80, OP_GROUP4 = 0xfe };
 
 /* --- The tables --- */
 
@@ -70,63 +70,80 @@ static Operand kept_at(size_t index)
     return in_frame((ptrdiff_t)(PROBE_OFFSET(model.kept) + index * sizeof(uint64_t)));
 }
 
-/* Puts the line that holds rax first in its row, and moves those that were ahead of it down. On a
- * hit it takes one of the jumps that it adds to `hits`; on a miss it counts that, and goes on. */
-static void emit_search(Asm *as, Rows rows, unsigned counter, GPtrArray *hits)
+/* Puts the line that holds rax first in its row, and moves those that were ahead of it down. Which
+ * way has a line is hard to predict, so no jump depends on it. Returns the jump that a hit takes; a
+ * miss is counted, and goes on. */
+static uint8_t *emit_search(Asm *as, Rows rows, unsigned counter)
 {
     asm_alu(as, ALU_AND, WIDE, in_reg(RAX), immediate(-(int64_t)rows.line));
     asm_move(as, RCX, in_reg(RAX));
     asm_alu(as, ALU_AND, 0, in_reg(RCX), immediate(rows.mask));
     asm_op(as, OP_LEA | WIDE, RCX, in_table(rows.offset, RCX, rows.scale));
     asm_op(as, OP_UNARY | WIDE, UNARY_NEG, in_reg(RAX));
-    Reg before = RAX;
-    for (unsigned way = 0; way < rows.ways; way++) {
-        Reg here = way % 2 ? RBX : RDX;
+    asm_move(as, RDX, at_base(RCX, 0));
+    asm_store(as, at_base(RCX, 0), in_reg(RAX));
+    for (unsigned way = 1; way < rows.ways; way++) {
+        /* rdx has been displaced, and changes places with this way unless it is the line itself. */
         Operand place = at_base(RCX, way * (int64_t)sizeof(uint64_t));
-        asm_move(as, here, place);
-        asm_store(as, place, in_reg(before));
-        asm_alu(as, ALU_CMP, WIDE, in_reg(here), in_reg(RAX));
-        g_ptr_array_add(hits, asm_jump_if(as, CC_E, NULL));
-        before = here;
+        asm_move(as, RBX, place);
+        asm_alu(as, ALU_CMP, WIDE, in_reg(RDX), in_reg(RAX));
+        asm_op(as, OP_CMOV | WIDE | CC_NE, RBX, in_reg(RDX));
+        asm_op(as, OP_CMOV | WIDE | CC_NE, RDX, place);
+        asm_store(as, place, in_reg(RBX));
     }
+    asm_alu(as, ALU_CMP, WIDE, in_reg(RDX), in_reg(RAX));
+    uint8_t *hit = asm_jump_if(as, CC_E, NULL);
     asm_op(as, OP_LOAD, RAX, STATE(counter));
     asm_op(as, OP_GROUP5 | WIDE, GROUP5_INC, at_index(RBP, RAX, 3, counter_at(counter).value));
+    return hit;
 }
 
-/* The stub for the bytes from rax to `last`. It runs on the return stack, which can be dropped at
- * any push, so it neither pushes nor calls. */
-static const uint8_t *emit_lines(const Model *model, Asm *as, ModelLevel level)
+/* Asks for the line that holds rax, and leaves that address in `line`. A stub runs on the return
+ * stack, which can be dropped at any push, so it neither pushes nor calls. */
+static void emit_line(const Model *model, Asm *as, ModelLevel level)
 {
-    const uint8_t *entry = as->at;
-    Rows first = rows_of(model, level);
-    g_autoptr(GPtrArray) hits = g_ptr_array_new();
     for (size_t i = 0; i < G_N_ELEMENTS(stub_regs); i++)
         asm_store(as, kept_at(i), in_reg(stub_regs[i]));
-    asm_alu(as, ALU_AND, WIDE, in_reg(RAX), immediate(-(int64_t)first.line));
-    const uint8_t *next_line = as->at;
     asm_store(as, STATE(line), in_reg(RAX));
-    emit_search(as, first, 0, hits);
+    uint8_t *hit = emit_search(as, rows_of(model, level), 0);
     asm_move(as, RAX, STATE(line));
-    emit_search(as, rows_of(model, MODEL_LL), 1, hits);
-    for (unsigned i = 0; i < hits->len; i++)
-        asm_patch(hits->pdata[i], as->at);
-
-    asm_move(as, RAX, STATE(line));
-    asm_alu(as, ALU_ADD, WIDE, in_reg(RAX), immediate(first.line));
-    asm_alu(as, ALU_CMP, WIDE, STATE(last), in_reg(RAX));
-    asm_jump_if(as, CC_NS, next_line); /* by the difference, as an address may wrap */
+    uint8_t *later_hit = emit_search(as, rows_of(model, MODEL_LL), 1);
+    asm_patch(later_hit, as->at);
+    asm_patch(hit, as->at);
     for (size_t i = 0; i < G_N_ELEMENTS(stub_regs); i++)
         asm_move(as, stub_regs[i], kept_at(i));
+}
+
+static const uint8_t *emit_one_line(const Model *model, Asm *as, ModelLevel level)
+{
+    const uint8_t *entry = as->at;
+    emit_line(model, as, level);
     asm_plain(as, OP_RET, RAX);
     return entry;
 }
 
-static const uint8_t *emit_sized(Asm *as, unsigned bytes, const uint8_t *lines)
+/* For the bytes of data from rax to `last`. */
+static const uint8_t *emit_lines(const Model *model, Asm *as)
 {
     const uint8_t *entry = as->at;
-    asm_alu(as, ALU_ADD, WIDE, in_reg(RAX), immediate(bytes - 1));
+    emit_line(model, as, MODEL_L1D);
+    asm_move(as, RAX, STATE(line));
+    asm_alu(as, ALU_OR, WIDE, in_reg(RAX), immediate(model->caches[MODEL_L1D].line - 1));
+    asm_alu(as, ALU_ADD, WIDE, in_reg(RAX), immediate(1));
+    asm_alu(as, ALU_CMP, WIDE, STATE(last), in_reg(RAX));
+    asm_jump_if(as, CC_NS, entry); /* by the difference, as an address may wrap */
+    asm_plain(as, OP_RET, RAX);
+    return entry;
+}
+
+/* No access is longer than the least line, so an aligned one lies in one line. */
+static const uint8_t *emit_sized(Asm *as, unsigned bytes, const uint8_t *line, const uint8_t *lines)
+{
+    const uint8_t *entry = as->at;
+    asm_op_imm(as, OP_UNARY8, UNARY_TEST, in_reg(RAX), bytes - 1, 1);
+    asm_jump_if(as, CC_E, line);
     asm_store(as, STATE(last), in_reg(RAX));
-    asm_alu(as, ALU_SUB, WIDE, in_reg(RAX), immediate(bytes - 1));
+    asm_alu(as, ALU_ADD, WIDE, STATE(last), immediate(bytes - 1));
     asm_jump(as, lines);
     return entry;
 }
@@ -134,12 +151,12 @@ static const uint8_t *emit_sized(Asm *as, unsigned bytes, const uint8_t *lines)
 void emit_model_stubs(X86 *x86, Asm *as)
 {
     X86Stubs *stubs = &x86->stubs;
-    stubs->model_fetch = as->at;
-    asm_store(as, STATE(last), in_reg(RAX));
-    emit_lines(&x86->options.model, as, MODEL_L1I);
-    const uint8_t *data = emit_lines(&x86->options.model, as, MODEL_L1D);
-    for (unsigned i = 0; i < G_N_ELEMENTS(stubs->model_access); i++)
-        stubs->model_access[i] = emit_sized(as, 1U << i, data);
+    const Model *model = &x86->options.model;
+    stubs->model_fetch = emit_one_line(model, as, MODEL_L1I);
+    const uint8_t *line = emit_one_line(model, as, MODEL_L1D), *data = emit_lines(model, as);
+    stubs->model_access[0] = line;
+    for (unsigned i = 1; i < G_N_ELEMENTS(stubs->model_access); i++)
+        stubs->model_access[i] = emit_sized(as, 1U << i, line, data);
 
     stubs->model_range = as->at;
     asm_plain(as, OP_PUSH_REG, RBP);
@@ -176,9 +193,11 @@ static void name_site(X86 *x86, const ModelSite *site)
     asm_field(x86->as, FIELD_COUNTER, 0);
 }
 
-static void emit_fetch(X86 *x86, const ModelSite *site, uint64_t line)
+/* For an address that is known, and bytes that lie in one line. */
+static void emit_known(X86 *x86, const ModelSite *site, ModelLevel level, uint64_t address)
 {
-    Rows rows = rows_of(&x86->options.model, MODEL_L1I);
+    Rows rows = rows_of(&x86->options.model, level);
+    uint64_t line = address & -(uint64_t)rows.line;
     Operand kept = immediate((int64_t)-line);
     if (!fits_int32(kept.value)) {
         asm_move(x86->as, RAX, kept);
@@ -189,43 +208,49 @@ static void emit_fetch(X86 *x86, const ModelSite *site, uint64_t line)
     uint8_t *skip = begin_rare(x86, CC_NE);
     name_site(x86, site);
     asm_move(x86->as, RAX, immediate((int64_t)line));
-    asm_call(x86->as, x86->stubs.model_fetch);
+    asm_call(x86->as, level == MODEL_L1I ? x86->stubs.model_fetch : x86->stubs.model_access[0]);
     end_rare(x86, skip);
 }
 
-/* The register to which the op adds its `imm`, if that is how its address can be had; or NO_REG. */
-static Reg base_of_access(X86 *x86)
+static void add_address(Asm *as, Operand address)
 {
-    const IrOp *op = x86->op;
-    return op->arg[0] && fits_int32(op->imm) ? alloc_peek_reg(x86, op->arg[0]) : NO_REG;
-}
-
-static void load_address(X86 *x86, Reg base)
-{
-    if (base == NO_REG)
-        asm_move(x86->as, RAX, PROBE(traced_address));
-    else
-        asm_op(x86->as, OP_LEA | WIDE, RAX, at_base(base, x86->op->imm));
+    if (address.reg != NO_REG)
+        asm_op(as, OP_LEA | WIDE, RAX, at_index(RAX, address.reg, 0, address.value));
+    if (address.index != NO_REG)
+        asm_op(
+            as, OP_LEA | WIDE, RAX,
+            at_index(RAX, address.index, address.scale, address.reg == NO_REG ? address.value : 0));
 }
 
 static void emit_access(X86 *x86, const ModelSite *site)
 {
+    Asm *as = x86->as;
     Rows rows = rows_of(&x86->options.model, MODEL_L1D);
     unsigned bytes = ir_memory_bytes(x86->op);
-    Reg base = base_of_access(x86);
-    if (base == NO_REG)
-        set_address_aside(x86);
-    load_address(x86, base);
-    asm_alu(x86->as, ALU_AND, 0, in_reg(RAX), immediate(rows.mask));
-    asm_move(x86->as, RAX, in_table(rows.offset, RAX, rows.scale));
-    if (base == NO_REG)
-        asm_alu(x86->as, ALU_ADD, WIDE, in_reg(RAX), PROBE(traced_address));
+    Operand address;
+    bool is_direct = alloc_peek_address(x86, &address);
+    if (is_direct && address.reg == NO_REG && address.index == NO_REG) {
+        is_direct = false;
+        if ((uint64_t)address.value % rows.line + bytes <= rows.line) {
+            emit_known(x86, site, MODEL_L1D, (uint64_t)address.value);
+            return;
+        }
+    }
+    if (is_direct)
+        asm_op(as, OP_LEA, RAX, address);
     else
-        asm_op(x86->as, OP_LEA | WIDE, RAX, at_index(RAX, base, 0, x86->op->imm));
-    asm_alu(x86->as, ALU_CMP, WIDE, in_reg(RAX), immediate(rows.line - bytes));
+        set_address_aside(x86); /* and leaves it in rax */
+    asm_alu(as, ALU_AND, 0, in_reg(RAX), immediate(rows.mask));
+    asm_move(as, RAX, in_table(rows.offset, RAX, rows.scale));
+    if (is_direct)
+        add_address(as, address);
+    else
+        asm_alu(as, ALU_ADD, WIDE, in_reg(RAX), PROBE(traced_address));
+    asm_alu(as, ALU_CMP, WIDE, in_reg(RAX), immediate(rows.line - bytes));
     uint8_t *skip = begin_rare(x86, CC_A);
     name_site(x86, site);
-    load_address(x86, base);
+    asm_op(x86->as, (is_direct ? OP_LEA : OP_LOAD) | WIDE, RAX,
+           is_direct ? address : PROBE(traced_address));
     asm_call(x86->as, x86->stubs.model_access[__builtin_ctz(bytes)]);
     end_rare(x86, skip);
 }
@@ -249,7 +274,7 @@ void model_before_op(X86 *x86)
         uint64_t address = sites->addresses[x86->next_model_site++];
         RecRole role = ledger_role(x86, REC_ROLE_COUNTER);
         if (site->kind == MISS_l1i_misses)
-            emit_fetch(x86, site, address);
+            emit_known(x86, site, MODEL_L1I, address);
         else if (x86->op->code == IR_ROUTINE)
             name_site(x86, site);
         else if (site->kind == MISS_l1d_misses)
@@ -277,7 +302,8 @@ void emit_outcome(X86 *x86, X86Outcome outcome)
     asm_op(x86->as, OP_GROUP4, taken ? GROUP5_INC : GROUP5_DEC, bits);
     end_rare(x86, skip);
     _Static_assert(HISTORY_BITS == 8, "the history is cut to a byte");
-    asm_op(x86->as, OP_LEA, RAX, at_index(RAX, RAX, 0, taken));
-    asm_op(x86->as, OP_MOVZX8, RAX, in_reg(RAX));
+    asm_op(x86->as, OP_ADD8, RAX, in_reg(RAX));
+    if (taken)
+        asm_alu(x86->as, ALU_OR, 0, in_reg(RAX), immediate(1));
     asm_op(x86->as, OP_STORE, RAX, STATE(history));
 }
