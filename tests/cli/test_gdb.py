@@ -157,7 +157,8 @@ class BeyondQemu(DebugTest):
     @harness.only(harness.AARCH64)
     def test_a_watchpoint_sees_atomics_of_every_size(self):
         insns = ["staddb w1, [x0]", "swph w1, w2, [x0]", "stadd w1, [x0]",
-                 "ldxrb w2, [x0]; stxrb w3, w1, [x0]", "ldp x2, x3, [x0]; casp x2, x3, x4, x5, [x0]"]
+                 "ldxrb w2, [x0]; stxrb w3, w1, [x0]",
+                 "ldp x2, x3, [x0]; casp x2, x3, x4, x5, [x0]"]
         program = self.build("atomics.s", f"""
             .arch armv8.1-a; .globl _start
             _start: adr x0, cell; mov x1, 7; mov x4, 9; strb w1, [x0]

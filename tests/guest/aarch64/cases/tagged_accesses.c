@@ -8,7 +8,7 @@ enum { BYTES = 128, ROUNDS = 50 };
 typedef struct {
     _Alignas(64) uint8_t memory[BYTES];
     uint8_t vectors[64];
-    u64 words[4];
+    u64 words[8]; /* only four are used, but this leaves no padding */
 } State;
 
 typedef struct {
