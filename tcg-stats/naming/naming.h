@@ -49,10 +49,10 @@ typedef struct Access {
     const struct Access *next; /* of the same instruction, in the order of their ops */
     uint64_t address;          /* of the instruction */
     unsigned size;
-    bool reads, writes; /* an atomic operation does both */
     AccessClass class;
-    bool on_stack; /* it is in the function's own frame: a local variable, a save or a spill */
-    bool located;  /* its name starts from a variable that has a DWARF location */
+    bool reads, writes; /* an atomic operation does both */
+    bool on_stack;      /* it is in the function's own frame: a local variable, a save or a spill */
+    bool located;       /* its name starts from a variable that has a DWARF location */
     /* For the classes that have no name: what it is, as "ra" or "jump table", or why it is unknown.
      * The rest is then NULL or 0. */
     const char *detail;
@@ -66,7 +66,7 @@ typedef struct Access {
     const Type *type;              /* of the value; NULL if it is part of one, or one of several */
     unsigned bit_offset, bit_size; /* of a bit field, in the bytes accessed; else 0 */
     const Holder *holders;         /* outermost first */
-    unsigned holder_count;
+    size_t holder_count;
 } Access;
 
 /* The nth that follows `first`, or NULL. */

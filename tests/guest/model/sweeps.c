@@ -19,7 +19,7 @@ enum { KIB = 1024, MIB = KIB * KIB, PASSES = 10 };
     {                                                                \
         for (int pass = 0; pass < PASSES; pass++)                    \
             for (size_t at = start; at + 8 <= (bytes); at += (step)) \
-                __asm__ volatile(type : : "r"(name##_area + at));    \
+                __asm__ volatile("" type : : "r"(name##_area + at)); \
     }
 
 SWEEP(fits_l1, 32 * KIB, 0, 8, LOAD)
