@@ -67,7 +67,8 @@ def show_threads(suite: Suite, scratch: Path, runs: int) -> None:
 
     stats = each(STATS)
     row("a short thread: stats / qemu", stats, each(suite.qemu), "us", "1x")
-    row("a short thread, stats: after 200,000 blocks / none", each(STATS, "cold"), stats, "us", "1x")
+    late = each(STATS, "cold")
+    row("a short thread, stats: after 200,000 blocks / none", late, stats, "us", "1x")
 
 
 def show_scale(suite: Suite, runs: int) -> None:

@@ -104,8 +104,8 @@ class Crowd(harness.TestCase):
         loader = b"/lib64/ld-linux-x86-64.so.2"
         program = Path(shutil.which("true")).read_bytes()
         self.assertIn(loader, program)
-        for name, content in [("broken", program.replace(loader, b"text".ljust(len(loader), b"\0"))),
-                              ("text", b"no loader\n" * 100)]:
+        program = program.replace(loader, b"text".ljust(len(loader), b"\0"))
+        for name, content in ("broken", program), ("text", b"no loader\n" * 100):
             (self.dir / name).write_bytes(content)
             (self.dir / name).chmod(0o755)
         self.finish(self.start("fail", 12))
