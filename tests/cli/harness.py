@@ -73,6 +73,7 @@ PRIVATE_ROOT = ["unshare", "--user", "--map-root-user", "--mount"]
 STORE = "tb-stats.db"
 CONFIG = BUILD.parent / "config.mk"
 SANITIZED = CONFIG.exists() and "-fsanitize" in CONFIG.read_text()
+KEEP_CORE_LIMIT = {"ASAN_OPTIONS": "disable_coredump=0"}  # which a sanitized tbemu would clear
 TIMEOUT = 300 if SANITIZED else 60
 
 resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))

@@ -28,7 +28,8 @@ class Crash(harness.TestCase):
         """tbemu's messages."""
         self.program = program or harness.guest(SOURCE)
         return self.command("sh", "-c", f'ulimit -c {core} && exec "$@"', "sh", harness.TBEMU,
-                            "-L", harness.SYSROOT, *options, self.program, way, status=-by).stderr
+                            "-L", harness.SYSROOT, *options, self.program, way, status=-by,
+                            env=harness.KEEP_CORE_LIMIT).stderr
 
     def cores(self):
         return list(self.dir.glob("*.core"))

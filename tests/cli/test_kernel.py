@@ -119,7 +119,8 @@ class WaitStatus(harness.TestCase):
                     printf("%#x ", status);
                 }
             }""")
-        statuses = self.tbemu(program, env={"TMPDIR": str(self.dir)}).stdout
+        statuses = self.tbemu(program,
+                              env={"TMPDIR": str(self.dir), **harness.KEEP_CORE_LIMIT}).stdout
         self.assertEqual(statuses, "0x6 0x86 0x86 ")
         self.assertEqual([path.name[:12] for path in self.dir.glob("*core*")], ["tbemu_crash_"] * 2)
         stubs = [path.stat().st_size <= 4096 for path in self.dir.glob("tbemu-dumps-*/*")]
