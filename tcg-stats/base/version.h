@@ -2,6 +2,6 @@
 #ifndef BASE_VERSION_H
 #define BASE_VERSION_H
 
-#define TCG_STATS_VERSION "1.0.0"
+#define TCG_STATS_VERSION "2.0.0"
 
 #endif
