@@ -34,7 +34,8 @@ static struct {
     GCond resumed, changed;
     GPtrArray *threads;
     bool is_attached, is_running, is_doomed;
-    Stop stop; /* unless it is running */
+    Order new_order, new_plan; /* for threads that have yet to start */
+    Stop stop;                 /* unless it is running */
     uint64_t passed;
     /* As the JIT has them, with no `accesses` in those that gdb has removed. */
     JitWatch watches[JIT_MAX_WATCHES];
@@ -123,7 +124,7 @@ static void joins(Thread *thread)
     LOCKED;
     self = g_new0(Debuggee, 1);
     self->thread = thread;
-    self->order = control.is_running ? ORDER_CONTINUE : ORDER_HOLD;
+    self->order = control.is_running ? control.new_order : ORDER_HOLD;
     g_ptr_array_add(control.threads, self);
 }
 
@@ -352,6 +353,12 @@ bool control_plan(pid_t tid, bool steps, int signal)
     return true;
 }
 
+void control_plan_new_threads(void)
+{
+    LOCKED;
+    control.new_plan = ORDER_CONTINUE;
+}
+
 /* gdb steps over an access with all its watches removed. Translating everything twice more for that
  * would make each hit slow, so the JIT keeps them for the while. */
 static void set_watches(const GArray *watches)
@@ -374,6 +381,8 @@ void control_resume(const StopPoints *points)
     LOCKED;
     control.passed = points->passed;
     control.is_running = true;
+    control.new_order = control.new_plan;
+    control.new_plan = ORDER_HOLD;
     for (unsigned i = 0; i < control.threads->len; i++) {
         debuggee_at(i)->order = debuggee_at(i)->plan;
         debuggee_at(i)->plan = ORDER_HOLD;
@@ -393,6 +402,7 @@ void control_detach(uint64_t deliverable)
     LOCKED;
     control.is_attached = false;
     control.is_running = !has_ended();
+    control.new_order = ORDER_CONTINUE;
     for (unsigned i = 0; control.is_running && i < control.threads->len; i++) {
         Debuggee *each = debuggee_at(i);
         if (each->holds_signal && each->order == ORDER_HOLD)

@@ -179,6 +179,7 @@ static bool plan(const RequestAction *action)
     int signal = linux_number(action->signal);
     if (action->thread > THREAD_ANY)
         return control_plan((pid_t)action->thread, action->steps, signal);
+    control_plan_new_threads();
     g_autoptr(GArray) tids = control_threads();
     for (unsigned i = 0; i < tids->len; i++)
         control_plan(g_array_index(tids, pid_t, i), action->steps, signal);
