@@ -3,6 +3,7 @@
 #include "emu/common/hidden.h"
 #include "emu/common/log.h"
 #include "emu/linux/host/host.h"
+#include "emu/linux/memory/host_pages.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -34,10 +35,18 @@ int emulator_open_static(const Settings *settings)
     return fd >= 0 ? fd : open(path, O_PATH | O_CLOEXEC);
 }
 
+/* Linux gives the arguments a quarter of the stack's limit, up to 6 MiB, and the guest may have
+ * raised its own. */
 static int exec_at(int folder, const char *path, char **argv, char **environment)
 {
-    return (int)host_call(SYS_execveat, folder, (uintptr_t)path, (uintptr_t)argv,
-                          (uintptr_t)environment, AT_EMPTY_PATH);
+    enum { STACK_FOR_MOST = 24 << 20 };
+    const uint64_t args[6] = {folder, (uintptr_t)path, (uintptr_t)argv, (uintptr_t)environment,
+                              AT_EMPTY_PATH};
+    int result = (int)host_call_args(SYS_execveat, args);
+    if (result != -E2BIG)
+        return result;
+    host_pages_let_grow(STACK_FOR_MOST);
+    return (int)host_call_args(SYS_execveat, args);
 }
 
 /* In a container, debootstrap makes /proc a link to itself. */

@@ -24,7 +24,7 @@ uint64_t host_pages_size(int flags, int fd);
 /* Where the run of mapped pages that ends at `end` starts, `floor` at the lowest. */
 uint64_t host_pages_mapped_from(uint64_t floor, uint64_t end);
 
-/* Raises the host's limit on a mapping that grows to `size`, as far as it may. */
+/* Raises the host's limit on a stack, or any mapping that grows, to `size`, as far as it may. */
 void host_pages_let_grow(uint64_t size);
 
 /* The first page in [start, end) that is in memory, or `end`. */

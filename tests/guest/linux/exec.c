@@ -91,6 +91,25 @@ static void long_lines(void)
     check("blank line", spawn(make_file("./blank", "#!  \n./self", 0700), ""), 0x1000 + ENOEXEC);
 }
 
+// 5 MB of them, which need four times that of stack.
+static int exec_with_many_words(rlim_t stack)
+{
+    enum { WORDS = 50, WORD_SIZE = 100000 };
+    pid_t pid = fork();
+    if (pid)
+        return reap(pid);
+    char *argv[WORDS + 3] = {"./self", "pending"}, *word = memset(pages(25, RW), 'x', WORD_SIZE);
+    for (int i = 0; i < WORDS; i++)
+        argv[2 + i] = word;
+    struct rlimit limit;
+    getrlimit(RLIMIT_STACK, &limit);
+    limit.rlim_cur = stack;
+    if (setrlimit(RLIMIT_STACK, &limit) != 0)
+        _exit(0); // the hard limit is too low to tell
+    execv(argv[0], argv);
+    _exit(0x40 + errno);
+}
+
 int main(int argc, char **argv)
 {
     if (argc > 1 && strcmp(argv[1], "pending") == 0)
@@ -111,6 +130,8 @@ int main(int argc, char **argv)
     check("no permission", spawn(make_file("./data", "#!./self", 0600), ""), 0x1000 + EACCES);
     check("folder", spawn(".", ""), 0x1000 + EACCES);
     check("long word", spawn("./self", memset(pages(64, RW), 'x', 63 * PAGE)), 0x1000 + E2BIG);
+    check("many words", exec_with_many_words(8 << 20), 0x40 + E2BIG);
+    check("  with a larger stack", exec_with_many_words(32 << 20), 0);
     long_lines();
     check("fexecve", exec_descriptor(open("self", O_RDONLY | O_CLOEXEC)), 3);
     check("  of a script", exec_descriptor(open("script", O_RDONLY)), 3);
