@@ -68,6 +68,13 @@ class LikeTheHost(harness.TestCase):
         result = self.tbemu("-d", "tb-stats", harness.guest("linux/borrowers.c"), "kill")
         self.assertEqual(result.stdout, "killed: 0x109\nPASS\n")
 
+    def test_forks_beside_threads_and_borrowers(self):
+        self.check("company.c")
+
+    def test_a_thread_that_has_been_joined_is_gone(self):
+        result = self.tbemu(harness.guest("linux/company.c"), "join")
+        self.assertIn("alone again: 0\n", result.stdout)
+
     def test_a_borrower_traces_its_lender(self):
         self.check("tracer.c")
 

@@ -6,31 +6,43 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* g_strsplit measures the rest of the text for each line, under a sanitizer. */
-static char **split_lines(const GString *text)
+#define NO_LIMIT UINT64_MAX
+
+/* Moves the whole lines from `text` to `lines`, and is false at one that starts with too high an
+ * address. No key of smaps reads as one. */
+static bool take_lines(GPtrArray *lines, GString *text, uint64_t limit)
 {
-    GPtrArray *lines = g_ptr_array_new();
-    for (const char *line = text->str, *end = line + text->len; line < end;) {
-        const char *next = memchr(line, '\n', end - line) ?: end;
+    const char *line = text->str, *end = line + text->len;
+    for (const char *next; (next = memchr(line, '\n', end - line)); line = next + 1) {
+        if (limit != NO_LIMIT && strtoull(line, NULL, 16) >= limit)
+            return false;
         g_ptr_array_add(lines, g_strndup(line, next - line));
-        line = next + 1;
     }
+    g_string_erase(text, 0, line - text->str);
+    return true;
+}
+
+char **proc_areas_of(int fd, uint64_t limit)
+{
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GString) text = g_string_new(NULL);
+    char chunk[4096];
+    ssize_t size = 0;
+    for (off_t at = 0; (size = pread(fd, chunk, sizeof chunk, at)) > 0; at += size)
+        if (!take_lines(lines, g_string_append_len(text, chunk, size), limit))
+            break;
     g_ptr_array_add(lines, NULL);
-    return (char **)g_ptr_array_free(lines, false);
+    return size < 0 ? NULL : (char **)g_ptr_array_free(g_steal_pointer(&lines), false);
 }
 
 char **proc_lines_of(int fd)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
-    char chunk[4096];
-    ssize_t size = 0;
-    while ((size = pread(fd, chunk, sizeof chunk, (off_t)text->len)) > 0)
-        g_string_append_len(text, chunk, size);
-    return size < 0 ? NULL : split_lines(text);
+    return proc_areas_of(fd, NO_LIMIT);
 }
 
 typedef struct {
     char path[PATH_MAX];
+    uint64_t limit;
     char **lines;
 } Reading;
 
@@ -40,16 +52,21 @@ static void read_file(void *data)
     int fd = open(reading->path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return;
-    reading->lines = proc_lines_of(fd);
+    reading->lines = proc_areas_of(fd, reading->limit);
     close(fd);
+}
+
+char **proc_areas_beside(const ProcPlace *place, const char *name, uint64_t limit)
+{
+    Reading reading = {.limit = limit};
+    proc_place_beside(place, name, reading.path);
+    with_spare_descriptors(read_file, &reading);
+    return reading.lines ?: g_new0(char *, 1);
 }
 
 char **proc_lines_beside(const ProcPlace *place, const char *name)
 {
-    Reading reading = {.lines = NULL};
-    proc_place_beside(place, name, reading.path);
-    with_spare_descriptors(read_file, &reading);
-    return reading.lines ?: g_new0(char *, 1);
+    return proc_areas_beside(place, name, NO_LIMIT);
 }
 
 const char *proc_value(char **lines, const char *key)

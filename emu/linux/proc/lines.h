@@ -12,6 +12,11 @@ char **proc_lines_of(int fd);
 /* A file in the place's folder. It has no lines if it cannot be read. */
 char **proc_lines_beside(const ProcPlace *place, const char *name);
 
+/* The same for a file that goes through the mappings in order, as maps does. These stop before the
+ * first at or above `limit`: the host takes long over the emulator's, which are many. */
+char **proc_areas_of(int fd, uint64_t limit);
+char **proc_areas_beside(const ProcPlace *place, const char *name, uint64_t limit);
+
 /* What follows `key` in the first line that starts with it, or NULL. */
 const char *proc_value(char **lines, const char *key);
 

@@ -31,7 +31,7 @@ bool proc_listing_hides(ProcListing *listing, const char *name)
         return strtoull(name, NULL, 16) >= subject->image.bounds.limit;
     int number = (int)strtol(name, NULL, 10);
     if (!lists_descriptors(listing))
-        return subject_has_id(subject->keepers, number);
+        return subject_has_id(subject->host_threads, number);
     for (Hidden which = 0; which < HIDDEN_COUNT; which++)
         if (number == subject->hidden.fd[which])
             return true;

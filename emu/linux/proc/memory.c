@@ -55,17 +55,15 @@ void proc_print_maps(GString *out, const Subject *subject, char **lines)
             g_string_append_printf(out, "%s\n", *lines);
             continue;
         }
-        if (area.start >= subject->image.bounds.limit)
-            return;
         const char *name = name_of(subject, &area);
         g_string_append_printf(out, "%-*.*s %s\n", *name ? NAME_COLUMN - 1 : 0, area.length, *lines,
                                name);
     }
 }
 
-void proc_print_numa_maps(GString *out, const Subject *subject, char **lines)
+void proc_print_numa_maps(GString *out, const Subject *subject G_GNUC_UNUSED, char **lines)
 {
-    for (; *lines && strtoull(*lines, NULL, 16) < subject->image.bounds.limit; lines++)
+    for (; *lines; lines++)
         g_string_append_printf(out, "%s\n", *lines);
 }
 
@@ -127,19 +125,17 @@ static void add_up(Sums *sums, const Subject *subject, char **lines)
 {
     Area area = {.name = ""};
     for (; *lines; lines++) {
-        if (!parse_area(*lines, &area))
-            add_figure(sums, &area, *lines);
-        else if (area.start < subject->image.bounds.limit)
+        if (parse_area(*lines, &area))
             add_area(sums, subject, &area);
         else
-            return;
+            add_figure(sums, &area, *lines);
     }
 }
 
 MemoryUse proc_memory_use(const Subject *subject)
 {
     const ImageBounds *bounds = &subject->image.bounds;
-    g_auto(GStrv) lines = proc_lines_beside(subject->place, "smaps");
+    g_auto(GStrv) lines = proc_areas_beside(subject->place, "smaps", bounds->limit);
     g_autoptr(GHashTable) by_key = g_hash_table_new(g_str_hash, g_str_equal);
     Sums sums = {.by_key = by_key};
     add_up(&sums, subject, lines);
@@ -156,7 +152,7 @@ MemoryUse proc_memory_use(const Subject *subject)
 void proc_print_rollup(GString *out, const Subject *subject, char **lines)
 {
     static char *const kinds[KIND_COUNT] = {"Pss_Anon", "Pss_File", "Pss_Shmem"};
-    g_auto(GStrv) areas = proc_lines_beside(subject->place, "smaps");
+    g_auto(GStrv) areas = proc_areas_beside(subject->place, "smaps", subject->image.bounds.limit);
     g_autoptr(GHashTable) by_key = g_hash_table_new(g_str_hash, g_str_equal);
     Sums sums = {.by_key = by_key};
     add_up(&sums, subject, areas);

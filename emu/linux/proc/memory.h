@@ -1,5 +1,5 @@
 /* What /proc says of a guest process's memory: the host's mappings that lie in the guest's address
- * space. Each of the first three makes the guest's file from the lines of the host's. */
+ * space. Each of the first three makes the guest's file from those lines of the host's. */
 #ifndef EMU_LINUX_PROC_MEMORY_H
 #define EMU_LINUX_PROC_MEMORY_H
 

@@ -25,6 +25,17 @@ static uint64_t signals_pending(const Subject *subject, uint64_t in_host)
     return (in_host & ~tick) | thread->signals.pending;
 }
 
+static uint64_t signals_blocked(const Subject *subject)
+{
+    const ThreadSignals *signals = &subject->thread.signals;
+    return signals->is_waiting ? signals->wait_mask : signals->mask;
+}
+
+static unsigned count_threads(const Subject *subject)
+{
+    return MAX(subject->process.thread_count, 1) + subject->process.has_zombie;
+}
+
 /* --- stat and statm --- */
 
 static void set_fields(char **fields, unsigned first, const uint64_t *values, size_t count)
@@ -43,17 +54,16 @@ static void mend_stat(char **fields, const Subject *subject)
 {
     const ProcessImage *image = &subject->image;
     const ImageBounds *bounds = &image->bounds;
-    const ThreadSignals *signals = &subject->thread.signals;
     MemoryUse use = proc_memory_use(subject);
-    SET_FIELDS(fields, STAT_THREADS, proc_stat_field(fields, STAT_THREADS) - subject->keepers->len);
     SET_FIELDS(fields, STAT_SIZE, use.size * 1024);
     SET_FIELDS(fields, STAT_RESIDENT, use.resident / KIB_IN_PAGE);
     if (!subject->is_whole)
         return;
+    SET_FIELDS(fields, STAT_THREADS, count_threads(subject));
     SET_FIELDS(fields, STAT_CODE, bounds->code, bounds->code_end, bounds->stack_pointer);
     SET_FIELDS(fields, STAT_PENDING,
                signals_pending(subject, proc_stat_field(fields, STAT_PENDING)) & INT32_MAX,
-               signals->mask & INT32_MAX, signals_with(subject, false) & INT32_MAX,
+               signals_blocked(subject) & INT32_MAX, signals_with(subject, false) & INT32_MAX,
                signals_with(subject, true) & INT32_MAX);
     SET_FIELDS(fields, STAT_DATA, bounds->data, bounds->data_end, bounds->heap, image->arguments,
                image->environment, image->environment, image->environment_end);
@@ -132,10 +142,9 @@ static void mend_memory(char **lines, const Subject *subject)
 
 static void mend_signals(char **lines, const Subject *subject)
 {
-    const ThreadSignals *signals = &subject->thread.signals;
     set_value(lines, "SigPnd:", "%016" PRIx64,
               signals_pending(subject, host_value(lines, "SigPnd:", 16)));
-    set_value(lines, "SigBlk:", "%016" PRIx64, signals->mask);
+    set_value(lines, "SigBlk:", "%016" PRIx64, signals_blocked(subject));
     set_value(lines, "SigIgn:", "%016" PRIx64, signals_with(subject, false));
     set_value(lines, "SigCgt:", "%016" PRIx64, signals_with(subject, true));
 }
@@ -143,6 +152,8 @@ static void mend_signals(char **lines, const Subject *subject)
 /* The host's filters apply too. */
 static void mend_seccomp(char **lines, const Subject *subject)
 {
+    if (subject->thread.owes_no_new_privileges)
+        set_value(lines, "NoNewPrivs:", "1");
     if (subject->filter_count || subject->thread.is_strict)
         set_value(lines, "Seccomp:", "%d",
                   subject->filter_count ? SECCOMP_MODE_FILTER : SECCOMP_MODE_STRICT);
@@ -153,9 +164,8 @@ static void mend_seccomp(char **lines, const Subject *subject)
 void proc_print_status(GString *out, const Subject *subject, char **lines)
 {
     mend_memory(lines, subject);
-    set_value(lines, "Threads:", "%" PRIu64,
-              host_value(lines, "Threads:", 10) - subject->keepers->len);
     if (subject->is_whole) {
+        set_value(lines, "Threads:", "%u", count_threads(subject));
         mend_signals(lines, subject);
         mend_seccomp(lines, subject);
     }

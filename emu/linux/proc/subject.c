@@ -54,14 +54,20 @@ static const Thread *find_thread(const Search *search, const Process *process)
     return found;
 }
 
-static void find_keepers(const Search *search, const Process *sharer, const Process *lender)
+/* The debugger's, the keepers, and those that have ended as far as the guest can tell. */
+static void find_host_threads(const Search *search, const Process *sharer, const Process *lender)
 {
+    const Process *copy = &search->subject->process;
+    GArray *ids = search->subject->host_threads;
+    pid_t stub = copy->stub;
+    g_array_append_val(ids, stub);
+    g_array_append_vals(ids, copy->departing, G_N_ELEMENTS(copy->departing));
     for (int left = MOST_LINKS; sharer && left; left--) {
         const Process *its_lender = NULL;
         pid_t keeper = 0;
         if (PEEK_FIELD(search, its_lender, sharer, lender) && its_lender == lender &&
             PEEK_FIELD(search, keeper, sharer, keeper) && keeper)
-            g_array_append_val(search->subject->keepers, keeper);
+            g_array_append_val(ids, keeper);
         if (!PEEK_FIELD(search, sharer, sharer, next_sharer))
             break;
     }
@@ -98,9 +104,7 @@ static Outcome search_memory(const Search *search)
     for (int left = MOST_LINKS; process && left; left--) {
         const Thread *thread = find_thread(search, process);
         if (thread && copy_thread(search, thread)) {
-            pid_t stub = search->subject->process.stub;
-            g_array_append_vals(search->subject->keepers, &stub, stub != 0);
-            find_keepers(search, first, process);
+            find_host_threads(search, first, process);
             return FOUND;
         }
         if (!PEEK_FIELD(search, process, process, next_sharer))
@@ -156,7 +160,7 @@ static Outcome search_published(Subject *subject)
                             .limit = space_limit()};
     if (!bounds->code || bounds->code >= bounds->limit)
         return NOT_YET;
-    g_auto(GStrv) maps = proc_lines_beside(subject->place, "maps");
+    g_auto(GStrv) maps = proc_areas_beside(subject->place, "maps", bounds->limit);
     for (char **line = maps; *line; line++)
         if (strtoull(*line, NULL, 16) <= bounds->code && strchr(*line, '/'))
             g_strlcpy(subject->image.program, strchr(*line, '/'), sizeof subject->image.program);
@@ -222,7 +226,7 @@ Subject *subject_find(const ProcPlace *place, Process *own)
         return NULL;
     g_autoptr(Subject) subject = g_new0(Subject, 1);
     subject->place = place;
-    subject->keepers = g_array_new(false, false, sizeof(int));
+    subject->host_threads = g_array_new(false, false, sizeof(int));
     subject->timers = g_array_new(false, false, sizeof(int));
     Search search = {subject, place->tid, .memory = -1};
     if (place->is_own && !proc_place_has_own_ids(place))
@@ -233,7 +237,7 @@ Subject *subject_find(const ProcPlace *place, Process *own)
 
 void subject_free(Subject *subject)
 {
-    g_array_unref(subject->keepers);
+    g_array_unref(subject->host_threads);
     g_array_unref(subject->timers);
     g_free(subject);
 }

@@ -22,7 +22,7 @@ typedef struct {
     HiddenTable hidden;
     uint64_t heap_end;
     unsigned filter_count;
-    GArray *keepers, *timers; /* the ids, as ints, of those that are the emulator's */
+    GArray *host_threads, *timers; /* the ids, as ints, of those that are only the emulator's */
 } Subject;
 
 /* NULL if it is no guest, or if the caller may not look into it. It waits a moment for one that is

@@ -56,22 +56,23 @@ typedef struct {
     const char *name;
     void (*print)(GString *out, const Subject *subject, char **lines);
     When when;
+    bool lists_areas;
 } ProcessFile;
 
 static const ProcessFile process_files[] = {
-    {"auxv", print_auxv, IF_WHOLE},
-    {"cmdline", print_cmdline, UNLESS_PUBLISHED},
-    {"environ", print_environ, UNLESS_PUBLISHED},
-    {"limits", proc_print_limits, IF_WHOLE},
-    {"maps", proc_print_maps, ALWAYS},
-    {"numa_maps", proc_print_numa_maps, ALWAYS},
-    {"smaps", proc_print_maps, ALWAYS},
-    {"smaps_rollup", proc_print_rollup, ALWAYS},
-    {"stat", proc_print_stat, ALWAYS},
-    {"statm", proc_print_statm, ALWAYS},
-    {"status", proc_print_status, ALWAYS},
-    {"syscall", proc_print_syscall, IF_WHOLE},
-    {"timers", proc_print_timers, IF_WHOLE},
+    {"auxv", print_auxv, IF_WHOLE, false},
+    {"cmdline", print_cmdline, UNLESS_PUBLISHED, false},
+    {"environ", print_environ, UNLESS_PUBLISHED, false},
+    {"limits", proc_print_limits, IF_WHOLE, false},
+    {"maps", proc_print_maps, ALWAYS, true},
+    {"numa_maps", proc_print_numa_maps, ALWAYS, true},
+    {"smaps", proc_print_maps, ALWAYS, true},
+    {"smaps_rollup", proc_print_rollup, ALWAYS, false},
+    {"stat", proc_print_stat, ALWAYS, false},
+    {"statm", proc_print_statm, ALWAYS, false},
+    {"status", proc_print_status, ALWAYS, false},
+    {"syscall", proc_print_syscall, IF_WHOLE, false},
+    {"timers", proc_print_timers, IF_WHOLE, false},
 };
 
 static bool applies(When when, const Subject *subject)
@@ -85,7 +86,10 @@ static GBytes *make_process_file(Process *reader, const ProcPlace *place, int fd
     while (file < end && strcmp(file->name, place->name) != 0)
         file++;
     g_autoptr(Subject) subject = file < end ? subject_find(place, reader) : NULL;
-    g_auto(GStrv) lines = subject && applies(file->when, subject) ? proc_lines_of(fd) : NULL;
+    if (!subject || !applies(file->when, subject))
+        return NULL;
+    g_auto(GStrv) lines =
+        file->lists_areas ? proc_areas_of(fd, subject->image.bounds.limit) : proc_lines_of(fd);
     if (!lines)
         return NULL;
     GString *out = g_string_new(NULL);
@@ -133,24 +137,47 @@ static GBytes *make_machine_file(const ProcessImage *image, const ProcPlace *pla
 
 /* --- Texts that are being read --- */
 
-static GBytes *recall(Process *process, int fd)
+typedef struct {
+    GBytes *text;
+    int64_t position; /* of the last read */
+} Kept;
+
+static void kept_free(void *data)
 {
+    Kept *kept = data;
+    g_bytes_unref(kept->text);
+    g_free(kept);
+}
+
+/* Reads at the end go on too, or a text that has grown would seem to have a second tail. */
+static bool goes_on(const Kept *kept, int64_t position)
+{
+    return position > kept->position ||
+           (position > 0 && (size_t)position >= g_bytes_get_size(kept->text));
+}
+
+static GBytes *recall(Process *process, int fd, int64_t position)
+{
+    GBytes *text = NULL;
     pthread_mutex_lock(&process->lock);
-    GBytes *text =
+    Kept *kept =
         process->proc_texts ? g_hash_table_lookup(process->proc_texts, GINT_TO_POINTER(fd)) : NULL;
-    if (text)
-        g_bytes_ref(text);
+    if (kept && goes_on(kept, position)) {
+        kept->position = position;
+        text = g_bytes_ref(kept->text);
+    }
     pthread_mutex_unlock(&process->lock);
     return text;
 }
 
-static void remember(Process *process, int fd, GBytes *text)
+static void remember(Process *process, int fd, int64_t position, GBytes *text)
 {
+    Kept *kept = g_new(Kept, 1);
+    *kept = (Kept){g_bytes_ref(text), position};
     pthread_mutex_lock(&process->lock);
     if (!process->proc_texts)
-        process->proc_texts =
-            g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref);
-    g_hash_table_insert(process->proc_texts, GINT_TO_POINTER(fd), g_bytes_ref(text));
+        process->proc_texts = g_hash_table_new_full(NULL, NULL, NULL, kept_free);
+    g_hash_table_insert(process->proc_texts, GINT_TO_POINTER(fd), kept);
     pthread_mutex_unlock(&process->lock);
 }
 
@@ -158,7 +185,7 @@ GBytes *proc_text(const Thread *thread, int fd, int64_t position)
 {
     Process *process = thread->process;
     bool can_note =
-        !process->shares_descriptors && (unsigned)fd < G_N_ELEMENTS(process->reads_as_it_is);
+        !process->distrusts_numbers && (unsigned)fd < G_N_ELEMENTS(process->reads_as_it_is);
     if (can_note && process->reads_as_it_is[fd])
         return NULL;
     ProcPlace place;
@@ -167,21 +194,26 @@ GBytes *proc_text(const Thread *thread, int fd, int64_t position)
     bool is_in_proc = proc_place_of_descriptor(&place, fd);
     can_note &= errno != EBADF;
     if (is_in_proc) {
-        bool goes_on = (position < 0 ? lseek(fd, 0, SEEK_CUR) : position) > 0;
-        if (goes_on && (text = recall(process, fd)))
+        position = position < 0 ? lseek(fd, 0, SEEK_CUR) : position;
+        if ((text = recall(process, fd, position)))
             return text;
         can_note &= !place.tid; /* the process may yet become a guest */
         text = place.tid ? make_process_file(process, &place, fd)
                          : make_machine_file(thread->image, &place, fd);
     }
     if (text)
-        remember(process, fd, text);
+        remember(process, fd, position, text);
     else if (can_note)
         process->reads_as_it_is[fd] = true;
     return text;
 }
 
-static gboolean is_in_range(void *fd, void *text G_GNUC_UNUSED, void *data)
+void proc_distrust_numbers(Process *process)
+{
+    process->distrusts_numbers = true;
+}
+
+static gboolean is_in_range(void *fd, void *kept G_GNUC_UNUSED, void *data)
 {
     const uint32_t *range = data;
     return GPOINTER_TO_UINT(fd) >= range[0] && GPOINTER_TO_UINT(fd) <= range[1];

@@ -6,7 +6,7 @@
 #include "emu/linux/task/process.h"
 
 /* What the file holds for the guest, or NULL if that is what it holds for the host. The text is
- * made afresh for a read at the start, and is kept for those that go on from there. `position` is
+ * kept for reads that go on from the last, and made afresh for one that goes back. `position` is
  * -1 for the descriptor's own. Most other files cost one system call, the first time. */
 GBytes *proc_text(const Thread *thread, int fd, int64_t position);
 
@@ -15,6 +15,10 @@ GBytes *proc_text_apart(Process *reader, const char *path, int fd);
 
 /* Before these descriptors are closed or replaced. */
 void proc_forget(Process *process, uint32_t first, uint32_t last);
+
+/* From now on, and in its children, a descriptor's number does not tell which file it is: another
+ * process can replace it, or the threads have different tables. */
+void proc_distrust_numbers(Process *process);
 
 /* Has the host's kernel describe the program that has just been loaded, as far as it can be told.
  * This is all that host programs see, and those that may not read the process's memory. */

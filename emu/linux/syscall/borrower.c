@@ -1,7 +1,8 @@
 /* A borrower is a process that shares its parent's memory, and so the emulator's. It uses the
  * thread-local variables of its *keeper*, a host thread of the parent that sleeps in a vfork until
  * the borrower execs or ends, and then clears up after it. For the guest's vfork that is the
- * calling thread. Otherwise it is an extra one, which the guest does not see. */
+ * calling thread. Otherwise it is an extra one, which the guest does not see, and which stays until
+ * the child has ended. */
 #include "base/lock.h"
 #include "emu/common/log.h"
 #include "emu/linux/memory/access.h"
@@ -14,6 +15,7 @@
 
 #include <semaphore.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #ifdef __SANITIZE_ADDRESS__
@@ -121,11 +123,12 @@ static void restore_lender(const Borrower *borrower)
     pthread_mutex_unlock(&lender->lock);
 }
 
-static void borrower_free(Borrower *borrower)
+/* Frees what it needed to run. */
+static void borrower_clear(Borrower *borrower)
 {
     Process *lender = borrower->lender;
     pthread_mutex_lock(&lender->reaping);
-    sharers_leave(&borrower->process);
+    sharers_retire(&borrower->process);
     restore_lender(borrower);
     thread_release(&borrower->thread);
     g_atomic_rc_box_release(borrower->process.actions);
@@ -134,12 +137,20 @@ static void borrower_free(Borrower *borrower)
     ASAN_UNPOISON_MEMORY_REGION(borrower->stack, HOST_STACK); /* its frames never returned */
 #endif
     munmap(borrower->stack, HOST_STACK);
+    lender->borrowers--;
+    pthread_mutex_unlock(&lender->reaping);
+}
+
+static void borrower_free(Borrower *borrower)
+{
+    Process *lender = borrower->lender;
+    pthread_mutex_lock(&lender->reaping);
     if (borrower->process.keeper)
         roster_note_departure(lender);
+    sharers_leave(&borrower->process);
     /* Its own borrowers may live on, and share its table of hidden descriptors. */
     if (!borrower->process.borrowers)
         g_free(borrower);
-    lender->borrowers--;
     pthread_mutex_unlock(&lender->reaping);
 }
 
@@ -167,6 +178,13 @@ static int64_t keep(Borrower *borrower)
     return pid;
 }
 
+/* The keeper is the child's parent thread, whose end would send it its parent-death signal. */
+static void outlive(pid_t child)
+{
+    while (waitid(P_PID, child, &(siginfo_t){0}, WEXITED | WNOWAIT | __WALL) != 0 && errno == EINTR)
+        continue;
+}
+
 static void *keeper_main(void *data)
 {
     Borrower *borrower = data;
@@ -175,6 +193,9 @@ static void *keeper_main(void *data)
     signals_reclaim_from_libc(borrower->lender);
     int64_t pid = keep(borrower);
     answer(borrower, pid);
+    borrower_clear(borrower);
+    if (pid > 0)
+        outlive((pid_t)pid);
     borrower_free(borrower);
     return NULL;
 }
@@ -185,11 +206,13 @@ static int64_t start_keeper(Borrower *borrower)
     Answer waiting = {.result = -EAGAIN};
     sem_init(&waiting.posted, 0, 0);
     borrower->answer = &waiting;
-    if (!clone_host_thread(borrower->lender, keeper_main, borrower, KEEPER_STACK))
-        borrower_free(borrower);
-    else
+    if (clone_host_thread(borrower->lender, keeper_main, borrower, KEEPER_STACK)) {
         while (sem_wait(&waiting.posted) != 0)
             continue;
+    } else {
+        borrower_clear(borrower);
+        borrower_free(borrower);
+    }
     sem_destroy(&waiting.posted);
     return waiting.result;
 }
@@ -210,6 +233,7 @@ int64_t clone_borrower(const CloneRequest *request)
         return start_keeper(borrower);
     hold_rest(parent);
     int64_t pid = keep(borrower);
+    borrower_clear(borrower);
     borrower_free(borrower);
     hold_wake(parent);
     return pid;

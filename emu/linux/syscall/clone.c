@@ -6,6 +6,7 @@
 #include "emu/linux/memory/access.h"
 #include "emu/linux/observe/perf.h"
 #include "emu/linux/observe/sampler.h"
+#include "emu/linux/proc/texts.h"
 #include "emu/linux/signal/signals.h"
 #include "emu/linux/syscall/syscall.h"
 #include "emu/linux/task/repeatable.h"
@@ -58,7 +59,7 @@ void clone_start_process(Process *process, const CloneRequest *request)
     process->borrowers = 0;
     process->is_first = false;
     process->borrows_memory = request->flags & CLONE_VM;
-    process->has_left = process->has_traced = false;
+    process->has_left = process->has_traced = process->has_zombie = false;
     process->lender = NULL;
     process->pid = process->keeper = 0;
     process->shares_descriptors = request->flags & CLONE_FILES;
@@ -147,7 +148,7 @@ static int64_t clone_thread(const CloneRequest *request)
 
 /* --- fork --- */
 
-/* libc's fork keeps its own locks usable, but takes no flags. */
+/* libc's fork brings its list of threads up to date, but takes no flags. */
 static int64_t host_fork(const CloneRequest *request)
 {
     uint64_t flags = request->flags & ~OWN_FLAGS;
@@ -172,6 +173,9 @@ static int64_t clone_process(const CloneRequest *request)
 {
     Thread *thread = request->parent;
     uint64_t child_seed = repeatable_next_seed();
+    bool has_company = thread->process->has_had_threads;
+    if (has_company)
+        hold_for_fork(thread);
     jit_fork_prepare(thread->jit);
     pthread_mutex_lock(&thread->process->lock);
     space_lock();
@@ -180,6 +184,8 @@ static int64_t clone_process(const CloneRequest *request)
     if (pid != 0) {
         pthread_mutex_unlock(&thread->process->lock);
         jit_fork_parent(thread->jit);
+        if (has_company)
+            hold_release_after_fork(thread);
         if (pid > 0)
             store_tid(request, CLONE_PARENT_SETTID, request->parent_tid, pid);
         return pid;
@@ -249,6 +255,8 @@ static int64_t run_clone(const CloneRequest *request)
         sharing_before_fork(request->parent);
     if (request->flags & CLONE_FILES && !(request->flags & CLONE_THREAD))
         request->parent->process->shares_descriptors = true;
+    if (!(request->flags & CLONE_FILES) != !(request->flags & CLONE_THREAD))
+        proc_distrust_numbers(request->parent->process);
     int64_t result = cloner(request);
     signals_unblock(request->parent);
     return result;
@@ -293,4 +301,12 @@ int64_t sys_clone3(Thread *thread, const uint64_t *args)
         .child_tid = in.child_tid,
         .parent = thread,
     });
+}
+
+int64_t sys_unshare(Thread *thread, const uint64_t *args)
+{
+    hold_await_departures(thread);
+    if (args[0] & CLONE_FILES)
+        proc_distrust_numbers(thread->process);
+    return syscall_forward(thread, SYS_unshare, args);
 }

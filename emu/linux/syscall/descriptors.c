@@ -7,6 +7,7 @@
 #include "emu/linux/syscall/syscall.h"
 
 #include <fcntl.h>
+#include <linux/close_range.h>
 
 /* No call makes this many descriptors: a message carries up to 253. */
 enum { MARGIN = 256 };
@@ -96,11 +97,13 @@ bool descriptors_free_last(const Thread *thread, uint64_t number, const uint64_t
     return true;
 }
 
-/* Never restarted: the descriptor is gone whatever the result. */
+/* Never restarted: the descriptor is gone whatever the result. A socket can linger. */
 int64_t sys_close(Thread *thread, const uint64_t *args)
 {
     proc_forget(thread->process, (uint32_t)args[0], (uint32_t)args[0]);
+    hold_rest(thread);
     int64_t result = host_call_args(SYS_close, args);
+    hold_wake(thread);
     return result == -EINTR ? 0 : result;
 }
 
@@ -108,6 +111,8 @@ int64_t sys_close_range(Thread *thread, const uint64_t *args)
 {
     int64_t first = (uint32_t)args[0], last = (uint32_t)args[1], result = 0;
     proc_forget(thread->process, first, last);
+    if (args[2] & CLOSE_RANGE_UNSHARE)
+        proc_distrust_numbers(thread->process);
     for (Hidden next; (next = next_hidden(first)) != HIDDEN_COUNT && hidden_get(next) <= last;) {
         int hidden = hidden_get(next);
         if (first < hidden)

@@ -103,6 +103,7 @@ int64_t sys_pivot_root(Thread *thread, const uint64_t *args)
 
 int64_t sys_setns(Thread *thread, const uint64_t *args)
 {
+    hold_await_departures(thread);
     return !(int)args[1] || args[1] & CLONE_NEWNS ? change_mounts(thread, SYS_setns, args)
                                                   : syscall_forward(thread, SYS_setns, args);
 }

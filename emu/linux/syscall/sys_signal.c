@@ -148,9 +148,11 @@ int64_t syscall_wait_masked(Thread *thread, long number, const uint64_t *args, u
         return -EFAULT;
     *host_mask = signals_host_mask(thread, set) | sampler_signals();
     bool already = !signals->attention && signals->pending & ~set;
+    signals->wait_mask = set & ~SIGNALS_UNSTOPPABLE;
+    signals->is_waiting = true;
     int64_t result = already ? -EINTR : syscall_forward(thread, number, args);
+    signals->is_waiting = false;
     if (result == -EINTR && mask) {
-        signals->wait_mask = set & ~SIGNALS_UNSTOPPABLE;
         signals->was_waiting = true;
         signals->attention = true;
     }

@@ -102,7 +102,7 @@
     OWN(260, wait4, "ixxx")                     HOST(95, waitid, "iixxx")                          \
     OWN(96, set_tid_address, "x")               OWN(99, set_robust_list, "xu")                     \
     HOST(100, get_robust_list, "ixx")           OWN(98, futex, "xxixxx")                           \
-    OWN(449, futex_waitv, "xixxi")              HOST(97, unshare, "x")                             \
+    OWN(449, futex_waitv, "xixxi")              OWN(97, unshare, "x")                              \
     OWN(268, setns, "fx")                       HOST(272, kcmp, "iiiuu")                           \
     HOST(434, pidfd_open, "ix")                 HOST(438, pidfd_getfd, "fix")                      \
     HOST(172, getpid, "")                       HOST(173, getppid, "")                             \

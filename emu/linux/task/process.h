@@ -33,8 +33,9 @@ typedef struct Process {
     const Debugger *debugger; /* or NULL */
     _Atomic pid_t stub;       /* the debugger's host thread, or 0 */
     atomic_int thread_count;
-    pid_t departing[16]; /* the last threads to end, which may not have gone yet */
+    pid_t departing[64]; /* the last threads to end, which may not have gone yet; or 0 */
     unsigned departures;
+    bool has_zombie;  /* its first thread has ended */
     const char *root; /* after chroot, its path from the run's first root; else NULL or empty */
     HiddenTable *hidden;
     atomic_bool has_had_threads; /* in its address space */
@@ -56,6 +57,7 @@ typedef struct Process {
     /* By descriptor: see proc/texts.h. */
     GHashTable *proc_texts;
     atomic_bool reads_as_it_is[8192];
+    atomic_bool distrusts_numbers; /* see proc_distrust_numbers */
 } Process;
 
 typedef struct {
@@ -65,7 +67,8 @@ typedef struct {
     volatile bool broke_wait;      /* one of them interrupted a call that is to be restarted */
     volatile bool restart_is_open; /* the host chose to restart it by the sampler's flags */
     uint64_t mask;
-    bool was_waiting; /* a call with a mask of its own, `wait_mask`, was interrupted */
+    bool is_waiting;  /* in a call with a mask of its own, `wait_mask` */
+    bool was_waiting; /* such a call was interrupted */
     uint64_t wait_mask;
     stack_t stack; /* the alternate one; its size is 0 if there is none */
 } ThreadSignals;

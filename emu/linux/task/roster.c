@@ -12,6 +12,9 @@ void roster_join(Thread *thread)
     if (thread->older)
         thread->older->newer = thread;
     process->threads = thread;
+    for (size_t i = 0; i < G_N_ELEMENTS(process->departing); i++)
+        if (process->departing[i] == thread->tid) /* ids are used again */
+            process->departing[i] = 0;
     pthread_mutex_unlock(&process->lock);
     if (process->debugger)
         process->debugger->joins(thread);
@@ -20,7 +23,10 @@ void roster_join(Thread *thread)
 void roster_note_departure(Process *process)
 {
     pthread_mutex_lock(&process->lock);
-    process->departing[process->departures++ % G_N_ELEMENTS(process->departing)] = gettid();
+    if (gettid() == getpid())
+        process->has_zombie = true;
+    else
+        process->departing[process->departures++ % G_N_ELEMENTS(process->departing)] = gettid();
     pthread_mutex_unlock(&process->lock);
 }
 
@@ -35,4 +41,14 @@ void roster_leave(Thread *thread)
     if (thread->older)
         thread->older->newer = thread->newer;
     pthread_mutex_unlock(&process->lock);
+}
+
+bool roster_have_departed(Process *process)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(process->departing); i++) {
+        if (process->departing[i] && tgkill(getpid(), process->departing[i], 0) == 0)
+            return false;
+        process->departing[i] = 0;
+    }
+    return true;
 }

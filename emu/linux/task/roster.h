@@ -10,6 +10,9 @@ void roster_join(Thread *thread);
 void roster_leave(Thread *thread);
 /* For any host thread of the process that is about to end. roster_leave does this too. */
 void roster_note_departure(Process *process);
+/* Whether those threads are gone. Till then they free their memory, and the host counts them. Hold
+ * Process.lock. */
+bool roster_have_departed(Process *process);
 
 /* The newest first. Hold Process.lock. */
 #define ROSTER_EACH(thread, process) \

@@ -19,6 +19,14 @@ void sharers_join(Process *borrower)
     sharers_unlock();
 }
 
+void sharers_retire(Process *borrower)
+{
+    sharers_lock();
+    borrower->threads = NULL;
+    borrower->has_left = true;
+    sharers_unlock();
+}
+
 void sharers_leave(const Process *borrower)
 {
     sharers_lock();

@@ -2,8 +2,8 @@
 // one, which goes on alone, and with "kill" it kills one.
 #include "apart.h"
 #include "cases/check.h"
+#include "linux/entries.h"
 
-#include <dirent.h>
 #include <linux/futex.h>
 #include <poll.h>
 #include <sched.h>
@@ -61,19 +61,15 @@ static int execute(void *unused UNUSED)
     return execl("/proc/self/exe", "borrowers", "again", NULL);
 }
 
+static int execute_with_death_signal(void *unused UNUSED)
+{
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    return execute(NULL);
+}
+
 static int start_another(void *unused UNUSED)
 {
     return reap(start(execute, SIGCHLD)) + 1;
-}
-
-static int count_entries(const char *path)
-{
-    int count = -2;
-    DIR *folder = opendir(path);
-    while (readdir(folder))
-        count++;
-    closedir(folder);
-    return count;
 }
 
 // What the child's changes did to this process, as bits.
@@ -103,6 +99,7 @@ static void together(void)
     int before = count_entries("/proc/self/fd");
     check("exec", reap(start(execute, CLONE_FILES | SIGCHLD)), 42);
     check("  leaves no descriptor", count_entries("/proc/self/fd") - before, 0);
+    check("  is not its parent's death", reap(start(execute_with_death_signal, SIGCHLD)), 42);
     check("a borrower's borrower", reap(start(start_another, SIGCHLD)), 43);
 
     int status = 0;

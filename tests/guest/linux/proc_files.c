@@ -224,6 +224,10 @@ static void check_own_files(void)
     pages(1000, PROT_NONE);
     check("again", lseek(fd, 0, SEEK_SET) == 0 && read(fd, second, 63) > 0, 1);
     check("  has grown by", atol(second) - atol(first), 1000);
+    check("  from the middle", pread(fd, first, 63, 1) > 0, 1);
+    char *more = pages(1, PROT_NONE);
+    check("  it is new too", pread(fd, link, 63, 1) > 0 && atol(link) != atol(first), 1);
+    munmap(more, PAGE);
     check("another file with its number",
           dup2(fd, ends[0]) >= 0 && pread(ends[0], first, 63, 0) > 0, 1);
     check("  says the same", atol(first) - atol(second), 0);
@@ -282,6 +286,22 @@ static void check_call(pid_t pid)
     check("  has the guest's number", !*text || atol(text) == SYS_ppoll, 1);
 }
 
+static void check_mask_of_wait(void)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGWINCH);
+    pid_t pid = fork();
+    if (!pid)
+        _exit(sigsuspend(&set));
+    const u64 mask = 1 << (SIGWINCH - 1);
+    for (int left = 5000; left-- && slurp(pid, "status") && value_of("SigBlk:", 16) != mask;)
+        usleep(1000);
+    check("SigBlk in a wait", value_of("SigBlk:", 16), mask);
+    kill(pid, SIGTERM);
+    reap(pid);
+}
+
 int main(int argc, char **argv)
 {
     if (argc > 1 && strcmp(argv[1], "other") == 0)
@@ -290,6 +310,8 @@ int main(int argc, char **argv)
     check("program", realpath(argv[0], program) != NULL, 1);
     close_range(3, ~0U, 0);
     check_own_files();
+    if (sees_inside)
+        check_mask_of_wait();
     Facts facts;
     pid_t other = start_other(&facts);
     int fd = open(path_of(other, "stat"), O_RDONLY);

@@ -112,6 +112,35 @@ static int synchronise(uint32_t has_own)
     return (refused > 0 ? 0x40 : 0) + (int)(u64)result * 8 + try_getppid();
 }
 
+static void *thread_sleeps(void *tid)
+{
+    *(volatile pid_t *)tid = gettid();
+    for (;;)
+        pause();
+    return NULL;
+}
+
+static const char *status_of(pid_t tid)
+{
+    static char text[4096];
+    char path[64];
+    snprintf(path, sizeof path, "/proc/self/task/%d/status", tid);
+    ssize_t size = read(open(path, O_RDONLY), text, sizeof text - 1);
+    text[size < 0 ? 0 : size] = '\0';
+    return text;
+}
+
+static int drop_privileges_of_sleeper(uint32_t unused UNUSED)
+{
+    static volatile pid_t tid;
+    pthread_create(&(pthread_t){0}, NULL, thread_sleeps, (void *)&tid);
+    while (!tid || !strstr(status_of(tid), "sleeping"))
+        usleep(1000);
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    judge_getppid(SECCOMP_RET_ALLOW, SECCOMP_FILTER_FLAG_TSYNC);
+    return strstr(status_of(tid), "NoNewPrivs:\t1") != NULL;
+}
+
 static int count_filters(void)
 {
     char text[4096] = "", *line = NULL;
@@ -255,6 +284,7 @@ int main(int argc, char **argv)
     if (argc > 1)
         return (count_filters() - atoi(argv[1])) * 0x10 * (prctl(PR_GET_SECCOMP) == 2) +
                try_getppid();
+    check("privileges of other threads", in_child(drop_privileges_of_sleeper, 0), 1);
     check("no new privileges", ERR(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)), 0);
     actions();
     refusals();
