@@ -295,7 +295,8 @@ static TraceRun read_run(const char *folder, int *failure)
 bool trace_reached_stop(const char *folder)
 {
     int failure = 0;
-    return read_run(folder, &failure).stopping;
+    TraceRun run = read_run(folder, &failure);
+    return run.stopping;
 }
 
 bool trace_read(const char *folder, const PtChunkSink *sink, uint32_t *nonce, GError **error)
