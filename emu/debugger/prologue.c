@@ -11,6 +11,7 @@ enum {
     MOST_BLOCKS = 2000, /* of one walk */
     MOST_WALKS = 6,
     FARTHEST_START = 32 << 10,
+    LONGEST_LEAD = 32, /* bytes of a function that may come before it lowers the stack pointer */
     LONGEST_INSN = 4,
 };
 
@@ -33,6 +34,9 @@ typedef struct {
     int stack_pointer, return_address;
     uint64_t goal, handler_return;
     bool has_called;
+    /* The cases of a switch and the handlers of exceptions cannot be reached. With this, they are
+     * taken to have the frame of the first call or indirect jump. */
+    bool may_guess;
     IrFunc func;
     Value values[IR_MAX_BLOCK_OPS + 1];
 } Walker;
@@ -152,9 +156,7 @@ static void go_on(GArray *waiting, GHashTable *seen, State *state, uint64_t pc)
         g_array_append_vals(waiting, state, 1);
 }
 
-/* The cases of a switch and the handlers of exceptions cannot be reached. With `may_guess`, they
- * are taken to have the frame of the first call or indirect jump. */
-static bool walk(Walker *walker, uint64_t start, bool may_guess, State *found)
+static bool walk(Walker *walker, uint64_t start, State *found)
 {
     g_autoptr(GArray) waiting = g_array_new(false, false, sizeof(State));
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
@@ -170,7 +172,7 @@ static bool walk(Walker *walker, uint64_t start, bool may_guess, State *found)
             return true;
         }
         const IrOp *last = last_op(walker);
-        if (may_guess && !has_guess && state.slots[walker->return_address] &&
+        if (walker->may_guess && !has_guess && state.slots[walker->return_address] &&
             (ir_is_call(last) || last->code == IR_JUMP_TO)) {
             *found = state;
             has_guess = true;
@@ -192,37 +194,48 @@ static bool follows_call(Walker *walker, uint64_t pc)
     return pc == walker->handler_return;
 }
 
-/* A frame pointer is better than the stack pointer, which alloca moves on some paths only. It
- * points at the top of the frame, or at where it was saved. */
-static int frame_register(const Walker *walker, const State *state)
+/* It points at the top of the frame, or at where it was saved; or just above the return address,
+ * if a variadic function has put its arguments on top. */
+static bool is_frame_pointer(const Walker *walker, const State *state, int number)
 {
-    for (int i = 0; i < FRAME_REGISTERS; i++) {
-        Value value = state->registers[i];
-        if (state->slots[i] && value.base == walker->stack_pointer &&
-            (!value.offset || (int64_t)value.offset == state->slots[i]))
-            return i;
-    }
-    return walker->stack_pointer;
+    Value value = state->registers[number];
+    int64_t slot = (int64_t)value.offset;
+    return state->slots[number] && value.base == walker->stack_pointer &&
+           (!slot || slot == state->slots[number] ||
+            slot == state->slots[walker->return_address] + (int64_t)sizeof(uint64_t));
 }
 
-static bool find_caller(Walker *walker, const State *state, const FrameRegisters *callee,
-                        FrameRegisters *caller)
+/* `anchor` is a register that has stayed at a known distance from the top of the frame. */
+static bool find_caller_by(Walker *walker, const State *state, int anchor,
+                           const FrameRegisters *callee, FrameRegisters *caller)
 {
-    int anchor = frame_register(walker, state);
     if (state->registers[anchor].base != walker->stack_pointer || !frame_knows(callee, anchor))
         return false;
     uint64_t top = callee->values[anchor] - state->registers[anchor].offset;
+    bool has_frame = top != callee->values[walker->stack_pointer];
     *caller = (FrameRegisters){0};
     for (int i = 0; i < FRAME_REGISTERS; i++) {
         uint64_t value = callee->values[i];
         bool is_kept = state->registers[i].base == i && !state->registers[i].offset;
-        if (is_kept ? frame_knows(callee, i)
-                    : state->slots[i] && copy_in(&value, top + state->slots[i], sizeof value))
+        /* Another path may have changed it, so its slot is better, until the frame is given up. */
+        bool is_saved = state->slots[i] && (!is_kept || has_frame);
+        if (is_saved ? copy_in(&value, top + state->slots[i], sizeof value)
+                     : is_kept && frame_knows(callee, i))
             frame_set(caller, i, value);
     }
     frame_set(caller, walker->stack_pointer, top);
     caller->pc = caller->values[walker->return_address];
     return frame_knows(caller, walker->return_address) && follows_call(walker, caller->pc);
+}
+
+/* A frame pointer is better than the stack pointer, which alloca moves on some paths only. */
+static bool find_caller(Walker *walker, const State *state, const FrameRegisters *callee,
+                        FrameRegisters *caller)
+{
+    for (int i = 0; i < FRAME_REGISTERS; i++)
+        if (is_frame_pointer(walker, state, i) && find_caller_by(walker, state, i, callee, caller))
+            return true;
+    return find_caller_by(walker, state, walker->stack_pointer, callee, caller);
 }
 
 static bool lowers_stack_pointer(Walker *walker, uint64_t pc)
@@ -233,6 +246,20 @@ static bool lowers_stack_pointer(Walker *walker, uint64_t pc)
     run_block(walker, &state);
     Value after = state.registers[walker->stack_pointer];
     return after.base == walker->stack_pointer && (int64_t)after.offset < 0;
+}
+
+/* The size of a large frame is in a register, which may have been loaded before `start`. */
+static bool try_start(Walker *walker, uint64_t start, const FrameRegisters *callee, State *state,
+                      FrameRegisters *caller)
+{
+    for (unsigned lead = 0; lead <= LONGEST_LEAD; lead += walker->abi->ir->insn_align) {
+        bool reaches = walk(walker, start - lead, state);
+        if (reaches && find_caller(walker, state, callee, caller))
+            return true;
+        if (!lead && !(reaches && state->registers[walker->stack_pointer].base == UNKNOWN))
+            break;
+    }
+    return false;
 }
 
 /* A large frame is made in two steps, of which only the first saves the return address. So a start
@@ -251,8 +278,7 @@ static bool search(Walker *walker, const FrameRegisters *callee, FrameRegisters 
         if (!lowers_stack_pointer(walker, start))
             continue;
         walks++;
-        if (!walk(walker, start, walker->has_called, &state) ||
-            !find_caller(walker, &state, callee, &candidate))
+        if (!try_start(walker, start, callee, &state, &candidate))
             continue;
         bool saves = state.slots[walker->return_address];
         if (saves || !found)
@@ -262,6 +288,17 @@ static bool search(Walker *walker, const FrameRegisters *callee, FrameRegisters 
             break;
     }
     return found;
+}
+
+/* For a frame that was interrupted where no walk leads. It is a leaf's, unless the function before
+ * it has saved the very return address that it has. */
+static bool guess_innermost(Walker *walker, const FrameRegisters *callee, FrameRegisters *caller)
+{
+    State leaf = state_at_start(callee->pc);
+    walker->may_guess = true;
+    return (search(walker, callee, caller) &&
+            caller->pc == callee->values[walker->return_address]) ||
+           find_caller(walker, &leaf, callee, caller);
 }
 
 bool prologue_unwind(const Abi *abi, uint64_t start, bool has_called, uint64_t handler_return,
@@ -279,9 +316,11 @@ bool prologue_unwind(const Abi *abi, uint64_t start, bool has_called, uint64_t h
     walker->stack_pointer = walker->numbers[abi->stack_pointer];
     walker->return_address = walker->numbers[abi->return_address];
 
-    State state, leaf = state_at_start(callee->pc);
-    if (start && walk(walker, start, true, &state))
+    State state;
+    walker->may_guess = true;
+    if (start && walk(walker, start, &state))
         return find_caller(walker, &state, callee, caller);
+    walker->may_guess = has_called;
     return search(walker, callee, caller) ||
-           (!has_called && find_caller(walker, &leaf, callee, caller));
+           (!has_called && guess_innermost(walker, callee, caller));
 }

@@ -86,7 +86,7 @@ class Backtraces(Crash):
         for option in "--strip-debug", "--strip-all":
             bare = self.dir / "bare"
             self.command(harness.CROSS + "strip", option, "-R.eh_frame", program, "-o", bare)
-            for way in "in_handler", "odd_frames", "bad_call", "in_library":
+            for way in "in_handler", "odd_frames", "many_arguments", "bad_call", "in_library":
                 with self.subTest(option=option, way=way):
                     by = signal.SIGABRT if way == "in_library" else signal.SIGSEGV
                     whole, guessed = (
@@ -95,6 +95,33 @@ class Backtraces(Crash):
                         for each in (program, bare))
                     self.assertGreater(len(whole), 4)
                     self.assertEqual(guessed, whole)
+
+    @harness.only(harness.RISCV64)
+    def test_need_no_simple_prologues(self):
+        """A frame's size is loaded first, and a switch comes before any call. The crash is where
+        only one path has changed the return address, or else in the switch."""
+        for case, names in ("jal forks", ["fault", "first"]), ("ld a0, 0(a0)", ["case"]):
+            program = self.build("odd.s", f"""
+                .globl _start
+                _start: li a0, 0; jal large; third: nop
+                large: lui t0, 0xffffb; addi sp, sp, -16; sd ra, 8(sp); add sp, sp, t0
+                    jal switches; second: ret
+                switches: addi sp, sp, -16; sd ra, 8(sp); lla a5, case; jr a5
+                    case: {case}; first: ret
+                forks: addi sp, sp, -16; sd ra, 8(sp); bnez a0, fault; jal leaf
+                    fault: ld a0, 0(a0)
+                leaf: ret\n""", "-static", "-nostdlib")
+            places = harness.symbols(program)
+            bare = self.dir / "bare"
+            self.command(harness.CROSS + "strip", program, "-o", bare)
+            self.assertEqual([pc for pc, _, _ in frames_of(self.crash("", program=bare))],
+                             [places[name] for name in (*names, "second", "third")])
+
+    def test_names_are_demangled(self):
+        program = self.build("box.c", '''int _ZN3Box3getEv(volatile int *box) { return *box; }
+            int main(void) { return _ZN3Box3getEv(0); }''', "-O0", "-static")
+        self.assertRegex(self.crash("", program=program),
+                         r"(?s)killed by [^\n]* in Box::get\(\)\+0x.* #0 +\w+ in Box::get\(\)")
 
     def test_a_ruined_stack_gives_a_short_one(self):
         for way in "ruined", "circular":

@@ -1,5 +1,6 @@
 #include "emu/linux/observe/code_log.h"
 
+#include "debug/demangle.h"
 #include "emu/common/log.h"
 #include "emu/linux/memory/space.h"
 #include "emu/linux/observe/module.h"
@@ -32,8 +33,9 @@ char *code_log_describe(const Guest *guest, uint64_t pc)
     module_locate(pc, &place);
     GString *text = g_string_new(NULL);
     g_string_printf(text, "0x%" PRIx64, pc);
+    g_autofree char *name = demangle(place.function);
     if (*place.function)
-        g_string_append_printf(text, " in %s+0x%" PRIx64, place.function, place.offset);
+        g_string_append_printf(text, " in %s+0x%" PRIx64, name ?: place.function, place.offset);
     if (place.module)
         g_string_append_printf(text, " (%s:0x%" PRIx64 ")", place.module, place.address);
     uint8_t bytes[LONGEST_INSN];

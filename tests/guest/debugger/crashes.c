@@ -6,6 +6,7 @@
 #include <assert.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -88,6 +89,22 @@ APART static void odd_frames(void)
     use(bytes);
 }
 
+/* Its frame pointer is below its arguments, and only some paths move its stack pointer. */
+APART static void variadic(int count, ...)
+{
+    va_list arguments;
+    va_start(arguments, count);
+    for (int i = 0; i < count; i++)
+        *(volatile int *)alloca(sink + 16) = va_arg(arguments, int);
+    va_end(arguments);
+    inlined();
+}
+
+APART static void many_arguments(void)
+{
+    variadic(2, 1, 2);
+}
+
 APART static void recursion(void) /* NOLINT(misc-no-recursion) */
 {
     if (!sink)
@@ -158,8 +175,8 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*crash)(void);
-    } ways[] = {WAY(inlined) WAY(in_handler) WAY(in_library) WAY(bad_call) WAY(odd_frames)
-                    WAY(recursion) WAY(ruined) WAY(circular) WAY(threads) WAY(secret)};
+    } ways[] = {WAY(inlined) WAY(in_handler) WAY(in_library) WAY(bad_call) WAY(odd_frames) WAY(
+        many_arguments) WAY(recursion) WAY(ruined) WAY(circular) WAY(threads) WAY(secret)};
     for (size_t i = 0; i < sizeof ways / sizeof *ways; i++)
         if (strcmp(argv[argc - 1], ways[i].name) == 0)
             ways[i].crash();
