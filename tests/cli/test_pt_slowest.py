@@ -1,6 +1,7 @@
 """Finding a stall: -pt stop=, pt slowest, windows of a report, and system calls by name."""
 
 import json
+import signal
 
 import harness
 
@@ -18,7 +19,7 @@ class Stall(harness.TestCase):
     def check_the_cause(self):
         report = self.tbstats_json("pt", "slowest", "handle")
         calls, longest = report["calls"], report["longest"]
-        self.assertEqual((calls["calls"], calls["unfinished"]), (100, 0))
+        self.assertEqual((calls["calls"], calls["partial"]), (100, 0))
         self.assertLessEqual(calls["median_ns"], calls["p99_ns"])
         self.assertLess(calls["p99_ns"], calls["longest_ns"])
         self.assertEqual(longest["end_ns"] - longest["start_ns"], calls["longest_ns"])
@@ -85,6 +86,66 @@ class Stall(harness.TestCase):
         self.assertGreaterEqual(sleep["dur"], STALL_NS / 1000)
 
 
+@harness.both
+class OddCalls(harness.TestCase):
+    def record(self, way, settings="soft", status=0):
+        self.tbemu("-pt", settings, harness.guest("pt/odd_calls.c"), way, status=status)
+
+    def slowest(self, function, *options):
+        """Its whole and partial calls, what the longest lacks, and that one's tree."""
+        self.report = self.tbstats_json("pt", "slowest", function, *options)
+        calls = self.report["calls"]
+        return (calls["calls"], calls["partial"], self.report["longest"]["lacks"],
+                [row["call"] for row in self.report["tree"]])
+
+    def test_one_that_stops_the_trace_itself(self):
+        """Another thread is in a call that lasts longer, but only after the stop."""
+        self.record("notices", "soft,ring=64K,stop=report_slow")
+        *calls, tree = self.slowest("handle")
+        self.assertEqual(calls, [3, 2, "end"])
+        self.assertEqual(tree[:2], ["handle", "slow_request"])
+
+    def test_one_that_never_returns(self):
+        self.record("hangs", status=-signal.SIGALRM)
+        *calls, tree = self.slowest("handle")
+        self.assertEqual(calls, [0, 1, "end"])
+        self.assertIn("[ppoll]", tree)
+        self.assertIsNone(self.report["calls"]["median_ns"])
+
+    def test_one_whose_start_the_ring_has_lost(self):
+        self.record("burns", "soft,ring=64K")
+        *calls, tree = self.slowest("handle")
+        self.assertEqual(calls, [0, 1, "start"])
+        self.assertEqual(tree[:2], ["handle", "burn"])
+        self.assertIn("larger ring=", self.tbstats("pt", "slowest", "handle").stdout)
+
+    def test_recursions(self):
+        self.record("recurs")
+        *calls, tree = self.slowest("handle")
+        self.assertEqual(calls, [1, 0, None])
+        self.assertEqual(tree[:6], ["handle", "descend_far", *["descend"] * 3, "doze"])
+        self.assertEqual(self.slowest("descend")[:2], (10001, 0))
+        self.assertEqual(self.slowest("ping")[:2], (21, 0))
+        self.assertEqual(self.slowest("pass_on")[:2], (5, 0))
+
+    def test_a_recursion_that_returns_part_of_the_way(self):
+        self.record("rebounds")
+        self.assertEqual(self.slowest("rebound", "-n", 0)[:2], (6, 0))
+        depths = {row["call"]: row["depth"] for row in self.report["tree"]}
+        self.assertEqual(depths["doze"], 1)
+
+    def test_the_tree_reaches_a_deep_cause_unless_it_is_limited(self):
+        self.record("layers")
+        self.assertIn("[clock_nanosleep]", self.slowest("handle")[-1][25:])
+        self.assertEqual(len(self.slowest("handle", "-n", 5)[-1]), 5)
+
+    def test_no_call_is_missed_among_signals(self):
+        self.record("interrupted")
+        for function in "nothing", "on_alarm":
+            [[calls]] = self.sql("SELECT max(executions) FROM insns WHERE function = ?", function)
+            self.assertEqual(self.slowest(function)[:2], (calls, 0))
+
+
 class Refusals(harness.TestCase):
     def refused(self, *words):
         return self.tbstats("pt", *words, status=None).stderr
@@ -93,10 +154,11 @@ class Refusals(harness.TestCase):
         program = self.build("brief.c", "int main(void) { return 0; }", "-static")
         self.assertIn("no function that stop= names was reached",
                       self.tbemu("-pt", "soft,stop=mian", program).stderr)
-        self.assertIn("no whole call of exit", self.refused("slowest", "exit"))
         self.assertIn("no function", self.refused("slowest", "mian"))
         self.assertIn("no function", self.refused("dump", "--function", "mian"))
         self.assertIn("no events in that time", self.refused("report", "--from", "1000s"))
+        self.tbemu("-pt", "soft,stop=main", program)
+        self.assertIn("the trace has no call of main", self.refused("slowest", "main"))
         self.assertNotIn("stop=", self.tbemu("-pt", "soft,stop=main,only=main", program).stderr)
         self.assertIn("only=", self.refused("slowest", "main"))
         for settings, cause in (("soft,stop=", "takes a glob"), ("external,stop=main", "perf")):

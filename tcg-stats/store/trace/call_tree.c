@@ -3,6 +3,8 @@
 #include "pt/packets/marker.h"
 #include "store/trace/callers.h"
 
+enum { MOST_NODES_OF_A_RECURSION = 3 };
+
 typedef struct {
     const Profile *profile;
     const TimedCall *call;
@@ -29,10 +31,11 @@ static void node_free(void *data)
     g_free(node);
 }
 
-static CallNode *node_new(const ProfileFunction *function, uint32_t marker)
+static CallNode *node_new(CallNode *parent, const ProfileFunction *function, uint32_t marker)
 {
     CallNode *node = g_new(CallNode, 1);
-    *node = (CallNode){function, marker, .children = g_ptr_array_new_with_free_func(node_free)};
+    *node =
+        (CallNode){parent, function, marker, .children = g_ptr_array_new_with_free_func(node_free)};
     return node;
 }
 
@@ -43,7 +46,7 @@ static CallNode *child_of(CallNode *parent, const ProfileFunction *function, uin
         if (child->function == function && child->marker == marker)
             return child;
     }
-    CallNode *child = node_new(function, marker);
+    CallNode *child = node_new(parent, function, marker);
     g_ptr_array_add(parent->children, child);
     return child;
 }
@@ -75,6 +78,20 @@ static bool is_system_call(uint32_t marker)
     return marker_is_call(marker) || marker == MARKER_SYSTEM_CALL;
 }
 
+/* Nothing within the call may join a node that is outside it. */
+static CallNode *callee_of(const Builder *self, CallNode *caller, const ProfileFunction *function)
+{
+    CallNode *innermost = NULL;
+    unsigned found = 0;
+    for (CallNode *node = caller;; node = node->parent) {
+        if (node->function == function && !found++)
+            innermost = node;
+        if (node == self->tree.call || !node->parent)
+            break;
+    }
+    return found >= MOST_NODES_OF_A_RECURSION ? innermost : child_of(caller, function, 0);
+}
+
 static CallNode *function_node(Builder *self)
 {
     const Callers *callers = &self->callers;
@@ -85,7 +102,9 @@ static CallNode *function_node(Builder *self)
         const ProfileBlock *block =
             level < depth ? g_array_index(callers->stack, Caller, level).block : callers->last;
         const ProfileFunction *function = block ? profile_function_of(self->profile, block) : NULL;
-        g_ptr_array_add(path, child_of(path->pdata[level], function, 0));
+        bool is_root = !level && function && function == self->tree.root->function;
+        g_ptr_array_add(path,
+                        is_root ? self->tree.root : callee_of(self, path->pdata[level], function));
     }
     return path->pdata[depth + 1];
 }
@@ -144,7 +163,7 @@ static void follow(Builder *self, const uint8_t *exits, const PtEvent *event)
         g_ptr_array_set_size(
             self->path,
             (int)(change == CALLERS_LOST ? 1 : MIN(self->path->len, MIN(before, depth) + 1)));
-        if (change == CALLERS_BLOCK && depth > before && self->inside)
+        if (change == CALLERS_CALLED && self->inside)
             function_node(self)->calls++;
     }
 }
@@ -153,11 +172,15 @@ CallTree call_tree_build(const Profile *profile, const uint8_t *exits, StoreTrac
                          unsigned thread, const TimedCall *call, uint64_t tick_ns)
 {
     g_autoptr(GPtrArray) path = g_ptr_array_new();
-    Builder self = {profile, call, tick_ns, {.root = node_new(NULL, 0)}, .path = path};
+    Builder self = {profile, call, tick_ns, {.root = node_new(NULL, NULL, 0)}, .path = path};
     g_ptr_array_add(path, self.tree.root);
     g_auto(ThreadReader) reader;
     thread_reader_open(&reader, trace, thread, 0, UINT64_MAX);
     bool is_caller = thread == call->thread;
+    if (is_caller && call->lacks_start) {
+        self.tree.call = self.tree.root;
+        self.tree.call->function = call->function;
+    }
     PtEvent event;
     for (uint64_t number = 0; pt_reader_next(reader.events, &event); number++) {
         advance(&self, event.time);
@@ -166,7 +189,7 @@ CallTree call_tree_build(const Profile *profile, const uint8_t *exits, StoreTrac
             break;
         self.inside = !is_after && (is_caller ? number >= call->first : event.time >= call->start);
         follow(&self, exits, &event);
-        if (is_caller && number == call->first)
+        if (is_caller && number == call->first && !call->lacks_start)
             self.tree.call = function_node(&self);
     }
     /* A thread whose trace ends in a wait was there until its process ended. */

@@ -4,8 +4,10 @@
 
 #include "store/trace/call_times.h"
 
-/* A function, or at a leaf what the emulator did for it. The root is neither. */
+/* A function, or at a leaf what the emulator did for it. The root is neither, unless the call lacks
+ * its start. A recursion is cut short: its deeper calls join the function's innermost node. */
 typedef struct CallNode {
+    struct CallNode *parent;
     const ProfileFunction *function; /* NULL if it is not known, or for a leaf */
     uint32_t marker;                 /* of a leaf: a system call's, or a phase's */
     uint64_t calls;                  /* that began in that time */
@@ -17,8 +19,8 @@ typedef struct CallNode {
 /* It owns its nodes. */
 typedef struct {
     CallNode *root;
-    const CallNode *call; /* for the thread that made the call, its node; else NULL */
-    uint64_t cpu_ns;      /* of the ticks in that time */
+    CallNode *call;  /* for the thread that made the call, its node; else NULL */
+    uint64_t cpu_ns; /* of the ticks in that time */
 } CallTree;
 
 /* `tick_ns` is the time between ticks. A thread was asleep in a system call for as long as its wall

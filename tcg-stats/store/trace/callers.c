@@ -2,8 +2,9 @@
 
 #include "pt/packets/marker.h"
 
-/* Coroutines can leave calls that never return, and an interpreter make tail calls for ever. */
-enum { MOST_CALLERS = 4096, MOST_TAIL_CALLS = 8 };
+/* Coroutines can leave calls that never return, and an interpreter make tail calls for ever. An
+ * 8 MiB stack has room for no more calls than this. */
+enum { MOST_CALLERS = 1 << 19, MOST_TAIL_CALLS = 8 };
 
 uint8_t *callers_load_exits(Store *store, const Profile *profile)
 {
@@ -23,6 +24,7 @@ uint8_t *callers_load_exits(Store *store, const Profile *profile)
 void callers_clear(Callers *callers)
 {
     g_clear_pointer(&callers->stack, g_array_unref);
+    g_clear_pointer(&callers->frames_in, g_free);
     callers->last = NULL;
 }
 
@@ -31,16 +33,33 @@ static const Caller *caller_at(const Callers *callers, unsigned depth)
     return &g_array_index(callers->stack, Caller, depth);
 }
 
-static void push(Callers *callers, CallerKind kind)
+static void forget(Callers *callers, unsigned from, unsigned to)
+{
+    for (unsigned depth = from; depth < to; depth++)
+        if (caller_at(callers, depth)->block)
+            callers->frames_in[caller_at(callers, depth)->block->function]--;
+    g_array_remove_range(callers->stack, from, to - from);
+}
+
+static void leave_to(Callers *callers, unsigned depth)
+{
+    forget(callers, depth, callers->stack->len);
+}
+
+static CallersChange push(Callers *callers, CallerKind kind)
 {
     unsigned depth = callers->stack->len;
     while (kind == CALLER_JUMPED && depth && caller_at(callers, depth - 1)->kind == kind)
         depth--;
     if (callers->stack->len - depth == MOST_TAIL_CALLS)
-        g_array_remove_index(callers->stack, depth);
-    if (callers->stack->len == MOST_CALLERS)
-        g_array_remove_range(callers->stack, 0, MOST_CALLERS / 2);
+        forget(callers, depth, depth + 1);
+    bool is_full = callers->stack->len == MOST_CALLERS;
+    if (is_full)
+        forget(callers, 0, MOST_CALLERS / 2);
     g_array_append_vals(callers->stack, &(Caller){callers->last, kind}, 1);
+    if (callers->last)
+        callers->frames_in[callers->last->function]++;
+    return is_full ? CALLERS_LOST : CALLERS_CALLED;
 }
 
 /* How far `to` is past the start of `from`; far, if they are in different modules. */
@@ -51,18 +70,25 @@ static uint64_t distance(const Profile *profile, const ProfileBlock *from, const
                : UINT64_MAX;
 }
 
+static bool returns_to(const Profile *profile, const ProfileBlock *call, const ProfileBlock *block)
+{
+    return call && distance(profile, call, block) == call->guest_bytes;
+}
+
 /* A return, a longjmp or an exception ends all the calls since the last in the function that it
  * leads to. False if there was none. Only a jump comes back to a function that jumped away. */
 static bool leave_for(Callers *callers, const Profile *profile, const ProfileBlock *block,
                       bool jumps)
 {
-    for (unsigned depth = callers->stack->len; depth-- > 0;) {
-        const ProfileBlock *call = caller_at(callers, depth)->block;
-        if (!jumps && caller_at(callers, depth)->kind == CALLER_JUMPED)
+    unsigned depth = callers->stack->len;
+    unsigned reach = callers->frames_in[block->function] ? depth : MIN(depth, MOST_TAIL_CALLS + 1);
+    while (reach--) {
+        const Caller *caller = caller_at(callers, --depth);
+        if (!caller->block || (!jumps && caller->kind == CALLER_JUMPED))
             continue;
-        if (call && (call->function == block->function ||
-                     distance(profile, call, block) == call->guest_bytes)) {
-            g_array_set_size(callers->stack, depth);
+        if (caller->block->function == block->function ||
+            returns_to(profile, caller->block, block)) {
+            leave_to(callers, depth);
             return true;
         }
     }
@@ -74,28 +100,51 @@ static void leave_calls_of_handler(Callers *callers)
     unsigned depth = callers->stack->len;
     while (depth && caller_at(callers, depth - 1)->kind != CALLER_INTERRUPTED)
         depth--;
-    g_array_set_size(callers->stack, depth);
+    leave_to(callers, depth);
 }
 
-static void enter_block(Callers *callers, const Profile *profile, const uint8_t *exits,
-                        const ProfileBlock *block)
+static bool starts_function(const Profile *profile, const ProfileBlock *block)
+{
+    return profile_function_of(profile, block)->address == block->address;
+}
+
+/* After a fault, the rest of the last block is another, or is the same again. But in a recursion a
+ * block can also call itself, or return to itself. */
+static bool is_rest_of_last(const Callers *callers, const Profile *profile, RecEdgeKind exit,
+                            const ProfileBlock *block)
+{
+    uint64_t offset = distance(profile, callers->last, block);
+    unsigned depth = callers->stack->len;
+    if (offset)
+        return offset < callers->last->guest_bytes;
+    if (exit == REC_EDGE_RETURN)
+        return !depth || !returns_to(profile, caller_at(callers, depth - 1)->block, block);
+    return !starts_function(profile, block);
+}
+
+static CallersChange enter_block(Callers *callers, const Profile *profile, const uint8_t *exits,
+                                 const ProfileBlock *block)
 {
     const ProfileBlock *last = callers->last;
-    /* After a fault, the rest of a block is another. */
-    if (!last || distance(profile, last, block) < last->guest_bytes)
-        return;
+    if (!last) /* the trace starts, or else a handler does */
+        return callers->stack->len ? CALLERS_CALLED : CALLERS_BLOCK;
     RecEdgeKind exit = exits[last - profile->blocks];
-    if (exit == REC_EDGE_CALL || exit == REC_EDGE_INDIRECT_CALL) {
-        push(callers, CALLER_CALLED);
-    } else if (exit == REC_EDGE_RETURN) {
-        if (!leave_for(callers, profile, block, false))
-            leave_calls_of_handler(callers);
-    } else if (last->function != block->function) {
-        if (profile_function_of(profile, block)->address == block->address)
-            push(callers, CALLER_JUMPED);
-        else
-            leave_for(callers, profile, block, true);
+    if (is_rest_of_last(callers, profile, exit, block))
+        return CALLERS_BLOCK;
+    if (exit == REC_EDGE_CALL || exit == REC_EDGE_INDIRECT_CALL)
+        return push(callers, CALLER_CALLED);
+    if (exit == REC_EDGE_RETURN) {
+        if (leave_for(callers, profile, block, false))
+            return CALLERS_BLOCK;
+        leave_calls_of_handler(callers);
+        return callers->stack->len ? CALLERS_BLOCK : CALLERS_SURFACED;
     }
+    if (last->function == block->function)
+        return CALLERS_BLOCK;
+    if (starts_function(profile, block))
+        return push(callers, CALLER_JUMPED);
+    leave_for(callers, profile, block, true);
+    return CALLERS_BLOCK;
 }
 
 static void resume(Callers *callers)
@@ -103,26 +152,33 @@ static void resume(Callers *callers)
     leave_calls_of_handler(callers);
     unsigned depth = callers->stack->len;
     callers->last = depth ? caller_at(callers, depth - 1)->block : NULL;
-    g_array_set_size(callers->stack, MAX(depth, 1) - 1);
+    leave_to(callers, MAX(depth, 1) - 1);
 }
 
-void callers_follow(Callers *callers, const Profile *profile, const uint8_t *exits, uint32_t marker)
+CallersChange callers_follow(Callers *callers, const Profile *profile, const uint8_t *exits,
+                             uint32_t marker)
 {
     const ProfileTranslation *translation =
         marker < MARKER_SITE ? profile_translation(profile, marker) : NULL;
-    if (marker == MARKER_OUTSIDE)
-        callers_clear(callers);
-    if (!callers->stack)
+    if (!callers->stack) {
         callers->stack = g_array_new(false, false, sizeof(Caller));
+        callers->frames_in = g_new0(uint32_t, profile->function_count);
+    }
+    CallersChange change = CALLERS_SAME;
     if (translation) {
-        enter_block(callers, profile, exits, &profile->blocks[translation->block]);
+        change = enter_block(callers, profile, exits, &profile->blocks[translation->block]);
         callers->last = &profile->blocks[translation->block];
     } else if (marker == MARKER_SIGNAL) {
-        push(callers, CALLER_INTERRUPTED);
+        change = push(callers, CALLER_INTERRUPTED) == CALLERS_LOST ? CALLERS_LOST : CALLERS_SAME;
         callers->last = NULL;
     } else if (marker == MARKER_RESUME) {
         resume(callers);
+    } else if (marker == MARKER_OUTSIDE) {
+        change = CALLERS_LOST;
+        leave_to(callers, 0);
+        callers->last = NULL;
     }
+    return change;
 }
 
 CallersChange callers_take(Callers *callers, const Profile *profile, const uint8_t *exits,
@@ -134,10 +190,5 @@ CallersChange callers_take(Callers *callers, const Profile *profile, const uint8
     }
     if (event->kind != PT_EVENT_WRITE || event->write.size != sizeof(uint32_t))
         return CALLERS_SAME;
-    uint32_t marker = (uint32_t)event->write.payload;
-    bool was_full = callers_depth(callers) == MOST_CALLERS;
-    callers_follow(callers, profile, exits, marker);
-    if (marker == MARKER_OUTSIDE || (was_full && callers_depth(callers) == MOST_CALLERS / 2 + 1))
-        return CALLERS_LOST;
-    return marker < MARKER_SITE && callers->last ? CALLERS_BLOCK : CALLERS_SAME;
+    return callers_follow(callers, profile, exits, (uint32_t)event->write.payload);
 }

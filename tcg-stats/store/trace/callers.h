@@ -18,23 +18,27 @@ typedef struct {
     CallerKind kind;
 } Caller;
 
-/* It starts as zeros, and owns its array. */
+/* It starts as zeros, and owns its arrays. */
 typedef struct {
-    GArray *stack; /* of Caller, the outermost first; or NULL */
+    GArray *stack;       /* of Caller, the outermost first; or NULL */
+    uint32_t *frames_in; /* by function, how many of those have a block of it */
     const ProfileBlock *last;
 } Callers;
 
 void callers_clear(Callers *callers);
 
-/* Takes the thread's next 4-byte payload: see pt/packets/marker.h. */
-void callers_follow(Callers *callers, const Profile *profile, const uint8_t *exits,
-                    uint32_t marker);
-
+/* From CALLERS_BLOCK on, `last` is a block that has just been entered. */
 typedef enum {
     CALLERS_SAME,
-    CALLERS_BLOCK, /* `last` is a block that has just been entered */
-    CALLERS_LOST,  /* some calls were forgotten that may not have returned */
+    CALLERS_LOST, /* some calls were forgotten that may not have returned */
+    CALLERS_BLOCK,
+    CALLERS_CALLED,   /* by a call, a tail call or a signal */
+    CALLERS_SURFACED, /* by a return to a function whose own call is not known */
 } CallersChange;
+
+/* Takes the thread's next 4-byte payload: see pt/packets/marker.h. */
+CallersChange callers_follow(Callers *callers, const Profile *profile, const uint8_t *exits,
+                             uint32_t marker);
 
 /* The same for any event of the thread. */
 CallersChange callers_take(Callers *callers, const Profile *profile, const uint8_t *exits,

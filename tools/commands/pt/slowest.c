@@ -35,12 +35,17 @@ static bool has_ticks(const Inquiry *inquiry)
     return config->sample_hz || !inquiry->call->interpolated;
 }
 
+static uint64_t tick_of(const Inquiry *inquiry)
+{
+    uint32_t hz = inquiry->run->profile->config.sample_hz;
+    return hz ? NS_PER_SECOND / hz : 0;
+}
+
 static CallTree tree_of(const Inquiry *inquiry, unsigned thread)
 {
     const TracedRun *run = inquiry->run;
-    uint32_t hz = run->profile->config.sample_hz;
     return call_tree_build(run->profile, inquiry->exits, run->trace, thread, inquiry->call,
-                           hz ? NS_PER_SECOND / hz : 0);
+                           tick_of(inquiry));
 }
 
 /* The caller frees it. */
@@ -63,14 +68,14 @@ static void thread_cells(Table *table, const Inquiry *inquiry, unsigned thread)
 
 /* --- All the calls, and the longest --- */
 
-static Table *calls_table(const ProfileFunction *function, const CallTimes *times)
+static Table *calls_table(const CallTimes *times)
 {
     Table *table = table_new(TABLE_RECORD, "calls", "Calls", NULL);
-    table_text(table_field(table, "function"), function->name);
+    table_text(table_field(table, "function"), times->longest.function->name);
     table_count(table_field(table, "calls"), times->count);
-    table_count(table_field(table, "unfinished"), times->unfinished);
-    table_count(table_field(table, "median_ns"), call_times_percentile(times, 50));
-    table_count(table_field(table, "p99_ns"), call_times_percentile(times, 99));
+    table_count(table_field(table, "partial"), times->partial);
+    table_count_if(table_field(table, "median_ns"), times->count, call_times_percentile(times, 50));
+    table_count_if(table_field(table, "p99_ns"), times->count, call_times_percentile(times, 99));
     table_count(table_field(table, "longest_ns"), length_of(&times->longest));
     table_text(table_field(table, "timing"),
                times->longest.interpolated ? "interpolated" : "measured");
@@ -84,6 +89,7 @@ static Table *calls_table(const ProfileFunction *function, const CallTimes *time
 
 static Table *longest_table(const Inquiry *inquiry, const CallTree *tree)
 {
+    static const char *const lacks[2][2] = {{NULL, "end"}, {"start", "start and end"}};
     const TimedCall *call = inquiry->call;
     Table *table = table_new(TABLE_RECORD, "longest", "The longest call", "process tid");
     thread_cells(table, inquiry, call->thread);
@@ -91,10 +97,17 @@ static Table *longest_table(const Inquiry *inquiry, const CallTree *tree)
     table_id(table_field(table, "end_ns"), (int64_t)call->end);
     table_count_if(table_field(table, "asleep_ns"), has_ticks(inquiry), tree->call->asleep_ns);
     table_count_if(table_field(table, "cpu_ns"), has_ticks(inquiry), tree->cpu_ns);
-    if (has_ticks(inquiry) && tree->call->asleep_ns + tree->cpu_ns < length_of(call) / 2)
+    table_text(table_field(table, "lacks"), lacks[call->lacks_start][call->lacks_end]);
+    if (call->lacks_start)
+        table_note(table, "It began before the trace, or in a gap, so it took longer than this. A "
+                          "larger ring= keeps more.");
+    if (call->lacks_end)
+        table_note(table, "It had not returned where the trace ends, or has a gap.");
+    if (has_ticks(inquiry) && length_of(call) > tick_of(inquiry) &&
+        tree->call->asleep_ns + tree->cpu_ns < length_of(call) / 2)
         table_note(table,
                    "For most of it the thread neither ran nor slept in a system call. It may have "
-                   "waited for a processor or a page, or the call may be shorter than a tick.");
+                   "waited for a processor or a page.");
     return table;
 }
 
@@ -113,20 +126,33 @@ static int longest_first(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
-/* No node is longer than its parent, so the longest nodes make a tree. */
+static const CallNode *most_own_time(const CallNode *node)
+{
+    const CallNode *most = node;
+    for (unsigned i = 0; i < node->children->len; i++) {
+        const CallNode *below = most_own_time(node->children->pdata[i]);
+        most = below->own_ns > most->own_ns ? below : most;
+    }
+    return most;
+}
+
+/* No node is longer than its parent, so the longest nodes make a tree. Unless -n limits it, that
+ * reaches down to where the most time went, however deep this is. */
 static uint64_t shortest_shown(const Inquiry *inquiry, const CallNode *top)
 {
     g_autoptr(GArray) lengths = g_array_new(false, false, sizeof(uint64_t));
     list_lengths(top, lengths);
     g_array_sort(lengths, longest_first);
-    uint64_t least = rows_text ? 0 : (uint64_t)(LEAST_SHARE * (double)top->ns);
-    return MAX(least, g_array_index(lengths, uint64_t, MIN(inquiry->rows, lengths->len) - 1));
+    uint64_t shortest = g_array_index(lengths, uint64_t, MIN(inquiry->rows, lengths->len) - 1);
+    if (rows_text)
+        return shortest;
+    return MAX(MIN(shortest, most_own_time(top)->ns), (uint64_t)(LEAST_SHARE * (double)top->ns));
 }
 
 static void add_nodes(Table *table, const Inquiry *inquiry, const CallNode *node, unsigned depth,
                       uint64_t shortest)
 {
-    if (node->ns < shortest || table_row_count(table) == inquiry->rows)
+    if (node->ns < shortest || (rows_text && table_row_count(table) == inquiry->rows))
         return;
     g_autofree char *name = name_of(inquiry, node);
     int indent = inquiry->format == FORMAT_TABLE ? 2 * MIN((int)depth, DEEPEST_INDENT) : 0;
@@ -213,14 +239,14 @@ static Table *threads_table(const Inquiry *inquiry)
 
 /* --- The command --- */
 
-static bool print_report(const Invocation *call, const Inquiry *inquiry,
-                         const ProfileFunction *function, const CallTimes *times, GError **error)
+static bool print_report(const Invocation *call, const Inquiry *inquiry, const CallTimes *times,
+                         GError **error)
 {
     g_auto(CallTree) tree = tree_of(inquiry, inquiry->call->thread);
     g_autoptr(Table) threads = threads_table(inquiry);
     if (!store_ok(call->store, error))
         return false;
-    g_autoptr(Table) calls = calls_table(function, times);
+    g_autoptr(Table) calls = calls_table(times);
     g_autoptr(Table) longest = longest_table(inquiry, &tree);
     g_autoptr(Table) nodes = tree_table(inquiry, &tree);
     bool is_alone = call->format == FORMAT_TABLE && !table_row_count(threads);
@@ -251,17 +277,16 @@ static bool run_slowest(Invocation *call, GError **error)
     run.trace->on_fetch = NULL;
     if (!store_ok(call->store, error))
         return false;
-    if (!times->count)
-        return fail(error, "the trace has no whole call of %s%s", function->name,
-                    times->unfinished ? ": none returned before a gap or the end" : "");
+    if (!times->longest.function)
+        return fail(error, "the trace has no call of %s", function->name);
     inquiry.exits = exits;
     inquiry.call = &times->longest;
-    return print_report(call, &inquiry, function, times, error);
+    return print_report(call, &inquiry, times, error);
 }
 
 static const GOptionEntry options[] = {
     {"rows", 'n', 0, G_OPTION_ARG_FILENAME, &rows_text,
-     "rows of the tree, and other threads (default 20; 0 for all)", "N"},
+     "rows of the tree, and other threads (default about 20; 0 for all)", "N"},
     G_OPTION_ENTRY_NULL,
 };
 
