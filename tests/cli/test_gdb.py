@@ -1,10 +1,12 @@
 """tbemu -g: sessions of gdb beside QEMU's, what QEMU's stub cannot do, and the protocol itself."""
 
+import errno
 import os
 import re
 import signal
 import socket
 import stat
+from pathlib import Path
 
 import harness
 from debugged import SOURCE, DebugTest, Remote, is_listening, wait_until
@@ -183,6 +185,23 @@ class BeyondQemu(DebugTest):
                         "set scheduler-locking off\ncontinue")
         self.assert_in_order(text, "No unwaited-for children left", "exited with code 03")
         self.assertEqual(self.finish(), "42\n")
+
+    @harness.both
+    def test_thread_local_variables(self):
+        for linking in "-static", "-pie":
+            self.start("threads", "-L", harness.SYSROOT,
+                       program=harness.guest(SOURCE, "-O1", "-g", "-pthread", linking))
+            text = self.gdb("break add\ncontinue\np own\np (int)errno\nthread 1\np own\ncontinue")
+            self.assertEqual(re.findall(r"\$\d = (.*)", text), ["-1", str(errno.EBADF), "5"], text)
+            self.finish()
+
+    @harness.both
+    def test_next_does_not_stop_in_the_handler_of_a_signal_that_is_passed(self):
+        self.start("signalled")
+        text = self.gdb(f"handle SIGUSR1 noprint\ntbreak raise\ncontinue\nfinish\n"
+                        f"shell kill -USR1 {self.guest.pid}\nnext\nbt 1\ncontinue\ncontinue")
+        self.assertRegex(text, r"#0  signalled ")
+        self.assertEqual(self.finish(-signal.SIGSEGV), f"{4 * signal.SIGUSR1}\n")
 
     def test_an_exec_leaves_the_debugger_behind(self):
         self.start("again")
@@ -370,6 +389,23 @@ class Protocol(DebugTest):
         self.assertRegex(remote.ask("c"), "^T1e")
         remote.connection.close()
         self.assertEqual(self.finish(-signal.SIGSEGV), f"{3 * signal.SIGUSR1}\n")
+
+    def test_a_new_thread_waits_while_another_runs_alone(self):
+        def states():
+            return [path.read_text().split()[2]
+                    for path in Path(f"/proc/{self.guest.pid}/task").glob("*/stat")]
+
+        self.start("threads")
+        remote = self.remote()
+        waiter = harness.symbols(self.program)["waiter"]
+        self.assertEqual(remote.ask(f"Z0,{waiter:x},4"), "OK")
+        remote.send(f"vCont;c:{self.guest.pid:x}")
+        wait_until(lambda: states() == ["S"] * 3)  # with the stub's
+        remote.connection.sendall(b"\3")
+        self.assertEqual(remote.receive(), f"T02thread:{self.guest.pid:x};")
+        self.assertRegex(remote.ask("vCont;c"), f"^T05thread:(?!{self.guest.pid:x};)")
+        self.assertEqual(remote.ask("D"), "OK")
+        self.assertEqual(self.finish(), "42\n")
 
     @harness.both
     def test_a_step_is_one_instruction(self):

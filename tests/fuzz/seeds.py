@@ -58,7 +58,7 @@ def gdb(folder: Path) -> Seeds:
                 b"Hgp1f.20", b"Hc-1", b"P20=0004010000000000", b"m10400,40", b"X7f000,2:}]a",
                 b"M7f000,2:00ff", b"Z2,7f000,8", b"QPassSignals:e;10;", b"qRcmd,746f70", b"C0b",
                 b"vCont;S1e:p1f.20;c:p1f.-1", b"vFile:open:2f6c6962,0,1c0", b"vFile:pread:5,100,0",
-                b"D;1f"]
+                b"qSymbol:7f000:6162", b"qGetTLSAddr:p1f.20,10,7f000", b"D;1f"]
     yield from requests
     yield b"+\x03-".join(b"$%s#%02x" % (text, sum(text) % 256) for text in requests)
 

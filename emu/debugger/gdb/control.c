@@ -119,12 +119,14 @@ static bool wait_for_order(void)
     return waits;
 }
 
+/* One can start while all count as stopped, even between the plans and control_resume. */
 static void joins(Thread *thread)
 {
     LOCKED;
     self = g_new0(Debuggee, 1);
     self->thread = thread;
     self->order = control.is_running ? control.new_order : ORDER_HOLD;
+    self->plan = control.new_plan;
     g_ptr_array_add(control.threads, self);
 }
 
@@ -218,12 +220,13 @@ static void wrote(const Thread *thread G_GNUC_UNUSED, uint64_t address, uint64_t
     }
 }
 
+/* gdb must hear of any signal during a step, or it takes the handler for the step's end. */
 static bool allows(Thread *thread G_GNUC_UNUSED, const siginfo_t *info)
 {
     LOCKED;
     uint64_t bit = signal_bit(info->si_signo);
     wait_for_order();
-    bool is_known = (self->sent | control.passed) & bit;
+    bool is_known = (self->sent | (self->order == ORDER_STEP ? 0 : control.passed)) & bit;
     self->sent &= ~bit;
     if (is_known || !control.is_attached)
         return true;

@@ -50,8 +50,8 @@ bool control_siginfo(pid_t tid, siginfo_t *info);
 /* Has the thread go on at the next control_resume, with a signal unless that is 0. The first plan
  * for a thread holds, and a thread with none stays stopped. False if there is no such thread. */
 bool control_plan(pid_t tid, bool steps, int signal);
-/* Lets threads that start after the next control_resume run too. Otherwise they wait, as gdb
- * expects no event from them while it steps one thread past a breakpoint. */
+/* Lets threads that start from now on run too, after the next control_resume. Otherwise they wait,
+ * as gdb expects no event from them while it steps one thread past a breakpoint. */
 void control_plan_new_threads(void);
 void control_resume(const StopPoints *points);
 

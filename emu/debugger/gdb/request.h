@@ -24,6 +24,9 @@
     X(read_program,    read_program,    "qXfer:exec-file:read:", "w:x,x")                          \
     X(read_siginfo,    read_siginfo,    "qXfer:siginfo:read:",   "w:x,x")                          \
     X(read_threads,    read_threads,    "qXfer:threads:read:",   "w:x,x")                          \
+    X(offer_symbols,   offer_symbols,   "qSymbol::",             "h")                              \
+    X(symbol,          symbol,          "qSymbol:",              "x:h")                            \
+    X(find_local,      find_local,      "qGetTLSAddr:",          "t,x,x")                          \
     X(first_threads,   first_threads,   "qfThreadInfo",          "")                               \
     X(more_threads,    more_threads,    "qsThreadInfo",          "")                               \
     X(current_thread,  current_thread,  "qC",                    "")                               \

@@ -26,11 +26,12 @@ typedef struct {
     pid_t thread;   /* whose registers are meant */
     int64_t runner; /* what c and s resume */
     StopPoints points;
-    uint64_t deliverable; /* as for control_detach */
-    GHashTable *files;    /* a set of the descriptors that gdb has opened */
-    GString *thread_list; /* as gdb is reading it */
-    GString *reply;       /* empty at the start of each handler */
-    GString *console;     /* text for gdb to print before the reply */
+    uint64_t deliverable;  /* as for control_detach */
+    GHashTable *files;     /* a set of the descriptors that gdb has opened */
+    uint64_t locals_field; /* the address of the symbol that serve_locals.c asks for, or 0 */
+    GString *thread_list;  /* as gdb is reading it */
+    GString *reply;        /* empty at the start of each handler */
+    GString *console;      /* text for gdb to print before the reply */
 } Session;
 
 typedef void RequestHandler(Session *session, const Request *request);

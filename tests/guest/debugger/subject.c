@@ -20,6 +20,7 @@ struct {
 } conf;
 long total, history[64];
 volatile int go_on = 1, signals;
+_Alignas(64) __thread long own = 5;
 static sem_t started, released;
 
 APART long twice(long value)
@@ -58,6 +59,7 @@ static void *waiter(void *number)
 {
     sem_post(&started);
     sem_wait(&released);
+    own = close(-1);
     add((long)number);
     return NULL;
 }
