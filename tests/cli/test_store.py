@@ -14,6 +14,12 @@ import time
 import harness
 from recorded import CALLS, StoreCase
 
+# In a loop of quick instructions, the counter would take every sample.
+DIVIDES = """
+volatile unsigned long divisor = 3, x;
+int main(void) { for (int i = 0; i < 10000000; i++) x = ~x / divisor; return 0; }
+"""
+
 
 class Views(StoreCase):
     def test_totals_agree(self):
@@ -42,7 +48,7 @@ class Views(StoreCase):
                          [(None, None)])
 
     def test_samples_agree(self):
-        self.record(300_000_000)
+        self.tbemu("-d", "tb-stats", "-sample", 2000, self.build("divides.c", DIVIDES))
         (samples,), = self.sql("SELECT samples FROM phases WHERE phase = 'generated code'")
         self.assertGreater(samples, 0)
         for view in ("functions", "blocks", "insns"):
