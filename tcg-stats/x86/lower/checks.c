@@ -171,10 +171,10 @@ static Operand rank_of_power(X86 *x86, bool doubles, int exponent)
 
 /* Doubts the op if any of the ranks in its spare register is above the bound, or else if any is
  * not. */
-static void doubt_by_rank(X86 *x86, Checked *op, bool doubles, Operand bound, bool if_above)
+static void doubt_by_rank(X86 *x86, Checked *op, bool doubles, int exponent, bool if_above)
 {
     unsigned lanes = is_vector(x86) ? x86->vector_bytes / (doubles ? 8 : 4) : 1;
-    on_lanes(x86, OP_PCMPGTD, op->spare, op->spare, bound);
+    on_lanes(x86, OP_PCMPGTD, op->spare, op->spare, rank_of_power(x86, doubles, exponent));
     asm_sse(x86->as,
             OP_MOVMSKPS | (doubles ? P_66 : 0) |
                 (is_vector(x86) && x86->vector_bytes > IR_ROW_BYTES ? YMM : 0),
@@ -185,23 +185,58 @@ static void doubt_by_rank(X86 *x86, Checked *op, bool doubles, Operand bound, bo
     doubt_if(x86, op, CC_NE);
 }
 
-/* The host finds a tiny product or quotient inexact, which cannot be undone. So until that flag is
- * known to be set, the operands must be too large to give one. */
-static Operand least_factor(X86 *x86, bool doubles)
+/* Doubts the op if any of these floats is at most 2^exponent in size, and is not zero. */
+static void doubt_small(X86 *x86, Checked *op, bool doubles, const Reg *floats, int count,
+                        int exponent)
 {
-    asm_op(x86->as, OP_LEA | WIDE, RAX, rank_of_power(x86, doubles, least_exponent(doubles)));
-    asm_op_imm(x86->as, OP_UNARY8, UNARY_TEST, FRAME(mxcsr), _MM_EXCEPT_INEXACT, 1);
-    uint8_t *is_set = asm_skip_if(x86->as, CC_NE);
-    asm_op(x86->as, OP_LEA | WIDE, RAX, rank_of_power(x86, doubles, doubles ? -459 : -40));
-    asm_land(x86->as, is_set);
-    return at_base(RAX, 0);
+    for (int i = 0; i < count; i++) {
+        rank(x86, doubles, i ? XMM0 : op->spare, floats[i]);
+        if (i)
+            on_lanes(x86, OP_PMINSD, op->spare, op->spare, in_reg(XMM0));
+    }
+    if (count)
+        doubt_by_rank(x86, op, doubles, exponent, false);
 }
 
-/* Whether an operand is the result of arithmetic on such floats. */
-static bool is_flushed(const X86 *x86, int index, bool doubles)
+/* The same for the least normal number. A scalar has a shorter way: the integer that is one less
+ * than such a float has no bit in its exponent. */
+static void doubt_tiny(X86 *x86, Checked *op, bool doubles, const Reg *floats, int count)
 {
-    const IrOp *source = &x86->func->ops[x86->op->arg[index]];
-    return hazards(source) & MAY_BE_TINY && has_doubles(source) == doubles;
+    if (is_vector(x86)) {
+        doubt_small(x86, op, doubles, floats, count, least_exponent(doubles));
+        return;
+    }
+    IrVector exponent = {.words = {power_of_two(doubles, 2 - least_exponent(doubles))}};
+    for (int i = 0; i < count; i++) {
+        on_lanes(x86, doubles ? OP_PADDQ : OP_PADDD, op->spare, floats[i],
+                 repeated(x86, doubles, UINT64_MAX >> (doubles ? 0 : 32)));
+        asm_sse(x86->as, OP_PTEST, op->spare, at_near(vector_constant(x86, &exponent)));
+        doubt_if(x86, op, CC_E);
+    }
+}
+
+/* The host finds a tiny product or quotient inexact, which cannot be undone. So until that flag is
+ * known to be set, the operands must be such that they cannot give one. */
+static void doubt_small_factors(X86 *x86, Checked *op, bool doubles, bool divides)
+{
+    asm_op_imm(x86->as, OP_UNARY8, UNARY_TEST, FRAME(mxcsr), _MM_EXCEPT_INEXACT, 1);
+    begin_cold_if(x86, CC_E);
+    doubt_small(x86, op, doubles, op->args, op->count, doubles ? -459 : -40);
+    if (divides) {
+        rank(x86, doubles, op->spare, op->args[1]);
+        doubt_by_rank(x86, op, doubles, doubles ? 540 : 80, true);
+    }
+    end_cold(x86, true);
+}
+
+/* Whether a value is the result of arithmetic on such floats, perhaps with another sign. */
+static bool is_flushed(const X86 *x86, IrRef value, bool doubles)
+{
+    const IrOp *source = &x86->func->ops[value];
+    if (ir_family(source) == IR_FAMILY_SIGN && source->code != IR_FSELECT)
+        return is_flushed(x86, source->arg[0], doubles);
+    return (ir_family(source) == IR_FAMILY_IEEE || hazards(source) & MAY_BE_TINY) &&
+           has_doubles(source) == doubles;
 }
 
 static void doubt_small_operands(X86 *x86, Checked *op)
@@ -209,24 +244,18 @@ static void doubt_small_operands(X86 *x86, Checked *op)
     IrCode code = x86->op->code;
     bool converts = code == IR_FCONVERT || code == IR_VFWIDEN || code == IR_VFNARROW;
     bool divides = code == IR_FDIV || code == IR_VFDIV, doubles = has_doubles(x86->op) != converts;
-    bool multiplies = divides || (hazards(x86->op) & MAY_ROUND_UP && !converts), has_ranks = false;
-    for (int i = 0; i < op->count; i++) {
-        if (!multiplies && !converts && is_flushed(x86, i, doubles))
-            continue;
-        rank(x86, doubles, has_ranks ? XMM0 : op->spare, op->args[i]);
-        if (has_ranks)
-            on_lanes(x86, OP_PMINSD, op->spare, op->spare, in_reg(XMM0));
-        has_ranks = true;
-    }
-    if (!has_ranks)
+    if (converts && doubles) { /* what would be a tiny single */
+        doubt_small(x86, op, doubles, op->args, op->count, least_exponent(false));
         return;
-    Operand least = multiplies ? least_factor(x86, doubles)
-                               : rank_of_power(x86, doubles, least_exponent(doubles && !converts));
-    doubt_by_rank(x86, op, doubles, least, false);
-    if (divides) {
-        rank(x86, doubles, op->spare, op->args[1]);
-        doubt_by_rank(x86, op, doubles, rank_of_power(x86, doubles, doubles ? 540 : 80), true);
     }
+    Reg unknown[G_N_ELEMENTS(op->args)];
+    int count = 0;
+    for (int i = 0; i < op->count; i++)
+        if (!is_flushed(x86, x86->op->arg[i], doubles) && !(i && op->args[i] == op->args[i - 1]))
+            unknown[count++] = op->args[i];
+    doubt_tiny(x86, op, doubles, unknown, count);
+    if (divides || hazards(x86->op) & MAY_ROUND_UP)
+        doubt_small_factors(x86, op, doubles, divides);
 }
 
 /* --- Around the host's instruction --- */
@@ -314,10 +343,7 @@ void end_arithmetic(X86 *x86, Checked *op, Reg answer)
         asm_sse(x86->as, OP_UCOMIS | prefix, tested, other);
         doubt_if(x86, op, checks_size ? CC_E : CC_P);
     }
-    if (is_flushing(x86) && hazards(x86->op) & MAY_BE_TINY) {
-        rank(x86, doubles, op->spare, answer);
-        doubt_by_rank(x86, op, doubles, rank_of_power(x86, doubles, least_exponent(doubles)),
-                      false);
-    }
+    if (is_flushing(x86) && hazards(x86->op) & MAY_BE_TINY)
+        doubt_tiny(x86, op, doubles, &answer, 1);
     end_checked(x86, op, answer);
 }

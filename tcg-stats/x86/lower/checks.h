@@ -16,7 +16,7 @@ typedef struct {
     Reg spare;   /* a free SSE register, if the op's kind needs one */
     bool is_defined;
     int doubt_count;
-    uint8_t *doubts[4]; /* jumps' displacements */
+    uint8_t *doubts[6]; /* jumps' displacements */
 } Checked;
 
 /* Whether the host's NaNs and its flags for underflow will always do. */
