@@ -21,7 +21,7 @@ def run_natively(programs: suite.Suite, folder: Path, name: str) -> str:
     """Their files are found by absolute paths, so the sysroot must be the root."""
     root = programs.sysroot("amd64")
     inside = [str(word).removeprefix(str(root)) for word in command(programs, root, name)]
-    for place in "proc", "dev", "work", INPUTS.relative_to("/"):
+    for place in "proc", "dev", "work", str(INPUTS.relative_to("/")):
         (root / place).mkdir(parents=True, exist_ok=True)
     script = ('root=$1; mount --rbind /proc "$root/proc"; mount --rbind /dev "$root/dev";'
               'mount --bind . "$root/work"; mount --bind "$2" "$root$2"; shift 2;'
