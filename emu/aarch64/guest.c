@@ -27,7 +27,7 @@ static uint64_t read_clock(G_GNUC_UNUSED uint64_t unused)
 static uint32_t mode_of(const IrCpu *cpu)
 {
     return (cpu->globals[A64_TAGGED] ? A64_MODE_TAGGED : 0) |
-           (cpu->globals[A64_FPCR] >> A64_MODE_FPCR_SHIFT & (A64_MODE_FZ | A64_MODE_DN));
+           (cpu->globals[A64_FPCR] >> A64_MODE_FPCR_SHIFT & A64_MODE_OF_FPCR);
 }
 
 /* Few programs tag their addresses, and masking every one is dear. So a thread starts to only when

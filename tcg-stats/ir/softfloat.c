@@ -360,11 +360,21 @@ static const Format *operand_format(const IrFloatOp *op)
     return &formats[op->code == IR_FCONVERT ? op->from : op->format];
 }
 
-/* A NaN made quiet, with its sign and as much of its payload as the other format holds. */
-static uint64_t convert_nan(const Format *from, const Format *to, uint64_t bits)
+/* A NaN's sign, and as much of its payload as the other format holds. */
+static uint64_t move_nan(const Format *from, const Format *to, uint64_t bits)
 {
     uint64_t payload = bits << (64 - from->fraction_bits) >> (64 - to->fraction_bits);
-    return (bits & from->sign ? to->sign : 0) | to->infinity | quiet_bit(to) | payload;
+    return (bits & from->sign ? to->sign : 0) | to->infinity | payload;
+}
+
+static uint64_t convert_nan(const Format *from, const Format *to, uint64_t bits)
+{
+    return move_nan(from, to, bits) | quiet_bit(to);
+}
+
+uint64_t ir_widen_nan(IrFloatFormat from, IrFloatFormat to, uint64_t bits)
+{
+    return is_nan(unpack(&formats[from], bits)) ? move_nan(&formats[from], &formats[to], bits) : 0;
 }
 
 static bool is_infinity_times_zero(const Format *format, const uint64_t args[3])

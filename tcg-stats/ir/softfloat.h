@@ -27,6 +27,9 @@ typedef struct {
     int scale;
 } IrFloatOp;
 
+/* If `bits` is a NaN, it in a wider format, and no quieter. Otherwise 0. */
+uint64_t ir_widen_nan(IrFloatFormat from, IrFloatFormat to, uint64_t bits);
+
 /* Reads only an operand's own bits, and zero-extends a float result. */
 uint64_t ir_soft_float(const IrFloatPolicy *policy, IrFloatOp op, const uint64_t args[3],
                        unsigned *flags);

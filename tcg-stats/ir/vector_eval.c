@@ -159,15 +159,30 @@ static uint64_t canonical(const Lanes *lanes, uint64_t value)
     return is_nan ? lanes->policy->default_nan[is_double] : value;
 }
 
+static uint64_t converted_lane(const Lanes *lanes, unsigned i)
+{
+    bool widens = lanes->op->code == IR_VFWIDEN;
+    IrWidening how = (IrWidening)lanes->op->imm;
+    if (!widens && i >= lanes->count / 2)
+        return 0;
+    IrFloatFormat to = (IrFloatFormat)lanes->lane, from = widens ? to - 1 : to + 1;
+    IrFloatOp op = {.code = IR_FCONVERT, .format = to, .from = from, .round = lanes->round};
+    IrFloatPolicy policy = *lanes->policy;
+    policy.flushes &= from != IR_HALF && to != IR_HALF;
+    uint64_t args[3] = {
+        ir_lane(lanes->args, (IrAccess)from, how & IR_WIDEN_HIGH ? lanes->count + i : i)};
+    uint64_t result = ir_soft_float(&policy, op, args, lanes->flags);
+    return how & IR_WIDEN_KEEPING_NANS ? ir_widen_nan(from, to, args[0]) ?: result : result;
+}
+
 static uint64_t float_lane(const Lanes *lanes, unsigned i)
 {
     static const uint8_t scalars[IR_CODE_COUNT] = {
-        [IR_VFADD] = IR_FADD,        [IR_VFSUB] = IR_FSUB,     [IR_VFMUL] = IR_FMUL,
-        [IR_VFDIV] = IR_FDIV,        [IR_VFSQRT] = IR_FSQRT,   [IR_VFMA] = IR_FMA,
-        [IR_VFMIN] = IR_FMIN,        [IR_VFMAX] = IR_FMAX,     [IR_VFEQ] = IR_FEQ,
-        [IR_VFLT] = IR_FLT,          [IR_VFLE] = IR_FLE,       [IR_VFWIDEN] = IR_FCONVERT,
-        [IR_VFNARROW] = IR_FCONVERT, [IR_VFTOINT] = IR_FTOINT, [IR_VFFROMINT] = IR_FFROMINT,
-        [IR_VFROUND] = IR_FROUND,
+        [IR_VFADD] = IR_FADD,         [IR_VFSUB] = IR_FSUB,     [IR_VFMUL] = IR_FMUL,
+        [IR_VFDIV] = IR_FDIV,         [IR_VFSQRT] = IR_FSQRT,   [IR_VFMA] = IR_FMA,
+        [IR_VFMIN] = IR_FMIN,         [IR_VFMAX] = IR_FMAX,     [IR_VFEQ] = IR_FEQ,
+        [IR_VFLT] = IR_FLT,           [IR_VFLE] = IR_FLE,       [IR_VFTOINT] = IR_FTOINT,
+        [IR_VFFROMINT] = IR_FFROMINT, [IR_VFROUND] = IR_FROUND,
     };
     IrCode code = lanes->op->code;
     unsigned imm = (unsigned)lanes->op->imm;
@@ -177,13 +192,9 @@ static uint64_t float_lane(const Lanes *lanes, unsigned i)
         args[j] = ir_lane(&lanes->args[j], lanes->lane, i);
     if (code == IR_VFCANON)
         return canonical(lanes, args[0]);
-    if (code == IR_VFNARROW && i >= lanes->count / 2)
-        return 0;
-    if (op.code == IR_FCONVERT) {
-        bool widens = code == IR_VFWIDEN;
-        op.from = widens ? IR_SINGLE : IR_DOUBLE;
-        args[0] = ir_lane(lanes->args, (IrAccess)op.from, widens ? imm * lanes->count + i : i);
-    } else if (code == IR_VFROUND) {
+    if (code == IR_VFWIDEN || code == IR_VFNARROW)
+        return converted_lane(lanes, i);
+    if (code == IR_VFROUND) {
         op.round = imm / 2 == IR_ROUND_CURRENT ? op.round : imm / 2;
         op.imm = imm % 2;
     } else if (op.code == IR_FTOINT || op.code == IR_FFROMINT) {

@@ -41,6 +41,9 @@ enum { IR_MAX_PREFIX = 1024 };
 /* The imm of a vrows. */
 #define IR_ROWS(low, high) ((int64_t)(low) + INT64_C(4) * (high))
 
+/* The imm of a vfwiden. A NaN that is kept has its own bits, and is still invalid if it signals. */
+typedef enum { IR_WIDEN_HIGH = 1, IR_WIDEN_KEEPING_NANS = 2 } IrWidening;
+
 /* The imm of a vfround, a vaes and a vsha1. */
 #define IR_WHOLE(round, tells_inexact) (INT64_C(2) * (round) + (tells_inexact))
 typedef enum { IR_AES_LAST = 1, IR_AES_INVERSE = 2 } IrAesRound;
@@ -136,10 +139,11 @@ typedef enum { IR_SHA1_CHOOSE, IR_SHA1_PARITY, IR_SHA1_MAJORITY, IR_SHA1_LAST } 
     V(X, VFLT,      "vflt",       REALS,   'w', "ww",  ACCESS, FLOAT,    IR_EFFECT)                \
     V(X, VFLE,      "vfle",       REALS,   'w', "ww",  ACCESS, FLOAT,    IR_EFFECT)                \
     V(X, VFCANON,   "vfcanon",    REALS,   'w', "w",   ACCESS, FLOAT,    0)                        \
-    /* Doubles from the singles of the low half, or with an imm of 1 the high half; and singles    \
-     * from doubles, followed by zeros. */                                                         \
-    V(X, VFWIDEN,   "vfwiden",    REALS,   'w', "w",   ACCESS, U64,      IR_MAY_NAN | IR_IMM)      \
-    V(X, VFNARROW,  "vfnarrow",   REALS,   'w', "w",   ACCESS, U32,      IR_MAY_NAN)               \
+    /* From floats of half the size, as the IrWidening in imm says; and from those of twice the    \
+     * size, followed by zeros. To or from half precision nothing is flushed, and a half's NaN is  \
+     * always the policy's. */                                                                     \
+    V(X, VFWIDEN,   "vfwiden",    REALS,   'w', "w",   ACCESS, U32_UP,   IR_MAY_NAN | IR_IMM)      \
+    V(X, VFNARROW,  "vfnarrow",   REALS,   'w', "w",   ACCESS, U16_U32,  IR_MAY_NAN)               \
     /* To signed words, followed by zeros if from doubles; with an imm of 1 it rounds towards      \
      * zero. And from the signed words of a vector, or for doubles of its low or high half. */     \
     V(X, VFTOINT,   "vftoint",    REALS,   'w', "w",   ACCESS, FLOAT,    IR_EFFECT | IR_IMM)       \

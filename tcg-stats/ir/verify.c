@@ -75,6 +75,7 @@ static uint64_t vector_imm_limit(const IrOp *op, unsigned bytes)
     case IR_VCLMUL:
     case IR_VAES:
     case IR_VSHA1:
+    case IR_VFWIDEN:
     case IR_VFMA:     return 4;
     default:          return 2;
         /* clang-format on */

@@ -46,7 +46,7 @@ X86 *x86_new(const IrGuest *guest, X86Options options, uint8_t *stubs, GError **
     X86 *x86 = g_new0(X86, 1);
     x86->guest = guest;
     x86->options = options;
-    /* Every processor with BMI2 also has LZCNT. */
+    /* Every processor with BMI2 also has LZCNT and F16C. */
     x86->options.v3 &= __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
                        __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
     x86->options.aes &= __builtin_cpu_supports("aes") && __builtin_cpu_supports("pclmul");

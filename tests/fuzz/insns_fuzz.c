@@ -19,8 +19,8 @@ static struct {
 } choices[] =
     {
         {&riscv_guest, riscv_describe, RV_MODE_BAD_ROUNDING + 1, .simd = IR_SIMD_NONE},
-        {&aarch64_ir, aarch64_describe, 2 * A64_MODE_DN, .simd = IR_SIMD_NONE},
-        {&aarch64_ir, aarch64_describe, 2 * A64_MODE_DN, .simd = IR_SIMD_ALL},
+        {&aarch64_ir, aarch64_describe, 2 * A64_MODE_AHP, .simd = IR_SIMD_NONE},
+        {&aarch64_ir, aarch64_describe, 2 * A64_MODE_AHP, .simd = IR_SIMD_ALL},
 },
   *chosen;
 

@@ -105,14 +105,28 @@ static unsigned choose_code(GRand *rand, unsigned turn)
     return count;
 }
 
+/* Few digits make ties and exact results likely. */
+static uint64_t edge_half(GRand *rand)
+{
+    static const uint16_t exponents[] = {0, 0, 1, 2, 4, 7, 8, 14, 15, 15, 16, 26, 30, 31};
+    static const uint16_t fractions[] = {0, 0, 1, 2, 0x1ff, 0x200, 0x201, 0x3fe, 0x3ff};
+    unsigned fraction = random_below(rand, 3)
+                            ? fractions[random_below(rand, G_N_ELEMENTS(fractions))]
+                            : random_below(rand, 0x400);
+    unsigned exponent = exponents[random_below(rand, G_N_ELEMENTS(exponents))];
+    return random_below(rand, 2) << 15 | exponent << 10 | fraction;
+}
+
 static void fill(GRand *rand, uint8_t *bytes)
 {
     IrVector vector = {0};
-    unsigned kind = random_below(rand, 8);
-    IrAccess lane = kind < 4 ? kind : IR_U32 + kind % 2;
+    unsigned kind = random_below(rand, 10);
+    IrAccess lane = kind < 4 ? kind : IR_U16 + kind % 3;
     for (unsigned i = 0; i < A64_VECTOR_BYTES / ir_access_bytes(lane); i++)
         ir_set_lane(&vector, lane, i,
-                    kind < 4 ? edge_integer(rand) : edge_float(rand, IR_F32 + kind % 2));
+                    kind < 4         ? edge_integer(rand)
+                    : lane == IR_U16 ? edge_half(rand)
+                                     : edge_float(rand, lane == IR_U32 ? IR_F32 : IR_F64));
     memcpy(bytes, &vector, A64_VECTOR_BYTES);
 }
 
@@ -223,6 +237,7 @@ static void test_sequences(const void *switches)
     for (unsigned turn = 0; turn < (g_test_slow() ? 200 : 6) * G_N_ELEMENTS(encodings); turn++) {
         unsigned count = choose_code(rand, turn);
         uint32_t modes = random_below(rand, 2) ? 0 : g_rand_int(rand) & (A64_FPCR_FZ | A64_FPCR_DN);
+        modes |= random_below(rand, 8) ? 0 : g_rand_int(rand) & (A64_FPCR_FZ16 | A64_FPCR_AHP);
         code[count] = SVC;
         jit_discard(rig.jit, 0, UINT64_MAX);
         for (unsigned i = 0; i < STARTS; i++) {
@@ -260,6 +275,19 @@ static void test_scalars_are_always_inline(void)
     g_assert_cmpuint(count_calls(add_vectors, "simd=off"), ==, 1);
 }
 
+static void test_halves_and_steps_are_inline(void)
+{
+    /* fcvtl, fcvtn, fadd and fmla of halves; frecps, frsqrts, fmulx, sqrdmlah, pmull of bytes */
+    static const uint32_t words[] = {0x0e217820, 0x0e216820, 0x4e421420, 0x4e420c20, 0x4e22fc20,
+                                     0x4ea2fc20, 0x4e22dc20, 0x6e428420, 0x0e22e020};
+    if (!__builtin_cpu_supports("avx2")) {
+        g_test_skip("this processor has no AVX2");
+        return;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+        g_assert_cmpuint(count_calls(words[i], ""), ==, 0);
+}
+
 int main(int argc, char **argv)
 {
     static const char *const settings[] = {"", "hot=0", "hot=0,regs=3,crypto=off", "hot=0,v3=off"};
@@ -271,5 +299,6 @@ int main(int argc, char **argv)
         g_test_add_data_func(path, settings[i], test_sequences);
     }
     g_test_add_func("/aarch64-simd/scalars-are-always-inline", test_scalars_are_always_inline);
+    g_test_add_func("/aarch64-simd/halves-and-steps-are-inline", test_halves_and_steps_are_inline);
     return g_test_run();
 }

@@ -414,7 +414,7 @@ static void choose_vector_particulars(Maker *maker, IrOp *op)
 {
     static const uint8_t imm_counts[IR_CODE_COUNT] = {
         [IR_VALIGN] = 16,  [IR_VROWS] = 16, [IR_VFMA] = 4, [IR_VFMIN] = 3, [IR_VFMAX] = 3,
-        [IR_VFROUND] = 12, [IR_VCLMUL] = 4, [IR_VAES] = 4, [IR_VSHA1] = 4};
+        [IR_VFROUND] = 12, [IR_VCLMUL] = 4, [IR_VAES] = 4, [IR_VSHA1] = 4, [IR_VFWIDEN] = 4};
     op->imm = ir_op_info[op->code].flags & IR_IMM ? below(maker, 2) : 0;
     if (*ir_op_info[op->code].operands == 'a')
         choose_vector_address(maker, op);
@@ -470,7 +470,8 @@ static void make_vector_insn(Maker *maker)
                                                  : operand(maker, &op, info->operands[i]);
     IrRef ref = below(maker, 12) ? ir_emit(&toy_program, op) : moved_vector(maker);
     const IrOp *made = &toy_program.ops[ref];
-    if (ir_op_info[made->code].flags & IR_ANY_NAN && !toy_guest.floats.propagates_nans)
+    if (ir_op_info[made->code].flags & IR_ANY_NAN && !toy_guest.floats.propagates_nans &&
+        made->aux != IR_U16)
         ref = ir_vop(&toy_program, IR_VFCANON, made->aux, ref, 0, 0);
     if (ir_gives_vector(made) && below(maker, 4))
         access_vector(maker, IR_SET, keep(maker, ref));

@@ -117,7 +117,6 @@ void a64_translate_move_nzcv(A64Translator *t)
 
 void a64_translate_move_fpcr(A64Translator *t)
 {
-    enum { IN_MODE = A64_MODE_FZ | A64_MODE_DN };
     if (reads(t)) {
         set_result(t, get(t, A64_FPCR));
         return;
@@ -127,7 +126,7 @@ void a64_translate_move_fpcr(A64Translator *t)
     emit(t, IR_SET_ROUND, IR_I64, emit_imm(t, IR_SHR, IR_I64, fpcr, A64_FPCR_ROUND_SHIFT), 0);
     IrRef mode = emit_imm(t, IR_SHR, IR_I64, fpcr, A64_MODE_FPCR_SHIFT);
     IrRef changes = emit_imm(t, IR_XOR, IR_I64, mode, t->source->mode);
-    emit(t, IR_LEAVE_IF, IR_I64, emit_imm(t, IR_AND, IR_I64, changes, IN_MODE), 0);
+    emit(t, IR_LEAVE_IF, IR_I64, emit_imm(t, IR_AND, IR_I64, changes, A64_MODE_OF_FPCR), 0);
 }
 
 /* The host keeps IEEE's flags, and routines the others. */

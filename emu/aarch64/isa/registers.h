@@ -56,8 +56,16 @@ enum {
     A64_SSBS_BIT = 1 << 12,
 };
 
-/* IrSource.mode. */
-enum { A64_MODE_TAGGED = 1, A64_MODE_FZ = 2, A64_MODE_DN = 4, A64_MODE_FPCR_SHIFT = 23 };
+/* IrSource.mode. All but the first are FPCR's bits, moved down so that they keep their order. */
+enum {
+    A64_MODE_TAGGED = 1,
+    A64_MODE_FPCR_SHIFT = 18,
+    A64_MODE_FZ16 = A64_FPCR_FZ16 >> A64_MODE_FPCR_SHIFT,
+    A64_MODE_FZ = A64_FPCR_FZ >> A64_MODE_FPCR_SHIFT,
+    A64_MODE_DN = A64_FPCR_DN >> A64_MODE_FPCR_SHIFT,
+    A64_MODE_AHP = A64_FPCR_AHP >> A64_MODE_FPCR_SHIFT,
+    A64_MODE_OF_FPCR = A64_MODE_FZ16 | A64_MODE_FZ | A64_MODE_DN | A64_MODE_AHP,
+};
 
 /* clang-format off */
 #define A64_FLOAT_POLICY \

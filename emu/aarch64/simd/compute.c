@@ -21,7 +21,7 @@ static Kernel *kernel_for(A64vOperation operation)
     case A64V_SHIFT:                        return a64s_shift_each;
     case A64V_SLI ... A64V_SRI:             return a64s_shift_in;
     case A64V_MUL ... A64V_DMUL:            return a64s_multiply;
-    case A64V_DMUL_HIGH:                    return a64s_multiply_fractions;
+    case A64V_DMUL_HIGH ... A64V_NEG_DMUL_HIGH: return a64s_multiply_fractions;
     case A64V_PMUL:                         return a64s_carryless;
     case A64V_DOT:                          return a64s_dot;
     case A64V_CLS ... A64V_RBIT:            return a64s_count_bits;

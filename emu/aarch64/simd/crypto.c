@@ -9,11 +9,23 @@ static IrRef whole(Neon *s, A64vOperand operand)
     return a64s_get(s, operand.number, A64_VECTOR_BYTES);
 }
 
+static IrRef carryless_bytes(Neon *s)
+{
+    IrRef a = a64s_read_wide(s, s->insn->n, false), b = a64s_read_wide(s, s->insn->m, false);
+    IrRef sum = a64s_zero(s);
+    for (unsigned bit = 1; bit <= UINT8_MAX; bit *= 2) {
+        IrRef is_set = a64s_with(s, IR_VEQ, s->lane, a64s_with(s, IR_VAND, s->lane, b, bit), bit);
+        sum = a64s_bitwise(s, IR_VXOR, sum, a64s_bitwise(s, IR_VAND, a, is_set));
+        a = a64s_lanewise(s, IR_VADD, s->lane, a, a);
+    }
+    return sum;
+}
+
 IrRef a64s_carryless(Neon *s)
 {
     const A64vInsn *insn = s->insn;
     if (insn->size != IR_U64)
-        return 0;
+        return carryless_bytes(s);
     IrRef a = a64s_read(s, insn->n), b = a64s_read(s, insn->m);
     return a64s_op(s, IR_VCLMUL, IR_U8, a, b, insn->n.first ? 3 : 0);
 }

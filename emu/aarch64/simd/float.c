@@ -59,6 +59,12 @@ static IrRef compare_sizes(Reals r, IrCode code, IrRef a, IrRef b)
     return compare(r, code, a, change_sign(r, IR_FABS, b));
 }
 
+static bool forgives_infinity(const A64vInsn *insn)
+{
+    return insn->operation == A64V_FMULX || insn->operation == A64V_FRECPS ||
+           insn->operation == A64V_FRSQRTS;
+}
+
 /* `args` has the two sources and the addend, or as many of them as the operation takes. */
 static IrRef compute(Reals r, const IrRef args[3])
 {
@@ -91,9 +97,17 @@ static IrRef compute(Reals r, const IrRef args[3])
     case A64V_FACGT:  return compare_sizes(r, IR_FLT, b, a);
     case A64V_FRINT:  return apply(r, IR_FROUND, args, false);
     case A64V_FRINTX: return apply(r, IR_FROUND, args, true);
+    case A64V_FMULX:  return a64s_extended_product(r.s, a, b);
+    case A64V_FRECPS:
+    case A64V_FRSQRTS: return a64s_newton_step(r.s, a, b);
     default:          return 0;
         /* clang-format on */
     }
+}
+
+IrRef a64s_compute_floats(Neon *s, unsigned size, const IrRef args[3])
+{
+    return compute((Reals){s, size, true}, args);
 }
 
 /* --- Operands --- */
@@ -256,14 +270,16 @@ bool a64s_float(Neon *s)
 {
     const A64vInsn *insn = s->insn;
     A64vOperand d = insn->d;
-    if (MIN(insn->size, d.size) < IR_U32 || insn->round == IR_ROUND_ODD)
+    if (MIN(insn->size, d.size) < IR_U32)
+        return a64s_half(s);
+    if (insn->round == IR_ROUND_ODD)
         return false;
     if (d.place == A64V_NOWHERE) {
         set_flags(s);
     } else if (insn->operation == A64V_TO_INT || insn->operation == A64V_FROM_INT) {
         a64s_convert(s);
     } else {
-        Reals r = {s, d.size, d.place == A64V_LANES};
+        Reals r = {s, d.size, d.place == A64V_LANES || forgives_infinity(insn)};
         IrRef value = result_of(r);
         if (!value)
             return false;

@@ -154,6 +154,15 @@ void a64s_read_pairs(Neon *s, IrRef pair[2]);
 
 /* float.c: false as for a Kernel. It writes its own result. */
 bool a64s_float(Neon *s);
+/* The instruction's operation on vectors of singles or doubles: two sources and an addend. Or 0. */
+IrRef a64s_compute_floats(Neon *s, unsigned size, const IrRef args[3]);
+
+/* steps.c */
+IrRef a64s_extended_product(Neon *s, IrRef a, IrRef b);
+IrRef a64s_newton_step(Neon *s, IrRef a, IrRef b);
+
+/* half.c: as a64s_float, for an instruction with halves. */
+bool a64s_half(Neon *s);
 
 /* convert.c. It writes its own result. */
 void a64s_convert(Neon *s);

@@ -80,10 +80,18 @@ static IrRef fractions_of_words(Neon *s, IrRef a, IrRef b)
 
 IrRef a64s_multiply_fractions(Neon *s)
 {
-    if (has_trait(s, A64V_ADDS))
-        return 0;
     IrRef a = a64s_read(s, s->insn->n), b = a64s_read(s, s->insn->m);
-    return unwrap(s, (s->lane == IR_S16 ? fractions_of_halves : fractions_of_words)(s, a, b));
+    IrRef high = (s->lane == IR_S16 ? fractions_of_halves : fractions_of_words)(s, a, b);
+    if (s->insn->operation == A64V_DMUL_HIGH)
+        return unwrap(s, high);
+    IrRef negated = a64s_lanewise(s, IR_VSUB, s->lane, a64s_zero(s), high);
+    if (s->insn->operation == A64V_DMUL_HIGH_NEG)
+        return negated;
+    /* A tie goes up whatever its sign, so there the negated product is one more. */
+    uint64_t one = ir_lane_sign(s->lane);
+    IrRef lost = a64s_with(s, IR_VAND, s->lane, a64s_lanewise(s, IR_VMUL, s->lane, a, b), one - 1);
+    return a64s_lanewise(s, IR_VSUB, s->lane, negated,
+                         a64s_with(s, IR_VEQ, s->lane, lost, one / 2));
 }
 
 /* The even or the odd bytes, extended to 16 bits. */

@@ -362,8 +362,7 @@ A64Extension a64v_extension(const A64vInsn *insn)
         return A64_EXT_PMULL;
     if (operation == A64V_DOT)
         return A64_EXT_DOTPROD;
-    if ((operation == A64V_DMUL_HIGH || operation == A64V_NEG_DMUL_HIGH) &&
-        a64v_has(insn, A64V_ADDS))
+    if (operation == A64V_DMUL_HIGH_NEG || operation == A64V_NEG_DMUL_HIGH)
         return A64_EXT_RDM;
     if (a64v_is_float(insn) && insn->size == HALF && operation != A64V_FCVT)
         return A64_EXT_FP16;

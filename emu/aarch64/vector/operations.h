@@ -43,6 +43,8 @@
     X(MUL,           a * b) \
     X(DMUL,          saturate(e, 2 * a * b, true)) \
     X(DMUL_HIGH,     right(e, 2 * a * b, e->bits)) \
+    /* Unlike DMUL_HIGH, this always fits an element. So sqrdmlah subtracts it. */ \
+    X(DMUL_HIGH_NEG, -right(e, 2 * a * b, e->bits)) \
     X(NEG_DMUL_HIGH, right(e, -2 * a * b, e->bits)) \
     X(PMUL,          a64v_carryless_product(a, b)) \
     X(DOT,           dot(e, a, b)) \

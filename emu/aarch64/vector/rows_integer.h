@@ -60,7 +60,7 @@
     X(g, "sqrdmulh",  "0.1.1110 ..1..... 101101",   "hsHS",     "vvv",  EACH,   DMUL_HIGH,     SIGNED|ROUNDS|SAT_S) \
     X(g, "addp",      "0.001110 ..1..... 101111",   "bhsd",     "vvv",  PAIRS,  ADD,           0) \
     /* Three same, extra */ \
-    X(g, "sqrdmlah",  "0.1.1110 ..0..... 100001",   "hsHS",     "vvv",  EACH,   DMUL_HIGH,     SIGNED|ROUNDS|ADDS|SAT_S) \
+    X(g, "sqrdmlah",  "0.1.1110 ..0..... 100001",   "hsHS",     "vvv",  EACH,   DMUL_HIGH_NEG, SIGNED|ROUNDS|SUBTRACTS|SAT_S) \
     X(g, "sqrdmlsh",  "0.1.1110 ..0..... 100011",   "hsHS",     "vvv",  EACH,   NEG_DMUL_HIGH, SIGNED|ROUNDS|ADDS|SAT_S) \
     X(g, "sdot",      "0.001110 100..... 100101",   "s",        "vbb",  EACH,   DOT,           SIGNED|ADDS) \
     X(g, "udot",      "0.101110 100..... 100101",   "s",        "vbb",  EACH,   DOT,           ADDS) \
@@ -146,7 +146,7 @@
     X(g, "sqdmull",   "0.0.1111 ........ 1011.0",   "hsHS",     "wve",  EACH,   DMUL,          SIGNED) \
     X(g, "sqdmulh",   "0.0.1111 ........ 1100.0",   "hsHS",     "vve",  EACH,   DMUL_HIGH,     SIGNED|SAT_S) \
     X(g, "sqrdmulh",  "0.0.1111 ........ 1101.0",   "hsHS",     "vve",  EACH,   DMUL_HIGH,     SIGNED|ROUNDS|SAT_S) \
-    X(g, "sqrdmlah",  "0.1.1111 ........ 1101.0",   "hsHS",     "vve",  EACH,   DMUL_HIGH,     SIGNED|ROUNDS|ADDS|SAT_S) \
+    X(g, "sqrdmlah",  "0.1.1111 ........ 1101.0",   "hsHS",     "vve",  EACH,   DMUL_HIGH_NEG, SIGNED|ROUNDS|SUBTRACTS|SAT_S) \
     X(g, "sdot",      "0.001111 10...... 1110.0",   "s",        "vbE",  EACH,   DOT,           SIGNED|ADDS) \
     X(g, "udot",      "0.101111 10...... 1110.0",   "s",        "vbE",  EACH,   DOT,           ADDS) \
     X(g, "sqrdmlsh",  "0.1.1111 ........ 1111.0",   "hsHS",     "vve",  EACH,   NEG_DMUL_HIGH, SIGNED|ROUNDS|ADDS|SAT_S)

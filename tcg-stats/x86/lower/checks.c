@@ -53,7 +53,7 @@ static bool has_doubles(const IrOp *op)
 
 static bool is_flushing(const X86 *x86)
 {
-    return x86->func->float_mode & IR_FLUSHES;
+    return x86->func->float_mode & IR_FLUSHES && !converts_halves(x86->op);
 }
 
 /* A register, as the op's operands and result have it. */
@@ -236,7 +236,7 @@ static bool is_flushed(const X86 *x86, IrRef value, bool doubles)
     if (ir_family(source) == IR_FAMILY_SIGN && source->code != IR_FSELECT)
         return is_flushed(x86, source->arg[0], doubles);
     return (ir_family(source) == IR_FAMILY_IEEE || hazards(source) & MAY_BE_TINY) &&
-           has_doubles(source) == doubles;
+           !converts_halves(source) && has_doubles(source) == doubles;
 }
 
 static void doubt_small_operands(X86 *x86, Checked *op)

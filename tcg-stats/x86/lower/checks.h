@@ -25,6 +25,12 @@ static inline bool host_agrees(const X86 *x86)
     return !x86->guest->floats.propagates_nans && !x86->guest->floats.tiny_before_rounding;
 }
 
+static inline bool converts_halves(const IrOp *op)
+{
+    return (op->code == IR_VFWIDEN && op->aux == IR_U32) ||
+           (op->code == IR_VFNARROW && op->aux == IR_U16);
+}
+
 /* The immediate of roundss and its kin, for any rounding but AWAY. */
 unsigned rounding_control(IrRound round, bool tells_inexact);
 

@@ -7,6 +7,7 @@ enum {
     OP_FMADD231P = V_38 | 0xb8, OP_ROUNDP = V_3A | 0x08, OP_CVTDQ2PS = MAP_0F | 0x5b,
     OP_CVTPS2DQ = P_66 | OP_CVTDQ2PS, OP_CVTTPS2DQ = P_F3 | OP_CVTDQ2PS,
     OP_CVTTPD2DQ = V_0F | 0xe6, OP_CVTPD2DQ = P_F2 | MAP_0F | 0xe6, OP_CVTDQ2PD = P_F3 | MAP_0F | 0xe6,
+    OP_CVTPH2PS = V_38 | 0x13, OP_CVTPS2PH = V_3A | 0x1d,
 };
 /* clang-format on */
 
@@ -33,18 +34,53 @@ static void compare(X86 *x86, unsigned test, Reg to, Reg a, Operand b)
 
 static void lower_arithmetic(X86 *x86, Opcode opcode)
 {
-    bool is_binary = x86->op->arg[1], widens = x86->op->code == IR_VFWIDEN;
+    bool is_binary = x86->op->arg[1];
     if (host_agrees(x86)) {
         Reg a = is_binary ? use_reg(x86, 0) : XMM0;
-        Operand b = widens ? use_half(x86, 0, x86->op->imm) : use_rm(x86, is_binary);
+        Operand b = use_rm(x86, is_binary);
         vex(x86, opcode, define(x86), a, b);
         return;
     }
     Checked op = begin_checked(x86);
-    Operand b = widens ? use_half(x86, 0, x86->op->imm) : in_reg(op.args[is_binary]);
-    Reg result = widens ? XMM0 : place_answer(x86, &op);
-    vex(x86, opcode, result, is_binary ? op.args[0] : XMM0, b);
+    Reg result = place_answer(x86, &op);
+    vex(x86, opcode, result, is_binary ? op.args[0] : XMM0, in_reg(op.args[is_binary]));
     end_arithmetic(x86, &op, result);
+}
+
+static void lower_widen(X86 *x86)
+{
+    Opcode opcode = is_double(x86) ? OP_CVTS2S : OP_CVTPH2PS;
+    bool high = x86->op->imm & IR_WIDEN_HIGH;
+    if (host_agrees(x86) && !(x86->op->imm & IR_WIDEN_KEEPING_NANS)) {
+        Operand from = use_half(x86, 0, high);
+        vex(x86, opcode, define(x86), XMM0, from);
+        return;
+    }
+    Checked op = begin_checked(x86);
+    vex(x86, opcode, XMM0, XMM0, use_half(x86, 0, high));
+    end_arithmetic(x86, &op, XMM0);
+}
+
+/* The answer is tested as singles, for a NaN or the least normal half. */
+static void lower_to_halves(X86 *x86)
+{
+    enum { LEAST_NORMAL = (127 - 14) << 23 };
+    Checked op = begin_checked(x86);
+    vex_imm(x86, OP_CVTPS2PH, op.args[0], XMM0, in_reg(XMM0),
+            rounding_control(IR_ROUND_CURRENT, true));
+    vex(x86, OP_CVTPH2PS, op.spare, XMM0, in_reg(XMM0));
+    vex(x86, OP_PAND, op.spare, op.spare, in_every_lane(x86, INT32_MAX, 0));
+    compare(x86, IS_EQUAL_OR_UNORDERED, op.spare, op.spare, in_every_lane(x86, LEAST_NORMAL, 0));
+    doubt_if_any(x86, &op, op.spare);
+    end_checked(x86, &op, XMM0);
+}
+
+static void lower_narrow(X86 *x86)
+{
+    if (converts_halves(x86->op))
+        lower_to_halves(x86);
+    else
+        lower_arithmetic(x86, OP_CVTS2S | P_66);
 }
 
 /* The host does not find infinity times zero invalid if the addend is a quiet NaN. */
@@ -130,8 +166,8 @@ void lower_reals(X86 *x86)
     case IR_VFMUL:     lower_arithmetic(x86, packed(x86, OP_MULS)); break;
     case IR_VFDIV:     lower_arithmetic(x86, packed(x86, OP_DIVS)); break;
     case IR_VFSQRT:    lower_arithmetic(x86, packed(x86, OP_SQRTS)); break;
-    case IR_VFWIDEN:   lower_arithmetic(x86, OP_CVTS2S); break;
-    case IR_VFNARROW:  lower_arithmetic(x86, OP_CVTS2S | P_66); break;
+    case IR_VFWIDEN:   lower_widen(x86); break;
+    case IR_VFNARROW:  lower_narrow(x86); break;
     case IR_VFROUND:   lower_round(x86); break;
     case IR_VFMA:      lower_fused(x86); break;
     case IR_VFMIN:     lower_extreme(x86, true); break;
