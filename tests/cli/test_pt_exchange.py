@@ -94,7 +94,19 @@ class Exchange(Exported):
                     after = self.report("-i", "copy.db", "--run", run)
                     if name == "cpus" and before["gaps"]:
                         after["gaps"][0]["span_ns"] = before["gaps"][0]["span_ns"]
+                    if name == "cpus":
+                        self.assert_nearly_the_same_calls(after["syscalls"], before["syscalls"])
+                        after["syscalls"] = before["syscalls"]
                     self.assertEqual(after, before)
+
+    def assert_nearly_the_same_calls(self, got, wanted):
+        """A context switch takes a few ns from the system call that it falls in."""
+        got, wanted = (sorted(rows, key=lambda row: row["number"]) for rows in (got, wanted))
+        self.assertEqual(*([(row["syscall"], row["calls"]) for row in rows]
+                           for rows in (got, wanted)))
+        for one, other in zip(got, wanted):
+            for time in "wall_ns", "longest_ns":
+                self.assertAlmostEqual(one[time], other[time], delta=20 * one["calls"])
 
     def test_interpolated_times_are_marked(self):
         for source in [[], [self.export("perf")]]:
