@@ -166,7 +166,7 @@ uint64_t ir_eval_raw(const IrFloatPolicy *policy, const IrOp *op, const uint64_t
     }
 }
 
-uint64_t ir_eval_atomic(IrAtomic atomic, bool narrow, uint64_t old, uint64_t operand)
+uint64_t ir_eval_atomic(IrAtomic atomic, unsigned bytes, uint64_t old, uint64_t operand)
 {
     static const IrOp updates[IR_ATOMIC_COUNT] = {
         [IR_ATOMIC_ADD] = {IR_ADD, IR_I64},
@@ -178,9 +178,8 @@ uint64_t ir_eval_atomic(IrAtomic atomic, bool narrow, uint64_t old, uint64_t ope
         [IR_ATOMIC_MINU] = {IR_PICK, IR_I64, IR_LTU},
         [IR_ATOMIC_MAXU] = {IR_PICK, IR_I64, IR_GTU},
     };
-    if (narrow) {
-        old = (int32_t)old;
-        operand = (int32_t)operand;
-    }
-    return atomic == IR_ATOMIC_SWAP ? operand : ir_eval_int(&updates[atomic], old, operand, 0);
+    unsigned spare = 64 - 8 * bytes;
+    if (atomic == IR_ATOMIC_SWAP)
+        return operand;
+    return ir_eval_int(&updates[atomic], old << spare, operand << spare, 0) >> spare;
 }

@@ -13,7 +13,7 @@ uint64_t ir_eval_int(const IrOp *op, uint64_t a, uint64_t b, uint64_t c);
 /* For the families RAW and SIGN. */
 uint64_t ir_eval_raw(const IrFloatPolicy *policy, const IrOp *op, const uint64_t args[3]);
 
-/* What an atomic op stores; with `narrow`, in its low 32 bits. */
-uint64_t ir_eval_atomic(IrAtomic atomic, bool narrow, uint64_t old, uint64_t operand);
+/* What an atomic op stores; only so many low bytes count. */
+uint64_t ir_eval_atomic(IrAtomic atomic, unsigned bytes, uint64_t old, uint64_t operand);
 
 #endif

@@ -21,22 +21,18 @@ static uint64_t load(uint64_t address, IrAccess access)
     return ir_access_signed(access) ? (uint64_t)((int64_t)(value << unused) >> unused) : value;
 }
 
-static bool compare_and_swap(IrType type, uint64_t address, uint64_t old, uint64_t fresh)
+/* An atomic op, a storeif or a cas. The interpreter runs no threads. What stores nothing new
+ * writes back what it found, and so faults where a host's would. */
+static uint64_t update(const IrOp *op, const uint64_t args[3])
 {
-    if (type == IR_I32)
-        return __sync_bool_compare_and_swap((uint32_t *)host(address), old, fresh);
-    return __sync_bool_compare_and_swap((uint64_t *)host(address), old, fresh);
-}
-
-static uint64_t update_atomically(const IrOp *op, uint64_t address, uint64_t operand)
-{
-    bool narrow = op->type == IR_I32;
-    for (;;) {
-        uint64_t old = load(address, narrow ? IR_S32 : IR_U64);
-        uint64_t fresh = ir_eval_atomic(op->aux, narrow, old, operand);
-        if (compare_and_swap(op->type, address, old, fresh))
-            return narrow ? (uint32_t)old : old;
-    }
+    unsigned bytes = ir_memory_bytes(op);
+    uint64_t old = load(args[0], __builtin_ctz(bytes));
+    bool matches = !memcmp(&old, &args[1], bytes);
+    uint64_t fresh = op->code == IR_ATOMIC ? ir_eval_atomic(op->aux, bytes, old, args[1])
+                     : matches             ? args[2]
+                                           : old;
+    memcpy(host(args[0]), &fresh, bytes);
+    return op->code == IR_STORE_IF ? matches : old;
 }
 
 static void raise_flags(const IrFloatPolicy *policy, unsigned flags, IrCpu *cpu)
@@ -62,9 +58,9 @@ static bool copy(void *to, const void *from, size_t size)
     return true;
 }
 
-/* The interpreter runs no threads. */
-static bool exchange(void *at, uint64_t old[2], const uint64_t fresh[2], size_t size)
+static bool exchange(void *at, uint64_t old[2], const uint64_t fresh[2])
 {
+    const size_t size = 2 * sizeof *old;
     return memcmp(at, old, size) ? copy(old, at, size) : copy(at, fresh, size);
 }
 
@@ -109,12 +105,10 @@ static uint64_t execute(const IrFunc *func, const IrOp *op, const uint64_t args[
         memcpy(host(a + op->imm), &b, ir_access_bytes(op->aux));
         return 0;
     case IR_ATOMIC:
-        return update_atomically(op, a, b);
-    case IR_STORE_IF:
-        return a && compare_and_swap(op->type, a, b, args[2]);
     case IR_CAS:
-        return op->type == IR_I32 ? __sync_val_compare_and_swap((uint32_t *)host(a), b, args[2])
-                                  : __sync_val_compare_and_swap((uint64_t *)host(a), b, args[2]);
+        return update(op, args);
+    case IR_STORE_IF:
+        return a && update(op, args);
     case IR_FENCE:
         __sync_synchronize();
         return 0;

@@ -113,7 +113,7 @@ unsigned ir_bits_read(const IrOp *op, int operand, unsigned needed)
     case IR_ATOMIC:
     case IR_STORE_IF:
     case IR_CAS:
-        return operand == 0 ? 64 : width;
+        return operand == 0 ? 64 : 8 * ir_memory_bytes(op);
     case IR_LOAD:
     case IR_UNBOX:
         return 64;

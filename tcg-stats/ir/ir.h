@@ -26,7 +26,17 @@ enum {
     IR_VECTOR_BYTES = 33 * 128,
 };
 
-typedef enum { IR_VOID, IR_I32, IR_I64, IR_F32, IR_F64, IR_VECTOR, IR_TYPE_COUNT } IrType;
+typedef enum {
+    IR_VOID,
+    IR_I8,
+    IR_I16,
+    IR_I32,
+    IR_I64,
+    IR_F32,
+    IR_F64,
+    IR_VECTOR,
+    IR_TYPE_COUNT
+} IrType;
 typedef enum { IR_CLASS_INT, IR_CLASS_FLOAT, IR_CLASS_COUNT } IrClass;
 
 /* clang-format off */
@@ -413,7 +423,7 @@ static inline unsigned ir_memory_bytes(const IrOp *op)
         return ir_access_bytes(op->aux);
     if (op->type == IR_VECTOR)
         return op->aux;
-    return op->type == IR_I32 ? sizeof(uint32_t) : sizeof(uint64_t);
+    return 1U << (op->type - IR_I8);
 }
 
 static inline bool ir_access_signed(IrAccess access)

@@ -3,7 +3,8 @@
  *
  * A value is 64 bits, of the integer class (i32, i64) or the float class (f32, f64), or else it is
  * a vector (see ir/vector_ops.h), which counts as of the float class.
- *  - An i32 op reads the low halves of its operands and zero-extends its result.
+ *  - An i32 op reads the low halves of its operands and zero-extends its result. Atomic ops can
+ *    also be i8 and i16, in the same way.
  *  - An f32 op reads the low halves of its operands, and leaves anything in its result's upper
  *    half. `box` or `fcanon` makes such a result fit for a global.
  *  - Float ops follow IEEE 754 and accrue its flags. Where that leaves a choice, the guest's
@@ -82,12 +83,13 @@ enum {
 /* The types that an op may have, as masks of 1 << IrType. */
 enum {
     IR_T_NONE = 1 << 0,
-    IR_T_LONG = 1 << 2,
-    IR_T_INT = 1 << 1 | IR_T_LONG,
-    IR_T_SINGLE = 1 << 3,
-    IR_T_DOUBLE = 1 << 4,
+    IR_T_LONG = 1 << 4,
+    IR_T_INT = 1 << 3 | IR_T_LONG,
+    IR_T_SIZED = 1 << 1 | 1 << 2 | IR_T_INT,
+    IR_T_SINGLE = 1 << 5,
+    IR_T_DOUBLE = 1 << 6,
     IR_T_FLOAT = IR_T_SINGLE | IR_T_DOUBLE,
-    IR_T_VECTOR = 1 << 5,
+    IR_T_VECTOR = 1 << 7,
     IR_T_WHOLE = IR_T_LONG | IR_T_DOUBLE | IR_T_VECTOR,
     IR_T_DATA = IR_T_LONG | IR_T_FLOAT,
 };
@@ -151,10 +153,10 @@ enum {
     /* Sequentially consistent, on an aligned address. atomic gives the old contents. storeif is   \
      * a conditional store: if memory holds arg[1] it stores arg[2] and gives 1, else 0. Address 0 \
      * stands for no reservation, and gives 0 with no access. */                                   \
-    X(ATOMIC,     "atomic",    MEMORY,   INT,    'i', "ii",  ATOMIC, UPDATE, IR_FAULTS)            \
-    X(STORE_IF,   "storeif",   MEMORY,   INT,    'i', "iii", NONE,   TRY,    IR_FAULTS)            \
+    X(ATOMIC,     "atomic",    MEMORY,   SIZED,  'i', "ii",  ATOMIC, UPDATE, IR_FAULTS)            \
+    X(STORE_IF,   "storeif",   MEMORY,   SIZED,  'i', "iii", NONE,   TRY,    IR_FAULTS)            \
     /* As storeif, but it gives the old contents, and address 0 is like any other. */              \
-    X(CAS,        "cas",       MEMORY,   INT,    'i', "iii", NONE,   EXCHANGE, IR_FAULTS)          \
+    X(CAS,        "cas",       MEMORY,   SIZED,  'i', "iii", NONE,   EXCHANGE, IR_FAULTS)          \
     /* Orders earlier stores before later loads. Every other pair of accesses is always ordered. */\
     X(FENCE,      "fence",     MEMORY,   NONE,   '-', "",    NONE,   NONE,   IR_EFFECT)            \
                                                                                                    \

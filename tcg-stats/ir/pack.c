@@ -58,12 +58,13 @@ typedef struct {
 
 static const Layout layouts[IR_CODE_COUNT] = {
 #define FORM(name, types, type) (FORM_##name + TYPES_BELOW(types, type))
-#define X(name, text, family, types, result, operands, aux, memory, flags)                 \
-    {{FORM_##name, FORM(name, types, IR_I32), FORM(name, types, IR_I64),                   \
-      FORM(name, types, IR_F32), FORM(name, types, IR_F64), FORM(name, types, IR_VECTOR)}, \
-     sizeof(operands) - 1,                                                                 \
-     (result) != '-',                                                                      \
-     IR_AUX_##aux != IR_AUX_NONE,                                                          \
+#define X(name, text, family, types, result, operands, aux, memory, flags)                         \
+    {{FORM_##name, FORM(name, types, IR_I8), FORM(name, types, IR_I16), FORM(name, types, IR_I32), \
+      FORM(name, types, IR_I64), FORM(name, types, IR_F32), FORM(name, types, IR_F64),             \
+      FORM(name, types, IR_VECTOR)},                                                               \
+     sizeof(operands) - 1,                                                                         \
+     (result) != '-',                                                                              \
+     IR_AUX_##aux != IR_AUX_NONE,                                                                  \
      ((flags)&IR_IMM) != 0 && IR_##name != IR_INSN},
     IR_OPS(X)
 #undef X

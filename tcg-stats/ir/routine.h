@@ -24,9 +24,9 @@ struct IrRoutineCall {
     /* The way to guest memory. False at a fault, before which some bytes may have moved. An
      * aligned copy of 2, 4 or 8 bytes is one access. */
     bool (*copy)(void *to, const void *from, size_t size);
-    /* Atomically, if the 1, 2 or 16 aligned bytes at `at` are the first of `old`, replaces them
-     * with those of `fresh`. It leaves what they were in `old`, and is false at a fault. */
-    bool (*exchange)(void *at, uint64_t old[2], const uint64_t fresh[2], size_t size);
+    /* Atomically, if the 16 aligned bytes at `at` are those of `old`, replaces them with
+     * those of `fresh`. It leaves what they were in `old`, and is false at a fault. */
+    bool (*exchange)(void *at, uint64_t old[2], const uint64_t fresh[2]);
     /* Unless it is NULL, this is told of each element that has been loaded or stored. */
     void (*trace)(const IrRoutineCall *call, uint64_t address, uint64_t value, unsigned size);
     /* NULL, or to be told before each `copy` which bytes of guest memory it is for. */

@@ -44,7 +44,8 @@ const char *ir_word(const IrGuest *guest, IrAux kind, uint64_t value)
 
 IrForm ir_form(IrCode code, IrType type)
 {
-    static const char *const type_names[] = {"void", "i32", "i64", "f32", "f64", "vec"};
+    static const char *const type_names[] = {"void", "i8",  "i16", "i32",
+                                             "i64",  "f32", "f64", "vec"};
     const IrOpInfo *info = &ir_op_info[code];
     return (IrForm){
         .name = info->name,

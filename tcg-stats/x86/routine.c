@@ -9,7 +9,7 @@
 #define HIDDEN __attribute__((visibility("hidden")))
 extern const char HIDDEN x86_copy_failed[];
 bool HIDDEN x86_copy(void *to, const void *from, size_t size);
-bool HIDDEN x86_exchange(void *at, uint64_t old[2], const uint64_t fresh[2], size_t size);
+bool HIDDEN x86_exchange(void *at, uint64_t old[2], const uint64_t fresh[2]);
 
 /* Both leave the stack alone, so that from any of their instructions they can go to
  * x86_copy_failed. */
@@ -37,18 +37,11 @@ __asm__(".pushsection .text\n"
         "    mov %rbx, %r8\n"
         "    mov (%rdx), %rbx\n"
         "    mov (%rsi), %rax\n"
-        "    cmp $2, %rcx\n"
-        "    je 2f\n"
-        "    ja 16f\n"
-        "    lock cmpxchg %bl, (%rdi)\n"
-        "    jmp 0f\n"
-        "2:  lock cmpxchg %bx, (%rdi)\n"
-        "    jmp 0f\n"
-        "16: mov 8(%rdx), %rcx\n"
+        "    mov 8(%rdx), %rcx\n"
         "    mov 8(%rsi), %rdx\n"
         "    lock cmpxchg16b (%rdi)\n"
         "    mov %rdx, 8(%rsi)\n"
-        "0:  mov %rax, (%rsi)\n"
+        "    mov %rax, (%rsi)\n"
         "    mov %r8, %rbx\n"
         "    mov $1, %eax\n"
         "    ret\n"
@@ -94,9 +87,9 @@ static bool copy_if_allowed(void *to, const void *from, size_t size)
     return asking->may_copy(asking, to, from, size) && x86_copy(to, from, size);
 }
 
-static bool exchange_if_allowed(void *at, uint64_t old[2], const uint64_t fresh[2], size_t size)
+static bool exchange_if_allowed(void *at, uint64_t old[2], const uint64_t fresh[2])
 {
-    return asking->may_copy(asking, at, at, size) && x86_exchange(at, old, fresh, size);
+    return asking->may_copy(asking, at, at, 2 * sizeof *old) && x86_exchange(at, old, fresh);
 }
 
 uint64_t x86_run_routine(X86Frame *frame)

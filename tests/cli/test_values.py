@@ -35,6 +35,17 @@ int main(int argc, char **argv) {
     return wait(0) < 0;
 }
 """
+NARROW_ATOMICS = """// flags: -O2 -g -static -march=armv8.1-a
+unsigned char byte = 250;
+short half = -2;
+__attribute__((noipa)) void t_update(void) {
+    unsigned char guess = 0;
+    __atomic_fetch_add(&byte, 10, 0);
+    while (!__atomic_compare_exchange_n(&byte, &guess, 7, 0, 0, 0)) {}
+    __asm__("stsminh %w1, %0" : "+Q"(half) : "r"(1));
+}
+int main(void) { return t_update(), 0; }
+"""
 FAULTS = """
 #include "pick.h"
 #include <fcntl.h>
@@ -168,6 +179,15 @@ class Truth(ValuesCase):
         self.assertEqual(len(self.rows("--thread", 2)), 5000)
         self.assertRegex(self.told("--process", 2)[0], r"arg where 0x\w+ <word>")
         self.assertEqual(self.told("--process", 3), ["arg where 0x0"])
+
+    @harness.only(harness.AARCH64)
+    def test_narrow_atomics_read_and_write(self):
+        self.trace("reads,writes,only=t_*", self.build("narrow.c", NARROW_ATOMICS))
+        told = [(row["kind"], row["size"], row["value"].split()[0])
+                for name in ("byte", "half") for row in self.rows("--variable", name)]
+        self.assertEqual(told, [("read", "1", "250"), ("write", "1", "4"), ("read", "1", "4"),
+                                ("read", "1", "4"), ("write", "1", "7"),
+                                ("read", "2", "-2"), ("write", "2", "-2")])
 
     def test_a_crash_keeps_the_values_before_it(self):
         program = self.build("faults.c", FAULTS)

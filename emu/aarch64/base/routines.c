@@ -2,67 +2,29 @@
 
 #include "emu/aarch64/base/decode.h"
 #include "emu/aarch64/isa/registers.h"
-#include "ir/eval.h"
 
 #include <glib.h>
 #include <string.h>
 
-/* --- Atomics --- */
-
-typedef struct {
-    uint64_t words[2];
-} Quad;
-
-IrAtomic a64_atomic_of(uint32_t word)
+uint64_t a64_exchange_pair(IrRoutineCall *call)
 {
-    static const IrAtomic atomics[] = {IR_ATOMIC_ADD,  IR_ATOMIC_AND, IR_ATOMIC_XOR,
-                                       IR_ATOMIC_OR,   IR_ATOMIC_MAX, IR_ATOMIC_MIN,
-                                       IR_ATOMIC_MAXU, IR_ATOMIC_MINU};
-    return a64_bit(word, 15) ? IR_ATOMIC_SWAP : atomics[a64_field(word, 12, 3)];
-}
-
-/* What to store over `old`, which is `size` bytes long. False if nothing. */
-static bool replace(const IrRoutineCall *call, Quad old, unsigned size, Quad *fresh)
-{
-    const uint64_t *globals = call->cpu->globals;
-    if (a64_base_row(call->imm)->form != A64_FORM_update) {
-        *fresh = (Quad){{call->args[1], globals[A64_SECOND_HALF]}};
-        return !memcmp(old.words, &globals[A64_EXPECTED], size);
-    }
-    unsigned spare = 64 - 8 * size;
-    uint64_t result = ir_eval_atomic(a64_atomic_of(call->imm), false, old.words[0] << spare,
-                                     call->args[1] << spare);
-    *fresh = (Quad){{result >> spare}};
-    return true;
-}
-
-/* One that stores nothing writes back what it found, and so faults where any other would. */
-uint64_t a64_run_atomic(IrRoutineCall *call)
-{
-    bool is_exclusive = a64_base_row(call->imm)->form == A64_FORM_store_exclusive, stores;
-    unsigned size = 1U << (a64_atomic_size(call->imm) + a64_is_atomic_pair(call->imm));
-    uint64_t address = call->args[0];
-    Quad old = {0}, guess, fresh;
+    const uint64_t *expected = &call->cpu->globals[A64_EXPECTED];
+    uint64_t address = call->args[0], old[2] = {expected[0], expected[1]};
+    uint64_t fresh[2] = {call->args[1], call->cpu->globals[A64_SECOND_HALF]};
+    bool is_exclusive = a64_base_row(call->imm)->form == A64_FORM_store_exclusive;
     if (is_exclusive && !address)
         return false;
     if (call->announce)
-        call->announce(call, address, size);
-    bool reached = call->copy(old.words, (const void *)address, size);
-    do {
-        guess = old;
-        stores = replace(call, old, size, &fresh);
-        reached = reached && call->exchange((void *)address, old.words,
-                                            stores ? fresh.words : guess.words, size);
-    } while (reached && memcmp(old.words, guess.words, size) != 0);
+        call->announce(call, address, sizeof old);
+    bool reached = call->exchange((void *)address, old, fresh);
+    bool stored = reached && !memcmp(old, expected, sizeof old);
 
     call->end = reached ? IR_ROUTINE_DONE : IR_ROUTINE_FAULTED;
-    for (unsigned at = 0; reached && stores && call->trace && at < size; at += 8)
-        call->trace(call, address + at, fresh.words[at / 8], MIN(size, 8));
-    memcpy(&call->cpu->vectors[A64_HIGH_WORD_AT], &old.words[1], sizeof old.words[1]);
-    return is_exclusive ? stores : old.words[0];
+    for (size_t i = 0; stored && call->trace && i < G_N_ELEMENTS(fresh); i++)
+        call->trace(call, address + i * sizeof *fresh, fresh[i], sizeof *fresh);
+    memcpy(&call->cpu->vectors[A64_HIGH_WORD_AT], &old[1], sizeof old[1]);
+    return is_exclusive ? stored : old[0];
 }
-
-/* --- The rest --- */
 
 uint64_t a64_run_crc(IrRoutineCall *call)
 {

@@ -1,9 +1,7 @@
-/* Exclusive, ordered and atomic accesses. Those of 4 and 8 bytes, which include the pairs of words,
- * are ops. The others are left to base/routines.c. */
+/* Exclusive, ordered and atomic accesses. Those of 16 bytes are left to base/routines.c. */
 #include "emu/aarch64/base/forms.h"
-#include "emu/aarch64/base/routines.h"
 
-enum { WORD = 2, DOUBLE_WORD = 3, QUAD_WORD = 4 };
+enum { DOUBLE_WORD = 3, QUAD_WORD = 4 };
 
 /* log2 of all the bytes accessed. */
 static unsigned whole_size(const A64Translator *t)
@@ -13,7 +11,7 @@ static unsigned whole_size(const A64Translator *t)
 
 static IrType whole_type(const A64Translator *t)
 {
-    return whole_size(t) == WORD ? IR_I32 : IR_I64;
+    return IR_I8 + whole_size(t);
 }
 
 static bool is_pair_of_words(const A64Translator *t)
@@ -51,14 +49,12 @@ static void set_split(A64Translator *t, unsigned first, unsigned second, IrRef v
 
 static bool is_op(const A64Translator *t)
 {
-    return whole_size(t) == WORD || whole_size(t) == DOUBLE_WORD;
+    return whole_size(t) != QUAD_WORD;
 }
 
 /* `second` is the register with the second half of a pair. */
 static IrRef call_routine(A64Translator *t, IrRef address, IrRef value, unsigned second)
 {
-    if (whole_size(t) != QUAD_WORD)
-        return emit_routine(t, A64_HELP_ATOMIC_BYTE + whole_size(t), address, value);
     set(t, A64_SECOND_HALF, get_x(t, second));
     return emit_routine(t, A64_HELP_ATOMIC_PAIR, address, value);
 }
@@ -74,7 +70,7 @@ void a64_translate_clear_exclusive(A64Translator *t)
 void a64_translate_load_exclusive(A64Translator *t)
 {
     IrRef address = aligned_address(t);
-    bool has_two = whole_size(t) == QUAD_WORD;
+    bool has_two = !is_op(t);
     IrRef value = emit_aux(t, IR_LOAD, has_two ? IR_U64 : whole_size(t), address, 0);
     if (has_two) {
         IrRef second = ir_emit(t->func, (IrOp){IR_LOAD, IR_I64, IR_U64, {address}, 8});
@@ -132,23 +128,22 @@ void a64_translate_compare_and_swap(A64Translator *t)
         return;
     }
     set(t, A64_EXPECTED, expected);
-    if (whole_size(t) == QUAD_WORD)
-        set(t, A64_EXPECTED + 1, get_x(t, rs + 1));
-    IrRef old = call_routine(t, address, value, rt + 1);
-    if (whole_size(t) == QUAD_WORD) {
-        IrRef offset = constant(t, A64_HIGH_WORD_AT);
-        set_x(t, rs + 1, emit_routine(t, A64_HELP_READ_WORD, offset, offset));
-    }
+    set(t, A64_EXPECTED + 1, get_x(t, rs + 1));
+    IrRef old = call_routine(t, address, value, rt + 1), offset = constant(t, A64_HIGH_WORD_AT);
+    set_x(t, rs + 1, emit_routine(t, A64_HELP_READ_WORD, offset, offset));
     set_x(t, rs, old);
     a64_translate_clear_exclusive(t);
 }
 
 void a64_translate_update(A64Translator *t)
 {
-    IrAtomic atomic = a64_atomic_of(t->word);
+    static const IrAtomic atomics[] = {IR_ATOMIC_ADD,  IR_ATOMIC_AND, IR_ATOMIC_XOR,
+                                       IR_ATOMIC_OR,   IR_ATOMIC_MAX, IR_ATOMIC_MIN,
+                                       IR_ATOMIC_MAXU, IR_ATOMIC_MINU};
+    IrAtomic atomic = a64_bit(t->word, 15) ? IR_ATOMIC_SWAP : atomics[a64_field(t->word, 12, 3)];
     IrRef address = aligned_address(t), operand = source(t, A64_RS);
     if (atomic == IR_ATOMIC_AND) /* the instruction clears bits */
         operand = emit_imm(t, IR_XOR, IR_I64, operand, -1);
-    IrOp op = {IR_ATOMIC, whole_type(t), atomic, {address, operand}, 0};
-    set_result(t, is_op(t) ? ir_emit(t->func, op) : call_routine(t, address, operand, 0));
+    set_result(t,
+               ir_emit(t->func, (IrOp){IR_ATOMIC, whole_type(t), atomic, {address, operand}, 0}));
 }

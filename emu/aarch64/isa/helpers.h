@@ -7,8 +7,6 @@ enum {
     A64_HELP_READ_FPSR,
     A64_HELP_WRITE_FPSR,
     A64_HELP_CRC,
-    A64_HELP_ATOMIC_BYTE,
-    A64_HELP_ATOMIC_HALF,
     A64_HELP_ATOMIC_PAIR,
     A64_HELP_READ_WORD, /* of IrCpu.vectors, at the offset in its first argument */
     A64_HELP_VECTOR,

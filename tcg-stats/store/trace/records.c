@@ -219,7 +219,7 @@ static bool finish_record(const Walk *walk, Track *track)
     if (site->kind == REC_VALUE_ARGS)
         return !came_by_loop(walk, track);
     if (site->flags & REC_SITE_ATOMIC)
-        words[1] = ir_eval_atomic(site->operation, site->size == 4, words[2], words[1]);
+        words[1] = ir_eval_atomic(site->operation, site->size, words[2], words[1]);
     return !(site->flags & REC_SITE_CONDITIONAL) || words[2];
 }
 

@@ -48,7 +48,7 @@ enum {
     OP_CMOV = MAP_0F | 0x40, OP_SETCC = MAP_0F | 0x90 | BYTE_RM,
     OP_BSF = MAP_0F | 0xbc, OP_BSR = MAP_0F | 0xbd, OP_POPCNT = P_F3 | MAP_0F | 0xb8,
     OP_TZCNT = P_F3 | OP_BSF, OP_LZCNT = P_F3 | OP_BSR,
-    OP_XADD = LOCK | MAP_0F | 0xc1, OP_CMPXCHG = LOCK | MAP_0F | 0xb1,
+    OP_CMP = 0x3b, OP_XADD = LOCK | MAP_0F | 0xc1, OP_CMPXCHG = LOCK | MAP_0F | 0xb1,
     OP_SHLX = P_66 | MAP_0F38 | 0xf7, OP_SARX = P_F3 | MAP_0F38 | 0xf7,
     OP_SHRX = P_F2 | MAP_0F38 | 0xf7, OP_RORX = P_F2 | MAP_0F3A | 0xf0,
     OP_CRC32 = P_F2 | MAP_0F38 | 0xf1, OP_PTWRITE = P_F3 | OP_STATE,

@@ -131,6 +131,14 @@ static inline Opcode width_of(const IrOp *op)
     return op->type == IR_I32 ? 0 : WIDE;
 }
 
+/* For an atomic op. The instruction is one whose form for bytes has the opcode before it. */
+static inline Opcode at_size_of(const IrOp *op, Opcode opcode)
+{
+    if (op->type == IR_I8)
+        return (opcode - 1) | BYTE_REG | BYTE_RM;
+    return opcode | (op->type == IR_I16 ? P_66 : width_of(op));
+}
+
 static inline Operand immediate_of(const IrOp *op)
 {
     return immediate(op->type == IR_I32 ? (int32_t)op->imm : op->imm);

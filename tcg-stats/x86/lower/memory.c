@@ -42,33 +42,40 @@ static void combine(Asm *as, const IrOp *op, Reg work, Reg operand)
                                                        [IR_ATOMIC_MAX] = CC_L,
                                                        [IR_ATOMIC_MINU] = CC_A,
                                                        [IR_ATOMIC_MAXU] = CC_B};
-    bool chooses = op->aux >= IR_ATOMIC_MIN;
     asm_move(as, work, in_reg(operand));
-    asm_alu(as, chooses ? ALU_CMP : alus[op->aux], width_of(op), in_reg(work), in_reg(RAX));
-    if (chooses)
-        asm_op(as, OP_CMOV | keeps_old[op->aux] | width_of(op), work, in_reg(RAX));
+    if (op->aux < IR_ATOMIC_MIN) {
+        asm_alu(as, alus[op->aux], width_of(op), in_reg(work), in_reg(RAX));
+        return;
+    }
+    asm_op(as, at_size_of(op, OP_CMP), work, in_reg(RAX));
+    asm_op(as, OP_CMOV | keeps_old[op->aux] | width_of(op), work, in_reg(RAX));
+}
+
+/* Loads as many bytes as an atomic op has. */
+static void take_contents(X86 *x86, Reg to, Operand from)
+{
+    asm_op(x86->as, extending_load((IrAccess)(x86->op->type - IR_I8)), to, from);
 }
 
 static void lower_atomic(X86 *x86)
 {
     const IrOp *op = x86->op;
-    Opcode width = width_of(op);
     Operand address = at_base(use_reg(x86, 0), 0);
     Reg operand = use_reg(x86, 1);
     if (op->aux == IR_ATOMIC_SWAP || op->aux == IR_ATOMIC_ADD) {
         asm_move(x86->as, RAX, in_reg(operand));
         alloc_can_stop(x86);
-        asm_op(x86->as, (op->aux == IR_ATOMIC_ADD ? OP_XADD : OP_XCHG) | width, RAX, address);
+        asm_op(x86->as, at_size_of(op, op->aux == IR_ATOMIC_ADD ? OP_XADD : OP_XCHG), RAX, address);
     } else {
         Reg work = clobber_any(x86, IR_CLASS_INT);
         alloc_can_stop(x86);
-        asm_op(x86->as, OP_LOAD | width, RAX, address);
+        take_contents(x86, RAX, address);
         const uint8_t *again = x86->as->at;
         combine(x86->as, op, work, operand);
-        asm_op(x86->as, OP_CMPXCHG | width, work, address);
+        asm_op(x86->as, at_size_of(op, OP_CMPXCHG), work, address);
         asm_jump_if(x86->as, CC_NE, again);
     }
-    asm_move(x86->as, define(x86), in_reg(RAX));
+    take_contents(x86, define(x86), in_reg(RAX));
 }
 
 static void lower_store_if(X86 *x86)
@@ -79,7 +86,7 @@ static void lower_store_if(X86 *x86)
     asm_alu(x86->as, ALU_CMP, WIDE, in_reg(address), immediate(1));
     uint8_t *no_address = asm_skip_if(x86->as, CC_B);
     alloc_can_stop(x86);
-    asm_op(x86->as, OP_CMPXCHG | width_of(x86->op), replacement, at_base(address, 0));
+    asm_op(x86->as, at_size_of(x86->op, OP_CMPXCHG), replacement, at_base(address, 0));
     asm_land(x86->as, no_address);
     asm_op(x86->as, OP_SETCC | CC_E, 0, in_reg(RAX));
     asm_op(x86->as, OP_MOVZX8, define(x86), in_reg(RAX));
@@ -90,8 +97,8 @@ static void lower_cas(X86 *x86)
     Reg address = use_reg(x86, 0), replacement = use_reg(x86, 2);
     asm_move(x86->as, RAX, use_any(x86, 1));
     alloc_can_stop(x86);
-    asm_op(x86->as, OP_CMPXCHG | width_of(x86->op), replacement, at_base(address, 0));
-    asm_move_sized(x86->as, width_of(x86->op), define(x86), in_reg(RAX));
+    asm_op(x86->as, at_size_of(x86->op, OP_CMPXCHG), replacement, at_base(address, 0));
+    take_contents(x86, define(x86), in_reg(RAX));
 }
 
 static void lower_stop_if(X86 *x86)

@@ -117,7 +117,7 @@ void set_address_aside(X86 *x86)
 static Operand was_exchanged(X86 *x86)
 {
     asm_move(x86->as, RAX, alloc_peek(x86, x86->ref));
-    asm_alu(x86->as, ALU_CMP, width_of(x86->op), in_reg(RAX), FRAME(value));
+    asm_op(x86->as, at_size_of(x86->op, OP_CMP), RAX, FRAME(value));
     asm_op(x86->as, OP_SETCC | CC_E, 0, in_reg(RAX));
     asm_op(x86->as, OP_MOVZX8, RAX, in_reg(RAX));
     return in_reg(RAX);
