@@ -19,7 +19,7 @@ CALLS = [*STATS, "-calls"]
 MODEL = [*STATS, "-model", "default"]
 COUNT = [*STATS, "-count", "in=__libc_start_main"]  # the programs have no symbol for main
 CACHEGRIND = ["valgrind", "-q", "--tool=cachegrind", "--cache-sim=yes", "--branch-sim=yes",
-              "--I1=32768,8,64", "--D1=32768,8,64", "--LL=2097152,16,64",
+              "--I1=65536,4,64", "--D1=65536,4,64", "--LL=1048576,8,64",
               "--cachegrind-out-file={store}"]
 RING = [*STATS, "-pt", "soft,ring=16M"]
 TRACE = [*STATS, "-pt", "soft"]
