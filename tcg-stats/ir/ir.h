@@ -346,6 +346,12 @@ static inline unsigned ir_memory(const IrOp *op)
     return ir_op_info[op->code].memory;
 }
 
+/* Whether it needs a vfcanon, unless NaNs propagate. Halves never do. */
+static inline bool ir_gives_any_nans(const IrOp *vector_op)
+{
+    return ir_op_info[vector_op->code].flags & IR_ANY_NAN && vector_op->aux != IR_U16;
+}
+
 static inline bool ir_is_call(const IrOp *op)
 {
     return op->code == IR_CALL || op->code == IR_CALL_TO;

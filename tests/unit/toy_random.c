@@ -470,8 +470,7 @@ static void make_vector_insn(Maker *maker)
                                                  : operand(maker, &op, info->operands[i]);
     IrRef ref = below(maker, 12) ? ir_emit(&toy_program, op) : moved_vector(maker);
     const IrOp *made = &toy_program.ops[ref];
-    if (ir_op_info[made->code].flags & IR_ANY_NAN && !toy_guest.floats.propagates_nans &&
-        made->aux != IR_U16)
+    if (ir_gives_any_nans(made) && !toy_guest.floats.propagates_nans)
         ref = ir_vop(&toy_program, IR_VFCANON, made->aux, ref, 0, 0);
     if (ir_gives_vector(made) && below(maker, 4))
         access_vector(maker, IR_SET, keep(maker, ref));

@@ -69,20 +69,22 @@ IrRef simd_widen_float(Simd *s, IrAccess lane, unsigned i)
     return real_operand(s, RVV_VS2, lane, i);
 }
 
-/* Singles or signed words from a piece of doubles, in the low half. */
+/* Floats or signed words from a piece of wider floats, in the low half. */
 static IrRef narrow_half(Simd *s, unsigned i)
 {
-    IrRef doubles = real_operand(s, RVV_VS2, IR_U64, i);
+    IrAccess to = (IrAccess)s->groups[RVV_VD].width;
+    IrRef wide = real_operand(s, RVV_VS2, to + 1, i);
     if (rvv_has(&s->insn, RVV_TO_INT))
-        return ir_vop(s->func, IR_VFTOINT, IR_U64, doubles, 0, has_flag(s, SIMD_TRUNCATES));
-    return ir_vop(s->func, IR_VFCANON, IR_U32, ir_vop(s->func, IR_VFNARROW, IR_U32, doubles, 0, 0),
-                  0, 0);
+        return ir_vop(s->func, IR_VFTOINT, IR_U64, wide, 0, has_flag(s, SIMD_TRUNCATES));
+    IrRef narrow = ir_vop(s->func, IR_VFNARROW, to, wide, 0, 0);
+    return ir_gives_any_nans(&s->func->ops[narrow]) ? ir_vop(s->func, IR_VFCANON, to, narrow, 0, 0)
+                                                    : narrow;
 }
 
-static IrRef narrow_doubles(Simd *s, unsigned i)
+static IrRef narrow_floats(Simd *s, unsigned i)
 {
     IrRef low = narrow_half(s, 2 * i);
-    if (2 * i + 1 >= body_pieces(s, IR_U64))
+    if (2 * i + 1 >= body_pieces(s, s->groups[RVV_VS2].width))
         return low;
     IrRef high = narrow_half(s, 2 * i + 1);
     return s->size > IR_ROW_BYTES ? ir_vop(s->func, IR_VROWS, 0, low, high, IR_ROWS(0, 2))
@@ -144,7 +146,7 @@ static IrRef convert_piece(Simd *s, unsigned i)
     int from = s->groups[RVV_VS2].width, to = s->groups[RVV_VD].width;
     bool is_signed = has_flag(s, SIMD_A_SIGNED), to_int = rvv_has(&s->insn, RVV_TO_INT);
     if (s->insn.op == RVV_FNCVT_F || (to_int && is_signed && to < from))
-        return narrow_doubles(s, i);
+        return narrow_floats(s, i);
     if (from == IR_U64 || (to_int && (to != IR_U32 || !is_signed)))
         return convert_by_elements(s, i);
     if (to_int)
@@ -160,12 +162,12 @@ static IrRef convert_piece(Simd *s, unsigned i)
     return ir_vop(s->func, IR_VFFROMINT, to, integers, 0, 0);
 }
 
-/* Between integers and floats, and from doubles to singles. */
+/* Between integers and floats, and to narrower floats. */
 bool simd_convert(Simd *s)
 {
     RvvGroup vd = s->groups[RVV_VD];
     for (unsigned i = 0; i < body_pieces(s, vd.width); i++) {
-        if (vd.width < IR_U32 || !has_room(s))
+        if ((vd.width < IR_U32 && s->insn.op != RVV_FNCVT_F) || !has_room(s))
             return false;
         write_active(s, vd, i, convert_piece(s, i));
     }

@@ -65,9 +65,11 @@ static bool translate_setting(Simd *s, const RvvInsn *insn, bool fills)
     return true;
 }
 
-/* Half precision is left to the routine. */
+/* Half precision is left to the routine, but for conversions to and from singles. */
 static bool has_host_floats(const Simd *s)
 {
+    if (rvv_has(&s->insn, RVV_ZVFHMIN))
+        return true;
     int width = rvv_has(&s->insn, RVV_FROM_INT) ? s->groups[RVV_VD].width
                 : rvv_has(&s->insn, RVV_TO_INT) ? s->groups[RVV_VS2].width
                                                 : s->type.sew;

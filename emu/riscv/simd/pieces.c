@@ -53,7 +53,7 @@ void write_active(Simd *s, RvvGroup group, unsigned i, IrRef value)
     Piece *piece = &s->cached.pieces[piece_number(s, group.first, i)];
     Piece made = {.whole = value, .extent = extent_of(s, group, i), .body = value, .raw = value};
     const IrOp *op = &s->func->ops[value];
-    if (ir_op_info[op->code].flags & IR_ANY_NAN)
+    if (ir_gives_any_nans(op))
         made.whole = made.body = ir_vop(s->func, IR_VFCANON, op->aux, value, 0, 0);
     IrRef active = active_lanes(s, group.width, i);
     if (active) {
