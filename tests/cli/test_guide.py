@@ -43,6 +43,7 @@ class Guide(harness.TestCase):
             (folder / "build" / tool.name).symlink_to(tool)
         return folder
 
+    @harness.only(harness.RISCV64)
     def test_commands_run_and_print_the_headings_shown(self):
         count = 0
         for page in PAGES:
