@@ -1,4 +1,5 @@
 // flags: -O1 -g -static -nostdlib -ffreestanding -mno-relax -Wl,-n,--build-id
+// aarch64 flags: -O1 -g -static -nostdlib -ffreestanding -mno-outline-atomics -Wl,-n,--build-id
 /* A little of everything that a run records, in few bytes. It waits for its input to end. */
 #include "freestanding.h"
 
