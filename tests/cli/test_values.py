@@ -189,6 +189,13 @@ class Truth(ValuesCase):
                                 ("read", "1", "4"), ("write", "1", "7"),
                                 ("read", "2", "-2"), ("write", "2", "-2")])
 
+    @harness.both
+    def test_a_first_instruction_that_is_tried_again_is_no_new_call(self):
+        for options in [], ["-jit", "hot=0"], ["-count", "in=t_*"]:
+            self.trace("args,only=t_*", *options, harness.guest("restarts.c"))
+            self.assertEqual(self.told("--variable", "call"),
+                             [f"arg call {number}" for number in (1, 2, 3, 4)], options)
+
     def test_a_crash_keeps_the_values_before_it(self):
         program = self.build("faults.c", FAULTS)
         want = self.tbemu(program, status=-signal.SIGSEGV).stdout

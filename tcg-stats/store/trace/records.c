@@ -52,9 +52,11 @@ static void load_biases(Store *store, ValueSites *sites)
 static void load_loops(Store *store, ValueSites *sites)
 {
     const Profile *profile = sites->profile;
-    g_autoptr(sqlite3_stmt) row = store_query(
-        store, "SELECT source, target FROM edges WHERE run = %d AND kind IN ('branch', 'jump')",
-        profile->run);
+    g_autoptr(sqlite3_stmt) row =
+        store_query(store,
+                    "SELECT source, target, kind = 'call' FROM edges WHERE run = %d"
+                    " AND (kind IN ('branch', 'jump') OR kind = 'call' AND source = target)",
+                    profile->run);
     while (store_step(store, row)) {
         uint64_t source = sqlite3_column_int64(row, 0);
         uint64_t target = sqlite3_column_int64(row, 1);
@@ -64,16 +66,20 @@ static void load_loops(Store *store, ValueSites *sites)
             profile_function_of(profile, &profile->blocks[source - 1]);
         const ProfileBlock *to = &profile->blocks[target - 1];
         if (profile_function_of(profile, to) == function && to->address == function->address)
-            g_hash_table_add(sites->loops, GSIZE_TO_POINTER(source));
+            g_hash_table_add(sqlite3_column_int(row, 2) ? sites->recursions : sites->loops,
+                             GSIZE_TO_POINTER(source));
     }
 }
 
 ValueSites *value_sites_load(Store *store, const Profile *profile, GError **error)
 {
     g_autoptr(ValueSites) sites = g_new(ValueSites, 1);
-    *sites = (ValueSites){profile, g_array_new(false, false, sizeof(RecSite)),
+    *sites = (ValueSites){profile,
+                          g_array_new(false, false, sizeof(RecSite)),
                           g_array_new(false, false, sizeof(ModuleBias)),
-                          g_hash_table_new(NULL, NULL), NULL};
+                          g_hash_table_new(NULL, NULL),
+                          g_hash_table_new(NULL, NULL),
+                          NULL};
     load_sites(store, sites);
     load_biases(store, sites);
     if (profile->config.values.kinds & 1U << REC_VALUE_ARGS)
@@ -86,6 +92,7 @@ void value_sites_free(ValueSites *sites)
     g_array_unref(sites->sites);
     g_array_unref(sites->biases);
     g_hash_table_unref(sites->loops);
+    g_hash_table_unref(sites->recursions);
     g_free(sites->exits);
     g_free(sites);
 }
@@ -100,11 +107,16 @@ ProfileInsn value_site_insn(const Profile *profile, const RecSite *site)
 
 /* --- Records --- */
 
+enum { SIGNALS_KEPT = 8 };
+
 /* How far one thread's trace has come. */
 typedef struct {
     uint64_t key;
-    uint32_t markers[2]; /* the last two translations, the latest first */
-    unsigned filled;     /* of the record's words; all of them if none is open */
+    uint32_t markers[2]; /* the last two translations, the latest first; a handler's do not count */
+    bool left_after[2];  /* each of those: code may have run that the trace does not show */
+    uint32_t interrupted[SIGNALS_KEPT]; /* a ring, with the last before each running handler */
+    unsigned signals;
+    unsigned filled; /* of the record's words; all of them if none is open */
     ValueRecord record;
     RecSyscallWrite rest; /* of a system call's record: the pieces that are still to come */
     Callers callers;
@@ -161,11 +173,45 @@ static void open_record(const Walk *walk, Track *track, const PtEvent *event)
     track->rest.size = 0;
 }
 
-static bool came_by_loop(const Walk *walk, const Track *track)
+/* Whether a block that follows itself does so because its first instruction faulted. */
+static bool is_tried_again(const ValueSites *sites, const RecSite *site, uint32_t index)
 {
-    const ProfileTranslation *before = profile_translation(walk->sites->profile, track->markers[1]);
-    return before && track->markers[0] == track->record.site.translation &&
-           g_hash_table_contains(walk->sites->loops, GUINT_TO_POINTER(before->block + 1));
+    const ProfileBlock *block = &sites->profile->blocks[index];
+    return (!block->indirect || block->indirect == REC_EDGE_RETURN) &&
+           !g_hash_table_contains(sites->recursions, GUINT_TO_POINTER(index + 1)) &&
+           value_site_insn(sites->profile, site).executions < block->executions;
+}
+
+/* Of a record of arguments, which is written whenever its function's first block is entered. */
+static bool came_by_call(const ValueSites *sites, const Track *track)
+{
+    const RecSite *site = &track->record.site;
+    const ProfileTranslation *before = profile_translation(sites->profile, track->markers[1]);
+    if (!before || track->markers[0] != site->translation)
+        return true;
+    if (g_hash_table_contains(sites->loops, GUINT_TO_POINTER(before->block + 1)))
+        return false;
+    return track->left_after[1] ||
+           before->block != profile_translation(sites->profile, site->translation)->block ||
+           !is_tried_again(sites, site, before->block);
+}
+
+static void note_marker(Track *track, uint32_t marker)
+{
+    if (marker < MARKER_SITE) {
+        track->markers[1] = track->markers[0];
+        track->markers[0] = marker;
+        track->left_after[1] = track->left_after[0];
+        track->left_after[0] = false;
+    } else if (marker == MARKER_SIGNAL) {
+        track->interrupted[track->signals++ % SIGNALS_KEPT] = track->markers[0];
+        track->markers[0] = 0;
+    } else if (marker == MARKER_RESUME) {
+        track->markers[0] =
+            track->signals ? track->interrupted[--track->signals % SIGNALS_KEPT] : 0;
+    } else if (marker == MARKER_OUTSIDE) {
+        track->left_after[0] = true;
+    }
 }
 
 /* The record has the words of a RecSyscallWrite. */
@@ -217,7 +263,7 @@ static bool finish_record(const Walk *walk, Track *track)
         return profile_translation(walk->sites->profile, site->translation);
     }
     if (site->kind == REC_VALUE_ARGS)
-        return !came_by_loop(walk, track);
+        return came_by_call(walk->sites, track);
     if (site->flags & REC_SITE_ATOMIC)
         words[1] = ir_eval_atomic(site->operation, site->size, words[2], words[1]);
     return !(site->flags & REC_SITE_CONDITIONAL) || words[2];
@@ -242,12 +288,9 @@ static bool take_write(const Walk *walk, Track *track, const PtEvent *event)
         callers_follow(&track->callers, walk->sites->profile, walk->sites->exits, payload);
         record->callers = track->callers.stack;
     }
-    if (payload < MARKER_SITE) {
-        track->markers[1] = track->markers[0];
-        track->markers[0] = payload;
-    } else if (payload < MARKER_NONCE) {
+    note_marker(track, (uint32_t)payload);
+    if (payload >= MARKER_SITE && payload < MARKER_NONCE)
         open_record(walk, track, event);
-    }
     return false;
 }
 

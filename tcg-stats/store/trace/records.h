@@ -18,7 +18,8 @@ typedef struct {
     GArray *sites;     /* of RecSite, by id. Each has a translation and an instruction that exist */
     GArray *biases;    /* of ModuleBias, by process */
     GHashTable *loops; /* the blocks, by id, that loop back to their function's first instruction */
-    uint8_t *exits;    /* NULL, or from callers_load_exits if records are to have their callers */
+    GHashTable *recursions; /* those that call themselves */
+    uint8_t *exits; /* NULL, or from callers_load_exits if records are to have their callers */
 } ValueSites;
 
 ValueSites *value_sites_load(Store *store, const Profile *profile, GError **error);
