@@ -250,7 +250,8 @@ typedef struct {
     uint64_t (*call)(uint64_t);
     uint64_t (*routine)(IrRoutineCall *call);
     /* Of a routine that loads or stores *elements*, from about the address in its first argument:
-     * IR_READS or IR_WRITES, and their bytes, or 0 if only the routine can tell. */
+     * IR_READS or IR_WRITES, and their bytes, or 0 if only the routine can tell. One that makes an
+     * `exchange` there is IR_M_EXCHANGE or IR_M_TRY, and each word counts as an access. */
     uint8_t memory, element_size;
 } IrHelper;
 

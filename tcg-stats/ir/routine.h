@@ -9,6 +9,8 @@
 
 #include "ir/ir.h"
 
+enum { IR_EXCHANGED_WORDS = 2 };
+
 /* Unless it is done, the instruction does not retire. */
 typedef enum {
     IR_ROUTINE_DONE,
@@ -29,6 +31,9 @@ struct IrRoutineCall {
     bool (*exchange)(void *at, uint64_t old[2], const uint64_t fresh[2]);
     /* Unless it is NULL, this is told of each element that has been loaded or stored. */
     void (*trace)(const IrRoutineCall *call, uint64_t address, uint64_t value, unsigned size);
+    /* The same for an `exchange`. `stored` is NULL if memory held something else. */
+    void (*trace_exchange)(const IrRoutineCall *call, uint64_t address, const uint64_t found[2],
+                           const uint64_t *stored);
     /* NULL, or to be told before each `copy` which bytes of guest memory it is for. */
     void (*announce)(const IrRoutineCall *call, uint64_t address, size_t size);
 

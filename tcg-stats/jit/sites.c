@@ -1,4 +1,5 @@
 /* The JIT's part in -vartrace: finding a region's value sites, and recording the registers. */
+#include "ir/routine.h"
 #include "jit/internal.h"
 #include "record/code/registers.h"
 
@@ -54,6 +55,16 @@ static void offer_access(Search *search, IrRef ref)
     }
 }
 
+static bool offer_element(Search *search, IrRef ref, RecValueKind kind, unsigned size)
+{
+    RecSite *site = offer(search, ref, kind, NULL);
+    if (site) {
+        site->size = size;
+        site->words = 2;
+    }
+    return site;
+}
+
 /* A routine that alone knows the size of its elements has a site for each. */
 static void offer_elements(Search *search, IrRef ref, const IrHelper *helper)
 {
@@ -61,11 +72,24 @@ static void offer_elements(Search *search, IrRef ref, const IrHelper *helper)
     for (unsigned size = 1; helper->memory && size <= sizeof(uint64_t); size *= 2) {
         if (helper->element_size && helper->element_size != size)
             continue;
-        RecSite *site = offer(search, ref, kind, NULL);
-        if (!site)
+        if (!offer_element(search, ref, kind, size))
             return;
-        site->size = size;
-        site->words = 2;
+    }
+}
+
+static void offer_routine(Search *search, IrRef ref)
+{
+    const IrFunc *func = &search->jit->work.func;
+    const IrHelper *helper = &func->guest->helpers[func->ops[ref].aux];
+    if (!(helper->memory & IR_LOCKS)) {
+        offer_elements(search, ref, helper);
+        return;
+    }
+    for (unsigned word = 0; word < IR_EXCHANGED_WORDS; word++) {
+        search->site.operation = word;
+        if (helper->memory & IR_READS)
+            offer_element(search, ref, REC_VALUE_READS, helper->element_size);
+        offer_element(search, ref, REC_VALUE_WRITES, helper->element_size);
     }
 }
 
@@ -86,7 +110,7 @@ static void search_block(Search *search, unsigned index)
         if (ir_memory(&work->func.ops[ref]))
             offer_access(search, ref);
         if (code == IR_ROUTINE)
-            offer_elements(search, ref, &work->func.guest->helpers[work->func.ops[ref].aux]);
+            offer_routine(search, ref);
         if (code == IR_RETURN)
             offer(search, ref, REC_VALUE_RETURNS, work->results[index]);
     }

@@ -4,7 +4,7 @@
 
 enum { MAX_INSNS = 100000, WORD = 8 };
 
-/* Makes a scalar load or store of an op that accesses memory otherwise. A routine's is of the
+/* Makes a scalar access of an op that accesses memory otherwise. A routine's is of the
  * element at its first argument, and what it stores is unknown, as the value of the instruction's
  * mark is. A vector's is of its first word, and keeps the type IR_VECTOR. */
 static IrOp as_scalar(const IrFunc *ir, IrOp op, IrRef mark)
@@ -16,6 +16,12 @@ static IrOp as_scalar(const IrFunc *ir, IrOp op, IrRef mark)
     } else if (op.code == IR_STORE && ir->ops[op.arg[1]].code == IR_VLOW) {
         op.type = IR_VECTOR;
         op.arg[1] = ir->ops[op.arg[1]].arg[0];
+    } else if (helper && helper->memory & IR_LOCKS) {
+        op = (IrOp){helper->memory & IR_READS ? IR_CAS : IR_STORE_IF,
+                    IR_I64,
+                    0,
+                    {op.arg[0], mark, mark},
+                    0};
     } else if (helper && helper->memory) {
         IrAccess access = IR_U8 + __builtin_ctz(MAX(helper->element_size, 1));
         op = helper->memory & IR_READS ? (IrOp){IR_LOAD, IR_I64, access, {op.arg[0]}, 0}
@@ -42,6 +48,10 @@ static size_t translate(IrFunc *ir, const IrGuest *guest, const IrSource *source
             ops[ref].arg[i] = moved[ops[ref].arg[i]];
         IrOp op = as_scalar(ir, ops[ref], block->first);
         moved[ref] = ir_emit(ir, op);
+        if (ops[ref].code == IR_ROUTINE && ir_memory(&op) & IR_LOCKS) {
+            op.arg[0] = ir_emit(ir, (IrOp){IR_ADD, IR_I64, 0, {op.arg[0]}, WORD});
+            ir_emit(ir, op);
+        }
         for (unsigned at = WORD; op.type == IR_VECTOR && ir_memory(&op) && at < ops[ref].aux;
              at += WORD)
             ir_emit(ir, (IrOp){op.code,

@@ -351,8 +351,21 @@ static Value constant(const Analysis *analysis, int64_t number)
     return value;
 }
 
+/* If an op ends two shifts that take the tag off an address, that address. */
+static const Value *before_untagging(const Analysis *analysis, const IrOp *op, const Value *values)
+{
+    if (op->code != IR_SAR || op->type != IR_I64 || op->arg[1] || op->imm != CHAR_BIT)
+        return NULL;
+    const IrOp *first = &body_ops(analysis, analysis->insn)[op->arg[0] - 1];
+    bool matches = first->code == IR_SHL && !first->arg[1] && first->imm == op->imm;
+    return matches && value_is_address(&values[first->arg[0]]) ? &values[first->arg[0]] : NULL;
+}
+
 static Value compute(Analysis *analysis, const IrOp *op, const Value *values)
 {
+    const Value *tagged = before_untagging(analysis, op, values);
+    if (tagged)
+        return *tagged;
     if (op->code == IR_SELECT && value_is_constant(&values[op->arg[2]]) &&
         !values[op->arg[2]].offset && value_is_address(&values[op->arg[1]]))
         return values[op->arg[1]]; /* or null */

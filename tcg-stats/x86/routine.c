@@ -73,6 +73,21 @@ static void trace(const IrRoutineCall *call, uint64_t address, uint64_t value, u
                   value);
 }
 
+static void trace_exchange(const IrRoutineCall *call, uint64_t address, const uint64_t found[2],
+                           const uint64_t *stored)
+{
+    X86Frame *frame = (X86Frame *)call->cpu;
+    const X86ProbeState *probes = x86_probe_state(frame);
+    const uint64_t *values[] = {found, stored};
+    for (size_t writes = 0; writes < G_N_ELEMENTS(values) && values[writes]; writes++) {
+        for (size_t i = 0; i < IR_EXCHANGED_WORDS; i++) {
+            uint32_t site = probes->exchange_sites[writes][i];
+            if (site)
+                probes->trace(frame, site, address + i * sizeof *found, values[writes][i]);
+        }
+    }
+}
+
 static void show_model(const IrRoutineCall *call, uint64_t address, size_t size)
 {
     X86Frame *frame = (X86Frame *)call->cpu;
@@ -102,8 +117,11 @@ uint64_t x86_run_routine(X86Frame *frame)
                           .imm = (uint32_t)frame->slow_args[2],
                           .copy = x86_copy,
                           .exchange = x86_exchange,
-                          .trace = x86_probe_state(frame)->routine_site ? trace : NULL,
                           .announce = x86_probe_state(frame)->model.range ? show_model : NULL};
+    if (x86_probe_state(frame)->routine_site) {
+        call.trace = trace;
+        call.trace_exchange = trace_exchange;
+    }
     if (frame->may_copy) {
         asking = frame;
         call.copy = copy_if_allowed;

@@ -10,6 +10,7 @@ from test_data import Compilers
 from test_values import ValuesCase
 
 ACCESSES = harness.GUESTS / "aarch64/accesses.c"
+PAIRS = "aarch64/pairs.c"
 LOOP = """.globl _start
     .type _start, @function
     _start: mov x9, 5000; sub sp, sp, 64
@@ -59,6 +60,16 @@ class Data(Compilers):
     def test_clang(self):
         self.clang(ACCESSES, "-O2 -gdwarf-4 -fPIE")
 
+    def test_an_atomic_pair_is_two_accesses(self):
+        self.record(harness.guest(PAIRS))
+        for function, times in ("swaps", 2), ("exclusives", 1):
+            self.assertEqual(self.names(function), ({"pair->low": times, "pair->high": times},) * 2)
+
+    def test_a_store_exclusive_has_a_name(self):
+        source = "int n; int main(void) { return __sync_fetch_and_add(&n, 1); }"
+        self.record(self.build("add.c", source, "-O2", "-g", "-static", "-mno-outline-atomics"))
+        self.assertEqual(self.names("main"), ({"n": 1}, {"n": 1}))
+
     def test_a_librarys_thread_local_variables(self):
         for dialect in "desc", "trad":
             library = self.build("lib.c", "static __thread long a = 1, b[4];\n"
@@ -93,6 +104,15 @@ class Values(ValuesCase):
         self.assertCountEqual(told, [f"{kind} {what}" for kind in ("read", "write") for what in
                                      ("start 1", "end 2", "next <first>", "previous <first>")])
         self.assertEqual(self.tbstats_json("vars", "--stats")[-1]["executions"], 8)
+
+    def test_atomic_pairs(self):
+        truth = ["read low 1", "read high 2",
+                 "read low 1", "read high 2", "write low 3", "write high 4",
+                 "read low 3", "read high 4", "write low 4", "write high 3"]
+        for kinds in "reads,writes", "reads", "writes":
+            self.trace(kinds, harness.guest(PAIRS))
+            told = self.told("--function", "swaps") + self.told("--function", "exclusives")
+            self.assertEqual(told, [line for line in truth if line.split()[0] in kinds])
 
 
 @harness.only(harness.AARCH64)

@@ -20,8 +20,8 @@ uint64_t a64_exchange_pair(IrRoutineCall *call)
     bool stored = reached && !memcmp(old, expected, sizeof old);
 
     call->end = reached ? IR_ROUTINE_DONE : IR_ROUTINE_FAULTED;
-    for (size_t i = 0; stored && call->trace && i < G_N_ELEMENTS(fresh); i++)
-        call->trace(call, address + i * sizeof *fresh, fresh[i], sizeof *fresh);
+    if (reached && call->trace_exchange)
+        call->trace_exchange(call, address, old, stored ? fresh : NULL);
     memcpy(&call->cpu->vectors[A64_HIGH_WORD_AT], &old[1], sizeof old[1]);
     return is_exclusive ? stored : old[0];
 }

@@ -53,10 +53,11 @@ static bool is_op(const A64Translator *t)
 }
 
 /* `second` is the register with the second half of a pair. */
-static IrRef call_routine(A64Translator *t, IrRef address, IrRef value, unsigned second)
+static IrRef call_routine(A64Translator *t, unsigned helper, IrRef address, IrRef value,
+                          unsigned second)
 {
     set(t, A64_SECOND_HALF, get_x(t, second));
-    return emit_routine(t, A64_HELP_ATOMIC_PAIR, address, value);
+    return emit_routine(t, helper, address, value);
 }
 
 /* --- Exclusives --- */
@@ -95,7 +96,7 @@ void a64_translate_store_exclusive(A64Translator *t)
             t->func,
             (IrOp){IR_STORE_IF, whole_type(t), 0, {address, get(t, A64_EXPECTED), value}, 0});
     else
-        stored = call_routine(t, address, value, reg(t, A64_RT2));
+        stored = call_routine(t, A64_HELP_STORE_PAIR, address, value, reg(t, A64_RT2));
     set_x(t, reg(t, A64_RS), emit_imm(t, IR_XOR, IR_I64, stored, 1));
     a64_translate_clear_exclusive(t);
 }
@@ -129,7 +130,8 @@ void a64_translate_compare_and_swap(A64Translator *t)
     }
     set(t, A64_EXPECTED, expected);
     set(t, A64_EXPECTED + 1, get_x(t, rs + 1));
-    IrRef old = call_routine(t, address, value, rt + 1), offset = constant(t, A64_HIGH_WORD_AT);
+    IrRef old = call_routine(t, A64_HELP_SWAP_PAIR, address, value, rt + 1);
+    IrRef offset = constant(t, A64_HIGH_WORD_AT);
     set_x(t, rs + 1, emit_routine(t, A64_HELP_READ_WORD, offset, offset));
     set_x(t, rs, old);
     a64_translate_clear_exclusive(t);

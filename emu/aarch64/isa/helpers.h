@@ -7,7 +7,8 @@ enum {
     A64_HELP_READ_FPSR,
     A64_HELP_WRITE_FPSR,
     A64_HELP_CRC,
-    A64_HELP_ATOMIC_PAIR,
+    A64_HELP_SWAP_PAIR,
+    A64_HELP_STORE_PAIR,
     A64_HELP_READ_WORD, /* of IrCpu.vectors, at the offset in its first argument */
     A64_HELP_VECTOR,
     A64_HELP_VECTOR_LOADS, /* by the size of the elements */

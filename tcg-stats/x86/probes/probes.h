@@ -3,6 +3,7 @@
 #ifndef X86_PROBES_PROBES_H
 #define X86_PROBES_PROBES_H
 
+#include "ir/routine.h"
 #include "pt/packets/marker.h"
 #include "pt/packets/packet.h"
 #include "record/calls/intervals.h"
@@ -35,8 +36,9 @@ typedef struct {
     uint64_t retired; /* for -bbv. It and calls.uncharged are exact between regions */
     uint64_t traced_address, traced_value; /* of an access, while it is made */
     uint64_t routine_site;                 /* the first of the routine about to run, or 0 */
-    uint64_t watched;                      /* the stack pointer that an X86Watch compares with */
-    uint32_t caught; /* the RecEdgeKind of a transfer that one sent to the dispatcher, or 0 */
+    uint32_t exchange_sites[2][IR_EXCHANGED_WORDS]; /* its reads, then its writes; 0 for none */
+    uint64_t watched; /* the stack pointer that an X86Watch compares with */
+    uint32_t caught;  /* the RecEdgeKind of a transfer that one sent to the dispatcher, or 0 */
     X86ModelState model;
     RecBlockEntry *next_entry, *entries_end;
     RecBlockEntry entries[X86_ENTRIES];

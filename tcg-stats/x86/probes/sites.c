@@ -167,11 +167,28 @@ static bool is_due(const X86 *x86, unsigned index)
     return index < x86->plan->sites->count && x86->plan->sites->ops[index] == x86->ref;
 }
 
+/* Any of its sites may have been left out. */
+static void announce_exchange(X86 *x86)
+{
+    uint32_t ids[2][IR_EXCHANGED_WORDS] = {0};
+    for (unsigned i = x86->next_site; is_due(x86, i); i++) {
+        const RecSite *site = &x86->plan->sites->items[i];
+        ids[site->kind == REC_VALUE_WRITES][rec_site_ordinal(site)] = site->id;
+    }
+    for (unsigned writes = 0; writes < G_N_ELEMENTS(ids); writes++) {
+        for (unsigned word = 0; word < IR_EXCHANGED_WORDS; word++)
+            asm_op_imm(x86->as, OP_STORE_IMM, 0, PROBE(exchange_sites[writes][word]),
+                       ids[writes][word], 4);
+    }
+}
+
 /* The routine writes the records, one for each element. */
 static void announce_routine(X86 *x86, RecSite *first)
 {
     const uint8_t *start = x86->as->at;
     asm_store(x86->as, PROBE(routine_site), immediate(first->id));
+    if (x86->guest->helpers[x86->op->aux].memory & IR_LOCKS)
+        announce_exchange(x86);
     first->bytes += x86->as->at - start;
     while (is_due(x86, x86->next_site))
         x86->next_site++;
