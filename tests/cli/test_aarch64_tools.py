@@ -116,6 +116,24 @@ class Values(ValuesCase):
 
 
 @harness.only(harness.AARCH64)
+class FirstTag(harness.TestCase):
+    """The host refuses a thread's first tagged address, and the instruction is tried again."""
+
+    def test_the_model_sees_one_access(self):
+        program = harness.guest("aarch64/first_tag.c")
+        for access, lines in enumerate((1, 2, 1, 1)):
+            misses = []
+            for tag in 0, 5:
+                self.store.unlink(missing_ok=True)
+                self.tbemu("-repeatable", "-model", "l1d=1K:4:64", program, access, tag)
+                misses.append(self.sql("SELECT addr, l1i_misses, l1d_misses, ll_misses, mispredicts"
+                                       " FROM misses ORDER BY addr"))
+                self.assertEqual(self.sql("SELECT sum(l1d_misses) FROM misses"
+                                          " WHERE function GLOB 't_*'"), [(lines,)])
+            self.assertEqual(*misses)
+
+
+@harness.only(harness.AARCH64)
 class Stubs(CallsCase):
     def assert_stubs_are_objdumps(self, module):
         listing = self.command(harness.CROSS + "objdump", "-d", "-j", ".plt", module).stdout

@@ -36,6 +36,17 @@ _start: li a0, 100
     ecall
 """
 
+# A load, and then a store-conditional that has no reservation, ten times over.
+UNRESERVED = """// flags: -O2 -static
+#include "pick.h"
+long cell;
+int main(void) {
+    for (int i = 0; i < 10; i++)
+        __asm__ volatile(PICK("ld x5, (%0); sc.d x6, x5, (%0)", "ldr x5, [%0]; stxr w6, x5, [%0]")
+                         : : "r"(&cell) : "x5", "x6", "memory");
+}
+"""
+
 
 def option(shape):
     return ",".join(f"{key}={size}:{ways}:{line}"
@@ -99,6 +110,13 @@ class Simulated(harness.TestCase):
         # Ten lines take turns in each set of eight, and the ecall has one more. The branch is
         # predicted not to be taken, and is wrong only at the end.
         self.assertEqual(self.sql(f"SELECT {SUMS} FROM misses"), [(100 * 640 + 1, 0, 641, 1)])
+
+    @harness.both
+    def test_a_store_conditional_without_a_reservation_asks_for_no_line(self):
+        for options in "hot=4000", "hot=0":
+            self.tbemu("-model", "l1d=64:1:64", "-jit", options, self.build("sc.c", UNRESERVED))
+            self.assertEqual(self.sql("SELECT sum(l1d_misses) FROM misses"
+                                      f" WHERE function = 'main' AND {LATEST}"), [(1,)])
 
     def test_a_counted_part_has_the_misses_that_it_has_in_the_whole(self):
         self.tbemu("-model", option(SHAPES[0]), self.program)

@@ -98,37 +98,53 @@ static uint8_t *emit_search(Asm *as, Rows rows, unsigned counter)
     return hit;
 }
 
+/* Returns a jump that is taken if rax has a tag in its top byte. The host refuses such an address,
+ * and IrGuest.mend_fault has the access made again without it. Only that one may count. */
+static uint8_t *jump_if_tagged(Asm *as)
+{
+    asm_move(as, RCX, in_reg(RAX));
+    asm_op_imm(as, OP_SHIFT_IMM | WIDE, SHIFT_SHL, in_reg(RCX), CHAR_BIT, 1);
+    asm_op_imm(as, OP_SHIFT_IMM | WIDE, SHIFT_SAR, in_reg(RCX), CHAR_BIT, 1);
+    asm_alu(as, ALU_CMP, WIDE, in_reg(RCX), in_reg(RAX));
+    return asm_jump_if(as, CC_NE, NULL);
+}
+
 /* Asks for the line that holds rax, and leaves that address in `line`. A stub runs on the return
  * stack, which can be dropped at any push, so it neither pushes nor calls. */
-static void emit_line(const Model *model, Asm *as, ModelLevel level)
+static void emit_line(const X86 *x86, Asm *as, ModelLevel level)
 {
+    const Model *model = &x86->options.model;
     for (size_t i = 0; i < G_N_ELEMENTS(stub_regs); i++)
         asm_store(as, kept_at(i), in_reg(stub_regs[i]));
     asm_store(as, STATE(line), in_reg(RAX));
+    uint8_t *tagged = level == MODEL_L1D && x86->guest->mend_fault ? jump_if_tagged(as) : NULL;
     uint8_t *hit = emit_search(as, rows_of(model, level), 0);
     asm_move(as, RAX, STATE(line));
     uint8_t *later_hit = emit_search(as, rows_of(model, MODEL_LL), 1);
     asm_patch(later_hit, as->at);
     asm_patch(hit, as->at);
+    if (tagged)
+        asm_patch(tagged, as->at);
     for (size_t i = 0; i < G_N_ELEMENTS(stub_regs); i++)
         asm_move(as, stub_regs[i], kept_at(i));
 }
 
-static const uint8_t *emit_one_line(const Model *model, Asm *as, ModelLevel level)
+static const uint8_t *emit_one_line(const X86 *x86, Asm *as, ModelLevel level)
 {
     const uint8_t *entry = as->at;
-    emit_line(model, as, level);
+    emit_line(x86, as, level);
     asm_plain(as, OP_RET, RAX);
     return entry;
 }
 
 /* For the bytes of data from rax to `last`. */
-static const uint8_t *emit_lines(const Model *model, Asm *as)
+static const uint8_t *emit_lines(const X86 *x86, Asm *as)
 {
     const uint8_t *entry = as->at;
-    emit_line(model, as, MODEL_L1D);
+    emit_line(x86, as, MODEL_L1D);
     asm_move(as, RAX, STATE(line));
-    asm_alu(as, ALU_OR, WIDE, in_reg(RAX), immediate(model->caches[MODEL_L1D].line - 1));
+    asm_alu(as, ALU_OR, WIDE, in_reg(RAX),
+            immediate(x86->options.model.caches[MODEL_L1D].line - 1));
     asm_alu(as, ALU_ADD, WIDE, in_reg(RAX), immediate(1));
     asm_alu(as, ALU_CMP, WIDE, STATE(last), in_reg(RAX));
     asm_jump_if(as, CC_NS, entry); /* by the difference, as an address may wrap */
@@ -151,9 +167,8 @@ static const uint8_t *emit_sized(Asm *as, unsigned bytes, const uint8_t *line, c
 void emit_model_stubs(X86 *x86, Asm *as)
 {
     X86Stubs *stubs = &x86->stubs;
-    const Model *model = &x86->options.model;
-    stubs->model_fetch = emit_one_line(model, as, MODEL_L1I);
-    const uint8_t *line = emit_one_line(model, as, MODEL_L1D), *data = emit_lines(model, as);
+    stubs->model_fetch = emit_one_line(x86, as, MODEL_L1I);
+    const uint8_t *line = emit_one_line(x86, as, MODEL_L1D), *data = emit_lines(x86, as);
     stubs->model_access[0] = line;
     for (unsigned i = 1; i < G_N_ELEMENTS(stubs->model_access); i++)
         stubs->model_access[i] = emit_sized(as, 1U << i, line, data);
@@ -229,9 +244,10 @@ static void emit_access(X86 *x86, const ModelSite *site)
     unsigned bytes = ir_memory_bytes(x86->op);
     Operand address;
     bool is_direct = alloc_peek_address(x86, &address);
+    bool skips_zero = x86->op->code == IR_STORE_IF; /* for which address 0 means no access */
     if (is_direct && address.reg == NO_REG && address.index == NO_REG) {
         is_direct = false;
-        if ((uint64_t)address.value % rows.line + bytes <= rows.line) {
+        if (!skips_zero && (uint64_t)address.value % rows.line + bytes <= rows.line) {
             emit_known(x86, site, MODEL_L1D, (uint64_t)address.value);
             return;
         }
@@ -251,7 +267,14 @@ static void emit_access(X86 *x86, const ModelSite *site)
     name_site(x86, site);
     asm_op(x86->as, (is_direct ? OP_LEA : OP_LOAD) | WIDE, RAX,
            is_direct ? address : PROBE(traced_address));
+    uint8_t *no_access = NULL;
+    if (skips_zero) {
+        asm_op(x86->as, OP_TEST | WIDE, RAX, in_reg(RAX));
+        no_access = asm_skip_if(x86->as, CC_E);
+    }
     asm_call(x86->as, x86->stubs.model_access[__builtin_ctz(bytes)]);
+    if (no_access)
+        asm_land(x86->as, no_access);
     end_rare(x86, skip);
 }
 
