@@ -25,6 +25,8 @@ AVOIDED = [a64_forms.Pattern.of("1101010100 1 11 000 0000 001.")]
 AVOIDED += [] if LONG else [a64_forms.Pattern.of(text) for text in [
     "1101010100 0 01 011 0111 1100 001",  # dc cvap
     "01011110 .1110000 11..10",  # QEMU 7.2 runs these reserved words
+    "0.001110 .1110000 11..10",
+    "0.101111 00000... 111111",
     "0...1110 1111100. 111110"]]  # and aborts on some of these
 SCALE = 10 if LONG else 1
 
