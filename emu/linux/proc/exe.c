@@ -14,29 +14,33 @@ static bool lead_to(const char *folder, int fd, const char *program, char file[P
     return is_open;
 }
 
-static bool find(const ProcessImage *image, int folder, const char *path, char file[PATH_MAX],
+/* The usual name works even with no /proc. */
+static bool place_of_path(ProcPlace *place, int folder, const char *path)
+{
+    place->is_own = true;
+    return strcmp(basename(path), "exe") == 0 &&
+           (strcmp(path, "/proc/self/exe") == 0 || proc_place_of_path(place, folder, path));
+}
+
+static bool find(const ProcessImage *image, const ProcPlace *place, char file[PATH_MAX],
                  bool *is_open)
 {
-    ProcPlace place = {.is_own = true};
-    /* The usual name works even with no /proc. */
-    if (strcmp(basename(path), "exe") != 0 ||
-        (strcmp(path, "/proc/self/exe") != 0 && !proc_place_of_path(&place, folder, path)))
-        return false;
-    if (place.is_own) {
+    if (place->is_own) {
         *is_open = lead_to("/proc/thread-self", hidden_get(HIDDEN_PROGRAM), image->program, file);
         return true;
     }
-    g_autoptr(Subject) subject = subject_find(&place, NULL);
+    g_autoptr(Subject) subject = subject_find(place, NULL);
     if (subject)
-        *is_open =
-            lead_to(place.folder, subject->hidden.fd[HIDDEN_PROGRAM], subject->image.program, file);
+        *is_open = lead_to(place->folder, subject->hidden.fd[HIDDEN_PROGRAM],
+                           subject->image.program, file);
     return subject != NULL;
 }
 
 bool proc_exe_follow(const ProcessImage *image, int folder, const char *path, char file[PATH_MAX])
 {
+    ProcPlace place;
     bool is_open = false;
-    return find(image, folder, path, file, &is_open);
+    return place_of_path(&place, folder, path) && find(image, &place, file, &is_open);
 }
 
 bool proc_exe_follow_links(const ProcessImage *image, int folder, const char *path,
@@ -61,8 +65,12 @@ bool proc_exe_follow_links(const ProcessImage *image, int folder, const char *pa
 
 bool proc_exe_read(const ProcessImage *image, int folder, const char *path, char text[PATH_MAX])
 {
+    ProcPlace place;
     bool is_open = false;
-    if (!find(image, folder, path, text, &is_open))
+    /* With no path, `folder` is the link itself, opened with O_PATH. */
+    bool is_exe = *path ? place_of_path(&place, folder, path)
+                        : proc_place_of_descriptor(&place, folder) && !strcmp(place.name, "exe");
+    if (!is_exe || !find(image, &place, text, &is_open))
         return false;
     g_autofree char *target = is_open ? g_file_read_link(text, NULL) : NULL;
     if (target)

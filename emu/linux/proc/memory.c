@@ -61,10 +61,22 @@ void proc_print_maps(GString *out, const Subject *subject, char **lines)
     }
 }
 
-void proc_print_numa_maps(GString *out, const Subject *subject G_GNUC_UNUSED, char **lines)
+/* A line is "START POLICY", the name of the heap or the stack, and then "anon=PAGES" and more. */
+void proc_print_numa_maps(GString *out, const Subject *subject, char **lines)
 {
-    for (; *lines; lines++)
-        g_string_append_printf(out, "%s\n", *lines);
+    g_auto(GStrv) areas = proc_areas_beside(subject->place, "maps", subject->image.bounds.limit);
+    Area area = {.name = ""};
+    for (char **next = areas; *lines; lines++) {
+        uint64_t start = strtoull(*lines, NULL, 16);
+        while (area.end <= start && *next)
+            parse_area(*next++, &area);
+        const char *name = area.start == start && !*area.name ? name_of(subject, &area) : "";
+        const char *pairs = strstr(*lines, " anon=") ?: strchr(*lines, '\0');
+        g_string_append_len(out, *lines, pairs - *lines);
+        if (*name)
+            g_string_append_printf(out, " %.*s", (int)strlen(name) - 2, name + 1);
+        g_string_append_printf(out, "%s\n", pairs);
+    }
 }
 
 /* --- Sums over smaps --- */

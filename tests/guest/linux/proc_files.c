@@ -136,6 +136,9 @@ static void check_memory(pid_t pid, const Facts *facts)
     check("smaps", areas, 0);
     slurp(pid, "numa_maps");
     check("numa_maps", strstr(text, ".so") == NULL, 1);
+    check("  names the stack", !*text || strstr(text, " stack anon="), 1);
+    if (sees_inside)
+        check("  and the heap", !*text || strstr(text, " heap anon="), 1);
     slurp(pid, "smaps_rollup");
     check("smaps_rollup", value_of("Anonymous:", 10) / 2048, 4);
     slurp(pid, "status");
@@ -165,6 +168,11 @@ static void check_start(pid_t pid, const Facts *facts, const char *argument)
     check("environ", strcmp(text, environ[0]), 0);
     memset(text, 0, PATH_MAX);
     check("exe", readlink(path_of(pid, "exe"), text, PATH_MAX) > 0 && !strcmp(text, program), 1);
+    int link = open(path_of(pid, "exe"), O_PATH | O_NOFOLLOW);
+    memset(text, 0, PATH_MAX);
+    check("  opened as a link", readlinkat(link, "", text, PATH_MAX) > 0 && !strcmp(text, program),
+          1);
+    close(link);
     struct stat through, direct;
     check("  leads to the program",
           !stat(path_of(pid, "exe"), &through) && !stat(program, &direct) &&
