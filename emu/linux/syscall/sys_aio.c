@@ -53,6 +53,26 @@ int64_t sys_io_destroy(Thread *thread, const uint64_t *args)
     return result;
 }
 
+static bool names_hidden(uint64_t list_entry)
+{
+    uint64_t address = 0;
+    struct iocb request;
+    return copy_in(&address, list_entry, sizeof address) &&
+           copy_in(&request, address, sizeof request) && hidden_is((int)request.aio_fildes);
+}
+
+/* The kernel stops at the first bad request, and fails only if that is the very first. */
+int64_t sys_io_submit(Thread *thread, const uint64_t *args)
+{
+    int64_t count = (int64_t)args[1], good = 0;
+    int64_t most = MIN(count, (int64_t)(ring_size(args[0]) / sizeof(struct io_event)));
+    while (good < most && !names_hidden(args[2] + good * sizeof(uint64_t)))
+        good++;
+    if (good >= most)
+        return syscall_forward(thread, SYS_io_submit, args);
+    return blocking_call(thread, SYS_io_submit, args[0], good, args[2]) ?: -EBADF;
+}
+
 static int64_t wait_for_events(Thread *thread, const uint64_t *args, const uint64_t guest_mask[2])
 {
     uint64_t mask = 0, host_mask[2] = {(uintptr_t)&mask, sizeof mask};

@@ -61,7 +61,7 @@
     HOST(263, fanotify_mark, "fxxdL")                                                              \
     /* Asynchronous I/O */                                                                         \
     OWN(0, io_setup, "ix")                      OWN(1, io_destroy, "x")                            \
-    HOST(2, io_submit, "xlx")                   HOST(3, io_cancel, "xxx")                          \
+    OWN(2, io_submit, "xlx")                    HOST(3, io_cancel, "xxx")                          \
     OWN(4, io_getevents, "xllxx")               OWN(292, io_pgetevents, "xllxxx")                  \
     /* Sockets */                                                                                  \
     HOST(198, socket, "ixi")                    HOST(199, socketpair, "ixix")                      \

@@ -42,6 +42,23 @@ static void transfers(void)
     check("data", got, written);
 }
 
+// The emulator has descriptors of its own among these.
+static void closed_descriptors(void)
+{
+    struct io_event event;
+    struct iocb good = {.aio_fildes = memfd_create("empty", 0)}, bad = {0};
+    struct iocb *both[] = {&good, &bad};
+    int accepted = 0;
+    for (bad.aio_fildes = good.aio_fildes + 1;
+         bad.aio_fildes < sysconf(_SC_OPEN_MAX) && bad.aio_fildes < 70000; bad.aio_fildes++) {
+        if (ERR(fcntl(bad.aio_fildes, F_GETFD)) != EBADF)
+            continue;
+        accepted += ERR(submit(&bad)) != EBADF || syscall(SYS_io_submit, context, 2, both) != 1;
+        syscall(SYS_io_getevents, context, 1, 1, &event, NULL);
+    }
+    check("closed descriptors", accepted, 0);
+}
+
 static void on_signal_count(int signal UNUSED, siginfo_t *info UNUSED, void *interrupted UNUSED)
 {
     handled++;
@@ -77,6 +94,7 @@ int main(void)
     check("io_setup", ERR(syscall(SYS_io_setup, 200, &context)), 0);
     check("again", ERR(syscall(SYS_io_setup, 1, &context)), EINVAL);
     transfers();
+    closed_descriptors();
     waits();
     check("io_destroy", ERR(syscall(SYS_io_destroy, context)), 0);
     check("  frees the ring", ERR(mprotect((void *)context, PAGE, RW)), ENOMEM);
