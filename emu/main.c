@@ -55,7 +55,6 @@ typedef struct {
 static ProcessImage image;
 static const char *cpu_name;
 static Process process = {
-    .lock = PTHREAD_MUTEX_INITIALIZER,
     .ending = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP,
     .reaping = PTHREAD_MUTEX_INITIALIZER,
     .thread_count = 1,

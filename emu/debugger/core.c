@@ -113,11 +113,11 @@ static GByteArray *make_notes(const Thread *thread, const siginfo_t *info, const
     add_note(notes, "CORE", NT_SIGINFO, info, sizeof *info);
     add_process(notes, image);
     add_files(notes, segments);
-    pthread_mutex_lock(&thread->process->lock);
+    lock_take(&thread->process->lock);
     ROSTER_EACH (other, thread->process)
         if (other != thread)
             add_thread(notes, other, registers, info->si_signo);
-    pthread_mutex_unlock(&thread->process->lock);
+    lock_release(&thread->process->lock);
     return notes;
 }
 

@@ -71,6 +71,10 @@ class LikeTheHost(harness.TestCase):
     def test_forks_beside_threads_and_borrowers(self):
         self.check("company.c")
 
+    def test_a_borrower_that_is_killed_in_a_fork_holds_nobody(self):
+        result = self.tbemu("-d", "tb-stats", harness.guest("linux/company.c"), "kill")
+        self.assertIn("killed meanwhile: 0xa\nthe borrower: 0\nPASS\n", result.stdout)
+
     def test_a_thread_that_has_been_joined_is_gone(self):
         result = self.tbemu(harness.guest("linux/company.c"), "join")
         self.assertIn("alone again: 0\n", result.stdout)

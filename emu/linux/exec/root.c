@@ -23,7 +23,7 @@ static void keep(Hidden which, int fd)
 void root_prepare_change(const Thread *thread)
 {
     const Settings *settings = &thread->image->settings;
-    pthread_mutex_lock(&thread->process->lock);
+    lock_take(&thread->process->lock);
     limits_lift();
     if (hidden_get(HIDDEN_EMULATOR) < 0)
         keep(HIDDEN_EMULATOR, emulator_open_static(settings));
@@ -31,7 +31,7 @@ void root_prepare_change(const Thread *thread)
         keep(HIDDEN_RECORDING, open(settings->recording, O_PATH | O_CLOEXEC));
     rec_reach_folder_by(recording_folder);
     limits_restore(&thread->process->limits);
-    pthread_mutex_unlock(&thread->process->lock);
+    lock_release(&thread->process->lock);
 }
 
 bool root_hides_recording(const Settings *settings)

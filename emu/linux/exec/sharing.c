@@ -16,11 +16,11 @@ static void ensure_library(const Thread *thread)
     int fd = hidden_get(HIDDEN_LIBRARY) < 0 ? jit_create_library(jit) : -1;
     if (fd < 0)
         return;
-    pthread_mutex_lock(&thread->process->lock);
+    lock_take(&thread->process->lock);
     bool is_first = hidden_get(HIDDEN_LIBRARY) < 0;
     if (is_first)
         hidden_copy(HIDDEN_LIBRARY, fd);
-    pthread_mutex_unlock(&thread->process->lock);
+    lock_release(&thread->process->lock);
     if (is_first)
         jit_join_library(jit, fd);
     close(fd);
@@ -64,7 +64,7 @@ int sharing_after_open(const Thread *thread, int result, uint64_t flags)
 void sharing_end(const Thread *thread)
 {
     jit_leave_library(thread->image->jit);
-    pthread_mutex_lock(&thread->process->lock);
+    lock_take(&thread->process->lock);
     hidden_close(HIDDEN_LIBRARY);
-    pthread_mutex_unlock(&thread->process->lock);
+    lock_release(&thread->process->lock);
 }

@@ -118,9 +118,9 @@ static Outcome search_here(Search *search, Process *process)
 {
     search->memory = -1;
     sharers_lock();
-    pthread_mutex_lock(&process->lock);
+    lock_take(&process->lock);
     Outcome outcome = search_memory(search);
-    pthread_mutex_unlock(&process->lock);
+    lock_release(&process->lock);
     sharers_unlock();
     return outcome == FOUND ? FOUND : NEVER;
 }

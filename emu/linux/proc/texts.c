@@ -159,14 +159,14 @@ static bool goes_on(const Kept *kept, int64_t position)
 static GBytes *recall(Process *process, int fd, int64_t position)
 {
     GBytes *text = NULL;
-    pthread_mutex_lock(&process->lock);
+    lock_take(&process->lock);
     Kept *kept =
         process->proc_texts ? g_hash_table_lookup(process->proc_texts, GINT_TO_POINTER(fd)) : NULL;
     if (kept && goes_on(kept, position)) {
         kept->position = position;
         text = g_bytes_ref(kept->text);
     }
-    pthread_mutex_unlock(&process->lock);
+    lock_release(&process->lock);
     return text;
 }
 
@@ -174,11 +174,11 @@ static void remember(Process *process, int fd, int64_t position, GBytes *text)
 {
     Kept *kept = g_new(Kept, 1);
     *kept = (Kept){g_bytes_ref(text), position};
-    pthread_mutex_lock(&process->lock);
+    lock_take(&process->lock);
     if (!process->proc_texts)
         process->proc_texts = g_hash_table_new_full(NULL, NULL, NULL, kept_free);
     g_hash_table_insert(process->proc_texts, GINT_TO_POINTER(fd), kept);
-    pthread_mutex_unlock(&process->lock);
+    lock_release(&process->lock);
 }
 
 GBytes *proc_text(const Thread *thread, int fd, int64_t position)
@@ -226,7 +226,7 @@ void proc_forget(Process *process, uint32_t first, uint32_t last)
             process->reads_as_it_is[fd] = false;
     if (!process->proc_texts)
         return;
-    pthread_mutex_lock(&process->lock);
+    lock_take(&process->lock);
     g_hash_table_foreach_remove(process->proc_texts, is_in_range, (uint32_t[]){first, last});
-    pthread_mutex_unlock(&process->lock);
+    lock_release(&process->lock);
 }

@@ -164,9 +164,9 @@ void signals_init(Process *process)
 void signals_reclaim_from_libc(Process *process)
 {
     enum { LIBC_SETXID = 33 };
-    pthread_mutex_lock(&process->lock);
+    lock_take(&process->lock);
     signals_install(process, LIBC_SETXID);
-    pthread_mutex_unlock(&process->lock);
+    lock_release(&process->lock);
 }
 
 void signals_clear_handlers(Process *process, uint64_t set)

@@ -85,13 +85,13 @@ static bool enter_handler(Thread *thread, const siginfo_t *info, const SignalAct
 
 static SignalAction use_action(Process *process, int signal)
 {
-    pthread_mutex_lock(&process->lock);
+    lock_take(&process->lock);
     SignalAction action = process->actions[signal];
     if (action.flags & SA_RESETHAND && action.handler > (uintptr_t)SIG_IGN) {
         process->actions[signal].handler = (uintptr_t)SIG_DFL;
         signals_install(process, signal);
     }
-    pthread_mutex_unlock(&process->lock);
+    lock_release(&process->lock);
     return action;
 }
 

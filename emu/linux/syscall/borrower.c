@@ -83,7 +83,7 @@ static Borrower *borrower_new(const CloneRequest *request)
     Process *lender = request->parent->process;
     Borrower *borrower = g_new(Borrower, 1);
     Process *process = &borrower->process;
-    pthread_mutex_lock(&lender->lock);
+    lock_take(&lender->lock);
     *borrower = (Borrower){.request = *request,
                            .lender = lender,
                            .process = *lender,
@@ -94,7 +94,7 @@ static Borrower *borrower_new(const CloneRequest *request)
     process->actions = request->flags & CLONE_SIGHAND
                            ? g_atomic_rc_box_acquire(lender->actions)
                            : g_atomic_rc_box_dup(SIGNAL_ACTIONS_SIZE, lender->actions);
-    pthread_mutex_unlock(&lender->lock);
+    lock_release(&lender->lock);
     clone_start_process(process, request);
     process->lender = lender;
     process->proc_texts = NULL;
@@ -109,7 +109,7 @@ static Borrower *borrower_new(const CloneRequest *request)
 static void restore_lender(const Borrower *borrower)
 {
     Process *lender = borrower->lender;
-    pthread_mutex_lock(&lender->lock);
+    lock_take(&lender->lock);
     ROSTER_EACH (thread, lender) {
         if (thread->tracer && thread->tracer == borrower->thread.tid) {
             thread->tracer = 0;
@@ -120,14 +120,26 @@ static void restore_lender(const Borrower *borrower)
          signal++)
         if (signals_are_fatal(signal))
             signals_install(lender, signal);
-    pthread_mutex_unlock(&lender->lock);
+    lock_release(&lender->lock);
+}
+
+static Process *begin_reaping(const Borrower *borrower)
+{
+    pthread_mutex_lock(&borrower->lender->reaping);
+    hold_begin_clearing(&borrower->thread);
+    return borrower->lender;
+}
+
+static void end_reaping(Process *lender)
+{
+    hold_end_clearing();
+    pthread_mutex_unlock(&lender->reaping);
 }
 
 /* Frees what it needed to run. */
 static void borrower_clear(Borrower *borrower)
 {
-    Process *lender = borrower->lender;
-    pthread_mutex_lock(&lender->reaping);
+    Process *lender = begin_reaping(borrower);
     sharers_retire(&borrower->process);
     restore_lender(borrower);
     thread_release(&borrower->thread);
@@ -138,20 +150,19 @@ static void borrower_clear(Borrower *borrower)
 #endif
     munmap(borrower->stack, HOST_STACK);
     lender->borrowers--;
-    pthread_mutex_unlock(&lender->reaping);
+    end_reaping(lender);
 }
 
 static void borrower_free(Borrower *borrower)
 {
-    Process *lender = borrower->lender;
-    pthread_mutex_lock(&lender->reaping);
+    Process *lender = begin_reaping(borrower);
     if (borrower->process.keeper)
         roster_note_departure(lender);
     sharers_leave(&borrower->process);
     /* Its own borrowers may live on, and share its table of hidden descriptors. */
     if (!borrower->process.borrowers)
         g_free(borrower);
-    pthread_mutex_unlock(&lender->reaping);
+    end_reaping(lender);
 }
 
 /* Sleeps for as long as the borrower borrows. The kernel can tell its id before it starts, but not

@@ -49,13 +49,14 @@ void clone_start_child(Thread *child, const CloneRequest *request)
 
 void clone_start_process(Process *process, const CloneRequest *request)
 {
-    pthread_mutex_init(&process->lock, NULL);
+    lock_release(&process->lock); /* it is a copy of the parent's, which was taken */
     process->ending = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     pthread_mutex_init(&process->reaping, NULL);
     process->threads = NULL;
     process->debugger = NULL;
     process->stub = 0;
     process->thread_count = 1;
+    memset(process->departing, 0, sizeof process->departing);
     process->borrowers = 0;
     process->is_first = false;
     process->borrows_memory = request->flags & CLONE_VM;
@@ -90,11 +91,11 @@ static void *own_stack_end(void)
 /* Once the child is in the roster, it gets any filter that is added for all threads. */
 static void inherit_filters(Thread *child, const Thread *parent)
 {
-    pthread_mutex_lock(&parent->process->lock);
+    lock_take(&parent->process->lock);
     if (!child->filters)
         child->filters = filters_share(parent->filters);
     child->owes_no_new_privileges |= parent->owes_no_new_privileges;
-    pthread_mutex_unlock(&parent->process->lock);
+    lock_release(&parent->process->lock);
 }
 
 static void *thread_main(void *data)
@@ -177,19 +178,21 @@ static int64_t clone_process(const CloneRequest *request)
     if (has_company)
         hold_for_fork(thread);
     jit_fork_prepare(thread->jit);
-    pthread_mutex_lock(&thread->process->lock);
+    lock_take(&thread->process->lock);
     space_lock();
     int64_t pid = fork_without_signals(request);
     space_unlock();
     if (pid != 0) {
-        pthread_mutex_unlock(&thread->process->lock);
+        lock_release(&thread->process->lock);
         jit_fork_parent(thread->jit);
         if (has_company)
-            hold_release_after_fork(thread);
+            hold_end_fork(thread, false);
         if (pid > 0)
             store_tid(request, CLONE_PARENT_SETTID, request->parent_tid, pid);
         return pid;
     }
+    if (has_company)
+        hold_end_fork(thread, true);
     jit_fork_child(thread->jit);
     space_after_fork();
     if (thread->process->debugger) {

@@ -50,12 +50,12 @@ static Hidden next_hidden(int64_t least)
 
 static void move(const Thread *thread, Hidden which, void (*step)(Hidden which))
 {
-    pthread_mutex_lock(&thread->process->lock);
+    lock_take(&thread->process->lock);
     limits_lift();
     if (hidden_get(which) >= 0)
         step(which);
     limits_restore(&thread->process->limits);
-    pthread_mutex_unlock(&thread->process->lock);
+    lock_release(&thread->process->lock);
 }
 
 static bool is_within_limit(const Thread *thread, Hidden which)

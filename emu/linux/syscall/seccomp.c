@@ -162,17 +162,17 @@ static int64_t add_filter(Thread *thread, uint32_t flags, uint64_t address)
         return -EACCES;
     if (!copy_in(code, (uintptr_t)program.filter, program.len * sizeof *code))
         return program.filter ? -EFAULT : -EINVAL;
-    pthread_mutex_lock(&thread->process->lock);
+    lock_take(&thread->process->lock);
     int64_t result = install(thread, code, program.len, flags);
-    pthread_mutex_unlock(&thread->process->lock);
+    lock_release(&thread->process->lock);
     return result;
 }
 
 static int64_t become_strict(Thread *thread)
 {
-    pthread_mutex_lock(&thread->process->lock);
+    lock_take(&thread->process->lock);
     thread->is_strict = !thread->filters;
-    pthread_mutex_unlock(&thread->process->lock);
+    lock_release(&thread->process->lock);
     return thread->is_strict ? 0 : -EINVAL;
 }
 

@@ -33,12 +33,12 @@ static int64_t ask(const Thread *thread, pid_t tid, Request *request, const uint
     sharers_lock();
     Process *lender = thread->process->lender;
     if (lender && !lender->has_left) {
-        pthread_mutex_lock(&lender->lock);
+        lock_take(&lender->lock);
         Thread *tracee = lender->threads;
         while (tracee && (tid == -1 ? !has_stop_to_report(tracee) : tracee->tid != tid))
             tracee = tracee->older;
         result = tracee ? request(tracee, args) : result;
-        pthread_mutex_unlock(&lender->lock);
+        lock_release(&lender->lock);
     }
     sharers_unlock();
     return result;

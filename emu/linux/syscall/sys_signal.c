@@ -57,7 +57,7 @@ int64_t sys_rt_sigaction(Thread *thread, const uint64_t *args)
         return -EINVAL;
     if (args[1] && !read_action(guest, &action, args[1]))
         return -EFAULT;
-    pthread_mutex_lock(&process->lock);
+    lock_take(&process->lock);
     SignalAction old = process->actions[signal];
     if (args[1]) {
         action.flags &= known_flags;
@@ -69,7 +69,7 @@ int64_t sys_rt_sigaction(Thread *thread, const uint64_t *args)
              !signals_stop(signal)))
             thread->signals.pending &= ~signal_bit(signal);
     }
-    pthread_mutex_unlock(&process->lock);
+    lock_release(&process->lock);
     return args[2] ? give_action(guest, &old, args[2]) : 0;
 }
 

@@ -163,10 +163,10 @@ int64_t sys_prlimit64(Thread *thread, const uint64_t *args)
     struct rlimit limit;
     if (args[2] && !copy_in(&limit, args[2], sizeof limit))
         return -EFAULT;
-    pthread_mutex_lock(&process->lock);
+    lock_take(&process->lock);
     struct rlimit old = process->limits.of[resource];
     int64_t result = args[2] ? limits_set(&process->limits, (int)resource, limit) : 0;
-    pthread_mutex_unlock(&process->lock);
+    lock_release(&process->lock);
     if (args[2] && result == 0 && resource == RLIMIT_STACK && !process->borrows_memory)
         space_grow_stack(limit.rlim_cur, 0);
     return args[3] ? copy_result(result, args[3], &old, sizeof old) : result;

@@ -48,19 +48,32 @@ static void wait_until(bool (*is_done)(const Thread *thread), const Thread *thre
     }
 }
 
-static bool ask_siblings(const Thread *thread)
+/* A borrower has no thread until it has started. */
+static bool ask_process(Process *process, const Thread *thread, Holder holder)
 {
-    Process *process = thread->process;
-    pthread_mutex_lock(&process->lock);
-    bool are_still = roster_have_departed(process);
+    lock_take(&process->lock);
+    bool are_still = process->threads && roster_have_departed(process);
     ROSTER_EACH (other, process) {
         if (other != thread) {
-            hold_ask(other, HELD_BY_SIBLING);
+            hold_ask(other, holder);
             are_still &= other->rests;
         }
     }
-    pthread_mutex_unlock(&process->lock);
+    lock_release(&process->lock);
     return are_still;
+}
+
+static void release_process(Process *process, Holder holder)
+{
+    lock_take(&process->lock);
+    ROSTER_EACH (other, process)
+        hold_release(other, holder);
+    lock_release(&process->lock);
+}
+
+static bool ask_siblings(const Thread *thread)
+{
+    return ask_process(thread->process, thread, HELD_BY_SIBLING);
 }
 
 void hold_siblings(const Thread *thread)
@@ -70,47 +83,72 @@ void hold_siblings(const Thread *thread)
 
 void hold_release_siblings(const Thread *thread)
 {
-    pthread_mutex_lock(&thread->process->lock);
-    ROSTER_EACH (other, thread->process)
-        hold_release(other, HELD_BY_SIBLING);
-    pthread_mutex_unlock(&thread->process->lock);
+    release_process(thread->process, HELD_BY_SIBLING);
 }
 
 /* --- fork --- */
 
-/* A borrower has one thread, once it has started. */
-static bool ask_borrowers(const Thread *thread)
+/* These serve the whole address space. A fork takes both locks, in this order. */
+static Lock forking, clearing;
+static const Thread *_Atomic forker;
+
+/* Whether its threads may never rest again. A borrower that is leaving runs on until its keeper, if
+ * it still has one, retires it. */
+static bool is_gone(const Process *process)
 {
-    int still = 0;
-    for (const Process *other = sharers_lock(); other; other = other->next_sharer) {
-        if (other->lender == thread->process && other->threads) {
-            hold_ask(other->threads, HELD_BY_LENDER);
-            still += other->threads->rests;
-        }
-    }
-    bool are_still = still >= thread->process->borrowers;
+    return process->has_left &&
+           (!process->threads || !process->lender || process->lender->has_left);
+}
+
+static bool ask_everyone(const Thread *thread)
+{
+    bool are_still = true;
+    for (Process *process = sharers_lock(); process; process = process->next_sharer)
+        are_still &= is_gone(process) || ask_process(process, thread, HELD_BY_FORK);
     sharers_unlock();
     return are_still;
+}
+
+static void release_everyone(void)
+{
+    for (Process *process = sharers_lock(); process; process = process->next_sharer)
+        release_process(process, HELD_BY_FORK);
+    sharers_unlock();
 }
 
 void hold_for_fork(Thread *thread)
 {
     hold_lock_ending(thread);
-    hold_siblings(thread);
-    wait_until(ask_borrowers, thread);
-    pthread_mutex_lock(&thread->process->reaping);
-    hold_siblings(thread); /* a keeper may have just begun to depart */
+    hold_rest(thread);
+    lock_take(&forking);
+    hold_wake(thread);
+    forker = thread;
+    wait_until(ask_everyone, thread);
+    lock_take(&clearing);
+    wait_until(ask_everyone, thread); /* a keeper may have just begun to depart */
 }
 
-void hold_release_after_fork(const Thread *thread)
+void hold_end_fork(const Thread *thread, bool is_child)
 {
-    pthread_mutex_unlock(&thread->process->reaping);
-    for (const Process *other = sharers_lock(); other; other = other->next_sharer)
-        if (other->lender == thread->process && other->threads)
-            hold_release(other->threads, HELD_BY_LENDER);
-    sharers_unlock();
-    hold_release_siblings(thread);
-    pthread_mutex_unlock(&thread->process->ending);
+    if (!is_child) {
+        release_everyone();
+        pthread_mutex_unlock(&thread->process->ending);
+    }
+    forker = NULL;
+    lock_release(&clearing);
+    lock_release(&forking);
+}
+
+void hold_begin_clearing(const Thread *borrower)
+{
+    if (atomic_compare_exchange_strong(&forker, &borrower, NULL))
+        release_everyone(); /* it was killed in a fork */
+    lock_take(&clearing);
+}
+
+void hold_end_clearing(void)
+{
+    lock_release(&clearing);
 }
 
 /* --- Departures --- */
@@ -129,9 +167,9 @@ static bool have_departed(const Thread *thread)
     for (const Process *other = sharers_lock(); other; other = other->next_sharer)
         have &= other->lender != process || !other->keeper || !has_ended(other->pid);
     sharers_unlock();
-    pthread_mutex_lock(&process->lock);
+    lock_take(&process->lock);
     have &= roster_have_departed(process);
-    pthread_mutex_unlock(&process->lock);
+    lock_release(&process->lock);
     return have;
 }
 

@@ -6,7 +6,7 @@
 
 #include "emu/linux/task/process.h"
 
-typedef enum { HELD_BY_TRACER = 1, HELD_BY_SIBLING = 2, HELD_BY_LENDER = 4 } Holder;
+typedef enum { HELD_BY_TRACER = 1, HELD_BY_SIBLING = 2, HELD_BY_FORK = 4 } Holder;
 
 /* How long to wait for a thread or a borrower that does not answer. */
 enum { HOLD_PATIENCE_MS = 5000 };
@@ -45,15 +45,20 @@ void hold_release_siblings(const Thread *thread);
 
 /* --- For a thread that holds no lock --- */
 
-/* Holds its siblings and the process's borrowers. A fork child then inherits no lock of malloc's or
- * GLib's, and no descriptor that the emulator had open for a moment. Only the parent releases them.
- */
+/* Holds every other thread of the address space. A fork child then inherits no lock of malloc's or
+ * GLib's, and no descriptor that the emulator had open for a moment. */
 void hold_for_fork(Thread *thread);
-void hold_release_after_fork(const Thread *thread);
+void hold_end_fork(const Thread *thread, bool is_child);
 
 /* Waits for the host threads that are gone as far as the guest can tell: those that it has joined,
  * and the keepers of children that have ended. Some calls are only for a process with one thread.
  */
 void hold_await_departures(const Thread *thread);
+
+/* --- For a borrower's keeper, under Process.reaping. No hold stops it, so it keeps forks out. ---
+ */
+
+void hold_begin_clearing(const Thread *borrower);
+void hold_end_clearing(void);
 
 #endif

@@ -4,6 +4,7 @@
 #ifndef EMU_LINUX_TASK_PROCESS_H
 #define EMU_LINUX_TASK_PROCESS_H
 
+#include "base/lock.h"
 #include "emu/common/hidden.h"
 #include "emu/linux/host/signal_kinds.h"
 #include "emu/linux/task/debugger.h"
@@ -25,7 +26,7 @@ typedef struct {
 #define SIGNAL_ACTIONS_SIZE ((SIGNAL_COUNT + 1) * sizeof(SignalAction))
 
 typedef struct Process {
-    pthread_mutex_t lock;   /* for `actions`, `limits`, `threads` and `proc_texts` */
+    Lock lock;              /* for `actions`, `limits`, `threads` and `proc_texts` */
     pthread_mutex_t ending; /* recursive; held by the thread that ends or replaces the process */
     SignalAction *actions;  /* by signal; a GLib box, since a borrower can share it */
     Limits limits;
@@ -33,7 +34,8 @@ typedef struct Process {
     const Debugger *debugger; /* or NULL */
     _Atomic pid_t stub;       /* the debugger's host thread, or 0 */
     atomic_int thread_count;
-    pid_t departing[64]; /* the last threads to end, which may not have gone yet; or 0 */
+    pid_t departing[64];  /* the last threads to end, which may not have gone yet; or 0 */
+    pid_t departing_from; /* their process's id */
     unsigned departures;
     bool has_zombie;  /* its first thread has ended */
     const char *root; /* after chroot, its path from the run's first root; else NULL or empty */

@@ -8,7 +8,7 @@
 
 enum { READERS = 3, ROUNDS = 10 };
 
-static atomic_int started, is_over;
+static atomic_int started, is_over, forks;
 
 static pid_t start(int (*work)(void *), void *data, int flags)
 {
@@ -60,7 +60,39 @@ static int fork_children(int flags, int descriptors)
     return failed;
 }
 
-static void fork_beside_readers(void)
+static int borrower_forks(void *descriptors)
+{
+    return fork_children(CLONE_FS, *(int *)descriptors);
+}
+
+static int keep_forking(void *unused UNUSED)
+{
+    for (;; forks++) {
+        pid_t pid = (pid_t)syscall(SYS_clone, SIGCHLD | CLONE_FS, 0, 0, 0, 0);
+        if (!pid)
+            _exit(0);
+        reap(pid);
+    }
+    return 0;
+}
+
+// Each has run all its code first, so that the emulator is not inside malloc for it.
+static int kill_forkers(void)
+{
+    int killed = 0;
+    for (int i = 0; i < ROUNDS; i++) {
+        forks = 0;
+        pid_t victim = start(keep_forking, NULL, 0);
+        while (forks < 2)
+            usleep(100);
+        usleep(i * 170);
+        kill(victim, SIGKILL);
+        killed += reap(victim) == 0x100 + SIGKILL;
+    }
+    return killed;
+}
+
+static void fork_beside_readers(int kills)
 {
     pthread_t threads[READERS];
     int fd = open("/proc/self/statm", O_RDONLY), descriptors = count_entries("/proc/self/fd");
@@ -71,6 +103,13 @@ static void fork_beside_readers(void)
         sched_yield();
     check("fork", fork_children(0, descriptors), 0);
     check("  with flags", fork_children(CLONE_FS, descriptors), 0);
+    check("  from a vfork child",
+          reap(start(borrower_forks, &descriptors, CLONE_VFORK | CLONE_FILES)), 0);
+    pid_t rival = start(borrower_forks, &descriptors, CLONE_FILES);
+    check("  beside a borrower that forks", fork_children(CLONE_FS, descriptors), 0);
+    check("  and from it", reap(rival), 0);
+    if (kills)
+        check("  and killed meanwhile", kill_forkers(), ROUNDS);
     is_over = 1;
     for (int i = 0; i < READERS; i++)
         pthread_join(threads[i], NULL);
@@ -133,13 +172,14 @@ static int use_two_tables(void)
     return strstr(read_file("/proc/self/maps"), ".so") != NULL;
 }
 
-int main(int argc, char **argv UNUSED)
+int main(int argc, char **argv)
 {
-    be_alone_again(argc > 1);
+    const char *task = argc > 1 ? argv[1] : "";
+    be_alone_again(!strcmp(task, "join"));
     pid_t pid = fork();
     if (!pid)
         _exit(use_two_tables());
     check("  is not another's with its number", reap(pid), 0);
-    fork_beside_readers();
+    fork_beside_readers(!strcmp(task, "kill"));
     return done();
 }
