@@ -1,5 +1,6 @@
 /* tbemu starts a guest process: a run's first, from the command line, or one that a guest exec'd.
  */
+#include "debug/demangle.h"
 #include "emu/common/hidden.h"
 #include "emu/common/log.h"
 #include "emu/debugger/crash.h"
@@ -35,7 +36,6 @@
 #include "store/save/run.h"
 #include "store/save/save_insns.h"
 
-#include <fnmatch.h>
 #include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -67,7 +67,7 @@ static bool is_traced(uint64_t pc)
 {
     CodePlace place;
     module_locate(pc, &place);
-    return fnmatch(rec_config(image.recorder)->pt.only, place.function, 0) == 0;
+    return demangle_matches(rec_config(image.recorder)->pt.only, place.function);
 }
 
 static void on_translated(const RecRegion *region)

@@ -45,3 +45,18 @@ bool parse_number(const char *text, uint64_t least, uint64_t most, uint64_t *num
     *number = value;
     return true;
 }
+
+char **parse_list(const char *text)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    for (bool more = *text; more;) {
+        size_t length = strcspn(text, ",");
+        while (g_str_has_prefix(text + length, ", ") && strcspn(text, "(<") < length)
+            length += 1 + strcspn(text + length + 1, ",");
+        g_autofree char *word = g_strndup(text, length);
+        g_strv_builder_add(words, word);
+        more = text[length];
+        text += length + 1;
+    }
+    return g_strv_builder_end(words);
+}

@@ -1,8 +1,9 @@
 #include "debug/demangle.h"
 
+#include "base/names.h"
+
 #include <glib.h>
 #include <setjmp.h>
-#include <stdbool.h>
 #include <string.h>
 
 #define HAVE_DECL_BASENAME 1 /* or libiberty declares its own */
@@ -49,4 +50,25 @@ char *demangle(const char *symbol)
         return NULL;
     output.text[output.length] = '\0';
     return g_strconcat(output.text, suffix, NULL);
+}
+
+static bool matches_less_parameters(const char *glob, const char *name)
+{
+    g_autofree char *with_parameters = g_strconcat(glob, "(*", NULL);
+    return name_matches(with_parameters, name) ||
+           (g_str_has_prefix(name, glob) && name[strlen(glob)] == '(');
+}
+
+bool demangle_matches(const char *glob, const char *symbol)
+{
+    if (name_matches(glob, symbol))
+        return true;
+    g_autofree char *name = demangle(symbol);
+    if (!name)
+        return false;
+    g_autoptr(GString) shorter = g_string_new(name);
+    g_string_replace(shorter, "(anonymous namespace)::", "", 0);
+    g_autofree char *bare = name_bare(shorter->str);
+    return name_matches(glob, name) || matches_less_parameters(glob, name) ||
+           name_matches(glob, bare);
 }

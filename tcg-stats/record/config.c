@@ -1,5 +1,7 @@
 #include "record/config.h"
 
+#include "base/parse.h"
+
 #include <string.h>
 
 #define X(name, plural, singular) plural,
@@ -37,7 +39,7 @@ static bool parse_word(const char *word, RecValuesConfig *config, GError **error
 
 bool rec_values_parse(const char *text, RecValuesConfig *config, GError **error)
 {
-    g_auto(GStrv) words = g_strsplit(text, ",", -1);
+    g_auto(GStrv) words = parse_list(text);
     for (char **word = words; *word; word++)
         if (!parse_word(*word, config, error))
             return false;
@@ -81,7 +83,7 @@ static bool parse_count_word(const char *word, RecCountConfig *config, GError **
 
 bool rec_count_parse(const char *text, RecCountConfig *config, GError **error)
 {
-    g_auto(GStrv) words = g_strsplit(text, ",", -1);
+    g_auto(GStrv) words = parse_list(text);
     for (char **word = words; *word; word++)
         if (!parse_count_word(*word, config, error))
             return false;

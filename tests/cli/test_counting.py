@@ -21,6 +21,19 @@ APART void middle(int n) { try { deep::thrower(n); } catch (long) {} cleanup(); 
 int main() { for (int i = 0; i < 9; i++) { try { middle(i % 3); } catch (int) {} } }
 """
 
+NAMES = """
+#include <string>
+#define APART __attribute__((noipa))
+namespace math { template <class T, int N> APART T dot(T x) { return x * N; } }
+APART std::string tagged(int) { return {}; }
+struct Row { APART int operator[](int i) { return i; } APART int begin(int, char *) { return 0; } };
+namespace { APART int hidden(int i) { return i; } }
+int main() {
+    math::dot<int, 3>(1), math::dot<long, 4>(1), tagged(1), hidden(1);
+    Row()[1], Row().begin(1, 0);
+}
+"""
+
 
 def inclusive(program):
     """Each function's inclusive count under -calls."""
@@ -80,6 +93,26 @@ class InFunction(CountCase):
         [thrower] = (count for name, count in expected.items()
                      if re.fullmatch(r"deep::thrower(\(int\))?", name))
         self.assertEqual(self.retired("-count", "in=deep::thrower", program), thrower)
+
+    @harness.both
+    def test_names_as_reports_print_them_and_as_people_type_them(self):
+        program = self.build("names.cc", NAMES)
+        dots = ["math::dot<int, 3>(int)", "math::dot<long, 4>(long)"]
+        tagged, begin = "tagged[abi:cxx11](int)", "Row::begin(int, char*)"
+        for glob, names in {"math::dot": dots, "math::dot<int, 3>": dots[:1], dots[1]: dots[1:],
+                            "tagged": [tagged], tagged: [tagged], begin: [begin],
+                            "Row::operator[]": ["Row::operator[](int)"], "begin": [],
+                            "hidden": ["(anonymous namespace)::hidden(int)"]}.items():
+            with self.subTest(glob):
+                self.tbemu("-count", f"in={glob},from=main", program)
+                rows = self.tbstats_json("top", "--by", "function")
+                self.assertCountEqual([row["function"] for row in rows], names)
+
+        self.tbemu("-pt", f"soft,only={begin},ring=1M", program)
+        self.assertEqual([row["function"] for row in self.tbstats_json("pt", "report")["blocks"]],
+                         [begin])
+        self.tbemu("-vartrace", "only=math::dot<int, 3>,returns", program)
+        self.assertEqual([row["function"] for row in self.tbstats_json("vars")], dots[:1])
 
     def test_nothing_else_is_in_the_reports(self):
         self.tbemu("-count", "in=scene_recursion", "-sample", 10000, self.program)

@@ -1,6 +1,6 @@
+#include "base/names.h"
 #include "base/text.h"
 #include "debug/demangle.h"
-#include "tools/cli/names.h"
 
 static void test_demangle(void)
 {

@@ -1,8 +1,8 @@
 #include "tools/analysis/linkage.h"
 
+#include "base/names.h"
 #include "debug/elf_file.h"
 #include "debug/symbols.h"
-#include "tools/cli/names.h"
 
 #include <inttypes.h>
 

@@ -1,9 +1,9 @@
 #include "tools/analysis/locate.h"
 
+#include "base/names.h"
 #include "base/parse.h"
 #include "base/text.h"
 #include "tools/analysis/scope.h"
-#include "tools/cli/names.h"
 
 #include <inttypes.h>
 

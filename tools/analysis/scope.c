@@ -1,8 +1,8 @@
 #include "tools/analysis/scope.h"
 
+#include "base/names.h"
 #include "base/parse.h"
 #include "tools/cli/joined.h"
-#include "tools/cli/names.h"
 #include "tools/cli/progress.h"
 #include "tools/cli/suggest.h"
 

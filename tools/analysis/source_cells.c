@@ -1,7 +1,7 @@
 #include "tools/analysis/source_cells.h"
 
+#include "base/names.h"
 #include "debug/demangle.h"
-#include "tools/cli/names.h"
 
 enum { TAB_STOP = 4, DEEPEST_INDENT = 8 };
 

@@ -1,8 +1,8 @@
 /* A table as aligned text. */
 #include "tools/cli/cell.h"
 
+#include "base/names.h"
 #include "base/text.h"
-#include "tools/cli/names.h"
 
 enum {
     GAP = 2,

@@ -1,4 +1,5 @@
 /* tbstats annotate: a function's counts and time, beside its source and its instructions. */
+#include "base/names.h"
 #include "base/parse.h"
 #include "base/text.h"
 #include "tools/analysis/data_names.h"
@@ -8,7 +9,6 @@
 #include "tools/analysis/scope.h"
 #include "tools/analysis/source_cells.h"
 #include "tools/analysis/vector_use.h"
-#include "tools/cli/names.h"
 
 #include <inttypes.h>
 

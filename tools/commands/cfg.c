@@ -1,11 +1,11 @@
 /* tbstats cfg: the blocks around one block, for Graphviz. */
+#include "base/names.h"
 #include "base/parse.h"
 #include "base/text.h"
 #include "tools/analysis/decoder.h"
 #include "tools/analysis/edges.h"
 #include "tools/analysis/locate.h"
 #include "tools/cli/command.h"
-#include "tools/cli/names.h"
 
 #include <inttypes.h>
 #include <math.h>

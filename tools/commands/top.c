@@ -1,11 +1,11 @@
 /* tbstats top: the hottest blocks, functions, lines, modules or kinds of instruction. */
+#include "base/names.h"
 #include "base/sort.h"
 #include "base/text.h"
 #include "tools/analysis/locate.h"
 #include "tools/analysis/ranking.h"
 #include "tools/analysis/source_cells.h"
 #include "tools/cli/joined.h"
-#include "tools/cli/names.h"
 #include "tools/commands/tables.h"
 
 #include <math.h>

@@ -1,8 +1,8 @@
 /* Names on the page. A long one is shortened as on a terminal, and its whole text is kept once. */
 #include "tools/html/html.h"
 
+#include "base/names.h"
 #include "base/text.h"
-#include "tools/cli/names.h"
 
 enum {
     NAME_WIDTH = 64,          /* columns */

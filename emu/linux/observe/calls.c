@@ -3,8 +3,6 @@
 #include "debug/demangle.h"
 #include "emu/linux/observe/module.h"
 
-#include <fnmatch.h>
-
 /* What the linker and Go's runtime mean by a name. Go adds ".abi0" to some, and calls distant
  * functions through NAME-trampN, as GNU ld does through __NAME_veneer. */
 static uint32_t flags_of(const char *name)
@@ -50,16 +48,6 @@ RecTarget calls_locate(uint64_t pc)
     return target;
 }
 
-/* A demangled name matches with its parameters or without. */
-static bool is_named(const char *symbol, const char *glob)
-{
-    if (fnmatch(glob, symbol, 0) == 0)
-        return true;
-    g_autofree char *name = demangle(symbol);
-    g_autofree char *with_parameters = name ? g_strconcat(glob, "(*", NULL) : NULL;
-    return name && (fnmatch(glob, name, 0) == 0 || fnmatch(with_parameters, name, 0) == 0);
-}
-
 bool calls_starts_function(uint64_t pc, const char *glob)
 {
     const char *name = "";
@@ -67,10 +55,10 @@ bool calls_starts_function(uint64_t pc, const char *glob)
     if (!target.bounded || target.function != target.origin.address)
         return false;
     if (!glob || *name)
-        return !glob || is_named(name, glob);
+        return !glob || demangle_matches(glob, name);
     CodePlace place; /* it makes up a name, as the reports do */
     module_locate(pc, &place);
-    return is_named(place.function, glob);
+    return demangle_matches(glob, place.function);
 }
 
 bool calls_same_function(uint64_t a, uint64_t b)

@@ -1,12 +1,11 @@
 #include "emu/linux/observe/sites.h"
-#include "emu/linux/memory/access.h"
 
+#include "debug/demangle.h"
+#include "emu/linux/memory/access.h"
 #include "emu/linux/observe/calls.h"
 #include "emu/linux/observe/module.h"
 #include "naming/bare_signature.h"
 #include "naming/naming.h"
-
-#include <fnmatch.h>
 
 /* From a Module to its Namer, or to NULL. Under the JIT's lock. */
 static GHashTable *namers;
@@ -82,7 +81,7 @@ bool sites_choose(const ProcessImage *image, uint64_t pc, RecSite *site, RecWord
     const Abi *abi = image->guest->abi;
     CodePlace place;
     module_locate(pc, &place);
-    if (*config->only && fnmatch(config->only, place.function, 0) != 0)
+    if (*config->only && !demangle_matches(config->only, place.function))
         return false;
     return (words ? describe_pieces(abi, pc, &place, site, words)
                   : describe_access(abi, pc, &place, site)) &&
@@ -104,7 +103,7 @@ bool sites_want_call(const Thread *thread)
         return true;
     CodePlace place;
     module_locate(thread->cpu->pc - thread->image->guest->syscall_size, &place);
-    return fnmatch(config->only, place.function, 0) == 0;
+    return demangle_matches(config->only, place.function);
 }
 
 /* Each page has its own record, so a ring that begins within a long write loses little of it. */

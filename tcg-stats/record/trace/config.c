@@ -135,7 +135,7 @@ bool trace_config_parse(const char *text, RecPtConfig *config, char **note, GErr
 {
     *config = (RecPtConfig){0};
     *note = NULL;
-    g_auto(GStrv) items = g_strsplit(text, ",", -1);
+    g_auto(GStrv) items = parse_list(text);
     bool ok = parse_mode(items[0] ? items[0] : "", config, error);
     for (size_t i = 1; ok && items[i]; i++)
         ok = parse_setting(items[i], config, error);

@@ -1,10 +1,10 @@
 /* Two runs' instructions, paired by source line, opcode, class or extension. */
 #include "tools/commands/diff/diff.h"
 
+#include "base/names.h"
 #include "base/text.h"
 #include "tools/analysis/ranking.h"
 #include "tools/analysis/source_cells.h"
-#include "tools/cli/names.h"
 
 #include <stdlib.h>
 

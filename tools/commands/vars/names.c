@@ -1,5 +1,5 @@
 /* From the records of a trace to named, typed values. */
-#include "tools/cli/names.h"
+#include "base/names.h"
 #include "base/text.h"
 #include "record/code/registers.h"
 #include "tools/analysis/locate.h"

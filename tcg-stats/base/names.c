@@ -1,4 +1,4 @@
-#include "tools/cli/names.h"
+#include "base/names.h"
 
 #include "base/text.h"
 

@@ -1,7 +1,7 @@
 /* Names as people read and type them: globs, and shorter forms of C++ and Rust names. The caller
  * frees each string. */
-#ifndef TOOLS_CLI_NAMES_H
-#define TOOLS_CLI_NAMES_H
+#ifndef BASE_NAMES_H
+#define BASE_NAMES_H
 
 #include <stdbool.h>
 
