@@ -205,9 +205,6 @@ class Diff(harness.TestCase):
         self.assertEqual(shown, ["two", "two"])
         self.assertRegex(said, r"^tbstats: two: --fail-if 'retired>\+2%' tripped: .*\n$")
         self.assertEqual(self.gate("a.db@one", "b.db@one", status=0)[0], {None: "passed"})
-        self.record_suite("b.db", two=200)  # the latest run of a label counts
-        self.assertEqual(self.gate("a.db", "b.db", status=0)[0],
-                         dict.fromkeys(["one", "two", "three"], "passed"))
 
     def test_a_suite_with_a_missing_or_crashed_run_fails(self):
         self.record_suite("a.db", one=100, two=200, three=300)

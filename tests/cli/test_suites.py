@@ -257,7 +257,9 @@ class Markdown(harness.TestCase):
         suites.record(self, "old", "divides")
         for text, cell in {"plain, as is": "plain, as is", "a|b": r"`a\|b`", "@team": "`@team`",
                            "<b>__x__</b>": "`<b>__x__</b>`", "a``b`": "``` a``b` ```",
-                           "www.example": "`www.example`", "a\nb": r"`a\x0ab`"}.items():
+                           "www.example": "`www.example`", "a::x::b": "`a::x::b`",
+                           "GH-1": "`GH-1`", "11:22:33": "11:22:33",
+                           "a\nb": r"`a\x0ab`"}.items():
             printed = self.tbstats("sql", "-i", "old.db", f"SELECT '{text}' AS x, 7 AS n",
                                    "--format", "markdown").stdout
             self.assertEqual(printed, f"| x | n |\n|:--|--:|\n| {cell} | 7 |\n")

@@ -8,14 +8,16 @@
 
 #include <math.h>
 
+#define fail_nothing(error, ...) (g_set_error(error, SCOPE_NOTHING, 0, __VA_ARGS__), false)
+
 ScopeOptions scope_options;
 
 static bool no_such(const Profile *profile, const char *what, const Suggestion *suggestion,
                     GError **error)
 {
     g_autofree char *hint = suggest_text(suggestion, "");
-    return fail(error, "no %s '%s' ran in %s%s", what, suggestion->word, profile_name(profile).text,
-                hint);
+    return fail_nothing(error, "no %s '%s' ran in %s%s", what, suggestion->word,
+                        profile_name(profile).text, hint);
 }
 
 bool scope_no_module(const Profile *profile, const char *name, GError **error)
@@ -68,7 +70,7 @@ static bool choose_functions(Scope *scope, GError **error)
     if (function && !any_name)
         return scope_no_function(profile, function, error);
     if (module && function && !any)
-        return fail(error, "no function '%s' ran in module '%s'", function, module);
+        return fail_nothing(error, "no function '%s' ran in module '%s'", function, module);
     return true;
 }
 
@@ -108,8 +110,8 @@ static bool choose_threads(Scope *scope, uint64_t id, GError **error)
     const char *process = scope_options.process;
     scope->threads = match_threads(profile, id);
     if (process && !any_thread(profile, 0))
-        return fail(error, "%s %s no process '%s'; `tbstats runs --processes` lists them",
-                    profile_name(profile).text, profile->run ? "has" : "have", process);
+        return fail_nothing(error, "%s %s no process '%s'; `tbstats runs --processes` lists them",
+                            profile_name(profile).text, profile->run ? "has" : "have", process);
     if (id && !any_thread(profile, id))
         return fail(error, "run %d has no thread %s%s; the threads view lists them", profile->run,
                     scope_options.thread, process ? " in that process" : "");

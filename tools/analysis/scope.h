@@ -35,6 +35,9 @@ typedef struct {
     uint64_t overhead_samples; /* those that run_samples leaves out: see rec_phase_is_overhead */
 } Scope;
 
+/* The domain of the error for a --process, --module or --function that matches nothing. */
+#define SCOPE_NOTHING g_quark_from_static_string("tcg-stats-scope")
+
 /* Opens the call's run, or if it takes them its joined runs, and loads it.
  * An option that matches nothing is an error. */
 Scope *scope_load(Invocation *call, GError **error);

@@ -22,14 +22,19 @@ static StoreRun *stand_in(const GPtrArray *runs, GError **error)
                         .model = first->config.model};
     const char *sysroot = NULL;
     const char *state = first->state;
+    const char *counted = first->counted;
     for (unsigned i = 0; i < runs->len; i++) {
         const StoreRun *run = runs->pdata[i];
         if (!g_str_equal(run->arch, first->arch)) {
-            (void)fail(error, "run %d is of %s and run %d of %s, so they cannot be joined",
+            (void)fail(error,
+                       "run %d is of %s and run %d of %s, so they cannot be joined; give each "
+                       "guest a store, "
+                       "or copy its runs to one with `tbstats merge STORE@RUN...`",
                        first->run, first->arch, run->run, run->arch);
             return NULL;
         }
         keep_shared(&shared, &run->config);
+        counted = g_strcmp0(run->counted, counted) == 0 ? counted : "not alike in all runs";
         sysroot = run->sysroot ? run->sysroot : sysroot;
         state = g_str_equal(run->state, "complete") ? state : run->state;
     }
@@ -38,6 +43,7 @@ static StoreRun *stand_in(const GPtrArray *runs, GError **error)
                     .arch = g_strdup(first->arch),
                     .state = g_strdup(state),
                     .sysroot = g_strdup(sysroot),
+                    .counted = g_strdup(counted),
                     .dialect = g_strdup(""),
                     .config = shared};
     return g_memdup2(&all, sizeof all);

@@ -1,5 +1,5 @@
 /* A table as GitHub's Markdown, with the columns that text has. Text that could be read as markup,
- * a link or a mention goes in a code span. */
+ * a link, an emoji or a mention goes in a code span. */
 #include "tools/cli/cell.h"
 
 #include "base/text.h"
@@ -7,7 +7,9 @@
 static bool needs_span(const char *plain)
 {
     return plain[strspn(plain, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS " %'()+,-./:;")] ||
-           plain[0] == ' ' || strstr(plain, "www.") || strstr(plain, "://");
+           plain[0] == ' ' ||
+           g_regex_match_simple("www\\.|://|\\bGH-[0-9]|:[a-z+-][a-z0-9+-]*:", plain,
+                                G_REGEX_RAW | G_REGEX_CASELESS, 0);
 }
 
 /* A row is split at each | before its spans are read, so that is escaped even here. */

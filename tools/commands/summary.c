@@ -57,10 +57,10 @@ static sqlite3_stmt *query_joined(const Invocation *call)
         call->store,
         "SELECT NULL AS run," SHARED("label") SHARED("command")
             SHARED("options") " min(started) AS started, sum(seconds) AS seconds, %Q AS "
-                              "state," SHARED("exit_status") SHARED("signal") SHARED("pt_source")
-                                  SHARED("counted") " count(*) AS runs, sum(exit_status "
-                                                    "IS NOT 0) AS failed FROM runs",
-        call->run->state);
+                              "state," SHARED("exit_status") SHARED("signal") SHARED(
+                                  "pt_source") " %Q AS counted, count(*) AS runs, sum(exit_status "
+                                               "IS NOT 0) AS failed FROM runs",
+        call->run->state, call->run->counted);
 #undef SHARED
 }
 

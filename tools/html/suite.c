@@ -135,6 +135,8 @@ static Comparison *add_suites(const Page *page, const Operand operands[SIDES], c
 {
     g_autoptr(Suite) suite = suite_new(METRIC_retired);
     add_pairs(page, operands, pairs, suite);
+    if (!suite_has_rows(suite, error))
+        return NULL;
     g_autofree char *command = g_strdup_printf("%s --by run -n %d", words, SHORT_TABLE);
     html_add_table(page, "means", suite_means_table(suite, FORMAT_TABLE), command);
     html_add_table(page, "runs", suite_runs_table(suite, FORMAT_TABLE), command);

@@ -19,21 +19,45 @@ static bool open_runs(Invocation *call, const RunPair *pairs, size_t count, int 
     return joined_open(call, numbers, count, error);
 }
 
+static bool load_side(Comparison *comparison, int side, GError **error)
+{
+    Invocation *call = &comparison->calls[side];
+    if ((comparison->decoders[side] = decoder_find(call->run, error)) &&
+        (comparison->scopes[side] = scope_load(call, error)))
+        return true;
+    g_prefix_error(error, "%s: ", side_name(side));
+    return false;
+}
+
+static bool chose_nothing(const GError *error)
+{
+    return error && error->domain == SCOPE_NOTHING;
+}
+
+static bool load_sides(Comparison *comparison, GError **error)
+{
+    g_autoptr(GError) a = NULL;
+    g_autoptr(GError) b = NULL;
+    if (load_side(comparison, SIDE_A, &a) || chose_nothing(a))
+        load_side(comparison, SIDE_B, &b);
+    if (chose_nothing(a) != chose_nothing(b))
+        return fail(error, "%s", (a ? a : b)->message);
+    if (a || b)
+        g_propagate_error(error, g_error_copy(a ? a : b));
+    return !a && !b;
+}
+
 Comparison *comparison_new(const Operand operands[SIDES], const RunPair *pairs, size_t count,
                            DiffUnit unit, GError **error)
 {
     g_autoptr(Comparison) comparison = g_new0(Comparison, 1);
     for (int side = 0; side < SIDES; side++) {
-        Invocation *call = &comparison->calls[side];
-        *call = operands[side].call;
-        if (!open_runs(call, pairs, count, side, error))
+        comparison->calls[side] = operands[side].call;
+        if (!open_runs(&comparison->calls[side], pairs, count, side, error))
             return NULL;
-        if (!(comparison->decoders[side] = decoder_find(call->run, error)) ||
-            !(comparison->scopes[side] = scope_load(call, error))) {
-            g_prefix_error(error, "%s: ", side_name(side));
-            return NULL;
-        }
     }
+    if (!load_sides(comparison, error))
+        return NULL;
     diff_pair_code(comparison, unit);
     return g_steal_pointer(&comparison);
 }

@@ -77,8 +77,18 @@ static bool joins(const Diff *diff)
                           diff->by <= DIFF_BY_EXTENSION);
 }
 
+/* Their latest runs alone would pass a gate, whatever had become of the others. */
+static bool are_unpaired_suites(const Diff *diff)
+{
+    return diff->pairs->len > 1 && diff_has_several_programs(&diff->operands[SIDE_A]) &&
+           diff_has_several_programs(&diff->operands[SIDE_B]);
+}
+
 static bool compare_one_pair(Diff *diff, GError **error)
 {
+    if (diff->gates->len && are_unpaired_suites(diff))
+        return fail(error, "--fail-if cannot judge these stores: each has several programs, and no "
+                           "run has a partner; --by run lists them, and STORE@RUN names one");
     diff->verdict = verdict_start(diff->gates, false);
     table_hide(diff->verdict.table, "label");
     if (!(diff->shown = comparison_new(diff->operands, NULL, 0, diff->by, error)))
@@ -94,11 +104,12 @@ static bool compare_one_pair(Diff *diff, GError **error)
 static void compare_pair(Diff *diff, const RunPair *pair)
 {
     bool chosen = diff->verdict.trips > 0;
+    unsigned index = diff->suite->rows->len;
     g_autoptr(Comparison) comparison = suite_add(diff->suite, diff->operands, pair, diff->by);
-    const SuiteRow *row = suite_row(diff->suite, diff->suite->rows->len - 1);
     g_autoptr(GError) lacking = NULL;
-    if (!comparison && !diff->gates->len)
+    if (!comparison && (!diff->gates->len || index == diff->suite->rows->len))
         return;
+    const SuiteRow *row = suite_row(diff->suite, index);
     if (!comparison || !verdict_judge(&diff->verdict, comparison, pair->label, &lacking)) {
         verdict_refuse(&diff->verdict, pair->label, lacking ? lacking : row->why);
     } else if (!chosen) {
@@ -116,6 +127,8 @@ static bool compare_suites(Diff *diff, GError **error)
         compare_pair(diff, &g_array_index(diff->pairs, RunPair, i));
         progress_update(&progress, i);
     }
+    if (!suite_has_rows(diff->suite, error))
+        return false;
     verdict_conclude(&diff->verdict, diff->suite);
     if (diff->by == DIFF_BY_RUN)
         return true;
@@ -150,16 +163,22 @@ static bool print_suite(const Diff *diff, GError **error)
 
 static void note_other_runs(const Diff *diff, Table *runs)
 {
+    const Suite *suite = diff->suite;
     unsigned all = diff->pairs->len;
-    if (joins(diff) && diff->suite->compared < all)
+    if (joins(diff) && suite->compared < suite->rows->len)
         table_note(runs, "this leaves out %s that failed or had no partner; --by run lists them",
-                   text_amount(all - diff->suite->compared, "run").text);
+                   text_amount(suite->rows->len - suite->compared, "run").text);
     else if (!joins(diff) && diff_are_suites(diff->pairs) &&
              (diff->format == FORMAT_TABLE || !diff->gates->len))
         table_note(runs,
                    "this is one of %u pairs: --by run compares each, --run all adds them up, "
-                   "and STORE@LABEL chooses one",
+                   "and STORE@RUN chooses one",
                    all);
+    else if (!suite && all > SIDES && !diff_are_suites(diff->pairs))
+        table_note(runs, "no run has a partner, so these are the latest of each store; "
+                         "STORE@RUN chooses another");
+    if (suite)
+        suite_note_left_out(suite, runs);
 }
 
 static bool print_comparison(const Diff *diff, GError **error)

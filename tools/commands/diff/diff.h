@@ -88,8 +88,9 @@ void metric_cells(Table *table, Metric metric, long double a, long double b); /*
 
 /* Each store's latest run of one label. */
 typedef struct {
-    char *label;     /* for runs that have none, their program's name */
-    int runs[SIDES]; /* their numbers, or 0 where the store has none */
+    char *label;      /* for runs that have none of their own, a part of their command */
+    int runs[SIDES];  /* their numbers, or 0 where the store has none */
+    unsigned earlier; /* the runs of this label that those take the place of */
 } RunPair;
 
 /* An array with a RunPair for each label, in the order of B's runs and then of A's. It is empty if
@@ -98,6 +99,9 @@ GArray *diff_pair_runs(const Operand operands[SIDES], GError **error);
 
 /* Whether the stores are *suites*: they share a label, and either has another. */
 bool diff_are_suites(const GArray *pairs);
+
+/* Whether its runs differ in their program's name, their arguments or their guest. */
+bool diff_has_several_programs(const Operand *operand);
 
 /* --- Pairing code (pair_code.c) --- */
 
@@ -174,7 +178,8 @@ GArray *diff_pair_insns(const Comparison *comparison, DiffUnit unit, Metric key,
 /* --- Two runs (comparison.c) --- */
 
 /* Of the runs of `pairs`, joined if they are several; or with none, of those that the operands
- * name. A unit that is not one of code gives functions. */
+ * name. A unit that is not one of code gives functions. The error is a SCOPE_NOTHING only if that
+ * holds for both sides. */
 Comparison *comparison_new(const Operand operands[SIDES], const RunPair *pairs, size_t count,
                            DiffUnit unit, GError **error);
 void comparison_free(Comparison *comparison);
@@ -230,6 +235,9 @@ typedef struct {
     Metric key;   /* that of the causes */
     GArray *rows; /* of SuiteRow */
     unsigned compared;
+    unsigned earlier;  /* the sum of the pairs' */
+    unsigned unchosen; /* pairs in which the filters choose nothing, and which have no row */
+    GError *nothing;   /* what was said of the first of those */
     bool rebuilt;
 } Suite;
 
@@ -243,9 +251,12 @@ static inline SuiteRow *suite_row(const Suite *suite, unsigned index)
 }
 
 /* Adds the pair's row. Gives its comparison, which the caller frees, or NULL if the row says why
- * there is none. Only a comparison by function has causes. */
+ * there is none, or if the pair is `unchosen`. Only a comparison by function has causes. */
 Comparison *suite_add(Suite *suite, const Operand operands[SIDES], const RunPair *pair,
                       DiffUnit unit);
+
+/* Fails if every pair was `unchosen`. */
+bool suite_has_rows(const Suite *suite, GError **error);
 
 /* Of all the pairs that could be compared, joined. There must be one. */
 Comparison *suite_join(const Suite *suite, const Operand operands[SIDES], DiffUnit unit,

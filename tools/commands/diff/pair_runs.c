@@ -1,65 +1,216 @@
 /* Which run of one store is which of the other. */
 #include "tools/commands/diff/diff.h"
 
-/* A run with no label is called by as little of its command as tells it from the others. */
-typedef enum { BY_PROGRAM, BY_ARGUMENTS, BY_COMMAND } Naming;
+/* A run that no label of its own names is called by as little of its command as tells it from the
+ * others of its store. */
+typedef enum { BY_PROGRAM, BY_ARGUMENTS, BY_FOLDERS, BY_COMMAND, BY_GUEST } Naming;
 
-static char *name_of(const StoreRun *run, Naming naming)
+typedef struct {
+    const StoreRun *run;
+    const char *label; /* NULL if it has none, or one that tells nothing */
+    char **folders;    /* of its program's path */
+    char *program;     /* the file's name */
+    char *arguments;   /* each after a space */
+} Member;
+
+typedef struct {
+    GArray *stores[SIDES];     /* of Member */
+    GHashTable *common_labels; /* those that either store gives to several programs or inputs */
+    GHashTable *namings;       /* by name at BY_PROGRAM, where that is not enough */
+} Names;
+
+static void clear_member(void *item)
 {
-    g_auto(GStrv) words = NULL;
-    if (naming == BY_COMMAND || !g_shell_parse_argv(run->command, NULL, &words, NULL))
-        return g_strdup(run->command);
-    char *program = g_path_get_basename(words[0]);
-    if (naming == BY_PROGRAM)
-        return program;
-    g_free(words[0]);
-    words[0] = program;
-    return g_strjoinv(" ", words);
+    Member *member = item;
+    g_strfreev(member->folders);
+    g_free(member->program);
+    g_free(member->arguments);
 }
 
-/* `namings` has a Naming for each program whose name is not enough. */
-static char *label_of(const StoreRun *run, GHashTable *namings)
+static Member member_of(const StoreRun *run)
 {
-    if (run->label)
-        return g_strdup(run->label);
-    g_autofree char *program = name_of(run, BY_PROGRAM);
-    return name_of(run, GPOINTER_TO_UINT(g_hash_table_lookup(namings, program)));
+    g_auto(GStrv) words = NULL;
+    bool split = g_shell_parse_argv(run->command, NULL, &words, NULL);
+    const char *path = split ? words[0] : run->command;
+    g_autofree char *folder = g_path_get_dirname(path);
+    GString *arguments = g_string_new(NULL);
+    for (size_t i = 1; split && words[i]; i++)
+        g_string_append_printf(arguments, " %s", words[i]);
+    return (Member){run, run->label, g_strsplit(folder, "/", -1), g_path_get_basename(path),
+                    g_string_free(arguments, false)};
+}
+
+static GArray *list_members(const GPtrArray *runs)
+{
+    GArray *members = g_array_new(false, false, sizeof(Member));
+    g_array_set_clear_func(members, clear_member);
+    for (unsigned i = 0; i < runs->len; i++) {
+        Member member = member_of(runs->pdata[i]);
+        g_array_append_val(members, member);
+    }
+    return members;
+}
+
+static Member *member_at(const GArray *members, unsigned index)
+{
+    return &g_array_index(members, Member, index);
+}
+
+/* A program is often built again in another folder, so its folders do not count. */
+static bool do_same_work(const Member *a, const Member *b)
+{
+    return g_str_equal(a->program, b->program) && g_str_equal(a->arguments, b->arguments) &&
+           g_str_equal(a->run->arch, b->run->arch);
+}
+
+static bool has_several_programs(const GArray *members)
+{
+    for (unsigned i = 1; i < members->len; i++)
+        if (!do_same_work(member_at(members, 0), member_at(members, i)))
+            return true;
+    return false;
+}
+
+/* --- Labels --- */
+
+static void find_common_labels(Names *names, const GArray *members)
+{
+    g_autoptr(GHashTable) latest = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < members->len; i++) {
+        Member *member = member_at(members, i);
+        if (!member->label)
+            continue;
+        const Member *earlier = g_hash_table_lookup(latest, member->label);
+        if (earlier && !do_same_work(earlier, member))
+            g_hash_table_add(names->common_labels, (char *)member->label);
+        g_hash_table_insert(latest, (char *)member->label, member);
+    }
+}
+
+static bool are_labelled_alike(const GArray *members)
+{
+    for (unsigned i = 1; i < members->len; i++)
+        if (g_strcmp0(member_at(members, 0)->label, member_at(members, i)->label) != 0)
+            return false;
+    return true;
+}
+
+/* A test runner gives all its runs one label, such as the compiler's name, which is the store's
+ * and not any run's. */
+static void weigh_labels(Names *names)
+{
+    GArray **stores = names->stores;
+    for (int side = 0; side < SIDES; side++)
+        find_common_labels(names, stores[side]);
+    if (!g_hash_table_size(names->common_labels) || !are_labelled_alike(stores[SIDE_A]) ||
+        !are_labelled_alike(stores[SIDE_B]))
+        return;
+    for (int side = 0; side < SIDES; side++)
+        for (unsigned i = 0; i < stores[side]->len; i++)
+            member_at(stores[side], i)->label = NULL;
+}
+
+static bool has_own_label(const Names *names, const Member *member)
+{
+    return member->label && !g_hash_table_contains(names->common_labels, member->label);
+}
+
+/* --- Commands --- */
+
+/* Whether every program of the member's name and label is in such a folder, as in the build's. */
+static bool is_common_folder(const GArray *members, const Member *member, const char *folder)
+{
+    for (unsigned i = 0; i < members->len; i++) {
+        const Member *other = member_at(members, i);
+        if (g_str_equal(other->program, member->program) &&
+            g_strcmp0(other->label, member->label) == 0 &&
+            !g_strv_contains((const char *const *)other->folders, folder))
+            return false;
+    }
+    return true;
+}
+
+static char *name_of(const GArray *members, const Member *member, Naming naming)
+{
+    GString *name = g_string_new(NULL);
+    if (member->label)
+        g_string_append_printf(name, "%s: ", member->label);
+    for (char **folder = member->folders; naming == BY_FOLDERS && *folder; folder++)
+        if (!is_common_folder(members, member, *folder))
+            g_string_append_printf(name, "%s/", *folder);
+    g_string_append(name, naming < BY_COMMAND ? member->program : member->run->command);
+    if (naming == BY_ARGUMENTS || naming == BY_FOLDERS)
+        g_string_append(name, member->arguments);
+    if (naming == BY_GUEST)
+        g_string_append_printf(name, " (%s)", member->run->arch);
+    return g_string_free(name, false);
+}
+
+static Naming naming_of(const Names *names, const GArray *members, const Member *member)
+{
+    g_autofree char *program = name_of(members, member, BY_PROGRAM);
+    return GPOINTER_TO_UINT(g_hash_table_lookup(names->namings, program));
 }
 
 /* Moves on from `naming` for each program of which it gives two commands one name. */
-static void refine_namings(GHashTable *namings, const GPtrArray *runs, Naming naming)
+static void refine_namings(Names *names, const GArray *members, Naming naming)
 {
-    g_autoptr(GHashTable) commands = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (unsigned i = 0; i < runs->len; i++) {
-        const StoreRun *run = runs->pdata[i];
-        if (run->label)
+    g_autoptr(GHashTable) latest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (unsigned i = 0; i < members->len; i++) {
+        const Member *member = member_at(members, i);
+        if (has_own_label(names, member) || naming_of(names, members, member) != naming)
             continue;
-        char *name = name_of(run, naming);
-        const char *earlier = g_hash_table_lookup(commands, name);
-        if (earlier && !g_str_equal(earlier, run->command))
-            g_hash_table_insert(namings, name_of(run, BY_PROGRAM), GUINT_TO_POINTER(naming + 1));
-        g_hash_table_insert(commands, name, run->command);
+        char *name = name_of(members, member, naming);
+        const StoreRun *earlier = g_hash_table_lookup(latest, name);
+        if (earlier && !(g_str_equal(earlier->command, member->run->command) &&
+                         g_str_equal(earlier->arch, member->run->arch)))
+            g_hash_table_insert(names->namings, name_of(members, member, BY_PROGRAM),
+                                GUINT_TO_POINTER(naming + 1));
+        g_hash_table_insert(latest, name, (StoreRun *)member->run);
     }
 }
+
+/* --- Pairs --- */
 
 static void clear_pair(void *pair)
 {
     g_free(((RunPair *)pair)->label);
 }
 
-static void add_runs(GArray *pairs, GHashTable *numbers, const GPtrArray *runs, int side,
-                     GHashTable *namings)
+static void add_runs(GArray *pairs, GHashTable *numbers, const Names *names, int side)
 {
-    for (unsigned i = 0; i < runs->len; i++) {
-        const StoreRun *run = runs->pdata[i];
-        g_autofree char *label = label_of(run, namings);
+    const GArray *members = names->stores[side];
+    for (unsigned i = 0; i < members->len; i++) {
+        const Member *member = member_at(members, i);
+        g_autofree char *label = has_own_label(names, member)
+                                     ? g_strdup(member->label)
+                                     : name_of(members, member, naming_of(names, members, member));
         unsigned number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, label));
         if (!number) {
             number = g_array_append_vals(pairs, &(RunPair){.label = label}, 1)->len;
             g_hash_table_insert(numbers, g_steal_pointer(&label), GUINT_TO_POINTER(number));
         }
-        g_array_index(pairs, RunPair, number - 1).runs[side] = run->run;
+        RunPair *pair = &g_array_index(pairs, RunPair, number - 1);
+        pair->earlier += pair->runs[side] != 0;
+        pair->runs[side] = member->run->run;
     }
+}
+
+static void pair_runs(GArray *pairs, const GPtrArray *runs_a, const GPtrArray *runs_b)
+{
+    g_autoptr(GArray) a = list_members(runs_a);
+    g_autoptr(GArray) b = list_members(runs_b);
+    g_autoptr(GHashTable) common_labels = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) namings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Names names = {{a, b}, common_labels, namings};
+    weigh_labels(&names);
+    for (Naming naming = BY_PROGRAM; naming < BY_GUEST; naming++) {
+        refine_namings(&names, a, naming);
+        refine_namings(&names, b, naming);
+    }
+    g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
+    add_runs(pairs, numbers, &names, SIDE_B);
+    add_runs(pairs, numbers, &names, SIDE_A);
 }
 
 GArray *diff_pair_runs(const Operand operands[SIDES], GError **error)
@@ -72,15 +223,15 @@ GArray *diff_pair_runs(const Operand operands[SIDES], GError **error)
     g_autoptr(GPtrArray) b = a ? operand_runs(&operands[SIDE_B], error) : NULL;
     if (!b)
         return NULL;
-    g_autoptr(GHashTable) namings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (Naming naming = BY_PROGRAM; naming < BY_COMMAND; naming++) {
-        refine_namings(namings, a, naming);
-        refine_namings(namings, b, naming);
-    }
-    g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
-    add_runs(pairs, numbers, b, SIDE_B, namings);
-    add_runs(pairs, numbers, a, SIDE_A, namings);
+    pair_runs(pairs, a, b);
     return g_steal_pointer(&pairs);
+}
+
+bool diff_has_several_programs(const Operand *operand)
+{
+    g_autoptr(GPtrArray) runs = operand_runs(operand, NULL);
+    g_autoptr(GArray) members = runs ? list_members(runs) : NULL;
+    return members && has_several_programs(members);
 }
 
 bool diff_are_suites(const GArray *pairs)

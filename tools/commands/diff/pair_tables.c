@@ -44,10 +44,11 @@ Table *diff_runs_table(const DiffView *view)
 {
     const Comparison *comparison = view->comparison;
     const char *by = diff_unit_names[view->by];
-    Table *table =
-        table_new(TABLE_ROWS, "runs", NULL, "side store run label state by unmatched command");
+    Table *table = table_new(TABLE_ROWS, "runs", NULL,
+                             "side store run label state by unmatched command counted");
     table_hide(table, "by");
-    table_optional(table, comparison->calls[SIDE_A].joined ? "state run label" : "state");
+    table_optional(table,
+                   comparison->calls[SIDE_A].joined ? "state run label counted" : "state counted");
     for (int side = 0; side < SIDES; side++) {
         const StoreRun *run = comparison_run(comparison, side);
         table_text(table, side_name(side));
@@ -61,6 +62,7 @@ Table *diff_runs_table(const DiffView *view)
         table_text(table, by);
         add_unmatched(comparison, table, side);
         table_text(table, run->command);
+        table_text(table, run->counted);
     }
     if (view->format == FORMAT_TABLE && comparison->rebuilt)
         table_note(table, "compared by %s: the build ids of %s differ", by,

@@ -25,6 +25,7 @@ Suite *suite_new(Metric key)
 void suite_free(Suite *suite)
 {
     g_array_unref(suite->rows);
+    g_clear_error(&suite->nothing);
     g_free(suite);
 }
 
@@ -63,16 +64,29 @@ static void find_causes(SuiteRow *pair, const Comparison *comparison, Metric key
     }
 }
 
+/* Not every test of a suite runs the library or function that is asked about. */
+static void drop_if_unchosen(Suite *suite, SuiteRow *last)
+{
+    if (last->why->domain != SCOPE_NOTHING)
+        return;
+    if (!suite->unchosen++)
+        suite->nothing = g_steal_pointer(&last->why);
+    g_array_set_size(suite->rows, suite->rows->len - 1);
+}
+
 Comparison *suite_add(Suite *suite, const Operand operands[SIDES], const RunPair *pair,
                       DiffUnit unit)
 {
     SuiteRow *row = suite_row(suite, g_array_set_size(suite->rows, suite->rows->len + 1)->len - 1);
     row->pair = pair;
+    suite->earlier += pair->earlier;
     for (Metric metric = 0; metric < METRIC_COUNT; metric++)
         row->values[metric][SIDE_A] = row->values[metric][SIDE_B] = NAN;
     g_autoptr(Comparison) comparison = comparison_new(operands, pair, 1, unit, &row->why);
-    if (!comparison || !comparison_ended_alike(comparison, &row->why))
+    if (!comparison || !comparison_ended_alike(comparison, &row->why)) {
+        drop_if_unchosen(suite, row);
         return NULL;
+    }
     suite->rebuilt |= comparison->rebuilt != NULL;
     suite->compared++;
     row->exit_status = comparison_exit_status(comparison, SIDE_A);
@@ -83,6 +97,13 @@ Comparison *suite_add(Suite *suite, const Operand operands[SIDES], const RunPair
     if (comparison->unit == DIFF_BY_FUNCTION && comparison_has(comparison, suite->key, NULL))
         find_causes(row, comparison, suite->key);
     return g_steal_pointer(&comparison);
+}
+
+bool suite_has_rows(const Suite *suite, GError **error)
+{
+    return suite->rows->len || !suite->nothing ||
+           fail(error, "the filters choose nothing in any pair of runs; in the first, %s",
+                suite->nothing->message);
 }
 
 Comparison *suite_join(const Suite *suite, const Operand operands[SIDES], DiffUnit unit,

@@ -12,6 +12,16 @@ static bool is_worth_reading(const Suite *suite, Metric metric, const Mean *mean
             metric_is_of_interest(metric, suite->rebuilt, mean->fell || mean->rose));
 }
 
+void suite_note_left_out(const Suite *suite, Table *table)
+{
+    if (suite->earlier)
+        table_note(table, "of runs with one label only the latest counts, which leaves out %s",
+                   text_amount(suite->earlier, "run").text);
+    if (suite->unchosen)
+        table_note(table, "the filters choose nothing in %s",
+                   text_amount(suite->unchosen, "other pair").text);
+}
+
 Table *suite_means_table(const Suite *suite, Format format)
 {
     g_autofree char *title =
@@ -33,6 +43,7 @@ Table *suite_means_table(const Suite *suite, Format format)
     if (suite->compared < suite->rows->len)
         table_note(table, "the means leave out %s that failed or had no partner",
                    text_amount(suite->rows->len - suite->compared, "run").text);
+    suite_note_left_out(suite, table);
     return table;
 }
 

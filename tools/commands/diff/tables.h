@@ -28,4 +28,7 @@ Table *suite_runs_table(const Suite *suite, Format format);
 /* The functions behind the largest changes. */
 Table *suite_causes_table(const Suite *suite, uint64_t limit);
 
+/* Notes the runs that have no row in the suite. */
+void suite_note_left_out(const Suite *suite, Table *table);
+
 #endif
