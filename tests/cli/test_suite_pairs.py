@@ -55,10 +55,17 @@ class Pairs(harness.TestCase):
                                                    "O2: hash": "passed", "alone": "passed"})
 
     def test_programs_of_one_name_are_told_apart_by_their_folders(self):
-        for side, turns in ("old", USUAL), ("new", MORE):
-            self.record(side, f"sort/{side}-O2/test", turns=turns)
-            self.record(side, f"hash/{side}-O2/test")
-        self.assertEqual(self.verdicts(status=3), {"sort/test": "tripped", "hash/test": "passed"})
+        for labels, prefix in ((None, None), ""), (("gcc", "clang"), ""), (("O2", "O2"), "O2: "):
+            with self.subTest(labels):
+                for side, label, turns in zip(("old", "new"), labels, (USUAL, MORE)):
+                    (self.dir / f"{side}.db").unlink(missing_ok=True)
+                    self.record(side, f"sort/{side}-O2/test", label=label, turns=turns)
+                    self.record(side, f"hash/{side}-O2/test", label=label)
+                    if prefix:
+                        self.record(side, "test", label="other")
+                verdicts = self.verdicts(status=3)
+                self.assertEqual([verdicts[f"{prefix}{name}/test"] for name in ("sort", "hash")],
+                                 ["tripped", "passed"])
 
     @harness.only(harness.RISCV64)
     def test_both_guests_in_one_store(self):

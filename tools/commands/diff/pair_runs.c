@@ -56,58 +56,75 @@ static Member *member_at(const GArray *members, unsigned index)
     return &g_array_index(members, Member, index);
 }
 
-/* A program is often built again in another folder, so its folders do not count. */
+typedef bool Likeness(const Member *a, const Member *b);
+
+static bool have_same_label(const Member *a, const Member *b)
+{
+    return g_strcmp0(a->label, b->label) == 0;
+}
+
+static bool have_same_command(const Member *a, const Member *b)
+{
+    return g_str_equal(a->run->command, b->run->command) && g_str_equal(a->run->arch, b->run->arch);
+}
+
+/* From whatever folders. */
 static bool do_same_work(const Member *a, const Member *b)
 {
     return g_str_equal(a->program, b->program) && g_str_equal(a->arguments, b->arguments) &&
            g_str_equal(a->run->arch, b->run->arch);
 }
 
-static bool has_several_programs(const GArray *members)
+static bool are_all_alike(const GArray *members, Likeness *alike)
 {
     for (unsigned i = 1; i < members->len; i++)
-        if (!do_same_work(member_at(members, 0), member_at(members, i)))
-            return true;
-    return false;
-}
-
-/* --- Labels --- */
-
-static void find_common_labels(Names *names, const GArray *members)
-{
-    g_autoptr(GHashTable) latest = g_hash_table_new(g_str_hash, g_str_equal);
-    for (unsigned i = 0; i < members->len; i++) {
-        Member *member = member_at(members, i);
-        if (!member->label)
-            continue;
-        const Member *earlier = g_hash_table_lookup(latest, member->label);
-        if (earlier && !do_same_work(earlier, member))
-            g_hash_table_add(names->common_labels, (char *)member->label);
-        g_hash_table_insert(latest, (char *)member->label, member);
-    }
-}
-
-static bool are_labelled_alike(const GArray *members)
-{
-    for (unsigned i = 1; i < members->len; i++)
-        if (g_strcmp0(member_at(members, 0)->label, member_at(members, i)->label) != 0)
+        if (!alike(member_at(members, 0), member_at(members, i)))
             return false;
     return true;
 }
 
+/* --- Labels --- */
+
+/* Adds the labels of runs that are not alike; if `among` is not NULL, only those that it has. */
+static void find_labels(GHashTable *found, const GArray *members, Likeness *alike,
+                        GHashTable *among)
+{
+    g_autoptr(GHashTable) latest = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < members->len; i++) {
+        Member *member = member_at(members, i);
+        if (!member->label || (among && !g_hash_table_contains(among, member->label)))
+            continue;
+        const Member *earlier = g_hash_table_lookup(latest, member->label);
+        if (earlier && !alike(earlier, member))
+            g_hash_table_add(found, (char *)member->label);
+        g_hash_table_insert(latest, (char *)member->label, member);
+    }
+}
+
+/* A baseline may have later builds of a program from other folders, so folders tell programs apart
+ * only if they do so in both stores. */
+static void find_common_labels(Names *names)
+{
+    g_autoptr(GHashTable) in_a = g_hash_table_new(g_str_hash, g_str_equal);
+    find_labels(in_a, names->stores[SIDE_A], have_same_command, NULL);
+    find_labels(names->common_labels, names->stores[SIDE_B], have_same_command, in_a);
+    for (int side = 0; side < SIDES; side++)
+        find_labels(names->common_labels, names->stores[side], do_same_work, NULL);
+}
+
 /* A test runner gives all its runs one label, such as the compiler's name, which is the store's
  * and not any run's. */
-static void weigh_labels(Names *names)
+static void drop_labels_of_stores(const Names *names)
 {
-    GArray **stores = names->stores;
-    for (int side = 0; side < SIDES; side++)
-        find_common_labels(names, stores[side]);
-    if (!g_hash_table_size(names->common_labels) || !are_labelled_alike(stores[SIDE_A]) ||
-        !are_labelled_alike(stores[SIDE_B]))
+    const GArray *a = names->stores[SIDE_A];
+    const GArray *b = names->stores[SIDE_B];
+    bool several = g_hash_table_size(names->common_labels) ||
+                   (!are_all_alike(a, have_same_command) && !are_all_alike(b, have_same_command));
+    if (!several || !are_all_alike(a, have_same_label) || !are_all_alike(b, have_same_label))
         return;
     for (int side = 0; side < SIDES; side++)
-        for (unsigned i = 0; i < stores[side]->len; i++)
-            member_at(stores[side], i)->label = NULL;
+        for (unsigned i = 0; i < names->stores[side]->len; i++)
+            member_at(names->stores[side], i)->label = NULL;
 }
 
 static bool has_own_label(const Names *names, const Member *member)
@@ -122,8 +139,7 @@ static bool is_common_folder(const GArray *members, const Member *member, const 
 {
     for (unsigned i = 0; i < members->len; i++) {
         const Member *other = member_at(members, i);
-        if (g_str_equal(other->program, member->program) &&
-            g_strcmp0(other->label, member->label) == 0 &&
+        if (g_str_equal(other->program, member->program) && have_same_label(other, member) &&
             !g_strv_contains((const char *const *)other->folders, folder))
             return false;
     }
@@ -161,12 +177,11 @@ static void refine_namings(Names *names, const GArray *members, Naming naming)
         if (has_own_label(names, member) || naming_of(names, members, member) != naming)
             continue;
         char *name = name_of(members, member, naming);
-        const StoreRun *earlier = g_hash_table_lookup(latest, name);
-        if (earlier && !(g_str_equal(earlier->command, member->run->command) &&
-                         g_str_equal(earlier->arch, member->run->arch)))
+        const Member *earlier = g_hash_table_lookup(latest, name);
+        if (earlier && !have_same_command(earlier, member))
             g_hash_table_insert(names->namings, name_of(members, member, BY_PROGRAM),
                                 GUINT_TO_POINTER(naming + 1));
-        g_hash_table_insert(latest, name, (StoreRun *)member->run);
+        g_hash_table_insert(latest, name, (Member *)member);
     }
 }
 
@@ -203,7 +218,8 @@ static void pair_runs(GArray *pairs, const GPtrArray *runs_a, const GPtrArray *r
     g_autoptr(GHashTable) common_labels = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) namings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Names names = {{a, b}, common_labels, namings};
-    weigh_labels(&names);
+    find_common_labels(&names);
+    drop_labels_of_stores(&names);
     for (Naming naming = BY_PROGRAM; naming < BY_GUEST; naming++) {
         refine_namings(&names, a, naming);
         refine_namings(&names, b, naming);
@@ -231,7 +247,7 @@ bool diff_has_several_programs(const Operand *operand)
 {
     g_autoptr(GPtrArray) runs = operand_runs(operand, NULL);
     g_autoptr(GArray) members = runs ? list_members(runs) : NULL;
-    return members && has_several_programs(members);
+    return members && !are_all_alike(members, do_same_work);
 }
 
 bool diff_are_suites(const GArray *pairs)
