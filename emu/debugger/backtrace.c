@@ -4,6 +4,7 @@
 #include "emu/debugger/prologue.h"
 #include "emu/linux/memory/access.h"
 #include "emu/linux/observe/module.h"
+#include "emu/linux/signal/signals.h"
 
 enum { MOST_CALLS = 100, MOST_INLINED = 32, LONGEST_NAME = 1024 };
 
@@ -92,15 +93,6 @@ static void start_from(Unwinder *unwinder, const IrCpu *cpu)
     }
 }
 
-/* A program may have a copy of its own of that code. */
-static bool is_at_sigreturn(const Unwinder *unwinder)
-{
-    const Guest *guest = unwinder->image->guest;
-    uint8_t code[IR_MAX_BLOCK_BYTES];
-    return copy_in(code, unwinder->frame.pc, guest->sigreturn_size) &&
-           memcmp(code, guest->sigreturn_code, guest->sigreturn_size) == 0;
-}
-
 static CallerSearch leave_handler(Unwinder *unwinder)
 {
     RecFrame frame = {unwinder->frame.pc, 0, "", BACKTRACE_SIGNAL, "", 0, false};
@@ -167,7 +159,8 @@ Backtrace *backtrace_new(const ProcessImage *image, const IrCpu *cpu)
     start_from(&unwinder, cpu);
     CallerSearch result = CALLER_FOUND;
     for (int calls = 0; result == CALLER_FOUND && calls < MOST_CALLS; calls++)
-        result = is_at_sigreturn(&unwinder) ? leave_handler(&unwinder) : leave_function(&unwinder);
+        result = signals_is_sigreturn(image->guest, unwinder.frame.pc) ? leave_handler(&unwinder)
+                                                                       : leave_function(&unwinder);
     trace->cut_short = reasons[result];
     return trace;
 }

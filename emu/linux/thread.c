@@ -166,10 +166,13 @@ void thread_begin(Thread *thread)
     signals_unblock(thread);
 }
 
+/* A handler that has ended first makes its sigreturn: libgcc cannot unwind two signal frames with
+ * nothing between them, which on hardware it all but never meets. */
 static void take_signals(Thread *thread)
 {
     siginfo_t fatal;
-    while (atomic_load_explicit(&thread->signals.attention, memory_order_relaxed)) {
+    while (atomic_load_explicit(&thread->signals.attention, memory_order_relaxed) &&
+           !signals_is_sigreturn(thread->image->guest, thread->cpu->pc)) {
         if (!signals_deliver(thread, &fatal))
             process_die(thread, &fatal);
         lifeline_check(&thread->process->lifeline);

@@ -181,6 +181,29 @@ int64_t signals_set_mask(Thread *thread, uint64_t mask)
     return result;
 }
 
+/* --- Returning --- */
+
+bool signals_is_sigreturn(const Guest *guest, uint64_t pc)
+{
+    uint8_t code[IR_MAX_BLOCK_BYTES];
+    return copy_in(code, pc, guest->sigreturn_size) &&
+           memcmp(code, guest->sigreturn_code, guest->sigreturn_size) == 0;
+}
+
+/* A signal that has just come is delivered after the return, unless `mask` might block it. */
+static bool restore_mask(Thread *thread, uint64_t mask)
+{
+    ThreadSignals *signals = &thread->signals;
+    if (signals_set_mask(thread, mask) != HOST_RESTART)
+        return true;
+    mask &= ~SIGNALS_UNSTOPPABLE;
+    if (mask & ~signals->mask)
+        return false;
+    signals->mask = mask;
+    signals->attention = true; /* signals_deliver tells the host */
+    return true;
+}
+
 static bool read_frame(const Thread *thread, FrameBuffer *frame)
 {
     const Guest *guest = thread->image->guest;
@@ -199,7 +222,7 @@ int64_t signals_leave_handler(Thread *thread)
     IrCpu cpu = *thread->cpu;
     if (!read_frame(thread, &frame) || !thread->image->guest->leave_handler(&frame, &cpu, &context))
         return -EFAULT;
-    if (signals_set_mask(thread, context.mask) == HOST_RESTART)
+    if (!restore_mask(thread, context.mask))
         return HOST_RESTART;
     if (thread->rec)
         rec_signal_leave(thread->rec, cpu.pc, thread_stack_pointer(thread));

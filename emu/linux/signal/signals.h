@@ -55,6 +55,9 @@ bool signals_are_due(const Thread *thread);
 /* Whether the first handler that it would run lacks SA_RESTART. */
 bool signals_forbid_restart(const Thread *thread);
 
+/* Whether `pc` has the code that handlers return to. A program may have its own copy. */
+bool signals_is_sigreturn(const Guest *guest, uint64_t pc);
+
 /* These two return false if the process must die, by the signal that is then in *fatal. */
 bool signals_deliver(Thread *thread, siginfo_t *fatal);
 /* Delivers a fault, which is fatal if it is blocked or ignored. */
