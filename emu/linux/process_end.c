@@ -50,11 +50,8 @@ static void leave_address_space(Thread *thread)
     enum { GRACE_MS = 20 };
     Process *process = thread->process;
     for (int waited = 0;
-         waited < HOLD_PATIENCE_MS && !release_borrowers(process, waited >= GRACE_MS); waited++) {
-        hold_rest(thread); /* one of them may be waiting to fork */
-        g_usleep(1000);
-        hold_wake(thread);
-    }
+         waited < HOLD_PATIENCE_MS && !release_borrowers(process, waited >= GRACE_MS); waited++)
+        hold_sleep(thread, 1000);
     pthread_mutex_lock(&process->reaping);
     process->has_left = true;
     process->is_last =

@@ -61,7 +61,6 @@ static int64_t check_rest(Thread *tracee, const uint64_t *args G_GNUC_UNUSED)
     return tracee->rests ? 0 : -EAGAIN;
 }
 
-/* It rests while it waits, since the tracee may be waiting for that, to fork. */
 static int64_t attach(Thread *thread, pid_t tid)
 {
     thread->process->has_traced = true;
@@ -70,11 +69,8 @@ static int64_t attach(Thread *thread, pid_t tid)
         return -EPERM;
     if (result != 0)
         return result;
-    while ((result = ask(thread, tid, check_rest, NULL)) == -EAGAIN) {
-        hold_rest(thread);
-        g_usleep(50);
-        hold_wake(thread);
-    }
+    while ((result = ask(thread, tid, check_rest, NULL)) == -EAGAIN)
+        hold_sleep(thread, 50);
     return result;
 }
 

@@ -19,6 +19,13 @@ void hold_wake(Thread *thread)
     }
 }
 
+void hold_sleep(Thread *thread, unsigned microseconds)
+{
+    hold_rest(thread);
+    g_usleep(microseconds);
+    hold_wake(thread);
+}
+
 void hold_lock_ending(Thread *thread)
 {
     hold_rest(thread);

@@ -30,6 +30,9 @@ static inline bool hold_obey(Thread *thread)
     return is_held;
 }
 
+/* Rests for that long. The thread that it waits for may be waiting for this, to fork. */
+void hold_sleep(Thread *thread, unsigned microseconds);
+
 /* Locks Process.ending, and rests meanwhile. */
 void hold_lock_ending(Thread *thread);
 
@@ -55,9 +58,9 @@ void hold_end_fork(const Thread *thread, bool is_child);
  */
 void hold_await_departures(const Thread *thread);
 
-/* --- For a borrower's keeper, under Process.reaping. No hold stops it, so it keeps forks out. ---
- */
+/* --- For a borrower's keeper, under Process.reaping --- */
 
+/* No hold stops a keeper, so these keep forks out while it clears up. */
 void hold_begin_clearing(const Thread *borrower);
 void hold_end_clearing(void);
 
