@@ -28,8 +28,7 @@ static StoreRun *stand_in(const GPtrArray *runs, GError **error)
         if (!g_str_equal(run->arch, first->arch)) {
             (void)fail(error,
                        "run %d is of %s and run %d of %s, so they cannot be joined; give each "
-                       "guest a store, "
-                       "or copy its runs to one with `tbstats merge STORE@RUN...`",
+                       "guest a store, or copy its runs to one with `tbstats merge STORE@RUN...`",
                        first->run, first->arch, run->run, run->arch);
             return NULL;
         }

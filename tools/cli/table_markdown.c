@@ -6,10 +6,12 @@
 
 static bool needs_span(const char *plain)
 {
+    static GRegex *markup;
+    if (!markup)
+        markup = g_regex_new(
+            "www\\.|://|\\bGH-[0-9]|:[a-z+-][a-z0-9+-]*:", G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
     return plain[strspn(plain, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS " %'()+,-./:;")] ||
-           plain[0] == ' ' ||
-           g_regex_match_simple("www\\.|://|\\bGH-[0-9]|:[a-z+-][a-z0-9+-]*:", plain,
-                                G_REGEX_RAW | G_REGEX_CASELESS, 0);
+           plain[0] == ' ' || g_regex_match(markup, plain, 0, NULL);
 }
 
 /* A row is split at each | before its spans are read, so that is escaped even here. */
